@@ -1,0 +1,98 @@
+//! The command line: a thin front end over the library's public API, with a file per command.
+
+mod answer;
+mod app;
+mod arguments;
+mod feature;
+mod log;
+mod progress;
+mod render;
+mod repair;
+mod replay;
+mod resume;
+mod show;
+mod status;
+mod terminal;
+mod verify;
+mod write;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use app::{App, Failure, Globals, Outcome};
+
+const AFTER_HELP: &str = "\
+Exit codes: 0 done; 1 refused, not found or a check failed; 2 usage; 3 the ledger is damaged; 4 I/O failure or lock timeout.
+HANDOFF_DIR names another store.";
+
+/// Passes work between AI coding agents through an append-only, hashed ledger
+#[derive(Parser)]
+#[command(name = "handoff", bin_name = "handoff", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    globals: Globals,
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+enum Command {
+    /// Record a handoff for the next agent
+    Write(Box<write::Args>),
+    /// Print the brief to carry on from
+    Resume(resume::Args),
+    /// Answer an open question
+    Answer(answer::AnswerArgs),
+    /// End a decision, constraint, failed approach, question or answer
+    Forget(answer::ForgetArgs),
+    /// List features, or close, abandon or reopen them
+    #[command(subcommand)]
+    Feature(feature::Command),
+    /// Add to or read the progress table
+    #[command(subcommand)]
+    Progress(progress::Command),
+    /// Say where the ledger is and what is open
+    Status,
+    /// List events, newest first
+    Log(log::Args),
+    /// Print one event
+    Show(show::Args),
+    /// Print the whole state as JSON, computed from the log alone
+    Replay(replay::Args),
+    /// Write the views from the ledger
+    Render(render::Args),
+    /// Check every hash and link
+    Verify,
+    /// Set damaged lines aside and keep every intact event
+    Repair,
+}
+
+pub fn main() -> ExitCode {
+    let outcome =
+        Cli::try_parse_from(arguments::protected(std::env::args_os())).map_err(Failure::Arguments).and_then(|cli| {
+            let mut app = App::new(cli.globals)?;
+            let outcome = run(cli.command, &mut app);
+            outcome.and(app.flush())
+        });
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn run(command: Command, app: &mut App) -> Outcome {
+    match command {
+        Command::Write(args) => write::run(*args, app),
+        Command::Resume(args) => resume::run(args, app),
+        Command::Answer(args) => answer::answer(args, app),
+        Command::Forget(args) => answer::forget(args, app),
+        Command::Feature(command) => feature::run(command, app),
+        Command::Progress(command) => progress::run(command, app),
+        Command::Status => status::run(app),
+        Command::Log(args) => log::run(args, app),
+        Command::Show(args) => show::run(args, app),
+        Command::Replay(args) => replay::run(args, app),
+        Command::Render(args) => render::run(args, app),
+        Command::Verify => verify::run(app),
+        Command::Repair => repair::run(app),
+    }
+}

@@ -1,0 +1,42 @@
+//! Notes, warnings and progress bars, all on stderr.
+
+use std::io::Write;
+use std::sync::{Mutex, PoisonError};
+
+use handoff_ledger::{Observer, printable};
+use indicatif::{ProgressBar, ProgressStyle};
+
+/// Writes a labelled message. If stderr is closed there is nobody to tell.
+pub fn say(label: &str, message: &str) {
+    let _ = std::io::stderr().write_all(format!("{label}: {}\n", printable(message)).as_bytes());
+}
+
+#[derive(Default)]
+pub struct Terminal {
+    bar: Mutex<Option<ProgressBar>>,
+}
+
+impl Observer for Terminal {
+    fn note(&self, message: &str) {
+        say("note", message);
+    }
+
+    fn warning(&self, message: &str) {
+        say("warning", message);
+    }
+
+    fn progress(&self, task: &str, done: u64, total: u64) {
+        let mut bar = self.bar.lock().unwrap_or_else(PoisonError::into_inner);
+        if done >= total {
+            bar.take().iter().for_each(ProgressBar::finish_and_clear);
+            return;
+        }
+        let bar = bar.get_or_insert_with(|| {
+            let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes}");
+            ProgressBar::new(total).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        });
+        bar.set_message(printable(task).into_owned());
+        bar.set_length(total);
+        bar.set_position(done);
+    }
+}

@@ -1,0 +1,28 @@
+//! `handoff verify`
+
+use handoff_ledger::{ErrorKind, Problem};
+
+use super::app::{App, Failure, Outcome, counted};
+
+pub fn run(app: &mut App) -> Outcome {
+    let report = app.ledger.verify()?;
+    app.result(&report, |app| {
+        print_problems(&report.problems, app)?;
+        report.notes.iter().try_for_each(|note| app.line(format!("note: {note}")))?;
+        let intact = format!("{} in {}", counted(report.events, "intact event"), counted(report.chains, "chain"));
+        app.line(match report.problems.len() {
+            0 => format!("ok: {intact}"),
+            problems => format!(
+                "damaged: {}, {intact}; `handoff repair` keeps all that is intact",
+                counted(problems, "problem")
+            ),
+        })
+    })?;
+    if report.ok { Ok(()) } else { Err(Failure::Check(ErrorKind::Damaged)) }
+}
+
+pub fn print_problems(problems: &[Problem], app: &mut App) -> Outcome {
+    problems.iter().try_for_each(|problem| {
+        app.line(format!("{}:{}: {}: {}", problem.file, problem.line, problem.kind.as_str(), problem.message))
+    })
+}

@@ -1,0 +1,127 @@
+//! The flat header of a line: everything between the hash and the body.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::de::{self, IgnoredAny, MapAccess};
+use serde::{Deserialize, Serialize};
+
+use super::{ChainId, Hash, MAX_CLOCK, Timestamp};
+
+/// Who recorded an event, when, and where it stands in its chain.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Header {
+    /// The version of the line format.
+    pub v: u64,
+    /// The chain that the event belongs to.
+    pub chain: ChainId,
+    /// The event's position in its chain, from 1.
+    pub seq: u64,
+    /// The hash of the event before it in the chain; null for the first.
+    pub prev: Option<Hash>,
+    /// The hybrid logical clock, in microseconds, that orders the ledger.
+    pub clock: u64,
+    /// The wall clock of the machine that wrote the event.
+    pub time: Timestamp,
+    /// What happened, such as `handoff.written`.
+    #[serde(rename = "type")]
+    pub kind: String,
+    /// The piece of work that the event belongs to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub feature: Option<String>,
+    /// Who recorded the event, as they declared it.
+    pub actor: String,
+    /// The host's conversation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    /// An opaque id of the working tree.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<String>,
+    /// The git branch that was checked out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    /// The git commit that was checked out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// True where a reader that does not know the type must not pass the feature's gates.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub critical: bool,
+    /// The hash of the body's bytes.
+    pub digest: Hash,
+}
+
+impl Header {
+    /// Parses the header's members, given without braces.
+    pub(super) fn parse(members: &str) -> Result<Self, String> {
+        let object = ["{", members, "}"].concat();
+        let mut json = serde_json::Deserializer::from_str(&object);
+        let header =
+            de::Deserializer::deserialize_map(&mut json, Members).and_then(|header| json.end().map(|()| header));
+        let header = header.map_err(|error| error.to_string())?;
+        if header.v == 0 || header.seq == 0 || header.seq.max(header.clock) > MAX_CLOCK {
+            return Err("`v`, `seq` or `clock` is out of range".to_owned());
+        }
+        if header.prev.is_none() != (header.seq == 1) {
+            return Err("`prev` must be null exactly where `seq` is 1".to_owned());
+        }
+        Ok(header)
+    }
+}
+
+/// Written by hand because serde's derive lets unknown keys repeat.
+struct Members;
+
+#[derive(Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'de> de::Visitor<'de> for Members {
+    type Value = Header;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an event header")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Header, A::Error> {
+        const REQUIRED: usize = 9;
+        const KEYS: [&str; 15] = [
+            "v", "chain", "seq", "prev", "clock", "time", "type", "actor", "digest", "feature", "session", "worktree",
+            "branch", "commit", "critical",
+        ];
+        let mut header = Header::default();
+        let (mut seen, mut unknown) = ([false; KEYS.len()], HashSet::new());
+        while let Some(Key(key)) = map.next_key()? {
+            let repeated = match KEYS.iter().position(|known| *known == key) {
+                Some(position) => std::mem::replace(&mut seen[position], true),
+                None => key == "hash" || key == "body" || !unknown.insert(key.clone()),
+            };
+            if repeated {
+                return Err(de::Error::custom(format_args!("duplicate key `{key}`")));
+            }
+            match &*key {
+                "v" => header.v = map.next_value()?,
+                "chain" => header.chain = map.next_value()?,
+                "seq" => header.seq = map.next_value()?,
+                "prev" => header.prev = map.next_value()?,
+                "clock" => header.clock = map.next_value()?,
+                "time" => header.time = map.next_value()?,
+                "type" => header.kind = map.next_value()?,
+                "actor" => header.actor = map.next_value()?,
+                "digest" => header.digest = map.next_value()?,
+                "feature" => header.feature = map.next_value()?,
+                "session" => header.session = map.next_value()?,
+                "worktree" => header.worktree = map.next_value()?,
+                "branch" => header.branch = map.next_value()?,
+                "commit" => header.commit = map.next_value()?,
+                "critical" => header.critical = map.next_value()?,
+                _ => _ = map.next_value::<IgnoredAny>()?,
+            }
+        }
+        match seen[..REQUIRED].iter().position(|seen| !seen) {
+            Some(position) => Err(de::Error::missing_field(KEYS[position])),
+            None => Ok(header),
+        }
+    }
+}

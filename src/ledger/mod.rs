@@ -1,0 +1,146 @@
+//! The public API, and its one path: lock, load, decide, append, project.
+
+mod documents;
+mod features;
+mod handoff;
+mod history;
+mod items;
+mod overview;
+mod progress;
+mod repair;
+mod replay;
+mod resume;
+mod views;
+mod work;
+
+pub use features::Features;
+pub use history::LogFilter;
+pub use overview::Overview;
+pub use progress::NewRow;
+pub use repair::Repair;
+pub use resume::Resume;
+pub use views::{RenderedView, ViewState};
+pub use work::Receipt;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::error::{IoContext, Result};
+use crate::limits;
+use crate::observer::{Observer, Silent};
+use crate::project::Project;
+use crate::store::Store;
+use crate::view::Templates;
+use crate::view::read::Meanings;
+
+/// What an actor or a session is called when nobody says.
+const UNKNOWN: &str = "unknown";
+
+/// How to open a [`Ledger`]. The library reads no environment variables.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Options {
+    actor: Option<String>,
+    session: Option<String>,
+    store_dir: Option<PathBuf>,
+    at: Option<String>,
+    observer: Option<Arc<dyn Observer>>,
+}
+
+impl Options {
+    /// The defaults: an unknown actor, no session, the project's own store, and silence.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Names who records events.
+    pub fn actor(self, actor: impl Into<String>) -> Self {
+        Self { actor: Some(actor.into()), ..self }
+    }
+
+    /// Names the host's conversation, which picks the feature to continue and to resume.
+    pub fn session(self, session: impl Into<String>) -> Self {
+        Self { session: Some(session.into()), ..self }
+    }
+
+    /// Keeps the log in this folder, in place of the project's `.handoff`.
+    pub fn store_dir(self, dir: impl Into<PathBuf>) -> Self {
+        Self { store_dir: Some(dir.into()), ..self }
+    }
+
+    /// Reads the ledger as it was at an event's hash prefix, a time or a date. Writes are refused.
+    pub fn at(self, reference: impl Into<String>) -> Self {
+        Self { at: Some(reference.into()), ..self }
+    }
+
+    /// Sends notes, warnings and progress to `observer`.
+    pub fn observer(self, observer: Arc<dyn Observer>) -> Self {
+        Self { observer: Some(observer), ..self }
+    }
+
+    /// Opens the ledger of the project that holds `dir`. Nothing is created until something is written.
+    pub fn open(self, dir: impl AsRef<Path>) -> Result<Ledger> {
+        let project = Project::discover(dir.as_ref())?;
+        let observer = self.observer.unwrap_or_else(|| Arc::new(Silent));
+        let (store_dir, spare) = match self.store_dir {
+            Some(dir) => (std::path::absolute(project.cwd.join(&dir)).doing("find", &dir)?, None),
+            None => project.store_dirs(),
+        };
+        let meanings = Meanings::new(project.config.headings.clone());
+        let unknown_headings = meanings.unknown_names().map(|name| format!("headings.{name}"));
+        for key in project.config.unknown_keys.iter().cloned().chain(unknown_headings) {
+            observer.warning(&format!("ignoring `{key}` in .handoff/config.toml, which this version does not know"));
+        }
+        let named = |what, name: Option<String>| {
+            let name = name.filter(|name| !name.is_empty() && name != UNKNOWN);
+            name.map(|name| limits::check_name(what, &name).map(|()| name)).transpose()
+        };
+        Ok(Ledger {
+            actor: named("actor", self.actor)?.unwrap_or_else(|| UNKNOWN.to_owned()),
+            session: named("session", self.session)?,
+            at: self.at,
+            store: Store::new(store_dir, spare, observer),
+            meanings,
+            project,
+        })
+    }
+}
+
+/// A project's ledger. It holds no lock and no open file between calls, and threads can share it.
+pub struct Ledger {
+    project: Project,
+    store: Store,
+    meanings: Meanings,
+    actor: String,
+    session: Option<String>,
+    at: Option<String>,
+}
+
+impl Ledger {
+    /// Opens the ledger of the project that holds `dir`, with the default [`Options`].
+    pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
+        Options::new().open(dir)
+    }
+
+    /// The project's top folder, from which recorded paths start.
+    pub fn root(&self) -> &Path {
+        &self.project.root
+    }
+
+    fn observer(&self) -> &dyn Observer {
+        &*self.store.observer
+    }
+
+    fn templates(&self) -> Templates {
+        Templates::new(self.project.templates_dir(), self.store.observer.clone())
+    }
+}
+
+impl std::fmt::Debug for Ledger {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Ledger")
+            .field("root", &self.project.root)
+            .field("store", &self.store.dir())
+            .finish_non_exhaustive()
+    }
+}

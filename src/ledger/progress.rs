@@ -1,0 +1,60 @@
+//! The progress table's rows.
+
+use super::Ledger;
+use super::views::View;
+use super::work::Receipt;
+use crate::error::Result;
+use crate::event::Timestamp;
+use crate::model::progress::{self, ProgressLogged, ProgressRow, ProgressSummary, StepStatus};
+
+/// A row to add to the progress table.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct NewRow {
+    feature: String,
+    body: ProgressLogged,
+}
+
+impl NewRow {
+    /// Says how a step of a feature stands.
+    pub fn new(feature: impl Into<String>, step: impl Into<String>, status: StepStatus) -> Self {
+        let body = ProgressLogged { step: step.into(), status, message: String::new(), time: None, imported: None };
+        Self { feature: feature.into(), body }
+    }
+
+    /// Adds a remark.
+    pub fn message(mut self, message: impl Into<String>) -> Self {
+        self.body.message = message.into();
+        self
+    }
+
+    /// Shows this time in place of the present.
+    pub fn time(mut self, time: Timestamp) -> Self {
+        self.body.time = Some(time);
+        self
+    }
+}
+
+impl Ledger {
+    /// Records a row and appends it to the progress table.
+    pub fn log_progress(&self, row: &NewRow) -> Result<Receipt> {
+        let draft = progress::decide(&row.feature, &row.body)?;
+        self.change(|work| {
+            work.changed.insert(View::Table);
+            work.conclude(draft.clone())
+        })
+    }
+
+    /// The rows of one feature or of all, in the order recorded.
+    pub fn progress(&self, feature: Option<&str>) -> Result<Vec<ProgressRow>> {
+        self.look(|work| {
+            work.absorb_growing(&View::Table)?;
+            work.ask(|snapshot| Ok(progress::list(&snapshot.state, feature)))
+        })
+    }
+
+    /// For each feature, how many steps stand in each status.
+    pub fn progress_summary(&self, feature: Option<&str>) -> Result<Vec<ProgressSummary>> {
+        self.progress(feature).map(|rows| progress::summarize(&rows))
+    }
+}

@@ -1,0 +1,64 @@
+//! Finding damage, and putting the log in order again.
+
+use serde::Serialize;
+
+use super::Ledger;
+use crate::error::Result;
+use crate::event::Hash;
+use crate::model::Draft;
+use crate::model::upkeep::{Gap, LedgerRepaired};
+use crate::store::verify::{Problem, Verification};
+
+/// What a repair did.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Repair {
+    /// The event that records it; none if nothing was damaged.
+    pub hash: Option<Hash>,
+    /// The damage that was found.
+    pub problems: Vec<Problem>,
+    /// How many lines were taken out of the log.
+    pub lines_set_aside: usize,
+    /// The files that hold those lines now.
+    pub displaced: Vec<String>,
+    /// The events that are lost.
+    pub gaps: Vec<Gap>,
+}
+
+impl Ledger {
+    /// Checks every hash and link in the log. Damage is part of the result, not an error.
+    pub fn verify(&self) -> Result<Verification> {
+        self.refuse_the_past()?;
+        self.store.restore_if_deleted()?;
+        let report = self.store.audit()?.report;
+        if !report.ok {
+            // It may hold what the damaged lines used to say.
+            let _ = self.store.discard_cache();
+        }
+        Ok(report)
+    }
+
+    /// Sets damaged lines aside, keeps every intact event and records the gaps, so that the log verifies.
+    pub fn repair(&self) -> Result<Repair> {
+        self.transact(|work| {
+            let audit = self.store.audit()?;
+            if audit.report.ok {
+                return Ok(Repair::default());
+            }
+            work.session.get_mut().reload()?;
+            let displaced = self.store.set_aside_bad_lines(&audit)?;
+            let lines_set_aside = audit.bad_lines.values().map(Vec::len).sum();
+            // Recorded first: after a crash from here on, the damage is still there to be repaired.
+            let event = work.record(Draft::new(None, &LedgerRepaired { lines_set_aside, gaps: audit.gaps.clone() }))?;
+            work.commit()?;
+            work.session.get_mut().mend(&audit)?;
+            Ok(Repair {
+                hash: Some(event.hash()),
+                problems: audit.report.problems,
+                lines_set_aside,
+                displaced: displaced.iter().map(|path| path.display().to_string()).collect(),
+                gaps: audit.gaps,
+            })
+        })
+    }
+}

@@ -1,0 +1,65 @@
+//! The whole state, computed from the log alone.
+
+use serde::Serialize;
+
+use super::Ledger;
+use super::work::current_handoff;
+use crate::error::Result;
+use crate::event::{FORMAT, Hash};
+use crate::model::feature::{self, Feature, FeatureState};
+use crate::model::handoff::Handoff;
+use crate::model::progress::{self, ProgressRow};
+use crate::store::Snapshot;
+use crate::text::json;
+
+#[derive(Serialize)]
+struct Replayed {
+    format: u64,
+    events: usize,
+    last_event: Option<Hash>,
+    features: Vec<ReplayedFeature>,
+    progress: Vec<ProgressRow>,
+}
+
+#[derive(Serialize)]
+struct ReplayedFeature {
+    feature: String,
+    state: FeatureState,
+    updated: crate::Timestamp,
+    heads: Vec<Hash>,
+    handoff: Option<Handoff>,
+}
+
+impl Ledger {
+    /// The state of one feature or of all, as JSON. The same events always give the same text.
+    pub fn replay(&self, feature: Option<&str>) -> Result<String> {
+        let work = self.replaying()?;
+        let replayed = work.ask(|snapshot| {
+            let state = &snapshot.state;
+            let features = match feature {
+                Some(name) => vec![feature::require(state, name)?],
+                None => feature::all(state),
+            };
+            Ok(json::to_pretty_json(&Replayed {
+                format: FORMAT,
+                events: snapshot.event_count(),
+                last_event: snapshot.newest().map(|entry| entry.order.hash),
+                features: features.into_iter().map(|feature| replayed(snapshot, feature)).collect::<Result<_>>()?,
+                progress: progress::list(state, feature),
+            }))
+        });
+        work.finish(replayed)
+    }
+}
+
+fn replayed(snapshot: &Snapshot, feature: Feature) -> Result<ReplayedFeature> {
+    let state = &snapshot.state;
+    let handoff = current_handoff(snapshot, &feature.name)?;
+    Ok(ReplayedFeature {
+        handoff: handoff.map(|recorded| Handoff::as_it_stands(state, &recorded, usize::MAX)),
+        state: feature.state,
+        updated: feature.active,
+        heads: feature.heads,
+        feature: feature.name,
+    })
+}

@@ -1,0 +1,90 @@
+//! Resuming from a handoff.
+
+use super::Ledger;
+use super::work::{Work, load_handoff};
+use crate::error::Result;
+use crate::event::Timestamp;
+use crate::model::feature;
+use crate::model::handoff::{self, Choice, Handoff, Resumed};
+use crate::store::Snapshot;
+use crate::text::shell_flag;
+use crate::view::brief;
+
+/// How many other open features a brief names.
+const OTHER_FEATURES: usize = 3;
+
+/// Which handoff to resume, and how much of it to load.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Resume {
+    feature: Option<String>,
+    bounded: bool,
+}
+
+impl Resume {
+    /// This session's latest handoff, else this branch's, else the latest of all.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Resumes this feature.
+    pub fn feature(self, feature: impl Into<String>) -> Self {
+        Self { feature: Some(feature.into()), ..self }
+    }
+
+    /// Loads only as many standing items as a brief has room for, however many there are.
+    pub fn bounded(self, bounded: bool) -> Self {
+        Self { bounded, ..self }
+    }
+}
+
+impl Ledger {
+    /// The size of brief that agent hosts take whole.
+    pub const BRIEF_BYTES: usize = brief::DEFAULT_BYTES;
+
+    /// The handoff to carry on from. What was typed into its views is recorded first.
+    pub fn resume(&self, request: &Resume) -> Result<Resumed> {
+        self.look(|work| {
+            work.absorb_views()?;
+            work.ask(|snapshot| work.resumed(snapshot, request))
+        })
+    }
+
+    /// The text for the next agent, in at most `max_bytes`. It names whatever it leaves out.
+    pub fn brief(&self, resumed: &Resumed, max_bytes: Option<usize>) -> Result<String> {
+        brief::render(&self.templates(), resumed, max_bytes)
+    }
+}
+
+impl Work<'_> {
+    fn resumed(&self, snapshot: &Snapshot, request: &Resume) -> Result<Resumed> {
+        let state = &snapshot.state;
+        let (feature, rank, chosen_by) =
+            handoff::choose(state, request.feature.as_deref(), self.ledger.session.as_deref(), &self.line)?;
+        let limit = if request.bounded { Handoff::STANDING_SHOWN } else { usize::MAX };
+        let handoff = Handoff::as_it_stands(state, &load_handoff(snapshot, rank.hash)?, limit);
+        let superseded_by = feature.handoff.as_ref().map(|mark| mark.rank.hash).filter(|current| *current != rank.hash);
+        let others =
+            feature::open(state, None, OTHER_FEATURES + 1).into_iter().filter(|other| other.name != feature.name);
+        let named = shell_flag("--feature", &feature.name);
+        let mut same_again = match (superseded_by, chosen_by, &self.ledger.session) {
+            (None, ..) => format!(" {named}"),
+            (Some(_), Choice::Session, Some(session)) => format!(" {}", shell_flag("--session-id", session)),
+            (Some(_), ..) => String::new(),
+        };
+        same_again.extend(self.ledger.at.iter().map(|at| format!(" {}", shell_flag("--at", at))));
+        Ok(Resumed {
+            source: "ledger",
+            chosen_by,
+            feature_state: feature.state,
+            age_seconds: u64::try_from(Timestamp::now().micros().saturating_sub(handoff.time.micros()) / 1_000_000)
+                .unwrap_or(0),
+            superseded_by,
+            other_features: others.take(OTHER_FEATURES).map(Into::into).collect(),
+            ledger_damaged: snapshot.saw_damage(),
+            continue_command: format!("handoff write {named}"),
+            full_command: format!("handoff resume{same_again} --full"),
+            handoff,
+        })
+    }
+}

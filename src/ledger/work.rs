@@ -1,0 +1,240 @@
+//! One operation on the ledger. The same code runs with the lock, or without it as a rehearsal.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::views::View;
+use super::{Ledger, UNKNOWN};
+use crate::error::{Error, ErrorKind, Result};
+use crate::event::{Event, Hash, Header, Timestamp};
+use crate::limits;
+use crate::model::handoff::{Naming, RecordedHandoff, line_of};
+use crate::model::{Author, Draft};
+use crate::project::git::Checkout;
+use crate::store::{Cut, Session, Snapshot};
+use crate::view::Templates;
+
+/// A read that waits longer than this to record an edit answers from memory.
+const READER_WAIT: Duration = Duration::from_secs(2);
+
+/// What a write recorded. By the time it is returned the event is on disk.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Receipt {
+    /// The event.
+    pub hash: Hash,
+    /// The feature that it belongs to.
+    pub feature: Option<String>,
+    /// The views that were written, by their paths in the project.
+    pub views: Vec<String>,
+}
+
+enum Message {
+    Note(String),
+    Warning(String),
+}
+
+pub(super) struct Work<'a> {
+    pub ledger: &'a Ledger,
+    pub session: RefCell<Session<'a>>,
+    pub templates: Templates,
+    pub checkout: Checkout,
+    /// The branch, or what stands for it.
+    pub line: String,
+    /// The views to render once the events are safe.
+    pub changed: BTreeSet<View>,
+    /// For each view's file, the hash of the content that is known to be in the ledger.
+    pub vouched: HashMap<PathBuf, Hash>,
+    pub events_recorded: usize,
+    /// Whether growing views were told to rebuild since the lock was taken.
+    pub unsettled: bool,
+    /// Held back, so that a rehearsal says nothing.
+    messages: Vec<Message>,
+}
+
+impl Ledger {
+    /// Answers from the log alone: no lock, and no look at the views.
+    pub(super) fn query<T>(&self, query: impl Fn(&Snapshot) -> Result<T>) -> Result<T> {
+        let work = self.reading()?;
+        let answer = work.ask(query);
+        work.finish(answer)
+    }
+
+    /// Answers after recording what was typed into the views that `query` takes in.
+    pub(super) fn look<T>(&self, query: impl Fn(&mut Work) -> Result<T>) -> Result<T> {
+        let mut rehearsal = self.reading()?;
+        let answer = query(&mut rehearsal);
+        if rehearsal.events_recorded == 0 {
+            return rehearsal.finish(answer);
+        }
+        drop(rehearsal);
+        let mut work = match self.store.write_within(READER_WAIT) {
+            Ok(session) => Work::new(self, session),
+            Err(error) => {
+                self.observer().warning(&format!("a changed view is shown but not recorded yet: {error}"));
+                self.reading()?
+            }
+        };
+        let answer = query(&mut work);
+        work.finish(answer)
+    }
+
+    /// Runs `action` under the lock, after recording what was typed into the views.
+    pub(super) fn change<T>(&self, action: impl Fn(&mut Work) -> Result<T>) -> Result<T> {
+        self.transact(|work| work.absorb_views().and_then(|()| action(work)))
+    }
+
+    pub(super) fn transact<T>(&self, action: impl Fn(&mut Work) -> Result<T>) -> Result<T> {
+        self.refuse_the_past()?;
+        if !self.store.exists() {
+            // What is refused, or changes nothing, leaves no store behind.
+            let mut rehearsal = self.reading()?;
+            let outcome = action(&mut rehearsal);
+            if outcome.is_err() || rehearsal.events_recorded == 0 {
+                return rehearsal.finish(outcome);
+            }
+        }
+        let mut work = Work::new(self, self.store.write_within(limits::LOCK_WAIT)?);
+        let outcome = action(&mut work);
+        work.finish(outcome)
+    }
+
+    pub(super) fn refuse_the_past(&self) -> Result<()> {
+        match self.at {
+            Some(_) => Err(Error::usage("--at reads the past, which this command cannot change", "leave out --at")),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn reading(&self) -> Result<Work<'_>> {
+        if self.at.is_some() { self.replaying() } else { Ok(Work::new(self, self.store.read()?)) }
+    }
+
+    pub(super) fn replaying(&self) -> Result<Work<'_>> {
+        let cut = self.at.as_deref().map(|reference| self.cut(reference)).transpose()?;
+        Ok(Work::new(self, self.store.replay(cut)?))
+    }
+
+    fn cut(&self, reference: &str) -> Result<Cut> {
+        let event = self.store.read()?.ask(|snapshot| snapshot.find(reference));
+        match (event, Timestamp::parse_end(reference)) {
+            (Ok(event), _) => Ok(Cut::After(event.order())),
+            (Err(_), Ok(time)) => Ok(Cut::At(time)),
+            (Err(error), Err(_)) if error.kind() != ErrorKind::Usage => Err(error),
+            (Err(_), Err(_)) => Err(Error::usage(
+                format!("`{reference}` is neither the start of a hash nor a time"),
+                "give --at a hash from `handoff log`, 2026-03-14, 2026-03-14T10:30:00Z or an age such as 2h",
+            )),
+        }
+    }
+}
+
+impl<'a> Work<'a> {
+    pub fn new(ledger: &'a Ledger, session: Session<'a>) -> Self {
+        let checkout = ledger.project.repository.as_ref().map(|git| git.checkout()).unwrap_or_default();
+        Self {
+            ledger,
+            session: RefCell::new(session),
+            templates: ledger.templates(),
+            line: line_of(checkout.branch.as_deref(), Some(&ledger.project.worktree_id())),
+            checkout,
+            changed: BTreeSet::new(),
+            vouched: HashMap::new(),
+            events_recorded: 0,
+            unsettled: false,
+            messages: Vec::new(),
+        }
+    }
+
+    /// Runs a query, which must have no effects: it is run again if the cache lets it down.
+    pub fn ask<T>(&self, query: impl Fn(&Snapshot) -> Result<T>) -> Result<T> {
+        self.session.borrow_mut().ask(query)
+    }
+
+    pub fn is_locked(&self) -> bool {
+        self.session.borrow().is_locked()
+    }
+
+    pub fn naming(&self) -> Naming<'_> {
+        Naming { session: self.ledger.session.as_deref(), line: &self.line }
+    }
+
+    /// Folds the draft in as an event. It reaches the disk with the next [`commit`](Self::commit).
+    pub fn record(&mut self, draft: Draft) -> Result<Event> {
+        let ledger = self.ledger;
+        let mut header = Header {
+            kind: draft.kind.to_owned(),
+            feature: draft.feature,
+            actor: ledger.actor.clone(),
+            ..Header::default()
+        };
+        if draft.author != Author::Elsewhere {
+            header.worktree = Some(ledger.project.worktree_id());
+            Checkout { branch: header.branch, commit: header.commit } = self.checkout.clone();
+        }
+        match draft.author {
+            Author::Caller { session } => header.session = ledger.session.clone().or(session),
+            Author::Editor { session } => (header.actor, header.session) = (UNKNOWN.to_owned(), session),
+            Author::Elsewhere => {}
+        }
+        let event = self.session.get_mut().stage(header, &draft.body)?;
+        self.events_recorded += 1;
+        Ok(event)
+    }
+
+    pub fn commit(&mut self) -> Result<()> {
+        self.session.get_mut().commit()
+    }
+
+    /// Records the draft, makes it durable and renders the views that it changed.
+    pub fn conclude(&mut self, draft: Draft) -> Result<Receipt> {
+        let event = self.record(draft)?;
+        self.commit()?;
+        Ok(Receipt { hash: event.hash(), feature: event.header().feature.clone(), views: self.render_changed() })
+    }
+
+    pub fn note(&mut self, message: String) {
+        self.messages.push(Message::Note(message));
+    }
+
+    pub fn warn(&mut self, message: String) {
+        self.messages.push(Message::Warning(message));
+    }
+
+    /// Lets go of the lock, then says what there is to say.
+    pub fn finish<T>(self, outcome: Result<T>) -> Result<T> {
+        let damaged = self.ask(|snapshot| Ok(snapshot.saw_damage())).unwrap_or(true);
+        self.session.into_inner().finish();
+        let observer = self.ledger.observer();
+        for message in &self.messages {
+            match message {
+                Message::Note(note) => observer.note(note),
+                Message::Warning(warning) => observer.warning(warning),
+            }
+        }
+        match outcome {
+            Err(error) if damaged && error.kind() == ErrorKind::NotFound => {
+                Err(Error::damaged(format!("{} in the intact part of the ledger, which is damaged", error.cause())))
+            }
+            Ok(_) if damaged => {
+                observer.warning("the ledger is damaged, and only its intact events count; run `handoff verify`");
+                outcome
+            }
+            _ => outcome,
+        }
+    }
+}
+
+pub(super) fn load_handoff(snapshot: &Snapshot, hash: Hash) -> Result<RecordedHandoff> {
+    snapshot.load(hash).map(|(event, body)| RecordedHandoff { event, body })
+}
+
+/// The feature's current handoff.
+pub(super) fn current_handoff(snapshot: &Snapshot, feature: &str) -> Result<Option<RecordedHandoff>> {
+    let mark = crate::model::feature::find(&snapshot.state, feature).and_then(|feature| feature.handoff);
+    mark.map(|mark| load_handoff(snapshot, mark.rank.hash)).transpose()
+}

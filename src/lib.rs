@@ -1,0 +1,47 @@
+//! Passes work between AI coding agents through an append-only, hashed ledger.
+//!
+//! A [`Ledger`] is the way in. Each of its writing methods takes the lock, decides on the request,
+//! appends one [`Event`], syncs it to disk and renders the files that agents read. Its reading
+//! methods answer from the same events, as they are now or [as they were](Options::at).
+//!
+//! ```
+//! use handoff_ledger::{Field, Ledger, NewHandoff, Resume};
+//!
+//! # let project = tempfile::tempdir().unwrap();
+//! let ledger = Ledger::open(project.path())?;
+//! ledger.write(&NewHandoff::new().task("Export invoices").list(Field::NextSteps, ["Quote the commas"]))?;
+//!
+//! let resumed = ledger.resume(&Resume::new())?;
+//! assert_eq!(resumed.handoff.next_steps, ["Quote the commas"]);
+//! print!("{}", ledger.brief(&resumed, Some(Ledger::BRIEF_BYTES))?);
+//! # Ok::<(), handoff_ledger::Error>(())
+//! ```
+//!
+//! Failures are an [`Error`] with a cause and a next step. Notes and warnings go to an [`Observer`].
+
+mod error;
+mod event;
+mod ledger;
+mod limits;
+mod model;
+mod observer;
+mod project;
+mod store;
+mod text;
+mod view;
+
+pub use error::{Error, ErrorKind, Result};
+pub use event::{ChainId, Event, Hash, Header, Timestamp, parse_age};
+pub use ledger::{
+    Features, Ledger, LogFilter, NewRow, Options, Overview, Receipt, RenderedView, Repair, Resume, ViewState,
+};
+pub use model::feature::FeatureState;
+pub use model::handoff::{Choice, FeatureSummary, Field, Handoff, NewHandoff, Resumed, SearchHints, Section, Status};
+pub use model::items::{Answer, Item, ItemKind};
+pub use model::progress::{ProgressRow, ProgressSummary, StepStatus};
+pub use model::schema::event_schemas;
+pub use model::upkeep::Gap;
+pub use observer::Observer;
+pub use store::verify::{Problem, ProblemKind, Verification};
+pub use text::json::to_pretty_json;
+pub use text::printable;

@@ -1,0 +1,287 @@
+//! `handoff.written` as it is stored, and what it does to the state.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::choose::{self, HandoffMark};
+use super::{Field, Section, Status};
+use crate::event::{Event, Hash, Order, Timestamp};
+use crate::model::feature::{self, FeatureState};
+use crate::model::items::{self, Held, ItemKind};
+use crate::model::progress::{self, ProgressRow, StepStatus};
+use crate::model::views::{self, Wanted};
+use crate::model::{Action, Origin, Source, State, claim_key};
+use crate::text::{counted, excerpt};
+
+/// What a path held when an event was recorded.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FileHash {
+    /// The path or glob, relative to the project.
+    pub path: String,
+    /// For a file, the hash of its content with CRLF read as LF. For a folder or glob, a digest of its files.
+    pub hash: Hash,
+    /// For a file, the length of what was hashed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<u64>,
+}
+
+macro_rules! handoff_body {
+    ($($(#[$doc:meta])* $field:ident => $name:ident,)*) => {
+        /// An agent left a handoff.
+        #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+        pub struct HandoffWritten {
+            /// The whole task, in a line.
+            pub task: String,
+            /// `in_progress`, `blocked` or `done`. Any other word counts as in progress.
+            pub status: String,
+            $(
+                $(#[$doc])*
+                #[serde(default, skip_serializing_if = "Vec::is_empty")]
+                pub $name: Vec<String>,
+            )*
+            /// Free-form context.
+            #[serde(default, skip_serializing_if = "String::is_empty")]
+            pub notes: String,
+            /// Parts that fit no other key, in order.
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            pub sections: Vec<Section>,
+            /// The feature's handoffs that this one supersedes.
+            #[serde(default)]
+            pub follows: Vec<Hash>,
+            /// What the key files, key folders and artifacts held.
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            pub files: Vec<FileHash>,
+            /// True if the handoff also has a row in the progress table.
+            #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+            pub progress_row: bool,
+            /// Where it was rendered, if not at the configured path.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub md_path: Option<String>,
+            /// True if the JSONL view was being kept at its configured path.
+            #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+            pub jsonl: bool,
+            /// Another JSONL file that it was appended to.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub jsonl_path: Option<String>,
+            /// The document that it was read from.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub source: Option<Source>,
+            /// For a view that was edited by hand, the key of the edited text, so that it is recorded once.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub edit_key: Option<Hash>,
+            /// Present if the handoff was made elsewhere.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub imported: Option<Origin>,
+            /// True for an import older than the feature's handoff, which therefore stays current.
+            #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+            pub historical: bool,
+        }
+
+        impl HandoffWritten {
+            pub fn list(&self, field: Field) -> &Vec<String> {
+                match field { $(Field::$field => &self.$name,)* }
+            }
+
+            pub fn list_mut(&mut self, field: Field) -> &mut Vec<String> {
+                match field { $(Field::$field => &mut self.$name,)* }
+            }
+        }
+    };
+}
+
+handoff_body! {
+    /// What was finished.
+    Accomplished => accomplished,
+    /// What is partly done.
+    InProgress => in_progress,
+    /// What to do next, in order.
+    NextSteps => next_steps,
+    /// Files to read first, each with an optional reason.
+    KeyFiles => key_files,
+    /// Folders worth exploring.
+    KeyDirs => key_dirs,
+    /// Patterns to search for.
+    GrepPatterns => grep_patterns,
+    /// Names in the code to look up.
+    Symbols => symbols,
+    /// Questions; they replace those of the feature's earlier handoff.
+    OpenQuestions => open_questions,
+    /// Files created or changed.
+    Artifacts => artifacts,
+    /// Decisions added to those that stand for the feature.
+    Decisions => decisions,
+    /// Constraints added to those that stand for the feature.
+    Constraints => constraints,
+    /// Dead ends added to those that stand for the feature.
+    FailedApproaches => failed_approaches,
+    /// What stops the work.
+    Blockers => blockers,
+    /// How the work was, or can be, checked.
+    Verification => verification,
+}
+
+pub(super) const STANDING: [(Field, ItemKind); 3] = [
+    (Field::Decisions, ItemKind::Decision),
+    (Field::Constraints, ItemKind::Constraint),
+    (Field::FailedApproaches, ItemKind::FailedApproach),
+];
+
+/// A handoff with the event that holds it.
+#[derive(Debug, Clone)]
+pub struct RecordedHandoff {
+    pub event: Event,
+    pub body: HandoffWritten,
+}
+
+impl RecordedHandoff {
+    pub fn time(&self) -> Timestamp {
+        self.body.time(&self.event)
+    }
+
+    pub fn session(&self) -> Option<&str> {
+        self.body.imported.as_ref().map_or(&self.event.header().session, |origin| &origin.session).as_deref()
+    }
+
+    pub fn branch(&self) -> Option<&str> {
+        self.body.imported.as_ref().map_or(&self.event.header().branch, |origin| &origin.branch).as_deref()
+    }
+
+    pub fn commit(&self) -> Option<&str> {
+        self.body.imported.as_ref().map_or(&self.event.header().commit, |origin| &origin.commit).as_deref()
+    }
+}
+
+impl HandoffWritten {
+    pub fn says_the_same(&self, other: &Self) -> bool {
+        (&self.task, &self.status, &self.notes, &self.sections)
+            == (&other.task, &other.status, &other.notes, &other.sections)
+            && Field::ALL.iter().all(|field| self.list(*field) == other.list(*field))
+    }
+
+    fn time(&self, event: &Event) -> Timestamp {
+        self.imported.as_ref().map_or(event.header().time, |origin| origin.time)
+    }
+
+    fn mark(&self, event: &Event, earlier: Option<&HandoffMark>) -> HandoffMark {
+        let header = event.header();
+        let time = self.time(event);
+        let (clock, line) = match &self.imported {
+            None => (header.clock, Some(choose::line_of(header.branch.as_deref(), header.worktree.as_deref()))),
+            // An import ranks by when it was first written, and stays above what it supersedes.
+            Some(origin) => {
+                let floor = earlier.filter(|_| !self.historical).map_or(0, |earlier| earlier.rank.clock + 1);
+                let clock = u64::try_from(time.micros()).unwrap_or(0).min(header.clock).max(floor);
+                (clock, origin.branch.clone().or_else(|| earlier?.line.clone()))
+            }
+        };
+        HandoffMark {
+            feature: event.feature().to_owned(),
+            rank: Order { clock, hash: event.hash() },
+            time,
+            line,
+            session: header.session.clone(),
+            task: excerpt(&self.task, HandoffMark::TASK_CHARS),
+            status: Status::of_stored(&self.status),
+        }
+    }
+
+    /// Whether the real event, or a later one, has arrived since this stood in for it.
+    fn is_superseded(&self, current: Option<&HandoffMark>) -> bool {
+        let stand_in = self.imported.as_ref().filter(|origin| origin.stands_in_for.is_some() && !self.historical);
+        stand_in.zip(current).is_some_and(|(origin, current)| {
+            current.time > origin.time || Some(current.rank.hash) == origin.stands_in_for
+        })
+    }
+
+    fn row(&self, event: &Event) -> ProgressRow {
+        let parts = [
+            (!self.accomplished.is_empty())
+                .then(|| format!("{} accomplished", counted(self.accomplished.len(), "item"))),
+            self.next_steps.first().map(|step| format!("next: {}", step.chars().take(60).collect::<String>())),
+            (!self.key_files.is_empty()).then(|| counted(self.key_files.len(), "file hint")),
+        ];
+        let message = parts.into_iter().flatten().collect::<Vec<_>>().join("; ");
+        ProgressRow {
+            timestamp: self.time(event).to_seconds(),
+            plan_id: event.feature().to_owned(),
+            step: "context-handoff".to_owned(),
+            status: match Status::of_stored(&self.status) {
+                Status::InProgress => StepStatus::Started,
+                Status::Blocked => StepStatus::Failed,
+                Status::Done => StepStatus::Done,
+            },
+            agent: event.header().actor.clone(),
+            message: if message.is_empty() { "context handoff written".to_owned() } else { message },
+        }
+    }
+
+    fn request_views(&self, state: &mut State, event: &Event, rank: Order) {
+        if !self.historical {
+            views::request(state, event, Wanted::Markdown, self.md_path.as_deref(), rank);
+        }
+        if self.jsonl {
+            views::request(state, event, Wanted::Jsonl, None, rank);
+        }
+        if let Some(path) = &self.jsonl_path {
+            views::request(state, event, Wanted::Jsonl, Some(path), rank);
+            choose::list_at(state, Some(path), rank);
+        }
+        if self.progress_row {
+            progress::add_row(state, event, self.row(event));
+        }
+    }
+}
+
+impl Action for HandoffWritten {
+    fn apply(&self, state: &mut State, event: &Event) {
+        let Some(feature) = feature::find(state, event.feature()) else { return };
+        let earlier = feature.handoff.as_ref();
+        if self.is_superseded(earlier) || self.edit_key.is_some_and(|key| !claim_key(state, key, event)) {
+            return;
+        }
+        let mark = self.mark(event, earlier);
+        choose::list_at(state, None, mark.rank);
+        self.request_views(state, event, mark.rank);
+        for (field, kind) in STANDING {
+            for (index, text) in self.list(field).iter().enumerate() {
+                let mut held = Held::new(event, kind, index, text);
+                held.item.time = mark.time;
+                items::hold(state, held);
+            }
+        }
+        if self.historical {
+            return;
+        }
+        items::ask(state, event, None, &self.open_questions);
+        choose::list_as_current(state, &mark, earlier);
+        feature::change(state, event, |feature| {
+            feature.state = if mark.status == Status::Done { FeatureState::Closed } else { FeatureState::Open };
+            feature.heads.retain(|head| !self.follows.contains(head));
+            feature.heads.push(event.hash());
+            feature.handoff = Some(mark);
+        });
+    }
+
+    fn describe(&self) -> String {
+        let verb = match (&self.imported, self.edit_key) {
+            (Some(_), _) => "imported a handoff",
+            (None, Some(_)) => "recorded a hand-written handoff",
+            (None, None) => "wrote a handoff",
+        };
+        format!("{verb} ({}): {}", excerpt(&self.status, 30), excerpt(&self.task, 100))
+    }
+
+    fn blank(&mut self) {
+        self.task = "(redacted)".to_owned();
+        self.status = Status::of_stored(&self.status).as_str().to_owned();
+        Field::ALL.into_iter().for_each(|field| self.list_mut(field).clear());
+        self.notes.clear();
+        self.sections.clear();
+        self.files.clear();
+        self.source = None;
+    }
+
+    fn origin(&self) -> Option<&Origin> {
+        self.imported.as_ref()
+    }
+}

@@ -1,0 +1,214 @@
+//! A handoff as its writer gives it.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::text::names::words_joined;
+
+/// How the work stands.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// There is more to do.
+    #[default]
+    InProgress,
+    /// The work cannot go on as things are.
+    Blocked,
+    /// Nothing is left, and the feature closes.
+    Done,
+}
+
+impl Status {
+    /// The status's name, as in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::InProgress => "in_progress",
+            Self::Blocked => "blocked",
+            Self::Done => "done",
+        }
+    }
+
+    /// What a stored status means: one that is not ours counts as in progress.
+    pub(crate) fn of_stored(status: &str) -> Self {
+        [Self::Blocked, Self::Done].into_iter().find(|known| known.as_str() == status).unwrap_or_default()
+    }
+}
+
+impl FromStr for Status {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match words_joined(text).as_str() {
+            "in-progress" | "inprogress" | "wip" => Ok(Self::InProgress),
+            "blocked" => Ok(Self::Blocked),
+            "done" | "complete" | "completed" => Ok(Self::Done),
+            _ => Err(Error::usage(format!("`{text}` is not a handoff's status"), "use in_progress, blocked or done")),
+        }
+    }
+}
+
+/// One of a handoff's lists.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Field {
+    /// What was finished.
+    Accomplished,
+    /// What is partly done.
+    InProgress,
+    /// What to do next, in order.
+    NextSteps,
+    /// Files to read first, each with an optional reason after a dash.
+    KeyFiles,
+    /// Folders worth exploring.
+    KeyDirs,
+    /// Patterns to search for.
+    GrepPatterns,
+    /// Names in the code to look up.
+    Symbols,
+    /// What nobody has settled yet.
+    OpenQuestions,
+    /// Files created or changed.
+    Artifacts,
+    /// Choices made. They stand for the feature until they are forgotten.
+    Decisions,
+    /// Rules to keep. They stand for the feature until they are forgotten.
+    Constraints,
+    /// Dead ends. They stand for the feature until they are forgotten.
+    FailedApproaches,
+    /// What stops the work.
+    Blockers,
+    /// How the work was, or can be, checked.
+    Verification,
+}
+
+impl Field {
+    pub(crate) const ALL: [Self; 14] = [
+        Self::Accomplished,
+        Self::InProgress,
+        Self::NextSteps,
+        Self::KeyFiles,
+        Self::KeyDirs,
+        Self::GrepPatterns,
+        Self::Symbols,
+        Self::OpenQuestions,
+        Self::Artifacts,
+        Self::Decisions,
+        Self::Constraints,
+        Self::FailedApproaches,
+        Self::Blockers,
+        Self::Verification,
+    ];
+
+    /// The lists whose items start with a path.
+    pub(crate) const PATHS: [Self; 3] = [Self::KeyFiles, Self::KeyDirs, Self::Artifacts];
+}
+
+/// A part of a handoff that fits none of its fields.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Section {
+    /// Its heading; empty for text that had none.
+    #[serde(default)]
+    pub heading: String,
+    /// Its text, as written.
+    #[serde(default)]
+    pub text: String,
+}
+
+impl Section {
+    /// A section with this heading and text.
+    pub fn new(heading: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { heading: heading.into(), text: text.into() }
+    }
+}
+
+/// A handoff to be written. Whatever is not set is empty, or on an update is kept.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[must_use]
+pub struct NewHandoff {
+    pub(crate) task: Option<String>,
+    /// One of ours, or what an imported file said.
+    pub(crate) status: Option<String>,
+    pub(crate) lists: BTreeMap<Field, Vec<String>>,
+    pub(crate) notes: Option<String>,
+    pub(crate) sections: Option<Vec<Section>>,
+    pub(crate) feature: Option<String>,
+    pub(crate) new_feature: bool,
+    pub(crate) update: bool,
+    pub(crate) progress_row: bool,
+    pub(crate) md_path: Option<String>,
+    pub(crate) jsonl_path: Option<String>,
+    /// The document that it was read from, and what that said of itself.
+    pub(crate) source: Option<crate::model::Source>,
+    pub(crate) source_feature: Option<String>,
+    pub(crate) source_session: Option<String>,
+}
+
+impl NewHandoff {
+    /// An empty handoff.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the one-line description of the whole task.
+    pub fn task(self, task: impl Into<String>) -> Self {
+        Self { task: Some(task.into()), ..self }
+    }
+
+    /// Sets how the work stands.
+    pub fn status(self, status: Status) -> Self {
+        Self { status: Some(status.as_str().to_owned()), ..self }
+    }
+
+    /// Sets one of the lists.
+    pub fn list(mut self, field: Field, items: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.lists.insert(field, items.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Sets the free-form notes.
+    pub fn notes(self, notes: impl Into<String>) -> Self {
+        Self { notes: Some(notes.into()), ..self }
+    }
+
+    /// Sets the parts that fit no field.
+    pub fn sections(self, sections: impl IntoIterator<Item = Section>) -> Self {
+        Self { sections: Some(sections.into_iter().collect()), ..self }
+    }
+
+    /// Names the feature, in place of the session's last one or a slug of the task.
+    pub fn feature(self, feature: impl Into<String>) -> Self {
+        Self { feature: Some(feature.into()), ..self }
+    }
+
+    /// Starts another feature, whatever this session wrote last.
+    pub fn new_feature(self, new_feature: bool) -> Self {
+        Self { new_feature, ..self }
+    }
+
+    /// Keeps from the feature's handoff whatever this one does not set.
+    pub fn update(self, update: bool) -> Self {
+        Self { update, ..self }
+    }
+
+    /// Also adds a row to the progress table.
+    pub fn progress_row(self, progress_row: bool) -> Self {
+        Self { progress_row, ..self }
+    }
+
+    /// Renders the handoff to this path in the project.
+    pub fn md_path(self, path: impl Into<String>) -> Self {
+        Self { md_path: Some(path.into()), ..self }
+    }
+
+    /// Appends the handoff to the JSONL file at this path in the project.
+    pub fn jsonl_path(self, path: impl Into<String>) -> Self {
+        Self { jsonl_path: Some(path.into()), ..self }
+    }
+}

@@ -1,0 +1,17 @@
+//! Handoffs: what one agent leaves for the next.
+
+mod body;
+mod choose;
+mod content;
+mod current;
+mod decide;
+mod resumed;
+#[cfg(test)]
+mod tests;
+
+pub use body::{FileHash, HandoffWritten, RecordedHandoff};
+pub use choose::{Choice, HandoffMark, choose, for_view, line_of, listed_after, session_feature};
+pub use content::{Field, NewHandoff, Section, Status};
+pub use current::{Handoff, SearchHints};
+pub use decide::{Decided, Naming, decide, decide_import, left_out, name_feature, name_imported_feature};
+pub use resumed::{FeatureSummary, Resumed};

@@ -1,0 +1,70 @@
+//! All that a resuming agent is told.
+
+use serde::Serialize;
+
+use super::{Choice, Handoff, Status};
+use crate::event::{Hash, Timestamp};
+use crate::model::feature::{Feature, FeatureState};
+
+/// A feature in a line.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FeatureSummary {
+    /// Its name.
+    pub feature: String,
+    /// Whether it is still open.
+    pub state: FeatureState,
+    /// The start of its handoff's task.
+    pub task: Option<String>,
+    /// Its handoff's status.
+    pub status: Option<Status>,
+    /// The branch that its handoff was written on.
+    pub branch: Option<String>,
+    /// Its handoff's event.
+    pub handoff: Option<Hash>,
+    /// When anything was last recorded for it.
+    pub updated: Timestamp,
+}
+
+impl From<Feature> for FeatureSummary {
+    fn from(feature: Feature) -> Self {
+        let mark = feature.handoff.as_ref();
+        Self {
+            state: feature.state,
+            task: mark.map(|mark| mark.task.clone()),
+            status: mark.map(|mark| mark.status),
+            branch: mark.and_then(|mark| mark.branch()).map(str::to_owned),
+            handoff: mark.map(|mark| mark.rank.hash),
+            updated: feature.active,
+            feature: feature.name,
+        }
+    }
+}
+
+/// The handoff to carry on from, and what surrounds it.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Resumed {
+    /// The handoff. In JSON its keys are at the top level.
+    #[serde(flatten)]
+    pub handoff: Handoff,
+    /// Where it was read from, which is always `ledger`.
+    pub source: &'static str,
+    /// Why this handoff was chosen.
+    pub chosen_by: Choice,
+    /// Whether its feature is still open.
+    pub feature_state: FeatureState,
+    /// How old it is, in seconds.
+    pub age_seconds: u64,
+    /// The feature's current handoff, if that is a later one from another branch.
+    pub superseded_by: Option<Hash>,
+    /// A few other open features, the most recent first.
+    pub other_features: Vec<FeatureSummary>,
+    /// True if damaged parts of the ledger were skipped, so a later handoff may be missing.
+    pub ledger_damaged: bool,
+    /// The start of the command that continues the feature.
+    pub continue_command: String,
+    /// The command that prints the whole brief.
+    #[serde(skip)]
+    pub(crate) full_command: String,
+}

@@ -1,0 +1,38 @@
+//! Given events, when a command, then events or an error.
+
+use super::{Author, Draft, State, apply};
+use crate::event::{Event, FORMAT, Header, Timestamp};
+
+pub const START: i64 = 1_800_000_000_000_000;
+
+#[derive(Default)]
+pub struct Given {
+    pub state: State,
+    pub events: Vec<Event>,
+    pub session: Option<&'static str>,
+    pub branch: Option<&'static str>,
+}
+
+impl Given {
+    /// Records the draft one second after the last.
+    pub fn record(&mut self, draft: Draft) -> Event {
+        let clock = START + 1_000_000 * self.events.len() as i64;
+        let here = |name: Option<&str>| name.filter(|_| draft.author != Author::Elsewhere).map(str::to_owned);
+        let header = Header {
+            v: FORMAT,
+            seq: 1,
+            clock: clock as u64,
+            time: Timestamp::from_micros(clock),
+            kind: draft.kind.to_owned(),
+            feature: draft.feature.clone(),
+            actor: "tester".to_owned(),
+            session: here(self.session),
+            branch: here(self.branch),
+            ..Header::default()
+        };
+        let event = Event::seal(header, &draft.body, [0; 16]).unwrap();
+        apply(&mut self.state, &event, event.body());
+        self.events.push(event.clone());
+        event
+    }
+}

@@ -1,0 +1,69 @@
+//! `.handoff/config.toml`, which is optional.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::error::{Error, IoContext, Result};
+use crate::store::disk;
+use crate::text::decode::read_document;
+
+const NAME: &str = ".handoff/config.toml";
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Config {
+    pub views: Views,
+    /// More words for each part of a handoff, by the part's name.
+    pub headings: BTreeMap<String, Vec<String>>,
+    /// Keys that this version does not know: a slip, or a later version's.
+    #[serde(skip)]
+    pub unknown_keys: Vec<String>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default)]
+pub struct Views {
+    pub plan_progress: String,
+    pub progress_table: String,
+    pub jsonl: String,
+    /// Unset, the JSONL file is kept up if it exists.
+    pub keep_jsonl: Option<bool>,
+}
+
+impl Default for Views {
+    fn default() -> Self {
+        Self {
+            plan_progress: ".claude/plan-progress.md".to_owned(),
+            progress_table: "docs/exec-plans/progress.md".to_owned(),
+            jsonl: ".plan_progress.jsonl".to_owned(),
+            keep_jsonl: None,
+        }
+    }
+}
+
+impl Config {
+    pub fn load(path: &Path) -> Result<Self> {
+        let Some(file) = disk::unless_missing(File::open(path)).doing("read", path)? else {
+            return Ok(Self::default());
+        };
+        let text = read_document(NAME, file)?;
+        let mut unknown_keys = Vec::new();
+        let parsed = toml::Deserializer::parse(&text)
+            .and_then(|toml| serde_ignored::deserialize(toml, |key| unknown_keys.push(key.to_string())));
+        let config: Self = parsed.map_err(|error| {
+            let before = &text[..text.floor_char_boundary(error.span().map_or(0, |span| span.start))];
+            let (line, column) = (
+                before.matches('\n').count() + 1,
+                before.rsplit('\n').next().map_or(0, |line| line.chars().count()) + 1,
+            );
+            Error::refused(
+                format!("{NAME}, line {line}, column {column}: {}", error.message().trim()),
+                "correct that line",
+            )
+        })?;
+        Ok(Self { unknown_keys, ..config })
+    }
+}

@@ -1,0 +1,67 @@
+//! The writers' lock. The system drops it with its process, so it cannot go stale.
+
+use std::fs::{File, OpenOptions};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use fs2::FileExt;
+
+use super::disk;
+use crate::error::{Error, ErrorKind, IoContext, Result};
+
+pub struct Lock {
+    file: File,
+    path: PathBuf,
+}
+
+impl Lock {
+    pub fn acquire(log_dir: &Path, wait: Duration) -> Result<Self> {
+        let (path, started) = (log_dir.join("lock"), Instant::now());
+        loop {
+            disk::create_ignored_dir(log_dir).doing("create", log_dir)?;
+            let file = OpenOptions::new()
+                .write(true)
+                .create(true)
+                .truncate(false)
+                .open(&path)
+                .doing("open the lock", &path)?;
+            let granted = lock_within(file, wait.saturating_sub(started.elapsed())).map_err(|error| {
+                let cause = format!("the file system refuses to lock {}: {error}", path.display());
+                Error::new(ErrorKind::Io, cause, "set HANDOFF_DIR to a folder on a local disk")
+            })?;
+            // The store may have been deleted while we waited, and a lock on a deleted file guards nothing.
+            match granted.map(|file| Self { file, path: path.clone() }) {
+                Some(lock) if lock.is_in_place() => return Ok(lock),
+                Some(_) if started.elapsed() < wait => {}
+                _ => {
+                    let cause = format!("waited {} s for the lock {}, the limit", wait.as_secs(), path.display());
+                    return Err(Error::new(
+                        ErrorKind::Io,
+                        cause,
+                        "another process holds it; let it finish, or end it, and try again",
+                    ));
+                }
+            }
+        }
+    }
+
+    pub fn is_in_place(&self) -> bool {
+        disk::is_at(&self.file, &self.path)
+    }
+}
+
+/// Blocks in another thread, since polling starves some writers when there are many.
+fn lock_within(file: File, wait: Duration) -> io::Result<Option<File>> {
+    match FileExt::try_lock_exclusive(&file) {
+        Ok(()) => return Ok(Some(file)),
+        Err(error) if error.raw_os_error() != fs2::lock_contended_error().raw_os_error() => return Err(error),
+        Err(_) if wait.is_zero() => return Ok(None),
+        Err(_) => {}
+    }
+    let (sender, receiver) = mpsc::channel();
+    // If we have given up by the time it is granted, the failed send drops the file and the lock.
+    std::thread::Builder::new().spawn(move || sender.send(FileExt::lock_exclusive(&file).map(|()| file)))?;
+    receiver.recv_timeout(wait).ok().transpose()
+}

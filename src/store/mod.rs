@@ -1,0 +1,85 @@
+//! The ledger on disk: chains, the lock, recovery, verification and the disposable cache.
+
+mod cache;
+pub mod disk;
+mod head;
+pub mod lines;
+mod lock;
+mod log_files;
+mod page_checksums;
+mod rewrite;
+mod session;
+mod snapshot;
+mod spare;
+pub mod verify;
+
+pub use cache::{Entry, Selection};
+pub use rewrite::LineEdit;
+pub use session::Session;
+pub use snapshot::{Cut, Snapshot};
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::error::{IoContext, Result};
+use crate::event::{Hash, Timestamp};
+use crate::observer::Observer;
+
+/// Where a ledger is kept. Nothing is created until something is written.
+#[derive(Clone)]
+pub struct Store {
+    dir: PathBuf,
+    /// A folder of hard links that outlives `git clean`.
+    spare: Option<PathBuf>,
+    pub observer: Arc<dyn Observer>,
+}
+
+impl Store {
+    pub fn new(dir: PathBuf, spare: Option<PathBuf>, observer: Arc<dyn Observer>) -> Self {
+        Self { dir, spare, observer }
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    pub fn spare_dir(&self) -> Option<&Path> {
+        self.spare.as_deref()
+    }
+
+    pub fn log_dir(&self) -> PathBuf {
+        self.dir.join("log")
+    }
+
+    pub fn cache_dir(&self) -> PathBuf {
+        self.dir.join("cache")
+    }
+
+    pub fn displaced_dir(&self) -> PathBuf {
+        self.dir.join("displaced")
+    }
+
+    pub fn exists(&self) -> bool {
+        self.log_dir().is_dir() || self.spare.as_deref().is_some_and(Path::is_dir)
+    }
+
+    /// Keeps bytes that are about to be replaced, and says where. The same bytes are kept once.
+    pub fn set_aside(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
+        let dir = self.displaced_dir();
+        disk::create_ignored_dir(&dir).doing("create", &dir)?;
+        let name: String =
+            name.chars().map(|c| if c.is_alphanumeric() || ".-_".contains(c) { c } else { '_' }).collect();
+        let name = &name[name.ceil_char_boundary(name.len().saturating_sub(120))..];
+        let day = &Timestamp::now().to_seconds()[..10];
+        let path = dir.join(format!("{day}-{:.12}-{name}", Hash::of(bytes)));
+        disk::replace_durably(&path, bytes).doing("write", &path)?;
+        self.renew_spare();
+        Ok(path)
+    }
+
+    /// Removes the cache. It is safe without the lock, as only a holder of the lock makes a new one.
+    pub fn discard_cache(&self) -> std::io::Result<()> {
+        disk::unless_missing(fs::remove_dir_all(self.cache_dir())).map(drop)
+    }
+}

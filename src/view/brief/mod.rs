@@ -1,0 +1,155 @@
+//! The brief: what `resume` prints for the next agent.
+
+mod budget;
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use super::{Template, Templates};
+use crate::error::Result;
+use crate::event::Timestamp;
+use crate::model::feature::FeatureState;
+use crate::model::handoff::{Choice, Field, Handoff, Resumed};
+use crate::model::items::ItemKind;
+use crate::text::{excerpt, printable, shell_flag};
+use budget::{Keep, Part};
+
+/// Agent hosts cut injected text at 10,000 bytes.
+pub const DEFAULT_BYTES: usize = 9000;
+
+#[derive(Clone, Serialize)]
+struct Variables<'a> {
+    task: String,
+    feature: &'a str,
+    status: String,
+    age: String,
+    timestamp: &'a str,
+    actor: &'a str,
+    branch: Option<&'a str>,
+    commit: Option<&'a str>,
+    short_hash: String,
+    remarks: Vec<String>,
+    parts: Vec<Part>,
+    omitted: Vec<String>,
+    full_command: String,
+    continue_command: String,
+}
+
+impl<'a> Variables<'a> {
+    fn new(handoff: &'a Handoff, closed: bool) -> Self {
+        let feature = shell_flag("--feature", &handoff.feature);
+        Self {
+            task: handoff.task.clone(),
+            feature: &handoff.feature,
+            status: excerpt(&handoff.status, 80),
+            age: handoff.timestamp.clone(),
+            timestamp: &handoff.timestamp,
+            actor: &handoff.actor,
+            branch: handoff.branch.as_deref(),
+            commit: handoff.commit.as_deref(),
+            short_hash: handoff.hash.short(),
+            remarks: Vec::new(),
+            parts: parts(handoff, closed),
+            omitted: Vec::new(),
+            full_command: format!("handoff resume {feature} --full"),
+            continue_command: with_example_flags(&format!("handoff write {feature}")),
+        }
+    }
+}
+
+fn with_example_flags(command: &str) -> String {
+    format!("{command} --update --accomplished '…' --next-steps '…'")
+}
+
+/// The brief, in at most `max_bytes`.
+pub fn render(templates: &Templates, resumed: &Resumed, max_bytes: Option<usize>) -> Result<String> {
+    let handoff = &resumed.handoff;
+    let now = Timestamp::from_micros(handoff.time.micros().saturating_add(resumed.age_seconds as i64 * 1_000_000));
+    let mut variables =
+        Variables::new(handoff, resumed.feature_state != FeatureState::Open && resumed.superseded_by.is_none());
+    variables.age = handoff.time.age(now);
+    variables.remarks = remarks(resumed);
+    variables.full_command.clone_from(&resumed.full_command);
+    variables.continue_command = with_example_flags(&resumed.continue_command);
+    let others = resumed.other_features.iter().map(|other| {
+        let task = excerpt(other.task.as_deref().unwrap_or_default(), 60);
+        let branch = other.branch.as_ref().map(|branch| format!(" on {branch}")).unwrap_or_default();
+        format!("{}: {task} ({}{branch})", other.feature, other.updated.age(now))
+    });
+    variables.parts.extend(Part::list("other_features", "Other open features", others.collect(), Keep::First));
+    fitted(templates, &variables, max_bytes)
+}
+
+/// A brief that depends on nothing but the handoff, so that it reads the same on any day.
+pub fn timeless(templates: &Templates, handoff: &Handoff) -> Result<String> {
+    fitted(templates, &Variables::new(handoff, false), Some(DEFAULT_BYTES))
+}
+
+fn fitted(templates: &Templates, whole: &Variables, max_bytes: Option<usize>) -> Result<String> {
+    let frame = Variables { task: String::new(), parts: Vec::new(), ..whole.clone() };
+    let render = |cut: budget::Cut| {
+        let variables = Variables { task: cut.task, parts: cut.parts, omitted: cut.omitted, ..frame.clone() };
+        templates.render(Template::BRIEF, &variables).map(|text| printable(&text).into_owned())
+    };
+    budget::fit(&whole.task, &whole.parts, max_bytes, &whole.full_command, render)
+}
+
+fn remarks(resumed: &Resumed) -> Vec<String> {
+    let handoff = &resumed.handoff;
+    let remarks = [
+        resumed.ledger_damaged.then(|| {
+            "Warning: the ledger is damaged, so a later handoff may be missing. Run `handoff verify`.".to_owned()
+        }),
+        (resumed.chosen_by == Choice::Latest)
+            .then(|| "No handoff belongs to this session or branch; this is the latest of all.".to_owned()),
+        resumed.superseded_by.map(|_| {
+            format!(
+                "The feature has a later handoff from another branch: handoff resume {}",
+                shell_flag("--feature", &handoff.feature)
+            )
+        }),
+        (resumed.feature_state != FeatureState::Open)
+            .then(|| format!("The feature is {}.", resumed.feature_state.as_str())),
+    ];
+    remarks.into_iter().flatten().collect()
+}
+
+fn parts(handoff: &Handoff, closed: bool) -> Vec<Part> {
+    let list = |key, title, field| Part::list(key, title, handoff.list(field).to_vec(), Keep::First);
+    let with_ids = |key, title, kind, field| {
+        let held = handoff.items.iter().filter(|item| item.kind == kind);
+        let ids: HashMap<_, _> = held.map(|item| (item.with_reason(), &item.id)).collect();
+        let named = handoff.list(field).iter().map(|text| match ids.get(text) {
+            Some(id) => format!("{text} [{id}]"),
+            None => text.clone(),
+        });
+        let keep = if kind == ItemKind::Question { Keep::First } else { Keep::Last };
+        Part::list(key, title, named.collect(), keep)
+            .map(|part| part.with_more(handoff.earlier_left_out.contains(&field)))
+    };
+    let next_steps = list("next_steps", "Next steps", Field::NextSteps).filter(|_| !closed && !handoff.is_done());
+    let answers = handoff.answers.iter().map(|answer| format!("{} [{}]", answer.in_a_line(), answer.id));
+    let parts = [
+        next_steps.map(|part| part.styled("steps").essential()),
+        list("blockers", "Blockers", Field::Blockers).map(Part::essential),
+        with_ids("constraints", "Constraints", ItemKind::Constraint, Field::Constraints).map(Part::essential),
+        Part::list("answers", "Answers", answers.collect(), Keep::Last),
+        with_ids("open_questions", "Open questions", ItemKind::Question, Field::OpenQuestions),
+        list("in_progress", "In progress", Field::InProgress),
+        list("accomplished", "Accomplished", Field::Accomplished),
+        with_ids("decisions", "Decisions", ItemKind::Decision, Field::Decisions),
+        with_ids("failed_approaches", "Failed approaches", ItemKind::FailedApproach, Field::FailedApproaches),
+        list("verification", "Verification", Field::Verification),
+        list("key_files", "Key files", Field::KeyFiles),
+        list("key_dirs", "Key directories", Field::KeyDirs),
+        list("grep_patterns", "Grep patterns", Field::GrepPatterns),
+        list("symbols", "Key symbols", Field::Symbols),
+        list("artifacts", "Artifacts", Field::Artifacts),
+        (!handoff.notes.is_empty()).then(|| Part::prose("notes", "Notes", &handoff.notes)),
+    ];
+    let sections = handoff.sections.iter().map(|section| {
+        Part::prose("section", if section.heading.is_empty() { "Also noted" } else { &section.heading }, &section.text)
+    });
+    parts.into_iter().flatten().chain(sections).collect()
+}

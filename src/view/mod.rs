@@ -1,0 +1,12 @@
+//! State to text through Tera, and text back to commands through pulldown-cmark.
+
+pub mod brief;
+pub mod escape;
+pub mod jsonl;
+pub mod plan_progress;
+pub mod read;
+pub mod stamp;
+pub mod table;
+mod templates;
+
+pub use templates::{Template, Templates};

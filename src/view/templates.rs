@@ -1,0 +1,120 @@
+//! The built-in Tera templates, and a project's overrides of them.
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::Serialize;
+use tera::{Context, Kwargs, State, Tera};
+
+use super::escape;
+use crate::error::{Error, Result};
+use crate::observer::Observer;
+use crate::text::decode::read_document;
+use crate::text::json;
+
+/// Stops an override that would fill the memory.
+const OUTPUT_BYTES: usize = 64 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Template {
+    name: &'static str,
+    built_in: &'static str,
+}
+
+macro_rules! built_in {
+    ($($constant:ident = $name:literal;)*) => {
+        impl Template {
+            $(pub const $constant: Self = Self { name: $name, built_in: include_str!(concat!("../../templates/", $name)) };)*
+        }
+    };
+}
+
+built_in! {
+    PLAN_PROGRESS = "plan-progress.md.tera";
+    PROGRESS_TABLE = "progress-table.md.tera";
+    PLAN_PROGRESS_JSONL = "plan-progress.jsonl.tera";
+    BRIEF = "brief.md.tera";
+}
+
+/// Compiles each template when it is first needed.
+pub struct Templates {
+    overrides: PathBuf,
+    observer: Arc<dyn Observer>,
+    tera: RefCell<Option<Tera>>,
+}
+
+impl Templates {
+    pub fn new(overrides: PathBuf, observer: Arc<dyn Observer>) -> Self {
+        Self { overrides, observer, tera: RefCell::new(None) }
+    }
+
+    /// Renders the project's template, or with a warning the built-in one if that fails.
+    pub fn render(&self, template: Template, variables: &impl Serialize) -> Result<String> {
+        let failed = |error: tera::Error| {
+            Error::refused(error.to_string(), "correct the template, or delete it").within(template.name)
+        };
+        let context = Context::from_serialize(variables).map_err(failed)?;
+        let mut tera = self.tera.borrow_mut();
+        let tera = tera.get_or_insert_with(engine);
+        let first_use = !tera.contains_template(template.name);
+        let own = self.overrides.join(template.name);
+        let attempt = |tera: &mut Tera, source: Option<&str>| {
+            source.map_or(Ok(()), |source| tera.add_raw_template(template.name, source)).map_err(failed)?;
+            let mut output = Bounded(Vec::new());
+            tera.render_to(template.name, &context, &mut output).map_err(failed)?;
+            Ok(String::from_utf8_lossy(&output.0).into_owned())
+        };
+        let rendered: Result<String> = match first_use.then(|| File::open(&own).ok()) {
+            None => attempt(tera, None),
+            Some(Some(file)) => read_document(template.name, file).and_then(|source| attempt(tera, Some(&source))),
+            Some(None) => return attempt(tera, Some(&template.built_in.replace('\r', ""))),
+        };
+        rendered.or_else(|error| {
+            self.observer.warning(&format!("using the built-in template in place of {}: {error}", own.display()));
+            attempt(tera, Some(&template.built_in.replace('\r', "")))
+        })
+    }
+
+    /// Changes when the template's text does.
+    pub fn fingerprint(&self, template: Template) -> crate::Hash {
+        crate::Hash::of(
+            std::fs::read(self.overrides.join(template.name)).as_deref().unwrap_or(template.built_in.as_bytes()),
+        )
+    }
+}
+
+fn engine() -> Tera {
+    let mut tera = Tera::default();
+    type Escape = fn(&str) -> String;
+    let filters: [(&str, Escape); 6] = [
+        ("md_item", escape::item),
+        ("md_prose", escape::prose),
+        ("md_line", escape::line),
+        ("md_code_line", escape::code_line),
+        ("md_cell", escape::cell),
+        ("yaml", escape::yaml),
+    ];
+    for (name, escape) in filters {
+        tera.register_filter(name, move |text: &str, _: Kwargs, _: &State| escape(text));
+    }
+    tera.register_filter("json", |value: &tera::Value, _: Kwargs, _: &State| json::to_line(value));
+    tera
+}
+
+struct Bounded(Vec<u8>);
+
+impl Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.0.len() + bytes.len() > OUTPUT_BYTES {
+            return Err(io::Error::other("its output is over the limit of 64 MiB"));
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
