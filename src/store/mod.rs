@@ -13,8 +13,7 @@ mod snapshot;
 mod spare;
 pub mod verify;
 
-pub use cache::{Entry, Selection};
-pub use rewrite::LineEdit;
+pub use cache::Selection;
 pub use session::Session;
 pub use snapshot::{Cut, Snapshot};
 

@@ -1,0 +1,65 @@
+//! A file system that fails, through a library preloaded into the real binary.
+
+use std::process::Command;
+use std::sync::LazyLock;
+
+use crate::support::{Project, VIEW};
+
+static LIBRARY: LazyLock<String> = LazyLock::new(|| {
+    let library = format!("{}/faults.so", env!("CARGO_TARGET_TMPDIR"));
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/support/faults.c");
+    assert!(
+        Command::new("cc")
+            .args(["-Wall", "-Werror", "-shared", "-fPIC", "-o", &library, source, "-ldl"])
+            .status()
+            .unwrap()
+            .success()
+    );
+    library
+});
+
+pub fn failing(project: &Project, fault: &str) -> Project {
+    project.with_env("LD_PRELOAD", &*LIBRARY).with_env("FAULT", fault)
+}
+
+#[test]
+fn without_locks_reads_work_and_a_write_says_why_not() {
+    let project = Project::new();
+    project.ok("write --task Earlier");
+    let broken = failing(&project, "no-locks");
+    broken.run("write --task Later").exits(4).says("refuses to lock");
+    broken.ok("resume").prints("Earlier");
+    broken.ok("verify").prints("1 intact event");
+}
+
+#[test]
+fn a_failed_sync_is_reported_and_not_retried() {
+    let project = Project::new();
+    project.ok("write --task Earlier");
+    failing(&project, "failed-sync").run("write --task Later").exits(4).says("sync it to disk");
+    assert!(!project.read(VIEW).contains("Later"));
+    project.ok("write --task After");
+    assert_eq!(project.json("verify")["events"], 2);
+}
+
+#[test]
+fn a_read_only_store_is_read_whatever_state_it_is_in() {
+    let project = Project::with_git();
+    project.ok("write --task T");
+    project.remove(".handoff/cache");
+    project.append(&project.log_file(), "{\"hash\":\"torn");
+    project.append(VIEW, "\n## Typed\nby hand\n");
+    let (frozen, before) = (failing(&project, "read-only"), project.files(""));
+    frozen.ok("resume").prints("by hand").says("not recorded yet");
+    ["log", "status", "verify", "replay", "feature list"].iter().for_each(|command| drop(frozen.ok(command)));
+    frozen.run("write --task T").exits(4).says("Read-only");
+    assert_eq!(project.files(""), before);
+}
+
+#[test]
+fn without_hard_links_the_spare_is_a_copy() {
+    let project = failing(&Project::with_git(), "no-links");
+    (0..3).for_each(|_| drop(project.ok("write --task T").quietly()));
+    project.git("clean -fdxq");
+    assert_eq!(project.json("verify")["events"], 3);
+}

@@ -1,0 +1,86 @@
+//! `ledger-format/`: its schemas are those of the code, and its vectors get the stated verdicts.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use crate::support::Project;
+
+fn published(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("ledger-format").join(path)
+}
+
+#[test]
+fn the_published_schemas_are_those_of_the_code() {
+    let schemas = handoff_ledger::event_schemas();
+    for (kind, schema) in &schemas {
+        let path = published(&format!("schemas/{kind}.json"));
+        if std::env::var_os("UPDATE_SCHEMAS").is_some() {
+            fs::write(&path, schema).unwrap();
+        }
+        assert!(
+            fs::read_to_string(path).is_ok_and(|file| file == *schema),
+            "{kind} differs; run with UPDATE_SCHEMAS=1"
+        );
+        assert!(
+            fs::read_to_string(published("README.md")).unwrap().contains(&format!("`{kind}`")),
+            "{kind} is not in the specification"
+        );
+    }
+    assert_eq!(fs::read_dir(published("schemas")).unwrap().count(), schemas.len());
+}
+
+/// A ledger with an event of every type.
+fn every_type() -> Project {
+    let project = Project::with_git();
+    let id = &project.record(crate::write::FULL)[..8];
+    project.append(&project.log_file(), "damage\n");
+    let commands = [
+        "repair",
+        &format!("answer {id}-q1 Eight"),
+        &format!("forget {id}-d1"),
+        "progress append --plan-id p --step s --status done",
+        "feature close p",
+        "feature reopen p",
+        "feature abandon p --reason Unwanted",
+    ];
+    commands.iter().for_each(|command| drop(project.ok(command)));
+    project
+}
+
+#[test]
+fn what_is_written_fits_its_schema() {
+    let mut unseen: BTreeSet<_> = handoff_ledger::event_schemas().into_iter().map(|(kind, _)| kind).collect();
+    for mut event in every_type().events() {
+        let kind = event["type"].as_str().unwrap().to_owned();
+        let schema = serde_json::from_slice(&fs::read(published(&format!("schemas/{kind}.json"))).unwrap()).unwrap();
+        jsonschema::validate(&schema, &event).unwrap();
+        event["body"] = json!({});
+        assert!(!jsonschema::is_valid(&schema, &event), "{kind}");
+        unseen.remove(&*kind);
+    }
+    assert_eq!(unseen, BTreeSet::from(["event.redacted"]));
+}
+
+#[test]
+fn every_vector_gets_its_stated_verdict() {
+    let expected: Value = serde_json::from_slice(&fs::read(published("vectors/expected.json")).unwrap()).unwrap();
+    let files: usize =
+        ["valid", "invalid"].iter().map(|dir| fs::read_dir(published("vectors").join(dir)).unwrap().count()).sum();
+    assert_eq!(expected.as_object().unwrap().len(), files);
+    for (name, verdict) in expected.as_object().unwrap() {
+        let project = Project::new();
+        project.put(".handoff/log/0123456789abcdef.jsonl", fs::read(published("vectors").join(name)).unwrap());
+        let report = project.run("verify --json").exits(if name.starts_with("valid/") { 0 } else { 3 }).json();
+        match verdict.get("events") {
+            Some(events) => {
+                assert_eq!((&report["events"], &project.json("replay")["events"]), (events, events), "{name}")
+            }
+            None => ["kind", "line"]
+                .iter()
+                .for_each(|key| assert_eq!(report["problems"][0][key], verdict[key], "{name}: {report}")),
+        }
+    }
+}
