@@ -13,6 +13,9 @@ use crate::model::views::{self, Wanted};
 use crate::model::{Action, Origin, Source, State, claim_key};
 use crate::text::{counted, excerpt};
 
+/// Handoffs that never name what they follow must not make each later one cost more.
+const HEADS: usize = 16;
+
 /// What a path held when an event was recorded.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct FileHash {
@@ -258,6 +261,7 @@ impl Action for HandoffWritten {
             feature.state = if mark.status == Status::Done { FeatureState::Closed } else { FeatureState::Open };
             feature.heads.retain(|head| !self.follows.contains(head));
             feature.heads.push(event.hash());
+            feature.heads.drain(..feature.heads.len().saturating_sub(HEADS));
             feature.handoff = Some(mark);
         });
     }
