@@ -33,12 +33,21 @@ mod view;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{ChainId, Event, Hash, Header, Timestamp, parse_age};
 pub use ledger::{
-    Features, Ledger, LogFilter, NewRow, Options, Overview, Receipt, RenderedView, Repair, Resume, ViewState,
+    Explanation, Features, IndexFiles, IndexSummary, Ledger, LogFilter, NewJournal, NewMemory, NewRow, Options,
+    Overview, Recall, Receipt, Remembered, RenderedView, Repair, Resume, ViewState,
 };
 pub use model::feature::FeatureState;
 pub use model::handoff::{Choice, FeatureSummary, Field, Handoff, NewHandoff, Resumed, SearchHints, Section, Status};
+pub use model::index::routing::{AgentContext, FileKind, RoutedFile};
+pub use model::index::{AgentWork, ContextIndex, Metadata};
 pub use model::items::{Answer, Item, ItemKind};
+pub use model::journal::{
+    Adr, Architecture, Contract, Decision, Journal, JournalProgress, JournalStatus, JournalSummary, JournalUpdate,
+    Priorities,
+};
+pub use model::memory::{Memory, MemoryKind};
 pub use model::progress::{ProgressRow, ProgressSummary, StepStatus};
+pub use model::role::{NewContext, Role, RoleContext, RoleStatus};
 pub use model::schema::event_schemas;
 pub use model::upkeep::Gap;
 pub use observer::Observer;

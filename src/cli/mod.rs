@@ -4,12 +4,16 @@ mod answer;
 mod app;
 mod arguments;
 mod feature;
+mod index;
+mod journal;
 mod log;
+mod memory;
 mod progress;
 mod render;
 mod repair;
 mod replay;
 mod resume;
+mod role;
 mod show;
 mod status;
 mod terminal;
@@ -45,7 +49,7 @@ enum Command {
     Resume(resume::Args),
     /// Answer an open question
     Answer(answer::AnswerArgs),
-    /// End a decision, constraint, failed approach, question or answer
+    /// End a decision, constraint, failed approach, question, answer or memory
     Forget(answer::ForgetArgs),
     /// List features, or close, abandon or reopen them
     #[command(subcommand)]
@@ -53,6 +57,19 @@ enum Command {
     /// Add to or read the progress table
     #[command(subcommand)]
     Progress(progress::Command),
+    /// Keep a feature's context index, and give each agent its part
+    #[command(subcommand)]
+    Index(index::Command),
+    /// Save and read where each role stopped
+    #[command(subcommand)]
+    Role(role::Command),
+    /// Keep the story of a feature's work, for people
+    #[command(subcommand)]
+    Journal(journal::Command),
+    /// Save something worth knowing beyond this feature
+    Remember(memory::RememberArgs),
+    /// Search what was remembered
+    Recall(memory::RecallArgs),
     /// Say where the ledger is and what is open
     Status,
     /// List events, newest first
@@ -87,6 +104,11 @@ fn run(command: Command, app: &mut App) -> Outcome {
         Command::Forget(args) => answer::forget(args, app),
         Command::Feature(command) => feature::run(command, app),
         Command::Progress(command) => progress::run(command, app),
+        Command::Index(command) => index::run(command, app),
+        Command::Role(command) => role::run(command, app),
+        Command::Journal(command) => journal::run(command, app),
+        Command::Remember(args) => memory::remember(args, app),
+        Command::Recall(args) => memory::recall(args, app),
         Command::Status => status::run(app),
         Command::Log(args) => log::run(args, app),
         Command::Show(args) => show::run(args, app),

@@ -71,6 +71,11 @@ impl Timestamp {
         written_span(text).map(|(start, _)| start)
     }
 
+    /// Whether it lies in an earlier whole second, which is all that documents state.
+    pub(crate) fn is_a_second_before(self, other: Self) -> bool {
+        self.0.div_euclid(SECOND) < other.0.div_euclid(SECOND)
+    }
+
     pub(crate) fn before(self, age: Duration) -> Self {
         Self(self.0.saturating_sub(i64::try_from(age.as_micros()).unwrap_or(i64::MAX)))
     }
@@ -78,6 +83,10 @@ impl Timestamp {
     /// In whole seconds: `2026-03-14T10:30:00Z`.
     pub fn to_seconds(self) -> String {
         self.format(SecondsFormat::Secs)
+    }
+
+    pub(crate) fn to_millis(self) -> String {
+        self.format(SecondsFormat::Millis)
     }
 
     /// How long ago this was, in words.

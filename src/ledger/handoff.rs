@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use super::Ledger;
 use super::documents::{task_from_text, text_key};
 use super::views::View;
-use super::work::{Receipt, Work, current_handoff};
+use super::work::{Receipt, Work, current_handoff, load_handoff};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::handoff::{self, Decided, Field, FileHash, HandoffWritten, Naming, NewHandoff};
 use crate::model::{Author, Draft, feature};
 use crate::store::Snapshot;
-use crate::text::{excerpt, shell_flag};
+use crate::text::{excerpt, prose, shell_flag};
 
 /// How many items a note names before it only counts them.
 const NAMED: usize = 10;
@@ -68,6 +68,15 @@ impl Ledger {
 impl Work<'_> {
     fn write_handoff(&mut self, new: &NewHandoff, wants_jsonl: bool, hashes: Hashes) -> Result<Receipt> {
         let given = new.source.as_ref().map(|source| text_key(&source.text));
+        if let Some(view) = [View::PlanProgress(new.md_path.clone()), View::Jsonl(new.jsonl_path.clone())]
+            .iter()
+            .find(|view| self.is_foreign(view))
+        {
+            return Err(Error::refused(
+                format!("{} exists, and holds no handoff", self.name_of(view)),
+                "choose another path, or move that file away",
+            ));
+        }
         self.absorb_growing_views()?;
         self.absorb_plan_progress(&View::PlanProgress(None), given)?;
         if new.md_path.is_some() {
@@ -89,6 +98,18 @@ impl Work<'_> {
         (body.md_path, body.jsonl_path) = (new.md_path.clone(), new.jsonl_path.clone());
         body.jsonl = (wants_jsonl && new.jsonl_path.is_none()) || self.keeps_jsonl();
         self.handoff_changed(body)?;
+        if !body.decisions.is_empty() {
+            self.journals_changed(&decided.feature)?;
+        }
+        self.absorb_roles(&decided.feature, None)?;
+        let worded = new.lists.iter().filter(|(field, _)| {
+            !Field::PATHS.contains(field)
+                && !matches!(field, Field::GrepPatterns | Field::Symbols | Field::Verification)
+        });
+        let texts = worded.flat_map(|(_, items)| items).chain(&new.task).chain(&new.notes);
+        prose::warnings(self.ledger.project.config.language.as_deref(), texts)
+            .into_iter()
+            .for_each(|warning| self.warn(warning));
         notes.into_iter().for_each(|note| self.note(note));
         let author = Author::Caller { session: new.source_session.clone() };
         self.conclude(Draft { author, ..Draft::new(Some(&decided.feature), &decided.body) })
@@ -114,9 +135,19 @@ impl Work<'_> {
 fn decide(snapshot: &Snapshot, new: &NewHandoff, naming: Naming) -> Result<(Decided, Vec<String>)> {
     let state = &snapshot.state;
     let name = handoff::name_feature(state, new, naming)?;
-    let previous = current_handoff(snapshot, &name)?.map(|previous| previous.body);
+    let current = current_handoff(snapshot, &name)?;
+    let here = handoff::on_this_line(state, &name, naming.line)
+        .filter(|here| current.as_ref().is_some_and(|current| current.event.hash() != here.hash));
+    let previous = current.map(|current| current.body);
     let decided = handoff::decide(state, name, new, previous.as_ref())?;
     let mut notes = Vec::new();
+    if let Some(here) = here {
+        let (steps, _) = handoff::left_out(state, &decided, &load_handoff(snapshot, here.hash)?.body);
+        notes.extend(listed(
+            "the feature went on in another branch, and these next steps from this one are left out",
+            steps,
+        ));
+    }
     match &previous {
         Some(previous) if !new.update => {
             let (steps, questions) = handoff::left_out(state, &decided, previous);

@@ -4,21 +4,30 @@ mod documents;
 mod features;
 mod handoff;
 mod history;
+mod index;
 mod items;
+mod journal;
+mod memory;
 mod overview;
 mod progress;
 mod repair;
 mod replay;
 mod resume;
+mod roles;
+mod routing;
 mod views;
 mod work;
 
 pub use features::Features;
 pub use history::LogFilter;
+pub use index::{IndexFiles, IndexSummary};
+pub use journal::NewJournal;
+pub use memory::{NewMemory, Recall, Remembered};
 pub use overview::Overview;
 pub use progress::NewRow;
 pub use repair::Repair;
 pub use resume::Resume;
+pub use routing::Explanation;
 pub use views::{RenderedView, ViewState};
 pub use work::Receipt;
 
@@ -132,7 +141,8 @@ impl Ledger {
     }
 
     fn templates(&self) -> Templates {
-        Templates::new(self.project.templates_dir(), self.store.observer.clone())
+        let language = self.project.config.language.as_deref().map(crate::text::prose::language_name);
+        Templates::new(self.project.templates_dir(), language, self.store.observer.clone())
     }
 }
 

@@ -47,6 +47,11 @@ impl Ledger {
     pub fn status(&self, feature: Option<&str>) -> Result<Overview> {
         let shown = |path: &Path| path.display().to_string();
         self.look(|work| {
+            let waiting =
+                work.ask(|snapshot| Ok(items::of_everyone(&snapshot.state, ItemKind::Question, feature, LISTED + 1)))?;
+            let asking: std::collections::BTreeSet<_> =
+                waiting.into_iter().filter_map(|item| item.role.and(item.feature)).collect();
+            asking.iter().try_for_each(|feature| work.absorb_roles(feature, None))?;
             work.ask(|snapshot| {
                 let state = &snapshot.state;
                 let mut features = match feature {

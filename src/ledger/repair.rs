@@ -41,9 +41,13 @@ impl Ledger {
     /// Sets damaged lines aside, keeps every intact event and records the gaps, so that the log verifies.
     pub fn repair(&self) -> Result<Repair> {
         self.transact(|work| {
-            let audit = self.store.audit()?;
+            let mut audit = self.store.audit()?;
             if audit.report.ok {
                 return Ok(Repair::default());
+            }
+            let problems = std::mem::take(&mut audit.report.problems);
+            if work.session.get_mut().split_joined_lines(&audit)? {
+                audit = self.store.audit()?;
             }
             work.session.get_mut().reload()?;
             let displaced = self.store.set_aside_bad_lines(&audit)?;
@@ -54,7 +58,7 @@ impl Ledger {
             work.session.get_mut().mend(&audit)?;
             Ok(Repair {
                 hash: Some(event.hash()),
-                problems: audit.report.problems,
+                problems,
                 lines_set_aside,
                 displaced: displaced.iter().map(|path| path.display().to_string()).collect(),
                 gaps: audit.gaps,

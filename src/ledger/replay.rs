@@ -8,7 +8,11 @@ use crate::error::Result;
 use crate::event::{FORMAT, Hash};
 use crate::model::feature::{self, Feature, FeatureState};
 use crate::model::handoff::Handoff;
+use crate::model::index::{self, ContextIndex};
+use crate::model::items::{self, Item, ItemKind};
+use crate::model::journal::{self, Journal};
 use crate::model::progress::{self, ProgressRow};
+use crate::model::role::{self, RoleContext};
 use crate::store::Snapshot;
 use crate::text::json;
 
@@ -19,6 +23,7 @@ struct Replayed {
     last_event: Option<Hash>,
     features: Vec<ReplayedFeature>,
     progress: Vec<ProgressRow>,
+    memories: Vec<Item>,
 }
 
 #[derive(Serialize)]
@@ -28,6 +33,9 @@ struct ReplayedFeature {
     updated: crate::Timestamp,
     heads: Vec<Hash>,
     handoff: Option<Handoff>,
+    index: Option<ContextIndex>,
+    roles: Vec<RoleContext>,
+    journals: Vec<Journal>,
 }
 
 impl Ledger {
@@ -46,6 +54,7 @@ impl Ledger {
                 last_event: snapshot.newest().map(|entry| entry.order.hash),
                 features: features.into_iter().map(|feature| replayed(snapshot, feature)).collect::<Result<_>>()?,
                 progress: progress::list(state, feature),
+                memories: items::of_everyone(state, ItemKind::Memory, feature, usize::MAX),
             }))
         });
         work.finish(replayed)
@@ -57,6 +66,15 @@ fn replayed(snapshot: &Snapshot, feature: Feature) -> Result<ReplayedFeature> {
     let handoff = current_handoff(snapshot, &feature.name)?;
     Ok(ReplayedFeature {
         handoff: handoff.map(|recorded| Handoff::as_it_stands(state, &recorded, usize::MAX)),
+        index: index::find(state, &feature.name).map(|head| index::whole(state, head)),
+        roles: role::all(state, Some(&feature.name))
+            .iter()
+            .map(|mark| super::roles::load_context(snapshot, mark))
+            .collect::<Result<_>>()?,
+        journals: journal::all(state, Some(&feature.name))
+            .into_iter()
+            .map(|kept| journal::with_decisions(state, kept.journal))
+            .collect(),
         state: feature.state,
         updated: feature.active,
         heads: feature.heads,

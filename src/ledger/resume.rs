@@ -3,11 +3,12 @@
 use super::Ledger;
 use super::work::{Work, load_handoff};
 use crate::error::Result;
-use crate::event::Timestamp;
-use crate::model::feature;
+use crate::event::{Order, Timestamp};
+use crate::model::feature::{self, Feature};
 use crate::model::handoff::{self, Choice, Handoff, Resumed};
+use crate::model::items::{self, Item, ItemKind};
 use crate::store::Snapshot;
-use crate::text::shell_flag;
+use crate::text::{excerpt, shell_flag};
 use crate::view::brief;
 
 /// How many other open features a brief names.
@@ -46,6 +47,20 @@ impl Ledger {
     pub fn resume(&self, request: &Resume) -> Result<Resumed> {
         self.look(|work| {
             work.absorb_views()?;
+            let chosen = work.ask(|snapshot| work.choose(snapshot, request));
+            if let Some(name) = chosen.as_ref().map_or(request.feature.as_ref(), |(feature, ..)| Some(&feature.name)) {
+                work.absorb_roles(name, None)?;
+            }
+            if chosen.is_err() {
+                for question in work.ask(|snapshot| Ok(role_questions(snapshot, request.feature.as_deref())))? {
+                    work.note(format!(
+                        "{} waits for an answer: {} [{}]",
+                        question.role.unwrap_or_default(),
+                        excerpt(&question.text, 300),
+                        question.id
+                    ));
+                }
+            }
             work.ask(|snapshot| work.resumed(snapshot, request))
         })
     }
@@ -56,11 +71,19 @@ impl Ledger {
     }
 }
 
+fn role_questions(snapshot: &Snapshot, feature: Option<&str>) -> Vec<Item> {
+    let questions = items::of_everyone(&snapshot.state, ItemKind::Question, feature, usize::MAX);
+    questions.into_iter().filter(|question| question.role.is_some()).collect()
+}
+
 impl Work<'_> {
+    fn choose(&self, snapshot: &Snapshot, request: &Resume) -> Result<(Feature, Order, Choice)> {
+        handoff::choose(&snapshot.state, request.feature.as_deref(), self.ledger.session.as_deref(), &self.line)
+    }
+
     fn resumed(&self, snapshot: &Snapshot, request: &Resume) -> Result<Resumed> {
         let state = &snapshot.state;
-        let (feature, rank, chosen_by) =
-            handoff::choose(state, request.feature.as_deref(), self.ledger.session.as_deref(), &self.line)?;
+        let (feature, rank, chosen_by) = self.choose(snapshot, request)?;
         let limit = if request.bounded { Handoff::STANDING_SHOWN } else { usize::MAX };
         let handoff = Handoff::as_it_stands(state, &load_handoff(snapshot, rank.hash)?, limit);
         let superseded_by = feature.handoff.as_ref().map(|mark| mark.rank.hash).filter(|current| *current != rank.hash);
@@ -80,6 +103,7 @@ impl Work<'_> {
             age_seconds: u64::try_from(Timestamp::now().micros().saturating_sub(handoff.time.micros()) / 1_000_000)
                 .unwrap_or(0),
             superseded_by,
+            role_questions: role_questions(snapshot, Some(&feature.name)),
             other_features: others.take(OTHER_FEATURES).map(Into::into).collect(),
             ledger_damaged: snapshot.saw_damage(),
             continue_command: format!("handoff write {named}"),

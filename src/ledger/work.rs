@@ -105,7 +105,9 @@ impl Ledger {
 
     pub(super) fn refuse_the_past(&self) -> Result<()> {
         match self.at {
-            Some(_) => Err(Error::usage("--at reads the past, which this command cannot change", "leave out --at")),
+            Some(_) => {
+                Err(Error::usage("this command works on the ledger as it is now, and takes no --at", "leave out --at"))
+            }
             None => Ok(()),
         }
     }
@@ -219,6 +221,9 @@ impl<'a> Work<'a> {
         match outcome {
             Err(error) if damaged && error.kind() == ErrorKind::NotFound => {
                 Err(Error::damaged(format!("{} in the intact part of the ledger, which is damaged", error.cause())))
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound && self.ledger.at.is_some() => {
+                Err(Error::not_found(format!("at that point, {}", error.cause()), "give a later --at, or leave it out"))
             }
             Ok(_) if damaged => {
                 observer.warning("the ledger is damaged, and only its intact events count; run `handoff verify`");

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::State;
-use super::{feature, handoff, items, progress, upkeep};
+use super::{feature, handoff, index, items, journal, memory, progress, role, upkeep};
 use crate::event::{Event, FORMAT, Hash, Timestamp};
 use crate::text::json;
 
@@ -143,6 +143,15 @@ event_types! {
     "feature.closed" => feature::FeatureClosed,
     "feature.abandoned" => feature::FeatureAbandoned,
     "feature.reopened" => feature::FeatureReopened,
+    "index.created" => index::IndexCreated,
+    "output.added" => index::OutputAdded,
+    "files.added" => index::FilesAdded,
+    "path.removed" => index::PathRemoved,
+    "context.written" => role::ContextWritten,
+    "journal.created" => journal::JournalCreated,
+    "journal.updated" => journal::JournalUpdated,
+    "decision.made" => journal::DecisionMade,
+    "memory.saved" => memory::MemorySaved,
     "ledger.repaired" => upkeep::LedgerRepaired,
     "event.redacted" => upkeep::EventRedacted,
 }

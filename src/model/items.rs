@@ -27,10 +27,13 @@ pub enum ItemKind {
     Constraint,
     /// Something that was tried and did not work.
     FailedApproach,
+    /// Something remembered across features.
+    Memory,
 }
 
 impl ItemKind {
-    const ALL: [Self; 5] = [Self::Question, Self::Answer, Self::Decision, Self::Constraint, Self::FailedApproach];
+    const ALL: [Self; 6] =
+        [Self::Question, Self::Answer, Self::Decision, Self::Constraint, Self::FailedApproach, Self::Memory];
 
     fn letter(self) -> &'static str {
         match self {
@@ -39,6 +42,7 @@ impl ItemKind {
             Self::Decision => "d",
             Self::Constraint => "c",
             Self::FailedApproach => "f",
+            Self::Memory => "m",
         }
     }
 }
@@ -61,7 +65,7 @@ pub struct Item {
     /// For an answer, its question.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub question: Option<String>,
-    /// For a question or an answer, the role that asked; none if a handoff did.
+    /// For a question or an answer, the role that asked, with any scope after a colon; none if a handoff did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub role: Option<String>,
     /// For a decision, the reason given with it.
@@ -186,6 +190,18 @@ pub fn of_everyone(state: &State, kind: ItemKind, feature: Option<&str>, limit: 
     state.scan(&prefix, Direction::Ascending, limit)
 }
 
+fn forgotten_key(feature: &str, text: &str) -> Key<bool> {
+    Key::table("forgotten").and(feature).starting(&format!("{:.32}", Hash::of(text)))
+}
+
+pub fn was_forgotten(state: &State, feature: &str, text: &str) -> bool {
+    state.get(&forgotten_key(feature, text)).is_some()
+}
+
+pub fn standing(state: &State, at: ItemRef) -> Option<Held> {
+    state.get(&id_key(at))
+}
+
 /// Makes an item stand, unless it is blank or the same one stands already.
 pub(super) fn hold(state: &mut State, held: Held) {
     let text_key = held.text_key();
@@ -204,7 +220,7 @@ fn release(state: &mut State, at: ItemRef, event: &Event) {
     }
 }
 
-fn release_same(state: &mut State, like: &Held, event: &Event) {
+pub(super) fn release_same(state: &mut State, like: &Held, event: &Event) {
     if let Some(at) = state.get(&like.text_key()) {
         release(state, at, event);
     }
@@ -339,6 +355,9 @@ pub struct ItemForgotten {
 
 impl Action for ItemForgotten {
     fn apply(&self, state: &mut State, event: &Event) {
+        if let Some(held) = standing(state, self.item) {
+            state.put(forgotten_key(event.feature(), &held.item.with_reason()), true);
+        }
         release(state, self.item, event);
     }
 

@@ -4,8 +4,12 @@
 mod action;
 pub mod feature;
 pub mod handoff;
+pub mod index;
 pub mod items;
+pub mod journal;
+pub mod memory;
 pub mod progress;
+pub mod role;
 pub mod schema;
 mod state;
 #[cfg(test)]

@@ -1,9 +1,10 @@
-//! Which optional views the ledger's events have called for, so that `render` can bring them back.
+//! Which views the events have called for, so that `render` can bring them back, and who has which file name.
 
 use serde::{Deserialize, Serialize};
 
 use super::{Key, State};
 use crate::event::{Event, Order};
+use crate::text::names::{case_folded, fingerprint};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Wanted {
@@ -47,4 +48,22 @@ pub fn named_paths(state: &State, wanted: Wanted) -> Vec<String> {
     let mut paths: Vec<_> = named.into_iter().filter_map(|request| request.path).collect();
     paths.dedup();
     paths
+}
+
+fn claims(folder: &str, name: &str) -> Key<String> {
+    Key::table("file-name").and(&case_folded(folder)).and(&case_folded(name))
+}
+
+pub(super) fn claim_name(state: &mut State, event: &Event, folder: &str, name: &str, owner: &str) {
+    state.put(claims(folder, name).and(event.feature()), owner.to_owned());
+}
+
+pub fn is_claimed(state: &State, folder: &str, name: &str) -> bool {
+    state.last(&claims(folder, name)).is_some()
+}
+
+/// `name`, with a suffix if another owner has one that some file system would take for it.
+pub fn free_name(state: &State, folder: &str, name: String, owner: &str) -> String {
+    let is_free = state.all(&claims(folder, &name)).iter().all(|holder| holder == owner);
+    if is_free { name } else { format!("{name}-{}", fingerprint(owner)) }
 }

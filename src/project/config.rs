@@ -7,6 +7,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use crate::error::{Error, IoContext, Result};
+use crate::model::index::routing::Route;
 use crate::store::disk;
 use crate::text::decode::read_document;
 
@@ -15,7 +16,10 @@ const NAME: &str = ".handoff/config.toml";
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Config {
+    /// The language that agents are to write in.
+    pub language: Option<String>,
     pub views: Views,
+    pub roles: BTreeMap<String, Route>,
     /// More words for each part of a handoff, by the part's name.
     pub headings: BTreeMap<String, Vec<String>>,
     /// Keys that this version does not know: a slip, or a later version's.
@@ -29,6 +33,8 @@ pub struct Views {
     pub plan_progress: String,
     pub progress_table: String,
     pub jsonl: String,
+    pub context_index_dir: String,
+    pub journal_dir: String,
     /// Unset, the JSONL file is kept up if it exists.
     pub keep_jsonl: Option<bool>,
 }
@@ -39,6 +45,8 @@ impl Default for Views {
             plan_progress: ".claude/plan-progress.md".to_owned(),
             progress_table: "docs/exec-plans/progress.md".to_owned(),
             jsonl: ".plan_progress.jsonl".to_owned(),
+            context_index_dir: ".tmp/context-index".to_owned(),
+            journal_dir: ".tmp/sessions".to_owned(),
             keep_jsonl: None,
         }
     }

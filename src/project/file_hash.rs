@@ -64,7 +64,7 @@ impl Project {
     /// The configured files and folders that hold views.
     fn view_places(&self) -> Vec<String> {
         let views = &self.config.views;
-        [&views.plan_progress, &views.progress_table, &views.jsonl]
+        [&views.plan_progress, &views.progress_table, &views.jsonl, &views.context_index_dir, &views.journal_dir]
             .iter()
             .filter_map(|view| self.relative(&self.root, view))
             .collect()

@@ -5,6 +5,7 @@ pub mod file_hash;
 pub mod git;
 pub mod hint;
 mod paths;
+mod size;
 
 use std::path::{Path, PathBuf};
 

@@ -8,6 +8,7 @@ mod lock;
 mod log_files;
 mod page_checksums;
 mod rewrite;
+pub mod search;
 mod session;
 mod snapshot;
 mod spare;

@@ -25,6 +25,39 @@ impl Session<'_> {
         self.store.replace_in_spare(path)
     }
 
+    /// Gives lines of their own to intact events that share one, as after a lost line end. Says whether there were any.
+    pub fn split_joined_lines(&mut self, audit: &Audit) -> Result<bool> {
+        let mut split_any = false;
+        for (path, spans) in &audit.bad_lines {
+            let (file, mut edits) = (File::open(path).doing("read", path)?, Vec::new());
+            for span in spans {
+                let line = disk::read_at(&file, span.start, (span.end - span.start) as usize).doing("read", path)?;
+                let mut cuts: Vec<_> =
+                    memchr::memmem::find_iter(&line, b"{\"hash\":\"").chain([0, line.len()]).collect();
+                cuts.extend(memchr::memrchr(b'}', &line).map(|end| end + 1));
+                cuts.sort_unstable();
+                let pieces: Vec<_> = cuts
+                    .windows(2)
+                    .map(|cut| line[cut[0]..cut[1]].trim_ascii())
+                    .filter(|piece| !piece.is_empty())
+                    .collect();
+                if Event::parse(line.trim_ascii_end()).is_err()
+                    && pieces.iter().any(|piece| Event::parse(piece).is_ok())
+                {
+                    edits.push(LineEdit {
+                        span: span.clone(),
+                        replacement: [pieces.join(&b'\n'), vec![b'\n']].concat(),
+                    });
+                }
+            }
+            if !edits.is_empty() {
+                self.rewrite(path, &edits)?;
+                split_any = true;
+            }
+        }
+        Ok(split_any)
+    }
+
     /// Takes out the audit's bad lines, puts the rest in order, and ends each damaged chain.
     pub fn mend(&mut self, audit: &Audit) -> Result<()> {
         for head in self.store.list()?.heads.iter().filter(|head| audit.damaged_chains.contains_key(&head.tip.chain)) {

@@ -3,6 +3,9 @@
 pub mod decode;
 pub mod json;
 pub mod names;
+pub mod prose;
+pub mod terms;
+pub mod tokens;
 
 use std::borrow::Cow;
 use std::fmt::Write;

@@ -7,6 +7,9 @@ const SLUG_CHARS: usize = 50;
 /// Leaves room under the limit on names for a suffix.
 const SLUG_BYTES: usize = 180;
 
+/// Two of these fit in one file name.
+const STEM_BYTES: usize = 110;
+
 /// The text in lower case, with each run of anything but letters and digits a hyphen.
 pub fn words_joined(text: &str) -> String {
     let lower: String = text.to_lowercase().nfc().collect();
@@ -22,6 +25,31 @@ pub fn slug(task: &str) -> String {
         "" => "unnamed".to_owned(),
         slug => slug.to_owned(),
     }
+}
+
+/// What a file system that ignores case makes of a name.
+pub fn case_folded(name: &str) -> String {
+    name.to_uppercase().to_lowercase().nfc().collect()
+}
+
+/// A name that is safe for a file on any system. A plain one is itself.
+pub fn file_stem(name: &str) -> String {
+    let device = name.split('.').next().unwrap_or(name).trim_end().to_lowercase();
+    let is_numbered = |kind| {
+        device
+            .strip_prefix(kind)
+            .is_some_and(|number| number.chars().count() == 1 && number.chars().all(char::is_numeric))
+    };
+    let is_device = ["con", "prn", "aux", "nul"].contains(&&*device) || is_numbered("com") || is_numbered("lpt");
+    let is_plain = name.len() <= STEM_BYTES
+        && name.starts_with(|c: char| c.is_alphanumeric() || c == '_')
+        && !name.ends_with(['.', ' '])
+        && name.chars().all(|c| c.is_alphanumeric() || is_combining_mark(c) || "-_. ".contains(c));
+    if is_plain && !is_device {
+        return name.to_owned();
+    }
+    let words = slug(name);
+    format!("{}-{}", &words[..words.floor_char_boundary(STEM_BYTES - 20)], fingerprint(name))
 }
 
 /// Six hex digits that tell apart texts whose names would otherwise collide.

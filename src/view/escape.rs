@@ -26,7 +26,15 @@ pub fn item(text: &str) -> String {
 
 /// Free text under a heading. Its lists, tables and closed fences stay as they are.
 pub fn prose(text: &str) -> String {
-    let text = with_references(text, true, |_, _| false);
+    disarmed(with_references(text, true, |_, _| false))
+}
+
+/// As [`prose`], for a prompt. Nothing reads that back, so the text in fences is left exactly as it is.
+pub fn text(text: &str) -> String {
+    disarmed(crate::text::printable(text.trim_matches('\n')).into_owned())
+}
+
+fn disarmed(text: String) -> String {
     let escaped = |fences: &[Range<usize>], opens: fn(&str) -> bool| {
         let mut start = 0;
         let lines = text.split('\n').map(|line| {

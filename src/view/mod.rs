@@ -2,9 +2,11 @@
 
 pub mod brief;
 pub mod escape;
+pub mod index;
 pub mod jsonl;
 pub mod plan_progress;
 pub mod read;
+pub mod role;
 pub mod stamp;
 pub mod table;
 mod templates;

@@ -37,18 +37,25 @@ built_in! {
     PROGRESS_TABLE = "progress-table.md.tera";
     PLAN_PROGRESS_JSONL = "plan-progress.jsonl.tera";
     BRIEF = "brief.md.tera";
+    CONTEXT_INDEX = "context-index.json.tera";
+    DELEGATION = "delegation.md.tera";
+    ROLE_CONTEXT = "role-context.md.tera";
+    ROLE_PROMPT = "role-prompt.md.tera";
+    JOURNAL = "journal.md.tera";
 }
 
 /// Compiles each template when it is first needed.
 pub struct Templates {
     overrides: PathBuf,
+    /// Every template gets it.
+    language: Option<String>,
     observer: Arc<dyn Observer>,
     tera: RefCell<Option<Tera>>,
 }
 
 impl Templates {
-    pub fn new(overrides: PathBuf, observer: Arc<dyn Observer>) -> Self {
-        Self { overrides, observer, tera: RefCell::new(None) }
+    pub fn new(overrides: PathBuf, language: Option<String>, observer: Arc<dyn Observer>) -> Self {
+        Self { overrides, language, observer, tera: RefCell::new(None) }
     }
 
     /// Renders the project's template, or with a warning the built-in one if that fails.
@@ -56,7 +63,8 @@ impl Templates {
         let failed = |error: tera::Error| {
             Error::refused(error.to_string(), "correct the template, or delete it").within(template.name)
         };
-        let context = Context::from_serialize(variables).map_err(failed)?;
+        let mut context = Context::from_serialize(variables).map_err(failed)?;
+        context.insert("language", &self.language);
         let mut tera = self.tera.borrow_mut();
         let tera = tera.get_or_insert_with(engine);
         let first_use = !tera.contains_template(template.name);
@@ -89,7 +97,8 @@ impl Templates {
 fn engine() -> Tera {
     let mut tera = Tera::default();
     type Escape = fn(&str) -> String;
-    let filters: [(&str, Escape); 6] = [
+    let filters: [(&str, Escape); 7] = [
+        ("md_text", escape::text),
         ("md_item", escape::item),
         ("md_prose", escape::prose),
         ("md_line", escape::line),

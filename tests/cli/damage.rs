@@ -16,7 +16,8 @@ fn damaged(change: impl FnOnce(&mut Vec<String>)) -> Project {
 #[test]
 fn each_kind_of_damage_is_named_and_repaired() {
     type Change = fn(&mut Vec<String>);
-    let cases: [(&str, u64, usize, Change); 10] = [
+    let cases: [(&str, u64, usize, Change); 11] = [
+        ("edited", 2, 5, |lines| _ = lines[1].pop()),
         ("edited", 2, 4, |lines| lines[1] = lines[1].replace("note2", "nope2")),
         ("edited", 5, 4, |lines| lines[4] = lines[4].replace("\"main\"", "\"mine\"")),
         ("edited", 3, 4, |lines| {
@@ -69,4 +70,9 @@ fn a_line_altered_after_it_was_cached_is_not_served() {
     project.put(&project.log_file(), project.read(&project.log_file()).replace(" true ", " fake "));
     project.remove(crate::support::VIEW);
     project.run("resume").exits(3).omits("fake").says("handoff verify");
+}
+
+#[test]
+fn a_lost_handoff_comes_back_from_its_view() {
+    damaged(|lines| lines.truncate(4)).ok("resume").says("the ledger lacked").prints("note5");
 }

@@ -146,3 +146,23 @@ fn lines_that_other_tools_add_are_recorded_once() {
     assert!(project.read(JSONL).starts_with(line) && project.read(TABLE).contains("| bot | 3 errors |"));
     project.assert_views_come_back(&[JSONL, TABLE]);
 }
+
+#[test]
+fn a_named_path_never_claims_another_kind_of_file() {
+    let project = Project::with_git();
+    project.run("write --task T --md-path README.md").exits(1).says("holds no handoff");
+    project.run("write --task T --jsonl-path README.md").exits(1).says("holds no handoff");
+    project.ok("write --task T --md-path notes.md");
+    project.put("notes.md", "Shopping list\n").ok("render");
+    assert_eq!((project.read("notes.md").as_str(), project.events().len()), ("Shopping list\n", 1));
+}
+
+#[test]
+fn editing_an_older_view_revives_nothing_that_was_forgotten() {
+    let project = Project::new();
+    let hash = project.record("write --task T --decisions 'Use cron'");
+    let older = project.read(VIEW);
+    project.ok(&format!("forget {}-d1", &hash[..8]));
+    project.put(VIEW, older.replace("## Next Steps\n*(none)*", "## Next Steps\n*(none)*\n- Typed"));
+    project.ok("resume").prints("1. Typed").omits("Use cron").omits("none");
+}

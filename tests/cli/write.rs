@@ -186,3 +186,52 @@ fn no_escape_code_reaches_the_terminal() {
         project.ok(&command).omits("\u{1b}").omits("\u{9b}").omits("\u{7}");
     }
 }
+
+#[test]
+fn new_work_on_a_done_feature_opens_it_again() {
+    let project = Project::new();
+    project.ok("write --task A --status done");
+    project.ok("write --feature a --update --notes 'An afterthought'");
+    project.ok("resume").prints("closed");
+    project.ok("write --feature a --update --next-steps 'More work'");
+    project.ok("resume").prints("1. More work").omits("closed");
+}
+
+#[test]
+fn steps_that_another_branch_superseded_are_not_dropped_in_silence() {
+    let project = Project::with_git();
+    project.ok("write --task F --next-steps 'On main'");
+    project.git("checkout -qb side");
+    project.ok("write --feature f --update --next-steps 'On side'").quietly();
+    project.git("checkout -q main");
+    project.ok("resume").prints("On main").prints("another branch").omits("--update");
+    project.ok("write --feature f --update --accomplished x").says("On main");
+}
+
+#[test]
+fn the_brief_shows_patterns_and_fenced_code_as_they_are() {
+    let project = Project::new();
+    project.ok("write --task A --grep '<div' '> a' '[x]: y' --notes '```sh\n## two\n```'");
+    project.ok("resume").prints("```\n<div\n> a\n[x]: y\n```\n").prints("```sh\n## two\n```");
+}
+
+#[test]
+fn a_brief_can_be_written_back() {
+    let project = Project::new();
+    project.ok(FULL);
+    let before = project.json("resume");
+    project.pipe("write --from - --session-id s-42", project.ok("resume").out).exits(0).quietly();
+    let after = project.json("resume");
+    ["task", "items", "sections", "next_steps", "search_hints"]
+        .iter()
+        .for_each(|key| assert_eq!(before[key], after[key]));
+    project.pipe("write --from -", "[1]").exits(1).says("not an object");
+}
+
+#[test]
+fn tasks_that_differ_in_a_sign_stay_apart() {
+    let project = Project::new();
+    let features = ["C++ port", "C# port", "c++ port."]
+        .map(|task| project.json(&format!("write --task '{task}'"))["feature"].clone());
+    assert!(features[0] != features[1] && features[0] == features[2], "{features:?}");
+}

@@ -24,7 +24,7 @@ use crate::view::{plan_progress, stamp};
 const VIEW_BYTES: u64 = 16 * limits::DOCUMENT_BYTES as u64;
 
 /// A view's file that holds something other than a view of ours.
-pub(super) struct Found {
+pub(in crate::ledger) struct Found {
     pub name: String,
     pub path: PathBuf,
     pub content: Hash,
@@ -43,7 +43,7 @@ pub(in crate::ledger) fn modified(path: &Path) -> Timestamp {
 
 impl Work<'_> {
     /// Reads a stamped view's file. `None` means that there is nothing in it to record.
-    pub(super) fn unrecorded(&mut self, view: &View) -> Result<Option<Found>> {
+    fn unrecorded(&mut self, view: &View) -> Result<Option<Found>> {
         let Some(path) = self.existing(view).filter(|_| self.ledger.at.is_none()) else { return Ok(None) };
         let (name, mut bytes) = (self.name_of(view), Vec::new());
         if let Err(error) = File::open(&path).and_then(|file| file.take(VIEW_BYTES).read_to_end(&mut bytes)) {
@@ -75,43 +75,49 @@ impl Work<'_> {
         self.ask(|snapshot| Ok(model::recorded_source(&snapshot.state, key).is_some()))
     }
 
-    /// Commits what was recorded of a file, which may then be replaced.
-    pub(super) fn vouch(&mut self, found: Found) -> Result<()> {
-        self.commit()?;
-        if self.is_locked() {
-            self.set_mark(&found.path, &Mark::Vouched(found.content));
+    /// Has `record` take in a stamped view's file if it holds anything new, after which it may be replaced.
+    /// `being_written` is the key of a document that the caller is about to record itself.
+    pub(super) fn absorb_with(
+        &mut self,
+        view: &View,
+        being_written: Option<Hash>,
+        record: impl Fn(&mut Self, &Found) -> Result<()>,
+    ) -> Result<()> {
+        let Some(found) = self.unrecorded(view)? else { return Ok(()) };
+        if being_written != Some(text_key(&found.text)) {
+            if let Err(error) = record(self, &found) {
+                self.warn(format!("{}, so {} is not recorded", error.cause(), found.name));
+                return Ok(());
+            }
+            self.commit()?;
+            if self.is_locked() {
+                self.set_mark(&found.path, &Mark::Vouched(found.content));
+            }
         }
         self.vouched.insert(found.path, found.content);
         Ok(())
     }
 
-    /// `being_written` is the key of a document that the caller is about to record itself.
     pub(in crate::ledger) fn absorb_plan_progress(&mut self, view: &View, being_written: Option<Hash>) -> Result<()> {
-        let Some(found) = self.unrecorded(view)? else { return Ok(()) };
-        if being_written == Some(text_key(&found.text)) {
-            self.vouched.insert(found.path, found.content);
-            return Ok(());
-        }
-        let named = if let View::PlanProgress(path) = view { path.clone() } else { None };
-        let recorded =
-            self.ledger.document(found.name.clone(), found.text.clone()).and_then(|document| match document.view_of {
-                Some(_) if stamp::read(&found.text).is_some() => self.record_stand_in(document, &found, named),
-                _ => self.record_edit(document, &found, named),
-            });
-        match recorded {
-            Ok(()) => self.vouch(found),
-            Err(error) => {
-                self.warn(format!("{}, so it is not recorded", error.cause()));
-                Ok(())
+        let View::PlanProgress(named) = view else { return Ok(()) };
+        self.absorb_with(view, being_written, |work, found| {
+            let document = work.ledger.document(found.name.clone(), found.text.clone())?;
+            match document.view_of {
+                Some(_) if stamp::read(&found.text).is_some() => work.record_stand_in(document, found, named.clone()),
+                _ => work.record_edit(document, found, named.clone()),
             }
-        }
+        })
     }
 
     fn record_stand_in(&mut self, document: Document, found: &Found, md_path: Option<String>) -> Result<()> {
         let Some(mut decided) = self.decide_import(document, modified(&found.path))? else { return Ok(()) };
         decided.body.md_path = md_path;
         let hash = self.record_import(&decided)?;
-        self.note(format!("{} shows a handoff from another ledger, which is now event {}", found.name, hash.short()));
+        self.note(format!(
+            "{} shows a handoff that the ledger lacked, which is now event {}",
+            found.name,
+            hash.short()
+        ));
         Ok(())
     }
 
@@ -149,6 +155,10 @@ impl Work<'_> {
             let reasoned: Vec<_> =
                 shown.items.iter().filter(|item| item.rationale.is_some()).map(|item| item.with_reason()).collect();
             new.lists.entry(Field::Decisions).or_default().retain(|decision| !reasoned.contains(decision));
+        }
+        // A view from before `forget` still lists what was ended.
+        for field in [Field::Decisions, Field::Constraints, Field::FailedApproaches] {
+            new.lists.entry(field).or_default().retain(|text| !model::items::was_forgotten(state, &feature, text));
         }
         let decided = handoff::decide(state, feature, &new, None)?;
         // Older tools write one handoff both here and to the JSONL file, which was read first.

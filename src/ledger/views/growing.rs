@@ -55,7 +55,7 @@ impl Work<'_> {
         };
         let fingerprints: String =
             templates.iter().map(|template| self.templates.fingerprint(*template).to_string()).collect();
-        Hash::of(format!("{} {fingerprints}", self.epoch()))
+        Hash::of(format!("{} {fingerprints} {:?}", self.epoch(), self.ledger.project.config.language))
     }
 
     /// Says whether the file changed. With `rebuild` it is made anew whatever its mark says.

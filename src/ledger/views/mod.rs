@@ -1,5 +1,6 @@
 //! The files that agents read: which there are, how they are written, and how edits to them come back.
 
+mod contexts;
 mod edits;
 mod growing;
 mod marks;
@@ -8,16 +9,18 @@ mod rows;
 
 pub use render::{RenderedView, ViewState};
 
+use std::io::Read;
 use std::path::PathBuf;
 
 use super::work::{Work, load_handoff};
 use crate::error::Result;
 use crate::event::Order;
-use crate::model::handoff::{self, Handoff};
-use crate::model::progress;
+use crate::model::handoff::{self, Field, Handoff, NewHandoff};
+use crate::model::role::{self, RoleMark};
 use crate::model::views::{self, Wanted};
+use crate::model::{index, journal, progress};
 use crate::store::Snapshot;
-use crate::view::plan_progress;
+use crate::view::{self, Template, plan_progress};
 
 /// A file that is projected from the ledger. A path of `None` is the configured one.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,9 +28,25 @@ pub(super) enum View {
     PlanProgress(Option<String>),
     Jsonl(Option<String>),
     Table,
+    Index { feature: String, file: String },
+    Role { feature: String, role: String, scope: Option<String>, task_dir: String, file: String },
+    Journal { id: String, folder: String },
 }
 
 impl View {
+    pub fn of_role(RoleMark { feature, role, scope, task_dir, file, .. }: RoleMark) -> Self {
+        Self::Role { feature, role, scope, task_dir, file }
+    }
+
+    pub fn of_journal(kept: journal::Kept) -> Self {
+        Self::Journal { id: kept.journal.id, folder: kept.folder }
+    }
+
+    /// Whether edits to it are not read back, so that only a mark can tell our text from another's.
+    fn is_output_only(&self) -> bool {
+        matches!(self, Self::Index { .. } | Self::Journal { .. })
+    }
+
     /// Whether it is appended to, rather than replaced.
     fn grows(&self) -> bool {
         matches!(self, Self::Jsonl(_) | Self::Table)
@@ -42,6 +61,11 @@ impl Work<'_> {
             View::PlanProgress(path) => path.as_ref().unwrap_or(&configured.plan_progress).clone(),
             View::Jsonl(path) => path.as_ref().unwrap_or(&configured.jsonl).clone(),
             View::Table => configured.progress_table.clone(),
+            View::Index { file, .. } => format!("{}/{file}.json", configured.context_index_dir.trim_end_matches('/')),
+            View::Role { task_dir, file, .. } => role::view_path(task_dir, file),
+            View::Journal { folder, .. } => {
+                format!("{}/{folder}/context.md", configured.journal_dir.trim_end_matches('/'))
+            }
         }
     }
 
@@ -49,6 +73,32 @@ impl Work<'_> {
     fn existing(&self, view: &View) -> Option<PathBuf> {
         let (name, project) = (self.name_of(view), &self.ledger.project);
         project.root.join(name.replace('\\', "/")).exists().then(|| project.view_path(&name).ok())?
+    }
+
+    /// Whether a path that a write once named holds a file that has nothing to do with handoffs.
+    pub(super) fn is_foreign(&self, view: &View) -> bool {
+        let is_named = matches!(view, View::PlanProgress(Some(_)) | View::Jsonl(Some(_)));
+        let Some(file) = is_named.then(|| std::fs::File::open(self.existing(view)?).ok()).flatten() else {
+            return false;
+        };
+        let mut start = Vec::new();
+        let _ = file.take(crate::limits::DOCUMENT_BYTES as u64).read_to_end(&mut start);
+        let text =
+            crate::text::decode::decode("", &start).unwrap_or_else(|_| String::from_utf8_lossy(&start).into_owned());
+        let is_handoff = |new: NewHandoff| {
+            new.status.is_some()
+                || [Field::Accomplished, Field::NextSteps].iter().any(|field| new.lists.contains_key(field))
+        };
+        match view {
+            _ if text.trim_matches(|c: char| c.is_whitespace() || c == '\0').is_empty()
+                || view::stamp::read(&text).is_some() =>
+            {
+                false
+            }
+            View::Jsonl(_) => !text.trim_start().starts_with('{'),
+            _ => !view::read::read_handoff("", &text, &self.ledger.meanings)
+                .is_ok_and(|document| is_handoff(document.handoff)),
+        }
     }
 
     pub(super) fn keeps_jsonl(&self) -> bool {
@@ -77,6 +127,12 @@ impl Work<'_> {
                 views::named_paths(state, Wanted::Markdown).into_iter().map(|path| View::PlanProgress(Some(path))),
             );
             all.extend(views::named_paths(state, Wanted::Jsonl).into_iter().map(|path| View::Jsonl(Some(path))));
+            all.extend(
+                index::all(state).into_iter().map(|head| View::Index { feature: head.feature, file: head.file }),
+            );
+            all.extend(role::all(state, None).into_iter().map(View::of_role));
+            all.extend(journal::all(state, None).into_iter().map(View::of_journal));
+            all.retain(|view| !self.is_foreign(view));
             Ok(all)
         })
     }
@@ -100,6 +156,20 @@ impl Work<'_> {
                 );
                 plan_progress::render(&self.templates, &self.ledger.meanings, &handoff).map(Some)
             }
+            View::Index { feature, .. } => {
+                let head = index::find(&snapshot.state, feature);
+                head.map(|head| view::index::file(&self.templates, &index::whole(&snapshot.state, head))).transpose()
+            }
+            View::Role { feature, role, scope, .. } => {
+                let mark = role::find(&snapshot.state, feature, &role::asker(role, scope.as_deref()));
+                mark.map(|mark| view::role::file(&self.templates, &super::roles::load_context(snapshot, &mark)?))
+                    .transpose()
+            }
+            View::Journal { id, .. } => {
+                let journal = journal::find(&snapshot.state, id)
+                    .map(|kept| journal::with_decisions(&snapshot.state, kept.journal));
+                journal.map(|journal| self.templates.render(Template::JOURNAL, &journal)).transpose()
+            }
             View::Jsonl(_) | View::Table => Ok(None),
         })
     }
@@ -114,7 +184,26 @@ impl Work<'_> {
         match view {
             View::PlanProgress(_) => self.absorb_plan_progress(view, None),
             View::Jsonl(_) | View::Table => self.absorb_growing(view),
+            View::Role { .. } => self.absorb_context(view, None),
+            View::Index { .. } | View::Journal { .. } => self.recognize(view),
         }
+    }
+
+    /// Vouches for the file if it is what we last wrote there, or what the ledger gives now.
+    fn recognize(&mut self, view: &View) -> Result<()> {
+        let Some((bytes, path)) = self.existing(view).and_then(|path| Some((std::fs::read(&path).ok()?, path))) else {
+            return Ok(());
+        };
+        let content = crate::Hash::of(&bytes);
+        let text = || crate::text::decode::decode("", &bytes).ok().map(|text| text.trim().to_owned());
+        if matches!(self.mark(&path), Some(marks::Mark::Vouched(ours)) if ours == content)
+            || bytes.iter().all(|byte| *byte == 0)
+            || (text().is_some() && text().as_deref() == self.text_of(view)?.as_deref().map(str::trim))
+            || self.is_recorded(super::documents::text_key(&text().unwrap_or_default()))?
+        {
+            self.vouched.insert(path, content);
+        }
+        Ok(())
     }
 
     /// Takes in the view's file, and has it rendered at the end.
@@ -134,10 +223,12 @@ impl Work<'_> {
             let shown = self.ask(|snapshot| {
                 Ok(self.shown_handoff(snapshot, path.as_deref()).and_then(|rank| snapshot.entry(rank.hash)))
             })?;
-            if shown.is_some_and(|entry| *entry.feature == *feature) {
+            if shown.is_some_and(|entry| *entry.feature == *feature)
+                && !self.is_foreign(&View::PlanProgress(path.clone()))
+            {
                 self.will_change(View::PlanProgress(path))?;
             }
         }
-        Ok(())
+        self.journals_changed(feature)
     }
 }

@@ -197,7 +197,11 @@ impl Work<'_> {
         if !found.is_empty() && self.vouched.get(&path) != Some(&Hash::of(&found)) {
             self.displace(view, &found)?;
         }
-        disk::replace(&path, text.as_bytes()).doing("write", &path).map(|()| Some(true))
+        disk::replace(&path, text.as_bytes()).doing("write", &path)?;
+        if view.is_output_only() {
+            self.set_mark(&path, &super::marks::Mark::Vouched(Hash::of(&text)));
+        }
+        Ok(Some(true))
     }
 
     pub(super) fn displace(&mut self, view: &View, bytes: &[u8]) -> Result<()> {

@@ -192,7 +192,7 @@ impl HandoffWritten {
     fn is_superseded(&self, current: Option<&HandoffMark>) -> bool {
         let stand_in = self.imported.as_ref().filter(|origin| origin.stands_in_for.is_some() && !self.historical);
         stand_in.zip(current).is_some_and(|(origin, current)| {
-            current.time > origin.time || Some(current.rank.hash) == origin.stands_in_for
+            origin.time.is_a_second_before(current.time) || Some(current.rank.hash) == origin.stands_in_for
         })
     }
 

@@ -109,6 +109,11 @@ pub fn session_feature(state: &State, session: Option<&str>) -> Option<Feature> 
     feature::find(state, &state.last(&in_session(session?))?.feature)
 }
 
+/// The latest handoff on a line of work, if it is this feature's.
+pub fn on_this_line(state: &State, feature: &str, line: &str) -> Option<Order> {
+    state.last(&on_line(line)).filter(|listed| listed.feature == feature).map(|listed| listed.rank)
+}
+
 /// The handoff that `plan-progress.md` shows on a line of work.
 pub fn for_view(state: &State, line: &str) -> Option<Order> {
     state.last(&on_line(line)).or_else(|| state.last(&current_ones())).map(|listed| listed.rank)

@@ -70,11 +70,14 @@ fn has_task(feature: &Feature, task: &str) -> bool {
     feature.handoff.as_ref().is_some_and(|mark| mark.task == excerpt(task, HandoffMark::TASK_CHARS))
 }
 
-/// The task's slug, unless cutting it short has made it another task's.
+/// The task's slug, unless it has lost what tells the task from another: its end, or the signs of C++ and C#.
 fn named_after(state: &State, task: &str) -> String {
     let name = slug(task);
-    let taken = name != words_joined(task)
-        && feature::find(state, &name).is_some_and(|feature| feature.handoff.is_some() && !has_task(&feature, task));
+    let signs = |task: &str| task.matches(['+', '#']).collect::<String>();
+    let taken = feature::find(state, &name).is_some_and(|feature| {
+        let Some(mark) = feature.handoff.as_ref().filter(|_| !has_task(&feature, task)) else { return false };
+        name != words_joined(task) || (name == words_joined(&mark.task) && signs(&mark.task) != signs(task))
+    });
     if taken { format!("{name}-{}", fingerprint(task)) } else { name }
 }
 
@@ -92,14 +95,15 @@ pub fn decide(state: &State, feature: String, new: &NewHandoff, previous: Option
     let task = new.task.as_ref().or(previous.map(|previous| &previous.task));
     let task = task.ok_or_else(|| Error::usage(format!("feature `{feature}` has no task yet"), how_to_start()))?;
     let kept = previous.filter(|_| new.update);
+    let adds_work = [Field::NextSteps, Field::InProgress]
+        .iter()
+        .any(|field| new.lists.get(field).is_some_and(|items| !items.is_empty()));
+    let goes_on = adds_work || feature::find(state, &feature).is_some_and(|feature| feature.is_open());
+    let kept_status =
+        kept.map(|kept| &*kept.status).filter(|status| !goes_on || Status::of_stored(status) != Status::Done);
     let mut body = HandoffWritten {
         task: task.clone(),
-        status: new
-            .status
-            .as_deref()
-            .or(kept.map(|kept| &*kept.status))
-            .unwrap_or(Status::InProgress.as_str())
-            .to_owned(),
+        status: new.status.as_deref().or(kept_status).unwrap_or(Status::InProgress.as_str()).to_owned(),
         notes: new
             .notes
             .as_ref()
@@ -134,7 +138,7 @@ pub fn decide_import(state: &State, feature: String, new: &NewHandoff, origin: O
     let current = feature::find(state, &feature).and_then(|feature| feature.handoff);
     let mut decided = decide(state, feature, new, None)?;
     // On a tie between records of whole seconds, the one read later is the later one.
-    decided.body.historical = current.is_some_and(|current| origin.time < current.time);
+    decided.body.historical = current.is_some_and(|current| origin.time.is_a_second_before(current.time));
     if decided.body.historical {
         decided.body.follows.clear();
     }

@@ -58,6 +58,8 @@ pub struct Resumed {
     pub age_seconds: u64,
     /// The feature's current handoff, if that is a later one from another branch.
     pub superseded_by: Option<Hash>,
+    /// What the feature's roles wait to be told.
+    pub role_questions: Vec<crate::model::items::Item>,
     /// A few other open features, the most recent first.
     pub other_features: Vec<FeatureSummary>,
     /// True if damaged parts of the ledger were skipped, so a later handoff may be missing.

@@ -53,25 +53,30 @@ impl<'a> Variables<'a> {
             parts: parts(handoff, closed),
             omitted: Vec::new(),
             full_command: format!("handoff resume {feature} --full"),
-            continue_command: with_example_flags(&format!("handoff write {feature}")),
+            continue_command: with_example_flags(&format!("handoff write {feature}"), true),
         }
     }
 }
 
-fn with_example_flags(command: &str) -> String {
-    format!("{command} --update --accomplished '…' --next-steps '…'")
+fn with_example_flags(command: &str, update: bool) -> String {
+    let update = if update { " --update" } else { "" };
+    format!("{command}{update} --accomplished '…' --next-steps '…'")
 }
 
 /// The brief, in at most `max_bytes`.
 pub fn render(templates: &Templates, resumed: &Resumed, max_bytes: Option<usize>) -> Result<String> {
     let handoff = &resumed.handoff;
     let now = Timestamp::from_micros(handoff.time.micros().saturating_add(resumed.age_seconds as i64 * 1_000_000));
-    let mut variables =
-        Variables::new(handoff, resumed.feature_state != FeatureState::Open && resumed.superseded_by.is_none());
+    let mut variables = Variables::new(handoff, resumed.feature_state != FeatureState::Open);
     variables.age = handoff.time.age(now);
     variables.remarks = remarks(resumed);
     variables.full_command.clone_from(&resumed.full_command);
-    variables.continue_command = with_example_flags(&resumed.continue_command);
+    // An update would build on the later handoff, which this brief does not show.
+    variables.continue_command = with_example_flags(&resumed.continue_command, resumed.superseded_by.is_none());
+    let waiting = resumed.role_questions.iter().map(|question| {
+        format!("{}: {} [{}]", question.role.as_deref().unwrap_or_default(), question.text, question.id)
+    });
+    variables.parts.extend(Part::list("role_questions", "Questions from roles", waiting.collect(), Keep::First));
     let others = resumed.other_features.iter().map(|other| {
         let task = excerpt(other.task.as_deref().unwrap_or_default(), 60);
         let branch = other.branch.as_ref().map(|branch| format!(" on {branch}")).unwrap_or_default();
@@ -143,7 +148,7 @@ fn parts(handoff: &Handoff, closed: bool) -> Vec<Part> {
         list("verification", "Verification", Field::Verification),
         list("key_files", "Key files", Field::KeyFiles),
         list("key_dirs", "Key directories", Field::KeyDirs),
-        list("grep_patterns", "Grep patterns", Field::GrepPatterns),
+        list("grep_patterns", "Grep patterns", Field::GrepPatterns).map(|part| part.styled("code")),
         list("symbols", "Key symbols", Field::Symbols),
         list("artifacts", "Artifacts", Field::Artifacts),
         (!handoff.notes.is_empty()).then(|| Part::prose("notes", "Notes", &handoff.notes)),

@@ -41,9 +41,13 @@ pub fn read_handoff(name: &str, text: &str, meanings: &Meanings) -> Result<Docum
         return Err(Error::refused(format!("{name} holds merge conflict markers"), "resolve the conflict first"));
     }
     let opening: String = text.chars().filter(|c| !c.is_whitespace()).take(2).collect();
-    if matches!(&*opening, "{\"" | "{}" | "{'" | "[{" | "[]" | "[\"") || name.ends_with(".json") {
+    if matches!(&*opening, "{\"" | "{}" | "{'" | "[{" | "[]" | "[\"")
+        || name.ends_with(".json")
+        || serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
+    {
         return super::read_json(text, meanings).map_err(|error| error.within(name));
     }
+    let text = &*super::brief::as_plain_handoff(text);
     let stamp = stamp::read(text);
     let (entries, body) = front_matter::split(text);
     let has = |key| entries.iter().any(|entry| entry.key.eq_ignore_ascii_case(key));

@@ -42,6 +42,12 @@ pub fn trimmed(text: &str, dialect: Dialect) -> String {
     let is_padding = |line: &&str| if dialect == Dialect::Stamped { line.trim().is_empty() } else { is_frame(line) };
     lines.truncate(lines.iter().rposition(|line| !is_padding(line)).map_or(0, |last| last + 1));
     lines.drain(..lines.iter().position(|line| !is_padding(line)).unwrap_or(0));
+    // People type below a placeholder, or above it.
+    for end in [lines.len().saturating_sub(1), 0] {
+        if lines.len() > 1 && [NONE, NO_HINTS].contains(&lines[end].trim_end()) {
+            lines.remove(end);
+        }
+    }
     let margins = lines.iter().filter(|line| !line.trim().is_empty()).map(|line| indent(line));
     let margin = margins.min().unwrap_or(0);
     let text = lines.iter().map(|line| &line[indent(line).min(margin)..]).collect::<Vec<_>>().join("\n");

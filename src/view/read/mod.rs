@@ -1,5 +1,6 @@
-//! Reads handoffs as people and other tools write them.
+//! Reads documents as people and other tools write them.
 
+mod brief;
 mod front_matter;
 mod handoff;
 mod items;
@@ -7,7 +8,9 @@ mod json;
 mod markers;
 mod meanings;
 mod outline;
+mod role;
 
 pub use handoff::{Document, read_handoff};
 pub use json::read_json;
 pub use meanings::{Meanings, is_boilerplate};
+pub use role::{is_role_heading, read_context};

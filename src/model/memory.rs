@@ -1,0 +1,129 @@
+//! Durable memory: what is worth knowing beyond one feature, kept until it is forgotten.
+
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::items::{self, Held, ItemKind};
+use super::{Action, State};
+use crate::error::{Error, Result};
+use crate::event::{Event, Hash, Timestamp};
+use crate::text::excerpt;
+
+/// What sort of thing is remembered.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum MemoryKind {
+    /// A choice, and why.
+    Decision,
+    /// How a fault was put right.
+    Fix,
+    /// Something found out.
+    #[default]
+    Discovery,
+    /// How things are done here.
+    Convention,
+    /// A trap.
+    Gotcha,
+    /// A fact about the machines or tools.
+    Environment,
+}
+
+impl MemoryKind {
+    /// The kind's name, as in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Decision => "decision",
+            Self::Fix => "fix",
+            Self::Discovery => "discovery",
+            Self::Convention => "convention",
+            Self::Gotcha => "gotcha",
+            Self::Environment => "environment",
+        }
+    }
+}
+
+impl FromStr for MemoryKind {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        serde_json::from_value(text.trim().to_lowercase().into()).map_err(|_| {
+            Error::usage(
+                format!("`{text}` is not a kind of memory"),
+                "use decision, fix, discovery, convention, gotcha or environment",
+            )
+        })
+    }
+}
+
+/// Something remembered.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Memory {
+    /// The id that `forget` takes.
+    pub id: String,
+    /// What sort of thing it is.
+    pub kind: MemoryKind,
+    /// What it says.
+    pub text: String,
+    /// True if `text` is only the part that matched; the event has all of it.
+    pub truncated: bool,
+    /// Its tags.
+    pub tags: Vec<String>,
+    /// The feature during which it was saved.
+    pub feature: Option<String>,
+    /// When it was saved.
+    pub time: Timestamp,
+    /// The event that holds it.
+    pub hash: Hash,
+}
+
+/// Something was remembered. It replaces the feature's earlier memory of the same text.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct MemorySaved {
+    /// What it says.
+    pub text: String,
+    /// What sort of thing it is.
+    #[serde(default)]
+    pub kind: MemoryKind,
+    /// Words to find it by.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+}
+
+impl MemorySaved {
+    /// The memory, unless it was forgotten or replaced.
+    pub fn standing(self, state: &State, event: &Event) -> Option<Memory> {
+        let item = items::standing(state, Held::new(event, ItemKind::Memory, 0, "").at)?.item;
+        let Self { text, kind, tags } = self;
+        Some(Memory {
+            id: item.id,
+            kind,
+            text,
+            truncated: false,
+            tags,
+            feature: item.feature,
+            time: item.time,
+            hash: event.hash(),
+        })
+    }
+}
+
+impl Action for MemorySaved {
+    fn apply(&self, state: &mut State, event: &Event) {
+        let held = Held::new(event, ItemKind::Memory, 0, &self.text);
+        items::release_same(state, &held, event);
+        items::hold(state, held);
+    }
+
+    fn describe(&self) -> String {
+        format!("remembered ({}): {}", self.kind.as_str(), excerpt(&self.text, 100))
+    }
+
+    fn blank(&mut self) {
+        self.text.clear();
+        self.tags.clear();
+    }
+}

@@ -1,0 +1,159 @@
+//! Role contexts.
+
+use handoff_ledger::{Ledger, NewContext, Role};
+use proptest::prelude::*;
+use serde_json::json;
+
+use crate::round_trip::awkward_text;
+use crate::support::{Project, seeded};
+
+const FILE: &str = "tasks/shop/.context/analyst-context.md";
+const ASK: &str = "role write analyst --status clarification_needed --completed-steps 'Read the cart' --findings Cents --questions 'Which port?' 'Which host?'";
+
+fn shop() -> Project {
+    Project::new().with_env("HANDOFF_FEATURE", "shop")
+}
+
+#[test]
+fn a_first_start_has_no_context_and_leaves_no_file() {
+    let project = shop();
+    project.ok("role show analyst").prints("no context yet");
+    assert_eq!(project.json("role show analyst")["exists"], false);
+    assert!(project.files("").is_empty());
+}
+
+#[test]
+fn steps_accumulate_and_the_file_has_every_section() {
+    let project = shop();
+    let first = project
+        .record("role write analyst --status in_progress --completed-steps One --findings Cents --assumptions UTC");
+    project.ok("role write analyst --status completed --completed-steps One Two --assumptions");
+    let expected = "# Analyst Context\n\n## Status\ncompleted\n\n## Completed Steps\n- One\n- Two\n\n## Findings\n- Cents\n\n\
+        ## Assumptions\n*(none)*\n\n## Pending Questions\n*(none)*\n\n## User Answers\n*(none)*\n\n<!-- handoff-ledger";
+    assert!(project.read(FILE).starts_with(expected), "{}", project.read(FILE));
+    assert_eq!(project.json(&format!("role show analyst --at {first}"))["completed_steps"], json!(["One"]));
+    project.assert_views_come_back(&[FILE]);
+}
+
+#[test]
+fn questions_go_with_clarification_needed() {
+    let project = shop();
+    project.run("role write analyst --status clarification_needed").exits(1).says("--questions");
+    project.run("role write analyst --status completed --questions Why").exits(1).says("clarification_needed");
+    project.run("role write analyst --status completed --task-dir ../out").exits(1).says("outside");
+    assert!(project.files("").is_empty());
+}
+
+#[test]
+fn the_task_folder_names_the_feature_and_is_remembered() {
+    let project = Project::new();
+    project.ok("role write reviewer --scope tests --status completed --task-dir work/T-7/");
+    project.ok("role write Рецензент --status completed --feature T-7");
+    assert!(
+        project
+            .views()
+            .into_keys()
+            .eq(["work/T-7/.context/reviewer-context-tests.md", "work/T-7/.context/Рецензент-context.md"])
+    );
+    project.ok("role list").prints("reviewer:tests");
+    project.ok("role show reviewer --feature T-7").prints("no context yet");
+    project.run("role show reviewer").exits(2).says("--feature");
+}
+
+#[test]
+fn questions_are_shown_until_a_command_answers_them() {
+    let project = shop();
+    let hash = project.record(ASK);
+    project.run("resume").exits(1).says("Which port?");
+    project.ok("write --task Shop");
+    ["resume", "status"].iter().for_each(|command| drop(project.ok(command).prints("analyst: Which port?")));
+    project.ok(&format!("answer {}-q1 8080", &hash[..8]));
+    project.ok("role show analyst").quietly().prints("Which port? → 8080");
+    assert!(
+        project.read(FILE).contains("## Pending Questions\n- Which host?\n\n## User Answers\n- Which port? → 8080\n")
+    );
+    project.ok("status").omits("port");
+}
+
+#[test]
+fn answers_typed_into_the_file_reach_the_role_once() {
+    let project = shop();
+    project.ok(ASK);
+    project.put(
+        FILE,
+        project.read(FILE).replace("## User Answers\n*(none)*", "## User Answers\n*(none)*\n- Which host? db1"),
+    );
+    project.ok("role show analyst").prints("Which host? → db1").prints("Which port? [");
+    project.put(FILE, project.read(FILE).replace("db1", "db1\n- 8080").replace('\n', "\r\n"));
+    project.ok("status").omits("Which");
+    project.ok("role write analyst --status completed").quietly();
+    let context = project.json("role show analyst");
+    assert_eq!(
+        (context["answers"].as_array().unwrap().len(), &context["answers"][1]["question"]),
+        (2, &json!("Which port?"))
+    );
+    assert_eq!((project.events().len(), project.displaced()), (4, String::new()));
+}
+
+#[test]
+fn a_file_that_strays_from_the_layout_loses_nothing() {
+    let project = shop();
+    project.put(FILE, "# Контекст аналитика\n\n**Status:** completed — ждёт ревью\n\n### Findings\n1. Суммы в копейках\n\n## Риски\nМиграция\n");
+    project.put(
+        "tasks/shop/.context/orchestrator-context.md",
+        "[2026-01-02 10:00] START: приняли задачу\n[2026-01-02 10:05] PHASE: анализ\n",
+    );
+    let contexts = project.json("role list --feature shop");
+    assert_eq!((&contexts[0]["status"], &contexts[0]["findings"]), (&json!("completed"), &json!(["Суммы в копейках"])));
+    project.ok("role write analyst --status completed --completed-steps Ещё");
+    assert!(
+        ["ждёт ревью", "Миграция", "Контекст аналитика", "копейках"]
+            .iter()
+            .all(|words| project.read(FILE).contains(words))
+    );
+    project.ok("role show orchestrator").prints("PHASE: анализ");
+}
+
+#[test]
+fn a_context_comes_from_its_file_or_its_json() {
+    let project = shop();
+    project.ok(ASK);
+    for document in [project.read(FILE), project.ok("role show analyst --json").out] {
+        let other = shop();
+        other.pipe("role write analyst --from -", document).exits(0);
+        assert_eq!(other.read(FILE).split("<!--").next(), project.read(FILE).split("<!--").next());
+    }
+}
+
+#[test]
+fn the_language_reaches_prompts_and_stray_prose_is_named() {
+    let project = shop();
+    project.put(".handoff/config.toml", "language = 'ru'");
+    project
+        .ok("role write a --status completed --findings 'Класс InvoiceExporter в src/export/invoice_exporter.rs'")
+        .quietly();
+    project.ok("role write a --status completed --findings 'The totals are stored as whole cents'").says("Russian");
+    project
+        .ok(&format!("role write a --status completed --findings 'Вот:\n{}'", "x += 1;\n".repeat(20)))
+        .says("pasted");
+    project.ok("write --task Счёт");
+    ["role show a", "role show b", "resume"]
+        .iter()
+        .for_each(|command| drop(project.ok(command).prints("in Russian (ru)")));
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn a_context_survives_its_file(lists in prop::array::uniform4(prop::collection::vec(awkward_text(), 0..3))) {
+        let (project, clone, role) = (Project::new(), Project::new(), Role::new("analyst").feature("shop"));
+        let [steps, findings, assumptions, questions] = lists;
+        let new = NewContext::new().completed_steps(steps).findings(findings).assumptions(assumptions).questions(questions);
+        Ledger::open(&project.root).unwrap().write_context(&role, &new).unwrap();
+        clone.put(FILE, project.read(FILE));
+        let [ours, theirs] = [&project, &clone].map(|project| Ledger::open(&project.root).unwrap().role_context(&role).unwrap())
+            .map(|context| (context.status, context.completed_steps, context.findings, context.assumptions, context.questions, context.sections));
+        prop_assert_eq!(ours, theirs);
+    }
+}
