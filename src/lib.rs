@@ -33,9 +33,11 @@ mod view;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{ChainId, Event, Hash, Header, Timestamp, parse_age};
 pub use ledger::{
-    Explanation, Features, IndexFiles, IndexSummary, Ledger, LogFilter, NewJournal, NewMemory, NewRow, Options,
-    Overview, Recall, Receipt, Remembered, RenderedView, Repair, Resume, ViewState,
+    Explanation, Features, Import, ImportKind, ImportedFile, IndexFiles, IndexSummary, Ledger, LogFilter, NewJournal,
+    NewMemory, NewRow, Options, Overview, Recall, Receipt, Redaction, Remembered, RenderedView, Repair, Resume,
+    ViewState,
 };
+pub use model::drift::{Commit, Drift, FileDrift, FileState, Match, Search};
 pub use model::feature::FeatureState;
 pub use model::handoff::{Choice, FeatureSummary, Field, Handoff, NewHandoff, Resumed, SearchHints, Section, Status};
 pub use model::index::routing::{AgentContext, FileKind, RoutedFile};

@@ -40,7 +40,12 @@ pub fn run() {
         let short = ("10 events", handoffs(10, 1));
         let mut insert = database.program("sqlite3");
         insert.args(["baseline.db", "PRAGMA synchronous = FULL; INSERT INTO notes VALUES ('Added the queue')"]);
-        let mut commands = vec![("one durable `sqlite3` insert".to_owned(), insert)];
+        let unmasked = handoffs(10, 1);
+        unmasked.put(".handoff/config.toml", "secrets.enabled = false");
+        let mut commands = vec![
+            ("one durable `sqlite3` insert".to_owned(), insert),
+            ("the same with masking off".to_owned(), unmasked.command(WRITE)),
+        ];
         for (size, project) in long.iter().chain([&short]) {
             commands.push((format!("`write` at {size}"), project.command(WRITE)));
             commands.push((format!("`resume` at {size}"), project.command("resume")));
@@ -53,4 +58,5 @@ pub fn run() {
         });
     }
     timings.compare(&format!("`write` at {}", long[1].0), "one durable `sqlite3` insert", 1.5);
+    timings.compare("`write` at 10 events", "the same with masking off", 1.05);
 }

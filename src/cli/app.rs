@@ -156,6 +156,11 @@ impl App {
         self.raw_line(text.strip_suffix('\n').unwrap_or(&text))
     }
 
+    /// Prints text that the library has made safe, and adds not a byte.
+    pub fn exactly(&mut self, text: &str) -> Outcome {
+        self.stdout.write_all(text.as_bytes()).map_err(Failure::Output)
+    }
+
     pub fn raw_line(&mut self, text: &str) -> Outcome {
         writeln!(self.stdout, "{text}").map_err(Failure::Output)
     }

@@ -3,12 +3,15 @@
 mod answer;
 mod app;
 mod arguments;
+mod drift;
 mod feature;
+mod import;
 mod index;
 mod journal;
 mod log;
 mod memory;
 mod progress;
+mod redact;
 mod render;
 mod repair;
 mod replay;
@@ -47,6 +50,10 @@ enum Command {
     Write(Box<write::Args>),
     /// Print the brief to carry on from
     Resume(resume::Args),
+    /// Check the handoff against the working tree; exits 1 on drift
+    Drift,
+    /// Take in notes written by hand, and other tools' files
+    Import(import::Args),
     /// Answer an open question
     Answer(answer::AnswerArgs),
     /// End a decision, constraint, failed approach, question, answer or memory
@@ -84,6 +91,8 @@ enum Command {
     Verify,
     /// Set damaged lines aside and keep every intact event
     Repair,
+    /// Remove an event's text, or a secret, from every file of the ledger
+    Redact(redact::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -109,6 +118,9 @@ fn run(command: Command, app: &mut App) -> Outcome {
         Command::Journal(command) => journal::run(command, app),
         Command::Remember(args) => memory::remember(args, app),
         Command::Recall(args) => memory::recall(args, app),
+        Command::Drift => drift::run(app),
+        Command::Import(args) => import::run(args, app),
+        Command::Redact(args) => redact::run(args, app),
         Command::Status => status::run(app),
         Command::Log(args) => log::run(args, app),
         Command::Show(args) => show::run(args, app),

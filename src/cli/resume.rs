@@ -15,17 +15,21 @@ pub struct Args {
     /// Print the brief uncut
     #[arg(long, conflicts_with = "max_bytes")]
     full: bool,
+    /// Skip the check against the working tree
+    #[arg(long)]
+    no_check: bool,
 }
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
     let bounded = !args.full && !app.globals.json && args.max_bytes <= Ledger::BRIEF_BYTES;
-    let request = with(Resume::new().bounded(bounded), app.feature.clone(), Resume::feature);
+    let request =
+        with(Resume::new().bounded(bounded).check(!args.no_check && !args.hints), app.feature.clone(), Resume::feature);
     let resumed = app.ledger.resume(&request)?;
     if args.hints {
         let hints = &resumed.handoff.search_hints;
         return app.result(hints, |app| print_hints(hints, app));
     }
-    app.result(&resumed, |app| app.line(app.ledger.brief(&resumed, (!args.full).then_some(args.max_bytes))?))
+    app.result(&resumed, |app| app.exactly(&app.ledger.brief(&resumed, (!args.full).then_some(args.max_bytes))?))
 }
 
 fn print_hints(hints: &SearchHints, app: &mut App) -> Outcome {

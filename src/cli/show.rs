@@ -9,9 +9,16 @@ use super::arguments::Text;
 pub struct Args {
     /// The event's hash, or at least its first four digits
     hash: Text,
+    /// Print the document that it was read from, with secrets masked
+    #[arg(long)]
+    source: bool,
 }
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
+    if args.source {
+        let text = app.ledger.source(&args.hash)?;
+        return app.result(&serde_json::json!({"text": text}), |app| app.line(&text));
+    }
     let event = app.ledger.event(&args.hash)?;
     if app.globals.json {
         return app.raw_line(event.line());

@@ -120,6 +120,11 @@ impl Event {
         Some(&self.line[self.body_start..self.line.len() - 1]).filter(|body| *body != "null")
     }
 
+    pub(crate) fn without_body(mut self) -> Self {
+        self.line.replace_range(self.body_start.., "null}");
+        self
+    }
+
     pub(crate) fn order(&self) -> Order {
         Order { clock: self.header.clock, hash: self.hash }
     }

@@ -32,10 +32,16 @@ impl Ledger {
     /// `name` is the document's path, or any name for messages.
     pub fn read_handoff(&self, name: &Path, reader: impl Read) -> Result<NewHandoff> {
         let path = self.source_name(name);
-        let text = read_document(&path, reader)?;
+        let text = self.masked(&path, read_document(&path, reader)?);
         let document = self.document(path, text)?;
         document.warnings.iter().for_each(|warning| self.observer().warning(warning));
         Ok(NewHandoff { source_session: document.session, ..document.handoff })
+    }
+
+    pub(super) fn masked(&self, name: &str, text: String) -> String {
+        let std::borrow::Cow::Owned(masked) = self.secrets.mask(&text) else { return text };
+        self.observer().warning(&super::work::masked_warning(name));
+        masked
     }
 
     /// What events call a file: its path in the project, else its bare name.
@@ -58,7 +64,13 @@ impl Work<'_> {
     /// `undated` stands in for a time that the document does not give.
     pub(super) fn decide_import(&self, mut document: Document, undated: Timestamp) -> Result<Option<Decided>> {
         let source = document.handoff.source.clone().unwrap_or_default();
-        document.handoff.task.get_or_insert_with(|| task_from_text(&source));
+        let task = document
+            .handoff
+            .task
+            .take()
+            .filter(|task| !task.trim().is_empty())
+            .unwrap_or_else(|| task_from_text(&source));
+        document.handoff.task = Some(self.ledger.secrets.mask(&task).into_owned());
         let Document { handoff: new, time, session, actor, branch, commit, view_of, .. } = document;
         let time = time.unwrap_or(undated);
         let origin =

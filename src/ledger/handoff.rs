@@ -22,6 +22,10 @@ impl Ledger {
     /// Records a handoff and renders its views.
     pub fn write(&self, new: &NewHandoff) -> Result<Receipt> {
         let mut new = new.clone();
+        new.feature.iter().try_for_each(|feature| self.check_public("feature", feature))?;
+        // The task may become the feature's name.
+        new.task = new.task.map(|task| self.masked("the task", task));
+        [&new.md_path, &new.jsonl_path].into_iter().flatten().try_for_each(|path| self.check_public("view's", path))?;
         let views = &self.project.config.views;
         new.md_path = self.named_view(new.md_path.as_deref(), &views.plan_progress)?;
         let wants_jsonl = new.jsonl_path.is_some();

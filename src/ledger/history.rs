@@ -59,7 +59,11 @@ impl Ledger {
         for size in PAGES.into_iter().chain(std::iter::repeat(PAGES[2])) {
             let events = work.ask(|snapshot| {
                 let entries = snapshot.entries(&selection, Direction::Descending, size);
-                Ok(entries.iter().filter_map(|entry| snapshot.event(entry)).collect::<Vec<_>>())
+                Ok(entries
+                    .iter()
+                    .filter_map(|entry| snapshot.event(entry))
+                    .map(|event| snapshot.shown(event))
+                    .collect::<Vec<_>>())
             })?;
             selection.before = events.last().map(Event::order).filter(|_| events.len() == size);
             // A reader of the cache would keep writers from saving it for as long as a pager is open.
@@ -75,6 +79,22 @@ impl Ledger {
 
     /// The event whose hash starts with `prefix`.
     pub fn event(&self, prefix: &str) -> Result<Event> {
-        self.query(|snapshot| snapshot.find(prefix))
+        self.query(|snapshot| snapshot.find(prefix).map(|event| snapshot.shown(event)))
+    }
+
+    /// The text that an event was read from, decoded and with secrets masked.
+    pub fn source(&self, prefix: &str) -> Result<String> {
+        #[derive(serde::Deserialize)]
+        struct Sourced {
+            source: model::Source,
+        }
+        let event = self.event(prefix)?;
+        let sourced = event.body().and_then(|body| serde_json::from_str::<Sourced>(body).ok());
+        sourced.map(|sourced| sourced.source.text).ok_or_else(|| {
+            crate::Error::not_found(
+                format!("event {} holds no document", event.hash().short()),
+                "leave out --source to see the event",
+            )
+        })
     }
 }

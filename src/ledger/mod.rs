@@ -4,12 +4,14 @@ mod documents;
 mod features;
 mod handoff;
 mod history;
+mod import;
 mod index;
 mod items;
 mod journal;
 mod memory;
 mod overview;
 mod progress;
+mod redact;
 mod repair;
 mod replay;
 mod resume;
@@ -20,11 +22,13 @@ mod work;
 
 pub use features::Features;
 pub use history::LogFilter;
+pub use import::{Import, ImportKind, ImportedFile};
 pub use index::{IndexFiles, IndexSummary};
 pub use journal::NewJournal;
 pub use memory::{NewMemory, Recall, Remembered};
 pub use overview::Overview;
 pub use progress::NewRow;
+pub use redact::Redaction;
 pub use repair::Repair;
 pub use resume::Resume;
 pub use routing::Explanation;
@@ -39,6 +43,7 @@ use crate::limits;
 use crate::observer::{Observer, Silent};
 use crate::project::Project;
 use crate::store::Store;
+use crate::text::secrets::Secrets;
 use crate::view::Templates;
 use crate::view::read::Meanings;
 
@@ -110,6 +115,7 @@ impl Options {
             at: self.at,
             store: Store::new(store_dir, spare, observer),
             meanings,
+            secrets: project.config.secrets.compiled()?,
             project,
         })
     }
@@ -120,6 +126,7 @@ pub struct Ledger {
     project: Project,
     store: Store,
     meanings: Meanings,
+    secrets: Secrets,
     actor: String,
     session: Option<String>,
     at: Option<String>,
@@ -134,6 +141,27 @@ impl Ledger {
     /// The project's top folder, from which recorded paths start.
     pub fn root(&self) -> &Path {
         &self.project.root
+    }
+
+    /// The same ledger, seen from another worktree.
+    fn in_project(&self, project: Project) -> Result<Self> {
+        Ok(Self {
+            store: self.store.clone(),
+            meanings: Meanings::new(project.config.headings.clone()),
+            secrets: project.config.secrets.compiled()?,
+            actor: self.actor.clone(),
+            session: None,
+            at: None,
+            project,
+        })
+    }
+
+    /// Refuses a name that would carry a secret into headers and file names, where nothing can redact it.
+    fn check_public(&self, what: &str, name: &str) -> Result<()> {
+        match self.secrets.mask(name) == name {
+            true => Ok(()),
+            false => Err(crate::Error::refused(format!("the {what} name looks like a secret"), "give another name")),
+        }
     }
 
     fn observer(&self) -> &dyn Observer {

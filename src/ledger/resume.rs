@@ -5,7 +5,7 @@ use super::work::{Work, load_handoff};
 use crate::error::Result;
 use crate::event::{Order, Timestamp};
 use crate::model::feature::{self, Feature};
-use crate::model::handoff::{self, Choice, Handoff, Resumed};
+use crate::model::handoff::{self, Choice, Handoff, RecordedHandoff, Resumed};
 use crate::model::items::{self, Item, ItemKind};
 use crate::store::Snapshot;
 use crate::text::{excerpt, shell_flag};
@@ -20,6 +20,7 @@ const OTHER_FEATURES: usize = 3;
 pub struct Resume {
     feature: Option<String>,
     bounded: bool,
+    unchecked: bool,
 }
 
 impl Resume {
@@ -31,6 +32,11 @@ impl Resume {
     /// Resumes this feature.
     pub fn feature(self, feature: impl Into<String>) -> Self {
         Self { feature: Some(feature.into()), ..self }
+    }
+
+    /// Says whether to check the handoff against the working tree, as is done by default.
+    pub fn check(self, check: bool) -> Self {
+        Self { unchecked: !check, ..self }
     }
 
     /// Loads only as many standing items as a brief has room for, however many there are.
@@ -45,7 +51,7 @@ impl Ledger {
 
     /// The handoff to carry on from. What was typed into its views is recorded first.
     pub fn resume(&self, request: &Resume) -> Result<Resumed> {
-        self.look(|work| {
+        let (mut resumed, recorded, checkout) = self.look(|work| {
             work.absorb_views()?;
             let chosen = work.ask(|snapshot| work.choose(snapshot, request));
             if let Some(name) = chosen.as_ref().map_or(request.feature.as_ref(), |(feature, ..)| Some(&feature.name)) {
@@ -62,7 +68,11 @@ impl Ledger {
                 }
             }
             work.ask(|snapshot| work.resumed(snapshot, request))
-        })
+                .map(|(resumed, recorded)| (resumed, recorded, work.checkout.clone()))
+        })?;
+        // Checked last, when no lock is held.
+        resumed.drift = (!request.unchecked).then(|| self.project.drift(&recorded, &checkout));
+        Ok(resumed)
     }
 
     /// The text for the next agent, in at most `max_bytes`. It names whatever it leaves out.
@@ -81,11 +91,12 @@ impl Work<'_> {
         handoff::choose(&snapshot.state, request.feature.as_deref(), self.ledger.session.as_deref(), &self.line)
     }
 
-    fn resumed(&self, snapshot: &Snapshot, request: &Resume) -> Result<Resumed> {
+    fn resumed(&self, snapshot: &Snapshot, request: &Resume) -> Result<(Resumed, RecordedHandoff)> {
         let state = &snapshot.state;
         let (feature, rank, chosen_by) = self.choose(snapshot, request)?;
         let limit = if request.bounded { Handoff::STANDING_SHOWN } else { usize::MAX };
-        let handoff = Handoff::as_it_stands(state, &load_handoff(snapshot, rank.hash)?, limit);
+        let recorded = load_handoff(snapshot, rank.hash)?;
+        let handoff = Handoff::as_it_stands(state, &recorded, limit);
         let superseded_by = feature.handoff.as_ref().map(|mark| mark.rank.hash).filter(|current| *current != rank.hash);
         let others =
             feature::open(state, None, OTHER_FEATURES + 1).into_iter().filter(|other| other.name != feature.name);
@@ -96,7 +107,8 @@ impl Work<'_> {
             (Some(_), ..) => String::new(),
         };
         same_again.extend(self.ledger.at.iter().map(|at| format!(" {}", shell_flag("--at", at))));
-        Ok(Resumed {
+        let resumed = Resumed {
+            drift: None,
             source: "ledger",
             chosen_by,
             feature_state: feature.state,
@@ -109,6 +121,7 @@ impl Work<'_> {
             continue_command: format!("handoff write {named}"),
             full_command: format!("handoff resume{same_again} --full"),
             handoff,
-        })
+        };
+        Ok((resumed, recorded))
     }
 }

@@ -24,7 +24,7 @@ impl Ledger {
     /// Reads a role's context from Markdown or JSON. `name` is the document's path, or any name for messages.
     pub fn read_context(&self, name: &Path, reader: impl Read) -> Result<NewContext> {
         let path = self.source_name(name);
-        let text = read_document(&path, reader)?;
+        let text = self.masked(&path, read_document(&path, reader)?);
         let context = view::read::read_context(&path, &text)?;
         Ok(NewContext { source: Some(Source { path, text }), ..context })
     }
@@ -113,6 +113,8 @@ impl Work<'_> {
     fn place(&self, role: &Role) -> Result<(String, Role)> {
         limits::check_name("role", &role.name)?;
         role.scope.as_deref().map_or(Ok(()), |scope| limits::check_name("scope", scope))?;
+        self.ledger
+            .check_public("role", &format!("{} {}", role.asker(), role.task_dir.as_deref().unwrap_or_default()))?;
         let project = &self.ledger.project;
         let task_dir = role.task_dir.as_deref().map(|typed| {
             let dir = project.locate(typed).unwrap_or_else(|| typed.to_owned());

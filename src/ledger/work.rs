@@ -13,7 +13,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::event::{Event, Hash, Header, Timestamp};
 use crate::limits;
 use crate::model::handoff::{Naming, RecordedHandoff, line_of};
-use crate::model::{Author, Draft};
+use crate::model::{Author, Draft, EVENT_TYPES};
 use crate::project::git::Checkout;
 use crate::store::{Cut, Session, Snapshot};
 use crate::view::Templates;
@@ -33,6 +33,11 @@ pub struct Receipt {
     pub views: Vec<String>,
 }
 
+pub(super) fn masked_warning(place: &str) -> String {
+    format!("{place} holds what looks like a secret, which is recorded as {}", crate::text::secrets::MASK)
+}
+
+#[derive(PartialEq)]
 enum Message {
     Note(String),
     Warning(String),
@@ -50,6 +55,8 @@ pub(super) struct Work<'a> {
     /// For each view's file, the hash of the content that is known to be in the ledger.
     pub vouched: HashMap<PathBuf, Hash>,
     pub events_recorded: usize,
+    /// True in a rehearsal that is run again if it records anything, and so may stop at that.
+    pub is_probe: bool,
     /// Whether growing views were told to rebuild since the lock was taken.
     pub unsettled: bool,
     /// Held back, so that a rehearsal says nothing.
@@ -66,7 +73,7 @@ impl Ledger {
 
     /// Answers after recording what was typed into the views that `query` takes in.
     pub(super) fn look<T>(&self, query: impl Fn(&mut Work) -> Result<T>) -> Result<T> {
-        let mut rehearsal = self.reading()?;
+        let mut rehearsal = Work { is_probe: true, ..self.reading()? };
         let answer = query(&mut rehearsal);
         if rehearsal.events_recorded == 0 {
             return rehearsal.finish(answer);
@@ -92,7 +99,7 @@ impl Ledger {
         self.refuse_the_past()?;
         if !self.store.exists() {
             // What is refused, or changes nothing, leaves no store behind.
-            let mut rehearsal = self.reading()?;
+            let mut rehearsal = Work { is_probe: true, ..self.reading()? };
             let outcome = action(&mut rehearsal);
             if outcome.is_err() || rehearsal.events_recorded == 0 {
                 return rehearsal.finish(outcome);
@@ -147,6 +154,7 @@ impl<'a> Work<'a> {
             changed: BTreeSet::new(),
             vouched: HashMap::new(),
             events_recorded: 0,
+            is_probe: false,
             unsettled: false,
             messages: Vec::new(),
         }
@@ -167,25 +175,56 @@ impl<'a> Work<'a> {
 
     /// Folds the draft in as an event. It reaches the disk with the next [`commit`](Self::commit).
     pub fn record(&mut self, draft: Draft) -> Result<Event> {
+        let event = self.seal(draft)?;
+        self.session.get_mut().stage([event.clone()]);
+        Ok(event)
+    }
+
+    /// As [`record`](Self::record) for each, but a feature that must be folded again is folded once.
+    pub fn record_all(&mut self, drafts: Vec<Draft>) -> Result<Vec<Event>> {
+        let events: Vec<_> = drafts.into_iter().map(|draft| self.seal(draft)).collect::<Result<_>>()?;
+        self.session.get_mut().stage(events.clone());
+        Ok(events)
+    }
+
+    fn seal(&mut self, Draft { kind, feature, body, author }: Draft) -> Result<Event> {
         let ledger = self.ledger;
-        let mut header = Header {
-            kind: draft.kind.to_owned(),
-            feature: draft.feature,
-            actor: ledger.actor.clone(),
-            ..Header::default()
-        };
-        if draft.author != Author::Elsewhere {
+        feature.iter().try_for_each(|feature| ledger.check_public("feature", feature))?;
+        let mut header = Header { kind: kind.to_owned(), feature, actor: ledger.actor.clone(), ..Header::default() };
+        if author != Author::Elsewhere {
             header.worktree = Some(ledger.project.worktree_id());
             Checkout { branch: header.branch, commit: header.commit } = self.checkout.clone();
         }
-        match draft.author {
+        match author {
             Author::Caller { session } => header.session = ledger.session.clone().or(session),
             Author::Editor { session } => (header.actor, header.session) = (UNKNOWN.to_owned(), session),
             Author::Elsewhere => {}
         }
-        let event = self.session.get_mut().stage(header, &draft.body)?;
+        header
+            .session
+            .iter_mut()
+            .chain([&mut header.actor])
+            .for_each(|name| *name = ledger.secrets.mask(name).into_owned());
+        let masked = ledger.secrets.mask_json(&body);
+        if let Some(masked) = &masked {
+            // A project's pattern may match a word that the format needs.
+            if EVENT_TYPES.iter().any(|known| known.name == kind && (known.parse)(masked).is_none()) {
+                return Err(Error::refused(
+                    "a pattern under [secrets] matches one of the ledger's own words",
+                    "make it more exact in .handoff/config.toml",
+                ));
+            }
+            self.warn(masked_warning("the text"));
+        }
         self.events_recorded += 1;
-        Ok(event)
+        self.session.get_mut().seal(header, masked.as_ref().unwrap_or(&body))
+    }
+
+    /// A document's text, before anything is made of it.
+    pub fn masked(&mut self, name: &str, text: String) -> String {
+        let std::borrow::Cow::Owned(masked) = self.ledger.secrets.mask(&text) else { return text };
+        self.warn(masked_warning(name));
+        masked
     }
 
     pub fn commit(&mut self) -> Result<()> {
@@ -204,7 +243,10 @@ impl<'a> Work<'a> {
     }
 
     pub fn warn(&mut self, message: String) {
-        self.messages.push(Message::Warning(message));
+        let message = Message::Warning(message);
+        if self.messages.last() != Some(&message) {
+            self.messages.push(message);
+        }
     }
 
     /// Lets go of the lock, then says what there is to say.

@@ -100,7 +100,6 @@ pub fn body_of<B: Body>(event: &Event) -> Option<B> {
 pub struct EventType {
     pub name: &'static str,
     pub parse: fn(&str) -> Option<Box<dyn Action>>,
-    #[expect(dead_code, reason = "only a redaction blanks a body")]
     pub blanked: fn(&str) -> Option<String>,
     pub schema: fn(&mut SchemaGenerator) -> Schema,
 }

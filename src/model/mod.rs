@@ -2,6 +2,7 @@
 //! decide on a command, and the `apply` that folds an event into [`State`].
 
 mod action;
+pub mod drift;
 pub mod feature;
 pub mod handoff;
 pub mod index;

@@ -12,6 +12,9 @@ use crate::event::{Event, Hash, Order, Timestamp};
 use crate::limits;
 use crate::text::excerpt;
 
+/// What stands for a name that was redacted.
+pub const BLANKED: &str = "(redacted)";
+
 /// How a step stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -70,6 +73,11 @@ pub struct ProgressRow {
 }
 
 impl ProgressRow {
+    /// What is left of the row once its event is redacted.
+    pub(crate) fn blanked(self) -> Self {
+        Self { step: BLANKED.to_owned(), message: String::new(), ..self }
+    }
+
     /// Identifies the `occurrence`-th row, from 0, that reads exactly like this one.
     pub(crate) fn key(&self, occurrence: usize) -> Hash {
         let Self { timestamp, plan_id, step, status, agent, message } = self;
@@ -138,7 +146,7 @@ impl Action for ProgressLogged {
     }
 
     fn blank(&mut self) {
-        self.step.clear();
+        self.step = BLANKED.to_owned();
         self.message.clear();
     }
 

@@ -10,6 +10,7 @@ use crate::error::{Error, IoContext, Result};
 use crate::model::index::routing::Route;
 use crate::store::disk;
 use crate::text::decode::read_document;
+use crate::text::secrets;
 
 const NAME: &str = ".handoff/config.toml";
 
@@ -19,6 +20,8 @@ pub struct Config {
     /// The language that agents are to write in.
     pub language: Option<String>,
     pub views: Views,
+    pub resume: Resume,
+    pub secrets: Secrets,
     pub roles: BTreeMap<String, Route>,
     /// More words for each part of a handoff, by the part's name.
     pub headings: BTreeMap<String, Vec<String>>,
@@ -37,6 +40,46 @@ pub struct Views {
     pub journal_dir: String,
     /// Unset, the JSONL file is kept up if it exists.
     pub keep_jsonl: Option<bool>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default)]
+pub struct Resume {
+    /// How long the check against the working tree may take.
+    pub check_millis: u32,
+}
+
+impl Default for Resume {
+    fn default() -> Self {
+        Self { check_millis: 1500 }
+    }
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Secrets {
+    enabled: Option<bool>,
+    patterns: Vec<String>,
+}
+
+impl Secrets {
+    pub fn compiled(&self) -> Result<secrets::Secrets> {
+        let compile = |pattern: &String| {
+            let fault = |error: regex::Error| {
+                error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
+            };
+            regex::Regex::new(pattern).map_err(|error| {
+                Error::refused(
+                    format!("{NAME}: `{pattern}` is no valid regex: {}", fault(error)),
+                    "correct it under [secrets]",
+                )
+            })
+        };
+        Ok(secrets::Secrets {
+            disabled: self.enabled == Some(false),
+            patterns: self.patterns.iter().map(compile).collect::<Result<_>>()?,
+        })
+    }
 }
 
 impl Default for Views {

@@ -53,16 +53,20 @@ impl Project {
     pub fn walk(&self, start: &Path) -> WalkBuilder {
         let views: Vec<_> = self.view_places().into_iter().map(|view| self.root.join(view)).collect();
         let mut walk = WalkBuilder::new(start);
-        walk.hidden(false).require_git(false).git_global(false).filter_entry(move |entry| {
-            let ours =
-                [".git", STORE_DIR, ".context", ".handoff-new.tmp"].iter().any(|name| entry.file_name() == *name);
-            !ours && !views.iter().any(|view| view.as_os_str() == entry.path().as_os_str())
-        });
+        // Ignore files above the project are none of its business.
+        let in_git = self.repository.is_some();
+        walk.hidden(false).require_git(in_git).parents(in_git || start != self.root).git_global(false).filter_entry(
+            move |entry| {
+                let ours =
+                    [".git", STORE_DIR, ".context", ".handoff-new.tmp"].iter().any(|name| entry.file_name() == *name);
+                !ours && !views.iter().any(|view| view.as_os_str() == entry.path().as_os_str())
+            },
+        );
         walk
     }
 
     /// The configured files and folders that hold views.
-    fn view_places(&self) -> Vec<String> {
+    pub(super) fn view_places(&self) -> Vec<String> {
         let views = &self.config.views;
         [&views.plan_progress, &views.progress_table, &views.jsonl, &views.context_index_dir, &views.journal_dir]
             .iter()

@@ -2,8 +2,10 @@
 //! longer than a whole command of ours.
 
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Instant;
 
 #[derive(Debug, Clone)]
 pub struct Repository {
@@ -91,21 +93,37 @@ impl Repository {
 
     /// The output of a git command that only reads, if it succeeds.
     pub fn run(&self, arguments: &[&str]) -> Option<String> {
-        let output = Command::new("git")
-            .args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false"])
-            .args(arguments)
-            .current_dir(&self.top)
-            // Inside a git hook these may name another repository or index.
-            .env_remove("GIT_DIR")
-            .env_remove("GIT_WORK_TREE")
-            .env_remove("GIT_INDEX_FILE")
-            .env("GIT_NO_LAZY_FETCH", "1")
-            .stdin(Stdio::null())
-            .stderr(Stdio::null())
-            .output()
-            .ok()?;
+        let output = reading(&self.top, arguments).output().ok()?;
         output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
     }
+
+    /// As [`run`](Self::run), in `dir`, and ending git at the deadline.
+    pub fn run_until(&self, dir: &Path, arguments: &[&str], deadline: Instant) -> Option<String> {
+        let mut child = reading(dir, arguments).stdout(Stdio::piped()).spawn().ok()?;
+        let (mut stdout, (sender, receiver)) = (child.stdout.take()?, std::sync::mpsc::channel());
+        let _ = std::thread::Builder::new().spawn(move || {
+            let mut output = Vec::new();
+            sender.send(stdout.read_to_end(&mut output).map(|_| output))
+        });
+        let output = receiver
+            .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+            .inspect_err(|_| drop(child.kill()));
+        child.wait().ok()?.success().then_some(String::from_utf8_lossy(&output.ok()?.ok()?).into_owned())
+    }
+}
+
+pub fn command(dir: &Path) -> Command {
+    let mut git = Command::new("git");
+    // Inside a git hook these may name another repository or index.
+    git.current_dir(dir).env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+    git
+}
+
+fn reading(dir: &Path, arguments: &[&str]) -> Command {
+    let mut git = command(dir);
+    git.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]).args(arguments);
+    git.env("GIT_NO_LAZY_FETCH", "1").stdin(Stdio::null()).stderr(Stdio::null());
+    git
 }
 
 pub fn is_object_id(text: &str) -> bool {

@@ -1,9 +1,11 @@
 //! The project around the ledger: its root, configuration, git facts and files.
 
 pub mod config;
+mod drift;
 pub mod file_hash;
 pub mod git;
 pub mod hint;
+pub mod notes;
 mod paths;
 mod size;
 

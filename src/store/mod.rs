@@ -2,6 +2,7 @@
 
 mod cache;
 pub mod disk;
+pub mod erase;
 mod head;
 pub mod lines;
 mod lock;

@@ -188,9 +188,13 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// Seals an event and folds it in. It reaches the disk with the next [`commit`](Self::commit).
-    /// The header's place in the chain and its clocks are set here.
-    pub fn stage(&mut self, mut header: Header, body: &str) -> Result<Event> {
+    /// Folds sealed events in. They reach the disk with the next [`commit`](Self::commit).
+    pub fn stage(&mut self, events: impl IntoIterator<Item = Event>) {
+        self.snapshot.stage(events);
+    }
+
+    /// Makes the chain's next event, which must then be staged. Its place and clocks are set here.
+    pub fn seal(&mut self, mut header: Header, body: &str) -> Result<Event> {
         let tip = match self.tip.or_else(|| self.own_tip()) {
             Some(tip) => tip,
             None => Tip { chain: ChainId(random_bytes()?), seq: 0, hash: crate::Hash::default() },
@@ -202,7 +206,7 @@ impl<'a> Session<'a> {
         header.clock = wall.max(self.snapshot.highest_clock + 1).min(MAX_CLOCK);
         let event = Event::seal(header, body, random_bytes()?)?;
         self.tip = Some(Tip::of(&event));
-        self.snapshot.stage([event.clone()]);
+        self.snapshot.highest_clock = event.header().clock;
         Ok(event)
     }
 

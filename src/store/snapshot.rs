@@ -241,6 +241,25 @@ impl Snapshot {
         entries
     }
 
+    /// Passes every event of the selection to `visit`, oldest first.
+    pub fn each_event(&self, selection: &Selection, mut visit: impl FnMut(Event)) {
+        // Without a cache all the entries are in memory anyway, and paging would only sort them again.
+        let (mut selection, page) = (selection.clone(), if self.cache.is_some() { 20_000 } else { usize::MAX });
+        loop {
+            let entries = self.entries(&selection, Direction::Ascending, page);
+            entries.iter().filter_map(|entry| self.event(entry)).for_each(&mut visit);
+            selection.after = entries.last().map(|entry| entry.order);
+            if entries.len() < page {
+                return;
+            }
+        }
+    }
+
+    /// The event as it may be shown: a redacted body is hidden even before it is erased.
+    pub fn shown(&self, event: Event) -> Event {
+        if upkeep::kept_body(&self.state, &event).is_some() { event.without_body() } else { event }
+    }
+
     pub fn newest(&self) -> Option<Entry> {
         self.entries(&Selection::default(), Direction::Descending, 1).pop()
     }

@@ -1,5 +1,6 @@
 //! JSON handled as text, so that key order and the digits of numbers stay as they were written.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use serde::Serialize;
@@ -58,6 +59,24 @@ fn string_length(bytes: &[u8]) -> usize {
         at += found + 2;
     }
     bytes.len()
+}
+
+fn decoded(token: &str) -> Option<Cow<'_, str>> {
+    let inner = token.strip_prefix('"')?.strip_suffix('"')?;
+    if inner.contains('\\') { serde_json::from_str::<String>(token).ok().map(Cow::Owned) } else { Some(inner.into()) }
+}
+
+/// Every string in the JSON, keys included.
+pub fn strings(json: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    tokens(json).filter_map(decoded)
+}
+
+/// The JSON with each string, keys included, replaced where `change` gives another. `None` if none was.
+pub fn map_strings(json: &str, change: impl Fn(&str) -> Option<String>) -> Option<String> {
+    let mapped: Vec<Cow<str>> = tokens(json)
+        .map(|token| decoded(token).and_then(|text| change(&text)).map_or(token.into(), |new| to_line(&new).into()))
+        .collect();
+    mapped.iter().any(|token| matches!(token, Cow::Owned(_))).then(|| mapped.concat())
 }
 
 /// How deeply the JSON's objects and arrays nest.

@@ -4,6 +4,7 @@ pub mod decode;
 pub mod json;
 pub mod names;
 pub mod prose;
+pub mod secrets;
 pub mod terms;
 pub mod tokens;
 

@@ -56,6 +56,7 @@ fn every_type() -> Project {
         "feature abandon p --reason Unwanted",
     ];
     commands.iter().for_each(|command| drop(project.ok(command)));
+    project.ok(&format!("redact {} --reason Private", project.record("write --task Private")));
     project
 }
 
@@ -70,7 +71,7 @@ fn what_is_written_fits_its_schema() {
         assert!(!jsonschema::is_valid(&schema, &event), "{kind}");
         unseen.remove(&*kind);
     }
-    assert_eq!(unseen, BTreeSet::from(["event.redacted"]));
+    assert_eq!(unseen, BTreeSet::new());
 }
 
 #[test]

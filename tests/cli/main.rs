@@ -1,19 +1,23 @@
 //! Tests through the real binary, real git and real processes, in a cleared environment.
 
+mod brief;
 mod concurrency;
 mod damage;
+mod drift;
 #[cfg(target_os = "linux")]
 mod faults;
 mod features;
 mod format;
 mod git;
 mod history;
+mod import;
 mod index;
 mod journal;
 mod memory;
 mod progress;
 mod roles;
 mod round_trip;
+mod secrets;
 mod store;
 mod support;
 mod views;

@@ -212,13 +212,14 @@ fn steps_that_another_branch_superseded_are_not_dropped_in_silence() {
 fn the_brief_shows_patterns_and_fenced_code_as_they_are() {
     let project = Project::new();
     project.ok("write --task A --grep '<div' '> a' '[x]: y' --notes '```sh\n## two\n```'");
-    project.ok("resume").prints("```\n<div\n> a\n[x]: y\n```\n").prints("```sh\n## two\n```");
+    project.ok("resume").prints("- `<div`: ").prints("- `[x]: y`: ");
+    project.ok("resume --no-check").prints("```\n<div\n> a\n[x]: y\n```\n").prints("```sh\n## two\n```");
 }
 
 #[test]
 fn a_brief_can_be_written_back() {
     let project = Project::new();
-    project.ok(FULL);
+    project.put("a.rs", "struct RetryQueue; fn deliver() { MAX_ATTEMPTS }").ok(FULL);
     let before = project.json("resume");
     project.pipe("write --from - --session-id s-42", project.ok("resume").out).exits(0).quietly();
     let after = project.json("resume");

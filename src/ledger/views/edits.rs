@@ -63,7 +63,7 @@ impl Work<'_> {
             self.vouched.insert(path, content);
             return Ok(None);
         }
-        match read_document(&name, &bytes[..]) {
+        match read_document(&name, &bytes[..]).map(|text| self.masked(&name, text)) {
             Ok(text) if is_blank(&text) || self.is_recorded(text_key(&text))? => _ = self.vouched.insert(path, content),
             Ok(text) => return Ok(Some(Found { name, path, content, text })),
             Err(error) => self.warn(format!("{}, so it is not recorded", error.cause())),
@@ -161,12 +161,7 @@ impl Work<'_> {
             new.lists.entry(field).or_default().retain(|text| !model::items::was_forgotten(state, &feature, text));
         }
         let decided = handoff::decide(state, feature, &new, None)?;
-        // Older tools write one handoff both here and to the JSONL file, which was read first.
-        let is_twin = previous.is_some_and(|previous| {
-            previous.body.imported.is_some()
-                && document.time == Some(previous.time())
-                && previous.body.says_the_same(&decided.body)
-        });
+        let is_twin = previous.is_some_and(|previous| previous.is_twin_of(&decided.body, document.time));
         Ok(Some(decided).filter(|_| !is_twin))
     }
 }

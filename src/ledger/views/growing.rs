@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::View;
 use super::marks::{Mark, file_state};
-use super::rows::lines_of;
+use super::rows::{lines_of, open};
 use crate::error::{IoContext, Result};
 use crate::event::{Hash, Order};
 use crate::ledger::work::{Work, load_handoff};
@@ -95,18 +95,32 @@ impl Work<'_> {
 
     /// Whether the file has text that would be lost in a rebuild.
     fn holds_more(&self, view: &View, path: &Path, kept_lines: &HashSet<Hash>) -> Result<bool> {
-        let mut lines = lines_of(path)?;
+        let mut lines = lines_of(open(path)?, &self.name_of(view))?;
         while let Some(line) = lines.next_line().doing("read", path)? {
             let text = String::from_utf8_lossy(line.content);
             if line.is_blank() || kept_lines.contains(&Hash::of(text.trim())) {
                 continue;
             }
-            match table::read_row(&text).filter(|_| *view == View::Table) {
-                Some(Ok((row, _))) if self.is_recorded(row.key(0))? => {}
-                _ => return Ok(true),
+            if !self.accounts_for(view, &self.ledger.secrets.mask(&text))? {
+                return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    /// Whether the line is in the ledger in another form, or was redacted from it.
+    fn accounts_for(&self, view: &View, line: &str) -> Result<bool> {
+        if *view == View::Table {
+            let Some(Ok((row, _))) = table::read_row(line) else { return Ok(false) };
+            return Ok(self.is_recorded(row.key(0))? || self.is_recorded(row.blanked().key(0))?);
+        }
+        let hash = line.rsplit_once("\"hash\":\"").and_then(|(_, rest)| Hash::from_hex(rest.get(..64)?));
+        let is_redacted = self.ask(|snapshot| {
+            Ok(hash
+                .and_then(|hash| snapshot.event(&snapshot.entry(hash)?))
+                .is_some_and(|event| snapshot.shown(event).body().is_none()))
+        })?;
+        Ok(is_redacted || self.is_recorded(crate::ledger::documents::text_key(line))?)
     }
 }
 

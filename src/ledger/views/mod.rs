@@ -7,7 +7,10 @@ mod marks;
 mod render;
 mod rows;
 
+pub(super) use contexts::role_of_file;
+pub(super) use edits::{Found, modified};
 pub use render::{RenderedView, ViewState};
+pub(super) use rows::{LineSource, Tally};
 
 use std::io::Read;
 use std::path::PathBuf;
@@ -145,7 +148,7 @@ impl Work<'_> {
     }
 
     /// The text of a view that is replaced whole; `None` if it has nothing to show.
-    fn text_of(&self, view: &View) -> Result<Option<String>> {
+    pub(super) fn text_of(&self, view: &View) -> Result<Option<String>> {
         self.ask(|snapshot| match view {
             View::PlanProgress(path) => {
                 let Some(rank) = self.shown_handoff(snapshot, path.as_deref()) else { return Ok(None) };
@@ -211,6 +214,12 @@ impl Work<'_> {
         self.absorb(&view)?;
         self.changed.insert(view);
         Ok(())
+    }
+
+    pub(super) fn existing_views_will_change(&mut self) -> Result<()> {
+        let mut views = self.all_views()?;
+        views.retain(|view| self.existing(view).is_some());
+        views.into_iter().try_for_each(|view| self.will_change(view))
     }
 
     /// Marks the views that show the feature's questions, answers and standing items.

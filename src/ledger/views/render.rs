@@ -206,7 +206,10 @@ impl Work<'_> {
 
     pub(super) fn displace(&mut self, view: &View, bytes: &[u8]) -> Result<()> {
         let name = self.name_of(view);
-        let kept = self.ledger.store.set_aside(&name, bytes)?;
+        let text =
+            crate::text::decode::decode(&name, bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned());
+        let masked = Some(self.ledger.secrets.mask(&text)).filter(|masked| *masked != text);
+        let kept = self.ledger.store.set_aside(&name, masked.as_ref().map_or(bytes, |masked| masked.as_bytes()))?;
         self.warn(format!("{name} held text that is not in the ledger; that file is now {}", kept.display()));
         Ok(())
     }

@@ -141,6 +141,11 @@ impl RecordedHandoff {
         self.body.time(&self.event)
     }
 
+    /// Older tools write one handoff both as Markdown and to the JSONL file, which is read first.
+    pub fn is_twin_of(&self, other: &HandoffWritten, its_time: Option<Timestamp>) -> bool {
+        self.body.imported.is_some() && its_time == Some(self.time()) && self.body.says_the_same(other)
+    }
+
     pub fn session(&self) -> Option<&str> {
         self.body.imported.as_ref().map_or(&self.event.header().session, |origin| &origin.session).as_deref()
     }
@@ -155,7 +160,7 @@ impl RecordedHandoff {
 }
 
 impl HandoffWritten {
-    pub fn says_the_same(&self, other: &Self) -> bool {
+    fn says_the_same(&self, other: &Self) -> bool {
         (&self.task, &self.status, &self.notes, &self.sections)
             == (&other.task, &other.status, &other.notes, &other.sections)
             && Field::ALL.iter().all(|field| self.list(*field) == other.list(*field))
@@ -230,7 +235,8 @@ impl HandoffWritten {
             choose::list_at(state, Some(path), rank);
         }
         if self.progress_row {
-            progress::add_row(state, event, self.row(event));
+            let row = self.row(event);
+            progress::add_row(state, event, if self.task == progress::BLANKED { row.blanked() } else { row });
         }
     }
 }
@@ -276,7 +282,7 @@ impl Action for HandoffWritten {
     }
 
     fn blank(&mut self) {
-        self.task = "(redacted)".to_owned();
+        self.task = progress::BLANKED.to_owned();
         self.status = Status::of_stored(&self.status).as_str().to_owned();
         Field::ALL.into_iter().for_each(|field| self.list_mut(field).clear());
         self.notes.clear();

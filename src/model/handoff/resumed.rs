@@ -60,6 +60,8 @@ pub struct Resumed {
     pub superseded_by: Option<Hash>,
     /// What the feature's roles wait to be told.
     pub role_questions: Vec<crate::model::items::Item>,
+    /// How the working tree differs from what it says; none if that was not checked.
+    pub drift: Option<crate::model::drift::Drift>,
     /// A few other open features, the most recent first.
     pub other_features: Vec<FeatureSummary>,
     /// True if damaged parts of the ledger were skipped, so a later handoff may be missing.

@@ -17,6 +17,19 @@ struct Judge<'a> {
 
 pub fn check(mut scan: Scan, listing: &Listing) -> Audit {
     let mut gaps = Vec::new();
+    let erased: HashSet<_> = scan.null_bodies.iter().map(|(_, hash, ..)| *hash).collect();
+    let unerased: HashSet<_> = scan.redacted.difference(&erased).collect();
+    let held = scan
+        .runs
+        .iter()
+        .filter(|_| !unerased.is_empty())
+        .flat_map(|run| &run.hashes)
+        .filter(|hash| unerased.contains(hash));
+    let notes: Vec<_> = held
+        .map(|hash| {
+            format!("event {0} is hidden but still on disk; finish with `handoff redact {0} --reason …`", hash.short())
+        })
+        .collect();
     for (spot, hash, chain, seq) in std::mem::take(&mut scan.null_bodies) {
         if !scan.redacted.contains(&hash) {
             let message = "the body is null, and no redaction names it".to_owned();
@@ -48,7 +61,7 @@ pub fn check(mut scan: Scan, listing: &Listing) -> Audit {
         .torn_files
         .iter()
         .map(|file| format!("log/{} ends in an unfinished line", listing.files[*file].cursor.name));
-    audit.report.notes.extend(torn);
+    audit.report.notes.extend(torn.chain(notes));
     audit.report.problems.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     audit.report.chains = chains.values().filter(|runs| !runs.is_empty()).count();
     audit.report.ok = audit.report.problems.is_empty();

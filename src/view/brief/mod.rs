@@ -1,6 +1,7 @@
 //! The brief: what `resume` prints for the next agent.
 
 mod budget;
+mod drift;
 
 use std::collections::HashMap;
 
@@ -9,6 +10,7 @@ use serde::Serialize;
 use super::{Template, Templates};
 use crate::error::Result;
 use crate::event::Timestamp;
+use crate::model::drift::Drift;
 use crate::model::feature::FeatureState;
 use crate::model::handoff::{Choice, Field, Handoff, Resumed};
 use crate::model::items::ItemKind;
@@ -37,7 +39,7 @@ struct Variables<'a> {
 }
 
 impl<'a> Variables<'a> {
-    fn new(handoff: &'a Handoff, closed: bool) -> Self {
+    fn new(handoff: &'a Handoff, closed: bool, drift: Option<&Drift>) -> Self {
         let feature = shell_flag("--feature", &handoff.feature);
         Self {
             task: handoff.task.clone(),
@@ -50,7 +52,7 @@ impl<'a> Variables<'a> {
             commit: handoff.commit.as_deref(),
             short_hash: handoff.hash.short(),
             remarks: Vec::new(),
-            parts: parts(handoff, closed),
+            parts: parts(handoff, closed, drift),
             omitted: Vec::new(),
             full_command: format!("handoff resume {feature} --full"),
             continue_command: with_example_flags(&format!("handoff write {feature}"), true),
@@ -67,7 +69,7 @@ fn with_example_flags(command: &str, update: bool) -> String {
 pub fn render(templates: &Templates, resumed: &Resumed, max_bytes: Option<usize>) -> Result<String> {
     let handoff = &resumed.handoff;
     let now = Timestamp::from_micros(handoff.time.micros().saturating_add(resumed.age_seconds as i64 * 1_000_000));
-    let mut variables = Variables::new(handoff, resumed.feature_state != FeatureState::Open);
+    let mut variables = Variables::new(handoff, resumed.feature_state != FeatureState::Open, resumed.drift.as_ref());
     variables.age = handoff.time.age(now);
     variables.remarks = remarks(resumed);
     variables.full_command.clone_from(&resumed.full_command);
@@ -88,7 +90,7 @@ pub fn render(templates: &Templates, resumed: &Resumed, max_bytes: Option<usize>
 
 /// A brief that depends on nothing but the handoff, so that it reads the same on any day.
 pub fn timeless(templates: &Templates, handoff: &Handoff) -> Result<String> {
-    fitted(templates, &Variables::new(handoff, false), Some(DEFAULT_BYTES))
+    fitted(templates, &Variables::new(handoff, false, None), Some(DEFAULT_BYTES))
 }
 
 fn fitted(templates: &Templates, whole: &Variables, max_bytes: Option<usize>) -> Result<String> {
@@ -116,11 +118,12 @@ fn remarks(resumed: &Resumed) -> Vec<String> {
         }),
         (resumed.feature_state != FeatureState::Open)
             .then(|| format!("The feature is {}.", resumed.feature_state.as_str())),
+        resumed.drift.as_ref().and_then(drift::reassurance),
     ];
     remarks.into_iter().flatten().collect()
 }
 
-fn parts(handoff: &Handoff, closed: bool) -> Vec<Part> {
+fn parts(handoff: &Handoff, closed: bool, checked: Option<&Drift>) -> Vec<Part> {
     let list = |key, title, field| Part::list(key, title, handoff.list(field).to_vec(), Keep::First);
     let with_ids = |key, title, kind, field| {
         let held = handoff.items.iter().filter(|item| item.kind == kind);
@@ -135,7 +138,20 @@ fn parts(handoff: &Handoff, closed: bool) -> Vec<Part> {
     };
     let next_steps = list("next_steps", "Next steps", Field::NextSteps).filter(|_| !closed && !handoff.is_done());
     let answers = handoff.answers.iter().map(|answer| format!("{} [{}]", answer.in_a_line(), answer.id));
+    let (patterns, symbols) = match checked {
+        Some(checked) => (
+            Part::list("grep_patterns", "Grep patterns", drift::found(&checked.patterns), Keep::First),
+            drift::found(&checked.symbols),
+        ),
+        None => (
+            list("grep_patterns", "Grep patterns", Field::GrepPatterns).map(|part| part.styled("code")),
+            handoff.search_hints.symbols.clone(),
+        ),
+    };
     let parts = [
+        checked
+            .and_then(|checked| Part::list("drift", "Since this was written", drift::warnings(checked), Keep::First))
+            .map(Part::essential),
         next_steps.map(|part| part.styled("steps").essential()),
         list("blockers", "Blockers", Field::Blockers).map(Part::essential),
         with_ids("constraints", "Constraints", ItemKind::Constraint, Field::Constraints).map(Part::essential),
@@ -148,8 +164,8 @@ fn parts(handoff: &Handoff, closed: bool) -> Vec<Part> {
         list("verification", "Verification", Field::Verification),
         list("key_files", "Key files", Field::KeyFiles),
         list("key_dirs", "Key directories", Field::KeyDirs),
-        list("grep_patterns", "Grep patterns", Field::GrepPatterns).map(|part| part.styled("code")),
-        list("symbols", "Key symbols", Field::Symbols),
+        patterns,
+        Part::list("symbols", "Key symbols", symbols, Keep::First),
         list("artifacts", "Artifacts", Field::Artifacts),
         (!handoff.notes.is_empty()).then(|| Part::prose("notes", "Notes", &handoff.notes)),
     ];

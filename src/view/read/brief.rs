@@ -18,7 +18,13 @@ pub fn as_plain_handoff(text: &str) -> Cow<'_, str> {
         is_derived = if line.starts_with("## ") { DERIVED.contains(line) } else { is_derived };
         !is_derived
     });
-    [title].into_iter().chain(written.map(without_id)).collect::<Vec<_>>().join("\n").into()
+    let mut is_checked = false;
+    let written = written.map(|line| {
+        is_checked =
+            if line.starts_with("## ") { ["## Grep patterns", "## Key symbols"].contains(&line) } else { is_checked };
+        line.rfind("`: ").filter(|_| is_checked).map_or(without_id(line), |end| &line[..=end])
+    });
+    [title].into_iter().chain(written).collect::<Vec<_>>().join("\n").into()
 }
 
 fn without_id(line: &str) -> &str {

@@ -16,6 +16,9 @@ use crate::view::{escape, stamp};
 /// A longer text under "Status" or "Goal" is prose, not a value.
 const VALUE_CHARS: usize = 200;
 
+/// Any more of them are only in the source.
+const WORDY_HEADINGS: usize = 1000;
+
 /// A handoff that was read, and what the document says about itself.
 #[derive(Debug, Default)]
 pub struct Document {
@@ -61,6 +64,16 @@ pub fn read_handoff(name: &str, text: &str, meanings: &Meanings) -> Result<Docum
     let unknown: Vec<_> =
         entries.into_iter().filter(|entry| !document.take_entry(entry, meanings)).map(|entry| entry.source).collect();
     let mut blocks = outline(body, meanings, dialect);
+    let wordy: indexmap::IndexSet<_> = blocks
+        .iter()
+        .filter(|block| {
+            dialect != Dialect::Stamped
+                && !block.is_group
+                && block.meaning.is_some_and(|meaning| meaning != Meaning::Title)
+        })
+        .filter(|block| meanings.says_more(&block.heading))
+        .map(|block| block.heading.clone())
+        .collect();
     let title = blocks.iter().position(|block| block.meaning == Some(Meaning::Title));
     if document.handoff.task.is_none()
         && dialect != Dialect::Stamped
@@ -76,6 +89,12 @@ pub fn read_handoff(name: &str, text: &str, meanings: &Meanings) -> Result<Docum
         .max();
     blocks.iter().for_each(|block| document.take_block(block, dialect));
     document.time = document.time.or(dated);
+    let is_kept =
+        |heading: &String| document.handoff.sections.iter().flatten().any(|section| section.heading == *heading);
+    let unkept: Vec<_> = wordy.into_iter().take(WORDY_HEADINGS).filter(|heading| !is_kept(heading)).collect();
+    if !unkept.is_empty() {
+        document.keep("Headings as written", format!("- {}", unkept.join("\n- ")));
+    }
     if !unknown.is_empty() {
         document.keep("Front matter", unknown.join("\n"));
     }

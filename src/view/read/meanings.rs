@@ -204,6 +204,11 @@ impl Meanings {
             .or(negated_done)
     }
 
+    /// Whether the heading has words that its meaning does not stand for, as in "Done (not pushed)".
+    pub fn says_more(&self, heading: &str) -> bool {
+        main_part(heading) != heading || heading.len() > HEADING_BYTES || self.of_exact(heading).is_none()
+    }
+
     /// The meaning of a heading by its key words. What is in brackets counts only if the rest says nothing.
     pub fn of_heading(&self, heading: &str) -> Option<Meaning> {
         let main = main_part(heading);

@@ -3,7 +3,9 @@
 mod brief;
 mod front_matter;
 mod handoff;
+mod index;
 mod items;
+mod journal;
 mod json;
 mod markers;
 mod meanings;
@@ -11,6 +13,8 @@ mod outline;
 mod role;
 
 pub use handoff::{Document, read_handoff};
+pub use index::{is_index, read_index};
+pub use journal::{is_journal, read_journal};
 pub use json::read_json;
 pub use meanings::{Meanings, is_boilerplate};
 pub use role::{is_role_heading, read_context};

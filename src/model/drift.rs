@@ -1,0 +1,152 @@
+//! How the working tree differs from what a handoff says of it.
+
+use serde::Serialize;
+
+/// What has become of a hinted path.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FileState {
+    /// It holds what it held, give or take line ends.
+    Unchanged,
+    /// It holds something else.
+    Changed,
+    /// It is at another path now.
+    Moved,
+    /// Nothing is there.
+    Missing,
+    /// No hash was recorded, or it cannot be read.
+    Unknown,
+}
+
+impl FileState {
+    /// The state's name, as in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Unchanged => "unchanged",
+            Self::Changed => "changed",
+            Self::Moved => "moved",
+            Self::Missing => "missing",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+/// A key file, key folder or artifact, as it is now.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FileDrift {
+    /// The path, without marks, line numbers or reason.
+    pub path: String,
+    /// What has become of it.
+    pub state: FileState,
+    /// Where it is, if it moved.
+    pub moved_to: Option<String>,
+}
+
+/// A line that matches.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[non_exhaustive]
+pub struct Match {
+    /// The file.
+    pub path: String,
+    /// The line, from 1.
+    pub line: u64,
+}
+
+/// A pattern or symbol, and where it is now.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Search {
+    /// The hint as written.
+    pub query: String,
+    /// Its first few hits.
+    pub matches: Vec<Match>,
+    /// False if the search was cut short, so that having no hit proves nothing.
+    pub complete: bool,
+}
+
+/// A commit in a line.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Commit {
+    /// The start of its id.
+    pub id: String,
+    /// The first line of its message.
+    pub subject: String,
+}
+
+/// A handoff's hints, checked against the working tree.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Drift {
+    /// True if a hint no longer holds, the branch is another, or the handoff's commit is gone.
+    /// New commits alone are no drift.
+    pub drifted: bool,
+    /// How many commits there are since the handoff's; none if git cannot tell.
+    pub commits_since: Option<usize>,
+    /// The newest few of them.
+    pub commits: Vec<Commit>,
+    /// True if the handoff's commit is not in the history of what is checked out.
+    pub commit_gone: bool,
+    /// True if the handoff was written on another branch than the one that is checked out.
+    pub branch_changed: bool,
+    /// The branch that is checked out.
+    pub branch: Option<String>,
+    /// The key files, key folders and artifacts.
+    pub files: Vec<FileDrift>,
+    /// The grep patterns.
+    pub patterns: Vec<Search>,
+    /// The symbols.
+    pub symbols: Vec<Search>,
+    /// True if the time ran out before everything was checked.
+    pub cut_short: bool,
+}
+
+impl Search {
+    pub(crate) fn is_lost(&self) -> bool {
+        self.complete && self.matches.is_empty()
+    }
+
+    /// Its hits, or why there are none.
+    pub fn outcome(&self) -> String {
+        match &self.matches[..] {
+            [] if self.complete => "no longer found".to_owned(),
+            [] => "not found before the search was cut short".to_owned(),
+            hits => hits.iter().map(|hit| format!("{}:{}", hit.path, hit.line)).collect::<Vec<_>>().join(", "),
+        }
+    }
+}
+
+impl FileDrift {
+    pub(crate) fn is_drift(&self) -> bool {
+        !matches!(self.state, FileState::Unchanged | FileState::Unknown)
+    }
+
+    /// Its state, with where it went.
+    pub fn outcome(&self) -> String {
+        self.moved_to.as_ref().map_or_else(|| self.state.as_str().to_owned(), |path| format!("moved to {path}"))
+    }
+}
+
+impl Drift {
+    /// What git has to say, a line each.
+    pub fn history(&self) -> Vec<String> {
+        let subjects: Vec<_> = self.commits.iter().map(|commit| crate::text::excerpt(&commit.subject, 60)).collect();
+        let commits = self.commits_since.filter(|count| *count > 0).map(|count| {
+            format!(
+                "{} since: {}{}",
+                crate::text::counted(count, "commit"),
+                subjects.join("; "),
+                if count > subjects.len() { "; …" } else { "" }
+            )
+        });
+        let branch = self
+            .branch_changed
+            .then(|| format!("The branch is now {}, not the handoff's.", self.branch.as_deref().unwrap_or("detached")));
+        let gone = self.commit_gone.then(|| {
+            "The handoff's commit is gone from this history: rebased, reset, or never merged here.".to_owned()
+        });
+        [branch, gone, commits].into_iter().flatten().collect()
+    }
+}

@@ -1,0 +1,140 @@
+//! A resume checks its handoff against the working tree.
+
+use serde_json::{Value, json};
+
+use crate::support::Project;
+
+fn states(project: &Project) -> Value {
+    let files = project.json("resume")["drift"]["files"].as_array().unwrap().clone();
+    Value::Object(
+        files
+            .iter()
+            .map(|file| {
+                (
+                    file["path"].as_str().unwrap().to_owned(),
+                    file["moved_to"].as_str().map_or(file["state"].clone(), Value::from),
+                )
+            })
+            .collect(),
+    )
+}
+
+fn hits(search: &Value) -> Vec<String> {
+    search["matches"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|hit| format!("{}:{}", hit["path"].as_str().unwrap(), hit["line"]))
+        .collect()
+}
+
+#[test]
+fn the_brief_gives_the_age_the_commits_and_the_new_name() {
+    let project = Project::with_git();
+    let code: String = (0..30).map(|line| format!("fn step_{line}() {{}}\n")).collect();
+    project.put("src/queue.rs", &code).commit("Add the queue");
+    project.ok("write --task T --key-files 'src/queue.rs — the queue' --symbols step_3");
+    project.ok("drift").prints("still fits");
+    (1..=5).for_each(|number| project.commit(&format!("Change {number}")));
+    project.ok("drift").prints("5 commits");
+    project.remove("src/queue.rs");
+    project.put("src/retry.rs", code + "// edited too\n").commit("Rename it");
+    project
+        .ok("resume")
+        .prints("just now")
+        .prints("6 commits since: Rename it; Change 5")
+        .prints("src/queue.rs: moved to src/retry.rs")
+        .prints("`step_3`: src/retry.rs:4");
+    assert_eq!(project.run("drift --json").exits(1).json()["commits_since"], 6);
+    project.ok("resume --no-check").omits("retry.rs");
+    assert_eq!(project.json("resume --no-check")["drift"], Value::Null);
+}
+
+#[test]
+fn each_path_gets_its_state_however_it_was_written() {
+    for project in [Project::with_git(), Project::new()] {
+        ["same.rs", "my notes.md", "win/a.rs", "gone.rs", "old.rs", "dir/a", "box/b", "g/one.ts"]
+            .iter()
+            .for_each(|path| _ = project.put(path, format!("{path}\n")));
+        project.ok(r"write --task T --key-files '`same.rs:10-20` - why' 'my notes.md — why' 'win\a.rs:7' gone.rs:3 old.rs 'g/*.ts' later.rs ../outside.rs
+            https://example.invalid/a --key-dirs 'dir/ — all' box --artifacts 'the release notes' 'same.rs (new)'");
+        project
+            .put("same.rs", "same.rs\r\n")
+            .put("my notes.md", "more")
+            .put("dir/new", "x")
+            .put("later.rs", "x")
+            .put("g/two.ts", "x")
+            .remove("gone.rs");
+        [("old.rs", "win/new.rs"), ("box", "crate")]
+            .iter()
+            .for_each(|(from, to)| std::fs::rename(project.path(from), project.path(to)).unwrap());
+        let expected = json!({
+            "same.rs": "unchanged", "my notes.md": "changed", "win/a.rs": "unchanged", "gone.rs": "missing", "old.rs": "win/new.rs", "g/*.ts": "changed",
+            "later.rs": "unknown", "../outside.rs": "unknown", "dir/": "changed", "box": "crate", "the release notes": "unknown",
+        });
+        assert_eq!(states(&project), expected);
+    }
+}
+
+#[test]
+fn hints_are_sought_near_first_and_never_in_ignored_files_views_or_outside() {
+    let project = Project::with_git();
+    project
+        .put("z/key.rs", "\nfn near() {}\r\n")
+        .put("y/dir.rs", "near middle")
+        .put("a.rs", "near middle far\nfar\nfar\nfar\ncall(x[0]\nfarther");
+    project
+        .put(".gitignore", "build/")
+        .put("build/out.rs", "ignored")
+        .put("../outside/x.rs", "beyond")
+        .put("blob", "\0binary");
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(project.path("../outside"), project.path("link")).unwrap();
+    project.ok(r"write --task T --also-progress-log --key-files z/key.rs link/x.rs --key-dirs y link ../outside
+        --grep 'ne+ar.*\}$' middle far 'call(x[' 'x[0]' ignored beyond binary only-in-the-view --symbols 'Thing::near()' farth");
+    let drift = &project.json("resume")["drift"];
+    let found: Vec<_> = [&drift["patterns"], &drift["symbols"]]
+        .iter()
+        .flat_map(|list| list.as_array().unwrap())
+        .map(|search| hits(search).join(" "))
+        .collect();
+    assert_eq!(
+        found,
+        ["z/key.rs:2", "y/dir.rs:1", "a.rs:1 a.rs:2 a.rs:3", "a.rs:5", "a.rs:5", "", "", "", "", "z/key.rs:2", ""]
+    );
+    project.ok("resume").prints("`ignored`: no longer found");
+}
+
+#[test]
+fn a_search_that_is_cut_short_says_so_and_calls_nothing_lost() {
+    let project = Project::new();
+    project.put(".handoff/config.toml", "resume.check_millis = 0").ok("write --task T --grep absent");
+    project.ok("resume").prints("cut short").omits("no longer found");
+    project.ok("drift");
+}
+
+#[test]
+fn another_branch_and_a_rewritten_commit_are_named() {
+    let project = Project::with_git();
+    project.commit("Work");
+    project.ok("write --task T");
+    project.git("commit -q --amend --allow-empty -m Reworded");
+    project.run("drift").exits(1).prints("commit is gone").omits("branch is now");
+    project.git("reflog expire --expire=now --all");
+    project.git("gc -q --prune=now");
+    project.git("checkout -qb other");
+    project.ok("resume").prints("commit is gone").prints("The branch is now other");
+}
+
+#[test]
+fn a_clone_with_other_line_ends_has_not_drifted() {
+    let project = Project::with_git();
+    project.put("src/a.rs", "one\ntwo\n").commit("Add");
+    project.ok("write --task T --key-files src/a.rs --key-dirs src --grep 'two$'");
+    project.git("clone -q -c core.autocrlf=true . ../clone");
+    let clone = project.at("../clone");
+    clone.put(&project.log_file(), project.read(&project.log_file()).replace('\n', "\r\n"));
+    clone.ok("drift").quietly();
+    assert_eq!(states(&clone), json!({"src/a.rs": "unchanged", "src": "unchanged"}));
+    clone.ok("verify");
+}
