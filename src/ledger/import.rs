@@ -118,13 +118,13 @@ impl<'a> Input<'a> {
     fn growing_shape(&self) -> Result<Option<View>> {
         let mut start = Vec::new();
         self.open()?.take(1 << 16).read_to_end(&mut start).doing("read", &self.path)?;
-        let start = decode("", &start).unwrap_or_else(|_| String::from_utf8_lossy(&start).into_owned());
+        let start = decode("", &start).unwrap_or_else(|_| String::from_utf8_lossy(&start).replace('\u{feff}', ""));
         let lines: Vec<_> = start.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
         let is_object = |line: &&str| line.starts_with("{\"") && line.ends_with('}');
         let is_preamble = |line: &&&str| line.starts_with(['#', '>']) || line.starts_with("<!--");
         Ok(match lines.iter().find(|line| !is_preamble(line)) {
             None => None,
-            Some(_) if start.contains('\0') => None,
+            Some(first) if start.contains('\0') || first.starts_with('[') => None,
             Some(first) if table::is_header(first) => Some(View::Table),
             Some(_) => ([".jsonl", ".ndjson"].iter().any(|end| self.name.ends_with(end))
                 || (lines.len() > 1 && lines.iter().take(2).all(is_object)))
@@ -207,8 +207,8 @@ impl Work<'_> {
         let context = self.context_view(&found, feature)?;
         let kind = match &context {
             Some(_) => ImportKind::RoleContext,
-            None if read::is_index(&found.text) => ImportKind::ContextIndex,
-            None if read::is_journal(&found.text) => ImportKind::Journal,
+            None if read::is_index(&read::tidied(&found.text)) => ImportKind::ContextIndex,
+            None if read::is_journal(&read::tidied(&found.text)) => ImportKind::Journal,
             None => ImportKind::Handoff,
         };
         report.kind = Some(kind);
@@ -258,7 +258,7 @@ impl Work<'_> {
 
     fn import_index(&mut self, found: Found, undated: Timestamp) -> Result<Option<Hash>> {
         let (feature, time, mut body) =
-            read::read_index(&found.text, undated).map_err(|error| error.within(&found.name))?;
+            read::read_index(&read::tidied(&found.text), undated).map_err(|error| error.within(&found.name))?;
         limits::check_name("feature", &feature)?;
         body.file = self.ask(|snapshot| Ok(index::file_for(&snapshot.state, &feature)))?;
         let view = View::Index { feature: feature.clone(), file: body.file.clone() };
@@ -267,7 +267,7 @@ impl Work<'_> {
     }
 
     fn import_journal(&mut self, found: Found, undated: Timestamp) -> Result<Option<Hash>> {
-        let (feature, created, mut body) = read::read_journal(&found.text);
+        let (feature, created, mut body) = read::read_journal(&read::tidied(&found.text));
         limits::check_name("feature", &feature).and_then(|()| limits::check_not_blank("session id", &body.id))?;
         body.folder = self.ask(|snapshot| Ok(journal::folder_for(&snapshot.state, &body.id)))?;
         let view = View::Journal { id: body.id.clone(), folder: body.folder.clone() };

@@ -245,7 +245,7 @@ fn question(event: &Event, role: Option<&str>, index: usize, text: &str) -> Held
 
 /// Replaces an asker's open questions. One that is asked again keeps its id, and one that was
 /// answered while the asker worked stays answered.
-pub(super) fn ask(state: &mut State, event: &Event, role: Option<&str>, questions: &[String]) {
+pub(super) fn ask(state: &mut State, event: &Event, role: Option<&str>, questions: &[String], time: Timestamp) {
     let key = asked_key(event.feature(), role.unwrap_or_default());
     let before = match state.get(&key) {
         None if questions.is_empty() => return,
@@ -257,7 +257,9 @@ pub(super) fn ask(state: &mut State, event: &Event, role: Option<&str>, question
         release_same(state, &question(event, role, 0, dropped), event);
     }
     for (text, index) in open.into_iter().filter(|(text, _)| !answered.contains(text)) {
-        hold(state, question(event, role, index, text));
+        let mut held = question(event, role, index, text);
+        held.item.time = time;
+        hold(state, held);
     }
     state.put(key, Asked { open: questions.to_vec(), answered: Vec::new() });
 }

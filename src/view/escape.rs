@@ -114,6 +114,8 @@ fn with_references(text: &str, multiline: bool, also: impl Fn(char, &str) -> boo
             '\t' => false,
             '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' => true,
             '&' => reference(rest).is_some(),
+            // It would pass for a merge conflict.
+            '<' if rest.starts_with("<<<<<<") => true,
             // Old readers find a heading by its text anywhere in the file.
             '#' if text[..at].ends_with('#') && rest.starts_with(' ') => true,
             _ => c.is_control() || also(c, rest),

@@ -53,7 +53,7 @@ fn how_a_file_was_saved_makes_no_difference() {
     let utf16 =
         |order: fn(u16) -> [u8; 2]| format!("\u{feff}{NOTE}").encode_utf16().flat_map(order).collect::<Vec<_>>();
     for bytes in [
-        NOTE.replace('\n', "\r\n").into(),
+        NOTE.replace('\n', " \r\n").replace(' ', "\u{a0}").into(),
         format!("\u{feff}{NOTE}").into(),
         utf16(u16::to_le_bytes),
         utf16(u16::to_be_bytes),
@@ -174,10 +174,10 @@ proptest! {
     #[test]
     fn no_imported_word_is_lost(lines in prop::collection::vec(prop::sample::select(vec![
         "", "", "@", "@ @.", "# @", "## @", "## Done", "### Next steps", "## Key files", "## Grep patterns", "## Notes", "## Goal", "## Status", "#### @:",
-        "- @", "  - @", "1. @", "- [ ] @", "- [x] @", "    @", "> @", "```", "~~~", "---", "===", "| @ | @ |", "|---|---|", "| @ | @ | @ |", "@: @", "Next: @", "**Done:** @",
+        "- @", "  - @", "1. @", "- [ ] @", "- [x] @", "    @", "> @", "```", "~~~", "---", "===", "| @ | @ |", "| File | Why |\n|---|---|", "| @ | @ | @ |", "@: @", "Next: @", "**Done:** @",
         "**@**", "Status: @", "Date: @", "task: @", "Branch: @", "<@>", "<next>", "</next>", "<!-- @ -->", "[@]: @", "==== @ ====", "## 2024-01-02 @", "## Session 3", "• @", "<div>@</div>",
     ]), 1..14)) {
-        let pieces: Vec<_> = lines.join("\n").split('@').map(str::to_owned).collect();
+        let pieces: Vec<_> = (lines.join("\n") + "\n").split('@').map(str::to_owned).collect();
         let text: String = pieces.iter().enumerate().map(|(number, piece)| format!("{piece}w{number}x")).collect();
         let project = Project::new();
         let files = Ledger::open(&project.root).unwrap().import(&Import::new().content("note", &*text).dry_run(true)).unwrap();

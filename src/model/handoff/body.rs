@@ -261,7 +261,7 @@ impl Action for HandoffWritten {
         if self.historical {
             return;
         }
-        items::ask(state, event, None, &self.open_questions);
+        items::ask(state, event, None, &self.open_questions, mark.time);
         choose::list_as_current(state, &mark, earlier);
         feature::change(state, event, |feature| {
             feature.state = if mark.status == Status::Done { FeatureState::Closed } else { FeatureState::Open };

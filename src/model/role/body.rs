@@ -68,16 +68,16 @@ pub struct ContextWritten {
 impl ContextWritten {
     fn become_current(&self, state: &mut State, event: &Event, asker: &str) {
         let feature = event.feature();
+        let time = self.imported.as_ref().map_or(event.header().time, |origin| origin.time);
         // An edit that leaves the questions alone is not the role asking again.
         let open =
             || items::newest(state, ItemKind::Question, feature, asker, usize::MAX).into_iter().map(|item| item.text);
         if self.edit_key.is_none() || !open().eq(self.questions.iter().cloned()) {
-            items::ask(state, event, Some(asker), &self.questions);
+            items::ask(state, event, Some(asker), &self.questions, time);
         }
         views::claim_name(state, event, &self.task_dir, &self.file, &format!("{feature}\0{asker}"));
         state.put(task_dir_key(feature), self.task_dir.clone());
         let Self { role, scope, task_dir, file, .. } = self.clone();
-        let time = self.imported.as_ref().map_or(event.header().time, |origin| origin.time);
         state.put(
             marks().and(feature).and(asker),
             RoleMark { feature: feature.to_owned(), role, scope, task_dir, file, hash: event.hash(), time },

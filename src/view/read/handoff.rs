@@ -37,6 +37,7 @@ pub struct Document {
 
 /// Reads Markdown, plain text or JSON. `name` is what errors call it.
 pub fn read_handoff(name: &str, text: &str, meanings: &Meanings) -> Result<Document> {
+    let text = &*super::tidied(text);
     if is_blank(text) {
         return Err(Error::refused(format!("{name} is empty"), "give a file that holds a handoff"));
     }

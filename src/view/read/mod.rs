@@ -11,6 +11,7 @@ mod markers;
 mod meanings;
 mod outline;
 mod role;
+mod tidy;
 
 pub use handoff::{Document, read_handoff};
 pub use index::{is_index, read_index};
@@ -18,3 +19,4 @@ pub use journal::{is_journal, read_journal};
 pub use json::read_json;
 pub use meanings::{Meanings, is_boilerplate};
 pub use role::{is_role_heading, read_context};
+pub use tidy::tidied;

@@ -47,6 +47,7 @@ pub fn is_role_heading(heading: &str) -> bool {
 }
 
 pub fn read_context(name: &str, text: &str) -> Result<NewContext> {
+    let text = &*super::tidied(text);
     if is_blank(text) {
         return Err(Error::refused(format!("{name} is empty"), "give a file that holds a role's context"));
     }
