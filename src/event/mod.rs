@@ -3,6 +3,7 @@
 mod header;
 mod id;
 mod line;
+mod months;
 mod time;
 
 pub use header::Header;

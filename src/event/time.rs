@@ -9,6 +9,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::id::Parsed;
+use super::months;
 use crate::error::{Error, Result};
 use crate::text::counted;
 
@@ -128,7 +129,10 @@ pub fn parse_age(text: &str) -> Result<Duration> {
 fn written_span(text: &str) -> Option<(Timestamp, i64)> {
     let text = text.trim();
     let exact = DateTime::parse_from_rfc3339(text).or_else(|_| DateTime::parse_from_rfc2822(text)).ok();
-    let (time, length) = exact.map(|time| (time.naive_utc(), SECOND)).or_else(|| loosely_written(text))?;
+    let (time, length) = exact
+        .map(|time| (time.naive_utc(), SECOND))
+        .or_else(|| loosely_written(text))
+        .or_else(|| loosely_written(&months::in_english(text)?))?;
     let micros = time.and_utc().timestamp_micros();
     let length = if micros % SECOND == 0 { length } else { 1 };
     (1000..=9999).contains(&time.year()).then_some((Timestamp(micros), length))
@@ -236,6 +240,10 @@ mod tests {
             "4/29/2026 11:30 PM",
             "April 29, 2026 at 23:30",
             "29 Apr 2026 23:30",
+            "29 апреля 2026 г. 23:30",
+            "29 de abril de 2026 23:30",
+            "29. April 2026 23:30",
+            "29 avril 2026 23:30",
             "Wed, 29 Apr 2026 23:30:00 GMT",
             "2026-04-29_23-30-00",
             "20260429T233000Z",

@@ -18,9 +18,15 @@ pub(super) fn text_key(text: &str) -> Hash {
     Hash::of(text.trim())
 }
 
-/// A task for a document that states none: its first line of words.
+/// A task for a document that states none: its first line of words above any section.
 pub(super) fn task_from_text(source: &Source) -> String {
-    let lines = source.text.lines().map(|line| line.trim_matches(|c: char| c.is_whitespace() || "#*-=_>:".contains(c)));
+    // What stands under a heading is about that part, and two notes may well share it.
+    let is_section = |line: &&str| line.starts_with("##");
+    let lines = source
+        .text
+        .lines()
+        .take_while(|line| !is_section(line))
+        .map(|line| line.trim_matches(|c: char| c.is_whitespace() || "#*-=_>:".contains(c)));
     let mut worded = lines.filter(|line| line.contains(char::is_alphabetic) && !line.starts_with(['<', '{', '"']));
     worded
         .find(|line| !read::is_boilerplate(line))

@@ -49,6 +49,7 @@ fn spellings(text: &str) -> Vec<String> {
         escaped(&escaped(text)),
         escape::item(text),
         escape::cell(text),
+        text.replace('_', "\\_").replace('*', "\\*"),
         text.replace('\n', "\r\n"),
     ];
     all.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect()
@@ -73,6 +74,21 @@ fn kept_of(event: &Event, texts: &[String]) -> String {
         Some(texts.iter().fold(string.to_owned(), |string, text| string.replace(text, REDACTED)))
     });
     cleaned.filter(|cleaned| (kind.parse)(cleaned).is_some()).unwrap_or(blanked)
+}
+
+/// The reason, which can never be redacted, without the texts or any token-like word that it quotes from the events.
+fn scrubbed(reason: &str, texts: &[String], events: &[Event]) -> String {
+    let words = reason.split_whitespace().map(|word| word.trim_matches(|c: char| c.is_ascii_punctuation()));
+    let is_token =
+        |word: &&str| word.len() > SHORTEST_TEXT && word.contains(|c: char| c.is_ascii_digit() || "_@".contains(c));
+    let quoted = words
+        .filter(is_token)
+        .filter(|word| events.iter().any(|event| holds(event.body().unwrap_or_default(), &[(*word).to_owned()])));
+    texts
+        .iter()
+        .map(String::as_str)
+        .chain(quoted)
+        .fold(reason.to_owned(), |reason, text| reason.replace(text, REDACTED))
 }
 
 /// What is to go: the events, and the texts that must not stay in other files.
@@ -136,7 +152,8 @@ impl Ledger {
         let (mut redaction, texts) = self.change(|work| {
             work.existing_views_will_change()?;
             let Wanted { targets, texts } = work.ask(&wanted)?;
-            let hash = work.record_redactions(&targets, reason, if by_text { &texts } else { &[] })?;
+            let reason = scrubbed(reason, &texts, if by_text { &[] } else { &targets });
+            let hash = work.record_redactions(&targets, &reason, if by_text { &texts } else { &[] })?;
             Ok((Redaction { hash, redacted: targets.iter().map(Event::hash).collect(), may_remain: Vec::new() }, texts))
         })?;
         if !self.store.exists() {
@@ -222,14 +239,13 @@ impl Ledger {
 impl Work<'_> {
     /// Records the redactions, and renders the marked views anew without what they withdraw.
     fn record_redactions(&mut self, targets: &[Event], reason: &str, texts: &[String]) -> Result<Option<Hash>> {
-        let reason = texts.iter().fold(reason.to_owned(), |reason, text| reason.replace(text, REDACTED));
         let mut drafts = Vec::new();
         for event in targets {
             if event.body().is_some() && self.ask(|snapshot| Ok(upkeep::kept_body(&snapshot.state, event)))?.is_none() {
                 let kept = RawValue::from_string(kept_of(event, texts)).unwrap_or_default();
                 drafts.push(Draft::new(
                     event.header().feature.as_deref(),
-                    &EventRedacted { target: event.hash(), reason: reason.clone(), kept },
+                    &EventRedacted { target: event.hash(), reason: reason.to_owned(), kept },
                 ));
             }
         }

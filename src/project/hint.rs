@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Project;
 
 /// What may stand between a path and the reason for it.
-const SEPARATORS: [&str; 10] = [" — ", " – ", " - ", " -- ", "—", " (", ": ", " # ", " | ", "\n"];
+const SEPARATORS: [&str; 12] = ["（", "：", " — ", " – ", " - ", " -- ", "—", " (", ": ", " # ", " | ", "\n"];
 
 pub fn is_glob(path: &str) -> bool {
     path.contains(['*', '?', '{', '['])

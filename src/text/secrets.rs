@@ -131,20 +131,32 @@ fn looks_random(token: &str) -> bool {
         || (has(u8::is_ascii_digit) && has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase))
 }
 
+/// Where the prefix ends if it stands at `at`, with or without Markdown's backslash before an underscore.
+fn after_prefix(bytes: &[u8], at: usize, prefix: &str) -> Option<usize> {
+    prefix.bytes().try_fold(at, |at, wanted| {
+        let at = at + usize::from(bytes[at..].starts_with(b"\\_"));
+        (bytes.get(at) == Some(&wanted)).then_some(at + 1)
+    })
+}
+
 fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
     let bytes = text.as_bytes();
-    // In JSON text, the letter of an escape such as \n is no part of a word.
-    let starts_a_word =
-        move |at: usize| at == 0 || !bytes[at - 1].is_ascii_alphanumeric() || (at > 1 && bytes[at - 2] == b'\\');
+    // The letter of an escape such as \n or %3D is no part of a word.
+    let starts_a_word = move |at: usize| {
+        at == 0
+            || !bytes[at - 1].is_ascii_alphanumeric()
+            || (at > 1 && bytes[at - 2] == b'\\')
+            || (at > 2 && bytes[at - 3] == b'%')
+    };
     let starts =
         (0..bytes.len().saturating_sub(19)).filter(move |at| bytes[*at].is_ascii_alphabetic() && starts_a_word(*at));
     let mut passed = 0;
     starts.filter_map(move |at| {
-        let (prefix, least) = TOKENS
-            .iter()
-            .find(|(prefix, _)| at >= passed && prefix.as_bytes()[0] == bytes[at] && text[at..].starts_with(prefix))?;
+        let mut likely = TOKENS.iter().filter(|(prefix, _)| at >= passed && prefix.as_bytes()[0] == bytes[at]);
+        let (prefix, least, end) =
+            likely.find_map(|(prefix, least)| Some((prefix, least, after_prefix(bytes, at, prefix)?)))?;
         let dotted = prefix.ends_with('.') || *prefix == "eyJ";
-        let tail = run_from(text, at + prefix.len(), if dotted { b"-_." } else { b"-_" });
+        let tail = run_from(text, end, if dotted { b"-_." } else { b"-_" });
         let token = &text[tail.clone()];
         let fits = match *prefix {
             "eyJ" => token.matches('.').count() >= 2,
@@ -194,14 +206,47 @@ fn private_keys(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
-    text.match_indices("://").filter_map(|(at, _)| {
-        let authority = text[at + 3..].split(|c: char| c.is_whitespace() || "/\"<>`\\".contains(c)).next()?;
-        let (user, password) = authority.rsplit_once('@')?.0.split_once(':')?;
-        let start = at + 3 + user.len() + 1;
-        (!password.starts_with(['$', '{', '*']) && !user.contains(['?', '#']) && !password.contains("?email"))
-            .then_some(start..start + password.len())
+/// What follows each `://`, up to the end of its URL or the start of the next.
+fn urls(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut start = 0;
+    let pieces = text.split("://").map(move |piece| {
+        start += piece.len() + 3;
+        (start - piece.len() - 3, piece)
+    });
+    pieces.skip(1).filter_map(|(start, piece)| {
+        Some((start, piece.split(|c: char| c.is_whitespace() || "\"<>`".contains(c)).next()?))
     })
+}
+
+/// Whether a value only stands for a password, as `$PASS`, `${PASS}` and `***` do.
+fn is_placeholder(value: &str) -> bool {
+    let is_variable =
+        |name: &str| name.starts_with(['{', '(']) || name.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+    value.starts_with(['{', '*']) || value.strip_prefix('$').is_some_and(is_variable)
+}
+
+fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let before_the_host = urls(text).filter_map(|(start, url)| {
+        let (user, rest) = url.split_once(':').filter(|(user, _)| !user.contains(['?', '#', '/', '[']))?;
+        let first_at = rest.find('@')?;
+        let host_end = rest[first_at..].find(['/', '\\']).map_or(rest.len(), |slash| first_at + slash);
+        let password = rest[..host_end].rsplit_once('@')?.0;
+        let is_port = password.split_once(['/', '?']).is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+        let start = start + user.len() + 1;
+        (!is_port && !is_placeholder(password)).then_some(start..start + password.len())
+    });
+    let in_the_query = urls(text).flat_map(|(start, url)| {
+        url.match_indices(['?', '&', ';']).filter_map(move |(at, _)| {
+            let pair = url[at + 1..].split(['?', '&', ';', '#', ')', '\'', '\\']).next()?;
+            let (name, value) = pair.split_once('=')?;
+            let is_secret = ["password", "passwd", "pwd", "client_secret", "access_token", "api_key", "apikey"]
+                .iter()
+                .any(|known| name.eq_ignore_ascii_case(known));
+            let start = start + at + name.len() + 2;
+            (is_secret && !is_placeholder(value)).then_some(start..start + value.len())
+        })
+    });
+    before_the_host.chain(in_the_query)
 }
 
 #[cfg(test)]
@@ -221,6 +266,18 @@ mod tests {
         let text = format!("postgres://app:p@ss@db/x and Bearer {random}.");
         let masked = Secrets::default().mask(&text);
         assert_eq!(masked, "postgres://app:[masked]@db/x and Bearer [masked].");
+        for (text, masked) in [
+            ("mysql://app:a/b+c@db/x", "mysql://app:[masked]@db/x"),
+            ("redis://:$ecr3t@db", "redis://:[masked]@db"),
+            (
+                "jdbc:postgresql://db/x?user=a&password=hunter2&ssl=1",
+                "jdbc:postgresql://db/x?user=a&password=[masked]&ssl=1",
+            ),
+            (&format!("token%3Dghp_{random}"), "token%3D[masked]"),
+            (&format!("ghp\\_{random}"), "[masked]"),
+        ] {
+            assert_eq!(Secrets::default().mask(text), masked);
+        }
         assert!(matches!(Secrets::default().mask(&masked), Cow::Borrowed(_)));
     }
 

@@ -64,3 +64,15 @@ fn history_makes_the_brief_no_larger() {
     });
     assert_eq!(lengths[0], lengths[1]);
 }
+
+#[test]
+fn a_tiny_budget_still_gives_the_next_step() {
+    let project = Project::new();
+    project.ok(&format!("write --task Export --next-steps 'Quote the commas' --notes {}", "n".repeat(900)));
+    for bytes in [150, 300, 400, 500] {
+        assert!(
+            project.ok(&format!("resume --max-bytes {bytes}")).prints("Quote the commas").prints("--full").out.len()
+                <= bytes
+        );
+    }
+}

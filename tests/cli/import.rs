@@ -30,6 +30,17 @@ fn a_note_is_read_by_meaning_and_the_rest_is_kept() {
 }
 
 #[test]
+fn marks_and_column_titles_keep_their_meaning() {
+    let handoff = read(
+        "# Handoff\n**Date:** 2024-12-11 | **Branch:** x\n## Completed\n✅ Login\n❌ OAuth\n## Decisions\n| Chosen | Rejected |\n|---|---|\n| Redis | Memcached |\n",
+    );
+    assert_eq!((&handoff["accomplished"], &handoff["next_steps"]), (&json!(["Login"]), &json!(["❌ OAuth"])));
+    assert_eq!(handoff["decisions"], json!(["Chosen: Redis — Rejected: Memcached"]));
+    assert_eq!(handoff["timestamp"], "2024-12-11T00:00:00Z");
+    assert_eq!(read("# Handoff\n## Things\n- one\n")["task"], "Handoff from stdin");
+}
+
+#[test]
 fn sections_need_no_headings() {
     for text in [
         "Goal: Ship it\nDone:\n- built\nNext:\n- test\n",

@@ -129,3 +129,11 @@ fn a_redaction_that_dies_at_any_step_loses_nothing_else_and_can_be_finished() {
         assert_nowhere(&project, "zebra");
     }
 }
+
+#[test]
+fn a_reason_does_not_keep_what_it_withdraws() {
+    let project = Project::new();
+    let hash = project.record("write --task Deploy --notes 'log in with my_pass_77 as usual'");
+    project.ok(&format!("redact {hash} --reason 'leaked my_pass_77.'"));
+    project.ok("log").prints("leaked [redacted].").omits("my_pass_77");
+}

@@ -122,6 +122,9 @@ pub struct Section {
 }
 
 impl Section {
+    /// The heading of the section that keeps a document's own wording of the headings that were recognised.
+    pub(crate) const HEADINGS: &str = "Headings as written";
+
     /// A section with this heading and text.
     pub fn new(heading: impl Into<String>, text: impl Into<String>) -> Self {
         Self { heading: heading.into(), text: text.into() }

@@ -34,6 +34,9 @@ pub struct Part {
     keep: Keep,
     #[serde(skip)]
     essential: bool,
+    /// Left out as soon as anything must be.
+    #[serde(skip)]
+    first_to_go: bool,
     /// Earlier items exist that were not even loaded.
     #[serde(skip)]
     more: bool,
@@ -46,7 +49,16 @@ impl Part {
 
     pub fn prose(key: &'static str, title: &str, text: &str) -> Self {
         let items = if text.is_empty() { Vec::new() } else { vec![text.to_owned()] };
-        Self { key, title: title.to_owned(), style: "prose", items, keep: Keep::First, essential: false, more: false }
+        Self {
+            key,
+            title: title.to_owned(),
+            style: "prose",
+            items,
+            keep: Keep::First,
+            essential: false,
+            first_to_go: false,
+            more: false,
+        }
     }
 
     pub fn styled(self, style: &'static str) -> Self {
@@ -55,6 +67,10 @@ impl Part {
 
     pub fn essential(self) -> Self {
         Self { essential: true, ..self }
+    }
+
+    pub fn first_to_go(self, first_to_go: bool) -> Self {
+        Self { first_to_go, ..self }
     }
 
     pub fn with_more(self, more: bool) -> Self {
@@ -106,7 +122,8 @@ fn cut(task: &str, parts: &[Part], essential_allowance: usize, other_allowance: 
     let mut sections = 0;
     for part in parts {
         sections += usize::from(part.key == "section");
-        let crowded = part.key == "section" && sections > SECTIONS && other_allowance < usize::MAX;
+        let crowded =
+            (part.first_to_go || (part.key == "section" && sections > SECTIONS)) && other_allowance < usize::MAX;
         let allowance = if part.essential {
             essential_allowance
         } else if crowded {
@@ -157,20 +174,29 @@ pub fn fit(
     if let Some(text) = largest(ample, |other| fitting(ample, other))? {
         return Ok(text);
     }
-    let last_resort = || {
-        let ending = format!("\nSee all: {full_command}\n");
-        let start = shorten(
-            &format!("# Handoff: {}", crate::text::printable(&excerpt(task, max_bytes))),
-            max_bytes.saturating_sub(ending.len()),
-        );
-        let text = start + &ending;
-        text[..text.floor_char_boundary(max_bytes)].to_owned()
+    // In very little room, the next steps matter more than the template's own lines.
+    let steps = parts.iter().find(|part| part.key == "next_steps").map_or(&[][..], |part| &part.items);
+    let shows_a_step = |essential| {
+        steps.is_empty() || cut(task, parts, essential, 0).parts.iter().any(|part| part.key == "next_steps")
     };
-    Ok(largest(ample, |essential| fitting(essential, 0))?.unwrap_or_else(last_resort))
+    let framed = largest(ample, |essential| Ok(fitting(essential, 0)?.map(|text| (text, essential))))?;
+    Ok(match framed {
+        Some((text, essential)) if shows_a_step(essential) => text,
+        _ => unframed(task, steps, max_bytes, full_command),
+    })
+}
+
+fn unframed(task: &str, steps: &[String], max_bytes: usize, full_command: &str) -> String {
+    let ending = format!("\nLeft out to fit: the rest. See all: {full_command}\n");
+    let steps: String =
+        steps.iter().take(max_bytes / 8).map(|step| format!("\nNext: {}", excerpt(step, max_bytes))).collect();
+    let start = format!("# Handoff: {}{steps}", excerpt(task, max_bytes / 3));
+    let text = shorten(&crate::text::printable(&start), max_bytes.saturating_sub(ending.len())) + &ending;
+    text[..text.floor_char_boundary(max_bytes)].to_owned()
 }
 
 /// The text for the largest allowance that fits, to within a sixteenth.
-fn largest(most: usize, fitting: impl Fn(usize) -> Result<Option<String>>) -> Result<Option<String>> {
+fn largest<T>(most: usize, fitting: impl Fn(usize) -> Result<Option<T>>) -> Result<Option<T>> {
     let Some(mut best) = fitting(0)? else { return Ok(None) };
     let (mut low, mut high) = (0, most);
     while high - low > (low / 16).max(8) {

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::event::Timestamp;
 use crate::model::drift::Drift;
 use crate::model::feature::FeatureState;
-use crate::model::handoff::{Choice, Field, Handoff, Resumed};
+use crate::model::handoff::{Choice, Field, Handoff, Resumed, Section};
 use crate::model::items::ItemKind;
 use crate::text::{excerpt, printable, shell_flag};
 use budget::{Keep, Part};
@@ -170,7 +170,8 @@ fn parts(handoff: &Handoff, closed: bool, checked: Option<&Drift>) -> Vec<Part> 
         (!handoff.notes.is_empty()).then(|| Part::prose("notes", "Notes", &handoff.notes)),
     ];
     let sections = handoff.sections.iter().map(|section| {
-        Part::prose("section", if section.heading.is_empty() { "Also noted" } else { &section.heading }, &section.text)
+        let title = if section.heading.is_empty() { "Also noted" } else { &section.heading };
+        Part::prose("section", title, &section.text).first_to_go(section.heading == Section::HEADINGS)
     });
     parts.into_iter().flatten().chain(sections).collect()
 }

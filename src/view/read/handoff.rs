@@ -94,7 +94,7 @@ pub fn read_handoff(name: &str, text: &str, meanings: &Meanings) -> Result<Docum
         |heading: &String| document.handoff.sections.iter().flatten().any(|section| section.heading == *heading);
     let unkept: Vec<_> = wordy.into_iter().take(WORDY_HEADINGS).filter(|heading| !is_kept(heading)).collect();
     if !unkept.is_empty() {
-        document.keep("Headings as written", format!("- {}", unkept.join("\n- ")));
+        document.keep(Section::HEADINGS, format!("- {}", unkept.join("\n- ")));
     }
     if !unknown.is_empty() {
         document.keep("Front matter", unknown.join("\n"));
@@ -134,13 +134,14 @@ impl Document {
             Meaning::Branch => fill(&mut self.branch, is_name && !value.contains([' ', ':'])),
             Meaning::Commit => fill(&mut self.commit, is_object_id(value)),
             Meaning::Date => {
-                let time = Timestamp::from_written(value);
+                let whole = Timestamp::from_written(value);
+                let time = whole.or_else(|| date_in(value));
                 if time.is_none() {
                     self.warnings.push(format!("`{value}` is not a date, or could be two; write it as 2026-03-14"));
                 }
                 // Of "created" and "updated", the later says how fresh the text is.
                 self.time = self.time.max(time);
-                time.is_some()
+                whole.is_some()
             }
             _ => false,
         }
@@ -237,6 +238,12 @@ impl Document {
                 Some(true) if about_work => (Field::Accomplished, item.text),
                 Some(false) if field == Field::Accomplished => (Field::NextSteps, item.text),
                 Some(checked) if !about_work => (field, format!("[{}] {}", if checked { 'x' } else { ' ' }, item.text)),
+                None if field == Field::Accomplished
+                    && dialect == Dialect::Free
+                    && items::is_marked_undone(&item.text) =>
+                {
+                    (Field::NextSteps, item.text)
+                }
                 _ => (field, item.text),
             };
             self.list(field).push(match (block.is_group, is_path) {

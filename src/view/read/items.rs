@@ -19,10 +19,13 @@ pub struct ListItem {
     pub checked: Option<bool>,
     /// False for a paragraph or a block of code.
     pub is_bullet: bool,
+    /// The number that it was written with.
+    pub number: Option<usize>,
 }
 
 enum Piece {
     Bullet(Range<usize>),
+    Titles(Vec<Range<usize>>),
     Row(Vec<Range<usize>>),
     Code(Range<usize>, String),
     Paragraph(Range<usize>),
@@ -68,15 +71,31 @@ pub fn items(text: &str, field: Field, dialect: Dialect) -> Vec<ListItem> {
     let is_code = matches!(field, Field::GrepPatterns | Field::Symbols);
     let a_line_each = is_code || Field::PATHS.contains(&field);
     let mut items: Vec<ListItem> = Vec::new();
-    let plain = |text: &str| ListItem { text: text.to_owned(), checked: None, is_bullet: false };
+    let plain = |text: &str| ListItem { text: text.to_owned(), checked: None, is_bullet: false, number: None };
+    let mut titles = Vec::new();
     for piece in pieces(&text, !is_code) {
         match piece {
-            Piece::Bullet(span) => items.extend(bullets(&text[span], dialect, a_line_each)),
+            Piece::Bullet(span) => {
+                let number =
+                    text[span.clone()].trim_start().split(['.', ')']).next().and_then(|digits| digits.parse().ok());
+                items.extend(
+                    bullets(&text[span], dialect, a_line_each).into_iter().map(|item| ListItem { number, ..item }),
+                );
+            }
+            Piece::Titles(cells) => titles = cells.into_iter().map(|cell| bare(&text[cell])).collect(),
             Piece::Row(cells) => {
                 let cells: Vec<_> = cells
                     .into_iter()
                     .map(|cell| text[cell].trim().replace("\\|", "|"))
-                    .filter(|cell| !cell.is_empty())
+                    .enumerate()
+                    .filter(|(_, cell)| !cell.is_empty())
+                    // Without its title, a cell under "Rejected" would read as chosen.
+                    .map(|(column, cell)| {
+                        match titles.get(column).filter(|title| !a_line_each && title.contains(char::is_alphabetic)) {
+                            Some(title) => format!("{title}: {cell}"),
+                            None => cell,
+                        }
+                    })
                     .collect();
                 items.push(ListItem { is_bullet: true, ..plain(&cells.join(" — ")) });
             }
@@ -122,14 +141,19 @@ fn pieces(text: &str, tables: bool) -> Vec<Piece> {
             covered = span.end;
         }
         match (&event, depth, pieces.last_mut()) {
-            (Event::Start(Tag::List(_)), 0, _) => in_list = true,
+            (Event::Start(Tag::List(_)), 0, _) => (in_list, covered) = (true, span.start),
             (Event::Start(Tag::Table(_)), 0, _) => in_list = false,
             (Event::Start(Tag::CodeBlock(_)), 0, _) => {
                 in_code = true;
                 pieces.push(Piece::Code(span, String::new()));
             }
             (Event::Start(_), 0, _) => pieces.push(Piece::Paragraph(span)),
-            (Event::Start(Tag::Item), 1, _) if in_list => pieces.push(Piece::Bullet(span)),
+            (Event::Start(Tag::Item), 1, _) if in_list => {
+                pieces.extend([Piece::Paragraph(covered..span.start.max(covered)), Piece::Bullet(span.clone())]);
+                covered = span.end.max(covered);
+            }
+            (Event::Start(Tag::TableHead), 1, _) => pieces.push(Piece::Titles(Vec::new())),
+            (Event::Start(Tag::TableCell), 2, Some(Piece::Titles(cells))) => cells.push(span),
             (Event::Start(Tag::TableRow), 1, _) => {
                 in_row = true;
                 pieces.push(Piece::Row(Vec::new()));
@@ -214,14 +238,21 @@ fn boxed(text: &str, is_bullet: bool) -> ListItem {
         text: found.map_or(text, |(rest, _)| rest).to_owned(),
         checked: found.map(|(_, checked)| checked),
         is_bullet,
+        number: None,
     }
+}
+
+/// Whether the text opens with a mark that says it is not done.
+pub fn is_marked_undone(text: &str) -> bool {
+    text.starts_with(['❌', '⬜', '☐', '✗', '✘', '🔲', '🚧', '⏳', '⛔', '🚫'])
 }
 
 /// The line without a bullet that Markdown does not know, such as `•` or an emoji.
 fn without_bullet(line: &str) -> &str {
     let is_symbol = |c: char| matches!(c, '•' | '·' | '‣' | '–' | '—' | '・' | '\u{200d}' | '\u{fe0f}' | '\u{2190}'..='\u{2bff}' | '\u{1f300}'..='\u{1faff}');
     let unspaced = line.strip_prefix('-').filter(|rest| rest.starts_with(char::is_uppercase));
-    let rest = after_marker(line).or(unspaced).unwrap_or_else(|| line.trim_start_matches(is_symbol)).trim_start();
+    let unadorned = if is_marked_undone(line) { line } else { line.trim_start_matches(is_symbol) };
+    let rest = after_marker(line).or(unspaced).unwrap_or(unadorned).trim_start();
     if rest.is_empty() { line } else { rest }
 }
 
@@ -238,7 +269,7 @@ fn unwrapped(paragraph: &str) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     let mut was_long = false;
     for line in paragraph.lines().map(str::trim).filter(|line| !line.is_empty()) {
-        let is_bullet = without_bullet(line) != line || line.starts_with('[');
+        let is_bullet = without_bullet(line) != line || line.starts_with('[') || is_marked_undone(line);
         match lines.last_mut().filter(|_| was_long && !is_bullet) {
             Some(last) => *last = joined(std::mem::take(last), line),
             None => lines.push(line.to_owned()),

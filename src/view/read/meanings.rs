@@ -306,6 +306,8 @@ mod tests {
                     "Erledigt",
                     "Ce qui a été fait",
                     "Done (not pushed)",
+                    "Completed TODOs",
+                    "Qué se hizo",
                 ],
             ),
             (
@@ -313,6 +315,8 @@ mod tests {
                 &[
                     "Next Steps (in order)",
                     "TODO",
+                    "To be completed",
+                    "Что должно быть сделано",
                     "Not done",
                     "NOT YET COMPLETED",
                     "What isn't finished",
@@ -334,11 +338,11 @@ mod tests {
                 ],
             ),
             (FailedApproaches, &["What didn't work", "Don't repeat", "Что не сработало", "Lo que no funcionó"]),
-            (Constraints, &["⚠️ Do not touch", "Contraintes", "Einschränkungen"]),
-            (OpenQuestions, &["Remaining questions", "Offene Fragen", "Pending decisions"]),
+            (Constraints, &["⚠️ Do not touch", "Contraintes", "What NOT to do", "À ne pas faire", "Einschränkungen"]),
+            (OpenQuestions, &["Remaining questions", "Offene Fragen", "Pending decisions", "Decisions to make"]),
             (Artifacts, &["Files modified", "Изменённые файлы"]),
             (KeyFiles, &["Key files", "Read first", "关键文件", "Wichtige Dateien"]),
-            (InProgress, &["Now", "Current focus", "Partially done"]),
+            (InProgress, &["Now", "Current focus", "Partially done", "Almost done"]),
             (Blockers, &["Known issues", "ブロッカー"]),
         ];
         for (field, headings) in cases {
@@ -355,6 +359,9 @@ mod tests {
             "Next.js setup",
             "Resolved questions",
             "Non-goals",
+            "Rejected decisions",
+            "Removed constraints",
+            "Todo lo que funciona",
             "Not blocking",
             "Abandoned",
             "Deploy notes",

@@ -198,7 +198,9 @@ impl Cutter<'_> {
             .next()
             .is_some_and(|words| words.split_whitespace().count() <= if has_value { 3 } else { 6 });
         match exact.or_else(|| self.meanings.of_heading(&marker.title).filter(|_| few_words))? {
-            Meaning::Date => Timestamp::from_written(super::items::bare(value)).map(|_| Meaning::Date),
+            Meaning::Date => {
+                Timestamp::from_written(super::items::bare(value)).or(date_in(value)).map(|_| Meaning::Date)
+            }
             Meaning::Other => None,
             meaning => Some(meaning),
         }

@@ -101,8 +101,10 @@ impl NewContext {
         match part(heading) {
             Some(Part::Status) => self.take_status(text),
             Some(part) => {
-                let marked = |item: items::ListItem| {
-                    if item.checked == Some(false) { format!("[ ] {}", item.text) } else { item.text }
+                let marked = |item: items::ListItem| match (item.checked, item.number) {
+                    (Some(false), _) => format!("[ ] {}", item.text),
+                    (_, Some(number)) if part == Part::Answers => format!("{number}. {}", item.text),
+                    _ => item.text,
                 };
                 self.list(part).extend(items::items(body, Field::Blockers, dialect).into_iter().map(marked));
             }
