@@ -33,12 +33,16 @@ mod view;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{ChainId, Event, Hash, Header, Timestamp, parse_age};
 pub use ledger::{
-    Explanation, Features, Import, ImportKind, ImportedFile, IndexFiles, IndexSummary, Ledger, LogFilter, NewJournal,
-    NewMemory, NewRow, Options, Overview, Recall, Receipt, Redaction, Remembered, RenderedView, Repair, Resume,
-    ViewState,
+    Amendment, Closed, Closing, Dispatch, Explanation, Features, Import, ImportKind, ImportedFile, IndexFiles,
+    IndexSummary, Ledger, LogFilter, NewJournal, NewMemory, NewRow, NewTicket, Options, Overview, Recall, Receipt,
+    Redaction, Remembered, RenderedView, Repair, Resume, Returned, Runner, StageOutcome, StageRequest, ViewState,
+    WorkflowCheck, WorkflowInit, WorkflowProblem,
 };
+pub use model::clash::Clash;
+pub use model::dispatch::{DispatchState, DispatchSummary, Manifest, ManifestFiles};
 pub use model::drift::{Commit, Drift, FileDrift, FileState, Match, Search};
 pub use model::feature::FeatureState;
+pub use model::guard::{Access, Permission};
 pub use model::handoff::{Choice, FeatureSummary, Field, Handoff, NewHandoff, Resumed, SearchHints, Section, Status};
 pub use model::index::routing::{AgentContext, FileKind, RoutedFile};
 pub use model::index::{AgentWork, ContextIndex, Metadata};
@@ -51,6 +55,7 @@ pub use model::memory::{Memory, MemoryKind};
 pub use model::progress::{ProgressRow, ProgressSummary, StepStatus};
 pub use model::role::{NewContext, Role, RoleContext, RoleStatus};
 pub use model::schema::event_schemas;
+pub use model::ticket::{StageState, StageSummary, TicketStatus};
 pub use model::upkeep::Gap;
 pub use observer::Observer;
 pub use store::verify::{Problem, ProblemKind, Verification};

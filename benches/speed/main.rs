@@ -3,6 +3,7 @@
 //! `cargo bench` runs every suite, and `cargo bench -- NAME` those whose name holds NAME.
 
 mod drift;
+mod guard;
 mod handoffs;
 mod index;
 #[path = "../../tests/cli/support/mod.rs"]
@@ -11,7 +12,8 @@ mod support;
 mod timing;
 
 fn main() {
-    let suites: [(&str, fn()); 3] = [("drift", drift::run), ("handoffs", handoffs::run), ("index", index::run)];
+    let suites: [(&str, fn()); 4] =
+        [("guard", guard::run), ("drift", drift::run), ("handoffs", handoffs::run), ("index", index::run)];
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     println!("| Measure | Time | Baseline | Ratio | Target |\n|---|---|---|---|---|");
     suites.iter().filter(|(name, _)| name.contains(&wanted)).for_each(|(_, run)| run());

@@ -8,6 +8,14 @@ pub const ROUNDS: usize = 15;
 /// Long enough to take in one update of the cache.
 const BATCH: usize = 16;
 
+pub const GIT: &str = "`git rev-parse HEAD`";
+
+pub fn rev_parse(project: &crate::support::Project) -> Command {
+    let mut git = project.program("git");
+    git.args(["rev-parse", "HEAD"]);
+    git
+}
+
 /// For each command, its mean time in each round, in milliseconds.
 #[derive(Default)]
 pub struct Timings(HashMap<String, Vec<f64>>);

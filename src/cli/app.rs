@@ -26,7 +26,7 @@ pub struct Globals {
     #[arg(long, global = true, value_name = "NAME", visible_alias = "plan-id", alias = "feature-id")]
     pub feature: Option<Text>,
     /// Who is acting (or set HANDOFF_ACTOR)
-    #[arg(long, global = true, value_name = "NAME", visible_alias = "agent-id", alias = "agent")]
+    #[arg(long, global = true, value_name = "NAME", visible_alias = "agent-id")]
     pub actor: Option<Text>,
     /// The host's conversation (or set HANDOFF_SESSION)
     #[arg(long, global = true, value_name = "ID")]

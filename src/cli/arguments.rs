@@ -36,6 +36,10 @@ impl From<Text> for String {
     }
 }
 
+pub fn strings(texts: Vec<Text>) -> Vec<String> {
+    texts.into_iter().map(Into::into).collect()
+}
+
 pub fn protected(arguments: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
     arguments.map(|argument| match argument.to_str().filter(|text| text.starts_with('-') && !may_be_a_flag(text)) {
         Some(text) => format!("{GUARD}{text}").into(),

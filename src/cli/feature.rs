@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use handoff_ledger::{FeatureState, FeatureSummary, Features, Timestamp, parse_age};
+use handoff_ledger::{Closed, FeatureState, FeatureSummary, Features, NewTicket, Timestamp, parse_age};
 use serde_json::json;
 
-use super::app::{App, Outcome, usage};
+use super::app::{App, Outcome, usage, with};
 use super::arguments::Text;
+use super::stage::{CloseFlags, print_closed};
+use super::terminal::ask;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -20,12 +22,38 @@ pub enum Command {
         #[arg(long, value_name = "AGE", value_parser = parse_age)]
         idle: Option<Duration>,
     },
-    /// Mark features as finished
-    Close(Change),
+    /// Add a feature to the backlog; on a terminal it asks for what is missing
+    New(Worded),
+    /// Change a feature's title or description
+    Edit(Worded),
+    /// Start a feature in this worktree; it then closes only through its gates
+    Start {
+        /// The feature
+        id: Option<Text>,
+    },
+    /// Mark features as finished; one in the backlog must pass its gates, and is committed and pushed
+    Close {
+        #[command(flatten)]
+        change: Change,
+        #[command(flatten)]
+        flags: CloseFlags,
+    },
     /// Mark features as given up
     Abandon(Change),
     /// Open features again
     Reopen(Change),
+}
+
+#[derive(clap::Args)]
+pub struct Worded {
+    /// The feature's id; a new one gets a random id if this is left out
+    id: Option<Text>,
+    /// What it is, in a line
+    #[arg(long)]
+    title: Option<Text>,
+    /// What is wanted
+    #[arg(long)]
+    description: Option<Text>,
 }
 
 #[derive(clap::Args)]
@@ -47,10 +75,50 @@ pub struct Change {
 pub fn run(command: Command, app: &mut App) -> Outcome {
     match command {
         Command::List { all, idle } => list(all, idle, app),
-        Command::Close(args) => change(args, FeatureState::Closed, app),
+        Command::New(args) => {
+            let id = args.id.or(app.globals.feature.clone());
+            let title = args.title.map(Into::into);
+            let asks = title.is_none();
+            let title = title.or_else(|| ask("Title:"));
+            let description = args.description.map(Into::into).or_else(|| asks.then(|| ask("Description:"))?);
+            app.receipt("Added to the backlog", &app.ledger.new_feature(id.as_deref(), &worded(title, description))?)
+        }
+        Command::Edit(Worded { id, title, description }) => {
+            app.receipt("Edited", &app.ledger.edit_feature(&named(id, app)?, &worded(title, description))?)
+        }
+        Command::Start { id } => app.receipt("Started", &app.ledger.start_feature(&named(id, app)?)?),
+        Command::Close { change, flags } => close(change, &flags, app),
         Command::Abandon(args) => change(args, FeatureState::Abandoned, app),
         Command::Reopen(args) => change(args, FeatureState::Open, app),
     }
+}
+
+fn named(id: Option<Text>, app: &App) -> Outcome<String> {
+    id.map(Into::into)
+        .or(app.feature.clone())
+        .ok_or_else(|| usage("no feature is named", "give an id from `handoff feature list`"))
+}
+
+fn worded(title: Option<impl Into<String>>, description: Option<impl Into<String>>) -> NewTicket {
+    with(with(NewTicket::new(), title, NewTicket::title), description, NewTicket::description)
+}
+
+fn close(args: Change, flags: &CloseFlags, app: &mut App) -> Outcome {
+    let only = match &args.ids[..] {
+        _ if args.dry_run || args.idle.is_some() => None,
+        [id] => Some(id.to_string()),
+        [] => app.feature.clone(),
+        _ => None,
+    };
+    let is_plain = |id: &String| {
+        app.ledger.feature(id).is_ok_and(|feature| feature.is_none_or(|feature| feature.backlog_status.is_none()))
+    };
+    let Some(id) = only.filter(|id| !is_plain(id)) else { return change(args, FeatureState::Closed, app) };
+    let closed = app.ledger.close_feature(&id, flags.closing())?;
+    let Closed { hash, feature, commit, pushed_to, .. } = &closed;
+    let features = [json!({"feature": feature, "hash": hash})];
+    let result = json!({"hash": hash, "state": FeatureState::Closed, "dry_run": false, "features": features, "commit": commit, "pushed_to": pushed_to});
+    app.result(&result, |app| print_closed(&closed, app))
 }
 
 fn list(all: bool, idle: Option<Duration>, app: &mut App) -> Outcome {
@@ -71,6 +139,7 @@ pub fn row(feature: &FeatureSummary) -> Vec<String> {
         .status
         .filter(|_| feature.state == FeatureState::Open)
         .map_or(feature.state.as_str(), |status| status.as_str());
+    let standing = feature.backlog_status.map_or(standing, |status| status.as_str());
     let [branch, task] = [&feature.branch, &feature.task].map(|text| text.clone().unwrap_or_default());
     vec![feature.feature.clone(), standing.to_owned(), feature.updated.age(Timestamp::now()), branch, task]
 }

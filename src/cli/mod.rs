@@ -3,6 +3,7 @@
 mod answer;
 mod app;
 mod arguments;
+mod dispatch;
 mod drift;
 mod feature;
 mod import;
@@ -18,9 +19,11 @@ mod replay;
 mod resume;
 mod role;
 mod show;
+mod stage;
 mod status;
 mod terminal;
 mod verify;
+mod workflow;
 mod write;
 
 use std::process::ExitCode;
@@ -58,9 +61,18 @@ enum Command {
     Answer(answer::AnswerArgs),
     /// End a decision, constraint, failed approach, question, answer or memory
     Forget(answer::ForgetArgs),
-    /// List features, or close, abandon or reopen them
+    /// List, add, start, close, abandon or reopen features
     #[command(subcommand)]
     Feature(feature::Command),
+    /// Set up, check and run the stages that features go through
+    #[command(subcommand)]
+    Workflow(workflow::Command),
+    /// Start, finish or run one stage of a feature
+    #[command(subcommand)]
+    Stage(stage::Command),
+    /// Give a subagent a manifest, and check what comes back
+    #[command(subcommand)]
+    Dispatch(dispatch::Command),
     /// Add to or read the progress table
     #[command(subcommand)]
     Progress(progress::Command),
@@ -96,12 +108,16 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let outcome =
-        Cli::try_parse_from(arguments::protected(std::env::args_os())).map_err(Failure::Arguments).and_then(|cli| {
+    let outcome = Cli::try_parse_from(arguments::protected(std::env::args_os())).map_err(Failure::Arguments).and_then(
+        |mut cli| {
+            if let Command::Progress(progress::Command::Append { agent: agent @ Some(_), .. }) = &mut cli.command {
+                cli.globals.actor = agent.take();
+            }
             let mut app = App::new(cli.globals)?;
             let outcome = run(cli.command, &mut app);
             outcome.and(app.flush())
-        });
+        },
+    );
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
 
@@ -118,6 +134,9 @@ fn run(command: Command, app: &mut App) -> Outcome {
         Command::Journal(command) => journal::run(command, app),
         Command::Remember(args) => memory::remember(args, app),
         Command::Recall(args) => memory::recall(args, app),
+        Command::Workflow(command) => workflow::run(command, app),
+        Command::Stage(command) => stage::run(command, app),
+        Command::Dispatch(command) => dispatch::run(command, app),
         Command::Drift => drift::run(app),
         Command::Import(args) => import::run(args, app),
         Command::Redact(args) => redact::run(args, app),

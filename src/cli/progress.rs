@@ -16,6 +16,9 @@ pub enum Command {
         /// started, done, failed or skipped
         #[arg(long)]
         status: StepStatus,
+        /// Who did it; the same as --actor
+        #[arg(long, value_name = "NAME")]
+        agent: Option<Text>,
         /// A remark
         #[arg(long)]
         message: Option<Text>,
@@ -32,7 +35,7 @@ pub enum Command {
 pub fn run(command: Command, app: &mut App) -> Outcome {
     let feature = app.globals.feature.as_deref();
     match command {
-        Command::Append { step, status, message, timestamp } => {
+        Command::Append { step, status, message, timestamp, .. } => {
             let feature = app.feature.clone().ok_or_else(|| usage("the row has no feature", "give --plan-id"))?;
             let row = with(with(NewRow::new(feature, step, status), message, NewRow::message), timestamp, NewRow::time);
             let receipt = app.ledger.log_progress(&row)?;

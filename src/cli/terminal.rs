@@ -1,6 +1,6 @@
 //! Notes, warnings and progress bars, all on stderr.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::sync::{Mutex, PoisonError};
 
 use handoff_ledger::{Observer, printable};
@@ -9,6 +9,16 @@ use indicatif::{ProgressBar, ProgressStyle};
 /// Writes a labelled message. If stderr is closed there is nobody to tell.
 pub fn say(label: &str, message: &str) {
     let _ = std::io::stderr().write_all(format!("{label}: {}\n", printable(message)).as_bytes());
+}
+
+/// Asks the person at the terminal. `None` if there is none, or they say nothing.
+pub fn ask(question: &str) -> Option<String> {
+    let mut answer = String::new();
+    (std::io::stdin().is_terminal() && std::io::stderr().is_terminal()).then_some(())?;
+    write!(std::io::stderr(), "{} ", printable(question))
+        .and_then(|()| std::io::stdin().read_line(&mut answer))
+        .ok()?;
+    Some(answer.trim().to_owned()).filter(|answer| !answer.is_empty())
 }
 
 #[derive(Default)]

@@ -6,6 +6,7 @@ use super::Ledger;
 use super::work::Work;
 use crate::error::Result;
 use crate::event::Timestamp;
+use crate::model::Draft;
 use crate::model::feature::{self, Feature, FeatureState};
 use crate::model::handoff::FeatureSummary;
 
@@ -27,7 +28,13 @@ impl Ledger {
         Ok(all.into_iter().map(Into::into).collect())
     }
 
+    /// One feature, if anything was ever recorded for it.
+    pub fn feature(&self, name: &str) -> Result<Option<FeatureSummary>> {
+        self.query(|snapshot| Ok(feature::find(&snapshot.state, name).map(Into::into)))
+    }
+
     /// Closes, abandons or reopens features, and gives a receipt for each that was not in that state.
+    /// One in the backlog must pass its gates to close; only [`close_feature`](Self::close_feature) also commits it.
     pub fn set_feature_state(
         &self,
         which: &Features,
@@ -35,17 +42,22 @@ impl Ledger {
         reason: Option<&str>,
     ) -> Result<Vec<super::Receipt>> {
         reason.map_or(Ok(()), |reason| crate::limits::check_document_size("the reason", reason.len()))?;
-        self.change(|work| {
+        self.change_tickets(|work| {
             let mut receipts = Vec::new();
             for feature in work.to_change(which, state)? {
-                let Some(draft) = feature::decide_state(&feature, state, reason) else { continue };
+                let Some(mut draft) = feature::decide_state(&feature, state, reason) else { continue };
+                if feature.ticket.is_some() && state == FeatureState::Closed {
+                    draft = Draft::new(Some(&feature.name), &work.decide_close(&work.ticket(Some(&feature.name))?)?);
+                }
                 receipts.push(super::Receipt {
                     hash: work.record(draft)?.hash(),
                     feature: Some(feature.name),
                     views: Vec::new(),
                 });
             }
-            work.commit().map(|()| receipts)
+            work.commit()?;
+            work.render_changed();
+            Ok(receipts)
         })
     }
 
@@ -66,8 +78,11 @@ impl Work<'_> {
             }
             Features::Idle(age) => {
                 let since = Timestamp::now().before(*age);
-                let is_meant =
-                    |feature: &Feature| feature.active <= since && (feature.is_open() || wanted == FeatureState::Open);
+                let is_meant = |feature: &Feature| {
+                    feature.active <= since
+                        && (feature.is_open() || wanted == FeatureState::Open)
+                        && (feature.ticket.is_none() || wanted != FeatureState::Closed)
+                };
                 Ok(feature::all(&snapshot.state).into_iter().filter(is_meant).collect())
             }
         })?;

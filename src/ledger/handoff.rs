@@ -8,7 +8,7 @@ use super::views::View;
 use super::work::{Receipt, Work, current_handoff, load_handoff};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::handoff::{self, Decided, Field, FileHash, HandoffWritten, Naming, NewHandoff};
-use crate::model::{Author, Draft, feature};
+use crate::model::{Author, Draft, feature, ticket};
 use crate::store::Snapshot;
 use crate::text::{excerpt, prose, shell_flag};
 
@@ -114,6 +114,17 @@ impl Work<'_> {
         prose::warnings(self.ledger.project.config.language.as_deref(), texts)
             .into_iter()
             .for_each(|warning| self.warn(warning));
+        if decided.body.status == "done"
+            && let Some(ticket) = self
+                .ask(|snapshot| Ok(ticket::find(&snapshot.state, &decided.feature)))?
+                .filter(|ticket| ticket.completed.is_none())
+        {
+            self.note(format!(
+                "feature `{}` stays open, as it closes only through its gates: `{}`",
+                ticket.feature,
+                ticket.command("close")
+            ));
+        }
         notes.into_iter().for_each(|note| self.note(note));
         let author = Author::Caller { session: new.source_session.clone() };
         self.conclude(Draft { author, ..Draft::new(Some(&decided.feature), &decided.body) })

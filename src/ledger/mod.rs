@@ -1,7 +1,9 @@
 //! The public API, and its one path: lock, load, decide, append, project.
 
+mod dispatch;
 mod documents;
 mod features;
+mod guard;
 mod handoff;
 mod history;
 mod import;
@@ -19,7 +21,9 @@ mod roles;
 mod routing;
 mod views;
 mod work;
+mod workflow;
 
+pub use dispatch::{Amendment, Dispatch, Returned};
 pub use features::Features;
 pub use history::LogFilter;
 pub use import::{Import, ImportKind, ImportedFile};
@@ -34,6 +38,9 @@ pub use resume::Resume;
 pub use routing::Explanation;
 pub use views::{RenderedView, ViewState};
 pub use work::Receipt;
+pub use workflow::{
+    Closed, Closing, NewTicket, Runner, StageOutcome, StageRequest, WorkflowCheck, WorkflowInit, WorkflowProblem,
+};
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

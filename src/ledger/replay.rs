@@ -1,11 +1,15 @@
 //! The whole state, computed from the log alone.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 
 use super::Ledger;
 use super::work::current_handoff;
 use crate::error::Result;
 use crate::event::{FORMAT, Hash};
+use crate::model::clash::{self, Clash};
+use crate::model::dispatch::{self, DispatchSummary};
 use crate::model::feature::{self, Feature, FeatureState};
 use crate::model::handoff::Handoff;
 use crate::model::index::{self, ContextIndex};
@@ -13,6 +17,7 @@ use crate::model::items::{self, Item, ItemKind};
 use crate::model::journal::{self, Journal};
 use crate::model::progress::{self, ProgressRow};
 use crate::model::role::{self, RoleContext};
+use crate::model::ticket::{self, StageState, Ticket, TicketStatus};
 use crate::store::Snapshot;
 use crate::text::json;
 
@@ -36,6 +41,35 @@ struct ReplayedFeature {
     index: Option<ContextIndex>,
     roles: Vec<RoleContext>,
     journals: Vec<Journal>,
+    backlog: Option<ReplayedTicket>,
+    dispatches: Vec<DispatchSummary>,
+    clashes: Vec<Clash>,
+}
+
+#[derive(Serialize)]
+struct ReplayedTicket {
+    title: String,
+    description: String,
+    status: TicketStatus,
+    stages: Vec<ReplayedStage>,
+}
+
+#[derive(Serialize)]
+struct ReplayedStage {
+    stage: String,
+    state: StageState,
+    hash: Hash,
+}
+
+impl From<Ticket> for ReplayedTicket {
+    fn from(Ticket { title, description, status, passage, .. }: Ticket) -> Self {
+        let stages = passage.into_iter().flat_map(|passage| passage.stages).map(|(stage, attempt)| ReplayedStage {
+            stage,
+            state: attempt.state,
+            hash: attempt.event,
+        });
+        Self { title, description, status, stages: stages.collect() }
+    }
 }
 
 impl Ledger {
@@ -48,11 +82,18 @@ impl Ledger {
                 Some(name) => vec![feature::require(state, name)?],
                 None => feature::all(state),
             };
+            let mut dispatches = HashMap::<_, Vec<_>>::new();
+            dispatch::all(state)
+                .into_iter()
+                .for_each(|record| dispatches.entry(record.summary.feature.clone()).or_default().push(record.summary));
             Ok(json::to_pretty_json(&Replayed {
                 format: FORMAT,
                 events: snapshot.event_count(),
                 last_event: snapshot.newest().map(|entry| entry.order.hash),
-                features: features.into_iter().map(|feature| replayed(snapshot, feature)).collect::<Result<_>>()?,
+                features: features
+                    .into_iter()
+                    .map(|feature| replayed(snapshot, dispatches.remove(&feature.name).unwrap_or_default(), feature))
+                    .collect::<Result<_>>()?,
                 progress: progress::list(state, feature),
                 memories: items::of_everyone(state, ItemKind::Memory, feature, usize::MAX),
             }))
@@ -61,7 +102,7 @@ impl Ledger {
     }
 }
 
-fn replayed(snapshot: &Snapshot, feature: Feature) -> Result<ReplayedFeature> {
+fn replayed(snapshot: &Snapshot, dispatches: Vec<DispatchSummary>, feature: Feature) -> Result<ReplayedFeature> {
     let state = &snapshot.state;
     let handoff = current_handoff(snapshot, &feature.name)?;
     Ok(ReplayedFeature {
@@ -75,6 +116,9 @@ fn replayed(snapshot: &Snapshot, feature: Feature) -> Result<ReplayedFeature> {
             .into_iter()
             .map(|kept| journal::with_decisions(state, kept.journal))
             .collect(),
+        backlog: ticket::find(state, &feature.name).map(Into::into),
+        dispatches,
+        clashes: clash::all(state, Some(&feature.name)),
         state: feature.state,
         updated: feature.active,
         heads: feature.heads,

@@ -4,6 +4,7 @@ use super::Ledger;
 use super::work::{Work, load_handoff};
 use crate::error::Result;
 use crate::event::{Order, Timestamp};
+use crate::model::dispatch;
 use crate::model::feature::{self, Feature};
 use crate::model::handoff::{self, Choice, Handoff, RecordedHandoff, Resumed};
 use crate::model::items::{self, Item, ItemKind};
@@ -58,6 +59,17 @@ impl Ledger {
                 work.absorb_roles(name, None)?;
             }
             if chosen.is_err() {
+                if let Ok(ticket) = work.ticket(request.feature.as_deref())
+                    && let Some(stage) =
+                        work.stages_in_progress(&ticket.feature)?.iter().find(|stage| !stage.state.is_passed())
+                {
+                    work.note(format!(
+                        "feature `{}` is at stage {} ({}); see `handoff stage list`",
+                        ticket.feature,
+                        stage.stage,
+                        stage.state.as_str()
+                    ));
+                }
                 for question in work.ask(|snapshot| Ok(role_questions(snapshot, request.feature.as_deref())))? {
                     work.note(format!(
                         "{} waits for an answer: {} [{}]",
@@ -67,8 +79,10 @@ impl Ledger {
                     ));
                 }
             }
-            work.ask(|snapshot| work.resumed(snapshot, request))
-                .map(|(resumed, recorded)| (resumed, recorded, work.checkout.clone()))
+            let (mut resumed, recorded) = work.ask(|snapshot| work.resumed(snapshot, request))?;
+            resumed.stage =
+                work.stages_in_progress(&resumed.handoff.feature)?.into_iter().find(|stage| !stage.state.is_passed());
+            Ok((resumed, recorded, work.checkout.clone()))
         })?;
         // Checked last, when no lock is held.
         resumed.drift = (!request.unchecked).then(|| self.project.drift(&recorded, &checkout));
@@ -109,6 +123,11 @@ impl Work<'_> {
         same_again.extend(self.ledger.at.iter().map(|at| format!(" {}", shell_flag("--at", at))));
         let resumed = Resumed {
             drift: None,
+            stage: None,
+            open_dispatches: dispatch::out(state, Some(&feature.name), limit)
+                .into_iter()
+                .map(|record| record.summary)
+                .collect(),
             source: "ledger",
             chosen_by,
             feature_state: feature.state,

@@ -10,7 +10,7 @@ use super::work::{Receipt, Work};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::role::{self, ContextWritten, NewContext, Role, RoleContext, RoleMark};
-use crate::model::{Draft, Source, feature, handoff};
+use crate::model::{Draft, Source, dispatch, feature, handoff, ticket};
 use crate::store::Snapshot;
 use crate::text::decode::read_document;
 use crate::text::prose;
@@ -129,17 +129,37 @@ impl Work<'_> {
             None => self.feature_at_hand()?,
         };
         limits::check_name("feature", &feature)?;
-        Ok((feature, Role { task_dir, ..role.clone() }))
+        let scope =
+            role.scope.clone().map_or_else(|| self.claimed_scope(&feature, &role.name), |scope| Ok(Some(scope)))?;
+        Ok((feature, Role { task_dir, scope, ..role.clone() }))
     }
 
-    /// The feature that this session works on, else the only one that is open on this branch.
+    /// The id of the one dispatch that this session or actor has claimed for the role.
+    fn claimed_scope(&self, feature: &str, role: &str) -> Result<Option<String>> {
+        let Ledger { session, actor, .. } = self.ledger;
+        let mut claimed = self.ask(|snapshot| Ok(dispatch::out(&snapshot.state, Some(feature), usize::MAX)))?;
+        claimed.retain(|record| {
+            let by_actor = record.summary.claimed_by.as_ref().map(|claimer| claimer == actor);
+            let by_session = session.as_ref().zip(record.session.as_ref()).map(|(ours, theirs)| ours == theirs);
+            record.summary.agent == role && [by_actor, by_session].into_iter().flatten().min() == Some(true)
+        });
+        Ok(claimed.pop().filter(|_| claimed.is_empty()).map(|record| record.summary.id))
+    }
+
+    /// The feature that this session works on, else the one in progress here, else the only one that is open on this branch.
     pub(super) fn feature_at_hand(&self) -> Result<String> {
         self.ask(|snapshot| {
             let mut open = feature::open(&snapshot.state, Some(&self.line), 2);
             let only = open.pop().filter(|_| open.is_empty());
-            let feature = handoff::session_feature(&snapshot.state, self.ledger.session.as_deref()).or(only);
-            feature
-                .map(|feature| feature.name)
+            let started = || {
+                ticket::in_progress(&snapshot.state, Some(&self.ledger.project.worktree_id()))
+                    .pop()
+                    .map(|ticket| ticket.feature)
+            };
+            let own =
+                handoff::session_feature(&snapshot.state, self.ledger.session.as_deref()).map(|feature| feature.name);
+            own.or_else(started)
+                .or(only.map(|feature| feature.name))
                 .ok_or_else(|| Error::usage("no feature is named", "give --feature or --task-dir"))
         })
     }

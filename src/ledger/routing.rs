@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::Ledger;
+use super::workflow::Flow;
 use crate::error::Result;
-use crate::model::index;
 use crate::model::index::routing::{self, AgentContext, FileKind, RoutedFile};
+use crate::model::{State, index, ticket};
 use crate::view;
 
 /// Why an agent gets what it gets, and what that saves.
@@ -56,8 +57,14 @@ impl Ledger {
 
     fn route(&self, feature: &str, agent: &str, explain: bool) -> Result<(AgentContext, Explanation)> {
         let (route, fallback) = routing::route_for(&self.project.config.roles, agent);
-        let (context, mut files) = self.query(|snapshot| {
-            routing::route(&snapshot.state, &index::require(&snapshot.state, feature)?, agent, &route, explain)
+        let (context, mut files, fallback) = self.query(|snapshot| {
+            let state = &snapshot.state;
+            if let Some(inputs) = self.declared_inputs(state, feature, agent)? {
+                let (context, files) = routing::declared(state, feature, agent, &inputs, explain);
+                return Ok((context, files, false));
+            }
+            routing::route(state, &index::require(state, feature)?, agent, &route, explain)
+                .map(|(context, files)| (context, files, fallback))
         })?;
         let mut seen = HashSet::new();
         let outputs = files.iter().filter(|file| file.included && file.kind == FileKind::Output && self.at.is_none());
@@ -82,6 +89,16 @@ impl Ledger {
             context,
             Explanation { feature, agent, fallback, files, tokens, total_tokens, saved_percent, token_budget },
         ))
+    }
+
+    /// The inputs of the stages that the agent owns, if the feature goes through a workflow.
+    fn declared_inputs(&self, state: &State, feature: &str, agent: &str) -> Result<Option<Vec<String>>> {
+        let Some(ticket) = ticket::find(state, feature) else { return Ok(None) };
+        let stages =
+            self.project.workflow()?.map(|workflow| Flow::new(ticket, workflow).summaries()).unwrap_or_default();
+        let owned: Vec<_> = stages.into_iter().filter(|stage| stage.owner == agent).collect();
+        let inputs: indexmap::IndexSet<_> = owned.iter().flat_map(|stage| stage.inputs.clone()).collect();
+        Ok((!owned.is_empty()).then(|| inputs.into_iter().collect()))
     }
 
     fn staleness(&self, output: &RoutedFile) -> Option<String> {

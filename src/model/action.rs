@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::State;
-use super::{feature, handoff, index, items, journal, memory, progress, role, upkeep};
+use super::{dispatch, feature, handoff, index, items, journal, memory, progress, role, ticket, upkeep};
 use crate::event::{Event, FORMAT, Hash, Timestamp};
 use crate::text::json;
 
@@ -151,6 +151,23 @@ event_types! {
     "journal.updated" => journal::JournalUpdated,
     "decision.made" => journal::DecisionMade,
     "memory.saved" => memory::MemorySaved,
+    "feature.created" => ticket::FeatureCreated,
+    "feature.edited" => ticket::FeatureEdited,
+    "feature.started" => ticket::FeatureStarted,
+    "feature.completed" => ticket::FeatureCompleted,
+    "text.adopted" => ticket::TextAdopted,
+    "stage.started" => ticket::StageStarted,
+    "stage.finished" => ticket::StageFinished,
+    "stage.rejected" => ticket::StageRejected,
+    "stage.blocked" => ticket::StageBlocked,
+    "stage.failed" => ticket::StageFailed,
+    "stage.cancelled" => ticket::StageCancelled,
+    "dispatch.created" => dispatch::DispatchCreated,
+    "dispatch.amended" => dispatch::DispatchAmended,
+    "dispatch.claimed" => dispatch::DispatchClaimed,
+    "dispatch.cancelled" => dispatch::DispatchCancelled,
+    "dispatch.returned" => dispatch::DispatchReturned,
+    "dispatch.verified" => dispatch::DispatchVerified,
     "ledger.repaired" => upkeep::LedgerRepaired,
     "event.redacted" => upkeep::EventRedacted,
 }

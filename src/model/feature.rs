@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::handoff::HandoffMark;
+use super::ticket::{self, TicketStatus};
 use super::{Action, Direction, Draft, Key, State};
 use crate::error::{Error, Result};
 use crate::event::{Event, Hash, Timestamp};
@@ -41,6 +42,8 @@ pub struct Feature {
     pub handoff: Option<HandoffMark>,
     /// The handoffs that no other follows. More than one means that they were written apart.
     pub heads: Vec<Hash>,
+    /// Its status and title, if it is in the backlog.
+    pub ticket: Option<(TicketStatus, String)>,
 }
 
 fn features() -> Key<Feature> {
@@ -127,7 +130,10 @@ macro_rules! state_change {
 
         impl Action for $body {
             fn apply(&self, state: &mut State, event: &Event) {
-                change(state, event, |feature| feature.state = FeatureState::$state);
+                match ticket::find(state, event.feature()) {
+                    Some(_) => ticket::follow(state, event, FeatureState::$state),
+                    None => change(state, event, |feature| feature.state = FeatureState::$state),
+                }
             }
 
             fn describe(&self) -> String {

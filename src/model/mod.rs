@@ -2,8 +2,12 @@
 //! decide on a command, and the `apply` that folds an event into [`State`].
 
 mod action;
+pub mod changes;
+pub mod clash;
+pub mod dispatch;
 pub mod drift;
 pub mod feature;
+pub mod guard;
 pub mod handoff;
 pub mod index;
 pub mod items;
@@ -15,8 +19,10 @@ pub mod schema;
 mod state;
 #[cfg(test)]
 pub mod testing;
+pub mod ticket;
 pub mod upkeep;
 pub mod views;
+pub mod workflow;
 
 pub use action::{Action, Author, Body, Draft, EVENT_TYPES, EventType, Origin, Source, body_of};
 pub use state::{Direction, Key, Saved, SavedCell, State};
@@ -42,7 +48,9 @@ pub fn apply(state: &mut State, event: &Event, body: Option<&str>) {
     let Some(body) = body else {
         return upkeep::note_missing_body(state, event);
     };
-    let Some(action) = EventType::of_event(event).and_then(|kind| (kind.parse)(body)) else { return };
+    let Some(action) = EventType::of_event(event).and_then(|kind| (kind.parse)(body)) else {
+        return upkeep::note_unread(state, event);
+    };
     if let Some(origin) = action.origin()
         && !claim_key(state, origin.key, event)
     {

@@ -87,3 +87,23 @@ pub(super) fn note_missing_body(state: &mut State, event: &Event) {
 pub fn lacks_a_body(state: &State) -> bool {
     state.last(&missing_bodies()).is_some()
 }
+
+fn unread_key(feature: &str) -> Key<Hash> {
+    Key::table("unread").and(feature)
+}
+
+/// Remembers an event that this release cannot read, if it may bear on a gate.
+pub(super) fn note_unread(state: &mut State, event: &Event) {
+    let header = event.header();
+    if header.critical
+        || header.v > crate::event::FORMAT
+        || (header.kind.starts_with("stage.") && super::EventType::of_event(event).is_some())
+    {
+        state.put(unread_key(event.feature()), event.hash());
+    }
+}
+
+/// An event that keeps the feature's gates shut until a later release reads it.
+pub fn unread(state: &State, feature: &str) -> Option<Hash> {
+    state.get(&unread_key(feature))
+}

@@ -11,6 +11,7 @@ use super::hint::is_glob;
 use super::{Project, STORE_DIR};
 use crate::event::Hash;
 use crate::model::handoff::FileHash;
+use crate::model::workflow;
 
 /// A larger file would hold up the write, so its hint goes unchecked.
 const FILE_BYTES: u64 = 64 << 20;
@@ -22,7 +23,12 @@ const GLOB_ENTRIES: usize = 5000;
 
 /// The hash and length of a regular file's content, with CRLF read as LF unless it is binary.
 pub fn hash_file(path: &Path) -> Option<(Hash, u64)> {
-    let length = path.metadata().ok().filter(|file| file.is_file() && file.len() <= FILE_BYTES)?.len();
+    path.metadata().ok().filter(|file| file.len() <= FILE_BYTES).and_then(|_| hash_whole_file(path))
+}
+
+/// As [`hash_file`], however large the file is.
+pub fn hash_whole_file(path: &Path) -> Option<(Hash, u64)> {
+    let length = path.metadata().ok().filter(|file| file.is_file())?.len();
     let mut file = File::open(path).ok()?;
     let mut hasher = blake3::Hasher::new();
     let mut buffer = Vec::with_capacity(length.min(1 << 16) as usize + 1);
@@ -66,11 +72,12 @@ impl Project {
     }
 
     /// The configured files and folders that hold views.
-    pub(super) fn view_places(&self) -> Vec<String> {
+    pub fn view_places(&self) -> Vec<String> {
         let views = &self.config.views;
         [&views.plan_progress, &views.progress_table, &views.jsonl, &views.context_index_dir, &views.journal_dir]
             .iter()
             .filter_map(|view| self.relative(&self.root, view))
+            .chain(workflow::VIEWS.iter().filter(|_| self.has_workflow()).map(|view| (*view).to_owned()))
             .collect()
     }
 
@@ -85,6 +92,14 @@ impl Project {
             }
         };
         Some(FileHash { path: relative.to_owned(), hash, bytes })
+    }
+
+    /// As [`hash_path`](Self::hash_path), for evidence: no file is too large.
+    pub fn hash_evidence(&self, relative: &str) -> Option<FileHash> {
+        self.hash_path(relative).or_else(|| {
+            let (hash, bytes) = hash_whole_file(&self.readable(relative)?)?;
+            Some(FileHash { path: relative.to_owned(), hash, bytes: Some(bytes) })
+        })
     }
 
     /// The files that a glob matches, in order; `None` if it is no glob or reaches too many entries.

@@ -2,10 +2,12 @@
 //! longer than a whole command of ours.
 
 use std::fs;
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
+
+use crate::error::{Error, ErrorKind, Result};
 
 #[derive(Debug, Clone)]
 pub struct Repository {
@@ -53,6 +55,13 @@ impl Repository {
             (_, Some(worktree)) => self.common_dir.join(worktree).canonicalize().ok(),
             _ => self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git")).map(Path::to_owned),
         }
+    }
+
+    /// When the clone or worktree was made, in seconds, by a file that git writes only then.
+    pub fn made(&self) -> Option<u64> {
+        let file =
+            if self.git_dir == self.common_dir { self.git_dir.join("description") } else { self.top.join(".git") };
+        Some(file.metadata().ok()?.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_secs())
     }
 
     pub fn checkout(&self) -> Checkout {
@@ -117,6 +126,38 @@ pub fn command(dir: &Path) -> Command {
     // Inside a git hook these may name another repository or index.
     git.current_dir(dir).env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
     git
+}
+
+/// The output of a git command that only reads, or its complaint.
+pub fn read(dir: &Path, arguments: &[&str]) -> Result<String> {
+    let output = output_of(&mut reading(dir, arguments), arguments, b"")?;
+    String::from_utf8(output)
+        .map_err(|_| Error::refused("git lists a file whose name is not UTF-8", "rename it, or have git ignore it"))
+}
+
+/// The output of any git command, given `stdin`, or its complaint.
+pub fn run(dir: &Path, arguments: &[&str], stdin: &[u8]) -> Result<Vec<u8>> {
+    output_of(command(dir).args(arguments), arguments, stdin)
+}
+
+fn output_of(git: &mut Command, arguments: &[&str], stdin: &[u8]) -> Result<Vec<u8>> {
+    let unrun =
+        |error| Error::new(ErrorKind::Io, format!("cannot run git: {error}"), "install git, and put it on the PATH");
+    let mut child = git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(unrun)?;
+    let pipe = child.stdin.take();
+    let output = std::thread::scope(|scope| {
+        scope.spawn(|| pipe.map(|mut pipe| pipe.write_all(stdin)));
+        child.wait_with_output().map_err(unrun)
+    })?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let complaint = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
+    let complaint = crate::text::excerpt(&crate::text::secrets::Secrets::default().mask(&complaint), 600);
+    Err(Error::refused(
+        format!("`git {}` failed: {complaint}", arguments.first().unwrap_or(&"")),
+        "see to what git says, then try again",
+    ))
 }
 
 fn reading(dir: &Path, arguments: &[&str]) -> Command {

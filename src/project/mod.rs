@@ -1,18 +1,27 @@
 //! The project around the ledger: its root, configuration, git facts and files.
 
+pub mod changes;
+mod commit;
 pub mod config;
 mod drift;
 pub mod file_hash;
 pub mod git;
 pub mod hint;
+pub mod imports;
 pub mod notes;
 mod paths;
+pub mod process;
+pub mod scope;
 mod size;
+mod target;
 
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, IoContext, Result};
 use crate::event::Hash;
+use crate::model::workflow::{self, Workflow};
+use crate::store::disk;
+use crate::text::decode::read_document;
 use config::Config;
 use git::Repository;
 
@@ -60,9 +69,21 @@ impl Project {
         }
     }
 
-    /// An opaque id of this working tree.
+    /// An opaque id of this working tree. Clones at the same path on two machines differ in when they were made.
     pub fn worktree_id(&self) -> String {
-        Hash::of(self.root.as_os_str().as_encoded_bytes()).short()
+        let made = self.repository.as_ref().and_then(Repository::made);
+        Hash::of([self.root.as_os_str().as_encoded_bytes(), &made.unwrap_or(0).to_be_bytes()].concat()).short()
+    }
+
+    /// The workflow, if the project has one.
+    pub fn workflow(&self) -> Result<Option<Workflow>> {
+        let path = self.root.join(workflow::FILE);
+        let file = disk::unless_missing(std::fs::File::open(&path)).doing("read", &path)?;
+        file.map(|file| Workflow::parse(&read_document(workflow::FILE, file)?)).transpose()
+    }
+
+    pub fn has_workflow(&self) -> bool {
+        self.root.join(workflow::FILE).exists()
     }
 
     pub fn templates_dir(&self) -> PathBuf {

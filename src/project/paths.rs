@@ -58,7 +58,7 @@ impl Project {
 }
 
 /// Whether some file system takes the name for `.git` or our store.
-fn is_reserved(name: &str) -> bool {
+pub(super) fn is_reserved(name: &str) -> bool {
     let name = name.split(':').next().unwrap_or(name).trim_end_matches(['.', ' ']);
     [".git", "git~1", STORE_DIR].iter().any(|reserved| name.eq_ignore_ascii_case(reserved))
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use fs2::FileExt;
 
-use super::disk;
+use super::{Store, disk};
 use crate::error::{Error, ErrorKind, IoContext, Result};
 
 pub struct Lock {
@@ -18,7 +18,11 @@ pub struct Lock {
 
 impl Lock {
     pub fn acquire(log_dir: &Path, wait: Duration) -> Result<Self> {
-        let (path, started) = (log_dir.join("lock"), Instant::now());
+        Self::named(log_dir, "lock", wait)
+    }
+
+    fn named(log_dir: &Path, name: &str, wait: Duration) -> Result<Self> {
+        let (path, started) = (log_dir.join(name), Instant::now());
         loop {
             disk::create_ignored_dir(log_dir).doing("create", log_dir)?;
             let file = OpenOptions::new()
@@ -49,6 +53,31 @@ impl Lock {
 
     pub fn is_in_place(&self) -> bool {
         disk::is_at(&self.file, &self.path)
+    }
+}
+
+/// Shows that a process is at some work, for as long as that process lives.
+pub struct Presence(Lock);
+
+fn presence_name(work: &str) -> String {
+    format!("{:.16}.lock", crate::Hash::of(work))
+}
+
+impl Store {
+    /// `None` if another process is at that work.
+    pub fn be_present(&self, work: &str) -> Option<Presence> {
+        // Someone who only looks holds it for a moment.
+        Lock::named(&self.log_dir(), &presence_name(work), Duration::from_millis(100)).ok().map(Presence)
+    }
+
+    pub fn is_present(&self, work: &str) -> bool {
+        File::open(self.log_dir().join(presence_name(work))).is_ok_and(|file| FileExt::try_lock_shared(&file).is_err())
+    }
+}
+
+impl Drop for Presence {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_file(&self.0.path);
     }
 }
 

@@ -10,5 +10,6 @@ pub mod role;
 pub mod stamp;
 pub mod table;
 mod templates;
+pub mod workflow;
 
 pub use templates::{Template, Templates};

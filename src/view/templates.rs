@@ -41,6 +41,12 @@ built_in! {
     DELEGATION = "delegation.md.tera";
     ROLE_CONTEXT = "role-context.md.tera";
     ROLE_PROMPT = "role-prompt.md.tera";
+    BACKLOG = "features.json.tera";
+    CURRENT = "current.md.tera";
+    HISTORY = "history.md.tera";
+    RUNTIME_STATUS = "runtime-status.json.tera";
+    STAGE_PROMPT = "stage-prompt.md.tera";
+    DISPATCH_PROMPT = "dispatch-prompt.md.tera";
     JOURNAL = "journal.md.tera";
 }
 

@@ -56,6 +56,37 @@ fn every_type() -> Project {
         "feature abandon p --reason Unwanted",
     ];
     commands.iter().for_each(|command| drop(project.ok(command)));
+    project
+        .put("work/current.md", "Ours.")
+        .put(crate::workflow::WORKFLOW, "- {name: build, owner: b}\n- {name: a_gate, owner: a, output: a.json}");
+    for command in [
+        "feature new t",
+        "feature edit t --title T",
+        "feature start t",
+        "stage start build",
+        "stage block build --needs x",
+        "stage cancel build",
+    ] {
+        project.ok(command);
+    }
+    project.run("stage run build -- no-such-program").exits(1);
+    for (verdict, code) in [("no", 1), ("pass", 0)] {
+        ["start build", "finish build", "start a_gate"]
+            .iter()
+            .for_each(|step| drop(project.ok(&format!("stage {step}"))));
+        project.put("a.json", json!({"verdict": verdict}).to_string()).run("stage finish a_gate").exits(code);
+    }
+    project.ok("feature close t --no-commit");
+    let [id, other] = [(); 2].map(|()| crate::dispatch::dispatch(&project, "--must-read README.md"));
+    for step in [
+        format!("claim {id}"),
+        format!("amend {id} --skills s"),
+        format!("return {id}"),
+        format!("verify {id} --verdict pass"),
+        format!("cancel {other}"),
+    ] {
+        project.ok(&format!("dispatch {step}"));
+    }
     project.ok(&format!("redact {} --reason Private", project.record("write --task Private")));
     project
 }

@@ -3,6 +3,7 @@
 mod brief;
 mod concurrency;
 mod damage;
+mod dispatch;
 mod drift;
 #[cfg(target_os = "linux")]
 mod faults;
@@ -18,7 +19,9 @@ mod progress;
 mod roles;
 mod round_trip;
 mod secrets;
+mod stages;
 mod store;
 mod support;
 mod views;
+mod workflow;
 mod write;

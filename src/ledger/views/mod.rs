@@ -6,6 +6,7 @@ mod growing;
 mod marks;
 mod render;
 mod rows;
+mod workflow;
 
 pub(super) use contexts::role_of_file;
 pub(super) use edits::{Found, modified};
@@ -20,6 +21,7 @@ use crate::error::Result;
 use crate::event::Order;
 use crate::model::handoff::{self, Field, Handoff, NewHandoff};
 use crate::model::role::{self, RoleMark};
+use crate::model::ticket::Page;
 use crate::model::views::{self, Wanted};
 use crate::model::{index, journal, progress};
 use crate::store::Snapshot;
@@ -34,6 +36,9 @@ pub(super) enum View {
     Index { feature: String, file: String },
     Role { feature: String, role: String, scope: Option<String>, task_dir: String, file: String },
     Journal { id: String, folder: String },
+    Backlog,
+    Page(Page),
+    RuntimeStatus,
 }
 
 impl View {
@@ -64,6 +69,9 @@ impl Work<'_> {
             View::PlanProgress(path) => path.as_ref().unwrap_or(&configured.plan_progress).clone(),
             View::Jsonl(path) => path.as_ref().unwrap_or(&configured.jsonl).clone(),
             View::Table => configured.progress_table.clone(),
+            View::Backlog => crate::model::workflow::BACKLOG.to_owned(),
+            View::Page(page) => page.path().to_owned(),
+            View::RuntimeStatus => crate::model::workflow::RUNTIME.to_owned(),
             View::Index { file, .. } => format!("{}/{file}.json", configured.context_index_dir.trim_end_matches('/')),
             View::Role { task_dir, file, .. } => role::view_path(task_dir, file),
             View::Journal { folder, .. } => {
@@ -135,6 +143,7 @@ impl Work<'_> {
             );
             all.extend(role::all(state, None).into_iter().map(View::of_role));
             all.extend(journal::all(state, None).into_iter().map(View::of_journal));
+            all.extend(workflow::VIEWS.into_iter().filter(|_| self.ledger.project.has_workflow()));
             all.retain(|view| !self.is_foreign(view));
             Ok(all)
         })
@@ -173,6 +182,7 @@ impl Work<'_> {
                     .map(|kept| journal::with_decisions(&snapshot.state, kept.journal));
                 journal.map(|journal| self.templates.render(Template::JOURNAL, &journal)).transpose()
             }
+            View::Backlog | View::Page(_) | View::RuntimeStatus => self.workflow_text(snapshot, view),
             View::Jsonl(_) | View::Table => Ok(None),
         })
     }
@@ -189,6 +199,7 @@ impl Work<'_> {
             View::Jsonl(_) | View::Table => self.absorb_growing(view),
             View::Role { .. } => self.absorb_context(view, None),
             View::Index { .. } | View::Journal { .. } => self.recognize(view),
+            View::Backlog | View::Page(_) | View::RuntimeStatus => self.absorb_workflow_view(view),
         }
     }
 

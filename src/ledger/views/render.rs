@@ -198,6 +198,7 @@ impl Work<'_> {
             self.displace(view, &found)?;
         }
         disk::replace(&path, text.as_bytes()).doing("write", &path)?;
+        self.vouched.insert(path.clone(), Hash::of(&text));
         if view.is_output_only() {
             self.set_mark(&path, &super::marks::Mark::Vouched(Hash::of(&text)));
         }

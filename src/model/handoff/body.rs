@@ -264,7 +264,9 @@ impl Action for HandoffWritten {
         items::ask(state, event, None, &self.open_questions, mark.time);
         choose::list_as_current(state, &mark, earlier);
         feature::change(state, event, |feature| {
-            feature.state = if mark.status == Status::Done { FeatureState::Closed } else { FeatureState::Open };
+            if feature.ticket.is_none() {
+                feature.state = if mark.status == Status::Done { FeatureState::Closed } else { FeatureState::Open };
+            }
             feature.heads.retain(|head| !self.follows.contains(head));
             feature.heads.push(event.hash());
             feature.heads.drain(..feature.heads.len().saturating_sub(HEADS));

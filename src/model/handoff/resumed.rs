@@ -14,10 +14,12 @@ pub struct FeatureSummary {
     pub feature: String,
     /// Whether it is still open.
     pub state: FeatureState,
-    /// The start of its handoff's task.
+    /// The start of its handoff's task, else of its title in the backlog.
     pub task: Option<String>,
     /// Its handoff's status.
     pub status: Option<Status>,
+    /// Its status in the backlog, if it is there.
+    pub backlog_status: Option<crate::model::ticket::TicketStatus>,
     /// The branch that its handoff was written on.
     pub branch: Option<String>,
     /// Its handoff's event.
@@ -31,7 +33,8 @@ impl From<Feature> for FeatureSummary {
         let mark = feature.handoff.as_ref();
         Self {
             state: feature.state,
-            task: mark.map(|mark| mark.task.clone()),
+            task: mark.map(|mark| mark.task.clone()).or_else(|| Some(feature.ticket.as_ref()?.1.clone())),
+            backlog_status: feature.ticket.as_ref().map(|(status, _)| *status),
             status: mark.map(|mark| mark.status),
             branch: mark.and_then(|mark| mark.branch()).map(str::to_owned),
             handoff: mark.map(|mark| mark.rank.hash),
@@ -60,6 +63,10 @@ pub struct Resumed {
     pub superseded_by: Option<Hash>,
     /// What the feature's roles wait to be told.
     pub role_questions: Vec<crate::model::items::Item>,
+    /// The stage that the feature is at, if it is going through a workflow.
+    pub stage: Option<crate::model::ticket::StageSummary>,
+    /// Its dispatches whose agents may still be at work.
+    pub open_dispatches: Vec<crate::model::dispatch::DispatchSummary>,
     /// How the working tree differs from what it says; none if that was not checked.
     pub drift: Option<crate::model::drift::Drift>,
     /// A few other open features, the most recent first.

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{FOLDER, Head, Metadata, Output, agents_key, heads, listings_key, outputs_key};
 use crate::event::{Event, Hash, Timestamp};
+use crate::model::handoff::FileHash;
 use crate::model::{Action, Origin, Source, State, views};
 use crate::text::names::file_stem;
 use crate::text::{counted, excerpt};
@@ -82,7 +83,7 @@ pub struct PathRemoved {
 }
 
 /// Changes the index, which is made if its own event has not arrived.
-pub fn change(state: &mut State, event: &Event, file: &str, time: Timestamp, change: impl FnOnce(&mut Head)) {
+fn change(state: &mut State, event: &Event, file: &str, time: Timestamp, change: impl FnOnce(&mut Head)) {
     let feature = event.feature();
     let claimed = state.update(heads().and(feature), |head| {
         let is_new = head.feature.is_empty();
@@ -102,7 +103,7 @@ pub fn change(state: &mut State, event: &Event, file: &str, time: Timestamp, cha
 }
 
 /// Adds the `position`-th agent's outputs of this event.
-pub fn add_work(
+fn add_work(
     state: &mut State,
     event: &Event,
     position: usize,
@@ -132,6 +133,16 @@ pub fn add_work(
         if position == 0 || state.get(&key).is_none() {
             state.put(key, output);
         }
+    }
+}
+
+/// Lists what a stage or a dispatch produced under its role, making the index if need be.
+pub fn add_files_of(state: &mut State, event: &Event, index_file: &str, role: &str, files: &[FileHash]) {
+    if !files.is_empty() {
+        let (time, outputs) =
+            (event.header().time, files.iter().map(|file| Output { path: file.path.clone(), hash: Some(file.hash) }));
+        change(state, event, index_file, time, |_| {});
+        add_work(state, event, 0, role, &Metadata::default(), time, outputs.collect());
     }
 }
 

@@ -31,6 +31,18 @@ impl Metadata {
         json::to_line(self).len()
     }
 
+    pub(crate) fn members(&self) -> &IndexMap<String, Box<RawValue>> {
+        &self.0
+    }
+
+    pub(crate) fn members_mut(&mut self) -> &mut IndexMap<String, Box<RawValue>> {
+        &mut self.0
+    }
+
+    pub(crate) fn set(&mut self, key: &str, value: &impl Serialize) {
+        self.0.extend(serde_json::value::to_raw_value(value).ok().map(|value| (key.to_owned(), value)));
+    }
+
     pub(super) fn merge(&mut self, newer: &Self) {
         self.0.extend(newer.0.clone());
     }

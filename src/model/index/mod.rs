@@ -4,7 +4,7 @@ mod bodies;
 mod metadata;
 pub mod routing;
 
-pub use bodies::{FilesAdded, ImportedAgent, IndexCreated, OutputAdded, PathRemoved};
+pub use bodies::{FilesAdded, ImportedAgent, IndexCreated, OutputAdded, PathRemoved, add_files_of};
 pub use metadata::Metadata;
 
 use indexmap::{IndexMap, IndexSet};

@@ -194,3 +194,43 @@ pub fn route(
     files.retain(|file| explain || file.included);
     Ok((context, files))
 }
+
+/// The context of a stage's owner: its declared inputs, and nothing else.
+pub fn declared(
+    state: &State,
+    feature: &str,
+    agent: &str,
+    inputs: &[String],
+    explain: bool,
+) -> (AgentContext, Vec<RoutedFile>) {
+    let agents = super::agents(state, feature);
+    let outputs: Vec<_> = agents.iter().flat_map(|earlier| super::outputs(state, feature, &earlier.name)).collect();
+    let file = |path: &String, included| {
+        let output = outputs.iter().find(|output| output.path == *path);
+        RoutedFile {
+            path: path.clone(),
+            kind: if output.is_some() { FileKind::Output } else { FileKind::Context },
+            included,
+            reason: format!("it is {} declared input of the role's stage", if included { "a" } else { "no" }),
+            tokens: None,
+            recorded_hash: output.and_then(|output| output.hash),
+        }
+    };
+    let mut files: Vec<_> = inputs.iter().map(|path| file(path, true)).collect();
+    let of = |kind| files.iter().filter(|file| file.kind == kind).map(|file| file.path.clone()).collect();
+    let context = AgentContext {
+        feature: feature.to_owned(),
+        agent_type: agent.to_owned(),
+        context_files: of(FileKind::Context),
+        reference_files: Vec::new(),
+        agent_outputs: of(FileKind::Output),
+        metadata: Metadata::default(),
+    };
+    files.extend(
+        outputs
+            .iter()
+            .filter(|output| explain && !inputs.contains(&output.path))
+            .map(|output| file(&output.path, false)),
+    );
+    (context, files)
+}

@@ -90,6 +90,12 @@ pub fn file_for(state: &State, feature: &str, role: &Role, task_dir: &str) -> St
     })
 }
 
+/// Where the role's view is, or will be.
+pub fn path_for(state: &State, feature: &str, role: &Role) -> String {
+    let task_dir = task_dir(state, feature);
+    view_path(&task_dir, &file_for(state, feature, role, &task_dir))
+}
+
 pub fn answers(state: &State, feature: &str, asker: &str) -> Vec<Answer> {
     items::newest(state, ItemKind::Answer, feature, asker, usize::MAX).into_iter().map(Answer::from).collect()
 }

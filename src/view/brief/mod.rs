@@ -79,6 +79,11 @@ pub fn render(templates: &Templates, resumed: &Resumed, max_bytes: Option<usize>
         format!("{}: {} [{}]", question.role.as_deref().unwrap_or_default(), question.text, question.id)
     });
     variables.parts.extend(Part::list("role_questions", "Questions from roles", waiting.collect(), Keep::First));
+    let out = resumed
+        .open_dispatches
+        .iter()
+        .map(|out| format!("{} ({}): {} [{}]", out.agent, out.state.as_str(), out.task, out.id));
+    variables.parts.extend(Part::list("dispatches", "Open dispatches", out.collect(), Keep::First));
     let others = resumed.other_features.iter().map(|other| {
         let task = excerpt(other.task.as_deref().unwrap_or_default(), 60);
         let branch = other.branch.as_ref().map(|branch| format!(" on {branch}")).unwrap_or_default();
@@ -118,6 +123,10 @@ fn remarks(resumed: &Resumed) -> Vec<String> {
         }),
         (resumed.feature_state != FeatureState::Open)
             .then(|| format!("The feature is {}.", resumed.feature_state.as_str())),
+        resumed.stage.as_ref().map(|stage| {
+            let reason = stage.reason.as_ref().map(|reason| format!(": {}", excerpt(reason, 200))).unwrap_or_default();
+            format!("It is at stage {} ({}), which is {}{reason}.", stage.stage, stage.owner, stage.state.as_str())
+        }),
         resumed.drift.as_ref().and_then(drift::reassurance),
     ];
     remarks.into_iter().flatten().collect()

@@ -12,7 +12,7 @@ use crate::model::handoff::Field;
 use crate::text::{is_blank, json};
 
 /// Keys of ours that are derived from the ledger, and so say nothing new.
-const DERIVED: [&str; 16] = [
+const DERIVED: [&str; 18] = [
     "resume_prompt",
     "source",
     "answers",
@@ -28,6 +28,8 @@ const DERIVED: [&str; 16] = [
     "drift",
     "diverged",
     "role_questions",
+    "stage",
+    "open_dispatches",
     "hash",
 ];
 

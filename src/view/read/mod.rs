@@ -1,5 +1,6 @@
 //! Reads documents as people and other tools write them.
 
+pub mod backlog;
 mod brief;
 mod front_matter;
 mod handoff;

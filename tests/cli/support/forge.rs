@@ -19,7 +19,15 @@ impl Chain {
     }
 
     /// The next line, with its line end.
-    pub fn line(&mut self, kind: &str, feature: &str, mut body: Value) -> String {
+    pub fn line(&mut self, kind: &str, feature: &str, body: Value) -> String {
+        self.line_with("", kind, feature, body)
+    }
+
+    pub fn critical_line(&mut self, kind: &str, feature: &str) -> String {
+        self.line_with(r#""critical":true,"#, kind, feature, serde_json::json!({}))
+    }
+
+    fn line_with(&mut self, keys: &str, kind: &str, feature: &str, mut body: Value) -> String {
         (self.seq, self.clock) = (self.seq + 1, self.clock + 1_000_000);
         body["salt"] = format!("{:032x}", self.seq).into();
         let (Self { id, clock, seq, .. }, body) = (&*self, body.to_string());
@@ -27,7 +35,7 @@ impl Chain {
         let (prev, feature, digest) =
             (Value::from(self.prev.clone()), Value::from(feature), blake3::hash(body.as_bytes()));
         let header = format!(
-            r#""v":1,"chain":"{id}","seq":{seq},"prev":{prev},"clock":{clock},"time":"{time}","type":"{kind}","feature":{feature},"actor":"forge","branch":"main","digest":"{digest}""#
+            r#""v":1,"chain":"{id}","seq":{seq},"prev":{prev},"clock":{clock},"time":"{time}","type":"{kind}","feature":{feature},"actor":"forge","branch":"main",{keys}"digest":"{digest}""#
         );
         let hash = blake3::hash(header.as_bytes()).to_string();
         let line = format!("{{\"hash\":\"{hash}\",{header},\"body\":{body}}}\n");

@@ -1,0 +1,33 @@
+//! How a working tree stood when some work began, and what has changed in it since.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::event::Hash;
+use crate::text::json;
+
+/// The content of files by their paths, with CRLF read as LF; null for one that is gone.
+pub type Changes = BTreeMap<String, Option<Hash>>;
+
+/// How a working tree stood.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Baseline {
+    /// The commit that was checked out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// The files that differed from that commit, or without one, all of them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: Changes,
+}
+
+pub fn digest(changes: &Changes) -> Hash {
+    Hash::of(json::to_line(changes))
+}
+
+/// The paths at which two sets of changes disagree.
+pub fn differing(one: &Changes, other: &Changes) -> Vec<String> {
+    let paths: std::collections::BTreeSet<_> = one.keys().chain(other.keys()).collect();
+    paths.into_iter().filter(|path| one.get(*path) != other.get(*path)).cloned().collect()
+}

@@ -1,0 +1,284 @@
+//! Tickets: features in the backlog, which go through a workflow's stages and close only through its gates.
+
+mod adopted;
+mod bodies;
+mod stages;
+
+pub use adopted::{Page, TextAdopted, adopted};
+pub use bodies::{FeatureCompleted, FeatureCreated, FeatureEdited, FeatureStarted};
+pub use stages::{
+    Leftover, StageBlocked, StageCancelled, StageFailed, StageFinished, StageGuard, StageRejected, StageStarted, guard,
+    guard_of_session,
+};
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::feature::{self, FeatureState};
+use super::index::Metadata;
+use super::{Key, State, clash, views};
+use crate::error::{Error, Result};
+use crate::event::{Event, Hash, Order, Timestamp};
+use crate::text::names::file_stem;
+use crate::text::{excerpt, shell_word};
+
+/// The name under which tickets claim their folders.
+const FOLDER: &str = ":artifacts";
+/// What a ticket's clashes are about.
+const SUBJECT: &str = "ticket";
+
+/// How far a ticket has got.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum TicketStatus {
+    /// It waits in the backlog.
+    #[default]
+    Pending,
+    /// It was started in some worktree.
+    InProgress,
+    /// It is closed.
+    Done,
+    /// It was given up.
+    Abandoned,
+}
+
+impl TicketStatus {
+    /// The status's name, as in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::InProgress => "in_progress",
+            Self::Done => "done",
+            Self::Abandoned => "abandoned",
+        }
+    }
+}
+
+/// How a stage stands for one ticket.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum StageState {
+    /// It is still to be done, or to be done again.
+    #[default]
+    Pending,
+    /// It was started.
+    Running,
+    /// It waits for an artifact.
+    Blocked,
+    /// Its runner failed, ran out of time or was killed.
+    Failed,
+    /// It is done, and is no gate.
+    Finished,
+    /// The gate is open.
+    Approved,
+    /// The gate sent the work back.
+    Rejected,
+    /// The gate approved something that has changed since.
+    Stale,
+}
+
+impl StageState {
+    /// The state's name, as in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Running => "running",
+            Self::Blocked => "blocked",
+            Self::Failed => "failed",
+            Self::Finished => "finished",
+            Self::Approved => "approved",
+            Self::Rejected => "rejected",
+            Self::Stale => "stale",
+        }
+    }
+
+    pub(crate) fn is_passed(self) -> bool {
+        matches!(self, Self::Finished | Self::Approved)
+    }
+}
+
+/// A stage of the workflow, and how it stands for a feature.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct StageSummary {
+    /// Its name.
+    pub stage: String,
+    /// The role that does it.
+    pub owner: String,
+    /// Whether it is a gate.
+    pub gate: bool,
+    /// How it stands.
+    pub state: StageState,
+    /// Why it is blocked, failed, rejected or stale.
+    pub reason: Option<String>,
+    /// The files that it is given.
+    pub inputs: Vec<String>,
+    /// The files that it must write.
+    pub outputs: Vec<String>,
+    /// The event that last changed its state.
+    pub hash: Option<Hash>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Attempt {
+    pub state: StageState,
+    pub role: String,
+    /// The event that started its latest try, and the one that last changed its state.
+    pub started: Option<Hash>,
+    pub event: Hash,
+    pub time: Timestamp,
+    pub by_runner: bool,
+    /// A rejection that it must answer, and artifacts that it asked for.
+    pub extra_inputs: Vec<String>,
+    pub reason: Option<String>,
+}
+
+/// One passage through the workflow.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Passage {
+    /// The event that holds the baseline.
+    pub started: Hash,
+    pub worktree: String,
+    /// The gates that the workflow had then. Taking one out of it does not open it.
+    pub gates: Vec<String>,
+    pub stages: IndexMap<String, Attempt>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Ticket {
+    pub feature: String,
+    /// What stands for `<feature_id>` in paths.
+    pub folder: String,
+    pub title: String,
+    pub description: String,
+    pub status: TicketStatus,
+    pub first: Order,
+    pub last: Order,
+    pub created: Timestamp,
+    /// What an imported backlog said of its gates, and its other keys.
+    pub imported_gates: Metadata,
+    pub extra: Metadata,
+    pub passage: Option<Passage>,
+    /// Whether an earlier passage may have left outputs.
+    pub was_tried: bool,
+    pub completed: Option<(Hash, Timestamp)>,
+}
+
+impl Ticket {
+    pub fn attempt(&self, stage: &str) -> Option<&Attempt> {
+        self.passage.as_ref()?.stages.get(stage)
+    }
+
+    pub fn state_of(&self, stage: &str) -> StageState {
+        self.attempt(stage).map_or(StageState::Pending, |attempt| attempt.state)
+    }
+
+    pub fn running(&self) -> Option<(&String, &Attempt)> {
+        self.passage.as_ref()?.stages.iter().find(|(_, attempt)| attempt.state == StageState::Running)
+    }
+
+    /// A command about this ticket, such as `handoff feature start F-1`.
+    pub fn command(&self, verb: &str) -> String {
+        format!("handoff feature {verb} {}", shell_word(&self.feature))
+    }
+
+    fn listing(&self) -> Option<Key<String>> {
+        let passage = self.passage.as_ref().filter(|_| self.status == TicketStatus::InProgress)?;
+        Some(in_progress_key().and(&passage.worktree).and(&self.feature))
+    }
+}
+
+fn tickets() -> Key<Ticket> {
+    Key::table("ticket")
+}
+
+fn in_progress_key() -> Key<String> {
+    Key::table("in-progress")
+}
+
+pub fn find(state: &State, feature: &str) -> Option<Ticket> {
+    state.get(&tickets().and(feature))
+}
+
+pub fn require(state: &State, feature: &str) -> Result<Ticket> {
+    find(state, feature).ok_or_else(|| {
+        Error::not_found(
+            format!("feature `{feature}` is not in the backlog"),
+            format!("add it with `handoff feature new {}`", shell_word(feature)),
+        )
+    })
+}
+
+/// Every ticket, the oldest first.
+pub fn all(state: &State) -> Vec<Ticket> {
+    let mut all = state.all(&tickets());
+    all.sort_by_key(|ticket| ticket.first);
+    all
+}
+
+pub fn any(state: &State) -> bool {
+    state.last(&tickets()).is_some()
+}
+
+/// The tickets in progress in one worktree, or in all.
+pub fn in_progress(state: &State, worktree: Option<&str>) -> Vec<Ticket> {
+    state
+        .all(&worktree.into_iter().fold(in_progress_key(), Key::and))
+        .iter()
+        .filter_map(|name| find(state, name))
+        .collect()
+}
+
+pub fn folder_for(state: &State, feature: &str) -> String {
+    views::free_name(state, FOLDER, file_stem(feature), feature)
+}
+
+/// Changes the ticket, which is made if its own event has not arrived, and keeps all that points to it in step.
+fn change<R>(state: &mut State, event: &Event, change: impl FnOnce(&mut Ticket) -> R) -> R {
+    let name = event.feature();
+    let mut ticket = find(state, name).unwrap_or_else(|| Ticket {
+        feature: name.to_owned(),
+        folder: file_stem(name),
+        first: event.order(),
+        created: event.header().time,
+        ..Ticket::default()
+    });
+    ticket.listing().into_iter().for_each(|key| state.remove(key));
+    let result = change(&mut ticket);
+    ticket.last = event.order();
+    ticket.listing().into_iter().for_each(|key| state.put(key, name.to_owned()));
+    if ticket.running().is_none() {
+        stages::lift_guard(state, name);
+    }
+    feature::change(state, event, |feature| {
+        feature.ticket = Some((ticket.status, excerpt(&ticket.title, 120)));
+        feature.state = match ticket.status {
+            TicketStatus::Done => FeatureState::Closed,
+            TicketStatus::Abandoned => FeatureState::Abandoned,
+            _ => FeatureState::Open,
+        };
+    });
+    state.put(tickets().and(name), ticket);
+    result
+}
+
+/// Follows a plain change of its feature's state, which cannot close it.
+pub(super) fn follow(state: &mut State, event: &Event, wanted: FeatureState) {
+    if wanted == FeatureState::Closed {
+        return clash::note(
+            state,
+            event,
+            SUBJECT,
+            "it was closed where it was not in the backlog, and stays open".to_owned(),
+        );
+    }
+    clash::settle(state, event, SUBJECT);
+    change(state, event, |ticket| {
+        ticket.status = if wanted == FeatureState::Open { TicketStatus::Pending } else { TicketStatus::Abandoned };
+        ticket.was_tried |= ticket.passage.is_some() || wanted == FeatureState::Open;
+        (ticket.passage, ticket.completed, ticket.imported_gates) = (None, None, Metadata::default());
+    });
+}
