@@ -64,7 +64,11 @@ impl Ledger {
     /// The features that [`set_feature_state`](Self::set_feature_state) would change.
     pub fn features_to_change(&self, which: &Features, state: FeatureState) -> Result<Vec<FeatureSummary>> {
         let work = self.reading()?;
-        let features = work.to_change(which, state);
+        let features = work.to_change(which, state).and_then(|features| {
+            let mut gated = features.iter().filter(|feature| feature.ticket.is_some() && state == FeatureState::Closed);
+            gated.try_for_each(|feature| work.decide_close(&work.ticket(Some(&feature.name))?).map(drop))?;
+            Ok(features)
+        });
         Ok(work.finish(features)?.into_iter().map(Into::into).collect())
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::event::Hash;
 use crate::text::json;
 
-/// The content of files by their paths, with CRLF read as LF; null for one that is gone.
+/// The content of files by their paths, with CRLF read as LF and the executable bit mixed in; null for one that is gone.
 pub type Changes = BTreeMap<String, Option<Hash>>;
 
 /// How a working tree stood.

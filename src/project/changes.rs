@@ -11,6 +11,9 @@ use crate::event::Hash;
 use crate::model::changes::{Baseline, Changes, digest};
 use crate::model::guard::covers;
 
+/// How many entries of a watched folder are looked at.
+const WATCHED: usize = 1000;
+
 fn names(listing: &str) -> impl Iterator<Item = String> {
     listing.split('\0').filter(|name| !name.is_empty()).map(|name| name.trim_end_matches('/').to_owned())
 }
@@ -46,10 +49,13 @@ pub fn content(path: &Path) -> Option<Hash> {
     }
     if found.is_file() {
         // A file that cannot be read is still there, and still changes.
-        return Some(
-            hash_whole_file(path)
-                .map_or_else(|| Hash::of(format!("{} {:?}", found.len(), found.modified())), |(hash, _)| hash),
-        );
+        let hash = hash_whole_file(path)
+            .map_or_else(|| Hash::of(format!("{} {:?}", found.len(), found.modified())), |(hash, _)| hash);
+        #[cfg(unix)]
+        if std::os::unix::fs::MetadataExt::mode(&found) & 0o100 != 0 {
+            return Some(Hash::of(format!("executable {hash}")));
+        }
+        return Some(hash);
     }
     let commit = Repository::at(path)?.checkout().commit;
     let inner = differing_from(path, commit.as_deref()).unwrap_or_default();
@@ -91,6 +97,27 @@ impl Project {
     pub fn baseline(&self, commit: Option<String>) -> Result<Baseline> {
         let files = self.suspects(commit.as_deref())?.into_iter().map(|path| (content(&self.root.join(&path)), path));
         Ok(Baseline { files: files.map(|(hash, path)| (path, hash)).collect(), commit })
+    }
+
+    /// As [`baseline`](Self::baseline), also watching these files and folders where git ignores them.
+    pub fn baseline_watching(&self, commit: Option<String>, watched: &[String]) -> Result<Baseline> {
+        let mut baseline = self.baseline(commit)?;
+        let literal = watched.iter().filter(|path| !super::hint::is_glob(path) && *path != ".");
+        let below =
+            |path: &String| ignore::WalkBuilder::new(self.root.join(path)).standard_filters(false).build().flatten();
+        let files = literal
+            .flat_map(|path| super::file_hash::regular_files(below(path).take(WATCHED)))
+            .filter_map(|file| self.relative(&self.root, file.to_str()?));
+        let mut files: BTreeSet<_> = files.filter(|path| !baseline.files.contains_key(path)).collect();
+        if !files.is_empty() && self.repository.is_some() {
+            let seen_by_git = differing_from(&self.root, None)?;
+            files.retain(|path| !seen_by_git.contains(path));
+        }
+        files.extend(
+            watched.iter().filter(|path| !self.root.join(path).exists() && !super::hint::is_glob(path)).cloned(),
+        );
+        baseline.files.extend(files.into_iter().map(|path| (path.clone(), content(&self.root.join(path)))));
+        Ok(baseline)
     }
 
     /// Each file that is not as it was, with what it holds now.

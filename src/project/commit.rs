@@ -23,12 +23,7 @@ impl Project {
     pub fn commit_only(&self, paths: &BTreeSet<String>, message: &str) -> Result<Option<String>> {
         let head = self.head();
         let mut changed = differing_from(&self.root, head.as_deref())?;
-        changed.retain(|path| {
-            paths.iter().any(|wanted| {
-                path.strip_prefix(wanted.trim_end_matches('/'))
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-            })
-        });
+        changed.retain(|path| paths.contains(path));
         if changed.is_empty() {
             return Ok(None);
         }
@@ -46,6 +41,24 @@ impl Project {
         }
         run(&["commit", "--quiet", "--only", "--message", message], changed.iter().collect())?;
         Ok(self.head())
+    }
+
+    pub fn files_of_commit(&self, commit: &str) -> Vec<String> {
+        let listing = git::read(
+            &self.root,
+            &["diff-tree", "-r", "-z", "--root", "--relative", "--name-only", "--no-commit-id", commit],
+        );
+        listing.unwrap_or_default().split_terminator('\0').map(str::to_owned).collect()
+    }
+
+    /// Those of the paths that are not committed as they are.
+    pub fn uncommitted<'a>(&self, paths: &'a BTreeSet<String>) -> Result<Vec<&'a String>> {
+        let (changed, tracked) =
+            (differing_from(&self.root, self.head().as_deref())?, differing_from(&self.root, None)?);
+        Ok(paths
+            .iter()
+            .filter(|path| changed.contains(*path) || (!tracked.contains(*path) && self.root.join(path).exists()))
+            .collect())
     }
 
     /// Pushes the branch, and says to which remote; to none if there is none.

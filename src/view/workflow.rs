@@ -74,7 +74,7 @@ pub fn runtime_status(templates: &Templates, current: &[Staged]) -> Result<Strin
 /// `own` is the page's own text, and the event that holds it.
 pub fn page(templates: &Templates, page: Page, tickets: &[Staged], (event, own): (Hash, String)) -> Result<String> {
     let features = tickets.iter().map(|(ticket, stages)| {
-        let completed = ticket.completed.map(|(_, time)| time.to_seconds());
+        let completed = ticket.closed_at().map(|time| time.to_seconds());
         json!({"id": ticket.feature, "title": ticket.title, "description": ticket.description, "completed": completed, "stages": stages})
     });
     let template = if page == Page::Current { Template::CURRENT } else { Template::HISTORY };

@@ -263,3 +263,13 @@ fn a_crashed_agent_holds_nobody_up() {
     project.ok("resume").omits(&id);
     project.run(&format!("dispatch allows {id} --write README.md")).exits(1).says("cancelled");
 }
+
+#[test]
+fn an_ignored_file_is_watched_and_a_violation_is_not_passed_on() {
+    let project = code();
+    project.put(".gitignore", ".env\n").put(".env", "A=1\n");
+    let again = format!("dispatch return {} --files src/a.ts", dispatch(&project, "--must-not-touch .env"));
+    project.put(".env", "A=2\n").run(&again).exits(1).says(".env");
+    dispatch(&project, "--must-read .env");
+    project.run(&again).exits(1);
+}

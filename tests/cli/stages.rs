@@ -311,3 +311,50 @@ fn a_killed_parent_or_a_cancel_ends_the_runner() {
         project.ok("stage run design -- sh -c 'echo done > work/artifacts/F-1/architect.md'");
     }
 }
+
+#[test]
+fn a_commit_on_the_way_does_not_outlast_its_undoing() {
+    let project = started();
+    project.put("README.md", "Rejected.\n").git("commit -qm wip README.md");
+    project.put("README.md", "A project.\n");
+    for (stage, file) in [
+        ("design", "architect.md"),
+        ("build", "implementer.md"),
+        ("review_gate", "reviewer.json"),
+        ("security_gate", "security.json"),
+        ("qa_gate", "qa.json"),
+    ] {
+        pass(&project, stage, file, APPROVED);
+    }
+    project.ok("feature close F-1").quietly();
+    assert_eq!(project.git("show HEAD:README.md"), "A project.\n");
+    project.git("clone -q . ../clone");
+    let clone = project.at("../clone");
+    clone.ok("feature new F-2").omits("displaced");
+    assert!(clone.read("work/history.md").contains("F-1: Export invoices"));
+}
+
+#[cfg(unix)]
+#[test]
+fn what_a_git_hook_adds_is_not_pushed() {
+    let project = approved();
+    let remote = with_remote(&project);
+    project.put(".git/hooks/pre-commit", "#!/bin/sh\necho more >> README.md; git add README.md\n");
+    std::fs::set_permissions(
+        project.path(".git/hooks/pre-commit"),
+        std::os::unix::fs::PermissionsExt::from_mode(0o755),
+    )
+    .unwrap();
+    project.run("feature close F-1").exits(1).says("a git hook changed README.md");
+    assert_eq!(remote.git("for-each-ref"), "");
+}
+
+#[test]
+fn beginning_anew_keeps_the_first_try_as_the_features_work() {
+    let project = approved();
+    ["abandon", "reopen", "start"].iter().for_each(|verb| drop(project.ok(&format!("feature {verb} F-1"))));
+    project.run("feature close F-1 --dry-run").exits(1);
+    follow(&project, &project.run("feature close F-1").exits(1).err);
+    project.ok("feature close F-1");
+    assert_eq!(project.git("show HEAD:src/app.py"), "print(2)\n");
+}

@@ -39,6 +39,7 @@ fn a_mistake_has_a_line_and_a_column() {
         ("- name: a\n  owner: b\n  output: [../x]\n", "line 3", "outside"),
         ("- name: a\n  owner: b\n  output: x/<feature>.md\n", "line 3", "placeholder"),
         ("- name: a\n  owner: [\n", "line", ""),
+        ("- {name: review-gate, owner: b}\n", "line 1", "looks like a gate"),
         ("", "line 1", "no list"),
     ] {
         Project::new().put(WORKFLOW, text).run("workflow check").exits(1).says(place).says(fault);
@@ -100,6 +101,8 @@ fn an_existing_backlog_and_its_pages_are_kept() {
         .put(BACKLOG, backlog.to_string())
         .put("work/current.md", "# Mine\r\nStill true.\r\n")
         .put("work/history.md", "It began.\n");
+    project.put(BACKLOG, "[{\"id\": 1},]").run("workflow init").exits(1).says("not valid JSON");
+    project.put(BACKLOG, backlog.to_string());
     project.ok("workflow init").says("imported 2 features").omits("displaced");
     let features = serde_json::from_str::<serde_json::Value>(&project.read(BACKLOG)).unwrap()["features"].take();
     assert_eq!((&features[0]["gates"], &features[0]["priority"]), (&json!({"reviewer": true, "qa": true}), &json!(2)));

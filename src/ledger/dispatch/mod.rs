@@ -73,7 +73,11 @@ impl Ledger {
             let manifest = work.with_defaults(&feature, manifest.clone())?;
             Ok((feature.clone(), work.terms(&feature, manifest)?, work.checkout.commit.clone()))
         })?;
-        let body = DispatchCreated { terms, baseline: self.project.baseline(commit)?, since };
+        let body = DispatchCreated {
+            baseline: self.project.baseline_watching(commit, &terms.allowance.writes.denied)?,
+            terms,
+            since,
+        };
         self.change(|work| {
             work.conclude(Draft::new(Some(&feature), &body))
                 .and_then(|receipt| work.whole_dispatch(&dispatch::id_of(receipt.hash)))
@@ -110,7 +114,10 @@ impl Ledger {
                     hint,
                 ));
             }
-            let baseline = (!is_here).then(|| self.project.baseline(work.checkout.commit.clone())).transpose()?;
+            let denied = work.ask(|snapshot| load_terms(snapshot, &record))?.allowance.writes.denied;
+            let baseline = (!is_here)
+                .then(|| self.project.baseline_watching(work.checkout.commit.clone(), &denied))
+                .transpose()?;
             let body =
                 DispatchClaimed { dispatch: record.first.hash, agent_id: agent_id.map(str::to_owned), baseline, since };
             work.conclude(Draft::new(Some(&record.summary.feature), &body))

@@ -135,7 +135,15 @@ impl Ledger {
                     .map(|other| belonging_to(snapshot, other, &changed))
                     .collect::<Result<Vec<_>>>()
             })?;
-            changed.retain(|path| is_among(&files, path) || !others.iter().flatten().any(|theirs| theirs == path));
+            // What it was found to have changed stays its own, whoever is given that file afterwards.
+            let earlier =
+                record.returned.map(|hash| work.ask(|snapshot| snapshot.load::<DispatchReturned>(hash))).transpose()?;
+            let earlier = earlier.map(|(_, body)| body.violations).unwrap_or_default();
+            changed.retain(|path| {
+                earlier.contains(path)
+                    || is_among(&files, path)
+                    || !others.iter().flatten().any(|theirs| theirs == path)
+            });
             let body = DispatchReturned {
                 dispatch: record.first.hash,
                 role: terms.manifest.agent.clone(),

@@ -87,6 +87,15 @@ impl Work<'_> {
         manifest.token_budget =
             manifest.token_budget.or(configured).or(toolshed.token_budget).or(Some(default_budget(&manifest.agent)));
         manifest.skills = manifest.skills.or(Some(Manifest::first_skills(toolshed.skills)));
+        manifest.skills = Some(
+            manifest
+                .skills()
+                .iter()
+                .flat_map(|names| names.split(','))
+                .map(|name| name.trim().to_owned())
+                .filter(|name| !name.is_empty())
+                .collect(),
+        );
         manifest.check()?;
 
         let (tokens, named): (Vec<_>, Vec<_>) = manifest
@@ -205,6 +214,16 @@ impl Work<'_> {
                 format!("the must-read {} cannot be found", listed(missing)),
                 "correct the path, or leave out a file that the agent is to create",
             ));
+        }
+        let absent = |path: &&String| !is_glob(path) && project.readable(path).is_none();
+        if let Some(list) = files.must_not_touch.iter().filter(absent).find(|path| path.contains(',')) {
+            return Err(Error::refused(
+                format!("`{list}` is taken as one path, and there is none like it"),
+                "give each path by itself",
+            ));
+        }
+        for path in files.reference_only.iter().filter(absent) {
+            self.warn(format!("the reference {path} does not exist"));
         }
         let is_file = |path: &&String| project.readable(path).is_some_and(|path| path.is_file());
         let skills: Vec<_> = manifest.skills().iter().filter_map(|name| project.skill_file(name)).collect();

@@ -44,8 +44,8 @@ impl Work<'_> {
         let current = || staged(ticket::in_progress(state, Some(&self.ledger.project.worktree_id())));
         let done = || {
             let mut done = ticket::all(state);
-            done.retain(|ticket| ticket.completed.is_some());
-            done.sort_by_key(|ticket| ticket.completed.map(|(_, time)| time));
+            done.retain(|ticket| ticket.closed_at().is_some());
+            done.sort_by_key(Ticket::closed_at);
             staged(done)
         };
         let text = match *view {
@@ -65,9 +65,19 @@ impl Work<'_> {
             return Ok(());
         };
         let (name, content) = (self.name_of(view), Hash::of(&bytes));
-        let Some(text) = decode(&name, &bytes)
-            .ok()
-            .filter(|text| self.vouched.get(&path) != Some(&content) && !stamp::has_conflict_markers(text))
+        let is_first = !self.ask(|snapshot| Ok(ticket::any(&snapshot.state)))?;
+        let text = decode(&name, &bytes).and_then(|text| match view {
+            View::Backlog if is_first && !text.trim().is_empty() => read_backlog(&text).map(|_| text),
+            _ => Ok(text),
+        });
+        // Before the first feature, the file is the project's own, and is not ours to move.
+        let text = if is_first && bytes.iter().any(|byte| *byte != 0) {
+            Some(text.map_err(|error| error.with_hint("correct that file, or move it away"))?)
+        } else {
+            text.ok()
+        };
+        let Some(text) =
+            text.filter(|text| self.vouched.get(&path) != Some(&content) && !stamp::has_conflict_markers(text))
         else {
             return Ok(());
         };
@@ -79,7 +89,7 @@ impl Work<'_> {
                 if !self.ask(|snapshot| Ok(stamp.is_some_and(|stamp| snapshot.entry(stamp.event).is_some())))? =>
             {
                 let text = self.masked(&name, text);
-                self.import_backlog(&text, modified(&path))? || stamp.is_some()
+                self.import_backlog(&text, modified(&path))?
             }
             _ => stamp.is_some(),
         };
@@ -126,14 +136,25 @@ impl Work<'_> {
         };
         let (is_first, mut new, total) =
             (!self.ask(|snapshot| Ok(ticket::any(&snapshot.state)))?, 0, backlog.entries.len());
-        let mut started = None;
+        let (mut started, mut known, is_rendered) = (None, 0, stamp::read(text).is_some_and(|stamp| stamp.unedited));
         for entry in backlog.entries {
             let folder = self.ask(|snapshot| {
                 Ok(ticket::find(&snapshot.state, &entry.id)
                     .is_none()
                     .then(|| ticket::folder_for(&snapshot.state, &entry.id)))
             })?;
-            let Some(folder) = folder else { continue };
+            let Some(folder) = folder else {
+                let is_ahead =
+                    entry.status == TicketStatus::Done && self.ticket(Some(&entry.id))?.status != TicketStatus::Done;
+                if is_ahead && is_rendered {
+                    self.warn(format!(
+                        "{BACKLOG} says that `{}` was closed elsewhere; `handoff sync` brings in its events",
+                        entry.id
+                    ));
+                }
+                known += usize::from(is_rendered && !is_ahead);
+                continue;
+            };
             let is_started = entry.status == TicketStatus::InProgress;
             started = started.or(is_started.then(|| entry.id.clone()));
             let body = FeatureCreated {
@@ -160,6 +181,6 @@ impl Work<'_> {
         if new > 0 {
             self.note(format!("imported {} from {BACKLOG}", counted(new, "feature")));
         }
-        Ok(new == total && !backlog.has_more)
+        Ok(new + known == total && !backlog.has_more)
     }
 }

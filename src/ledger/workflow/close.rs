@@ -82,7 +82,8 @@ impl Ledger {
                 format!("nothing is lost; {} with `{}`", error.hint(), ticket.command("close")),
             )
         };
-        closed.commit = self.commit_closed(&ticket, hash, completed).map_err(|error| retry("committed", error))?;
+        closed.commit =
+            self.commit_closed(&ticket, hash, completed).map_err(|error| retry("committed as approved", error))?;
         if workflow.pushes && !closing.no_push {
             closed.pushed_to = self.project.push().map_err(|error| retry("pushed", error))?;
         }
@@ -94,16 +95,42 @@ impl Ledger {
         if let Some(commit) = self.project.commit_saying(&trailer) {
             return Ok(Some(commit));
         }
-        let changed = completed.files.iter().filter(|(path, hash)| content(&self.project.root.join(path)) != **hash);
-        let changed: Vec<_> = changed.map(|(path, _)| path).collect();
-        if !changed.is_empty() {
+        let changed = || -> Vec<_> {
+            completed
+                .files
+                .iter()
+                .filter(|(path, hash)| content(&self.project.root.join(path)) != **hash)
+                .map(|(path, _)| path.clone())
+                .collect()
+        };
+        if !changed().is_empty() {
             return Err(Error::refused(
-                format!("{} changed since the gates approved", listed(changed)),
+                format!("{} changed since the gates approved", listed(changed())),
                 "commit by hand, or undo that and try again",
             ));
         }
-        let paths: BTreeSet<_> = completed.files.into_keys().chain(workflow::VIEWS.map(str::to_owned)).collect();
-        self.project.commit_only(&paths, &format!("{}: {}\n\n{trailer}", ticket.feature, excerpt(&ticket.title, 100)))
+        let paths: BTreeSet<_> = completed.files.keys().cloned().chain(workflow::VIEWS.map(str::to_owned)).collect();
+        let commit = self
+            .project
+            .commit_only(&paths, &format!("{}: {}\n\n{trailer}", ticket.feature, excerpt(&ticket.title, 100)))?;
+        let mut unapproved = changed();
+        unapproved.extend(
+            commit.iter().flat_map(|commit| self.project.files_of_commit(commit)).filter(|path| !paths.contains(path)),
+        );
+        if !unapproved.is_empty() {
+            return Err(Error::refused(
+                format!("a git hook changed {} in the commit, which no gate has seen", listed(unapproved)),
+                "look at the commit, and if it is right, push it",
+            ));
+        }
+        let left_out = self.project.uncommitted(&paths)?;
+        if !left_out.is_empty() {
+            self.observer().warning(&format!(
+                "{} could not be committed, being ignored by git or in a submodule",
+                listed(left_out)
+            ));
+        }
+        Ok(commit)
     }
 }
 
@@ -132,7 +159,7 @@ impl Work<'_> {
                 format!("put it back, or begin anew with `{anew}`"),
             ));
         }
-        let files = self.changes(ticket)?;
+        let mut files = self.changes(ticket)?;
         if let Some(flow) = &flow {
             let stages = &flow.workflow.stages;
             let end = stages.iter().rposition(|stage| stage.is_gate).map(|last| last + 1);
@@ -149,6 +176,19 @@ impl Work<'_> {
                 return Err(Error::refused(format!("the stage `{}` is running", stages[position].name), hint));
             }
         }
+        // A file that was committed on the way and then put back is as it started, but not as it is committed.
+        let (project, baseline) = (&self.ledger.project, self.baseline(ticket)?);
+        if self.checkout.commit != baseline.commit {
+            files.extend(
+                project
+                    .baseline(self.checkout.commit.clone())?
+                    .files
+                    .into_iter()
+                    .filter(|(path, _)| !baseline.files.contains_key(path)),
+            );
+        }
+        let artifacts = flow.iter().flat_map(|flow| flow.workflow.outputs_from(0));
+        files.extend(artifacts.filter_map(|path| Some((path.clone(), Some(content(&project.root.join(path))?)))));
         let approvals =
             gates.into_iter().filter_map(|gate| Some((gate.clone(), ticket.attempt(gate)?.event))).collect();
         Ok(FeatureCompleted { approvals, files })

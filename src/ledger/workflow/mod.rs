@@ -211,7 +211,15 @@ impl Work<'_> {
                 (summary, None) => summary.state.as_str().to_owned(),
             };
             let kind = if stage.is_gate { "gate" } else { "stage" };
-            return Err(Error::refused(format!("the {kind} `{}` is {fault}", stage.name), flow.advice(position, end)));
+            let stray = if fault.starts_with("stale") {
+                "if a tool left that behind, remove it and have git ignore it; otherwise "
+            } else {
+                ""
+            };
+            return Err(Error::refused(
+                format!("the {kind} `{}` is {fault}", stage.name),
+                format!("{stray}{}", flow.advice(position, end)),
+            ));
         }
         Ok(())
     }

@@ -94,7 +94,9 @@ impl Ledger {
                     Some(feature),
                     &StageFailed { stage: request.stage.clone(), started, reason: error.cause().to_owned() },
                 ))?;
-                Err(error.within(format_args!("the stage `{}` failed", request.stage)).with_hint(again))
+                // Other advice is about this stage alone, which is no longer running.
+                let hint = if error.hint().contains('\n') { error.hint().to_owned() } else { again };
+                Err(error.within(format_args!("the stage `{}` failed", request.stage)).with_hint(hint))
             })
         })?;
         drop(presence);

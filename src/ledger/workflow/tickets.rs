@@ -6,6 +6,7 @@ use crate::ledger::work::Work;
 use crate::ledger::{Ledger, Receipt};
 use crate::limits;
 use crate::model::Draft;
+use crate::model::changes::Baseline;
 use crate::model::ticket::{self, FeatureCreated, FeatureEdited, FeatureStarted, Ticket, TicketStatus};
 
 /// What a feature in the backlog is about.
@@ -76,7 +77,21 @@ impl Ledger {
             return Err(Error::usage("there is nothing to change", "give --title or --description"));
         }
         let body = FeatureEdited { title: edit.title.clone(), description: edit.description.clone() };
-        self.change_tickets(|work| work.ticket(Some(id)).and_then(|_| work.conclude(Draft::new(Some(id), &body))))
+        self.change_tickets(|work| {
+            let ticket = work.ticket(Some(id))?;
+            if ticket.completed.is_none()
+                && ticket
+                    .passage
+                    .iter()
+                    .flat_map(|passage| passage.stages.values())
+                    .any(|attempt| attempt.state == crate::StageState::Approved)
+            {
+                work.warn(
+                    "its gates approved the earlier wording; start them again if the task has changed".to_owned(),
+                );
+            }
+            work.conclude(Draft::new(Some(id), &body))
+        })
     }
 
     /// Starts a feature in this worktree, or moves it here from another. From then on it closes only through its gates.
@@ -94,6 +109,25 @@ impl Ledger {
 }
 
 impl Work<'_> {
+    /// What an abandoned try changed is still the feature's work, as long as nothing was committed since.
+    fn baseline_for(&mut self, ticket: &Ticket) -> Result<Baseline> {
+        let earlier =
+            ticket.given_up.map(|started| self.ask(|snapshot| snapshot.load::<FeatureStarted>(started))).transpose()?;
+        let is_here = |event: &crate::Event| event.header().worktree == Some(self.ledger.project.worktree_id());
+        let earlier = earlier
+            .filter(|(event, _)| is_here(event))
+            .and_then(|(_, body)| body.baseline)
+            .filter(|baseline| baseline.commit == self.checkout.commit);
+        let baseline = earlier.map_or_else(|| self.ledger.project.baseline(self.checkout.commit.clone()), Ok)?;
+        if baseline.commit.is_some() && !baseline.files.is_empty() {
+            self.note(format!(
+                "closing will not commit what was changed before, unless it changes again: {}",
+                crate::text::listed(baseline.files.keys())
+            ));
+        }
+        Ok(baseline)
+    }
+
     pub(in crate::ledger) fn decide_start(&mut self, ticket: &Ticket) -> Result<Draft> {
         let project = &self.ledger.project;
         if let Some(busy) =
@@ -111,7 +145,7 @@ impl Work<'_> {
         }
         let body = match ticket.status {
             TicketStatus::Pending => FeatureStarted {
-                baseline: Some(project.baseline(self.checkout.commit.clone())?),
+                baseline: Some(self.baseline_for(ticket)?),
                 gates: project
                     .workflow()?
                     .iter()

@@ -164,6 +164,8 @@ pub struct Ticket {
     pub passage: Option<Passage>,
     /// Whether an earlier passage may have left outputs.
     pub was_tried: bool,
+    /// The start of a passage that was given up, whose changes may still be in the working tree.
+    pub given_up: Option<Hash>,
     pub completed: Option<(Hash, Timestamp)>,
 }
 
@@ -174,6 +176,15 @@ impl Ticket {
 
     pub fn state_of(&self, stage: &str) -> StageState {
         self.attempt(stage).map_or(StageState::Pending, |attempt| attempt.state)
+    }
+
+    /// When it was closed, here or by the backlog that it was imported from.
+    pub fn closed_at(&self) -> Option<Timestamp> {
+        let imported = || {
+            Timestamp::from_written(self.extra.get("completed_at")?.trim_matches('"'))
+                .filter(|_| self.status == TicketStatus::Done)
+        };
+        self.completed.map(|(_, time)| time).or_else(imported)
     }
 
     pub fn running(&self) -> Option<(&String, &Attempt)> {
@@ -278,6 +289,7 @@ pub(super) fn follow(state: &mut State, event: &Event, wanted: FeatureState) {
     clash::settle(state, event, SUBJECT);
     change(state, event, |ticket| {
         ticket.status = if wanted == FeatureState::Open { TicketStatus::Pending } else { TicketStatus::Abandoned };
+        ticket.given_up = ticket.passage.as_ref().map(|passage| passage.started).or(ticket.given_up);
         ticket.was_tried |= ticket.passage.is_some() || wanted == FeatureState::Open;
         (ticket.passage, ticket.completed, ticket.imported_gates) = (None, None, Metadata::default());
     });

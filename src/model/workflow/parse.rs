@@ -130,6 +130,14 @@ impl WrittenStage {
             return Err(at(&self.name, &format!("there is a stage `{name}` already")));
         }
         let is_gate = name.ends_with("_gate") || self.gate == Some(true);
+        if !is_gate && self.gate.is_none() && crate::text::names::words_joined(&name).ends_with("-gate") {
+            return Err(at(
+                &self.name,
+                &format!(
+                    "`{name}` looks like a gate but is none; end it in `_gate`, or say `gate: true` or `gate: false`"
+                ),
+            ));
+        }
         let outputs = paths(&self.output)?.unwrap_or_default();
         if is_gate && (outputs.is_empty() || self.gate == Some(false)) {
             let fault = if outputs.is_empty() { "has no output for its verdict" } else { "is a gate by its name" };
