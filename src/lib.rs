@@ -27,6 +27,7 @@ mod model;
 mod observer;
 mod project;
 mod store;
+mod sync;
 mod text;
 mod view;
 
@@ -35,8 +36,8 @@ pub use event::{ChainId, Event, Hash, Header, Timestamp, parse_age};
 pub use ledger::{
     Amendment, Closed, Closing, Dispatch, Explanation, Features, Import, ImportKind, ImportedFile, IndexFiles,
     IndexSummary, Ledger, LogFilter, NewJournal, NewMemory, NewRow, NewTicket, Options, Overview, Recall, Receipt,
-    Redaction, Remembered, RenderedView, Repair, Resume, Returned, Runner, StageOutcome, StageRequest, ViewState,
-    WorkflowCheck, WorkflowInit, WorkflowProblem,
+    Redaction, Remembered, RenderedView, Repair, Resume, Returned, Runner, SignedCheckpoint, StageOutcome,
+    StageRequest, SyncDirection, SyncRequest, Unsynced, ViewState, WorkflowCheck, WorkflowInit, WorkflowProblem,
 };
 pub use model::clash::Clash;
 pub use model::dispatch::{DispatchState, DispatchSummary, Manifest, ManifestFiles};
@@ -59,5 +60,6 @@ pub use model::ticket::{StageState, StageSummary, TicketStatus};
 pub use model::upkeep::Gap;
 pub use observer::Observer;
 pub use store::verify::{Problem, ProblemKind, Verification};
+pub use sync::Synced;
 pub use text::json::to_pretty_json;
 pub use text::printable;

@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 
 pub const DOCUMENT_BYTES: usize = 1 << 20;
 pub const LINE_BYTES: usize = 16 << 20;
+pub const CHUNK_BYTES: u64 = 32 << 20;
 pub const METADATA_BYTES: usize = 16 << 10;
 pub const NESTING: usize = 64;
 pub const NAME_BYTES: usize = 200;

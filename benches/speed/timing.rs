@@ -36,6 +36,11 @@ impl Timings {
         commands.into_iter().for_each(|(name, _, total)| self.0.entry(name).or_default().push(total / BATCH as f64));
     }
 
+    /// Adds a round that was timed by the caller.
+    pub fn note(&mut self, name: &str, time: std::time::Duration) {
+        self.0.entry(name.to_owned()).or_default().push(time.as_secs_f64() * 1000.0);
+    }
+
     pub fn compare(&self, measured: &str, baseline: &str, target: f64) {
         let (ours, theirs) = (&self.0[measured], &self.0[baseline]);
         let ratio = median(ours.iter().zip(theirs).map(|(ours, theirs)| ours / theirs).collect());

@@ -134,12 +134,17 @@ impl App {
         })
     }
 
+    /// A path argument, taken from the folder that -C names.
+    pub fn path(&self, path: &Path) -> PathBuf {
+        self.globals.dir.as_deref().unwrap_or(Path::new("")).join(path)
+    }
+
     /// Opens a file argument, with the name to call it by. `-` is stdin.
     pub fn input<'a>(&self, path: &'a Path) -> Outcome<(&'a Path, Box<dyn Read>)> {
         if path == Path::new("-") {
             return Ok((Path::new("stdin"), Box::new(io::stdin())));
         }
-        let file = File::open(self.globals.dir.as_deref().unwrap_or(Path::new("")).join(path)).map_err(|error| {
+        let file = File::open(self.path(path)).map_err(|error| {
             let kind = if error.kind() == io::ErrorKind::NotFound { ErrorKind::NotFound } else { ErrorKind::Io };
             Error::new(
                 kind,

@@ -21,6 +21,7 @@ mod role;
 mod show;
 mod stage;
 mod status;
+mod sync;
 mod terminal;
 mod verify;
 mod workflow;
@@ -100,9 +101,13 @@ enum Command {
     /// Write the views from the ledger
     Render(render::Args),
     /// Check every hash and link
-    Verify,
-    /// Set damaged lines aside and keep every intact event
-    Repair,
+    Verify(verify::Args),
+    /// Print a statement of every chain's heads, to verify against later
+    Checkpoint(sync::CheckpointArgs),
+    /// Send events to other machines, and receive theirs
+    Sync(sync::Args),
+    /// Set damaged lines aside and refill what is lost from remotes
+    Repair(sync::Place),
     /// Remove an event's text, or a secret, from every file of the ledger
     Redact(redact::Args),
 }
@@ -145,7 +150,9 @@ fn run(command: Command, app: &mut App) -> Outcome {
         Command::Show(args) => show::run(args, app),
         Command::Replay(args) => replay::run(args, app),
         Command::Render(args) => render::run(args, app),
-        Command::Verify => verify::run(app),
-        Command::Repair => repair::run(app),
+        Command::Verify(args) => verify::run(args, app),
+        Command::Sync(args) => sync::run(args, app),
+        Command::Checkpoint(args) => sync::checkpoint(args, app),
+        Command::Repair(place) => repair::run(place, app),
     }
 }

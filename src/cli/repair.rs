@@ -2,9 +2,12 @@
 
 use super::app::{App, Outcome, counted};
 
-pub fn run(app: &mut App) -> Outcome {
-    let repair = app.ledger.repair()?;
+pub fn run(place: super::sync::Place, app: &mut App) -> Outcome {
+    let repair = place.request().map_or_else(|| app.ledger.repair(), |remote| app.ledger.repair_from(&remote))?;
     app.result(&repair, |app| {
+        if repair.refilled > 0 {
+            app.line(format!("Refilled {} from remotes", counted(repair.refilled, "event")))?;
+        }
         let Some(hash) = repair.hash else { return app.line("Nothing is damaged.") };
         super::verify::print_problems(&repair.problems, app)?;
         let (lines, gaps) = (counted(repair.lines_set_aside, "line"), counted(repair.gaps.len(), "gap"));

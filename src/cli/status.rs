@@ -17,6 +17,12 @@ pub fn run(app: &mut App) -> Outcome {
             }
             None => "Ledger   empty; start it with `handoff write --task \"…\"`".to_owned(),
         })?;
+        for remote in &overview.unsynced {
+            app.line(format!("Sync     {}: {} to send", remote.remote, counted(remote.events, "event")))?;
+        }
+        for clash in &overview.clashes {
+            app.line(format!("Clash    {}: {} (event {})", clash.feature, clash.message, clash.hash.short()))?;
+        }
         if !overview.open_features.is_empty() {
             app.line("\nOpen features")?;
             app.table(

@@ -11,10 +11,14 @@ pub fn say(label: &str, message: &str) {
     let _ = std::io::stderr().write_all(format!("{label}: {}\n", printable(message)).as_bytes());
 }
 
+pub fn is_attended() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+}
+
 /// Asks the person at the terminal. `None` if there is none, or they say nothing.
 pub fn ask(question: &str) -> Option<String> {
     let mut answer = String::new();
-    (std::io::stdin().is_terminal() && std::io::stderr().is_terminal()).then_some(())?;
+    is_attended().then_some(())?;
     write!(std::io::stderr(), "{} ", printable(question))
         .and_then(|()| std::io::stdin().read_line(&mut answer))
         .ok()?;
@@ -33,6 +37,10 @@ impl Observer for Terminal {
 
     fn warning(&self, message: &str) {
         say("warning", message);
+    }
+
+    fn confirm(&self, question: &str) -> bool {
+        !is_attended() || ask(&format!("{question} [y/N]")).is_some_and(|answer| answer.to_lowercase().starts_with('y'))
     }
 
     fn progress(&self, task: &str, done: u64, total: u64) {

@@ -1,11 +1,26 @@
 //! `handoff verify`
 
+use std::path::PathBuf;
+
 use handoff_ledger::{ErrorKind, Problem};
 
 use super::app::{App, Failure, Outcome, counted};
 
-pub fn run(app: &mut App) -> Outcome {
-    let report = app.ledger.verify()?;
+#[derive(clap::Args)]
+pub struct Args {
+    /// Also check that all that this checkpoint covered is still there
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Option<PathBuf>,
+    /// Require its signature by one of these, in the format of ssh-keygen
+    #[arg(long, value_name = "FILE", requires = "checkpoint")]
+    allowed_signers: Option<PathBuf>,
+}
+
+pub fn run(args: Args, app: &mut App) -> Outcome {
+    let report = match args.checkpoint.as_deref().map(|path| app.input(path)).transpose()? {
+        Some((name, reader)) => app.ledger.verify_checkpoint(name, reader, args.allowed_signers.as_deref())?,
+        None => app.ledger.verify()?,
+    };
     app.result(&report, |app| {
         print_problems(&report.problems, app)?;
         report.notes.iter().try_for_each(|note| app.line(format!("note: {note}")))?;

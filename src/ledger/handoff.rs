@@ -126,6 +126,7 @@ impl Work<'_> {
             ));
         }
         notes.into_iter().for_each(|note| self.note(note));
+        self.has_handed_off = true;
         let author = Author::Caller { session: new.source_session.clone() };
         self.conclude(Draft { author, ..Draft::new(Some(&decided.feature), &decided.body) })
     }
@@ -161,6 +162,14 @@ fn decide(snapshot: &Snapshot, new: &NewHandoff, naming: Naming) -> Result<(Deci
         notes.extend(listed(
             "the feature went on in another branch, and these next steps from this one are left out",
             steps,
+        ));
+    }
+    let heads = feature::find(state, &decided.feature).map(|feature| feature.heads).unwrap_or_default();
+    for other in heads.iter().rev().skip(1) {
+        let (steps, questions) = handoff::left_out(state, &decided, &load_handoff(snapshot, *other)?.body);
+        notes.extend(listed(
+            &format!("handoff {} was written apart, and these of its items are left out", other.short()),
+            [steps, questions].concat(),
         ));
     }
     match &previous {

@@ -1,5 +1,6 @@
 //! The public API, and its one path: lock, load, decide, append, project.
 
+mod checkpoint;
 mod dispatch;
 mod documents;
 mod features;
@@ -14,15 +15,18 @@ mod memory;
 mod overview;
 mod progress;
 mod redact;
+mod remotes;
 mod repair;
 mod replay;
 mod resume;
 mod roles;
 mod routing;
+mod sync;
 mod views;
 mod work;
 mod workflow;
 
+pub use checkpoint::SignedCheckpoint;
 pub use dispatch::{Amendment, Dispatch, Returned};
 pub use features::Features;
 pub use history::LogFilter;
@@ -36,6 +40,7 @@ pub use redact::Redaction;
 pub use repair::Repair;
 pub use resume::Resume;
 pub use routing::Explanation;
+pub use sync::{SyncDirection, SyncRequest, Unsynced};
 pub use views::{RenderedView, ViewState};
 pub use work::Receipt;
 pub use workflow::{
@@ -44,12 +49,13 @@ pub use workflow::{
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::error::{IoContext, Result};
 use crate::limits;
 use crate::observer::{Observer, Silent};
 use crate::project::Project;
-use crate::store::Store;
+use crate::store::{Annexes, Store};
 use crate::text::secrets::Secrets;
 use crate::view::Templates;
 use crate::view::read::Meanings;
@@ -57,7 +63,7 @@ use crate::view::read::Meanings;
 /// What an actor or a session is called when nobody says.
 const UNKNOWN: &str = "unknown";
 
-/// How to open a [`Ledger`]. The library reads no environment variables.
+/// How to open a [`Ledger`]. The library reads no `HANDOFF_*` variables.
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Options {
@@ -66,6 +72,7 @@ pub struct Options {
     store_dir: Option<PathBuf>,
     at: Option<String>,
     observer: Option<Arc<dyn Observer>>,
+    lock_wait: Option<Duration>,
 }
 
 impl Options {
@@ -94,6 +101,11 @@ impl Options {
         Self { at: Some(reference.into()), ..self }
     }
 
+    /// Waits this long for the lock, in place of ten seconds.
+    pub fn lock_wait(self, wait: Duration) -> Self {
+        Self { lock_wait: Some(wait), ..self }
+    }
+
     /// Sends notes, warnings and progress to `observer`.
     pub fn observer(self, observer: Arc<dyn Observer>) -> Self {
         Self { observer: Some(observer), ..self }
@@ -103,6 +115,7 @@ impl Options {
     pub fn open(self, dir: impl AsRef<Path>) -> Result<Ledger> {
         let project = Project::discover(dir.as_ref())?;
         let observer = self.observer.unwrap_or_else(|| Arc::new(Silent));
+        let annexes = if self.store_dir.is_some() { Annexes::default() } else { project.annexes() };
         let (store_dir, spare) = match self.store_dir {
             Some(dir) => (std::path::absolute(project.cwd.join(&dir)).doing("find", &dir)?, None),
             None => project.store_dirs(),
@@ -120,7 +133,8 @@ impl Options {
             actor: named("actor", self.actor)?.unwrap_or_else(|| UNKNOWN.to_owned()),
             session: named("session", self.session)?,
             at: self.at,
-            store: Store::new(store_dir, spare, observer),
+            store: Store::new(store_dir, spare, annexes, observer),
+            lock_wait: self.lock_wait.unwrap_or(limits::LOCK_WAIT),
             meanings,
             secrets: project.config.secrets.compiled()?,
             project,
@@ -137,6 +151,7 @@ pub struct Ledger {
     actor: String,
     session: Option<String>,
     at: Option<String>,
+    lock_wait: Duration,
 }
 
 impl Ledger {
@@ -159,6 +174,7 @@ impl Ledger {
             actor: self.actor.clone(),
             session: None,
             at: None,
+            lock_wait: self.lock_wait,
             project,
         })
     }

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::Ledger;
+use super::{Ledger, Unsynced};
 use crate::error::Result;
 use crate::event::{Hash, Timestamp};
+use crate::model::clash::{self, Clash};
 use crate::model::feature;
 use crate::model::handoff::FeatureSummary;
 use crate::model::items::{self, Item, ItemKind};
@@ -38,6 +39,10 @@ pub struct Overview {
     pub open_features: Vec<FeatureSummary>,
     /// Questions of open features that wait for an answer.
     pub open_questions: Vec<Item>,
+    /// Rules that events from different machines break together.
+    pub clashes: Vec<Clash>,
+    /// For each remote that this store pushes to, what it has yet to get.
+    pub unsynced: Vec<Unsynced>,
     /// True if there are more open features or questions than are listed.
     pub truncated: bool,
 }
@@ -70,12 +75,14 @@ impl Ledger {
                 let newest = snapshot.newest();
                 Ok(Overview {
                     root: shown(&self.project.root),
-                    store: shown(self.store.dir()),
+                    store: shown(self.store.home()),
                     spare: self.store.spare_dir().map(shown),
                     branch: work.checkout.branch.clone(),
                     events: snapshot.event_count(),
                     last_event: newest.as_ref().map(|entry| entry.order.hash),
                     updated: newest.map(|entry| entry.time),
+                    clashes: clash::all(state, feature),
+                    unsynced: self.unsynced(snapshot)?,
                     ledger_damaged: snapshot.saw_damage(),
                     truncated: features.len().max(questions.len()) > LISTED,
                     open_features: features.into_iter().take(LISTED).map(Into::into).collect(),

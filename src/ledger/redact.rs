@@ -76,6 +76,18 @@ fn kept_of(event: &Event, texts: &[String]) -> String {
     cleaned.filter(|cleaned| (kind.parse)(cleaned).is_some()).unwrap_or(blanked)
 }
 
+/// The event's own words, in each of their spellings.
+fn prose_of(event: &Event) -> Vec<String> {
+    let kept = kept_of(event, &[]);
+    let is_prose = |string: &str| {
+        string.len() >= TELLING_BYTES && !kept.contains(string) && !string.bytes().all(|byte| byte.is_ascii_hexdigit())
+    };
+    json::strings(event.body().unwrap_or_default())
+        .filter(|string| is_prose(string))
+        .flat_map(|string| spellings(&string))
+        .collect()
+}
+
 /// The reason, which can never be redacted, without the texts or any token-like word that it quotes from the events.
 fn scrubbed(reason: &str, texts: &[String], events: &[Event]) -> String {
     let words = reason.split_whitespace().map(|word| word.trim_matches(|c: char| c.is_ascii_punctuation()));
@@ -109,17 +121,7 @@ impl Ledger {
                     "they are what keeps the chain valid",
                 ));
             }
-            let kept = kept_of(&event, &[]);
-            let is_prose = |string: &str| {
-                string.len() >= TELLING_BYTES
-                    && !kept.contains(string)
-                    && !string.bytes().all(|byte| byte.is_ascii_hexdigit())
-            };
-            let texts = json::strings(event.body().unwrap_or_default())
-                .filter(|string| is_prose(string))
-                .flat_map(|string| spellings(&string))
-                .collect();
-            Ok(Wanted { targets: vec![event], texts })
+            Ok(Wanted { texts: prose_of(&event), targets: vec![event] })
         })
     }
 
@@ -159,12 +161,17 @@ impl Ledger {
         if !self.store.exists() {
             return Ok(redaction);
         }
+        self.refuse_in_an_annex()?;
         self.redact_other_worktrees();
         let sharing = self.transact(|work| {
             let (targets, sharing) = work.ask(|snapshot| {
                 let (mut targets, mut sharing) = (HashSet::new(), Vec::new());
                 snapshot.each_event(&Selection::default(), |event| {
-                    targets.extend(body_of::<EventRedacted>(&event).map(|redaction| redaction.target));
+                    // What another store has redacted is erased only by a sync.
+                    let target = body_of::<EventRedacted>(&event).map(|redaction| redaction.target);
+                    targets.extend(
+                        target.filter(|target| redaction.redacted.contains(target) || snapshot.is_own(event.hash())),
+                    );
                     sharing.extend(Some(event.hash()).filter(|_| holds(event.body().unwrap_or_default(), &texts)));
                 });
                 sharing.retain(|hash| !targets.contains(hash));
@@ -181,19 +188,53 @@ impl Ledger {
                 named.join(", ")
             )
         }));
-        redaction.may_remain.push("git history, if a view was committed; other machines and backups; agents' transcripts and your shell's history".to_owned());
+        redaction.may_remain.push("git history, if a view was committed; remotes that it was synced to, machines that have not synced since, and backups; agents' transcripts and your shell's history".to_owned());
         Ok(redaction)
+    }
+
+    fn refuse_in_an_annex(&self) -> Result<()> {
+        match self.store.is_annexed() {
+            true => Err(Error::refused(
+                "the text is hidden, but cannot be erased from a store that is out of reach",
+                "run this again outside the sandbox",
+            )),
+            false => Ok(()),
+        }
+    }
+
+    /// Erases the bodies that are hidden and still on disk, and says how many.
+    pub(super) fn erase_redacted(&self) -> Result<usize> {
+        let hidden = self.query(|snapshot| {
+            let targets = upkeep::redactions(&snapshot.state)
+                .into_iter()
+                .filter_map(|(_, target)| snapshot.event(&snapshot.entry(target)?));
+            Ok(targets
+                .filter(|event| event.body().is_some() && upkeep::kept_body(&snapshot.state, event).is_some())
+                .collect::<Vec<_>>())
+        })?;
+        if hidden.is_empty() || self.store.is_annexed() {
+            return Ok(0);
+        }
+        let (targets, texts): (HashSet<_>, Vec<_>) =
+            (hidden.iter().map(Event::hash).collect(), hidden.iter().flat_map(prose_of).collect());
+        self.scrub_views()?;
+        self.redact_other_worktrees();
+        self.transact(|work| work.session.get_mut().erase(&targets, &texts)).map(|()| targets.len())
+    }
+
+    fn scrub_views(&self) -> Result<()> {
+        self.change(|work| {
+            work.existing_views_will_change().and_then(|()| work.record_redactions(&[], "", &[])).map(drop)
+        })
     }
 
     fn redact_other_worktrees(&self) {
         for root in self.project.sibling_roots() {
             let rendered = Project::discover(&root).and_then(|project| {
-                if project.store_dirs().0 != self.store.dir() {
+                if project.store_dirs().0 != self.store.home() {
                     return Ok(());
                 }
-                self.in_project(project)?.change(|work| {
-                    work.existing_views_will_change().and_then(|()| work.record_redactions(&[], "", &[])).map(drop)
-                })
+                self.in_project(project)?.scrub_views()
             });
             rendered.unwrap_or_else(|error| {
                 self.observer().warning(&format!("the views in {} may still hold the text: {error}", root.display()))

@@ -52,12 +52,17 @@ impl Ledger {
 
     /// The handoff to carry on from. What was typed into its views is recorded first.
     pub fn resume(&self, request: &Resume) -> Result<Resumed> {
+        self.join_shared_folder();
+        self.sync_unasked(super::SyncDirection::Pull, true);
         let (mut resumed, recorded, checkout) = self.look(|work| {
             work.absorb_views()?;
             let chosen = work.ask(|snapshot| work.choose(snapshot, request));
             if let Some(name) = chosen.as_ref().map_or(request.feature.as_ref(), |(feature, ..)| Some(&feature.name)) {
                 work.absorb_roles(name, None)?;
             }
+if let Err(error) = &chosen && self.at.is_none() && work.ask(|snapshot| Ok(snapshot.event_count() == 0))? && self.locate_remote(None, None).is_ok() {
+ return Err(error.clone().with_hint("the ledger here is empty; run `handoff sync` to fetch it, or write a handoff with `handoff write --task \"…\"`"));
+}
             if chosen.is_err() {
                 if let Ok(ticket) = work.ticket(request.feature.as_deref())
                     && let Some(stage) =
@@ -114,6 +119,8 @@ impl Work<'_> {
         let superseded_by = feature.handoff.as_ref().map(|mark| mark.rank.hash).filter(|current| *current != rank.hash);
         let others =
             feature::open(state, None, OTHER_FEATURES + 1).into_iter().filter(|other| other.name != feature.name);
+        let apart = feature.heads.iter().rev().filter(|head| **head != rank.hash && feature.heads.contains(&rank.hash));
+        let diverged = apart.map(|head| load_handoff(snapshot, *head).map(|recorded| Handoff::as_written(&recorded)));
         let named = shell_flag("--feature", &feature.name);
         let mut same_again = match (superseded_by, chosen_by, &self.ledger.session) {
             (None, ..) => format!(" {named}"),
@@ -123,6 +130,7 @@ impl Work<'_> {
         same_again.extend(self.ledger.at.iter().map(|at| format!(" {}", shell_flag("--at", at))));
         let resumed = Resumed {
             drift: None,
+            diverged: diverged.collect::<Result<_>>()?,
             stage: None,
             open_dispatches: dispatch::out(state, Some(&feature.name), limit)
                 .into_iter()

@@ -8,10 +8,9 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::views::View;
-use super::{Ledger, UNKNOWN};
+use super::{Ledger, SyncDirection, UNKNOWN};
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::{Event, Hash, Header, Timestamp};
-use crate::limits;
 use crate::model::handoff::{Naming, RecordedHandoff, line_of};
 use crate::model::{Author, Draft, EVENT_TYPES};
 use crate::project::git::Checkout;
@@ -55,6 +54,8 @@ pub(super) struct Work<'a> {
     /// For each view's file, the hash of the content that is known to be in the ledger.
     pub vouched: HashMap<PathBuf, Hash>,
     pub events_recorded: usize,
+    /// Whether a handoff is among them, which `sync.auto` pushes.
+    pub has_handed_off: bool,
     /// True in a rehearsal that is run again if it records anything, and so may stop at that.
     pub is_probe: bool,
     /// Whether growing views were told to rebuild since the lock was taken.
@@ -97,6 +98,7 @@ impl Ledger {
 
     pub(super) fn transact<T>(&self, action: impl Fn(&mut Work) -> Result<T>) -> Result<T> {
         self.refuse_the_past()?;
+        self.join_shared_folder();
         if !self.store.exists() {
             // What is refused, or changes nothing, leaves no store behind.
             let mut rehearsal = Work { is_probe: true, ..self.reading()? };
@@ -105,7 +107,7 @@ impl Ledger {
                 return rehearsal.finish(outcome);
             }
         }
-        let mut work = Work::new(self, self.store.write_within(limits::LOCK_WAIT)?);
+        let mut work = Work::new(self, self.store.write_within(self.lock_wait)?);
         let outcome = action(&mut work);
         work.finish(outcome)
     }
@@ -120,10 +122,12 @@ impl Ledger {
     }
 
     pub(super) fn reading(&self) -> Result<Work<'_>> {
+        self.join_shared_folder();
         if self.at.is_some() { self.replaying() } else { Ok(Work::new(self, self.store.read()?)) }
     }
 
     pub(super) fn replaying(&self) -> Result<Work<'_>> {
+        self.join_shared_folder();
         let cut = self.at.as_deref().map(|reference| self.cut(reference)).transpose()?;
         Ok(Work::new(self, self.store.replay(cut)?))
     }
@@ -154,6 +158,7 @@ impl<'a> Work<'a> {
             changed: BTreeSet::new(),
             vouched: HashMap::new(),
             events_recorded: 0,
+            has_handed_off: false,
             is_probe: false,
             unsettled: false,
             messages: Vec::new(),
@@ -252,7 +257,11 @@ impl<'a> Work<'a> {
     /// Lets go of the lock, then says what there is to say.
     pub fn finish<T>(self, outcome: Result<T>) -> Result<T> {
         let damaged = self.ask(|snapshot| Ok(snapshot.saw_damage())).unwrap_or(true);
+        let has_written = self.events_recorded > 0 && self.is_locked();
         self.session.into_inner().finish();
+        if has_written {
+            self.ledger.sync_unasked(SyncDirection::Push, self.has_handed_off);
+        }
         let observer = self.ledger.observer();
         for message in &self.messages {
             match message {

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Action, Key, State};
+use super::{Action, Body, Key, State};
 use crate::event::{ChainId, Event, Hash};
 use crate::text::counted;
 
@@ -57,6 +57,7 @@ pub struct EventRedacted {
 impl Action for EventRedacted {
     fn apply(&self, state: &mut State, event: &Event) {
         state.put(kept_key(event.feature(), self.target), self.kept.get().to_owned());
+        state.put(redactions_key().order(event.order()), (event.hash(), self.target));
     }
 
     fn describe(&self) -> String {
@@ -66,26 +67,38 @@ impl Action for EventRedacted {
     fn blank(&mut self) {}
 }
 
+fn redactions_key() -> Key<(Hash, Hash)> {
+    Key::table("redaction")
+}
+
+/// Each redaction, with its target.
+pub fn redactions(state: &State) -> Vec<(Hash, Hash)> {
+    state.all(&redactions_key())
+}
+
 fn kept_key(feature: &str, target: Hash) -> Key<String> {
     Key::table("redacted").and(feature).and(&target.to_string())
 }
 
 /// What a redaction left in place of the event's body.
 pub fn kept_body(state: &State, event: &Event) -> Option<String> {
-    state.get(&kept_key(event.feature(), event.hash()))
+    // Redactions and repairs keep the chains valid, so another store cannot withdraw them either.
+    let is_upkeep = [EventRedacted::TYPE, LedgerRepaired::TYPE].contains(&&*event.header().kind);
+    state.get(&kept_key(event.feature(), event.hash())).filter(|_| !is_upkeep)
 }
 
-fn missing_bodies() -> Key<Hash> {
+fn missing_key() -> Key<Hash> {
     Key::table("missing-body")
 }
 
 pub(super) fn note_missing_body(state: &mut State, event: &Event) {
-    state.put(missing_bodies().order(event.order()), event.hash());
+    state.put(missing_key().order(event.order()), event.hash());
+    note_unread(state, event);
 }
 
-/// Whether some body is null although no redaction names it.
-pub fn lacks_a_body(state: &State) -> bool {
-    state.last(&missing_bodies()).is_some()
+/// The events whose bodies are null although no redaction names them.
+pub fn missing_bodies(state: &State) -> Vec<Hash> {
+    state.all(&missing_key())
 }
 
 fn unread_key(feature: &str) -> Key<Hash> {

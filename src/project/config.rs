@@ -22,6 +22,7 @@ pub struct Config {
     pub views: Views,
     pub resume: Resume,
     pub secrets: Secrets,
+    pub sync: Sync,
     pub roles: BTreeMap<String, Route>,
     /// More words for each part of a handoff, by the part's name.
     pub headings: BTreeMap<String, Vec<String>>,
@@ -53,6 +54,15 @@ impl Default for Resume {
     fn default() -> Self {
         Self { check_millis: 1500 }
     }
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Sync {
+    /// A git remote's name, or a NATS URL.
+    pub remote: Option<String>,
+    pub dir: Option<String>,
+    pub auto: bool,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

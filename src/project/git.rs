@@ -2,7 +2,7 @@
 //! longer than a whole command of ours.
 
 use std::fs;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -55,6 +55,10 @@ impl Repository {
             (_, Some(worktree)) => self.common_dir.join(worktree).canonicalize().ok(),
             _ => self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git")).map(Path::to_owned),
         }
+    }
+
+    pub fn is_linked(&self) -> bool {
+        self.git_dir != self.common_dir
     }
 
     /// When the clone or worktree was made, in seconds, by a file that git writes only then.
@@ -130,24 +134,20 @@ pub fn command(dir: &Path) -> Command {
 
 /// The output of a git command that only reads, or its complaint.
 pub fn read(dir: &Path, arguments: &[&str]) -> Result<String> {
-    let output = output_of(&mut reading(dir, arguments), arguments, b"")?;
+    let output = output_of(&mut reading(dir, arguments), arguments, b"", None)?;
     String::from_utf8(output)
         .map_err(|_| Error::refused("git lists a file whose name is not UTF-8", "rename it, or have git ignore it"))
 }
 
 /// The output of any git command, given `stdin`, or its complaint.
 pub fn run(dir: &Path, arguments: &[&str], stdin: &[u8]) -> Result<Vec<u8>> {
-    output_of(command(dir).args(arguments), arguments, stdin)
+    output_of(command(dir).args(arguments), arguments, stdin, None)
 }
 
-fn output_of(git: &mut Command, arguments: &[&str], stdin: &[u8]) -> Result<Vec<u8>> {
-    let unrun =
-        |error| Error::new(ErrorKind::Io, format!("cannot run git: {error}"), "install git, and put it on the PATH");
-    let mut child = git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(unrun)?;
-    let pipe = child.stdin.take();
-    let output = std::thread::scope(|scope| {
-        scope.spawn(|| pipe.map(|mut pipe| pipe.write_all(stdin)));
-        child.wait_with_output().map_err(unrun)
+pub fn output_of(git: &mut Command, arguments: &[&str], stdin: &[u8], deadline: Option<Instant>) -> Result<Vec<u8>> {
+    let output = super::process::output(git, stdin, deadline).map_err(|error| match error.kind() {
+        std::io::ErrorKind::TimedOut => Error::new(ErrorKind::Io, "git did not answer in time", "try again"),
+        _ => Error::new(ErrorKind::Io, format!("cannot run git: {error}"), "install git, and put it on the PATH"),
     })?;
     if output.status.success() {
         return Ok(output.stdout);

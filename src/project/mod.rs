@@ -12,6 +12,7 @@ pub mod notes;
 mod paths;
 pub mod process;
 pub mod scope;
+pub mod signing;
 mod size;
 mod target;
 
@@ -20,7 +21,7 @@ use std::path::{Path, PathBuf};
 use crate::error::{Error, IoContext, Result};
 use crate::event::Hash;
 use crate::model::workflow::{self, Workflow};
-use crate::store::disk;
+use crate::store::{Annexes, disk};
 use crate::text::decode::read_document;
 use config::Config;
 use git::Repository;
@@ -67,6 +68,17 @@ impl Project {
             Some(main) => (main.join(inner).join(STORE_DIR), Some(ours.join(format!("spare{suffix}")))),
             None => (ours.join(format!("store{suffix}")), None),
         }
+    }
+
+    /// Where each linked worktree writes if it cannot reach the store.
+    pub fn annexes(&self) -> Annexes {
+        let Some(repository) = &self.repository else { return Annexes::default() };
+        let inner = self.root.strip_prefix(&repository.top).unwrap_or(Path::new("")).join(STORE_DIR);
+        Annexes::new(
+            repository.is_linked().then(|| self.root.join(STORE_DIR)),
+            repository.common_dir.join("worktrees"),
+            inner,
+        )
     }
 
     /// An opaque id of this working tree. Clones at the same path on two machines differ in when they were made.

@@ -1,7 +1,7 @@
-//! Runs a stage's process so that neither it nor its children outlive us, however we end.
+//! Runs other programs so that neither they nor their children outlive us, however we end.
 
 use std::io::{self, Write};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::time::{Duration, Instant};
 
 /// Leads the runner's process group and waits on a pipe. A line means that the runner has ended. The end of the
@@ -62,4 +62,30 @@ pub fn run(
     let (status, mut child) = ended?;
     let _ = child.kill().and_then(|()| child.wait());
     Ok(status)
+}
+
+/// What the command prints, given `stdin`. With a deadline it runs apart from the terminal, and is ended then.
+pub fn output(command: &mut Command, stdin: &[u8], deadline: Option<Instant>) -> io::Result<Output> {
+    let is_late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
+    if is_late() {
+        return Err(io::ErrorKind::TimedOut.into());
+    }
+    let watchdog = deadline.map(|_| watch(command)).transpose()?.flatten();
+    let (done, waiting) = std::sync::mpsc::channel::<()>();
+    let output = std::thread::scope(|scope| {
+        if let Some((mut watchdog, deadline)) = watchdog.zip(deadline) {
+            scope.spawn(move || {
+                let in_time = waiting.recv_timeout(deadline.saturating_duration_since(Instant::now()))
+                    != Err(std::sync::mpsc::RecvTimeoutError::Timeout);
+                let _ = watchdog.stdin.take().filter(|_| in_time).map(|mut pipe| pipe.write_all(b"\n"));
+                watchdog.wait()
+            });
+        }
+        let _done = done;
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let pipe = child.stdin.take().filter(|_| !stdin.is_empty());
+        pipe.into_iter().for_each(|mut pipe| _ = scope.spawn(move || pipe.write_all(stdin)));
+        child.wait_with_output()
+    })?;
+    if !output.status.success() && is_late() { Err(io::ErrorKind::TimedOut.into()) } else { Ok(output) }
 }

@@ -23,7 +23,11 @@ impl Session<'_> {
                 let names = disk::files_below(&dir).doing("list", &dir)?;
                 for path in names
                     .iter()
-                    .filter(|name| !name.ends_with(super::head::EXTENSION) && *name != ".gitignore")
+                    .filter(|name| {
+                        !name.ends_with(super::head::EXTENSION)
+                            && !name.ends_with(super::PEER_EXTENSION)
+                            && *name != ".gitignore"
+                    })
                     .map(|name| dir.join(name))
                 {
                     let edits = edits_of(&path, targets, texts).doing("read", &path)?;

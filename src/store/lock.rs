@@ -51,6 +51,12 @@ impl Lock {
         }
     }
 
+    pub fn can_open(log_dir: &Path) -> bool {
+        disk::create_ignored_dir(log_dir)
+            .and_then(|()| OpenOptions::new().append(true).create(true).open(log_dir.join("lock")))
+            .is_ok()
+    }
+
     pub fn is_in_place(&self) -> bool {
         disk::is_at(&self.file, &self.path)
     }
@@ -67,7 +73,11 @@ impl Store {
     /// `None` if another process is at that work.
     pub fn be_present(&self, work: &str) -> Option<Presence> {
         // Someone who only looks holds it for a moment.
-        Lock::named(&self.log_dir(), &presence_name(work), Duration::from_millis(100)).ok().map(Presence)
+        self.take_turn(work, Duration::from_millis(100)).ok()
+    }
+
+    pub fn take_turn(&self, work: &str, wait: Duration) -> Result<Presence> {
+        Lock::named(&self.log_dir(), &presence_name(work), wait).map(Presence)
     }
 
     pub fn is_present(&self, work: &str) -> bool {

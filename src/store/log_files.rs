@@ -47,7 +47,7 @@ pub struct LogFile {
 pub struct Listing {
     pub files: Vec<LogFile>,
     pub heads: Vec<Head>,
-    /// Some files were deleted, and are read from the spare.
+    /// Some files are read from the spare or an annex, and belong in the log.
     pub needs_restoring: bool,
 }
 
@@ -67,7 +67,14 @@ impl Store {
                 files.push(LogFile { path, length: file.len(), cursor: Cursor { name, ..Cursor::default() } });
             }
         }
-        Ok(Listing { files, heads, needs_restoring })
+        let mut listing = Listing { files, heads, needs_restoring };
+        if self.is_annexed() {
+            let home = self.home.join("log");
+            let names = disk::files_below(&home).doing("list", &home)?;
+            listing
+                .add_foreign("home", names.iter().filter(|name| name.ends_with(EXTENSION)).map(|name| home.join(name)));
+        }
+        Ok(listing)
     }
 }
 

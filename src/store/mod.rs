@@ -1,8 +1,10 @@
 //! The ledger on disk: chains, the lock, recovery, verification and the disposable cache.
 
+mod annex;
 mod cache;
 pub mod disk;
 pub mod erase;
+pub mod exchange;
 mod head;
 pub mod lines;
 mod lock;
@@ -15,6 +17,7 @@ mod snapshot;
 mod spare;
 pub mod verify;
 
+pub use annex::Annexes;
 pub use cache::Selection;
 pub use session::Session;
 pub use snapshot::{Cut, Snapshot};
@@ -27,42 +30,52 @@ use crate::error::{IoContext, Result};
 use crate::event::{Hash, Timestamp};
 use crate::observer::Observer;
 
+/// Marks the files in the log's folder that say which remotes were synced with by hand.
+pub const PEER_EXTENSION: &str = ".peer";
+
 /// Where a ledger is kept. Nothing is created until something is written.
 #[derive(Clone)]
 pub struct Store {
-    dir: PathBuf,
+    home: PathBuf,
     /// A folder of hard links that outlives `git clean`.
     spare: Option<PathBuf>,
+    annexes: Arc<Annexes>,
     pub observer: Arc<dyn Observer>,
 }
 
 impl Store {
-    pub fn new(dir: PathBuf, spare: Option<PathBuf>, observer: Arc<dyn Observer>) -> Self {
-        Self { dir, spare, observer }
+    pub fn new(home: PathBuf, spare: Option<PathBuf>, annexes: Annexes, observer: Arc<dyn Observer>) -> Self {
+        Self { home, spare, annexes: Arc::new(annexes), observer }
     }
 
+    /// The store's own folder, which all worktrees share.
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    /// The folder that is written to.
     pub fn dir(&self) -> &Path {
-        &self.dir
+        self.annexes.in_use().unwrap_or(&self.home)
     }
 
     pub fn spare_dir(&self) -> Option<&Path> {
-        self.spare.as_deref()
+        self.spare.as_deref().filter(|_| !self.is_annexed())
     }
 
     pub fn log_dir(&self) -> PathBuf {
-        self.dir.join("log")
+        self.dir().join("log")
     }
 
     pub fn cache_dir(&self) -> PathBuf {
-        self.dir.join("cache")
+        self.dir().join("cache")
     }
 
     pub fn displaced_dir(&self) -> PathBuf {
-        self.dir.join("displaced")
+        self.dir().join("displaced")
     }
 
     pub fn exists(&self) -> bool {
-        self.log_dir().is_dir() || self.spare.as_deref().is_some_and(Path::is_dir)
+        self.log_dir().is_dir() || self.spare_dir().is_some_and(Path::is_dir) || !self.annexes.waiting().is_empty()
     }
 
     /// Keeps bytes that are about to be replaced, and says where. The same bytes are kept once.

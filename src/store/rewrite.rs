@@ -69,6 +69,9 @@ impl Session<'_> {
                 spans.iter().map(|span| LineEdit { span: span.clone(), replacement: Vec::new() }).collect();
             self.rewrite(path, &edits)?;
         }
+        if audit.received < self.store.received_count() {
+            self.store.set_received_count(audit.received).doing("update a head in", &self.store.log_dir())?;
+        }
         for path in &audit.disordered {
             let bytes = std::fs::read(path).doing("read", path)?;
             let mut lines: Vec<_> =

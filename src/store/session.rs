@@ -9,7 +9,7 @@ use super::log_files::{self, Cursor, LogFile, Place};
 use super::snapshot::{Cut, Snapshot};
 use super::{Store, disk};
 use crate::error::{Error, ErrorKind, IoContext, Result};
-use crate::event::{ChainId, Event, FORMAT, Header, MAX_CLOCK, Timestamp, random_bytes};
+use crate::event::{ChainId, Event, FORMAT, Hash, Header, MAX_CLOCK, Timestamp, random_bytes};
 use crate::limits;
 
 /// More unread log than this goes into the cache before anything else is done.
@@ -21,7 +21,7 @@ const READER_WAIT: Duration = Duration::from_secs(3);
 
 pub struct Session<'a> {
     pub(super) store: &'a Store,
-    snapshot: Snapshot,
+    pub(super) snapshot: Snapshot,
     lock: Option<Lock>,
     /// The end of the chain that staged events extend.
     tip: Option<Tip>,
@@ -39,6 +39,7 @@ impl Store {
         }
         snapshot.fold(u64::MAX)?;
         if snapshot.unread_bytes() > 0
+            && !self.is_annexed()
             && let Ok(lock) = Lock::acquire(&self.log_dir(), Duration::ZERO)
         {
             // The lock was free, so the unfinished line is no other writer's work in progress.
@@ -49,18 +50,16 @@ impl Store {
 
     /// The ledger folded from the log alone, up to `cut`.
     pub fn replay(&self, cut: Option<Cut>) -> Result<Session<'_>> {
-        let mut snapshot = Snapshot::without_cache(self.list()?);
+        let mut snapshot = Snapshot::without_cache(self.list_with_annexes()?);
         snapshot.cut = cut;
         snapshot.fold(u64::MAX)?;
         Ok(Session { store: self, snapshot, lock: None, tip: None })
     }
 
-    /// Brings back from the spare whatever was deleted, where the store can be written.
+    /// Brings in what was deleted or waits in an annex, where the store can be written.
     pub fn restore_if_deleted(&self) -> Result<()> {
-        if self.list()?.needs_restoring
-            && let Ok(_lock) = Lock::acquire(&self.log_dir(), READER_WAIT)
-        {
-            self.restore_from_spare()?;
+        if self.list_with_annexes()?.needs_restoring {
+            let _ = self.write_within(READER_WAIT).map(Session::finish);
         }
         Ok(())
     }
@@ -69,9 +68,15 @@ impl Store {
     pub fn write_within(&self, wait: Duration) -> Result<Session<'_>> {
         let mut total = 0;
         loop {
-            let lock = Lock::acquire(&self.log_dir(), wait)?;
+            let lock = self.lock(wait)?;
             match self.catch_up_a_batch(&mut total)? {
-                Some(snapshot) => return Session::recovered(self, lock, snapshot),
+                Some(snapshot) => {
+                    let mut session = Session::recovered(self, lock, snapshot)?;
+                    if let Err(error) = session.merge_annexes() {
+                        self.observer.warning(&format!("another worktree's events are not merged yet: {error}"));
+                    }
+                    return Ok(session);
+                }
                 None => drop(lock),
             }
             std::thread::sleep(Duration::from_millis(1));
@@ -106,7 +111,7 @@ impl Store {
     fn open_snapshot(&self, locked: bool) -> Result<(Snapshot, bool)> {
         // The cache comes first: opened later, it could be ahead of the files' lengths.
         let opened = Cache::open(&self.cache_dir(), locked);
-        let listing = self.list()?;
+        let listing = if locked { self.list() } else { self.list_with_annexes() }?;
         let needs_restoring = listing.needs_restoring;
         let mut snapshot = Snapshot::without_cache(listing);
         let settled =
@@ -135,7 +140,9 @@ impl<'a> Session<'a> {
     /// Folds the rest, and sets aside whatever a crash left half written.
     fn recovered(store: &'a Store, lock: Lock, mut snapshot: Snapshot) -> Result<Self> {
         snapshot.fold(u64::MAX)?;
-        for file in snapshot.files.iter_mut().filter(|file| !file.unread().is_empty()) {
+        for file in
+            snapshot.files.iter_mut().filter(|file| !file.unread().is_empty() && !file.cursor.name.starts_with("home/"))
+        {
             let torn = file.unread();
             let opened = std::fs::File::open(&file.path);
             let bytes = opened.and_then(|log| disk::read_at(&log, torn.start, (torn.end - torn.start) as usize));
@@ -149,6 +156,11 @@ impl<'a> Session<'a> {
 
     pub fn is_locked(&self) -> bool {
         self.lock.is_some()
+    }
+
+    /// For a pass that cannot be run again, and that reads lines rather than the cache.
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.snapshot
     }
 
     pub fn is_uncached(&self) -> bool {
@@ -197,12 +209,13 @@ impl<'a> Session<'a> {
     pub fn seal(&mut self, mut header: Header, body: &str) -> Result<Event> {
         let tip = match self.tip.or_else(|| self.own_tip()) {
             Some(tip) => tip,
-            None => Tip { chain: ChainId(random_bytes()?), seq: 0, hash: crate::Hash::default() },
+            None => Tip { chain: ChainId(random_bytes()?), seq: 0, hash: Hash::default() },
         };
         (header.v, header.chain, header.seq) = (FORMAT, tip.chain, tip.seq + 1);
         header.prev = (tip.seq > 0).then_some(tip.hash);
         header.time = Timestamp::now();
-        let wall = u64::try_from(header.time.micros()).unwrap_or(0);
+        // However wrong this machine's time is, later events must have room to follow.
+        let wall = u64::try_from(header.time.micros()).unwrap_or(0).min(MAX_CLOCK / 2);
         header.clock = wall.max(self.snapshot.highest_clock + 1).min(MAX_CLOCK);
         let event = Event::seal(header, body, random_bytes()?)?;
         self.tip = Some(Tip::of(&event));
@@ -218,22 +231,29 @@ impl<'a> Session<'a> {
         })
     }
 
-    /// Appends the staged events and syncs them to disk. Without the lock it does nothing.
-    pub fn commit(&mut self) -> Result<()> {
-        let (Some(lock), Some(tip)) = (&self.lock, self.tip.filter(|_| !self.snapshot.staged.is_empty())) else {
-            return Ok(());
-        };
-        let log_dir = self.store.log_dir();
+    /// The place of a log file among the snapshot's, which need not exist yet.
+    pub(super) fn file_named(&mut self, name: &str) -> usize {
         let files = &mut self.snapshot.files;
-        let id = files.iter().position(|file| file.chain() == Some(tip.chain)).unwrap_or_else(|| {
-            let name = log_files::file_name(tip.chain);
-            files.push(LogFile { path: log_dir.join(&name), length: 0, cursor: Cursor { name, ..Cursor::default() } });
+        files.iter().position(|file| file.cursor.name == name).unwrap_or_else(|| {
+            files.push(LogFile {
+                path: self.store.log_dir().join(name),
+                length: 0,
+                cursor: Cursor { name: name.to_owned(), ..Cursor::default() },
+            });
             files.len() - 1
-        });
-        let file = &mut files[id];
+        })
+    }
+
+    /// Appends lines and syncs them to disk, and says where each is.
+    pub(super) fn append<'e>(
+        &mut self,
+        id: usize,
+        events: impl Iterator<Item = &'e Event>,
+    ) -> Result<Vec<(Hash, Place)>> {
+        let file = &mut self.snapshot.files[id];
         let mut bytes = if lacks_newline(file).doing("read", &file.path)? { vec![b'\n'] } else { Vec::new() };
         let mut places = Vec::new();
-        for event in self.snapshot.staged.values() {
+        for event in events {
             let (offset, length) = (file.length + bytes.len() as u64, event.line().len() as u32);
             places.push((event.hash(), Place { file: id as u32, offset, length }));
             bytes.extend(event.line().bytes().chain([b'\n']));
@@ -246,21 +266,35 @@ impl<'a> Session<'a> {
                 "the event may not have been recorded; see to the disk, then check `handoff log`",
             )
         })?;
-        if let Err(error) = Head::acknowledge(&log_dir, tip) {
-            self.store
-                .observer
-                .warning(&format!("the event is recorded, but its chain's head could not be noted: {error}"));
-        }
-        self.store.renew_spare();
-        if !disk::is_at(&log, &file.path) || !lock.is_in_place() {
-            let cause = format!("{} was deleted or replaced during the write", log_dir.display());
+        if !disk::is_at(&log, &file.path) || !self.lock.as_ref().is_some_and(Lock::is_in_place) {
+            let cause = format!("{} was deleted or replaced during the write", self.store.log_dir().display());
             return Err(Error::new(ErrorKind::Io, cause, "the event may not have been recorded; check `handoff log`"));
         }
         file.length += bytes.len() as u64;
+        Ok(places)
+    }
+
+    /// Appends the staged events and syncs them to disk. Without the lock it does nothing.
+    pub fn commit(&mut self) -> Result<()> {
+        let Some(tip) = self.tip.filter(|_| self.lock.is_some() && !self.snapshot.staged.is_empty()) else {
+            return Ok(());
+        };
+        let (id, staged) =
+            (self.file_named(&log_files::file_name(tip.chain)), std::mem::take(&mut self.snapshot.staged));
+        let appended = self.append(id, staged.values());
+        let places = appended.inspect_err(|_| self.snapshot.staged = staged)?;
+        let observer = &self.store.observer;
+        if let Err(error) = Head::acknowledge(&self.store.log_dir(), tip) {
+            observer.warning(&format!("the event is recorded, but its chain's head could not be noted: {error}"));
+        }
+        self.store.renew_spare();
+        if self.store.is_annexed() {
+            observer.warning(&format!("{} cannot be written from here, so this is kept in the worktree until a command outside the sandbox merges it", self.store.home().display()));
+        }
+        let file = &mut self.snapshot.files[id];
         file.cursor.line = places.last().map_or(0, |(_, place)| place.offset)..file.length;
         file.cursor.tip = Some(tip);
         places.into_iter().for_each(|(hash, place)| self.snapshot.place(hash, place));
-        self.snapshot.staged.clear();
         Ok(())
     }
 

@@ -202,7 +202,7 @@ impl Snapshot {
             |head: &Head| self.files.iter().any(|file| file.cursor.tip.is_some_and(|tip| tip.covers(&head.tip)));
         self.files.iter().any(|file| file.cursor.damaged_lines > 0)
             || self.heads.iter().any(|head| head.tip.seq > 0 && !reached(head) && self.entry(head.tip.hash).is_none())
-            || upkeep::lacks_a_body(&self.state)
+            || upkeep::missing_bodies(&self.state).into_iter().any(|hash| self.is_own(hash))
     }
 
     pub fn event_count(&self) -> usize {

@@ -15,7 +15,10 @@ const FOLDERS: [&str; 2] = ["log", "displaced"];
 
 fn is_kept(folder: &str, name: &str) -> bool {
     !name.starts_with('.')
-        && (folder != "log" || name.ends_with(log_files::EXTENSION) || name.ends_with(head::EXTENSION))
+        && (folder != "log"
+            || [log_files::EXTENSION, head::EXTENSION, super::PEER_EXTENSION]
+                .iter()
+                .any(|extension| name.ends_with(extension)))
 }
 
 fn kept_files(base: &Path, folder: &str) -> Vec<String> {
@@ -27,26 +30,26 @@ fn kept_files(base: &Path, folder: &str) -> Vec<String> {
 impl Store {
     /// The spare's log files that are not among the sorted `names`, with their paths.
     pub(super) fn only_in_spare(&self, names: &[String]) -> Vec<(PathBuf, String)> {
-        let Some(spare) = &self.spare else { return Vec::new() };
+        let Some(spare) = self.spare_dir() else { return Vec::new() };
         let deleted = kept_files(spare, "log").into_iter().filter(|name| names.binary_search(name).is_err());
         deleted.map(|name| (spare.join("log").join(&name), name)).collect()
     }
 
     pub(super) fn restore_from_spare(&self) -> Result<()> {
-        let Some(spare) = &self.spare else { return Ok(()) };
+        let Some(spare) = self.spare_dir() else { return Ok(()) };
         let mut restored = 0;
         for folder in FOLDERS {
             for name in kept_files(spare, folder) {
-                let path = self.dir.join(folder).join(&name);
+                let path = self.home.join(folder).join(&name);
                 if fs::symlink_metadata(&path).is_err() {
-                    disk::create_ignored_dir(&self.dir.join(folder)).doing("create", &self.dir)?;
+                    disk::create_ignored_dir(&self.home.join(folder)).doing("create", &self.home)?;
                     link_or_copy(&spare.join(folder).join(&name), &path).doing("restore", &path)?;
-                    restored += usize::from(!name.ends_with(head::EXTENSION));
+                    restored += usize::from(folder != "log" || name.ends_with(log_files::EXTENSION));
                 }
             }
         }
         if restored > 0 {
-            let (files, store, spare) = (counted(restored, "deleted file"), self.dir.display(), spare.display());
+            let (files, store, spare) = (counted(restored, "deleted file"), self.home.display(), spare.display());
             self.observer
                 .note(&format!("restored {files} of {store} from the spare; to start afresh, delete {spare} as well"));
         }
@@ -54,11 +57,11 @@ impl Store {
     }
 
     /// Brings the spare in step with the store. A git folder that cannot be written is no error.
-    pub(super) fn renew_spare(&self) {
-        let Some(spare) = &self.spare else { return };
+    pub fn renew_spare(&self) {
+        let Some(spare) = self.spare_dir() else { return };
         for folder in FOLDERS {
-            for name in kept_files(&self.dir, folder) {
-                let _ = self.renew(&self.dir.join(folder).join(&name), &spare.join(folder).join(&name), &name);
+            for name in kept_files(&self.home, folder) {
+                let _ = self.renew(&self.home.join(folder).join(&name), &spare.join(folder).join(&name), &name);
             }
         }
     }
@@ -88,7 +91,7 @@ impl Store {
 
     /// After a store's file was rewritten on purpose, drops the old text from the spare too.
     pub(super) fn replace_in_spare(&self, path: &Path) -> Result<()> {
-        let spare = self.spare.as_ref().zip(path.strip_prefix(&self.dir).ok()).map(|(spare, inner)| spare.join(inner));
+        let spare = self.spare_dir().zip(path.strip_prefix(&self.home).ok()).map(|(spare, inner)| spare.join(inner));
         spare
             .filter(|spare| spare.exists())
             .map_or(Ok(()), |spare| relink(path, &spare).doing("renew the spare", &spare))

@@ -2,6 +2,7 @@
 
 mod brief;
 mod concurrency;
+mod convergence;
 mod damage;
 mod dispatch;
 mod drift;
@@ -22,6 +23,7 @@ mod secrets;
 mod stages;
 mod store;
 mod support;
+mod sync;
 mod views;
 mod workflow;
 mod write;

@@ -228,8 +228,8 @@ impl Work<'_> {
     fn require_legible(&self, ticket: &Ticket) -> Result<()> {
         self.ask(|snapshot| match upkeep::unread(&snapshot.state, &ticket.feature) {
             Some(hash) => Err(Error::refused(
-                format!("event {} is from a later version, and may bear on the gates", hash.short()),
-                "upgrade handoff",
+                format!("event {} cannot be read here, and may bear on the gates", hash.short()),
+                "upgrade handoff, or run `handoff sync` if its text has yet to arrive",
             )),
             None if snapshot.saw_damage() => Err(Error::damaged("the gates stay shut while the ledger is damaged")),
             None => Ok(()),

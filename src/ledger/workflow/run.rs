@@ -126,8 +126,8 @@ impl Ledger {
             ("HANDOFF_ACTOR", actor),
         ]);
         command.env_remove("HANDOFF_SESSION");
-        if self.store.dir() != self.project.store_dirs().0 {
-            command.env("HANDOFF_DIR", self.store.dir());
+        if self.store.home() != self.project.store_dirs().0 {
+            command.env("HANDOFF_DIR", self.store.home());
         }
         if runner.output_to_stderr {
             command.stdout(std::io::stderr());

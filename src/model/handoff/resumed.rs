@@ -61,6 +61,8 @@ pub struct Resumed {
     pub age_seconds: u64,
     /// The feature's current handoff, if that is a later one from another branch.
     pub superseded_by: Option<Hash>,
+    /// The feature's other handoffs that were written without seeing this one, and that none has followed.
+    pub diverged: Vec<Handoff>,
     /// What the feature's roles wait to be told.
     pub role_questions: Vec<crate::model::items::Item>,
     /// The stage that the feature is at, if it is going through a workflow.

@@ -6,8 +6,10 @@ use super::scan::{BadLine, Run, Scan};
 use super::{Audit, Problem, ProblemKind};
 use crate::event::{ChainId, Hash};
 use crate::model::upkeep::Gap;
+use crate::store::exchange::RECEIVED;
 use crate::store::head::Tip;
 use crate::store::log_files::{Listing, file_name};
+use crate::text::counted;
 
 struct Judge<'a> {
     scan: &'a Scan,
@@ -25,13 +27,18 @@ pub fn check(mut scan: Scan, listing: &Listing) -> Audit {
         .filter(|_| !unerased.is_empty())
         .flat_map(|run| &run.hashes)
         .filter(|hash| unerased.contains(hash));
-    let notes: Vec<_> = held
+    let mut notes: Vec<_> = held
         .map(|hash| {
-            format!("event {0} is hidden but still on disk; finish with `handoff redact {0} --reason …`", hash.short())
+            format!(
+                "event {0} is hidden but still on disk; finish with `handoff sync` or `handoff redact {0} --reason …`",
+                hash.short()
+            )
         })
         .collect();
     for (spot, hash, chain, seq) in std::mem::take(&mut scan.null_bodies) {
-        if !scan.redacted.contains(&hash) {
+        if !scan.redacted.contains(&hash) && listing.files[spot.file].chain().is_none() {
+            notes.push(format!("event {} came without its text, and its redaction is pending", hash.short()));
+        } else if !scan.redacted.contains(&hash) {
             let message = "the body is null, and no redaction names it".to_owned();
             scan.bad_lines.push(BadLine { spot, kind: ProblemKind::Edited, message, claims: Some(hash) });
             gaps.push(Gap { chain, first: seq, last: seq });
@@ -44,6 +51,7 @@ pub fn check(mut scan: Scan, listing: &Listing) -> Audit {
 
     let mut judge = Judge { scan: &scan, listing, audit: Audit { gaps, ..Audit::default() } };
     judge.bad_lines();
+    judge.received();
     for (chain, runs) in &mut chains {
         let problems = judge.audit.report.problems.len();
         judge.file_order(*chain, runs);
@@ -82,6 +90,24 @@ impl Judge<'_> {
             let file = &self.listing.files[bad.spot.file];
             self.problem(&file.cursor.name, bad.spot.line, bad.kind, bad.message.clone());
             self.audit.bad_lines.entry(file.path.clone()).or_default().push(bad.spot.span.clone());
+        }
+    }
+
+    /// A gap in a received chain is no damage, but an event that was received and is gone is.
+    fn received(&mut self) {
+        let file = self.listing.files.iter().position(|file| file.cursor.name == RECEIVED);
+        let runs = self.scan.runs.iter().filter(|run| Some(run.start.file) == file);
+        self.audit.received = runs.map(|run| run.hashes.len() as u64).sum();
+        let damaged = self.scan.bad_lines.iter().filter(|bad| Some(bad.spot.file) == file).count() as u64;
+        let missing = self.scan.received_count.saturating_sub(self.audit.received + damaged);
+        if missing > 0 {
+            let line = file.map_or(0, |file| self.scan.line_counts[file]) + 1;
+            self.problem(
+                RECEIVED,
+                line,
+                ProblemKind::Deleted,
+                format!("{} received and then lost", counted(missing as usize, "event")),
+            );
         }
     }
 
@@ -126,9 +152,9 @@ impl Judge<'_> {
             .extend(fork.map(|seq| format!("chain {chain} forks at event {seq}; both sides are kept")));
     }
 
-    fn was_held(&self, run: &Run) -> bool {
+    fn was_held(&self, gap: Gap, run: &Run) -> bool {
         self.listing.files[run.start.file].chain() == Some(run.chain)
-            || self.listing.heads.iter().any(|head| head.tip.chain == run.chain)
+            || self.listing.heads.iter().any(|head| head.tip.chain == run.chain && head.tip.seq >= gap.first)
     }
 
     /// Whether repairs have recorded every event of the gap as lost; if so, it becomes a note.
@@ -139,6 +165,7 @@ impl Judge<'_> {
             if known.first <= next { next.max(known.last.saturating_add(1)) } else { next }
         });
         if reached > gap.last {
+            self.audit.lost.push(gap);
             self.audit.report.notes.push(format!(
                 "gap: {} of chain {} lost, as a repair recorded",
                 events(gap),
@@ -169,7 +196,7 @@ impl Judge<'_> {
         if self.excuse(gap) {
             return;
         }
-        if !self.was_held(next) {
+        if !self.was_held(gap, next) {
             self.audit.report.notes.push(format!("gap: {} of chain {} not received", events(gap), gap.chain));
             return;
         }

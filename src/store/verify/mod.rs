@@ -1,7 +1,10 @@
 //! Checks every hash and link in the log, without the cache.
 
+mod checkpoint;
 mod links;
 mod scan;
+
+pub use checkpoint::Checkpoint;
 
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
@@ -11,7 +14,8 @@ use serde::Serialize;
 
 use super::Store;
 use super::head::Tip;
-use crate::error::Result;
+use super::log_files::Listing;
+use crate::error::{Error, Result};
 use crate::event::ChainId;
 use crate::model::upkeep::Gap;
 
@@ -87,14 +91,19 @@ pub struct Audit {
     /// Files whose intact lines must be put back in order.
     pub disordered: HashSet<PathBuf>,
     pub gaps: Vec<Gap>,
+    /// The gaps that repairs have recorded, and that are still there.
+    pub lost: Vec<Gap>,
+    /// How many intact events are in the file of received ones.
+    pub(super) received: u64,
     /// Each chain that has a problem, and its last intact event.
     pub(super) damaged_chains: BTreeMap<ChainId, Option<Tip>>,
 }
 
 impl Store {
-    pub fn audit(&self) -> Result<Audit> {
+    fn scan(&self) -> Result<(scan::Scan, Listing)> {
+        // Read first, as it is written after the events that it counts.
+        let mut scan = scan::Scan { received_count: self.received_count(), ..scan::Scan::default() };
         let listing = self.list()?;
-        let mut scan = scan::Scan::default();
         let total = listing.files.iter().map(|file| file.length).sum();
         let mut done = 0;
         for (index, file) in listing.files.iter().enumerate() {
@@ -102,6 +111,26 @@ impl Store {
             done += file.length;
         }
         self.observer.progress("verifying", total, total);
-        Ok(links::check(scan, &listing))
+        Ok((scan, listing))
+    }
+
+    /// `against` is a checkpoint, and what to call it.
+    pub fn audit(&self, against: Option<(&Checkpoint, &str)>) -> Result<Audit> {
+        let (scan, listing) = self.scan()?;
+        let broken = against.map(|(checkpoint, name)| checkpoint.problems(&scan, name)).unwrap_or_default();
+        let mut audit = links::check(scan, &listing);
+        audit.report.ok &= broken.is_empty();
+        audit.report.problems.extend(broken);
+        Ok(audit)
+    }
+
+    pub fn checkpoint(&self) -> Result<Checkpoint> {
+        let (scan, listing) = self.scan()?;
+        let checkpoint = Checkpoint::of(&scan);
+        if links::check(scan, &listing).report.ok {
+            Ok(checkpoint)
+        } else {
+            Err(Error::damaged("the ledger is damaged, so no checkpoint is made of it"))
+        }
     }
 }

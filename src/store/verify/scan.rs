@@ -56,6 +56,8 @@ pub struct Scan {
     pub repaired: Vec<Gap>,
     pub torn_files: Vec<usize>,
     pub line_counts: Vec<u64>,
+    /// How many events the store says that it has received.
+    pub received_count: u64,
 }
 
 impl Scan {

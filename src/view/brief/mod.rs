@@ -75,6 +75,25 @@ pub fn render(templates: &Templates, resumed: &Resumed, max_bytes: Option<usize>
     variables.full_command.clone_from(&resumed.full_command);
     // An update would build on the later handoff, which this brief does not show.
     variables.continue_command = with_example_flags(&resumed.continue_command, resumed.superseded_by.is_none());
+    for other in &resumed.diverged {
+        let lists = [
+            ("Next", Field::NextSteps),
+            ("Blocker", Field::Blockers),
+            ("Question", Field::OpenQuestions),
+            ("In progress", Field::InProgress),
+            ("Accomplished", Field::Accomplished),
+        ];
+        let items = lists
+            .iter()
+            .flat_map(|(label, field)| other.list(*field).iter().map(move |item| format!("{label}: {item}")));
+        let lead = format!("{} ({}); all of it: handoff show {}", other.task, other.status, other.hash.short());
+        let items = std::iter::once(lead)
+            .chain(items)
+            .chain((!other.notes.is_empty()).then(|| format!("Notes: {}", other.notes)))
+            .collect();
+        let title = format!("Diverged: also handed off {} by {}, unseen by this one", other.time.age(now), other.actor);
+        variables.parts.extend(Part::list("diverged", &title, items, Keep::First).map(Part::essential));
+    }
     let waiting = resumed.role_questions.iter().map(|question| {
         format!("{}: {} [{}]", question.role.as_deref().unwrap_or_default(), question.text, question.id)
     });
