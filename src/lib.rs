@@ -34,10 +34,11 @@ mod view;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{ChainId, Event, Hash, Header, Timestamp, parse_age};
 pub use ledger::{
-    Amendment, Closed, Closing, Dispatch, Explanation, Features, Import, ImportKind, ImportedFile, IndexFiles,
-    IndexSummary, Ledger, LogFilter, NewJournal, NewMemory, NewRow, NewTicket, Options, Overview, Recall, Receipt,
-    Redaction, Remembered, RenderedView, Repair, Resume, Returned, Runner, SignedCheckpoint, StageOutcome,
-    StageRequest, SyncDirection, SyncRequest, Unsynced, ViewState, WorkflowCheck, WorkflowInit, WorkflowProblem,
+    Amendment, Diff, Difference, Report, Coverage, Producer, Provenance, FeatureStages, Closed, Closing, Dispatch, Explanation, Features, Finding, HookAgent, HookReply, Import, ImportKind,
+    ImportedFile, IndexFiles, IndexSummary, Ledger, LogFilter, Moment, NewJournal, NewMemory, NewRow, NewTicket,
+    Options, Overview, Recall, Receipt, Redaction, Remembered, RenderedView, Repair, Resume, Returned, Runner,
+    SignedCheckpoint, StageOutcome, StageRequest, SyncDirection, SyncRequest, ToolCall, Unsynced, ViewState,
+    WorkflowCheck, WorkflowInit,
 };
 pub use model::clash::Clash;
 pub use model::dispatch::{DispatchState, DispatchSummary, Manifest, ManifestFiles};
@@ -53,6 +54,7 @@ pub use model::journal::{
     Priorities,
 };
 pub use model::memory::{Memory, MemoryKind};
+pub use model::oversight::LooseChanges;
 pub use model::progress::{ProgressRow, ProgressSummary, StepStatus};
 pub use model::role::{NewContext, Role, RoleContext, RoleStatus};
 pub use model::schema::event_schemas;

@@ -7,6 +7,7 @@ pub fn run() {
     let project = handoffs(10, 1);
     let made = project.json("dispatch new --agent coder --task Work --success-criteria Tests --must-read README.md --must-not-touch src/lib/");
     let allows = format!("dispatch allows {} --write src/main.rs", made["id"].as_str().unwrap());
+    project.ok(&format!("dispatch claim {} --session-id s1", made["id"].as_str().unwrap()));
     let mut timings = Timings::default();
     for _ in 0..ROUNDS {
         timings.round([("`dispatch allows`", project.command(&allows)), (GIT, crate::timing::rev_parse(&project))]);

@@ -119,16 +119,28 @@ pub fn with<B, T>(builder: B, value: Option<T>, set: impl FnOnce(B, T) -> B) -> 
     }
 }
 
+impl Globals {
+    pub fn dir(&self) -> &Path {
+        self.dir.as_deref().unwrap_or(Path::new("."))
+    }
+
+    pub fn feature_at_hand(&self) -> Outcome<Option<String>> {
+        flag_or_variable(self.feature.as_ref(), "HANDOFF_FEATURE")
+    }
+
+    pub fn options(&self) -> Outcome<Options> {
+        let mut options = with(Options::new(), flag_or_variable(self.actor.as_ref(), "HANDOFF_ACTOR")?, Options::actor);
+        options = with(options, flag_or_variable(self.session_id.as_ref(), "HANDOFF_SESSION")?, Options::session);
+        options = with(options, std::env::var_os("HANDOFF_DIR").filter(|dir| !dir.is_empty()), Options::store_dir);
+        Ok(with(options, self.at.clone(), Options::at))
+    }
+}
+
 impl App {
     pub fn new(globals: Globals) -> Outcome<Self> {
-        let mut options = Options::new().observer(Arc::new(Terminal::default()));
-        options = with(options, flag_or_variable(globals.actor.as_ref(), "HANDOFF_ACTOR")?, Options::actor);
-        options = with(options, flag_or_variable(globals.session_id.as_ref(), "HANDOFF_SESSION")?, Options::session);
-        options = with(options, std::env::var_os("HANDOFF_DIR").filter(|dir| !dir.is_empty()), Options::store_dir);
-        options = with(options, globals.at.clone(), Options::at);
         Ok(Self {
-            ledger: options.open(globals.dir.as_deref().unwrap_or(Path::new(".")))?.into(),
-            feature: flag_or_variable(globals.feature.as_ref(), "HANDOFF_FEATURE")?,
+            ledger: globals.options()?.observer(Arc::new(Terminal::default())).open(globals.dir())?.into(),
+            feature: globals.feature_at_hand()?,
             globals,
             stdout: BufWriter::new(io::stdout().lock()),
         })
@@ -136,8 +148,13 @@ impl App {
 
     /// A path argument, taken from the folder that -C names.
     pub fn path(&self, path: &Path) -> PathBuf {
-        self.globals.dir.as_deref().unwrap_or(Path::new("")).join(path)
+        self.globals.dir().join(path)
     }
+
+pub fn write_file(&self, path: &Path, text: &str) -> Outcome {
+ let failed = |error| Error::new(ErrorKind::Io, format!("cannot write {}: {error}", path.display()), "give another path");
+ Ok(std::fs::write(self.path(path), text).map_err(failed)?)
+}
 
     /// Opens a file argument, with the name to call it by. `-` is stdin.
     pub fn input<'a>(&self, path: &'a Path) -> Outcome<(&'a Path, Box<dyn Read>)> {

@@ -3,7 +3,10 @@
 mod answer;
 mod app;
 mod arguments;
+mod diff;
 mod dispatch;
+mod report;
+mod why;
 mod drift;
 mod feature;
 mod import;
@@ -18,6 +21,7 @@ mod repair;
 mod replay;
 mod resume;
 mod role;
+mod setup;
 mod show;
 mod stage;
 mod status;
@@ -30,6 +34,8 @@ mod write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+pub use log::event_line;
 
 use app::{App, Failure, Globals, Outcome};
 
@@ -90,10 +96,16 @@ enum Command {
     Remember(memory::RememberArgs),
     /// Search what was remembered
     Recall(memory::RecallArgs),
-    /// Say where the ledger is and what is open
+    /// Say what is open, and what waits for a person
     Status,
     /// List events, newest first
-    Log(log::Args),
+    Log(Box<log::Args>),
+/// Say what changed in the state between two events or times
+Diff(diff::Args),
+/// Say who produced a file, from what, and which gates covered it
+Why(why::Args),
+/// Write a report as one HTML file
+Report(report::Args),
     /// Print one event
     Show(show::Args),
     /// Print the whole state as JSON, computed from the log alone
@@ -104,19 +116,56 @@ enum Command {
     Verify(verify::Args),
     /// Print a statement of every chain's heads, to verify against later
     Checkpoint(sync::CheckpointArgs),
-    /// Send events to other machines, and receive theirs
+    /// Exchange events with a remote: the one named, else the configured one, else origin
     Sync(sync::Args),
     /// Set damaged lines aside and refill what is lost from remotes
     Repair(sync::Place),
     /// Remove an event's text, or a secret, from every file of the ledger
     Redact(redact::Args),
+    /// Wire the ledger into agent hosts: hooks, the MCP server, a skill and a slash command
+    Setup(setup::Args),
+    /// Take the ledger out of every host
+    Uninstall(setup::UninstallArgs),
+    /// Check the store, the config, the templates, the PATH and each host's wiring
+    Doctor,
+    /// Print the protocol for any other agent
+    Instructions(setup::InstructionsArgs),
+    /// Answer a host's hook; it reads the payload on stdin, and always exits 0
+    Hook {
+        /// The host
+        host: crate::host::Host,
+    },
+    /// Serve the ledger to an MCP client on stdio
+    Mcp,
+}
+
+/// The whole command line if it calls a hook, which no mistake in it may turn into a failure.
+fn hook_arguments() -> Option<Vec<String>> {
+    let words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let is_hook = words.iter().position(|word| word == "hook").is_some_and(|at| {
+        let is_flag = |word: &String| word.starts_with('-');
+        let is_value =
+            |at: usize| at > 0 && is_flag(&words[at - 1]) && !words[at - 1].contains('=') && words[at - 1] != "--json";
+        (0..at).all(|at| is_flag(&words[at]) || is_value(at))
+            && (!is_value(at) || words.get(at + 1).is_some_and(|next| crate::host::Host::named(next).is_some()))
+    });
+    (is_hook && !words.iter().any(|word| word == "--help" || word == "-h")).then_some(words)
 }
 
 pub fn main() -> ExitCode {
+    if let Some(arguments) = hook_arguments() {
+        crate::hook::run(&arguments);
+        return ExitCode::SUCCESS;
+    }
     let outcome = Cli::try_parse_from(arguments::protected(std::env::args_os())).map_err(Failure::Arguments).and_then(
         |mut cli| {
             if let Command::Progress(progress::Command::Append { agent: agent @ Some(_), .. }) = &mut cli.command {
                 cli.globals.actor = agent.take();
+            }
+            if matches!(cli.command, Command::Mcp) {
+                let (dir, feature, options) =
+                    (cli.globals.dir().to_owned(), cli.globals.feature_at_hand()?, cli.globals.options()?);
+                return Ok(crate::mcp::Server { dir, feature, options }.serve_stdio()?);
             }
             let mut app = App::new(cli.globals)?;
             let outcome = run(cli.command, &mut app);
@@ -142,11 +191,20 @@ fn run(command: Command, app: &mut App) -> Outcome {
         Command::Workflow(command) => workflow::run(command, app),
         Command::Stage(command) => stage::run(command, app),
         Command::Dispatch(command) => dispatch::run(command, app),
+        Command::Setup(args) => setup::run(args, app),
+        Command::Uninstall(args) => setup::uninstall(args, app),
+        Command::Doctor => setup::doctor(app),
+        Command::Instructions(args) => setup::instructions(args, app),
+        // These have stdout to themselves, and are run before there is an `App`.
+        Command::Hook { .. } | Command::Mcp => Ok(()),
         Command::Drift => drift::run(app),
         Command::Import(args) => import::run(args, app),
         Command::Redact(args) => redact::run(args, app),
         Command::Status => status::run(app),
-        Command::Log(args) => log::run(args, app),
+        Command::Log(args) => log::run(*args, app),
+Command::Diff(args) => diff::run(args, app),
+Command::Why(args) => why::run(args, app),
+Command::Report(args) => report::run(args, app),
         Command::Show(args) => show::run(args, app),
         Command::Replay(args) => replay::run(args, app),
         Command::Render(args) => render::run(args, app),

@@ -1,8 +1,13 @@
 //! `handoff status`
 
-use handoff_ledger::Timestamp;
+use handoff_ledger::{StageState, Timestamp};
 
 use super::app::{App, Outcome, counted, one_line};
+
+fn section(title: &str, rows: impl Iterator<Item = Vec<String>>, app: &mut App) -> Outcome {
+    let rows: Vec<_> = rows.map(|row| [vec![String::new()], row].concat()).collect();
+    if rows.is_empty() { Ok(()) } else { app.line(format!("\n{title}")).and_then(|()| app.table(rows)) }
+}
 
 pub fn run(app: &mut App) -> Outcome {
     let overview = app.ledger.status(app.globals.feature.as_deref())?;
@@ -12,33 +17,20 @@ pub fn run(app: &mut App) -> Outcome {
         overview.spare.iter().try_for_each(|spare| app.line(format!("Spare    {spare}")))?;
         overview.branch.iter().try_for_each(|branch| app.line(format!("Branch   {branch}")))?;
         app.line(match overview.updated {
-            Some(time) => {
-                format!("Ledger   {}, the last {}", counted(overview.events, "event"), time.age(Timestamp::now()))
-            }
+            Some(time) => format!("Ledger   {}, the last {}", counted(overview.events, "event"), time.age(Timestamp::now())),
             None => "Ledger   empty; start it with `handoff write --task \"…\"`".to_owned(),
         })?;
-        for remote in &overview.unsynced {
-            app.line(format!("Sync     {}: {} to send", remote.remote, counted(remote.events, "event")))?;
-        }
-        for clash in &overview.clashes {
-            app.line(format!("Clash    {}: {} (event {})", clash.feature, clash.message, clash.hash.short()))?;
-        }
-        if !overview.open_features.is_empty() {
-            app.line("\nOpen features")?;
-            app.table(
-                overview
-                    .open_features
-                    .iter()
-                    .map(|feature| [vec![String::new()], super::feature::row(feature)].concat()),
-            )?;
-        }
-        if !overview.open_questions.is_empty() {
-            app.line("\nOpen questions (handoff answer ID TEXT)")?;
-        }
-        for question in &overview.open_questions {
-            let asker: Vec<_> = question.feature.iter().chain(&question.role).map(String::as_str).collect();
-            app.line(format!("  {}  {}: {}", question.id, asker.join(", "), one_line(&question.text)))?;
-        }
+        let attention = overview.attention();
+        (!attention.is_empty()).then(|| app.line("\nNeeds attention")).transpose()?;
+        attention.iter().try_for_each(|finding| app.line(format!("  {}\n    {}", one_line(&finding.message), finding.fix)))?;
+        let staged = overview.in_progress.iter().map(|started| {
+            let stage = started.stages.iter().find(|stage| !matches!(stage.state, StageState::Finished | StageState::Approved));
+            let gates: Vec<_> = started.stages.iter().filter(|stage| stage.gate).map(|gate| format!("{} {}", gate.stage, gate.state.as_str())).collect();
+            vec![started.feature.clone(), started.title.clone(), stage.map_or("ready to close".to_owned(), |stage| format!("at {} ({})", stage.stage, stage.state.as_str())), gates.join(", ")]
+        });
+        section("In the workflow", staged, app)?;
+        section("Open features", overview.open_features.iter().map(super::feature::row), app)?;
+        section("Open dispatches", overview.open_dispatches.iter().map(super::dispatch::row), app)?;
         if overview.truncated {
             app.line("\nMore is open: see `handoff feature list`, and `handoff status --feature NAME`.")?;
         }

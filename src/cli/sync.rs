@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use handoff_ledger::{Error, ErrorKind, SyncDirection, SyncRequest, Synced};
+use handoff_ledger::{ErrorKind, SyncDirection, SyncRequest, Synced};
 
 use super::app::{App, Failure, Outcome, counted, with};
 use super::arguments::Text;
@@ -11,7 +11,7 @@ use super::terminal::say;
 
 #[derive(clap::Args)]
 pub struct Place {
-    /// A git remote's name or a nats:// URL [default: the configured remote, else origin]
+    /// A git remote's name or a nats:// URL
     remote: Option<Text>,
     /// A folder, such as .handoff/shared
     #[arg(long = "dir", value_name = "PATH", conflicts_with = "remote")]
@@ -113,9 +113,7 @@ pub fn checkpoint(args: CheckpointArgs, app: &mut App) -> Outcome {
     };
     let files = [(out.clone(), Some(&*checkpoint.statement)), (out.with_added_extension("sig"), signature)];
     for (path, text) in files.iter().filter_map(|(path, text)| Some((path, (*text)?))) {
-        std::fs::write(app.path(path), text).map_err(|error| {
-            Error::new(ErrorKind::Io, format!("cannot write {}: {error}", path.display()), "give another path")
-        })?;
+app.write_file(path, text)?;
     }
     app.result(&checkpoint, |app| app.line(format!("wrote {}", out.display())))
 }

@@ -28,7 +28,7 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
         app.line(match report.problems.len() {
             0 => format!("ok: {intact}"),
             problems => format!(
-                "damaged: {}, {intact}; `handoff repair` keeps all that is intact",
+                "damaged: {}, {intact}; `handoff repair` keeps all that is intact, and `handoff sync --pull` fetches what a remote has",
                 counted(problems, "problem")
             ),
         })

@@ -63,6 +63,9 @@ pub struct Args {
     /// Read the handoff from Markdown or JSON (- for stdin); flags override it
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
+    /// With --from, record nothing if the ledger has that text already
+    #[arg(long, requires = "from")]
+    if_new: bool,
     /// Keep from the feature's handoff whatever is not given; a list flag with no value empties its list
     #[arg(long)]
     update: bool,
@@ -85,6 +88,11 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
         Some(path) => app.input(path).and_then(|(name, reader)| Ok(app.ledger.read_handoff(name, reader)?))?,
         None => NewHandoff::new(),
     };
+    if let Some(hash) = args.if_new.then(|| app.ledger.recorded_as(&new)).transpose()?.flatten() {
+        return app.result(&serde_json::json!({"hash": hash}), |app| {
+            app.line(format!("Recorded already (event {})", hash.short()))
+        });
+    }
     let lists = [
         (Field::Accomplished, args.accomplished),
         (Field::InProgress, args.in_progress),

@@ -44,6 +44,17 @@ impl Ledger {
         Ok(NewHandoff { source_session: document.session, ..document.handoff })
     }
 
+    /// The event that holds a document that was [read](Self::read_handoff), or that it is an unedited view of.
+    pub fn recorded_as(&self, read: &NewHandoff) -> Result<Option<Hash>> {
+        let Some(source) = &read.source else { return Ok(None) };
+        let shown = crate::view::stamp::read(&source.text).filter(|stamp| stamp.unedited).map(|stamp| stamp.event);
+        self.query(|snapshot| {
+            Ok(shown
+                .filter(|event| snapshot.entry(*event).is_some())
+                .or_else(|| model::recorded_source(&snapshot.state, text_key(&source.text))))
+        })
+    }
+
     pub(super) fn masked(&self, name: &str, text: String) -> String {
         let std::borrow::Cow::Owned(masked) = self.secrets.mask(&text) else { return text };
         self.observer().warning(&super::work::masked_warning(name));

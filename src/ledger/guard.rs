@@ -7,17 +7,17 @@ use crate::model::guard::{Access, Permission, Target};
 use crate::model::ticket::{self, StageGuard};
 use crate::text::{shell_flag, shell_word};
 
-pub(super) fn stage_permission(guard: &StageGuard, access: Access, target: Target) -> Permission {
+pub(super) fn stage_permission(guard: &StageGuard, access: Access, target: Target, session_flag: &str) -> Permission {
     let refusal = guard.writes.refusal(&target).filter(|_| access == Access::Write).map(|why| {
         let stage = format!("{} {}", shell_word(&guard.stage), shell_flag("--feature", &guard.feature));
-        format!("stage {} may not write {}: it {why}. Leave that to the stage that owns it; `handoff stage cancel {stage}` ends this one", guard.stage, target.real)
+        format!("stage {} may not write {}: it {why}. Leave that to the stage that owns it; `handoff stage cancel {stage}{session_flag}` ends this one", guard.stage, target.real)
     });
     target.permission(refusal)
 }
 
 impl Ledger {
     pub(super) fn dispatch_permission(&self, guard: &DispatchGuard, access: Access, target: Target) -> Permission {
-        let refusal = guard.refusal(access, &target, || self.project.birth(&target.real));
+        let refusal = guard.refusal(access, &target, &self.session_flag(), || self.project.birth(&target.real));
         target.permission(refusal)
     }
 
@@ -30,7 +30,7 @@ impl Ledger {
                 Ok(dispatch::guard(&snapshot.state, &summary.id).filter(|_| summary.state.is_out()).ok_or(summary))
             }
         })?;
-        let target = self.project.target(&self.project.cwd, path, self.store.dir());
+        let target = self.project.target(&self.project.cwd, path, self.store.home());
         Ok(match guard {
             Ok(guard) => self.dispatch_permission(&guard, access, target),
             Err(ended) => target.permission(Some(format!(
@@ -51,6 +51,11 @@ impl Ledger {
                 })
             })
         })?;
-        Ok(stage_permission(&guard, access, self.project.target(&self.project.cwd, path, self.store.dir())))
+        Ok(stage_permission(
+            &guard,
+            access,
+            self.project.target(&self.project.cwd, path, self.store.home()),
+            &self.session_flag(),
+        ))
     }
 }

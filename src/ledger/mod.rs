@@ -1,12 +1,19 @@
 //! The public API, and its one path: lock, load, decide, append, project.
 
+mod attention;
 mod checkpoint;
+mod diff;
+mod filter;
+mod redactions_received;
+mod report;
+mod why;
 mod dispatch;
 mod documents;
 mod features;
 mod guard;
 mod handoff;
 mod history;
+mod hooks;
 mod import;
 mod index;
 mod items;
@@ -22,6 +29,7 @@ mod resume;
 mod roles;
 mod routing;
 mod sync;
+mod upkeep;
 mod views;
 mod work;
 mod workflow;
@@ -29,23 +37,26 @@ mod workflow;
 pub use checkpoint::SignedCheckpoint;
 pub use dispatch::{Amendment, Dispatch, Returned};
 pub use features::Features;
-pub use history::LogFilter;
+pub use diff::{Diff, Difference};
+pub use filter::LogFilter;
+pub use report::Report;
+pub use why::{Coverage, Producer, Provenance};
+pub use hooks::{HookAgent, HookReply, Moment, ToolCall};
 pub use import::{Import, ImportKind, ImportedFile};
 pub use index::{IndexFiles, IndexSummary};
 pub use journal::NewJournal;
 pub use memory::{NewMemory, Recall, Remembered};
-pub use overview::Overview;
+pub use overview::{FeatureStages, Overview};
 pub use progress::NewRow;
 pub use redact::Redaction;
 pub use repair::Repair;
 pub use resume::Resume;
 pub use routing::Explanation;
 pub use sync::{SyncDirection, SyncRequest, Unsynced};
+pub use upkeep::Finding;
 pub use views::{RenderedView, ViewState};
 pub use work::Receipt;
-pub use workflow::{
-    Closed, Closing, NewTicket, Runner, StageOutcome, StageRequest, WorkflowCheck, WorkflowInit, WorkflowProblem,
-};
+pub use workflow::{Closed, Closing, NewTicket, Runner, StageOutcome, StageRequest, WorkflowCheck, WorkflowInit};
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -193,7 +204,7 @@ impl Ledger {
 
     fn templates(&self) -> Templates {
         let language = self.project.config.language.as_deref().map(crate::text::prose::language_name);
-        Templates::new(self.project.templates_dir(), language, self.store.observer.clone())
+        Templates::new(self.project.templates_dir(), language, self.session_flag(), self.store.observer.clone())
     }
 }
 

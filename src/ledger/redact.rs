@@ -55,7 +55,7 @@ fn spellings(text: &str) -> Vec<String> {
     all.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect()
 }
 
-fn holds(json: &str, texts: &[String]) -> bool {
+pub(super) fn holds(json: &str, texts: &[String]) -> bool {
     json::strings(json).any(|string| texts.iter().any(|text| string.contains(text)))
 }
 
@@ -77,7 +77,7 @@ fn kept_of(event: &Event, texts: &[String]) -> String {
 }
 
 /// The event's own words, in each of their spellings.
-fn prose_of(event: &Event) -> Vec<String> {
+pub(super) fn prose_of(event: &Event) -> Vec<String> {
     let kept = kept_of(event, &[]);
     let is_prose = |string: &str| {
         string.len() >= TELLING_BYTES && !kept.contains(string) && !string.bytes().all(|byte| byte.is_ascii_hexdigit())
@@ -202,33 +202,13 @@ impl Ledger {
         }
     }
 
-    /// Erases the bodies that are hidden and still on disk, and says how many.
-    pub(super) fn erase_redacted(&self) -> Result<usize> {
-        let hidden = self.query(|snapshot| {
-            let targets = upkeep::redactions(&snapshot.state)
-                .into_iter()
-                .filter_map(|(_, target)| snapshot.event(&snapshot.entry(target)?));
-            Ok(targets
-                .filter(|event| event.body().is_some() && upkeep::kept_body(&snapshot.state, event).is_some())
-                .collect::<Vec<_>>())
-        })?;
-        if hidden.is_empty() || self.store.is_annexed() {
-            return Ok(0);
-        }
-        let (targets, texts): (HashSet<_>, Vec<_>) =
-            (hidden.iter().map(Event::hash).collect(), hidden.iter().flat_map(prose_of).collect());
-        self.scrub_views()?;
-        self.redact_other_worktrees();
-        self.transact(|work| work.session.get_mut().erase(&targets, &texts)).map(|()| targets.len())
-    }
-
-    fn scrub_views(&self) -> Result<()> {
+    pub(super) fn scrub_views(&self) -> Result<()> {
         self.change(|work| {
             work.existing_views_will_change().and_then(|()| work.record_redactions(&[], "", &[])).map(drop)
         })
     }
 
-    fn redact_other_worktrees(&self) {
+    pub(super) fn redact_other_worktrees(&self) {
         for root in self.project.sibling_roots() {
             let rendered = Project::discover(&root).and_then(|project| {
                 if project.store_dirs().0 != self.store.home() {
@@ -279,7 +259,7 @@ impl Ledger {
 
 impl Work<'_> {
     /// Records the redactions, and renders the marked views anew without what they withdraw.
-    fn record_redactions(&mut self, targets: &[Event], reason: &str, texts: &[String]) -> Result<Option<Hash>> {
+    pub(super) fn record_redactions(&mut self, targets: &[Event], reason: &str, texts: &[String]) -> Result<Option<Hash>> {
         let mut drafts = Vec::new();
         for event in targets {
             if event.body().is_some() && self.ask(|snapshot| Ok(upkeep::kept_body(&snapshot.state, event)))?.is_none() {

@@ -58,7 +58,7 @@ impl Ledger {
     pub(super) fn locate_remote(&self, name: Option<&str>, dir: Option<&Path>) -> Result<Located> {
         let (project, config) = (&self.project, &self.project.config.sync);
         let dir = dir
-            .map(|dir| project.cwd.join(dir))
+            .map(|dir| if dir.starts_with(STORE_DIR) { project.root.join(dir) } else { project.cwd.join(dir) })
             .or_else(|| Some(project.root.join(config.dir.as_ref().filter(|_| name.is_none())?)));
         if let Some(dir) = dir {
             let real = project.target(

@@ -4,10 +4,10 @@ use super::Ledger;
 use super::work::{Work, load_handoff};
 use crate::error::Result;
 use crate::event::{Order, Timestamp};
-use crate::model::dispatch;
 use crate::model::feature::{self, Feature};
 use crate::model::handoff::{self, Choice, Handoff, RecordedHandoff, Resumed};
 use crate::model::items::{self, Item, ItemKind};
+use crate::model::{dispatch, oversight};
 use crate::store::Snapshot;
 use crate::text::{excerpt, shell_flag};
 use crate::view::brief;
@@ -54,6 +54,11 @@ impl Ledger {
     pub fn resume(&self, request: &Resume) -> Result<Resumed> {
         self.join_shared_folder();
         self.sync_unasked(super::SyncDirection::Pull, true);
+self.resume_here(request)
+}
+
+/// As [`resume`](Self::resume), asking no remote.
+pub(super) fn resume_here(&self, request: &Resume) -> Result<Resumed> {
         let (mut resumed, recorded, checkout) = self.look(|work| {
             work.absorb_views()?;
             let chosen = work.ask(|snapshot| work.choose(snapshot, request));
@@ -122,11 +127,8 @@ impl Work<'_> {
         let apart = feature.heads.iter().rev().filter(|head| **head != rank.hash && feature.heads.contains(&rank.hash));
         let diverged = apart.map(|head| load_handoff(snapshot, *head).map(|recorded| Handoff::as_written(&recorded)));
         let named = shell_flag("--feature", &feature.name);
-        let mut same_again = match (superseded_by, chosen_by, &self.ledger.session) {
-            (None, ..) => format!(" {named}"),
-            (Some(_), Choice::Session, Some(session)) => format!(" {}", shell_flag("--session-id", session)),
-            (Some(_), ..) => String::new(),
-        };
+        let session = self.ledger.session_flag();
+        let mut same_again = if superseded_by.is_none() { format!(" {named}{session}") } else { session.clone() };
         same_again.extend(self.ledger.at.iter().map(|at| format!(" {}", shell_flag("--at", at))));
         let resumed = Resumed {
             drift: None,
@@ -145,7 +147,9 @@ impl Work<'_> {
             role_questions: role_questions(snapshot, Some(&feature.name)),
             other_features: others.take(OTHER_FEATURES).map(Into::into).collect(),
             ledger_damaged: snapshot.saw_damage(),
-            continue_command: format!("handoff write {named}"),
+            continue_command: format!("handoff write {named}{session}"),
+            loose_changes: oversight::loose_changes(state, &self.ledger.project.worktree_id(), &self.line),
+            session_flag: session,
             full_command: format!("handoff resume{same_again} --full"),
             handoff,
         };

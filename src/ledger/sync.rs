@@ -41,6 +41,7 @@ pub struct SyncRequest {
     dir: Option<PathBuf>,
     direction: SyncDirection,
     confirmed: bool,
+ is_unasked: bool,
 }
 
 impl SyncRequest {
@@ -78,6 +79,8 @@ pub struct Unsynced {
     pub remote: String,
     /// How many, counted up to 1,000. After a redaction or a repair all count until the next sync.
     pub events: usize,
+ /// The command that sends them.
+ pub command: String,
 }
 
 impl Ledger {
@@ -114,11 +117,21 @@ impl Ledger {
         if request.direction != SyncDirection::Pull && self.store.exists() {
             self.look(|work| work.absorb_views())?;
         }
+self.refuse_a_missing_folder(located, request.direction)?;
         let mut synced = self.round(located, remote, request, limits::LOCK_WAIT)?;
-        peers::remember(&self.store, &located.address, request.direction != SyncDirection::Pull, synced.sent > 0)?;
+        peers::remember(&self.store, &located.address, request.direction != SyncDirection::Pull, false)?;
         synced.erased = self.erase_redacted()?;
         Ok(synced)
     }
+
+/// A drive that is not mounted would otherwise pass for an empty remote.
+fn refuse_a_missing_folder(&self, located: &Located, direction: SyncDirection) -> Result<()> {
+ let is_expected = direction == SyncDirection::Pull || peers::find(&self.store, &located.address).is_some_and(|peer| peer.has_pushed);
+ match &located.address {
+  Address::Folder(dir) if is_expected && !dir.is_dir() => Err(Error::not_found(format!("there is no folder {}", dir.display()), "check the path and that its drive is mounted, or create it to start anew")),
+  _ => Ok(()),
+ }
+}
 
     fn round(
         &self,
@@ -131,23 +144,21 @@ impl Ledger {
             self.store.write_within(wait)?.finish();
         }
         let _turn = self.store.take_turn(&located.key, wait)?;
-        let mut exchange = Exchange::begin(&self.store, remote, &located.key)?;
+        let mut exchange = Exchange::begin(&self.store, remote, &located.key, request.direction != SyncDirection::Pull)?;
         if request.direction != SyncDirection::Push || exchange.is_first() {
             exchange.pull(request.direction != SyncDirection::Push)?;
         }
+if !request.is_unasked && (exchange.has_redactions || !self.hidden_events()?.is_empty()) { self.redact_copies()?; }
         if request.direction != SyncDirection::Pull {
-            if !peers::find(&self.store, &located.address)
-                .is_some_and(|peer| peer.has_pushed || (request.confirmed && peer.may_push))
-            {
-                self.announce(&exchange, located, request.confirmed)?;
-            }
+let is_first = !peers::find(&self.store, &located.address).is_some_and(|peer| peer.has_pushed);
+if is_first && self.announce(&exchange, located, request.confirmed)? { peers::remember(&self.store, &located.address, true, true)?; }
             exchange.push()?;
         }
         Ok(Synced { remote: located.label.clone(), ..exchange.synced })
     }
 
-    /// Says what a first push will publish, and has that confirmed.
-    fn announce(&self, exchange: &Exchange, located: &Located, confirmed: bool) -> Result<()> {
+    /// Says what a first push will publish, and has that confirmed. False if there is nothing.
+    fn announce(&self, exchange: &Exchange, located: &Located, confirmed: bool) -> Result<bool> {
         let (mut count, mut features) = (0, BTreeSet::new());
         exchange.each_lacking(|event| {
             count += 1;
@@ -155,12 +166,12 @@ impl Ledger {
             ControlFlow::Continue(())
         })?;
         if count == 0 {
-            return Ok(());
+            return Ok(false);
         }
         let (events, label) = (counted(count, "event"), &located.label);
         self.observer().note(&format!("this first push will publish {events} to {label}, with their notes, paths and names, for all who can read it. Features: {}", listed(features)));
         match confirmed || self.observer().confirm("Publish them?") {
-            true => Ok(()),
+            true => Ok(true),
             false => Err(Error::refused("nothing was published", "run it again and answer yes, or give --pull")),
         }
     }
@@ -187,29 +198,30 @@ impl Ledger {
                 continue;
             }
             let (request, deadline) = (
-                SyncRequest::new().direction(direction).confirmed(true),
+                SyncRequest { direction, confirmed: true, is_unasked: true, ..SyncRequest::new() },
                 Instant::now() + UNASKED_WAIT.min(self.lock_wait),
             );
             match self
                 .connect(&located, Some(deadline))
                 .and_then(|mut remote| self.round(&located, &mut *remote, &request, Duration::from_secs(1)))
             {
-                Ok(synced) => synced
-                    .refused
-                    .iter()
-                    .for_each(|why| self.observer().warning(&format!("refused from {}: {why}", located.label))),
+                Ok(synced) => {
+ synced.refused.iter().for_each(|why| self.observer().warning(&format!("refused from {}: {why}", located.label)));
+ let hidden = if synced.received > 0 { self.hidden_events().map_or(0, |hidden| hidden.len()) } else { 0 };
+ if hidden > 0 { self.observer().warning(&format!("a redaction from {} hides the text of {}; the next `handoff sync` erases it and passes it on", located.label, counted(hidden, "event"))); }
+}
                 Err(error) => self.observer().warning(&format!("not synced with {}: {}", located.label, error.cause())),
             }
         }
     }
 
-    /// A store that is new takes to a shared folder that it finds in the work tree.
+    /// A store that has written nothing yet takes to a shared folder that it finds in the work tree.
     pub(super) fn join_shared_folder(&self) {
-        if self.at.is_none() && !self.store.exists() && self.shared_dir().is_some() {
+        if self.at.is_none() && self.shared_dir().is_some() && peers::find(&self.store, &Address::Shared).is_none() && !self.store.has_written() {
             let joined = self
                 .store
                 .write_within(self.lock_wait)
-                .and_then(|_lock| peers::remember(&self.store, &Address::Shared, true, true));
+                .and_then(|_lock| peers::remember(&self.store, &Address::Shared, true, false));
             match joined {
                 Ok(()) => self.sync_unasked(SyncDirection::Pull, false),
                 Err(error) => {
@@ -226,6 +238,10 @@ impl Ledger {
         let known = peers::all(&self.store).into_iter().map(|peer| self.located(peer.address));
         let mut received = 0;
         for located in named.map_or_else(|| known.collect(), |named| vec![named]) {
+if let Err(error) = self.refuse_a_missing_folder(&located, SyncDirection::Pull) {
+ self.observer().warning(&format!("nothing was refilled: {error}"));
+ continue;
+}
             Progress::default().save(&self.store, &located.key);
             let request = SyncRequest::new().direction(SyncDirection::Pull);
             match self
@@ -248,7 +264,8 @@ impl Ledger {
                 events += 1;
                 if events < COUNTED { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             })?;
-            Ok(Unsynced { remote: located.label, events })
+            let flag = if matches!(located.address, Address::Folder(_) | Address::Shared) { "--dir " } else { "" };
+Ok(Unsynced { command: format!("handoff sync {flag}{}", crate::text::shell_word(&located.label)), remote: located.label, events })
         };
         peers::all(&self.store)
             .into_iter()

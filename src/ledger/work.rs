@@ -53,6 +53,8 @@ pub(super) struct Work<'a> {
     pub changed: BTreeSet<View>,
     /// For each view's file, the hash of the content that is known to be in the ledger.
     pub vouched: HashMap<PathBuf, Hash>,
+    /// The session that is known to have edited the views.
+    pub editor: Option<String>,
     pub events_recorded: usize,
     /// Whether a handoff is among them, which `sync.auto` pushes.
     pub has_handed_off: bool,
@@ -132,7 +134,7 @@ impl Ledger {
         Ok(Work::new(self, self.store.replay(cut)?))
     }
 
-    fn cut(&self, reference: &str) -> Result<Cut> {
+    pub(super) fn cut(&self, reference: &str) -> Result<Cut> {
         let event = self.store.read()?.ask(|snapshot| snapshot.find(reference));
         match (event, Timestamp::parse_end(reference)) {
             (Ok(event), _) => Ok(Cut::After(event.order())),
@@ -140,7 +142,7 @@ impl Ledger {
             (Err(error), Err(_)) if error.kind() != ErrorKind::Usage => Err(error),
             (Err(_), Err(_)) => Err(Error::usage(
                 format!("`{reference}` is neither the start of a hash nor a time"),
-                "give --at a hash from `handoff log`, 2026-03-14, 2026-03-14T10:30:00Z or an age such as 2h",
+                "give a hash from `handoff log`, 2026-03-14, 2026-03-14T10:30:00Z or an age such as 2h",
             )),
         }
     }
@@ -157,6 +159,7 @@ impl<'a> Work<'a> {
             checkout,
             changed: BTreeSet::new(),
             vouched: HashMap::new(),
+            editor: None,
             events_recorded: 0,
             has_handed_off: false,
             is_probe: false,
@@ -202,7 +205,9 @@ impl<'a> Work<'a> {
         }
         match author {
             Author::Caller { session } => header.session = ledger.session.clone().or(session),
-            Author::Editor { session } => (header.actor, header.session) = (UNKNOWN.to_owned(), session),
+            Author::Editor { session } => {
+                (header.actor, header.session) = (UNKNOWN.to_owned(), self.editor.clone().or(session))
+            }
             Author::Elsewhere => {}
         }
         header

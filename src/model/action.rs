@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::State;
-use super::{dispatch, feature, handoff, index, items, journal, memory, progress, role, ticket, upkeep};
+use super::{dispatch, feature, handoff, index, items, journal, memory, oversight, progress, role, ticket, upkeep};
 use crate::event::{Event, FORMAT, Hash, Timestamp};
 use crate::text::json;
 
@@ -168,6 +168,8 @@ event_types! {
     "dispatch.cancelled" => dispatch::DispatchCancelled,
     "dispatch.returned" => dispatch::DispatchReturned,
     "dispatch.verified" => dispatch::DispatchVerified,
+    "access.denied" => oversight::AccessDenied,
+    "changes.noted" => oversight::ChangesNoted,
     "ledger.repaired" => upkeep::LedgerRepaired,
     "event.redacted" => upkeep::EventRedacted,
 }

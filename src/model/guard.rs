@@ -28,6 +28,7 @@ pub struct Permission {
 }
 
 /// A path that is asked about.
+#[derive(Clone)]
 pub struct Target {
     /// Where it really leads: from the project's top, or absolute if it lies outside.
     pub real: String,

@@ -23,6 +23,7 @@ pub struct Config {
     pub resume: Resume,
     pub secrets: Secrets,
     pub sync: Sync,
+    pub hooks: Hooks,
     pub roles: BTreeMap<String, Route>,
     /// More words for each part of a handoff, by the part's name.
     pub headings: BTreeMap<String, Vec<String>>,
@@ -48,6 +49,18 @@ pub struct Views {
 pub struct Resume {
     /// How long the check against the working tree may take.
     pub check_millis: u32,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default)]
+pub struct Hooks {
+    pub ask_at_stop: bool,
+}
+
+impl Default for Hooks {
+    fn default() -> Self {
+        Self { ask_at_stop: true }
+    }
 }
 
 impl Default for Resume {

@@ -98,6 +98,10 @@ impl Project {
         self.root.join(workflow::FILE).exists()
     }
 
+    pub fn config_path(&self) -> PathBuf {
+        self.root.join(STORE_DIR).join("config.toml")
+    }
+
     pub fn templates_dir(&self) -> PathBuf {
         self.root.join(STORE_DIR).join("templates")
     }

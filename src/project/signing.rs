@@ -36,6 +36,7 @@ pub fn sign(key: &Path, text: &str) -> Result<String> {
 
 /// Who among the allowed signers signed the text.
 pub fn signer(allowed: &Path, text: &str, signature: &str) -> Result<String> {
+    std::fs::File::open(allowed).doing("open", allowed)?;
     let path = std::env::temp_dir().join(format!("handoff-{:.16}.sig", Hash(random_bytes()?)));
     std::fs::File::create_new(&path).and_then(|mut file| file.write_all(signature.as_bytes())).doing("write", &path)?;
     let check = || {

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::log_files::{Cursor, Place};
 use super::{disk, page_checksums};
-use crate::event::{Hash, Order, Timestamp};
+use crate::event::{Hash, MAX_CLOCK, Order, Timestamp};
 use crate::model::{Direction, EVENT_TYPES, STATE_VERSION, Saved, SavedCell, State};
 
 const FILE: &str = "index.sqlite";
@@ -183,7 +183,8 @@ impl Cache {
         );
         let [since, until] = [(selection.since, i64::MIN), (selection.until, i64::MAX)]
             .map(|(time, end)| time.map_or(end, Timestamp::micros));
-        let low = selection.after.map_or(0, |after| after.clock as i64);
+        // No event's clock is behind its time.
+let low = selection.after.map_or(0, |after| after.clock as i64).max(since.min(MAX_CLOCK as i64 / 2));
         let high = selection.before.map_or(i64::MAX, |before| before.clock as i64);
         let mut entries = Vec::new();
         self.each(&sql, params![selection.feature, low, high, since, until, selection.kind], |row| {

@@ -174,9 +174,12 @@ pub fn write_checked(mut file: &File, record: &str) -> io::Result<()> {
 
 /// Reads what [`write_checked`] wrote, unless it is torn.
 pub fn read_checked(path: &Path) -> Option<String> {
-    let text = fs::read_to_string(path).ok()?;
+    checked(&String::from_utf8_lossy(&fs::read(path).ok()?)).map(str::to_owned)
+}
+
+pub fn checked(text: &str) -> Option<&str> {
     let (record, sum) = text.lines().next()?.rsplit_once(' ')?;
-    (checksum(record) == sum).then(|| record.to_owned())
+    (checksum(record) == sum).then_some(record)
 }
 
 fn checksum(record: &str) -> String {

@@ -8,6 +8,7 @@ pub mod exchange;
 mod head;
 pub mod lines;
 mod lock;
+pub mod lookup;
 mod log_files;
 mod page_checksums;
 mod rewrite;

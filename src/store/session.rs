@@ -289,7 +289,7 @@ impl<'a> Session<'a> {
         }
         self.store.renew_spare();
         if self.store.is_annexed() {
-            observer.warning(&format!("{} cannot be written from here, so this is kept in the worktree until a command outside the sandbox merges it", self.store.home().display()));
+            observer.warning(&format!("{} cannot be written from here, so this is kept in the worktree until a command outside the sandbox merges it; run one, such as `handoff status`, before the worktree is removed or cleaned", self.store.home().display()));
         }
         let file = &mut self.snapshot.files[id];
         file.cursor.line = places.last().map_or(0, |(_, place)| place.offset)..file.length;

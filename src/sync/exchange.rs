@@ -12,6 +12,8 @@ use super::{Arrival, Chunk, Remote};
 use crate::error::Result;
 use crate::event::{Event, Hash};
 use crate::limits;
+use crate::model::Body;
+use crate::model::upkeep::EventRedacted;
 use crate::store::Store;
 
 /// How much is stored, or sent, at a time. An interrupted sync goes on from the last whole batch.
@@ -40,21 +42,23 @@ pub struct Exchange<'a> {
     progress: Progress,
     /// The events that this round has seen at the remote, and whether with their bodies.
     there: HashMap<Hash, bool>,
+    pub has_redactions: bool,
     pub synced: Synced,
 }
 
 impl<'a> Exchange<'a> {
     /// `key` names the remote's progress.
-    pub fn begin(store: &'a Store, remote: &'a mut dyn Remote, key: &'a str) -> Result<Self> {
+    pub fn begin(store: &'a Store, remote: &'a mut dyn Remote, key: &'a str, will_push: bool) -> Result<Self> {
         let mut progress = Progress::load(store, key);
         // A redaction or a repair has moved the lines, so offsets say nothing now.
         if !store.read()?.ask(|snapshot| Ok(snapshot.continues(&progress.sent)))? {
             progress = Progress::default();
         }
+if will_push && progress.is_uncompared { progress = Progress::default(); }
         if !remote.open(&progress.position)? {
             progress = Progress::default();
         }
-        Ok(Self { store, remote, key, progress, there: HashMap::new(), synced: Synced::default() })
+        Ok(Self { store, remote, key, progress, there: HashMap::new(), has_redactions: false, synced: Synced::default() })
     }
 
     /// Whether nothing is known of what the remote holds.
@@ -64,7 +68,7 @@ impl<'a> Exchange<'a> {
 
     /// Reads what is new. Without `keep` it only learns what the remote holds, and stores nothing.
     pub fn pull(&mut self, keep: bool) -> Result<()> {
-        let (mut batch, mut bytes) = (Vec::new(), 0);
+        let (mut batch, mut bytes, is_first) = (Vec::new(), 0, self.is_first());
         loop {
             let arrival = self.remote.next();
             let is_last = !matches!(arrival, Ok(Some(_)));
@@ -83,6 +87,7 @@ impl<'a> Exchange<'a> {
             if keep && (is_last || bytes >= BATCH_BYTES) {
                 bytes = 0;
                 self.store_batch(std::mem::take(&mut batch))?;
+if is_first { self.compare(is_last)?; }
                 self.save(self.remote.position());
             }
             if is_last {
@@ -92,7 +97,19 @@ impl<'a> Exchange<'a> {
         }
     }
 
+/// What the remote holds is known only in the round that reads all of it. If that is all we have, it is noted now.
+fn compare(&mut self, has_read_all: bool) -> Result<()> {
+ let mut lacks_any = !has_read_all;
+ if has_read_all {
+  let reached = self.each_lacking(|_| { lacks_any = true; ControlFlow::Break(()) })?;
+  if !lacks_any { self.progress.sent = reached; }
+ }
+ self.progress.is_uncompared = lacks_any && !self.there.is_empty() && self.store.has_written();
+ Ok(())
+}
+
     fn store_batch(&mut self, batch: Vec<Event>) -> Result<()> {
+self.has_redactions |= batch.iter().any(|event| event.header().kind == EventRedacted::TYPE);
         if !batch.is_empty() {
             let mut session = self.store.write_within(limits::LOCK_WAIT)?;
             self.synced.received += session.receive(batch, &mut self.progress.sent)?;
@@ -132,7 +149,8 @@ impl<'a> Exchange<'a> {
             if count > 0 {
                 self.remote.publish(&chunks)?;
             }
-            (self.progress.sent, self.synced.sent) = (reached, self.synced.sent + count);
+            self.progress.is_uncompared &= bytes >= BATCH_BYTES;
+(self.progress.sent, self.synced.sent) = (reached, self.synced.sent + count);
             self.save(self.remote.position());
             if bytes < BATCH_BYTES {
                 return Ok(());

@@ -30,6 +30,18 @@ pub fn title(role: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>() + " Context"
 }
 
+/// A command about this context, such as `handoff role show analyst --feature f`.
+pub fn command(verb: &str, context: &RoleContext) -> String {
+    let flags = [
+        ("--scope", context.scope.as_ref()),
+        ("--feature", Some(&context.feature)),
+        ("--task-dir", Some(&context.task_dir)),
+    ];
+    let flags: String =
+        flags.into_iter().filter_map(|(flag, value)| Some(format!(" {}", shell_flag(flag, value?)))).collect();
+    format!("handoff role {verb} {}{flags}", shell_word(&context.role))
+}
+
 fn variables(context: &RoleContext, questions: Vec<String>) -> Variables<'_> {
     let parts = [
         ("Completed Steps", context.completed_steps.clone()),
@@ -38,13 +50,6 @@ fn variables(context: &RoleContext, questions: Vec<String>) -> Variables<'_> {
         ("Pending Questions", questions),
         ("User Answers", context.answers.iter().map(Answer::in_a_line).collect()),
     ];
-    let flags = [
-        ("--scope", context.scope.as_ref()),
-        ("--feature", Some(&context.feature)),
-        ("--task-dir", Some(&context.task_dir)),
-    ];
-    let flags: String =
-        flags.into_iter().filter_map(|(flag, value)| Some(format!(" {}", shell_flag(flag, value?)))).collect();
     let kept = context.sections.iter().map(|section| {
         let is_ours = super::read::is_role_heading(&section.heading);
         (
@@ -57,7 +62,7 @@ fn variables(context: &RoleContext, questions: Vec<String>) -> Variables<'_> {
         title: title(&context.role),
         parts: parts.into_iter().map(|(title, items)| Part { title, items }).collect(),
         kept: kept.collect(),
-        write_command: format!("handoff role write {}{flags}", shell_word(&context.role)),
+        write_command: command("write", context),
         context,
     }
 }

@@ -27,6 +27,7 @@ pub struct Template {
 macro_rules! built_in {
     ($($constant:ident = $name:literal;)*) => {
         impl Template {
+            const ALL: &[Self] = &[$(Self::$constant),*];
             $(pub const $constant: Self = Self { name: $name, built_in: include_str!(concat!("../../templates/", $name)) };)*
         }
     };
@@ -47,6 +48,7 @@ built_in! {
     RUNTIME_STATUS = "runtime-status.json.tera";
     STAGE_PROMPT = "stage-prompt.md.tera";
     DISPATCH_PROMPT = "dispatch-prompt.md.tera";
+    INSTRUCTIONS = "instructions.md.tera";
     JOURNAL = "journal.md.tera";
 }
 
@@ -55,13 +57,20 @@ pub struct Templates {
     overrides: PathBuf,
     /// Every template gets it.
     language: Option<String>,
+    /// For the commands in prompts. No view may use it.
+    session_flag: String,
     observer: Arc<dyn Observer>,
     tera: RefCell<Option<Tera>>,
 }
 
 impl Templates {
-    pub fn new(overrides: PathBuf, language: Option<String>, observer: Arc<dyn Observer>) -> Self {
-        Self { overrides, language, observer, tera: RefCell::new(None) }
+    pub fn new(
+        overrides: PathBuf,
+        language: Option<String>,
+        session_flag: String,
+        observer: Arc<dyn Observer>,
+    ) -> Self {
+        Self { overrides, language, session_flag, observer, tera: RefCell::new(None) }
     }
 
     /// Renders the project's template, or with a warning the built-in one if that fails.
@@ -71,6 +80,7 @@ impl Templates {
         };
         let mut context = Context::from_serialize(variables).map_err(failed)?;
         context.insert("language", &self.language);
+        context.insert("session_flag", &self.session_flag);
         let mut tera = self.tera.borrow_mut();
         let tera = tera.get_or_insert_with(engine);
         let first_use = !tera.contains_template(template.name);
@@ -90,6 +100,28 @@ impl Templates {
             self.observer.warning(&format!("using the built-in template in place of {}: {error}", own.display()));
             attempt(tera, Some(&template.built_in.replace('\r', "")))
         })
+    }
+
+    /// What is wrong with the project's own templates, short of rendering them.
+    pub fn faults(&self) -> Vec<Error> {
+        let names = crate::store::disk::files_below(&self.overrides).unwrap_or_default();
+        let fault = |name: &String| {
+            if Template::ALL.iter().all(|template| template.name != name) {
+                return Some(Error::refused(
+                    format!("the template {name} overrides nothing"),
+                    "give it the name of a built-in one",
+                ));
+            }
+            let source = File::open(self.overrides.join(name)).ok().map(|file| read_document(name, file))?;
+            source
+                .and_then(|source| {
+                    engine().add_raw_template(name, &source).map_err(|error| {
+                        Error::refused(format!("{name}: {error}"), "correct the template, or delete it")
+                    })
+                })
+                .err()
+        };
+        names.iter().filter(|name| !name.starts_with('.')).filter_map(fault).collect()
     }
 
     /// Changes when the template's text does.

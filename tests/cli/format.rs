@@ -87,6 +87,11 @@ fn every_type() -> Project {
     ] {
         project.ok(&format!("dispatch {step}"));
     }
+    project.ok(&format!("dispatch claim {} --session-id s1", crate::dispatch::dispatch(&project, "")));
+    for path in ["../outside", "inside"] {
+        crate::hooks::hook(&project, "PreToolUse", json!({"tool_name": "Write", "tool_input": {"file_path": path}}));
+    }
+    crate::hooks::hook(&project, "SessionEnd", json!({}));
     project.ok(&format!("redact {} --reason Private", project.record("write --task Private")));
     project
 }

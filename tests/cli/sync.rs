@@ -106,7 +106,7 @@ fn diverged_handoffs_show_until_the_next_and_a_wrong_clock_does_not_stay_on_top(
     );
     other.ok("write --feature f --task T --next-steps Present");
     [&one, &other].iter().for_each(|store| drop(store.ok(SYNC)));
-    let resumed = other.json("resume");
+    let resumed = other.json("resume --feature f");
     assert_eq!(json!([resumed["next_steps"], resumed["diverged"][0]["next_steps"]]), json!([["Future"], ["Present"]]));
     other.ok("write --feature f --next-steps Agreed").says("Present");
     [&other, &one].iter().for_each(|store| drop(store.ok(SYNC)));
@@ -287,4 +287,28 @@ fn a_checkpoint_catches_what_the_chains_alone_cannot() {
         .pipe("verify --checkpoint -", project.read("point").rsplit_once("0000000000000002").unwrap().0)
         .exits(1)
         .says("not a whole checkpoint");
+}
+
+#[test]
+fn a_committed_view_does_not_bring_redacted_text_back() {
+    let project = origin();
+    let hash = project.record("write --task Work --notes 'the private sentence'");
+    project.commit("With the view");
+    project.git("push -q");
+    let other = clone(&project, "other");
+    other.ok("resume");
+    [&format!("redact {hash} --reason Private"), "sync"].iter().for_each(|command| drop(project.ok(command)));
+    [&other, &project].iter().for_each(|store| drop(store.ok("sync")));
+    assert!(!stored(&project).contains("private sentence") && !stored(&other).contains("private sentence"));
+}
+
+#[test]
+fn nothing_is_sent_twice_and_a_folder_that_is_gone_is_named() {
+    let (one, _) = pair();
+    ["remember First", SYNC, "repair"].iter().for_each(|command| drop(one.ok(command)));
+    one.ok("status").omits("to send");
+    ["remember Second", "repair"].iter().for_each(|command| drop(one.ok(command)));
+    one.ok(SYNC).prints("sent 1");
+    one.remove("../drive");
+    one.run(SYNC).exits(1).says("no folder");
 }

@@ -67,7 +67,7 @@ impl Cluster {
     /// The stream's leader and how many messages it holds, as some living server sees it.
     pub fn stream(&self) -> Option<(usize, u64)> {
         (0..self.servers.len()).find_map(|server| {
-            let stream = self.ask(server, "jsz?streams=true")?["account_details"][0]["stream_detail"][0].take();
+            let stream = self.ask(server, "jsz?streams=true")?["account_details"][0]["stream_detail"][0].clone();
             let leader = stream["cluster"]["leader"].as_str()?.strip_prefix('n')?.parse().ok()?;
             Some((leader, stream["state"]["messages"].as_u64()?))
         })

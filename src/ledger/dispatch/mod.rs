@@ -43,7 +43,7 @@ pub struct Dispatch {
     pub returned: Option<Returned>,
 }
 
-fn load_terms(snapshot: &Snapshot, record: &Record) -> Result<Terms> {
+pub(super) fn load_terms(snapshot: &Snapshot, record: &Record) -> Result<Terms> {
     match record.terms == record.first.hash {
         true => snapshot.load::<DispatchCreated>(record.terms).map(|(_, body)| body.terms),
         false => snapshot.load::<DispatchAmended>(record.terms).map(|(_, body)| body.terms),

@@ -6,23 +6,13 @@ use serde::Serialize;
 
 use super::{Flow, no_workflow};
 use crate::error::{Error, Result};
-use crate::ledger::Ledger;
 use crate::ledger::work::Work;
+use crate::ledger::{Finding, Ledger};
 use crate::model::ticket::{self, Ticket, TicketStatus};
 use crate::model::workflow::{self, Verdict, Workflow, is_approval};
 use crate::text::decode::read_document;
 use crate::text::names::file_stem;
 use crate::view::read::backlog::{read_backlog, running_feature};
-
-/// Something wrong with the workflow or the backlog.
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct WorkflowProblem {
-    /// What is wrong.
-    pub message: String,
-    /// What puts it right.
-    pub fix: String,
-}
 
 /// The result of checking the workflow.
 #[derive(Debug, Clone, Serialize)]
@@ -35,7 +25,7 @@ pub struct WorkflowCheck {
     /// How many features there are in the backlog.
     pub features: usize,
     /// What is wrong.
-    pub problems: Vec<WorkflowProblem>,
+    pub problems: Vec<Finding>,
 }
 
 impl Ledger {
@@ -46,10 +36,7 @@ impl Ledger {
         let work = self.reading()?;
         let checked = work.check_workflow(&workflow);
         let (features, problems) = work.finish(checked)?;
-        let problems: Vec<_> = problems
-            .iter()
-            .map(|error| WorkflowProblem { message: error.cause().to_owned(), fix: error.hint().to_owned() })
-            .collect();
+        let problems: Vec<_> = problems.into_iter().map(Finding::from).collect();
         Ok(WorkflowCheck { ok: problems.is_empty(), stages: workflow.stages.len(), features, problems })
     }
 }

@@ -156,7 +156,22 @@ impl Work<'_> {
         Ok(StageOutcome::of(&self.flow(Some(feature))?, position))
     }
 
-    fn outputs(&self, flow: &Flow, position: usize, start: &StageStarted) -> Result<Vec<FileHash>> {
+    /// The outputs that the stage has yet to write, if it is running.
+    pub(in crate::ledger) fn unwritten_outputs(&self, feature: Option<&str>, stage: &str) -> Result<Vec<String>> {
+        let flow = self.flow(feature)?;
+        let position = flow.workflow.position(stage)?;
+        let Ok(started) = running(&flow, position) else { return Ok(Vec::new()) };
+        let (_, start) = self.ask(|snapshot| snapshot.load::<StageStarted>(started))?;
+        Ok(flow.workflow.stages[position]
+            .outputs
+            .iter()
+            .filter(|path| self.output(path, &start).is_err())
+            .cloned()
+            .collect())
+    }
+
+    /// The output, or what is wrong with it.
+    fn output(&self, path: &str, start: &StageStarted) -> Result<FileHash, &'static str> {
         let project = &self.ledger.project;
         let is_blank = |file: &FileHash| match file.bytes {
             Some(bytes) => {
@@ -166,21 +181,22 @@ impl Work<'_> {
             }
             None => project.root.join(&file.path).read_dir().is_ok_and(|mut entries| entries.next().is_none()),
         };
-        let checked = flow.workflow.stages[position].outputs.iter().map(|path| {
-            let fault = match project.hash_evidence(path) {
-                None => "is missing",
-                Some(file) if is_blank(&file) => "is empty",
-                Some(_) if version_of(project, path).is_some_and(|now| start.leftovers.contains(&now)) => {
-                    "was left by an earlier attempt"
-                }
-                Some(file) => return Ok(file),
-            };
-            Err(Error::refused(
-                format!("the output {path} {fault}"),
-                format!("write it, then run `{}`", flow.command("finish", position)),
-            ))
-        });
-        checked.collect()
+        match project.hash_evidence(path) {
+            None => Err("is missing"),
+            Some(file) if is_blank(&file) => Err("is empty"),
+            Some(_) if version_of(project, path).is_some_and(|now| start.leftovers.contains(&now)) => {
+                Err("was left by an earlier attempt")
+            }
+            Some(file) => Ok(file),
+        }
+    }
+
+    fn outputs(&self, flow: &Flow, position: usize, start: &StageStarted) -> Result<Vec<FileHash>> {
+        let hint = format!("write it, then run `{}`", flow.command("finish", position));
+        let checked = |path: &String| {
+            self.output(path, start).map_err(|fault| Error::refused(format!("the output {path} {fault}"), &hint))
+        };
+        flow.workflow.stages[position].outputs.iter().map(checked).collect()
     }
 
     fn verdict(&self, flow: &Flow, position: usize, artifact: &str) -> Result<Verdict> {

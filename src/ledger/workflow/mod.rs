@@ -8,7 +8,7 @@ mod run;
 mod stages;
 mod tickets;
 
-pub use check::{WorkflowCheck, WorkflowProblem};
+pub use check::WorkflowCheck;
 pub use close::{Closed, Closing};
 pub use finish::StageOutcome;
 pub use init::WorkflowInit;

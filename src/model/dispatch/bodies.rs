@@ -4,14 +4,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Allowance, DispatchGuard, DispatchState, DispatchSummary, Manifest, Record, bound_key, ended_key, guard_key, id_of,
-    out_key, records,
+    Allowance, DispatchGuard, DispatchState, DispatchSummary, Manifest, Record, bound_key, dispatcher_key, ended_key,
+    guard_key, id_of, out_key, records,
 };
 use crate::event::{Event, Hash, Timestamp};
 use crate::model::changes::Baseline;
 use crate::model::handoff::FileHash;
 use crate::model::workflow::is_approval;
-use crate::model::{Action, State, clash, index};
+use crate::model::{Action, State, clash, index, provenance};
 use crate::text::{counted, excerpt, listed};
 
 /// A manifest with its defaults and scope tokens resolved.
@@ -63,6 +63,11 @@ impl Record {
             state.remove(guard_key(&id).and(feature));
             binding.into_iter().for_each(|key| state.remove(key));
         }
+match self.summary.state {
+ DispatchState::Violated => state.put(super::violated_key().and(feature).order(self.first), id.clone()),
+ _ if self.returned.is_some() => state.remove(super::violated_key().and(feature).order(self.first)),
+ _ => {}
+}
         state.put(records().and(&id).and(feature), self);
     }
 }
@@ -114,10 +119,12 @@ impl Action for DispatchCreated {
                 ..Default::default()
             },
             first: event.order(),
+            made_in: header.session.clone(),
             baseline: event.hash(),
             worktree: header.worktree.clone().unwrap_or_default(),
             ..Record::default()
         };
+        header.session.iter().for_each(|session| state.put(dispatcher_key(session).and(event.feature()), true));
         self.terms.bind(state, event, &mut record);
         record.save(state, event);
     }
@@ -266,6 +273,7 @@ impl Action for DispatchReturned {
             record.summary.state =
                 if self.violations.is_empty() { DispatchState::Returned } else { DispatchState::Violated };
             (record.returned, record.summary.verdict) = (Some(event.hash()), None);
+provenance::produced(state, event, &self.changed);
             index::add_files_of(state, event, &self.index_file, &self.role, &self.outputs);
         });
     }

@@ -94,6 +94,8 @@ pub struct Record {
     pub baseline: Hash,
     pub returned: Option<Hash>,
     pub worktree: String,
+    /// The sessions that made it, and that claimed it.
+    pub made_in: Option<String>,
     pub session: Option<String>,
     /// The host's id for the subagent.
     pub agent_id: Option<String>,
@@ -123,13 +125,19 @@ pub struct DispatchGuard {
 
 impl DispatchGuard {
     /// Why the access is refused, and what would allow it. `born` is when the file was created.
-    pub fn refusal(&self, access: Access, target: &Target, born: impl FnOnce() -> Option<Timestamp>) -> Option<String> {
+    pub fn refusal(
+        &self,
+        access: Access,
+        target: &Target,
+        session_flag: &str,
+        born: impl FnOnce() -> Option<Timestamp>,
+    ) -> Option<String> {
         let (id, path) = (&self.id, shell_word(&target.real));
-        let ending = format!("`handoff dispatch cancel {id}` ends it");
+        let ending = format!("`handoff dispatch cancel {id}{session_flag}` ends it");
         if access == Access::Write {
             let why = self.allowance.writes.refusal(target)?;
             let widen = if target.is_inside && !target.is_reserved {
-                format!("`handoff dispatch amend {id} --allow-write {path}` widens the manifest, and ")
+                format!("`handoff dispatch amend {id} --allow-write {path}{session_flag}` widens the manifest, and ")
             } else {
                 String::new()
             };
@@ -141,7 +149,7 @@ impl DispatchGuard {
         let is_own =
             || self.allowance.writes.refusal(target).is_none() && born().is_some_and(|born| born >= self.since);
         (!is_listed && !self.is_instruction(target) && !is_own()).then(|| {
-            format!("dispatch {id} may not read {path}: it is not in the manifest. `handoff dispatch amend {id} --reference-only {path}` widens it, and {ending}")
+            format!("dispatch {id} may not read {path}: it is not in the manifest. `handoff dispatch amend {id} --reference-only {path}{session_flag}` widens it, and {ending}")
         })
     }
 
@@ -180,6 +188,14 @@ fn bound_key(session: &str, agent_id: Option<&str>) -> Key<String> {
     Key::table("dispatch-bound").and(session).and(agent_id.unwrap_or_default())
 }
 
+fn dispatcher_key(session: &str) -> Key<bool> {
+    Key::table("dispatcher").and(session)
+}
+
+pub fn has_dispatched(state: &State, session: &str) -> bool {
+    state.last(&dispatcher_key(session)).is_some()
+}
+
 pub fn id_of(hash: Hash) -> String {
     format!("{hash:.8}")
 }
@@ -212,6 +228,12 @@ pub fn all(state: &State) -> Vec<Record> {
 pub fn out(state: &State, feature: Option<&str>, limit: usize) -> Vec<Record> {
     let ids = state.scan(&feature.into_iter().fold(out_key(), Key::and), super::Direction::Ascending, limit);
     ids.iter().filter_map(|id| require(state, id).ok()).collect()
+}
+
+fn violated_key() -> Key<String> { Key::table("dispatch-violated") }
+
+pub fn violated(state: &State, feature: Option<&str>) -> Vec<Record> {
+ state.all(&feature.into_iter().fold(violated_key(), Key::and)).iter().filter_map(|id| require(state, id).ok()).collect()
 }
 
 /// The others that were out in its worktree at some time since it was made.

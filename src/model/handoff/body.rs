@@ -251,6 +251,8 @@ impl Action for HandoffWritten {
         let mark = self.mark(event, earlier);
         choose::list_at(state, None, mark.rank);
         self.request_views(state, event, mark.rank);
+let made = self.files.iter().map(|file| &file.path).filter(|path| self.artifacts.iter().any(|hint| hint.replace('\\', "/").contains(*path)));
+crate::model::provenance::produced(state, event, made);
         for (field, kind) in STANDING {
             for (index, text) in self.list(field).iter().enumerate() {
                 let mut held = Held::new(event, kind, index, text);

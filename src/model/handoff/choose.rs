@@ -109,6 +109,15 @@ pub fn session_feature(state: &State, session: Option<&str>) -> Option<Feature> 
     feature::find(state, &state.last(&in_session(session?))?.feature)
 }
 
+/// The session's latest handoff.
+pub fn of_session(state: &State, session: Option<&str>) -> Option<crate::Hash> {
+    Some(state.last(&in_session(session?))?.rank.hash)
+}
+
+pub fn latest_on(state: &State, line: &str) -> Option<Order> {
+    state.last(&on_line(line)).map(|listed| listed.rank)
+}
+
 /// The latest handoff on a line of work, if it is this feature's.
 pub fn on_this_line(state: &State, feature: &str, line: &str) -> Option<Order> {
     state.last(&on_line(line)).filter(|listed| listed.feature == feature).map(|listed| listed.rank)

@@ -71,6 +71,8 @@ pub struct Resumed {
     pub open_dispatches: Vec<crate::model::dispatch::DispatchSummary>,
     /// How the working tree differs from what it says; none if that was not checked.
     pub drift: Option<crate::model::drift::Drift>,
+    /// Files that a session has changed here since, with no handoff after them.
+    pub loose_changes: Option<crate::model::oversight::LooseChanges>,
     /// A few other open features, the most recent first.
     pub other_features: Vec<FeatureSummary>,
     /// True if damaged parts of the ledger were skipped, so a later handoff may be missing.
@@ -80,4 +82,6 @@ pub struct Resumed {
     /// The command that prints the whole brief.
     #[serde(skip)]
     pub(crate) full_command: String,
+    #[serde(skip)]
+    pub(crate) session_flag: String,
 }

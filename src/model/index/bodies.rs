@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{FOLDER, Head, Metadata, Output, agents_key, heads, listings_key, outputs_key};
 use crate::event::{Event, Hash, Timestamp};
 use crate::model::handoff::FileHash;
-use crate::model::{Action, Origin, Source, State, views};
+use crate::model::{Action, Origin, Source, State, provenance, views};
 use crate::text::names::file_stem;
 use crate::text::{counted, excerpt};
 
@@ -141,6 +141,7 @@ pub fn add_files_of(state: &mut State, event: &Event, index_file: &str, role: &s
     if !files.is_empty() {
         let (time, outputs) =
             (event.header().time, files.iter().map(|file| Output { path: file.path.clone(), hash: Some(file.hash) }));
+provenance::produced(state, event, files.iter().map(|file| &file.path));
         change(state, event, index_file, time, |_| {});
         add_work(state, event, 0, role, &Metadata::default(), time, outputs.collect());
     }
@@ -189,6 +190,7 @@ impl Action for IndexCreated {
 impl Action for OutputAdded {
     fn apply(&self, state: &mut State, event: &Event) {
         let time = event.header().time;
+provenance::produced(state, event, [&self.path]);
         change(state, event, "", time, |_| {});
         add_work(
             state,

@@ -8,7 +8,7 @@ use crate::event::{Event, Hash};
 use crate::model::changes::Changes;
 use crate::model::guard::WriteRules;
 use crate::model::handoff::FileHash;
-use crate::model::{Action, Key, State, clash, index};
+use crate::model::{Action, Key, State, clash, index, provenance};
 use crate::text::{counted, excerpt, listed};
 
 /// All that the guard needs of a running stage.
@@ -181,6 +181,9 @@ impl Action for StageFinished {
             passage.set(&self.stage, reached, event, None).extra_inputs.clear()
         }) {
             index::add_files_of(state, event, &self.index_file, &self.role, &self.outputs);
+ provenance::produced(state, event, &self.touched);
+ let seen = self.changes.keys().chain(self.inputs.iter().map(|file| &file.path));
+ provenance::covered(state, event, &self.stage, seen.filter(|_| self.verdict.is_some()));
         }
     }
 

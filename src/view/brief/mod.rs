@@ -71,7 +71,7 @@ pub fn render(templates: &Templates, resumed: &Resumed, max_bytes: Option<usize>
     let now = Timestamp::from_micros(handoff.time.micros().saturating_add(resumed.age_seconds as i64 * 1_000_000));
     let mut variables = Variables::new(handoff, resumed.feature_state != FeatureState::Open, resumed.drift.as_ref());
     variables.age = handoff.time.age(now);
-    variables.remarks = remarks(resumed);
+    variables.remarks = remarks(resumed, now);
     variables.full_command.clone_from(&resumed.full_command);
     // An update would build on the later handoff, which this brief does not show.
     variables.continue_command = with_example_flags(&resumed.continue_command, resumed.superseded_by.is_none());
@@ -86,7 +86,13 @@ pub fn render(templates: &Templates, resumed: &Resumed, max_bytes: Option<usize>
         let items = lists
             .iter()
             .flat_map(|(label, field)| other.list(*field).iter().map(move |item| format!("{label}: {item}")));
-        let lead = format!("{} ({}); all of it: handoff show {}", other.task, other.status, other.hash.short());
+        let lead = format!(
+            "{} ({}); all of it: handoff show {}{}",
+            other.task,
+            other.status,
+            other.hash.short(),
+            resumed.session_flag
+        );
         let items = std::iter::once(lead)
             .chain(items)
             .chain((!other.notes.is_empty()).then(|| format!("Notes: {}", other.notes)))
@@ -126,17 +132,18 @@ fn fitted(templates: &Templates, whole: &Variables, max_bytes: Option<usize>) ->
     budget::fit(&whole.task, &whole.parts, max_bytes, &whole.full_command, render)
 }
 
-fn remarks(resumed: &Resumed) -> Vec<String> {
-    let handoff = &resumed.handoff;
+fn remarks(resumed: &Resumed, now: Timestamp) -> Vec<String> {
+    let (handoff, session) = (&resumed.handoff, &resumed.session_flag);
     let remarks = [
+        resumed.loose_changes.as_ref().map(|loose| loose.in_words(now)),
         resumed.ledger_damaged.then(|| {
-            "Warning: the ledger is damaged, so a later handoff may be missing. Run `handoff verify`.".to_owned()
+            format!("Warning: the ledger is damaged, so a later handoff may be missing. Run `handoff verify{session}`.")
         }),
         (resumed.chosen_by == Choice::Latest)
             .then(|| "No handoff belongs to this session or branch; this is the latest of all.".to_owned()),
         resumed.superseded_by.map(|_| {
             format!(
-                "The feature has a later handoff from another branch: handoff resume {}",
+                "The feature has a later handoff from another branch: handoff resume {}{session}",
                 shell_flag("--feature", &handoff.feature)
             )
         }),

@@ -12,7 +12,7 @@ use crate::model::handoff::Field;
 use crate::text::{is_blank, json};
 
 /// Keys of ours that are derived from the ledger, and so say nothing new.
-const DERIVED: [&str; 18] = [
+const DERIVED: [&str; 19] = [
     "resume_prompt",
     "source",
     "answers",
@@ -29,6 +29,7 @@ const DERIVED: [&str; 18] = [
     "diverged",
     "role_questions",
     "stage",
+    "loose_changes",
     "open_dispatches",
     "hash",
 ];

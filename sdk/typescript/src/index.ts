@@ -1,0 +1,3 @@
+export type { Result } from "./binary";
+export * from "./context-index";
+export * from "./journal";

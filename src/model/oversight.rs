@@ -1,0 +1,107 @@
+//! What hooks observe: a denied tool call, and files that changed in a session with no handoff after them.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::guard::Access;
+use super::{Action, Key, State, handoff};
+use crate::event::{Event, Order, Timestamp};
+use crate::text::{excerpt, listed};
+
+/// The guard refused a tool call.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct AccessDenied {
+    /// What the agent wanted to do.
+    pub access: Access,
+    /// With which file.
+    pub path: String,
+    /// The id of the dispatch that it was bound to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dispatch: Option<String>,
+    /// The stage that it was running.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stage: Option<String>,
+}
+
+impl Action for AccessDenied {
+    fn apply(&self, _: &mut State, _: &Event) {}
+
+    fn describe(&self) -> String {
+        let under = self.dispatch.as_ref().map_or_else(
+            || format!("stage {}", self.stage.as_deref().unwrap_or_default()),
+            |id| format!("dispatch {id}"),
+        );
+        format!(
+            "was denied {} {} under {under}",
+            if self.access == Access::Read { "reading" } else { "writing" },
+            excerpt(&self.path, 120)
+        )
+    }
+
+    fn blank(&mut self) {
+        self.path.clear();
+    }
+}
+
+/// A session ended, or was about to be compacted, and files had changed since its last handoff.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ChangesNoted {
+    /// The files; the first 200.
+    pub paths: Vec<String>,
+    /// The commit that was checked out when the session began.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since_commit: Option<String>,
+}
+
+/// Changes that no handoff tells of.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LooseChanges {
+    /// The session during which they were made.
+    pub session_id: Option<String>,
+    /// When that was noted.
+    pub time: Timestamp,
+    /// The files.
+    pub paths: Vec<String>,
+    /// The commit that was checked out when the session began.
+    pub since_commit: Option<String>,
+}
+
+impl LooseChanges {
+    pub(crate) fn in_words(&self, now: Timestamp) -> String {
+        format!("A session changed files {} and left no handoff: {}.", self.time.age(now), listed(&self.paths))
+    }
+}
+
+fn loose_key(worktree: &str) -> Key<(Order, LooseChanges)> {
+    Key::table("loose-changes").and(worktree)
+}
+
+/// The worktree's last such changes, unless a handoff was written on this line of work since.
+pub fn loose_changes(state: &State, worktree: &str, line: &str) -> Option<LooseChanges> {
+    let (noted, changes) = state.get(&loose_key(worktree)).filter(|(_, changes)| !changes.paths.is_empty())?;
+    handoff::latest_on(state, line).is_none_or(|rank| rank < noted).then_some(changes)
+}
+
+impl Action for ChangesNoted {
+    fn apply(&self, state: &mut State, event: &Event) {
+        let header = event.header();
+        let changes = LooseChanges {
+            session_id: header.session.clone(),
+            time: header.time,
+            paths: self.paths.clone(),
+            since_commit: self.since_commit.clone(),
+        };
+        if let Some(worktree) = header.worktree.as_ref().filter(|_| header.feature.is_none()) {
+            state.put(loose_key(worktree), (event.order(), changes));
+        }
+    }
+
+    fn describe(&self) -> String {
+        format!("changed {} and left no handoff", listed(&self.paths))
+    }
+
+    fn blank(&mut self) {
+        self.paths.clear();
+    }
+}

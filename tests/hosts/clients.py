@@ -1,0 +1,201 @@
+"""How each real client is pointed at the mock model, and what its tools are called."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+HOSTS = Path(os.environ["HOSTS_DIR"])
+PROMPT = "Do the task."
+
+
+def call(tool, **arguments):
+    return {"tool": tool, "input": arguments}
+
+
+class Claude:
+    name = "claude"
+    program = HOSTS / "claude/node_modules/@anthropic-ai/claude-code-linux-x64/claude"
+
+    def shell(self, command):
+        return call("Bash", command=command)
+
+    def write(self, path):
+        return call("Write", file_path=path, content="x\n")
+
+    def mcp(self, tool, **arguments):
+        return call(f"mcp__handoff__{tool}", **arguments)
+
+    def point_at(self, project, url):
+        # As a user does in the trust dialog.
+        project.put(project.home / ".claude.json", {"projects": {str(project.root): {"hasTrustDialogAccepted": True}}})
+        project.env.update(
+            ANTHROPIC_BASE_URL=url,
+            ANTHROPIC_API_KEY="dummy-key",
+            CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
+            DISABLE_AUTOUPDATER="1",
+            CLAUDE_CODE_TMPDIR=project.env["TMPDIR"],
+        )
+
+    def run(self, project, *flags, **script):
+        self.point_at(project, project.serve(**script))
+        project.client(
+            self.program, "-p", PROMPT, "--output-format", "json", "--permission-mode", "acceptEdits", *flags
+        )
+
+
+class Codex:
+    name = "codex"
+    program = HOSTS / "codex/node_modules/.bin/codex"
+
+    def shell(self, command):
+        return call("exec_command", cmd=command)
+
+    def write(self, path):
+        return {"tool": "apply_patch", "raw": f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch\n"}
+
+    def mcp(self, tool, **arguments):
+        return {**call(tool, **arguments), "namespace": "mcp__handoff"}
+
+    def hooks(self, project):
+        """What the /hooks screen shows, asked of the app server."""
+        server = subprocess.Popen(
+            [self.program, "app-server"],
+            cwd=project.root,
+            env=project.env,
+            text=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        requests = [
+            ("initialize", {"clientInfo": {"name": "test", "version": "0"}}),
+            ("hooks/list", {"cwds": [str(project.root)]}),
+        ]
+        for number, (method, params) in enumerate(requests):
+            print(json.dumps({"id": number, "method": method, "params": params}), file=server.stdin, flush=True)
+            answer = next(message for message in map(json.loads, server.stdout) if message.get("id") == number)
+        server.stdin.close()
+        server.wait(20)
+        return answer["result"]["data"][0]["hooks"]
+
+    def run(self, project, settings="", **script):
+        config = f"""model_provider = "mock"
+check_for_update_on_startup = false
+{settings}
+analytics.enabled = false
+feedback.enabled = false
+features = {{ plugins = false, apps = false }}
+model_providers.mock = {{ name = "mock", base_url = "{project.serve(**script)}/v1", env_key = "MOCK_KEY", wire_api = "responses" }}
+[projects."{project.home / "project"}"]
+trust_level = "trusted"
+"""
+        project.env["MOCK_KEY"] = "dummy-key"
+        project.put(project.home / ".codex/config.toml", config)
+        # As a user does in /hooks.
+        config += "".join(
+            f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n' for hook in self.hooks(project)
+        )
+        project.put(project.home / ".codex/config.toml", config)
+        project.client(self.program, "exec", "--json", "-s", "workspace-write", "-m", "gpt-5.5", PROMPT)
+
+
+class Gemini:
+    name = "gemini"
+
+    def shell(self, command):
+        return call("run_shell_command", command=command)
+
+    def write(self, path):
+        return call("write_file", file_path=path, content="x\n")
+
+    def mcp(self, tool, **arguments):
+        return call(f"mcp_handoff_{tool}", **arguments)
+
+    def run(self, project, **script):
+        project.put(project.home / ".gemini/trustedFolders.json", {str(project.root): "TRUST_FOLDER"})
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "tools": {"allowed": ["run_shell_command(handoff)"]},
+        }
+        project.put(project.home / ".gemini/settings.json", settings)
+        project.env.update(GEMINI_API_KEY="dummy-key", GOOGLE_GEMINI_BASE_URL=project.serve(**script))
+        project.client(
+            HOSTS / "gemini/node_modules/.bin/gemini",
+            "-m",
+            "gemini-2.5-pro",
+            "--approval-mode",
+            "auto_edit",
+            "-p",
+            PROMPT,
+        )
+
+
+class OpenCode:
+    name = "opencode"
+
+    def shell(self, command):
+        return call("bash", command=command, description="Run")
+
+    def write(self, path):
+        return call("write", filePath=path, content="x\n")
+
+    def mcp(self, tool, **arguments):
+        return call(f"handoff_{tool}", **arguments)
+
+    def run(self, project, **script):
+        options = {"baseURL": f"{project.serve(**script)}/v1", "apiKey": "dummy-key"}
+        provider = {"mock": {"npm": "@ai-sdk/anthropic", "models": {"m": {}}, "options": options}}
+        settings = {
+            "model": "mock/m",
+            "autoupdate": False,
+            "share": "disabled",
+            "enabled_providers": ["mock"],
+            "provider": provider,
+        }
+        project.put(project.home / ".config/opencode/opencode.json", settings)
+        project.env.update(
+            {
+                f"OPENCODE_DISABLE_{part}": "1"
+                for part in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+            }
+        )
+        project.env["npm_config_offline"] = "true"
+        project.client(
+            HOSTS / "opencode/node_modules/opencode-linux-x64/bin/opencode", "run", "--format", "json", PROMPT
+        )
+
+
+class Pi:
+    name = "pi"
+
+    def shell(self, command):
+        return call("bash", command=command)
+
+    def write(self, path):
+        return call("write", path=path, content="x\n")
+
+    def mcp(self, tool, **arguments):
+        return call(f"mcp__handoff__{tool}", **arguments)
+
+    def run(self, project, **script):
+        provider = {
+            "baseUrl": project.serve(**script),
+            "api": "anthropic-messages",
+            "apiKey": "dummy-key",
+            "models": [{"id": "m"}],
+        }
+        project.put(project.home / ".pi/agent/models.json", {"providers": {"mock": provider}})
+        project.env.update(PI_OFFLINE="1", PI_TELEMETRY="0")
+        project.client(
+            HOSTS / "node22/bin/node",
+            HOSTS / "pi/node_modules/.bin/pi",
+            "--model",
+            "mock/m",
+            "--approve",
+            "--no-session",
+            "-p",
+            PROMPT,
+        )
