@@ -6,7 +6,7 @@ use std::error::Error;
 use std::fs;
 
 use handoff_ledger::{
-    IndexFiles, JournalStatus, JournalUpdate, Ledger, NewContext, NewMemory, Recall, Role, RoleStatus,
+    IndexFiles, JournalStatus, JournalUpdate, Ledger, NewMemory, NewRoleContext, Recall, Role, RoleStatus,
 };
 
 const FEATURE: &str = "billing";
@@ -51,8 +51,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         save(output)?;
 
         ledger.add_output(FEATURE, agent, output, &metadata.parse()?)?;
-        let done = NewContext::new().status(RoleStatus::Completed).completed_steps([format!("Wrote {output}")]);
-        ledger.write_context(&Role::new(agent).feature(FEATURE), &done)?;
+        let done = NewRoleContext::new().status(RoleStatus::Completed).completed_steps([format!("Wrote {output}")]);
+        ledger.write_role_context(&Role::new(agent).feature(FEATURE), &done)?;
         ledger.complete_journal_stage(&journal, agent, &[output.to_owned()])?;
     }
 

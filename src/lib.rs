@@ -21,6 +21,8 @@
 
 mod error;
 mod event;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod ledger;
 mod limits;
 mod model;
@@ -34,11 +36,11 @@ mod view;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{ChainId, Event, Hash, Header, Timestamp, parse_age};
 pub use ledger::{
-    Amendment, Diff, Difference, Report, Coverage, Producer, Provenance, FeatureStages, Closed, Closing, Dispatch, Explanation, Features, Finding, HookAgent, HookReply, Import, ImportKind,
-    ImportedFile, IndexFiles, IndexSummary, Ledger, LogFilter, Moment, NewJournal, NewMemory, NewRow, NewTicket,
-    Options, Overview, Recall, Receipt, Redaction, Remembered, RenderedView, Repair, Resume, Returned, Runner,
-    SignedCheckpoint, StageOutcome, StageRequest, SyncDirection, SyncRequest, ToolCall, Unsynced, ViewState,
-    WorkflowCheck, WorkflowInit,
+    Amendment, Closed, Closing, Coverage, Diff, Difference, Dispatch, Explanation, FeatureSelection, FeatureStages,
+    Finding, HookAgent, HookReply, Import, ImportKind, ImportedFile, IndexFiles, IndexSummary, JournalReceipt, Ledger,
+    LogFilter, Moment, NewFeature, NewMemory, NewProgressRow, Options, Overview, Producer, Provenance, Recall, Receipt,
+    Redaction, Remembered, RenderedView, Repair, Report, Resume, Returned, Runner, SignedCheckpoint, StageOutcome,
+    StageRequest, SyncDirection, SyncRequest, ToolCall, Unsynced, ViewState, WorkflowCheck, WorkflowInit,
 };
 pub use model::clash::Clash;
 pub use model::dispatch::{DispatchState, DispatchSummary, Manifest, ManifestFiles};
@@ -56,9 +58,9 @@ pub use model::journal::{
 pub use model::memory::{Memory, MemoryKind};
 pub use model::oversight::LooseChanges;
 pub use model::progress::{ProgressRow, ProgressSummary, StepStatus};
-pub use model::role::{NewContext, Role, RoleContext, RoleStatus};
+pub use model::role::{NewRoleContext, Role, RoleContext, RoleStatus};
 pub use model::schema::event_schemas;
-pub use model::ticket::{StageState, StageSummary, TicketStatus};
+pub use model::ticket::{BacklogStatus, StageState, StageSummary};
 pub use model::upkeep::Gap;
 pub use observer::Observer;
 pub use store::verify::{Problem, ProblemKind, Verification};

@@ -1,8 +1,10 @@
 //! `handoff`, the command line of Handoff Ledger.
 
 mod cli;
+mod faults;
 mod hook;
 mod host;
+mod lines;
 mod mcp;
 mod setup;
 

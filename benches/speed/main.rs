@@ -1,26 +1,36 @@
 //! Times the release binary against baselines in the same run. `docs/performance.md` has the method.
 //!
-//! `cargo bench` runs every suite, and `cargo bench -- NAME` those whose name holds NAME.
+//! `cargo bench` runs every suite, and `cargo bench -- NAME…` those that are named.
 
+mod bulk;
 mod drift;
-mod guard;
-mod handoffs;
-mod index;
+mod everyday;
+mod ledgers;
+mod queries;
+mod rival;
 #[path = "../../tests/cli/support/mod.rs"]
 #[allow(dead_code)]
 mod support;
 mod sync;
 mod timing;
+mod writers;
+
+const SUITES: [(&str, fn()); 8] = [
+    ("everyday", everyday::run),
+    ("queries", queries::run),
+    ("writers", writers::run),
+    ("rival", rival::run),
+    ("drift", drift::run),
+    ("sync", sync::run),
+    ("rebuild", bulk::rebuild_and_verify),
+    ("import", bulk::import),
+];
 
 fn main() {
-    let suites: [(&str, fn()); 5] = [
-        ("guard", guard::run),
-        ("drift", drift::run),
-        ("handoffs", handoffs::run),
-        ("index", index::run),
-        ("sync", sync::run),
-    ];
-    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    println!("| Measure | Time | Baseline | Ratio | Target |\n|---|---|---|---|---|");
-    suites.iter().filter(|(name, _)| name.contains(&wanted)).for_each(|(_, run)| run());
+    // Also removes the ledgers that statics hold, which are never dropped.
+    let scratch = tempfile::tempdir().unwrap();
+    tempfile::env::override_temp_dir(scratch.path()).unwrap();
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    println!("| Measure | Result | Target |\n|---|---|---|");
+    SUITES.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|one| one == name)).for_each(|(_, run)| run());
 }

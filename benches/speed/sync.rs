@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use crate::handoffs::handoffs;
+use crate::ledgers::cached;
 use crate::support::Project;
 use crate::support::forge::Chain;
 use crate::timing::Timings;
@@ -30,7 +30,7 @@ pub fn run() {
     let mut timings = Timings::default();
     for (kind, sync) in [("git", "sync"), ("a folder", "sync --dir ../drive")] {
         let pairs = [("10", 10), ("100,000", 100_000)].map(|(size, count)| {
-            let project = handoffs(count, count.min(5000));
+            let project = cached(count, count.min(5000));
             project.git("init -q --bare -b main ../remote.git");
             project.git("remote add origin ../remote.git");
             project.git("clone -q ../remote.git ../other");

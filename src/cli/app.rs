@@ -12,6 +12,7 @@ use serde::Serialize;
 
 use super::arguments::{GUARD, Text};
 use super::terminal::{Terminal, say};
+use crate::lines::one_line;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Global options")]
@@ -151,10 +152,11 @@ impl App {
         self.globals.dir().join(path)
     }
 
-pub fn write_file(&self, path: &Path, text: &str) -> Outcome {
- let failed = |error| Error::new(ErrorKind::Io, format!("cannot write {}: {error}", path.display()), "give another path");
- Ok(std::fs::write(self.path(path), text).map_err(failed)?)
-}
+    pub fn write_file(&self, path: &Path, text: &str) -> Outcome {
+        let failed =
+            |error| Error::new(ErrorKind::Io, format!("cannot write {}: {error}", path.display()), "give another path");
+        Ok(std::fs::write(self.path(path), text).map_err(failed)?)
+    }
 
     /// Opens a file argument, with the name to call it by. `-` is stdin.
     pub fn input<'a>(&self, path: &'a Path) -> Outcome<(&'a Path, Box<dyn Read>)> {
@@ -193,7 +195,11 @@ pub fn write_file(&self, path: &Path, text: &str) -> Outcome {
 
     /// Prints `value` with `--json`, and otherwise leaves it to `text`.
     pub fn result(&mut self, value: &impl Serialize, text: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
-        if self.globals.json { self.json(value) } else { text(self) }
+        match if self.globals.json { self.json(value) } else { text(self) } {
+            // The exit code must still give the verdict when nobody reads to the end.
+            Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            printed => printed,
+        }
     }
 
     /// Reports a write: `done`, the event, and the views that were written.
@@ -221,11 +227,6 @@ pub fn write_file(&self, path: &Path, text: &str) -> Outcome {
     pub fn flush(&mut self) -> Outcome {
         self.stdout.flush().map_err(Failure::Output)
     }
-}
-
-/// Recorded text cannot pass for a line of our own.
-pub fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// `1 event`, `2 events`.

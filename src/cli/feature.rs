@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use handoff_ledger::{Closed, FeatureState, FeatureSummary, Features, NewTicket, Timestamp, parse_age};
+use handoff_ledger::{Closed, FeatureSelection, FeatureState, FeatureSummary, NewFeature, Timestamp, parse_age};
 use serde_json::json;
 
 use super::app::{App, Outcome, usage, with};
@@ -46,7 +46,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Worded {
-    /// The feature's id; a new one gets a random id if this is left out
+    /// The feature's id; for `new`, a random one if this is left out
     id: Option<Text>,
     /// What it is, in a line
     #[arg(long)]
@@ -99,8 +99,8 @@ fn named(id: Option<Text>, app: &App) -> Outcome<String> {
         .ok_or_else(|| usage("no feature is named", "give an id from `handoff feature list`"))
 }
 
-fn worded(title: Option<impl Into<String>>, description: Option<impl Into<String>>) -> NewTicket {
-    with(with(NewTicket::new(), title, NewTicket::title), description, NewTicket::description)
+fn worded(title: Option<impl Into<String>>, description: Option<impl Into<String>>) -> NewFeature {
+    with(with(NewFeature::new(), title, NewFeature::title), description, NewFeature::description)
 }
 
 fn close(args: Change, flags: &CloseFlags, app: &mut App) -> Outcome {
@@ -113,6 +113,12 @@ fn close(args: Change, flags: &CloseFlags, app: &mut App) -> Outcome {
     let is_plain = |id: &String| {
         app.ledger.feature(id).is_ok_and(|feature| feature.is_none_or(|feature| feature.backlog_status.is_none()))
     };
+    if let Some(gated) = args.ids.iter().find(|id| args.ids.len() > 1 && !args.dry_run && !is_plain(&id.to_string())) {
+        return Err(usage(
+            &format!("`{}` is in the backlog, and closing it makes a commit of its own", &**gated),
+            "close it by itself",
+        ));
+    }
     let Some(id) = only.filter(|id| !is_plain(id)) else { return change(args, FeatureState::Closed, app) };
     let closed = app.ledger.close_feature(&id, flags.closing())?;
     let Closed { hash, feature, commit, pushed_to, .. } = &closed;
@@ -146,9 +152,9 @@ pub fn row(feature: &FeatureSummary) -> Vec<String> {
 
 fn change(args: Change, state: FeatureState, app: &mut App) -> Outcome {
     let which = match (args.idle, &app.feature) {
-        (Some(idle), _) => Features::Idle(idle),
-        _ if !args.ids.is_empty() => Features::Named(args.ids.into_iter().map(Into::into).collect()),
-        (None, Some(feature)) => Features::Named(vec![feature.clone()]),
+        (Some(idle), _) => FeatureSelection::Idle(idle),
+        _ if !args.ids.is_empty() => FeatureSelection::Named(args.ids.into_iter().map(Into::into).collect()),
+        (None, Some(feature)) => FeatureSelection::Named(vec![feature.clone()]),
         (None, None) => {
             return Err(usage("no feature is named", "give names from `handoff feature list`, or --idle 30d"));
         }
@@ -161,7 +167,7 @@ fn change(args: Change, state: FeatureState, app: &mut App) -> Outcome {
     };
     let features: Vec<_> = changed.iter().map(|(feature, hash)| json!({"feature": feature, "hash": hash})).collect();
     let last = changed.last().and_then(|(_, hash)| *hash);
-    app.result(&json!({"hash": last, "state": state, "dry_run": args.dry_run, "features": features}), |app| {
+    app.result(&json!({"hash": last, "state": state, "dry_run": args.dry_run, "features": features, "commit": null, "pushed_to": null}), |app| {
         let verb = if args.dry_run { "would be" } else { "is now" };
         let mut names = changed.iter().filter_map(|(name, _)| name.as_ref());
         names.try_for_each(|name| app.line(format!("{name} {verb} {}", state.as_str())))?;

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use handoff_ledger::{Error, ErrorKind, Handoff, Import, ImportKind, ImportedFile};
 use serde_json::json;
 
-use super::app::{App, Failure, Outcome, counted, one_line, with};
+use super::app::{App, Failure, Outcome, counted, with};
 use super::terminal::say;
+use crate::lines::one_line;
 
 /// A file can be wrong on a million lines.
 const PROBLEMS_SHOWN: usize = 20;

@@ -3,8 +3,9 @@
 use handoff_ledger::{Adr, Contract, Journal, JournalStatus, JournalSummary, JournalUpdate};
 use serde_json::Number;
 
-use super::app::{App, Outcome, one_line};
+use super::app::{App, Outcome};
 use super::arguments::Text;
+use crate::lines::one_line;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]

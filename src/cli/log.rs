@@ -4,8 +4,9 @@ use std::ops::ControlFlow;
 
 use handoff_ledger::{Event, LogFilter, Timestamp};
 
-use super::app::{App, Outcome, one_line};
+use super::app::{App, Outcome};
 use super::arguments::Text;
+use crate::lines::{event_line, one_line};
 
 const SHOWN: usize = 20;
 
@@ -56,8 +57,10 @@ pub struct Args {
 pub fn run(args: Args, app: &mut App) -> Outcome {
     // Only flags filter: a session's variables must not hide the others' events.
     let (mut filter, globals) = (LogFilter::default(), &app.globals);
-    [filter.feature, filter.actor, filter.session] = [&globals.feature, &globals.actor, &globals.session_id].map(|text| text.clone().map(Into::into));
-    [filter.kind, filter.role, filter.branch, filter.commit, filter.path, filter.text] = [args.kind, args.role, args.branch, args.commit, args.path, args.grep].map(|text| text.map(Into::into));
+    [filter.feature, filter.actor, filter.session] =
+        [&globals.feature, &globals.actor, &globals.session_id].map(|text| text.clone().map(Into::into));
+    [filter.kind, filter.role, filter.branch, filter.commit, filter.path, filter.text] =
+        [args.kind, args.role, args.branch, args.commit, args.path, args.grep].map(|text| text.map(Into::into));
     (filter.since, filter.until) = (args.since, args.until);
     let format = if globals.json { Format::Json } else { args.format };
     if format == Format::Csv {
@@ -72,7 +75,9 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
         })?;
         return printed;
     }
+    let mut is_empty = true;
     ledger.log(&filter, |event| {
+        is_empty = false;
         if room == 0 {
             if args.limit.is_none() {
                 printed = app.flush().map(|()| super::terminal::say("note", "there are earlier events; -n shows more"));
@@ -83,6 +88,9 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
         printed = print(&event, format, app);
         if printed.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
+    if is_empty && format == Format::Text {
+        super::terminal::say("note", "no event matches");
+    }
     printed
 }
 
@@ -94,19 +102,28 @@ fn print(event: &Event, format: Format, app: &mut App) -> Outcome {
     }
 }
 
-pub fn event_line(event: &Event) -> String {
-    let header = event.header();
-    let feature = header.feature.as_ref().map(|feature| format!("[{feature}] ")).unwrap_or_default();
-    let actor = if header.actor == "unknown" { "someone" } else { &header.actor };
-    let what = one_line(&format!("{feature}{actor} {}", event.summary()));
-    format!("{}  {}  {}  {what}", event.hash().short(), header.time.to_seconds(), one_line(&header.kind))
-}
-
 fn csv_row(event: &Event) -> String {
     let header = event.header().clone();
-    let [feature, session, branch, commit] = [header.feature, header.session, header.branch, header.commit].map(Option::unwrap_or_default);
-    let cells = [event.hash().to_string(), header.time.to_seconds(), header.kind, feature, header.actor, session, branch, commit, event.summary()];
+    let [feature, session, branch, commit] =
+        [header.feature, header.session, header.branch, header.commit].map(Option::unwrap_or_default);
+    let cells = [
+        event.hash().to_string(),
+        header.time.to_rfc3339_seconds(),
+        header.kind,
+        feature,
+        header.actor,
+        session,
+        branch,
+        commit,
+        event.summary(),
+    ];
     // A spreadsheet runs a cell that starts like a formula, quoted or not.
-    let cell = |text: String| format!("\"{}{}\"", if text.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) { "'" } else { "" }, text.replace('"', "\"\""));
+    let cell = |text: String| {
+        format!(
+            "\"{}{}\"",
+            if text.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) { "'" } else { "" },
+            text.replace('"', "\"\"")
+        )
+    };
     cells.map(|text| cell(one_line(&text))).join(",")
 }

@@ -2,8 +2,9 @@
 
 use handoff_ledger::{MemoryKind, NewMemory, Recall};
 
-use super::app::{App, Outcome, one_line, with};
+use super::app::{App, Outcome, with};
 use super::arguments::Text;
+use crate::lines::one_line;
 
 #[derive(clap::Args)]
 pub struct RememberArgs {
@@ -55,7 +56,7 @@ pub fn recall(args: RecallArgs, app: &mut App) -> Outcome {
                 "{}  {}, {:.10}: {}{tags}{more}",
                 hit.id,
                 hit.kind.as_str(),
-                hit.time.to_seconds(),
+                hit.time.to_rfc3339_seconds(),
                 one_line(&hit.text)
             ))?;
         }

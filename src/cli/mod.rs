@@ -5,20 +5,20 @@ mod app;
 mod arguments;
 mod diff;
 mod dispatch;
-mod report;
-mod why;
 mod drift;
 mod feature;
 mod import;
 mod index;
 mod journal;
 mod log;
+mod manual;
 mod memory;
 mod progress;
 mod redact;
 mod render;
 mod repair;
 mod replay;
+mod report;
 mod resume;
 mod role;
 mod setup;
@@ -28,14 +28,13 @@ mod status;
 mod sync;
 mod terminal;
 mod verify;
+mod why;
 mod workflow;
 mod write;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-
-pub use log::event_line;
 
 use app::{App, Failure, Globals, Outcome};
 
@@ -100,12 +99,12 @@ enum Command {
     Status,
     /// List events, newest first
     Log(Box<log::Args>),
-/// Say what changed in the state between two events or times
-Diff(diff::Args),
-/// Say who produced a file, from what, and which gates covered it
-Why(why::Args),
-/// Write a report as one HTML file
-Report(report::Args),
+    /// Say what changed in the state between two events or times
+    Diff(diff::Args),
+    /// Say who produced a file, from what, and which gates covered it
+    Why(why::Args),
+    /// Write a report as one HTML file
+    Report(report::Args),
     /// Print one event
     Show(show::Args),
     /// Print the whole state as JSON, computed from the log alone
@@ -137,6 +136,17 @@ Report(report::Args),
     },
     /// Serve the ledger to an MCP client on stdio
     Mcp,
+    /// Print completions for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page, or write one for each command
+    Man {
+        /// The folder to write the pages to
+        #[arg(long, value_name = "DIR")]
+        out_dir: Option<std::path::PathBuf>,
+    },
 }
 
 /// The whole command line if it calls a hook, which no mistake in it may turn into a failure.
@@ -162,14 +172,20 @@ pub fn main() -> ExitCode {
             if let Command::Progress(progress::Command::Append { agent: agent @ Some(_), .. }) = &mut cli.command {
                 cli.globals.actor = agent.take();
             }
-            if matches!(cli.command, Command::Mcp) {
-                let (dir, feature, options) =
-                    (cli.globals.dir().to_owned(), cli.globals.feature_at_hand()?, cli.globals.options()?);
-                return Ok(crate::mcp::Server { dir, feature, options }.serve_stdio()?);
+            match cli.command {
+                Command::Completions { shell } => manual::completions(shell),
+                Command::Man { out_dir } => manual::man(out_dir.map(|dir| cli.globals.dir().join(dir))),
+                Command::Mcp => {
+                    let (dir, feature, options) =
+                        (cli.globals.dir().to_owned(), cli.globals.feature_at_hand()?, cli.globals.options()?);
+                    Ok(crate::mcp::Server { dir, feature, options }.serve_stdio()?)
+                }
+                command => {
+                    let mut app = App::new(cli.globals)?;
+                    let outcome = run(command, &mut app);
+                    outcome.and(app.flush())
+                }
             }
-            let mut app = App::new(cli.globals)?;
-            let outcome = run(cli.command, &mut app);
-            outcome.and(app.flush())
         },
     );
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
@@ -196,15 +212,15 @@ fn run(command: Command, app: &mut App) -> Outcome {
         Command::Doctor => setup::doctor(app),
         Command::Instructions(args) => setup::instructions(args, app),
         // These have stdout to themselves, and are run before there is an `App`.
-        Command::Hook { .. } | Command::Mcp => Ok(()),
+        Command::Hook { .. } | Command::Mcp | Command::Completions { .. } | Command::Man { .. } => Ok(()),
         Command::Drift => drift::run(app),
         Command::Import(args) => import::run(args, app),
         Command::Redact(args) => redact::run(args, app),
         Command::Status => status::run(app),
         Command::Log(args) => log::run(*args, app),
-Command::Diff(args) => diff::run(args, app),
-Command::Why(args) => why::run(args, app),
-Command::Report(args) => report::run(args, app),
+        Command::Diff(args) => diff::run(args, app),
+        Command::Why(args) => why::run(args, app),
+        Command::Report(args) => report::run(args, app),
         Command::Show(args) => show::run(args, app),
         Command::Replay(args) => replay::run(args, app),
         Command::Render(args) => render::run(args, app),

@@ -1,6 +1,6 @@
 //! `handoff progress`
 
-use handoff_ledger::{NewRow, StepStatus, Timestamp};
+use handoff_ledger::{NewProgressRow, StepStatus, Timestamp};
 
 use super::app::{App, Outcome, usage, with};
 use super::arguments::Text;
@@ -37,7 +37,11 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
     match command {
         Command::Append { step, status, message, timestamp, .. } => {
             let feature = app.feature.clone().ok_or_else(|| usage("the row has no feature", "give --plan-id"))?;
-            let row = with(with(NewRow::new(feature, step, status), message, NewRow::message), timestamp, NewRow::time);
+            let row = with(
+                with(NewProgressRow::new(feature, step, status), message, NewProgressRow::message),
+                timestamp,
+                NewProgressRow::time,
+            );
             let receipt = app.ledger.log_progress(&row)?;
             app.receipt("Row recorded", &receipt)
         }

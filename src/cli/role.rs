@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use handoff_ledger::{NewContext, Role, RoleStatus};
+use handoff_ledger::{NewRoleContext, Role, RoleStatus};
 
 use super::app::{App, Outcome, counted, with};
 use super::arguments::Text;
@@ -102,14 +102,14 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
 
 fn write(args: Write, app: &mut App) -> Outcome {
     let mut new = match &args.from {
-        Some(path) => app.input(path).and_then(|(name, reader)| Ok(app.ledger.read_context(name, reader)?))?,
-        None => NewContext::new(),
+        Some(path) => app.input(path).and_then(|(name, reader)| Ok(app.ledger.read_role_context(name, reader)?))?,
+        None => NewRoleContext::new(),
     };
-    new = with(new, args.status, NewContext::status);
-    new = with(new, args.completed_steps, NewContext::completed_steps);
-    new = with(new, args.findings, NewContext::findings);
-    new = with(new, args.assumptions, NewContext::assumptions);
-    new = with(new, args.questions, NewContext::questions);
-    let receipt = app.ledger.write_context(&args.whose.role(app), &new)?;
+    new = with(new, args.status, NewRoleContext::status);
+    new = with(new, args.completed_steps, NewRoleContext::completed_steps);
+    new = with(new, args.findings, NewRoleContext::findings);
+    new = with(new, args.assumptions, NewRoleContext::assumptions);
+    new = with(new, args.questions, NewRoleContext::questions);
+    let receipt = app.ledger.write_role_context(&args.whose.role(app), &new)?;
     app.receipt("Context recorded", &receipt)
 }

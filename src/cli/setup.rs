@@ -121,14 +121,16 @@ pub fn uninstall(args: UninstallArgs, app: &mut App) -> Outcome {
     let purged = if purges { app.ledger.purge()? } else { Vec::new() };
     let mut lines: Vec<_> = purged.iter().map(|place| format!("removed {place}")).collect();
     lines.extend((!args.purge).then(|| "The ledger and its views stay; --purge deletes them.".to_owned()));
+    lines
+        .extend((args.purge && args.dry_run).then(|| "The ledger and its unedited views would be deleted.".to_owned()));
     carry_out(&Plan::remove(&app.ledger, &Host::ALL), args.dry_run, lines, app)
 }
 
 pub fn doctor(app: &mut App) -> Outcome {
     let root = app.ledger.root();
     // Finding damage drops the cache, and the hooks' faults with it.
-let outside = doctor::findings(root);
-let findings = [app.ledger.diagnose(), outside].concat();
+    let outside = doctor::findings(root);
+    let findings = [app.ledger.diagnose(), outside].concat();
     let hosts: Vec<_> = Host::ALL.into_iter().filter(|host| setup::is_wired(root, *host)).map(Host::name).collect();
     app.result(&json!({"ok": findings.is_empty(), "hosts": hosts, "problems": findings}), |app| {
         findings.iter().try_for_each(|finding| app.line(format!("{}\n  fix: {}", finding.message, finding.fix)))?;

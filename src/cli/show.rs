@@ -2,8 +2,9 @@
 
 use serde_json::value::RawValue;
 
-use super::app::{App, Outcome, one_line};
+use super::app::{App, Outcome};
 use super::arguments::Text;
+use crate::lines::one_line;
 
 #[derive(clap::Args)]
 pub struct Args {

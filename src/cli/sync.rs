@@ -78,7 +78,7 @@ fn summary(synced: &Synced) -> String {
 
 fn follow(request: &SyncRequest, app: &mut App) -> Outcome {
     let (mut printed, mut told, mut is_first) = (Ok(()), Vec::new(), true);
-    app.ledger.clone().follow(request, |round| {
+    app.ledger.clone().follow_sync(request, |round| {
         let faults = round.as_ref().map_or_else(|error| vec![error.to_string()], |synced| synced.refused.clone());
         faults.iter().filter(|fault| !told.contains(*fault)).for_each(|fault| say("warning", fault));
         told = faults;
@@ -113,7 +113,7 @@ pub fn checkpoint(args: CheckpointArgs, app: &mut App) -> Outcome {
     };
     let files = [(out.clone(), Some(&*checkpoint.statement)), (out.with_added_extension("sig"), signature)];
     for (path, text) in files.iter().filter_map(|(path, text)| Some((path, (*text)?))) {
-app.write_file(path, text)?;
+        app.write_file(path, text)?;
     }
     app.result(&checkpoint, |app| app.line(format!("wrote {}", out.display())))
 }

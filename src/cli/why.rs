@@ -2,8 +2,9 @@
 
 use handoff_ledger::{FileState, Provenance, Timestamp};
 
-use super::app::{App, Outcome, one_line};
+use super::app::{App, Outcome};
 use super::arguments::Text;
+use crate::lines::one_line;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,7 +17,12 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
     app.result(&file, |app| {
         app.line(described(&file))?;
         branches(&file, "", app)?;
-        app.line(if file.upstream_changed { "Something upstream has changed since." } else { "Nothing upstream has changed." })
+        app.line(match (matches!(file.state, FileState::Changed | FileState::Missing), file.upstream_changed) {
+            (true, true) => "The file has changed since, and so has something upstream.",
+            (true, false) => "The file has changed since; nothing upstream has.",
+            (false, true) => "Something upstream has changed since.",
+            (false, false) => "Nothing upstream has changed.",
+        })
     })
 }
 
@@ -28,9 +34,26 @@ fn described(file: &Provenance) -> String {
         altered => format!(", {} since", altered.as_str().to_uppercase()),
     };
     let producer = file.produced_by.as_ref().map(|step| {
-        let place = step.stage.as_ref().map(|stage| format!(" in stage {stage}")).or(step.dispatch.as_ref().map(|id| format!(" in dispatch {id}")));
-        let aside = if file.abridged { "; its inputs are not repeated" } else if step.inputs_inferred && !file.inputs.is_empty() { "; inputs as the index routes them" } else { "" };
-        format!(": by {}{} of {}, {} (event {}{aside})", step.role, place.unwrap_or_default(), step.feature, step.time.age(Timestamp::now()), step.hash.short())
+        let place = step
+            .stage
+            .as_ref()
+            .map(|stage| format!(" in stage {stage}"))
+            .or(step.dispatch.as_ref().map(|id| format!(" in dispatch {id}")));
+        let aside = if file.truncated {
+            "; its inputs are not repeated"
+        } else if step.inputs_inferred && !file.inputs.is_empty() {
+            "; inputs as the index routes them"
+        } else {
+            ""
+        };
+        format!(
+            "; produced by {}{} of {}, {} (event {}{aside})",
+            step.role,
+            place.unwrap_or_default(),
+            step.feature,
+            step.time.age(Timestamp::now()),
+            step.hash.short()
+        )
     });
     one_line(&format!("{}{hash}{state}{}", file.path, producer.unwrap_or_default()))
 }
@@ -38,9 +61,19 @@ fn described(file: &Provenance) -> String {
 fn branches(file: &Provenance, margin: &str, app: &mut App) -> Outcome {
     let gates = file.gates.iter().map(|gate| {
         let caveat = if gate.holds { "" } else { ", but not as it is now" };
-        (one_line(&format!("approved by {} in {} of {}{caveat} (event {})", gate.role, gate.stage, gate.feature, gate.hash.short())), None)
+        (
+            one_line(&format!(
+                "approved by {} in {} of {}{caveat} (event {})",
+                gate.role,
+                gate.stage,
+                gate.feature,
+                gate.hash.short()
+            )),
+            None,
+        )
     });
-    let mut lines = gates.chain(file.inputs.iter().map(|input| (format!("from {}", described(input)), Some(input)))).peekable();
+    let mut lines =
+        gates.chain(file.inputs.iter().map(|input| (format!("from {}", described(input)), Some(input)))).peekable();
     while let Some((line, input)) = lines.next() {
         let (twig, stem) = if lines.peek().is_some() { ("├─", "│ ") } else { ("└─", "  ") };
         app.line(format!("{margin}{twig} {line}"))?;

@@ -82,7 +82,7 @@ impl Timestamp {
     }
 
     /// In whole seconds: `2026-03-14T10:30:00Z`.
-    pub fn to_seconds(self) -> String {
+    pub fn to_rfc3339_seconds(self) -> String {
         self.format(SecondsFormat::Secs)
     }
 
@@ -249,7 +249,7 @@ mod tests {
             "20260429T233000Z",
         ] {
             assert_eq!(
-                Timestamp::from_written(text).map(Timestamp::to_seconds).as_deref(),
+                Timestamp::from_written(text).map(Timestamp::to_rfc3339_seconds).as_deref(),
                 Some("2026-04-29T23:30:00Z"),
                 "{text}"
             );

@@ -3,7 +3,6 @@
 //! Any other exit code means "block" to some host, and on Stop that is a loop.
 
 mod answer;
-pub mod faults;
 mod patch;
 mod payload;
 
@@ -14,8 +13,8 @@ use std::time::Duration;
 
 use handoff_ledger::{HookReply, Moment, Options};
 
+use crate::faults::FaultLog;
 use crate::host::Host;
-use faults::FaultLog;
 use payload::Payload;
 
 const PAYLOAD_BYTES: u64 = 64 << 20;
@@ -33,7 +32,16 @@ pub fn run(arguments: &[String]) {
     if variable("HANDOFF_DISABLE").is_some_and(|value| value != "0") {
         return;
     }
-    let value_of = |flag: &str| arguments.windows(2).find(|pair| pair[0] == flag).map(|pair| pair[1].clone());
+    let value_of = |flag: &str| {
+        let joined =
+            || arguments.iter().find_map(|word| Some(word.strip_prefix(flag)?.trim_start_matches('=').to_owned()));
+        arguments
+            .windows(2)
+            .find(|pair| pair[0] == flag)
+            .map(|pair| pair[1].clone())
+            .or_else(joined)
+            .filter(|value| !value.is_empty())
+    };
     let (dir, session) = (value_of("-C").map(PathBuf::from), value_of("--session-id"));
     let (host, log) = (arguments.iter().find_map(|word| Host::named(word)), Arc::new(FaultLog::new(dir.clone())));
     let panic_log = log.clone();
@@ -69,7 +77,8 @@ pub fn run(arguments: &[String]) {
             .fold(options, Options::session);
         options =
             payload.agent.role.clone().or_else(|| variable("HANDOFF_ACTOR")).into_iter().fold(options, Options::actor);
-        options = variable("HANDOFF_DIR").into_iter().fold(options, Options::store_dir);
+        options =
+            std::env::var_os("HANDOFF_DIR").filter(|dir| !dir.is_empty()).into_iter().fold(options, Options::store_dir);
         (payload.agent.feature, payload.agent.stage) = (variable("HANDOFF_FEATURE"), variable("HANDOFF_STAGE"));
         let ledger = options.open(cwd).map_err(|error| error.to_string())?;
         // Cursor also runs Claude Code's hooks, and must not get every answer twice.

@@ -64,7 +64,7 @@ impl Ledger {
             (None, None) => "which is not signed".to_owned(),
         };
         let mut report = self.verify_against(Some((&checkpoint, &shown)))?;
-        report.notes.push(format!("held against the checkpoint of {}, {signed}", checkpoint.time.to_seconds()));
+        report.notes.push(format!("held against the checkpoint of {}, {signed}", checkpoint.time.to_rfc3339_seconds()));
         Ok(report)
     }
 }

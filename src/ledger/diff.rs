@@ -12,7 +12,22 @@ use crate::model::{Body, Direction};
 use crate::store::{Cut, Selection};
 
 /// Keys that differ whenever anything does, or that repeat others.
-const NOISE: [&str; 14] = ["hash", "timestamp", "time", "updated", "created", "heads", "follows", "items", "session_id", "actor", "commit", "exists", "path", "feature"];
+const NOISE: [&str; 14] = [
+    "hash",
+    "timestamp",
+    "time",
+    "updated",
+    "created",
+    "heads",
+    "follows",
+    "items",
+    "session_id",
+    "actor",
+    "commit",
+    "exists",
+    "path",
+    "feature",
+];
 /// Keys that name an object among its like.
 const NAMES: [&str; 5] = ["role", "scope", "stage", "sessionId", "id"];
 
@@ -49,7 +64,9 @@ fn in_words(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Object(members) => {
-            let said = members.iter().filter(|(key, value)| (!NOISE.contains(&key.as_str()) || *key == "path") && *key != "id" && !value.is_null());
+            let said = members.iter().filter(|(key, value)| {
+                (!NOISE.contains(&key.as_str()) || *key == "path") && *key != "id" && !value.is_null()
+            });
             said.map(|(_, value)| in_words(value)).collect::<Vec<_>>().join(" — ")
         }
         other => other.to_string(),
@@ -67,7 +84,10 @@ fn gather(facts: &mut Facts, feature: Option<&str>, part: &str, value: &Value) {
         Value::String(text) if text.is_empty() => {}
         Value::Object(members) => {
             let is_said = |key: &str| part.ends_with("metadata") || (!NOISE.contains(&key) && !NAMES.contains(&key));
-            members.iter().filter(|(key, _)| is_said(key)).for_each(|(key, value)| gather(facts, feature, &inner(key), value));
+            members
+                .iter()
+                .filter(|(key, _)| is_said(key))
+                .for_each(|(key, value)| gather(facts, feature, &inner(key), value));
         }
         Value::Array(items) if ["roles", "journals", "dispatches", "backlog.stages"].contains(&part) => {
             for item in items {
@@ -93,7 +113,12 @@ fn differences(before: &Facts, after: &Facts) -> Vec<Difference> {
     let (mut changes, nothing) = (Vec::new(), (Vec::new(), false));
     for key in after.keys().chain(before.keys()).collect::<indexmap::IndexSet<_>>() {
         let [(old, was_list), (new, is_list)] = [before, after].map(|facts| facts.get(key).unwrap_or(&nothing));
-        let change = |before: Option<&String>, after: Option<&String>| Difference { feature: key.0.clone(), part: key.1.clone(), before: before.cloned(), after: after.cloned() };
+        let change = |before: Option<&String>, after: Option<&String>| Difference {
+            feature: key.0.clone(),
+            part: key.1.clone(),
+            before: before.cloned(),
+            after: after.cloned(),
+        };
         if *was_list || *is_list {
             let [had, has] = [old, new].map(|values| values.iter().collect::<std::collections::HashSet<_>>());
             changes.extend(old.iter().filter(|value| !has.contains(value)).map(|value| change(Some(value), None)));
@@ -125,7 +150,10 @@ impl Ledger {
         let selection = Selection { feature, kind: Some(HandoffWritten::TYPE), ..Selection::default() };
         match &self.query(|snapshot| Ok(snapshot.entries(&selection, Direction::Descending, 2)))?[..] {
             [last, earlier] => Ok([earlier, last].map(|entry| Some(Cut::After(entry.order)))),
-            _ => Err(Error::not_found("there are not two handoffs to compare", "give two events or times, as in `handoff diff 2h now`")),
+            _ => Err(Error::not_found(
+                "there are not two handoffs to compare",
+                "give two events or times, as in `handoff diff 2h now`",
+            )),
         }
     }
 }

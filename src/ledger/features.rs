@@ -13,7 +13,7 @@ use crate::model::handoff::FeatureSummary;
 /// Which features a change of state is for.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub enum Features {
+pub enum FeatureSelection {
     /// These, all of which must exist.
     Named(Vec<String>),
     /// Those for which nothing was recorded for this long: open ones, or to reopen, the others.
@@ -37,7 +37,7 @@ impl Ledger {
     /// One in the backlog must pass its gates to close; only [`close_feature`](Self::close_feature) also commits it.
     pub fn set_feature_state(
         &self,
-        which: &Features,
+        which: &FeatureSelection,
         state: FeatureState,
         reason: Option<&str>,
     ) -> Result<Vec<super::Receipt>> {
@@ -62,7 +62,7 @@ impl Ledger {
     }
 
     /// The features that [`set_feature_state`](Self::set_feature_state) would change.
-    pub fn features_to_change(&self, which: &Features, state: FeatureState) -> Result<Vec<FeatureSummary>> {
+    pub fn features_to_change(&self, which: &FeatureSelection, state: FeatureState) -> Result<Vec<FeatureSummary>> {
         let work = self.reading()?;
         let features = work.to_change(which, state).and_then(|features| {
             let mut gated = features.iter().filter(|feature| feature.ticket.is_some() && state == FeatureState::Closed);
@@ -74,13 +74,13 @@ impl Ledger {
 }
 
 impl Work<'_> {
-    fn to_change(&self, which: &Features, wanted: FeatureState) -> Result<Vec<Feature>> {
+    fn to_change(&self, which: &FeatureSelection, wanted: FeatureState) -> Result<Vec<Feature>> {
         let mut features: Vec<_> = self.ask(|snapshot| match which {
-            Features::Named(names) => {
+            FeatureSelection::Named(names) => {
                 let distinct: indexmap::IndexSet<_> = names.iter().collect();
                 distinct.into_iter().map(|name| feature::require(&snapshot.state, name)).collect()
             }
-            Features::Idle(age) => {
+            FeatureSelection::Idle(age) => {
                 let since = Timestamp::now().before(*age);
                 let is_meant = |feature: &Feature| {
                     feature.active <= since

@@ -49,25 +49,49 @@ pub(super) fn terms_of(event: &Event) -> String {
     let (header, mentions) = (event.header(), Mentions::of(event.body()));
     let named = [("feature", &header.feature), ("session", &header.session), ("branch", &header.branch)];
     let named = named.into_iter().filter_map(|(kind, value)| Some((kind, value.as_deref()?)));
-    let commits = COMMIT_DIGITS.into_iter().filter_map(|digits| Some(("commit", header.commit.as_deref()?.get(..digits)?)));
+    let commits =
+        COMMIT_DIGITS.into_iter().filter_map(|digits| Some(("commit", header.commit.as_deref()?.get(..digits)?)));
     let roles = mentions.roles.iter().chain([&header.actor]).map(|role| ("role", role.as_str()));
-    let paths = mentions.paths.iter().flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at]).chain([path.as_str()])).map(|path| ("path", path));
+    let paths = mentions
+        .paths
+        .iter()
+        .flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at]).chain([path.as_str()]))
+        .map(|path| ("path", path));
     let always = [("type", &*header.kind), ("type", group(&header.kind)), ("actor", &header.actor)];
     let facets: std::collections::BTreeSet<_> = named.chain(commits).chain(roles).chain(paths).chain(always).collect();
-    facets.into_iter().map(|(kind, value)| facet(kind, value) + " ").collect::<String>() + &terms::indexed(&format!("{} {}", event.feature(), mentions.words))
+    facets.into_iter().map(|(kind, value)| facet(kind, value) + " ").collect::<String>()
+        + &terms::indexed(&format!("{} {}", event.feature(), mentions.words))
 }
 
 impl LogFilter {
     /// The index's query; none if the ledger's own order serves as well.
     pub(super) fn query(&self) -> Option<String> {
-        let commit = self.commit.as_deref().and_then(|commit| COMMIT_DIGITS.into_iter().find_map(|digits| commit.get(..digits)));
+        let commit =
+            self.commit.as_deref().and_then(|commit| COMMIT_DIGITS.into_iter().find_map(|digits| commit.get(..digits)));
         let path = self.path.as_deref().map(plain_path).filter(|path| path != ".");
-        let named = [("type", &self.kind), ("actor", &self.actor), ("session", &self.session), ("role", &self.role), ("branch", &self.branch), ("path", &path)];
-        let facets = named.into_iter().filter_map(|(kind, value)| Some(facet(kind, value.as_deref()?))).chain(commit.map(|commit| facet("commit", commit)));
+        let named = [
+            ("type", &self.kind),
+            ("actor", &self.actor),
+            ("session", &self.session),
+            ("role", &self.role),
+            ("branch", &self.branch),
+            ("path", &path),
+        ];
+        let facets = named
+            .into_iter()
+            .filter_map(|(kind, value)| Some(facet(kind, value.as_deref()?)))
+            .chain(commit.map(|commit| facet("commit", commit)));
         let words = self.text.iter().flat_map(|text| terms::required(text));
         let mut terms: Vec<_> = facets.map(|facet| (facet, false)).chain(words).collect();
-        terms.extend(self.feature.iter().filter(|_| !terms.is_empty()).map(|feature| (facet("feature", feature), false)).collect::<Vec<_>>());
-        let quoted: Vec<_> = terms.iter().map(|(term, is_start)| format!("\"{term}\"{}", if *is_start { "*" } else { "" })).collect();
+        terms.extend(
+            self.feature
+                .iter()
+                .filter(|_| !terms.is_empty())
+                .map(|feature| (facet("feature", feature), false))
+                .collect::<Vec<_>>(),
+        );
+        let quoted: Vec<_> =
+            terms.iter().map(|(term, is_start)| format!("\"{term}\"{}", if *is_start { "*" } else { "" })).collect();
         (!quoted.is_empty()).then(|| quoted.join(" AND "))
     }
 
@@ -81,11 +105,17 @@ impl LogFilter {
             && is(&self.feature, &header.feature)
             && is(&self.session, &header.session)
             && is(&self.branch, &header.branch)
-            && self.commit.as_ref().is_none_or(|start| header.commit.as_ref().is_some_and(|commit| commit.starts_with(start)))
+            && self
+                .commit
+                .as_ref()
+                .is_none_or(|start| header.commit.as_ref().is_some_and(|commit| commit.starts_with(start)))
             && self.since.is_none_or(|since| header.time >= since)
             && self.until.is_none_or(|until| header.time <= until)
             && self.role.as_ref().is_none_or(|role| header.actor == *role || mentions.roles.contains(role))
-            && self.path.as_ref().is_none_or(|wanted| mentions.paths.iter().any(|path| covers(&plain_path(wanted), path)))
+            && self
+                .path
+                .as_ref()
+                .is_none_or(|wanted| mentions.paths.iter().any(|path| covers(&plain_path(wanted), path)))
             && self.text.as_ref().is_none_or(|text| {
                 // Marks alone are no words, and are looked for as they are.
                 event.body().is_some() && (!terms::required(text).is_empty() || mentions.words.contains(text))

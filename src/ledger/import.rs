@@ -201,6 +201,9 @@ impl Work<'_> {
             };
         }
         let text = read_document(&input.name, input.open()?)?;
+        if input.name.ends_with("backlog/features.json") {
+            return Err(Error::refused("this is a backlog", "run `handoff workflow init`, which takes it in"));
+        }
         let text = self.masked(&input.name, text);
         let is_known = self.is_recorded(text_key(&text))? || self.is_view_of_known_event(&text)?;
         let found = Found { name: input.name.clone(), path: input.path.clone(), content: Hash::default(), text };

@@ -14,7 +14,7 @@ use crate::model::{Body, Draft};
 /// A new journal.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-pub struct NewJournal {
+pub struct JournalReceipt {
     /// Its id.
     #[serde(rename = "sessionId")]
     pub id: String,
@@ -26,13 +26,13 @@ pub struct NewJournal {
 /// Each method that takes an `id` also takes a feature's name, for its latest journal.
 impl Ledger {
     /// Begins a journal for a feature, with whatever is known at the start.
-    pub fn create_journal(&self, feature: &str, request: &str, start: &JournalUpdate) -> Result<NewJournal> {
+    pub fn create_journal(&self, feature: &str, request: &str, start: &JournalUpdate) -> Result<JournalReceipt> {
         let start = self.with_stored_paths(start)?;
         self.change(|work| {
             let body = work
                 .ask(|snapshot| journal::decide_create(&snapshot.state, feature, request, &start, Timestamp::now()))?;
             work.will_change(View::Journal { id: body.id.clone(), folder: body.folder.clone() })?;
-            Ok(NewJournal { receipt: work.conclude_journal(feature, &body)?, id: body.id })
+            Ok(JournalReceipt { receipt: work.conclude_journal(feature, &body)?, id: body.id })
         })
     }
 

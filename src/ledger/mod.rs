@@ -3,13 +3,10 @@
 mod attention;
 mod checkpoint;
 mod diff;
-mod filter;
-mod redactions_received;
-mod report;
-mod why;
 mod dispatch;
 mod documents;
 mod features;
+mod filter;
 mod guard;
 mod handoff;
 mod history;
@@ -21,42 +18,46 @@ mod journal;
 mod memory;
 mod overview;
 mod progress;
+mod purge;
 mod redact;
+mod redactions_received;
 mod remotes;
 mod repair;
 mod replay;
+mod report;
 mod resume;
 mod roles;
 mod routing;
 mod sync;
 mod upkeep;
 mod views;
+mod why;
 mod work;
 mod workflow;
 
 pub use checkpoint::SignedCheckpoint;
-pub use dispatch::{Amendment, Dispatch, Returned};
-pub use features::Features;
 pub use diff::{Diff, Difference};
+pub use dispatch::{Amendment, Dispatch, Returned};
+pub use features::FeatureSelection;
 pub use filter::LogFilter;
-pub use report::Report;
-pub use why::{Coverage, Producer, Provenance};
 pub use hooks::{HookAgent, HookReply, Moment, ToolCall};
 pub use import::{Import, ImportKind, ImportedFile};
 pub use index::{IndexFiles, IndexSummary};
-pub use journal::NewJournal;
+pub use journal::JournalReceipt;
 pub use memory::{NewMemory, Recall, Remembered};
 pub use overview::{FeatureStages, Overview};
-pub use progress::NewRow;
+pub use progress::NewProgressRow;
 pub use redact::Redaction;
 pub use repair::Repair;
+pub use report::Report;
 pub use resume::Resume;
 pub use routing::Explanation;
 pub use sync::{SyncDirection, SyncRequest, Unsynced};
 pub use upkeep::Finding;
 pub use views::{RenderedView, ViewState};
+pub use why::{Coverage, Producer, Provenance};
 pub use work::Receipt;
-pub use workflow::{Closed, Closing, NewTicket, Runner, StageOutcome, StageRequest, WorkflowCheck, WorkflowInit};
+pub use workflow::{Closed, Closing, NewFeature, Runner, StageOutcome, StageRequest, WorkflowCheck, WorkflowInit};
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -128,7 +129,10 @@ impl Options {
         let observer = self.observer.unwrap_or_else(|| Arc::new(Silent));
         let annexes = if self.store_dir.is_some() { Annexes::default() } else { project.annexes() };
         let (store_dir, spare) = match self.store_dir {
-            Some(dir) => (std::path::absolute(project.cwd.join(&dir)).doing("find", &dir)?, None),
+            Some(dir) => {
+                let dir = std::path::absolute(project.cwd.join(&dir)).doing("find", &dir)?;
+                Store::refuse_foreign_folders(&dir).map(|()| (dir, None))?
+            }
             None => project.store_dirs(),
         };
         let meanings = Meanings::new(project.config.headings.clone());

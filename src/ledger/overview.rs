@@ -75,18 +75,28 @@ pub struct Overview {
 }
 
 fn open_questions(state: &State, feature: Option<&str>) -> Vec<Item> {
-    let is_open = |item: &Item| item.feature.as_deref().and_then(|name| feature::find(state, name)).is_some_and(|feature| feature.is_open());
-    items::of_everyone(state, ItemKind::Question, feature, usize::MAX).into_iter().filter(is_open).take(LISTED + 1).collect()
+    let is_open = |item: &Item| {
+        item.feature.as_deref().and_then(|name| feature::find(state, name)).is_some_and(|feature| feature.is_open())
+    };
+    items::of_everyone(state, ItemKind::Question, feature, usize::MAX)
+        .into_iter()
+        .filter(is_open)
+        .take(LISTED + 1)
+        .collect()
 }
 
 impl Ledger {
     /// Names the store, and lists what is open in one feature or in all.
     pub fn status(&self, feature: Option<&str>) -> Result<Overview> {
-        let current = self.resume_here(&feature.into_iter().fold(Resume::new().bounded(true), Resume::feature)).ok();
+        let current =
+            self.resume_here(&feature.into_iter().fold(Resume::new().bounded(true), Resume::feature), false).ok();
         let current = current.filter(|resumed| resumed.feature_state == crate::FeatureState::Open);
         let mut overview = self.look(|work| work.overview(feature))?;
-        (overview.current_feature, overview.drift) = current.map(|resumed| (Some(resumed.handoff.feature), resumed.drift)).unwrap_or_default();
-        overview.truncated |= overview.open_features.len().max(overview.open_questions.len()).max(overview.open_dispatches.len()) > LISTED;
+        (overview.current_feature, overview.drift) =
+            current.map(|resumed| (Some(resumed.handoff.feature), resumed.drift)).unwrap_or_default();
+        overview.truncated |=
+            overview.open_features.len().max(overview.open_questions.len()).max(overview.open_dispatches.len())
+                > LISTED;
         overview.open_features.truncate(LISTED);
         overview.open_questions.truncate(LISTED);
         overview.open_dispatches.truncate(LISTED);
@@ -97,11 +107,21 @@ impl Ledger {
 impl Work<'_> {
     fn overview(&mut self, feature: Option<&str>) -> Result<Overview> {
         let (ledger, shown) = (self.ledger, |path: &Path| path.display().to_string());
-        let asking: std::collections::BTreeSet<_> = self.ask(|snapshot| Ok(open_questions(&snapshot.state, feature)))?.into_iter().filter_map(|item| item.role.and(item.feature)).collect();
+        let asking: std::collections::BTreeSet<_> = self
+            .ask(|snapshot| Ok(open_questions(&snapshot.state, feature)))?
+            .into_iter()
+            .filter_map(|item| item.role.and(item.feature))
+            .collect();
         asking.iter().try_for_each(|feature| self.absorb_roles(feature, None))?;
         let mut started = self.ask(|snapshot| Ok(ticket::in_progress(&snapshot.state, None)))?;
         started.retain(|ticket| feature.is_none_or(|name| ticket.feature == name));
-        let staged = started.iter().take(LISTED).map(|ticket| Ok(FeatureStages { stages: self.stages_in_progress(&ticket.feature)?, feature: ticket.feature.clone(), title: ticket.title.clone() }));
+        let staged = started.iter().take(LISTED).map(|ticket| {
+            Ok(FeatureStages {
+                stages: self.stages_in_progress(&ticket.feature)?,
+                feature: ticket.feature.clone(),
+                title: ticket.title.clone(),
+            })
+        });
         let in_progress = staged.collect::<Result<Vec<_>>>()?;
         self.ask(|snapshot| {
             let (state, newest) = (&snapshot.state, snapshot.newest());
@@ -109,7 +129,8 @@ impl Work<'_> {
                 Some(name) => vec![feature::require(state, name)?],
                 None => feature::open(state, None, LISTED + 1),
             };
-            let dispatches = dispatch::violated(state, feature).into_iter().chain(dispatch::out(state, feature, LISTED + 1));
+            let dispatches =
+                dispatch::violated(state, feature).into_iter().chain(dispatch::out(state, feature, LISTED + 1));
             Ok(Overview {
                 root: shown(&ledger.project.root),
                 store: shown(ledger.store.home()),

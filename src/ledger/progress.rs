@@ -10,12 +10,12 @@ use crate::model::progress::{self, ProgressLogged, ProgressRow, ProgressSummary,
 /// A row to add to the progress table.
 #[derive(Debug, Clone)]
 #[must_use]
-pub struct NewRow {
+pub struct NewProgressRow {
     feature: String,
     body: ProgressLogged,
 }
 
-impl NewRow {
+impl NewProgressRow {
     /// Says how a step of a feature stands.
     pub fn new(feature: impl Into<String>, step: impl Into<String>, status: StepStatus) -> Self {
         let body = ProgressLogged { step: step.into(), status, message: String::new(), time: None, imported: None };
@@ -37,7 +37,7 @@ impl NewRow {
 
 impl Ledger {
     /// Records a row and appends it to the progress table.
-    pub fn log_progress(&self, row: &NewRow) -> Result<Receipt> {
+    pub fn log_progress(&self, row: &NewProgressRow) -> Result<Receipt> {
         let draft = progress::decide(&row.feature, &row.body)?;
         self.change(|work| {
             work.changed.insert(View::Table);

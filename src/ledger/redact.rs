@@ -259,7 +259,12 @@ impl Ledger {
 
 impl Work<'_> {
     /// Records the redactions, and renders the marked views anew without what they withdraw.
-    pub(super) fn record_redactions(&mut self, targets: &[Event], reason: &str, texts: &[String]) -> Result<Option<Hash>> {
+    pub(super) fn record_redactions(
+        &mut self,
+        targets: &[Event],
+        reason: &str,
+        texts: &[String],
+    ) -> Result<Option<Hash>> {
         let mut drafts = Vec::new();
         for event in targets {
             if event.body().is_some() && self.ask(|snapshot| Ok(upkeep::kept_body(&snapshot.state, event)))?.is_none() {

@@ -17,7 +17,7 @@ use crate::model::items::{self, Item, ItemKind};
 use crate::model::journal::{self, Journal};
 use crate::model::progress::{self, ProgressRow};
 use crate::model::role::{self, RoleContext};
-use crate::model::ticket::{self, StageState, Ticket, TicketStatus};
+use crate::model::ticket::{self, BacklogStatus, StageState, Ticket};
 use crate::store::{Cut, Snapshot};
 use crate::text::json;
 
@@ -50,7 +50,7 @@ struct ReplayedFeature {
 struct ReplayedTicket {
     title: String,
     description: String,
-    status: TicketStatus,
+    status: BacklogStatus,
     stages: Vec<ReplayedStage>,
 }
 
@@ -75,37 +75,39 @@ impl From<Ticket> for ReplayedTicket {
 impl Ledger {
     /// The state of one feature or of all, as JSON. The same events always give the same text.
     pub fn replay(&self, feature: Option<&str>) -> Result<String> {
-let work = self.replaying()?;
-let replayed = work.ask(|snapshot| {
- feature.map(|name| feature::require(&snapshot.state, name)).transpose()?;
- whole(snapshot, feature).map(|replayed| json::to_pretty_json(&replayed))
-});
-work.finish(replayed)
-}
+        let work = self.replaying()?;
+        let replayed = work.ask(|snapshot| {
+            feature.map(|name| feature::require(&snapshot.state, name)).transpose()?;
+            whole(snapshot, feature).map(|replayed| json::to_pretty_json(&replayed))
+        });
+        work.finish(replayed)
+    }
 
-pub(super) fn replayed_at(&self, cut: Option<Cut>, feature: Option<&str>) -> Result<serde_json::Value> {
- self.store.replay(cut)?.ask(|snapshot| whole(snapshot, feature).map(|replayed| serde_json::from_str(&json::to_line(&replayed)).unwrap_or_default()))
-}
+    pub(super) fn replayed_at(&self, cut: Option<Cut>, feature: Option<&str>) -> Result<serde_json::Value> {
+        self.store.replay(cut)?.ask(|snapshot| {
+            whole(snapshot, feature).map(|replayed| serde_json::from_str(&json::to_line(&replayed)).unwrap_or_default())
+        })
+    }
 }
 
 fn whole(snapshot: &Snapshot, feature: Option<&str>) -> Result<Replayed> {
-let state = &snapshot.state;
-let features = feature.map_or_else(|| feature::all(state), |name| feature::find(state, name).into_iter().collect());
-            let mut dispatches = HashMap::<_, Vec<_>>::new();
-            dispatch::all(state)
-                .into_iter()
-                .for_each(|record| dispatches.entry(record.summary.feature.clone()).or_default().push(record.summary));
-            Ok(Replayed {
-                format: FORMAT,
-                events: snapshot.event_count(),
-                last_event: snapshot.newest().map(|entry| entry.order.hash),
-                features: features
-                    .into_iter()
-                    .map(|feature| replayed(snapshot, dispatches.remove(&feature.name).unwrap_or_default(), feature))
-                    .collect::<Result<_>>()?,
-                progress: progress::list(state, feature),
-                memories: items::of_everyone(state, ItemKind::Memory, feature, usize::MAX),
-})
+    let state = &snapshot.state;
+    let features = feature.map_or_else(|| feature::all(state), |name| feature::find(state, name).into_iter().collect());
+    let mut dispatches = HashMap::<_, Vec<_>>::new();
+    dispatch::all(state)
+        .into_iter()
+        .for_each(|record| dispatches.entry(record.summary.feature.clone()).or_default().push(record.summary));
+    Ok(Replayed {
+        format: FORMAT,
+        events: snapshot.event_count(),
+        last_event: snapshot.newest().map(|entry| entry.order.hash),
+        features: features
+            .into_iter()
+            .map(|feature| replayed(snapshot, dispatches.remove(&feature.name).unwrap_or_default(), feature))
+            .collect::<Result<_>>()?,
+        progress: progress::list(state, feature),
+        memories: items::of_everyone(state, ItemKind::Memory, feature, usize::MAX),
+    })
 }
 
 fn replayed(snapshot: &Snapshot, dispatches: Vec<DispatchSummary>, feature: Feature) -> Result<ReplayedFeature> {

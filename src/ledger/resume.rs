@@ -54,11 +54,11 @@ impl Ledger {
     pub fn resume(&self, request: &Resume) -> Result<Resumed> {
         self.join_shared_folder();
         self.sync_unasked(super::SyncDirection::Pull, true);
-self.resume_here(request)
-}
+        self.resume_here(request, true)
+    }
 
-/// As [`resume`](Self::resume), asking no remote.
-pub(super) fn resume_here(&self, request: &Resume) -> Result<Resumed> {
+    /// As [`resume`](Self::resume), asking no remote. With no handoff to give, it `explains` what else is open.
+    pub(super) fn resume_here(&self, request: &Resume, explains: bool) -> Result<Resumed> {
         let (mut resumed, recorded, checkout) = self.look(|work| {
             work.absorb_views()?;
             let chosen = work.ask(|snapshot| work.choose(snapshot, request));
@@ -68,7 +68,7 @@ pub(super) fn resume_here(&self, request: &Resume) -> Result<Resumed> {
 if let Err(error) = &chosen && self.at.is_none() && work.ask(|snapshot| Ok(snapshot.event_count() == 0))? && self.locate_remote(None, None).is_ok() {
  return Err(error.clone().with_hint("the ledger here is empty; run `handoff sync` to fetch it, or write a handoff with `handoff write --task \"…\"`"));
 }
-            if chosen.is_err() {
+            if chosen.is_err() && explains {
                 if let Ok(ticket) = work.ticket(request.feature.as_deref())
                     && let Some(stage) =
                         work.stages_in_progress(&ticket.feature)?.iter().find(|stage| !stage.state.is_passed())

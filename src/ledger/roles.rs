@@ -9,7 +9,7 @@ use super::views::View;
 use super::work::{Receipt, Work};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::model::role::{self, ContextWritten, NewContext, Role, RoleContext, RoleMark};
+use crate::model::role::{self, ContextWritten, NewRoleContext, Role, RoleContext, RoleMark};
 use crate::model::{Draft, Source, dispatch, feature, handoff, ticket};
 use crate::store::Snapshot;
 use crate::text::decode::read_document;
@@ -22,15 +22,15 @@ pub(super) fn load_context(snapshot: &Snapshot, mark: &RoleMark) -> Result<RoleC
 
 impl Ledger {
     /// Reads a role's context from Markdown or JSON. `name` is the document's path, or any name for messages.
-    pub fn read_context(&self, name: &Path, reader: impl Read) -> Result<NewContext> {
+    pub fn read_role_context(&self, name: &Path, reader: impl Read) -> Result<NewRoleContext> {
         let path = self.source_name(name);
         let text = self.masked(&path, read_document(&path, reader)?);
         let context = view::read::read_context(&path, &text)?;
-        Ok(NewContext { source: Some(Source { path, text }), ..context })
+        Ok(NewRoleContext { source: Some(Source { path, text }), ..context })
     }
 
     /// Saves where a role stopped, and renders its file.
-    pub fn write_context(&self, role: &Role, new: &NewContext) -> Result<Receipt> {
+    pub fn write_role_context(&self, role: &Role, new: &NewRoleContext) -> Result<Receipt> {
         self.change(|work| {
             let (feature, role) = work.place(role)?;
             let given = new.source.as_ref().map(|source| text_key(&source.text));

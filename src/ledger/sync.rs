@@ -41,7 +41,7 @@ pub struct SyncRequest {
     dir: Option<PathBuf>,
     direction: SyncDirection,
     confirmed: bool,
- is_unasked: bool,
+    is_unasked: bool,
 }
 
 impl SyncRequest {
@@ -79,8 +79,8 @@ pub struct Unsynced {
     pub remote: String,
     /// How many, counted up to 1,000. After a redaction or a repair all count until the next sync.
     pub events: usize,
- /// The command that sends them.
- pub command: String,
+    /// The command that sends them.
+    pub command: String,
 }
 
 impl Ledger {
@@ -92,7 +92,7 @@ impl Ledger {
     }
 
     /// Syncs again and again, until `visit` breaks. After the first round, failures go to `visit` too.
-    pub fn follow(
+    pub fn follow_sync(
         &self,
         request: &SyncRequest,
         mut visit: impl FnMut(Result<Synced>) -> ControlFlow<()>,
@@ -117,21 +117,25 @@ impl Ledger {
         if request.direction != SyncDirection::Pull && self.store.exists() {
             self.look(|work| work.absorb_views())?;
         }
-self.refuse_a_missing_folder(located, request.direction)?;
+        self.refuse_a_missing_folder(located, request.direction)?;
         let mut synced = self.round(located, remote, request, limits::LOCK_WAIT)?;
         peers::remember(&self.store, &located.address, request.direction != SyncDirection::Pull, false)?;
         synced.erased = self.erase_redacted()?;
         Ok(synced)
     }
 
-/// A drive that is not mounted would otherwise pass for an empty remote.
-fn refuse_a_missing_folder(&self, located: &Located, direction: SyncDirection) -> Result<()> {
- let is_expected = direction == SyncDirection::Pull || peers::find(&self.store, &located.address).is_some_and(|peer| peer.has_pushed);
- match &located.address {
-  Address::Folder(dir) if is_expected && !dir.is_dir() => Err(Error::not_found(format!("there is no folder {}", dir.display()), "check the path and that its drive is mounted, or create it to start anew")),
-  _ => Ok(()),
- }
-}
+    /// A drive that is not mounted would otherwise pass for an empty remote.
+    fn refuse_a_missing_folder(&self, located: &Located, direction: SyncDirection) -> Result<()> {
+        let is_expected = direction == SyncDirection::Pull
+            || peers::find(&self.store, &located.address).is_some_and(|peer| peer.has_pushed);
+        match &located.address {
+            Address::Folder(dir) if is_expected && !dir.is_dir() => Err(Error::not_found(
+                format!("there is no folder {}", dir.display()),
+                "check the path and that its drive is mounted, or create it to start anew",
+            )),
+            _ => Ok(()),
+        }
+    }
 
     fn round(
         &self,
@@ -144,14 +148,19 @@ fn refuse_a_missing_folder(&self, located: &Located, direction: SyncDirection) -
             self.store.write_within(wait)?.finish();
         }
         let _turn = self.store.take_turn(&located.key, wait)?;
-        let mut exchange = Exchange::begin(&self.store, remote, &located.key, request.direction != SyncDirection::Pull)?;
+        let mut exchange =
+            Exchange::begin(&self.store, remote, &located.key, request.direction != SyncDirection::Pull)?;
         if request.direction != SyncDirection::Push || exchange.is_first() {
             exchange.pull(request.direction != SyncDirection::Push)?;
         }
-if !request.is_unasked && (exchange.has_redactions || !self.hidden_events()?.is_empty()) { self.redact_copies()?; }
+        if !request.is_unasked && (exchange.has_redactions || !self.hidden_events()?.is_empty()) {
+            self.redact_copies()?;
+        }
         if request.direction != SyncDirection::Pull {
-let is_first = !peers::find(&self.store, &located.address).is_some_and(|peer| peer.has_pushed);
-if is_first && self.announce(&exchange, located, request.confirmed)? { peers::remember(&self.store, &located.address, true, true)?; }
+            let is_first = !peers::find(&self.store, &located.address).is_some_and(|peer| peer.has_pushed);
+            if is_first && self.announce(&exchange, located, request.confirmed)? {
+                peers::remember(&self.store, &located.address, true, true)?;
+            }
             exchange.push()?;
         }
         Ok(Synced { remote: located.label.clone(), ..exchange.synced })
@@ -206,10 +215,16 @@ if is_first && self.announce(&exchange, located, request.confirmed)? { peers::re
                 .and_then(|mut remote| self.round(&located, &mut *remote, &request, Duration::from_secs(1)))
             {
                 Ok(synced) => {
- synced.refused.iter().for_each(|why| self.observer().warning(&format!("refused from {}: {why}", located.label)));
- let hidden = if synced.received > 0 { self.hidden_events().map_or(0, |hidden| hidden.len()) } else { 0 };
- if hidden > 0 { self.observer().warning(&format!("a redaction from {} hides the text of {}; the next `handoff sync` erases it and passes it on", located.label, counted(hidden, "event"))); }
-}
+                    synced
+                        .refused
+                        .iter()
+                        .for_each(|why| self.observer().warning(&format!("refused from {}: {why}", located.label)));
+                    let hidden =
+                        if synced.received > 0 { self.hidden_events().map_or(0, |hidden| hidden.len()) } else { 0 };
+                    if hidden > 0 {
+                        self.observer().warning(&format!("a redaction from {} hides the text of {}; the next `handoff sync` erases it and passes it on", located.label, counted(hidden, "event")));
+                    }
+                }
                 Err(error) => self.observer().warning(&format!("not synced with {}: {}", located.label, error.cause())),
             }
         }
@@ -217,7 +232,11 @@ if is_first && self.announce(&exchange, located, request.confirmed)? { peers::re
 
     /// A store that has written nothing yet takes to a shared folder that it finds in the work tree.
     pub(super) fn join_shared_folder(&self) {
-        if self.at.is_none() && self.shared_dir().is_some() && peers::find(&self.store, &Address::Shared).is_none() && !self.store.has_written() {
+        if self.at.is_none()
+            && self.shared_dir().is_some()
+            && peers::find(&self.store, &Address::Shared).is_none()
+            && !self.store.has_written()
+        {
             let joined = self
                 .store
                 .write_within(self.lock_wait)
@@ -238,10 +257,10 @@ if is_first && self.announce(&exchange, located, request.confirmed)? { peers::re
         let known = peers::all(&self.store).into_iter().map(|peer| self.located(peer.address));
         let mut received = 0;
         for located in named.map_or_else(|| known.collect(), |named| vec![named]) {
-if let Err(error) = self.refuse_a_missing_folder(&located, SyncDirection::Pull) {
- self.observer().warning(&format!("nothing was refilled: {error}"));
- continue;
-}
+            if let Err(error) = self.refuse_a_missing_folder(&located, SyncDirection::Pull) {
+                self.observer().warning(&format!("nothing was refilled: {error}"));
+                continue;
+            }
             Progress::default().save(&self.store, &located.key);
             let request = SyncRequest::new().direction(SyncDirection::Pull);
             match self
@@ -265,7 +284,11 @@ if let Err(error) = self.refuse_a_missing_folder(&located, SyncDirection::Pull) 
                 if events < COUNTED { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             })?;
             let flag = if matches!(located.address, Address::Folder(_) | Address::Shared) { "--dir " } else { "" };
-Ok(Unsynced { command: format!("handoff sync {flag}{}", crate::text::shell_word(&located.label)), remote: located.label, events })
+            Ok(Unsynced {
+                command: format!("handoff sync {flag}{}", crate::text::shell_word(&located.label)),
+                remote: located.label,
+                events,
+            })
         };
         peers::all(&self.store)
             .into_iter()

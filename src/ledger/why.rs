@@ -67,7 +67,7 @@ pub struct Provenance {
     pub path: String,
     /// What it held when it was produced, or as an input, when it was read.
     pub content_hash: Option<Hash>,
-    /// How it compares with that now. For a view this is unknown.
+    /// How it compares with that now. This is unknown for a view, and for what rework has replaced.
     pub state: FileState,
     /// The step that produced it.
     pub produced_by: Option<Producer>,
@@ -78,7 +78,7 @@ pub struct Provenance {
     /// Whether any of those, or of theirs, has changed or gone.
     pub upstream_changed: bool,
     /// True if its inputs are left out, as they are given earlier in the tree or the tree is too large.
-    pub abridged: bool,
+    pub truncated: bool,
 }
 
 impl Provenance {
@@ -114,7 +114,15 @@ impl Tracer<'_> {
         let (snapshot, hash) = (self.snapshot, order.hash);
         let files = |files: Vec<FileHash>| files.into_iter().map(|file| (file.path, Some(file.hash))).collect();
         let step = |event: &Event, role: String, content, inputs| Step {
-            producer: Producer { hash, time: event.header().time, feature: event.feature().to_owned(), role, stage: None, dispatch: None, inputs_inferred: false },
+            producer: Producer {
+                hash,
+                time: event.header().time,
+                feature: event.feature().to_owned(),
+                role,
+                stage: None,
+                dispatch: None,
+                inputs_inferred: false,
+            },
             order,
             content,
             inputs,
@@ -133,8 +141,12 @@ impl Tracer<'_> {
             DispatchReturned::TYPE => {
                 let (event, body) = snapshot.load::<DispatchReturned>(hash)?;
                 let id = dispatch::id_of(body.dispatch);
-                let terms = dispatch::require(&snapshot.state, &id).ok().map(|record| super::dispatch::load_terms(snapshot, &record)).transpose()?;
-                let mut step = step(&event, body.role, hash_in(&body.outputs, path), files(terms.unwrap_or_default().inputs));
+                let terms = dispatch::require(&snapshot.state, &id)
+                    .ok()
+                    .map(|record| super::dispatch::load_terms(snapshot, &record))
+                    .transpose()?;
+                let mut step =
+                    step(&event, body.role, hash_in(&body.outputs, path), files(terms.unwrap_or_default().inputs));
                 step.producer.dispatch = Some(id);
                 step
             }
@@ -157,7 +169,9 @@ impl Tracer<'_> {
         let (state, (route, _)) = (&self.snapshot.state, routing::route_for(&self.ledger.project.config.roles, agent));
         let Some(head) = index::find(state, event.feature()) else { return Ok(Vec::new()) };
         let files = routing::route(state, &head, agent, &route, false)?.1.into_iter().take(MOST_FILES);
-        let earlier = files.filter(|file| file.kind != FileKind::Output || !provenance::producers(state, &file.path, Some(event.order())).is_empty());
+        let earlier = files.filter(|file| {
+            file.kind != FileKind::Output || !provenance::producers(state, &file.path, Some(event.order())).is_empty()
+        });
         Ok(earlier.map(|file| (plain_path(&file.path), None)).collect())
     }
 
@@ -167,7 +181,11 @@ impl Tracer<'_> {
         match recorded.filter(|_| is_inside && !project.is_ours(path, &self.views)) {
             None => FileState::Unknown,
             Some(_) if project.root.join(path).symlink_metadata().is_err() => FileState::Missing,
-            _ if project.hash_evidence(path).map(|file| file.hash) == recorded || content(&project.root.join(path)) == recorded => FileState::Unchanged,
+            _ if project.hash_evidence(path).map(|file| file.hash) == recorded
+                || content(&project.root.join(path)) == recorded =>
+            {
+                FileState::Unchanged
+            }
             Some(_) => FileState::Changed,
         }
     }
@@ -182,27 +200,45 @@ impl Tracer<'_> {
             if step.as_ref().is_some_and(|step| step.content != earlier.content) {
                 break;
             }
-            let is_telling = earlier.producer.stage.is_some() || earlier.producer.dispatch.is_some() || earlier.producer.inputs_inferred;
+            let is_telling = earlier.producer.stage.is_some()
+                || earlier.producer.dispatch.is_some()
+                || earlier.producer.inputs_inferred;
             step = Some(earlier);
             if is_telling {
                 break;
             }
         }
         let content_hash = read.and_then(|(hash, _)| hash).or(step.as_ref().and_then(|step| step.content));
-        let mut node = Provenance { state: self.state(&path, content_hash), path, content_hash, produced_by: None, gates: Vec::new(), inputs: Vec::new(), upstream_changed: false, abridged: false };
+        let mut node = Provenance {
+            state: self.state(&path, content_hash),
+            path,
+            content_hash,
+            produced_by: None,
+            gates: Vec::new(),
+            inputs: Vec::new(),
+            upstream_changed: false,
+            truncated: false,
+        };
         let Some(step) = step else { return Ok(node) };
+        // Rework replaces a rejection and what it rejected, which is no change behind anyone's back.
+        let is_rejection = read.is_some()
+            && self.snapshot.entry(step.order.hash).is_some_and(|entry| *entry.kind == *StageRejected::TYPE);
+        if is_rejection && node.is_altered() {
+            node.state = FileState::Unknown;
+        }
         let known = self.expanded.get(&step.order.hash).copied();
-        node.abridged = !step.inputs.is_empty() && (known.is_some() || self.files > MOST_FILES || depth > DEEPEST);
-        for (input, hash) in step.inputs.into_iter().filter(|_| !node.abridged).take(MOST_FILES) {
+        node.truncated = !step.inputs.is_empty() && (known.is_some() || self.files > MOST_FILES || depth > DEEPEST);
+        for (input, hash) in step.inputs.into_iter().filter(|_| !node.truncated).take(MOST_FILES) {
             // A step that read the file and then changed it has not outdated its own work.
             let is_itself = input == node.path;
             let mut traced = self.trace(input, Some((hash, step.order)), depth + 1)?;
-            if is_itself {
+            if is_itself || (is_rejection && traced.is_altered()) {
                 traced.state = FileState::Unknown;
             }
             node.inputs.push(traced);
         }
-        node.upstream_changed = known.unwrap_or_else(|| node.inputs.iter().any(|input| input.upstream_changed || input.is_altered()));
+        node.upstream_changed =
+            known.unwrap_or_else(|| node.inputs.iter().any(|input| input.upstream_changed || input.is_altered()));
         self.expanded.insert(step.order.hash, node.upstream_changed);
         Ok(Provenance { produced_by: Some(step.producer), ..node })
     }
@@ -212,8 +248,18 @@ impl Tracer<'_> {
         let covers = |order: &Order| {
             let (event, body) = self.snapshot.load::<StageFinished>(order.hash)?;
             let approved = body.changes.get(path).copied().unwrap_or_else(|| hash_in(&body.inputs, path));
-            let holds = approved.map_or_else(|| !self.ledger.project.root.join(path).exists(), |_| self.state(path, approved) == FileState::Unchanged);
-            Ok(Coverage { hash: order.hash, time: event.header().time, feature: event.feature().to_owned(), stage: body.stage, role: body.role, holds })
+            let holds = approved.map_or_else(
+                || !self.ledger.project.root.join(path).exists(),
+                |_| self.state(path, approved) == FileState::Unchanged,
+            );
+            Ok(Coverage {
+                hash: order.hash,
+                time: event.header().time,
+                feature: event.feature().to_owned(),
+                stage: body.stage,
+                role: body.role,
+                holds,
+            })
         };
         approvals[approvals.len().saturating_sub(MOST_GATES)..].iter().map(covers).collect()
     }
@@ -224,11 +270,21 @@ impl Ledger {
     pub fn why(&self, path: &str) -> Result<Provenance> {
         let path = self.project.locate(path).unwrap_or_else(|| plain_path(path));
         self.query(|snapshot| {
-            let mut tracer = Tracer { ledger: self, snapshot, views: self.project.view_places(), expanded: Default::default(), files: 0 };
+            let mut tracer = Tracer {
+                ledger: self,
+                snapshot,
+                views: self.project.view_places(),
+                expanded: Default::default(),
+                files: 0,
+            };
             let traced = Provenance { gates: tracer.coverage(&path)?, ..tracer.trace(path.clone(), None, 0)? };
             if traced.produced_by.is_none() && traced.gates.is_empty() {
-                let hint = format!("see what mentions it with `handoff log {}`", crate::text::shell_flag("--path", &path));
-                return Err(Error::not_found(format!("no stage, agent or handoff is recorded as having produced {path}"), hint));
+                let hint =
+                    format!("see what mentions it with `handoff log {}`", crate::text::shell_flag("--path", &path));
+                return Err(Error::not_found(
+                    format!("no stage, agent or handoff is recorded as having produced {path}"),
+                    hint,
+                ));
             }
             Ok(traced)
         })

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use handoff_ledger::{
-    Amendment, Closing, Error, ErrorKind, Field, IndexFiles, Ledger, LogFilter, NewContext, NewHandoff, NewMemory,
+    Amendment, Closing, Error, ErrorKind, Field, IndexFiles, Ledger, LogFilter, NewHandoff, NewMemory, NewRoleContext,
     Recall, Result, Resume, Role, StageRequest, Timestamp,
 };
 use serde::Serialize;
@@ -89,21 +89,23 @@ pub fn index(ledger: &Ledger, given: &Arguments) -> Result<String> {
 pub fn role(ledger: &Ledger, given: &Arguments) -> Result<String> {
     let role = || {
         given.needed("role").map(|name| {
-            given
-                .feature()
-                .into_iter()
-                .fold(given.text("scope").into_iter().fold(Role::new(name), Role::scope), Role::feature)
+            let role = given.text("scope").into_iter().fold(Role::new(name), Role::scope);
+            let role = given.text("task_dir").into_iter().fold(role, Role::task_dir);
+            given.feature().into_iter().fold(role, Role::feature)
         })
     };
     match &*given.needed("action")? {
         "show" => ledger.role_prompt(&ledger.role_context(&role()?)?),
-        "list" => json(ledger.role_contexts(given.text("feature").as_deref(), None)),
+        "list" => json(ledger.role_contexts(given.text("feature").as_deref(), given.text("task_dir").as_deref())),
         _ => {
-            let mut new = NewContext::new().status(given.needed("status")?.parse()?);
-            new = given.list("completed_steps").into_iter().fold(new, NewContext::completed_steps);
-            new = given.list("findings").into_iter().fold(new, NewContext::findings);
-            new = given.list("assumptions").into_iter().fold(new, NewContext::assumptions);
-            json(ledger.write_context(&role()?, &given.list("questions").into_iter().fold(new, NewContext::questions)))
+            let mut new = NewRoleContext::new().status(given.needed("status")?.parse()?);
+            new = given.list("completed_steps").into_iter().fold(new, NewRoleContext::completed_steps);
+            new = given.list("findings").into_iter().fold(new, NewRoleContext::findings);
+            new = given.list("assumptions").into_iter().fold(new, NewRoleContext::assumptions);
+            json(ledger.write_role_context(
+                &role()?,
+                &given.list("questions").into_iter().fold(new, NewRoleContext::questions),
+            ))
         }
     }
 }
@@ -178,11 +180,11 @@ pub fn history(ledger: &Ledger, given: &Arguments) -> Result<String> {
     }
     let (mut filter, mut lines, limit) =
         (LogFilter::default(), Vec::new(), given.number("limit").unwrap_or(20).clamp(1, 500));
-    [filter.feature, filter.kind, filter.text, filter.path] =
-        ["feature", "type", "grep", "path"].map(|name| given.text(name));
+    [filter.feature, filter.kind, filter.role, filter.text, filter.path] =
+        ["feature", "type", "role", "grep", "path"].map(|name| given.text(name));
     filter.since = given.text("since").map(|time| Timestamp::parse(&time)).transpose()?;
     ledger.log(&filter, |event| {
-        lines.push(crate::cli::event_line(&event));
+        lines.push(crate::lines::event_line(&event));
         if lines.len() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
     Ok(if lines.is_empty() { "No events match.".to_owned() } else { lines.join("\n") })

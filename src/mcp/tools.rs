@@ -108,7 +108,7 @@ pub const TOOLS: [Tool; 10] = [
         read_only: false,
         fields: &[
             (OneOf("show write list"), "action!"),
-            (Text, "role feature scope"),
+            (Text, "role feature scope task_dir"),
             (OneOf("completed clarification_needed implementation_error in_progress"), "status"),
             (List, "completed_steps findings assumptions questions"),
         ],
@@ -159,7 +159,7 @@ pub const TOOLS: [Tool; 10] = [
         name: "history",
         description: "Events, newest first, or with hash, one event whole. since takes 2h or a date.",
         read_only: true,
-        fields: &[(Text, "feature type since grep path hash"), (Number, "limit")],
+        fields: &[(Text, "feature type role since grep path hash"), (Number, "limit")],
         call: calls::history,
     },
 ];

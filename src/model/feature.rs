@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::handoff::HandoffMark;
-use super::ticket::{self, TicketStatus};
+use super::ticket::{self, BacklogStatus};
 use super::{Action, Direction, Draft, Key, State};
 use crate::error::{Error, Result};
 use crate::event::{Event, Hash, Timestamp};
@@ -43,7 +43,7 @@ pub struct Feature {
     /// The handoffs that no other follows. More than one means that they were written apart.
     pub heads: Vec<Hash>,
     /// Its status and title, if it is in the backlog.
-    pub ticket: Option<(TicketStatus, String)>,
+    pub ticket: Option<(BacklogStatus, String)>,
 }
 
 fn features() -> Key<Feature> {

@@ -5,7 +5,21 @@ use serde_json::Value;
 use crate::text::hint::likeliest_path;
 
 const PATHS: [&str; 15] = [
-    "path", "paths", "files", "outputs", "context_files", "reference_files", "contextFiles", "referenceFiles", "must_read", "reference_only", "must_not_touch", "needs", "touched", "changed", "changes",
+    "path",
+    "paths",
+    "files",
+    "outputs",
+    "context_files",
+    "reference_files",
+    "contextFiles",
+    "referenceFiles",
+    "must_read",
+    "reference_only",
+    "must_not_touch",
+    "needs",
+    "touched",
+    "changed",
+    "changes",
 ];
 const HINTS: [&str; 3] = ["key_files", "key_dirs", "artifacts"];
 /// What these list was only there, or only allowed.
@@ -44,10 +58,18 @@ impl Mentions {
                 }
             }
             Value::Array(items) => items.iter().for_each(|item| self.gather(key, item, counts)),
-            Value::Object(members) if ["changes", "files"].contains(&key) && members.values().all(|hash| hash.is_null() || hash.as_str().is_some_and(|hash| hash.len() == 64)) => {
+            Value::Object(members)
+                if ["changes", "files"].contains(&key)
+                    && members
+                        .values()
+                        .all(|hash| hash.is_null() || hash.as_str().is_some_and(|hash| hash.len() == 64)) =>
+            {
                 members.keys().for_each(|path| self.gather("path", &path.as_str().into(), counts));
             }
-            Value::Object(members) => members.iter().filter(|(key, _)| *key != "baseline").for_each(|(key, value)| self.gather(key, value, counts && !BACKGROUND.contains(&key.as_str()))),
+            Value::Object(members) => members
+                .iter()
+                .filter(|(key, _)| *key != "baseline")
+                .for_each(|(key, value)| self.gather(key, value, counts && !BACKGROUND.contains(&key.as_str()))),
             _ => {}
         }
     }

@@ -126,7 +126,7 @@ impl Action for ProgressLogged {
         let header = event.header();
         let origin = self.imported.as_ref();
         let row = ProgressRow {
-            timestamp: origin.map(|origin| origin.time).or(self.time).unwrap_or(header.time).to_seconds(),
+            timestamp: origin.map(|origin| origin.time).or(self.time).unwrap_or(header.time).to_rfc3339_seconds(),
             plan_id: event.feature().to_owned(),
             step: self.step.clone(),
             status: self.status,

@@ -137,8 +137,10 @@ impl State {
         self.scan_span(after.span().end..prefix.span().end, Direction::Ascending, limit)
     }
 
-/// Up to `limit` cells under `prefix` that come before the key `end`, the last first.
-pub fn before<T: Cell>(&self, prefix: &Key<T>, end: &Key<T>, limit: usize) -> Vec<T> { self.scan_span(prefix.span().start..end.span().start, Direction::Descending, limit) }
+    /// Up to `limit` cells under `prefix` that come before the key `end`, the last first.
+    pub fn before<T: Cell>(&self, prefix: &Key<T>, end: &Key<T>, limit: usize) -> Vec<T> {
+        self.scan_span(prefix.span().start..end.span().start, Direction::Descending, limit)
+    }
 
     fn scan_span<T: Cell>(&self, span: Range<Vec<u8>>, direction: Direction, limit: usize) -> Vec<T> {
         let live = self

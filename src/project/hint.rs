@@ -39,4 +39,3 @@ impl Project {
         Some(path)
     }
 }
-

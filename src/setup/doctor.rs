@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use handoff_ledger::Finding;
 
 use super::{Plan, is_wired, on_path, wiring};
-use crate::hook::faults;
+use crate::faults;
 use crate::host::Host;
 
 const SHOWN_FAULTS: usize = 5;
@@ -45,6 +45,13 @@ pub fn findings(root: &Path) -> Vec<Finding> {
             "Codex has not approved these hooks, so it skips them",
             "open /hooks in Codex, and approve each",
         ));
+    }
+    for settings in [".claude/settings.json", ".claude/settings.local.json"] {
+        let text: String =
+            std::fs::read_to_string(root.join(settings)).unwrap_or_default().split_whitespace().collect();
+        if wired.contains(&Host::Claude) && text.contains(r#""disableAllHooks":true"#) {
+            findings.push(Finding::new(format!("{settings} turns all hooks off"), "remove disableAllHooks from it"));
+        }
     }
     let log = std::fs::read_to_string(faults::path(root)).unwrap_or_default();
     let fix = format!("see to it, then delete {}", faults::path(root).display());

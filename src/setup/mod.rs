@@ -50,7 +50,7 @@ impl Part {
             Content::Json(entries) => json::edited(text, entries, wanted)?,
             Content::CodexServer => text::with_codex_server(text, wanted)?,
             Content::IgnoreBlock(patterns) => text::with_ignore_block(text, if wanted { patterns } else { &[] }),
-            Content::Whole(ours) if before.is_none() || text.contains(wiring::MARK) => {
+            Content::Whole(ours) if before.is_none() || wiring::is_unedited(text) => {
                 return Ok(wanted.then(|| if text.replace('\r', "") == *ours { whole } else { ours }.to_owned()));
             }
             Content::Starter(ours) if before.is_none() || text.replace('\r', "") == *ours => {
@@ -154,5 +154,12 @@ pub fn detected(root: &Path) -> Vec<Host> {
             names != ["plan-progress.md"]
         })
     };
-    Host::ALL.into_iter().filter(|host| has_folder(host) || on_path(host.name()).is_some()).collect()
+    let has_file =
+        |host: &Host| ["json", "jsonc"].iter().any(|kind| root.join(host.name()).with_extension(kind).is_file());
+    Host::ALL
+        .into_iter()
+        .filter(|host| {
+            has_folder(host) || (*host == Host::Opencode && has_file(host)) || on_path(host.name()).is_some()
+        })
+        .collect()
 }

@@ -7,8 +7,8 @@ use serde_json::json;
 use super::json::Entry;
 use crate::host::Host;
 
-/// In every file that is wholly ours. Without it the file is the project's.
-pub const MARK: &str = "Written by `handoff setup`; delete this line to keep your edits.";
+/// Opens the mark in every file that is wholly ours. The hash after it shows whether the file has been edited.
+const MARK: &str = "Written by `handoff setup`, and yours once you edit it: ";
 const HOOK_SECONDS: u64 = 10;
 /// Codex allows no more at the end of a session.
 const END_SECONDS: u64 = 3;
@@ -36,7 +36,18 @@ fn part(path: impl Into<String>, content: Content) -> Part {
 
 fn whole(path: String, text: &str, host: Host) -> Part {
     let runner = if host == Host::Cursor { String::new() } else { format!(" --runner {}", host.name()) };
-    part(path, Content::Whole(text.replace('\r', "").replace("{mark}", MARK).replace("{runner}", &runner)))
+    let text = text.replace('\r', "").replace("{runner}", &runner);
+    part(path, Content::Whole(text.replace("{mark}", &format!("{MARK}{}", fingerprint(&text.replace("{mark}", ""))))))
+}
+
+fn fingerprint(text: &str) -> String {
+    blake3::hash(text.replace('\r', "").as_bytes()).to_hex()[..12].to_owned()
+}
+
+/// Whether this or an earlier release wrote the file just as it is.
+pub fn is_unedited(text: &str) -> bool {
+    let parts = text.split_once(MARK).and_then(|(before, rest)| Some((before, rest.split_at_checked(12)?)));
+    parts.is_some_and(|(before, (mark, after))| fingerprint(&[before, after].concat()) == mark)
 }
 
 pub fn common(untracked_views: Vec<String>) -> [Part; 2] {

@@ -184,7 +184,7 @@ impl Cache {
         let [since, until] = [(selection.since, i64::MIN), (selection.until, i64::MAX)]
             .map(|(time, end)| time.map_or(end, Timestamp::micros));
         // No event's clock is behind its time.
-let low = selection.after.map_or(0, |after| after.clock as i64).max(since.min(MAX_CLOCK as i64 / 2));
+        let low = selection.after.map_or(0, |after| after.clock as i64).max(since.min(MAX_CLOCK as i64 / 2));
         let high = selection.before.map_or(i64::MAX, |before| before.clock as i64);
         let mut entries = Vec::new();
         self.each(&sql, params![selection.feature, low, high, since, until, selection.kind], |row| {

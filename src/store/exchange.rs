@@ -47,14 +47,16 @@ impl Snapshot {
         })
     }
 
-pub fn bytes_beyond(&self, sent: &Sent) -> u64 { self.files.iter().map(|file| file.cursor.line.end.saturating_sub(sent.end_in(file))).sum() }
+    pub fn bytes_beyond(&self, sent: &Sent) -> u64 {
+        self.files.iter().map(|file| file.cursor.line.end.saturating_sub(sent.end_in(file))).sum()
+    }
 
-/// The end of every file.
-pub fn end(&self) -> Sent {
- let mut end = Sent::default();
- self.files.iter().for_each(|file| end.advance(file, file.cursor.line.clone()));
- end
-}
+    /// The end of every file.
+    pub fn end(&self) -> Sent {
+        let mut end = Sent::default();
+        self.files.iter().for_each(|file| end.advance(file, file.cursor.line.clone()));
+        end
+    }
 
     /// Passes the intact events beyond `sent` to `visit` until it breaks, and gives how far that got.
     pub fn each_unsent(&self, sent: &Sent, mut visit: impl FnMut(Event) -> ControlFlow<()>) -> Result<Sent> {
@@ -90,8 +92,10 @@ pub fn end(&self) -> Sent {
 }
 
 impl Store {
-/// Whether this store has ever written an event of its own.
-pub fn has_written(&self) -> bool { self.list().is_ok_and(|listing| listing.files.iter().any(|file| file.chain().is_some())) }
+    /// Whether this store has ever written an event of its own.
+    pub fn has_written(&self) -> bool {
+        self.list().is_ok_and(|listing| listing.files.iter().any(|file| file.chain().is_some()))
+    }
 
     pub(super) fn received_count(&self) -> u64 {
         disk::read_checked(&self.log_dir().join(RECEIVED_HEAD)).and_then(|count| count.parse().ok()).unwrap_or(0)

@@ -66,7 +66,7 @@ impl Lock {
 pub struct Presence(Lock);
 
 fn presence_name(work: &str) -> String {
-    format!("{:.16}.lock", crate::Hash::of(work))
+    format!("{:.16}.lock", crate::event::Hash::of(work))
 }
 
 impl Store {

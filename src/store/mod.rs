@@ -8,8 +8,8 @@ pub mod exchange;
 mod head;
 pub mod lines;
 mod lock;
-pub mod lookup;
 mod log_files;
+pub mod lookup;
 mod page_checksums;
 mod rewrite;
 pub mod search;
@@ -27,7 +27,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::error::{IoContext, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::event::{Hash, Timestamp};
 use crate::observer::Observer;
 
@@ -47,6 +47,22 @@ pub struct Store {
 impl Store {
     pub fn new(home: PathBuf, spare: Option<PathBuf>, annexes: Annexes, observer: Arc<dyn Observer>) -> Self {
         Self { home, spare, annexes: Arc::new(annexes), observer }
+    }
+
+    /// The store deletes its folders at times, so it must not move in with someone's files.
+    pub fn refuse_foreign_folders(home: &Path) -> Result<()> {
+        let is_foreign = |dir: &PathBuf| {
+            let names: Vec<_> =
+                fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
+            let is_ours = |name: &str| [".gitignore", ".jsonl", ".sqlite"].iter().any(|end| name.ends_with(end));
+            !names.is_empty() && !names.iter().any(|name| is_ours(&name.to_string_lossy()))
+        };
+        ["log", "cache"].map(|name| home.join(name)).into_iter().find(is_foreign).map_or(Ok(()), |dir| {
+            Err(Error::refused(
+                format!("{} holds files that are not a ledger's", dir.display()),
+                "name an empty folder as the store",
+            ))
+        })
     }
 
     /// The store's own folder, which all worktrees share.
@@ -86,7 +102,7 @@ impl Store {
         let name: String =
             name.chars().map(|c| if c.is_alphanumeric() || ".-_".contains(c) { c } else { '_' }).collect();
         let name = &name[name.ceil_char_boundary(name.len().saturating_sub(120))..];
-        let day = &Timestamp::now().to_seconds()[..10];
+        let day = &Timestamp::now().to_rfc3339_seconds()[..10];
         let path = dir.join(format!("{day}-{:.12}-{name}", Hash::of(bytes)));
         disk::replace_durably(&path, bytes).doing("write", &path)?;
         self.renew_spare();

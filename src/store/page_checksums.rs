@@ -88,7 +88,12 @@ unsafe extern "C" fn open_file(
                 xDeviceCharacteristics: Some(abilities),
                 ..system
             };
-            (*file).pMethods = &METHODS.get_or_init(|| [system, ours])[1];
+            let [first, ours] = METHODS.get_or_init(|| [system, ours]);
+            // On macOS each kind of file system has methods of its own, and ours wrap only the first.
+            if first.xLock.map(|lock| lock as usize) != system.xLock.map(|lock| lock as usize) {
+                return ffi::SQLITE_CANTOPEN;
+            }
+            (*file).pMethods = ours;
         }
         code
     }

@@ -54,11 +54,21 @@ impl<'a> Exchange<'a> {
         if !store.read()?.ask(|snapshot| Ok(snapshot.continues(&progress.sent)))? {
             progress = Progress::default();
         }
-if will_push && progress.is_uncompared { progress = Progress::default(); }
+        if will_push && progress.is_uncompared {
+            progress = Progress::default();
+        }
         if !remote.open(&progress.position)? {
             progress = Progress::default();
         }
-        Ok(Self { store, remote, key, progress, there: HashMap::new(), has_redactions: false, synced: Synced::default() })
+        Ok(Self {
+            store,
+            remote,
+            key,
+            progress,
+            there: HashMap::new(),
+            has_redactions: false,
+            synced: Synced::default(),
+        })
     }
 
     /// Whether nothing is known of what the remote holds.
@@ -87,7 +97,9 @@ if will_push && progress.is_uncompared { progress = Progress::default(); }
             if keep && (is_last || bytes >= BATCH_BYTES) {
                 bytes = 0;
                 self.store_batch(std::mem::take(&mut batch))?;
-if is_first { self.compare(is_last)?; }
+                if is_first {
+                    self.compare(is_last)?;
+                }
                 self.save(self.remote.position());
             }
             if is_last {
@@ -97,19 +109,24 @@ if is_first { self.compare(is_last)?; }
         }
     }
 
-/// What the remote holds is known only in the round that reads all of it. If that is all we have, it is noted now.
-fn compare(&mut self, has_read_all: bool) -> Result<()> {
- let mut lacks_any = !has_read_all;
- if has_read_all {
-  let reached = self.each_lacking(|_| { lacks_any = true; ControlFlow::Break(()) })?;
-  if !lacks_any { self.progress.sent = reached; }
- }
- self.progress.is_uncompared = lacks_any && !self.there.is_empty() && self.store.has_written();
- Ok(())
-}
+    /// What the remote holds is known only in the round that reads all of it. If that is all we have, it is noted now.
+    fn compare(&mut self, has_read_all: bool) -> Result<()> {
+        let mut lacks_any = !has_read_all;
+        if has_read_all {
+            let reached = self.each_lacking(|_| {
+                lacks_any = true;
+                ControlFlow::Break(())
+            })?;
+            if !lacks_any {
+                self.progress.sent = reached;
+            }
+        }
+        self.progress.is_uncompared = lacks_any && !self.there.is_empty() && self.store.has_written();
+        Ok(())
+    }
 
     fn store_batch(&mut self, batch: Vec<Event>) -> Result<()> {
-self.has_redactions |= batch.iter().any(|event| event.header().kind == EventRedacted::TYPE);
+        self.has_redactions |= batch.iter().any(|event| event.header().kind == EventRedacted::TYPE);
         if !batch.is_empty() {
             let mut session = self.store.write_within(limits::LOCK_WAIT)?;
             self.synced.received += session.receive(batch, &mut self.progress.sent)?;
@@ -150,7 +167,7 @@ self.has_redactions |= batch.iter().any(|event| event.header().kind == EventReda
                 self.remote.publish(&chunks)?;
             }
             self.progress.is_uncompared &= bytes >= BATCH_BYTES;
-(self.progress.sent, self.synced.sent) = (reached, self.synced.sent + count);
+            (self.progress.sent, self.synced.sent) = (reached, self.synced.sent + count);
             self.save(self.remote.position());
             if bytes < BATCH_BYTES {
                 return Ok(());

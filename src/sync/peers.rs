@@ -76,8 +76,8 @@ pub fn remember(store: &Store, address: &Address, may_push: bool, has_pushed: bo
 pub struct Progress {
     pub position: String,
     pub sent: Sent,
- /// The remote may hold some of what lies beyond `sent`.
- pub is_uncompared: bool,
+    /// The remote may hold some of what lies beyond `sent`.
+    pub is_uncompared: bool,
 }
 
 impl Progress {

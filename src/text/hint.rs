@@ -37,7 +37,9 @@ fn without_lines(hint: &str, span: &Range<usize>) -> Range<usize> {
     span.start..span.start + end
 }
 
-pub fn likeliest_path(hint: &str) -> Option<&str> { readings(hint).into_iter().next().map(|span| &hint[span]) }
+pub fn likeliest_path(hint: &str) -> Option<&str> {
+    readings(hint).into_iter().next().map(|span| &hint[span])
+}
 
 #[cfg(test)]
 mod tests {

@@ -112,7 +112,11 @@ impl Secrets {
     /// Masks within each string of a JSON body, apart from its hashes.
     pub fn mask_json(&self, body: &str) -> Option<String> {
         json::map_strings(body, |text| match self.mask(text) {
-            Cow::Owned(masked) if crate::Hash::from_hex(text).is_none() => Some(masked),
+            Cow::Owned(masked)
+                if text.len() != 64 || !text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f')) =>
+            {
+                Some(masked)
+            }
             _ => None,
         })
     }

@@ -21,10 +21,10 @@ fn runs(text: &str) -> Vec<Vec<char>> {
 
 /// The text's terms with spaces between. Unspaced scripts give each character and each pair.
 pub fn indexed(text: &str) -> String {
-if text.is_ascii() {
- // The index's own tokenizer cuts such text in the same way.
- return text.to_owned();
-}
+    if text.is_ascii() {
+        // The index's own tokenizer cuts such text in the same way.
+        return text.to_owned();
+    }
     let mut terms = Vec::new();
     for run in runs(text) {
         if is_unspaced(run[0]) {
@@ -54,11 +54,11 @@ pub fn wanted(query: &str) -> Vec<(String, bool)> {
 
 /// The terms that a text must all hold to match, each with whether a longer word that starts so will do.
 pub fn required(query: &str) -> Vec<(String, bool)> {
- let terms = runs(query).into_iter().flat_map(|run| match is_unspaced(run[0]) {
-  true => run.windows(run.len().min(2)).map(|pair| (String::from_iter(pair), false)).collect(),
-  false => vec![(String::from_iter(&run), !run.iter().all(char::is_ascii))],
- });
- terms.take(QUERY_TERMS).collect()
+    let terms = runs(query).into_iter().flat_map(|run| match is_unspaced(run[0]) {
+        true => run.windows(run.len().min(2)).map(|pair| (String::from_iter(pair), false)).collect(),
+        false => vec![(String::from_iter(&run), !run.iter().all(char::is_ascii))],
+    });
+    terms.take(QUERY_TERMS).collect()
 }
 
 /// About `max_chars` of the text, from a little before the first wanted term.

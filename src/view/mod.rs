@@ -2,6 +2,7 @@
 
 pub mod brief;
 pub mod escape;
+mod fuel;
 pub mod index;
 pub mod jsonl;
 pub mod plan_progress;

@@ -45,7 +45,14 @@ pub fn read_row(line: &str) -> Option<Result<(ProgressRow, Timestamp)>> {
             let message = if message == ["—"] { String::new() } else { escape::unreference(&message.join(" | ")) };
             let [plan_id, step, agent] = [plan_id, step, agent].map(|cell| escape::unreference(cell));
             Ok((
-                ProgressRow { timestamp: time.to_seconds(), plan_id, step, status: status.parse()?, agent, message },
+                ProgressRow {
+                    timestamp: time.to_rfc3339_seconds(),
+                    plan_id,
+                    step,
+                    status: status.parse()?,
+                    agent,
+                    message,
+                },
                 time,
             ))
         });

@@ -10,6 +10,7 @@ use serde::Serialize;
 use tera::{Context, Kwargs, State, Tera};
 
 use super::escape;
+use super::fuel::{Fuel, metered};
 use crate::error::{Error, Result};
 use crate::observer::Observer;
 use crate::text::decode::read_document;
@@ -61,6 +62,7 @@ pub struct Templates {
     session_flag: String,
     observer: Arc<dyn Observer>,
     tera: RefCell<Option<Tera>>,
+    fuel: Fuel,
 }
 
 impl Templates {
@@ -70,7 +72,7 @@ impl Templates {
         session_flag: String,
         observer: Arc<dyn Observer>,
     ) -> Self {
-        Self { overrides, language, session_flag, observer, tera: RefCell::new(None) }
+        Self { overrides, language, session_flag, observer, tera: RefCell::new(None), fuel: Fuel::default() }
     }
 
     /// Renders the project's template, or with a warning the built-in one if that fails.
@@ -87,13 +89,19 @@ impl Templates {
         let own = self.overrides.join(template.name);
         let attempt = |tera: &mut Tera, source: Option<&str>| {
             source.map_or(Ok(()), |source| tera.add_raw_template(template.name, source)).map_err(failed)?;
+            self.fuel.refill();
             let mut output = Bounded(Vec::new());
             tera.render_to(template.name, &context, &mut output).map_err(failed)?;
             Ok(String::from_utf8_lossy(&output.0).into_owned())
         };
         let rendered: Result<String> = match first_use.then(|| File::open(&own).ok()) {
             None => attempt(tera, None),
-            Some(Some(file)) => read_document(template.name, file).and_then(|source| attempt(tera, Some(&source))),
+            Some(Some(file)) => read_document(template.name, file).and_then(|source| {
+                // As it was written first, so that a mistake is shown at its own column.
+                tera.add_raw_template(template.name, &source).map_err(failed)?;
+                self.fuel.register(tera);
+                attempt(tera, Some(&metered(&source)))
+            }),
             Some(None) => return attempt(tera, Some(&template.built_in.replace('\r', ""))),
         };
         rendered.or_else(|error| {
@@ -125,8 +133,8 @@ impl Templates {
     }
 
     /// Changes when the template's text does.
-    pub fn fingerprint(&self, template: Template) -> crate::Hash {
-        crate::Hash::of(
+    pub fn fingerprint(&self, template: Template) -> crate::event::Hash {
+        crate::event::Hash::of(
             std::fs::read(self.overrides.join(template.name)).as_deref().unwrap_or(template.built_in.as_bytes()),
         )
     }

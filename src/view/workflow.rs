@@ -43,9 +43,9 @@ fn backlog_entry((ticket, stages): &Staged) -> Metadata {
     .iter()
     .for_each(|(key, text)| entry.set(key, text));
     entry.set("gates", &gates);
-    entry.set("created_at", &ticket.created.to_seconds());
+    entry.set("created_at", &ticket.created.to_rfc3339_seconds());
     entry.members_mut().extend(ticket.extra.members().clone());
-    ticket.completed.iter().for_each(|(_, time)| entry.set("completed_at", &time.to_seconds()));
+    ticket.completed.iter().for_each(|(_, time)| entry.set("completed_at", &time.to_rfc3339_seconds()));
     entry
 }
 
@@ -65,7 +65,7 @@ pub fn runtime_status(templates: &Templates, current: &[Staged]) -> Result<Strin
         "stage": stage.map(|stage| &stage.stage),
         "agent": stage.map(|stage| &stage.owner),
         "reason": stage.and_then(|stage| stage.reason.as_ref()),
-        "updated_at": ticket.and_then(|ticket| ticket.passage.as_ref()?.stages.values().map(|attempt| attempt.time.to_seconds()).max()),
+        "updated_at": ticket.and_then(|ticket| ticket.passage.as_ref()?.stages.values().map(|attempt| attempt.time.to_rfc3339_seconds()).max()),
         "stamp": stamp::blank(event),
     });
     sealed_json(templates, Template::RUNTIME_STATUS, &status, event)
@@ -74,7 +74,7 @@ pub fn runtime_status(templates: &Templates, current: &[Staged]) -> Result<Strin
 /// `own` is the page's own text, and the event that holds it.
 pub fn page(templates: &Templates, page: Page, tickets: &[Staged], (event, own): (Hash, String)) -> Result<String> {
     let features = tickets.iter().map(|(ticket, stages)| {
-        let completed = ticket.closed_at().map(|time| time.to_seconds());
+        let completed = ticket.closed_at().map(|time| time.to_rfc3339_seconds());
         json!({"id": ticket.feature, "title": ticket.title, "description": ticket.description, "completed": completed, "stages": stages})
     });
     let template = if page == Page::Current { Template::CURRENT } else { Template::HISTORY };

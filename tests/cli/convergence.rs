@@ -36,7 +36,7 @@ fn step() -> impl Strategy<Value = (usize, Step)> {
 }
 
 fn sync(store: &Project, drive: usize, direction: SyncDirection) {
- store.at(DRIVES[drive]);
+    store.at(DRIVES[drive]);
     Ledger::open(&store.root).unwrap().sync(&SyncRequest::new().dir(DRIVES[drive]).direction(direction)).unwrap();
 }
 

@@ -5,18 +5,17 @@ use std::sync::LazyLock;
 
 use crate::support::{Project, VIEW};
 
-static LIBRARY: LazyLock<String> = LazyLock::new(|| {
-    let library = format!("{}/faults.so", env!("CARGO_TARGET_TMPDIR"));
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/support/faults.c");
-    assert!(
-        Command::new("cc")
-            .args(["-Wall", "-Werror", "-shared", "-fPIC", "-o", &library, source, "-ldl"])
-            .status()
-            .unwrap()
-            .success()
-    );
+static LIBRARY: LazyLock<String> = LazyLock::new(|| compiled("faults"));
+
+/// Builds a library to preload, from `support/`.
+pub fn compiled(name: &str) -> String {
+    let library = format!("{}/{name}.so", env!("CARGO_TARGET_TMPDIR"));
+    let source = format!("{}/tests/cli/support/{name}.c", env!("CARGO_MANIFEST_DIR"));
+    let built =
+        Command::new("cc").args(["-Wall", "-Werror", "-shared", "-fPIC", "-o", &library, &source, "-ldl"]).status();
+    assert!(built.unwrap().success());
     library
-});
+}
 
 pub fn failing(project: &Project, fault: &str) -> Project {
     project.with_env("LD_PRELOAD", &*LIBRARY).with_env("FAULT", fault)

@@ -234,3 +234,22 @@ fn a_project_that_never_used_us_gets_no_word_and_no_file() {
         assert!(project.files("") == before);
     }
 }
+
+#[test]
+fn a_write_that_failed_is_no_handoff() {
+    let project = in_use();
+    hook(&project, "PreToolUse", tool("Write", "file_path", "src/new.rs"));
+    hook(&project, "PreToolUse", tool("Bash", "command", "handoff write --bogus"));
+    hook(&project, "Stop", json!({})).prints("Record a handoff");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_start_that_takes_too_long_says_that_it_is_degraded() {
+    let project = in_use();
+    project.remove(".handoff/cache");
+    // Reading a pipe that nobody writes to stands for a rebuild that never ends.
+    std::fs::create_dir_all(project.path(".handoff/templates")).unwrap();
+    Run::of(project.program("mkfifo").arg(".handoff/templates/brief.md.tera"), b"").exits(0);
+    assert!(context(hook(&project, "SessionStart", json!({"source": "startup"}))).contains("degraded"));
+}

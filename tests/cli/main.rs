@@ -11,18 +11,27 @@ mod drift;
 mod faults;
 mod features;
 mod format;
+mod garbling;
 mod git;
 mod history;
 mod hooks;
 mod import;
 mod index;
 mod journal;
+#[cfg(unix)]
+mod kills;
+#[cfg(target_os = "linux")]
+mod limits;
 mod mcp;
 mod memory;
+#[cfg(target_os = "linux")]
+mod power;
 mod progress;
+mod promises;
 mod roles;
 mod round_trip;
 mod secrets;
+mod sequences;
 mod setup;
 mod stages;
 mod store;

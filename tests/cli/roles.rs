@@ -1,6 +1,6 @@
 //! Role contexts.
 
-use handoff_ledger::{Ledger, NewContext, Role};
+use handoff_ledger::{Ledger, NewRoleContext, Role};
 use proptest::prelude::*;
 use serde_json::json;
 
@@ -66,7 +66,8 @@ fn questions_are_shown_until_a_command_answers_them() {
     let hash = project.record(ASK);
     project.run("resume").exits(1).says("Which port?");
     project.ok("write --task Shop");
-    ["resume", "status"].iter().for_each(|command| drop(project.ok(command).prints("analyst: Which port?")));
+    project.ok("resume").prints("analyst: Which port?");
+    project.ok("status").prints("analyst asks: Which port?");
     project.ok(&format!("answer {}-q1 8080", &hash[..8]));
     project.ok("role show analyst").quietly().prints("Which port? → 8080");
     assert!(
@@ -149,8 +150,8 @@ proptest! {
     fn a_context_survives_its_file(lists in prop::array::uniform4(prop::collection::vec(awkward_text(), 0..3))) {
         let (project, clone, role) = (Project::new(), Project::new(), Role::new("analyst").feature("shop"));
         let [steps, findings, assumptions, questions] = lists;
-        let new = NewContext::new().completed_steps(steps).findings(findings).assumptions(assumptions).questions(questions);
-        Ledger::open(&project.root).unwrap().write_context(&role, &new).unwrap();
+        let new = NewRoleContext::new().completed_steps(steps).findings(findings).assumptions(assumptions).questions(questions);
+        Ledger::open(&project.root).unwrap().write_role_context(&role, &new).unwrap();
         clone.put(FILE, project.read(FILE));
         let [ours, theirs] = [&project, &clone].map(|project| Ledger::open(&project.root).unwrap().role_context(&role).unwrap())
             .map(|context| (context.status, context.completed_steps, context.findings, context.assumptions, context.questions, context.sections));

@@ -1,6 +1,6 @@
 //! Any text survives ledger, view and ledger.
 
-use handoff_ledger::{Field, Ledger, NewHandoff, NewRow, Resume, Section, StepStatus};
+use handoff_ledger::{Field, Ledger, NewHandoff, NewProgressRow, Resume, Section, StepStatus};
 use proptest::prelude::*;
 
 use crate::support::{Project, TABLE, VIEW, seeded};
@@ -113,7 +113,7 @@ proptest! {
     fn a_row_survives_the_table(step in awkward_text(), message in awkward_text()) {
         let (project, clone) = (Project::new(), Project::new());
         let ledger = Ledger::open(&project.root).unwrap();
-        ledger.log_progress(&NewRow::new("a|b", step, StepStatus::Done).message(message)).unwrap();
+        ledger.log_progress(&NewProgressRow::new("a|b", step, StepStatus::Done).message(message)).unwrap();
         clone.put(TABLE, project.read(TABLE));
         prop_assert_eq!(ledger.progress(None).unwrap(), Ledger::open(&clone.root).unwrap().progress(None).unwrap());
     }

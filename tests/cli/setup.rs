@@ -115,3 +115,19 @@ fn instructions_fit_the_role_and_the_language() {
         .prints("Russian");
     project.ok("instructions --role reviewer").prints("handoff role show reviewer").omits("If you orchestrate");
 }
+
+#[test]
+fn an_edited_skill_outlives_setup_and_uninstall() {
+    let (project, skill) = (Project::with_git(), ".claude/skills/handoff/SKILL.md");
+    project.ok("setup claude");
+    project.append(skill, "Our own rule.\n");
+    ["setup claude", "uninstall"].iter().for_each(|command| drop(project.ok(command)));
+    assert!(project.read(skill).ends_with("Our own rule.\n"));
+}
+
+#[test]
+fn doctor_sees_that_hooks_are_turned_off() {
+    let project = Project::with_git();
+    project.put(".claude/settings.json", r#"{"disableAllHooks": true}"#).ok("setup claude");
+    project.run("doctor").exits(1).prints("turns all hooks off");
+}

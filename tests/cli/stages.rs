@@ -266,7 +266,7 @@ fn a_runner_that_does_not_do_the_work_finishes_nothing() {
     project.run("stage run design -- true").exits(1).says("is missing");
     project.run("stage run design -- no-such-program").exits(1).says("cannot run");
     project.run("stage run design -- sh -c 'echo half > work/artifacts/F-1/architect.md; exit 3'").exits(1).says("3");
-    project.run("stage run design -- true").exits(1).says("earlier attempt");
+    project.run("stage run design -- true").exits(1).says("before this attempt");
     project.run("stage run design --timeout 1s -- sleep 60").exits(1).says("timeout");
     project.ok("feature edit F-1 --title '$(touch pwned)'");
     let script = format!(

@@ -23,7 +23,7 @@ fn there_is_one_store_and_status_names_it() {
     plain.ok("write --task T");
     assert_eq!(plain.at("inner").json("status")["events"], 1);
     assert_eq!(project.json(&format!("-C {} status", plain.root.display()))["events"], 1);
-    assert_eq!(plain.with_env("HANDOFF_DIR", &store).json("status")["events"], 2);
+    assert_eq!(Project::new().with_env("HANDOFF_DIR", &store).json("status")["events"], 2);
 }
 
 #[test]
@@ -90,4 +90,35 @@ fn a_held_lock_times_out_by_name_while_reads_go_on() {
     fs2::FileExt::lock_exclusive(&lock).unwrap();
     project.ok("resume").quietly();
     project.run("write --task T").exits(4).says("10 s");
+}
+
+#[test]
+fn a_folder_with_a_cache_of_someone_elses_is_no_store() {
+    let project = Project::new();
+    project
+        .put("app/cache/mine.txt", "Mine")
+        .with_env("HANDOFF_DIR", "app")
+        .run("write --task T")
+        .exits(1)
+        .says("empty folder");
+}
+
+#[test]
+fn a_verdict_outlives_a_closed_pipe() {
+    let project = Project::new();
+    project.ok("write --task T");
+    project.append(&project.log_file(), &"damage\n".repeat(3000));
+    let mut child = project.command("verify --json").stdout(std::process::Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    assert_eq!(child.wait().unwrap().code(), Some(3));
+}
+
+#[test]
+fn verify_numbers_the_lines_of_a_log_that_several_threads_check() {
+    let (project, mut chain) = (Project::new(), Chain::new(1));
+    let body = |number: usize| serde_json::json!({"text": format!("<{number}>{}", "x".repeat(number % 7 * 300 + number / 999 * 1_200_000))});
+    let lines: String = (1..=1000).map(|number| chain.line("memory.saved", "f", body(number))).collect();
+    assert_eq!(project.put(&chain.file(), &lines).json("verify")["events"], 1000);
+    let report = project.put(&chain.file(), lines.replace("<1000>", "<0000>")).run("verify --json").exits(3).json();
+    assert_eq!((&report["problems"][0]["line"], &report["events"]), (&1000.into(), &999.into()));
 }

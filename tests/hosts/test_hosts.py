@@ -26,7 +26,8 @@ def test_the_brief_arrives_and_a_forbidden_write_is_denied(project, host):
     assert "may not write forbidden/x.txt" in project.sent()[-1] and "Claimed " in project.sent()[-1]
     assert len(project.events("access.denied")) == 1 and len(project.events("memory.saved")) == 1
     # OpenCode cannot be made to go on.
-    assert project.sent()[-1].count("Record a handoff for the next agent, then stop") == (host.name != "opencode")
+    asked = [request.count("Record a handoff for the next agent, then stop") for request in project.sent()]
+    assert len(set(asked) - {0}) == (host.name != "opencode"), "it is asked once"
     assert "left no handoff" in project.shell("handoff resume")
     assert project.shell("handoff doctor").startswith("ok")
 

@@ -78,6 +78,9 @@ impl Work<'_> {
     pub(super) fn with_defaults(&mut self, feature: &str, mut manifest: Manifest) -> Result<Manifest> {
         let project = &self.ledger.project;
         let (name, toolshed) = project.toolshed(manifest.toolshed.as_deref(), &manifest.agent)?.unzip();
+        if let Some(named) = manifest.toolshed.as_ref().filter(|_| toolshed.is_none()) {
+            self.warn(format!("the project defines no toolsheds, so `{named}` adds nothing"));
+        }
         let toolshed = toolshed.unwrap_or_default();
         manifest.toolshed = name.or(manifest.toolshed);
         if manifest.agent.is_empty() {

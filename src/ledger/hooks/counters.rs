@@ -11,7 +11,10 @@ use crate::error::{IoContext, Result};
 use crate::event::{Hash, Timestamp};
 use crate::ledger::Ledger;
 use crate::model::changes::Baseline;
-use crate::store::disk;
+use crate::model::handoff::HandoffWritten;
+use crate::model::role::ContextWritten;
+use crate::model::{Body, Direction};
+use crate::store::{Selection, disk};
 use crate::text::json;
 
 /// Fewer shell commands than this, with no file written, are only a look around.
@@ -25,6 +28,8 @@ pub struct Stretch {
     pub commands: u32,
     /// Whether the agent has been asked to hand off, or reminded of its outputs.
     pub was_asked: bool,
+    /// When the agent last began a command that saves its work, which may have failed.
+    pub tried_saving: Option<Timestamp>,
 }
 
 impl Stretch {
@@ -89,6 +94,19 @@ impl Ledger {
         load(&self.counters_path(agent_id)).unwrap_or_default()
     }
 
+    /// Starts a new stretch if the agent's attempt to save has reached the ledger, under whatever session.
+    pub(super) fn confirm_saving(&self, counters: &mut Counters, is_subagent: bool) {
+        let kind = Some(if is_subagent { ContextWritten::TYPE } else { HandoffWritten::TYPE });
+        let was_recorded = |since| {
+            let selection = Selection { kind, since: Some(since), ..Selection::default() };
+            self.query(|snapshot| Ok(!snapshot.entries(&selection, Direction::Ascending, 1).is_empty()))
+                .unwrap_or(false)
+        };
+        if counters.stretch.tried_saving.is_some_and(was_recorded) {
+            counters.hand_off();
+        }
+    }
+
     /// Changes an agent's counters. Hosts run the hooks of parallel calls at once, so the file is locked.
     pub(super) fn count<T>(&self, agent_id: Option<&str>, change: impl FnOnce(&mut Counters) -> T) -> Result<T> {
         let path = self.counters_path(agent_id);
@@ -136,6 +154,10 @@ impl Ledger {
         recent
             .filter(|path| path.extension().is_none() && *path != self.counters_path(None))
             .filter_map(|path| load(&path))
+            .map(|mut counters| {
+                self.confirm_saving(&mut counters, false);
+                counters
+            })
             .collect()
     }
 }

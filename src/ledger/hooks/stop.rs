@@ -29,6 +29,7 @@ impl Ledger {
         let settle = |counters: &mut Counters| {
             counters.edited_views.clear();
             counters.follow(handoff.filter(|_| id.is_none()));
+            self.confirm_saving(counters, id.is_some());
             if has_saved {
                 counters.hand_off();
             }
@@ -114,6 +115,7 @@ impl Ledger {
             })
         })?;
         counters.follow(handoff);
+        self.confirm_saving(&mut counters, false);
         let mut paths: indexmap::IndexSet<_> = counters.stretch.written.iter().cloned().collect();
         // A shell command may have changed anything, and only git can say what.
         if let Some(baseline) =

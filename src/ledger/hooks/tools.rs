@@ -78,12 +78,13 @@ impl Ledger {
         let is_subagent = agent.id.is_some();
         let tally = |counters: &mut Counters, is_own: bool| {
             counters.follow(handoff.filter(|_| !is_subagent || !is_own));
+            self.confirm_saving(counters, is_subagent && is_own);
             self.tally_work(counters, &allowed, call.command.is_some() && ours.is_empty());
             let has_saved = |words: &Vec<&str>| {
                 words.starts_with(if is_subagent && is_own { &["role", "write"] } else { &["write"] })
             };
             if ours.iter().any(has_saved) {
-                counters.hand_off();
+                counters.stretch.tried_saving = Some(Timestamp::now());
             }
         };
         if is_subagent {

@@ -42,24 +42,54 @@ impl Ledger {
         verification.notes.truncate(20);
         let workflow = self.project.workflow().unwrap_or_default();
         let (history, truncated, board, steps, tokens) = self.query(|snapshot| {
-            let mut entries = snapshot.entries(&Selection { feature, since, ..Selection::default() }, Direction::Descending, WINDOW + 1);
+            let mut entries = snapshot.entries(
+                &Selection { feature, since, ..Selection::default() },
+                Direction::Descending,
+                WINDOW + 1,
+            );
             let truncated = entries.len() > WINDOW;
             entries.truncate(WINDOW);
-            let names: indexmap::IndexSet<_> = entries.iter().map(|entry| &*entry.feature).chain(overview.in_progress.iter().map(|started| &*started.feature)).collect();
+            let names: indexmap::IndexSet<_> = entries
+                .iter()
+                .map(|entry| &*entry.feature)
+                .chain(overview.in_progress.iter().map(|started| &*started.feature))
+                .collect();
             let card = |feature: feature::Feature| {
-                let checked = overview.in_progress.iter().find(|started| started.feature == feature.name).map(|started| started.stages.clone());
-                let recorded = || Some(Flow::new(ticket::find(&snapshot.state, &feature.name).filter(|ticket| ticket.passage.is_some())?, workflow.clone()?).summaries());
+                let checked = overview
+                    .in_progress
+                    .iter()
+                    .find(|started| started.feature == feature.name)
+                    .map(|started| started.stages.clone());
+                let recorded = || {
+                    Some(
+                        Flow::new(
+                            ticket::find(&snapshot.state, &feature.name).filter(|ticket| ticket.passage.is_some())?,
+                            workflow.clone()?,
+                        )
+                        .summaries(),
+                    )
+                };
                 json!({"stages": checked.or_else(recorded), "summary": FeatureSummary::from(feature)})
             };
-            let board: Vec<_> = names.iter().filter_map(|name| feature::find(&snapshot.state, name)).take(MOST_FEATURES).map(card).collect();
-            let window: Vec<_> = entries.iter().rev().filter_map(|entry| snapshot.event(entry)).map(|event| snapshot.shown(event)).collect();
+            let board: Vec<_> = names
+                .iter()
+                .filter_map(|name| feature::find(&snapshot.state, name))
+                .take(MOST_FEATURES)
+                .map(card)
+                .collect();
+            let window: Vec<_> = entries
+                .iter()
+                .rev()
+                .filter_map(|entry| snapshot.event(entry))
+                .map(|event| snapshot.shown(event))
+                .collect();
             let (steps, tokens) = self.steps(snapshot, &window)?;
             Ok((events::history(snapshot, &window), truncated, board, steps, tokens))
         })?;
         let data = json!({
             "project": self.project.root.file_name().map(|name| name.to_string_lossy()),
-            "made": Timestamp::now().to_seconds(),
-            "window": {"feature": feature, "since": since.map(Timestamp::to_seconds), "truncated": truncated, "total": overview.events},
+            "made": Timestamp::now().to_rfc3339_seconds(),
+            "window": {"feature": feature, "since": since.map(Timestamp::to_rfc3339_seconds), "truncated": truncated, "total": overview.events},
             "verification": verification,
             "attention": overview.attention(),
             "dispatches": overview.open_dispatches,
@@ -72,7 +102,14 @@ impl Ledger {
         // With no `<` in it, the data cannot end its element. Only the script that has the nonce may run.
         let (data, nonce) = (to_line(&data).replace('<', "\\u003c"), format!("{:.32}", Hash(random_bytes()?)));
         let page = include_str!("../../../templates/report/page.html").replace("{nonce}", &nonce);
-        let page = page.replace("{style}", include_str!("../../../templates/report/page.css")).replace("{script}", include_str!("../../../templates/report/page.js"));
-        Ok(Report { html: page.replacen("{data}", &data, 1), events: history.events.len(), truncated, verified: verification.ok })
+        let page = page
+            .replace("{style}", include_str!("../../../templates/report/page.css"))
+            .replace("{script}", include_str!("../../../templates/report/page.js"));
+        Ok(Report {
+            html: page.replacen("{data}", &data, 1),
+            events: history.events.len(),
+            truncated,
+            verified: verification.ok,
+        })
     }
 }

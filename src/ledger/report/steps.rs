@@ -38,7 +38,9 @@ impl Ledger {
         let state = &snapshot.state;
         let step = |role, label, inputs, outputs| Step { event, role, label, inputs, outputs, tokens: None };
         if let Some(body) = body_of::<StageFinished>(event) {
-            let touched = body.touched.iter().filter_map(|path| Some(FileHash { hash: (*body.changes.get(path)?)?, path: path.clone(), bytes: None }));
+            let touched = body.touched.iter().filter_map(|path| {
+                Some(FileHash { hash: (*body.changes.get(path)?)?, path: path.clone(), bytes: None })
+            });
             let outputs = body.outputs.iter().cloned().chain(touched).collect();
             return Ok(Some(step(body.role, body.stage, paths(body.inputs), outputs)));
         }
@@ -47,15 +49,29 @@ impl Ledger {
         }
         if let Some(body) = body_of::<OutputAdded>(event) {
             let (route, _) = routing::route_for(&self.project.config.roles, &body.agent);
-            let routed = index::find(state, event.feature()).map(|head| routing::route(state, &head, &body.agent, &route, false)).transpose()?;
+            let routed = index::find(state, event.feature())
+                .map(|head| routing::route(state, &head, &body.agent, &route, false))
+                .transpose()?;
             let inputs = routed.into_iter().flat_map(|(_, files)| files).map(|file| file.path).collect();
-            return Ok(Some(step(body.agent, "index".to_owned(), inputs, vec![FileHash { path: body.path, hash: body.content_hash.unwrap_or_default(), bytes: None }])));
+            return Ok(Some(step(
+                body.agent,
+                "index".to_owned(),
+                inputs,
+                vec![FileHash { path: body.path, hash: body.content_hash.unwrap_or_default(), bytes: None }],
+            )));
         }
         let returned = body_of::<DispatchReturned>(event).map(|body| (body.dispatch, body.outputs));
-        let Some((made, outputs)) = returned.or_else(|| body_of::<DispatchCreated>(event).map(|_| (event.hash(), Vec::new()))) else { return Ok(None) };
+        let Some((made, outputs)) =
+            returned.or_else(|| body_of::<DispatchCreated>(event).map(|_| (event.hash(), Vec::new())))
+        else {
+            return Ok(None);
+        };
         let Ok(record) = dispatch::require(state, &dispatch::id_of(made)) else { return Ok(None) };
         let (inputs, summary) = (paths(load_terms(snapshot, &record)?.inputs), record.summary);
-        Ok(Some(Step { tokens: Some((summary.estimated_tokens, summary.token_budget)), ..step(summary.agent, format!("dispatch {}", summary.id), inputs, outputs) }))
+        Ok(Some(Step {
+            tokens: Some((summary.estimated_tokens, summary.token_budget)),
+            ..step(summary.agent, format!("dispatch {}", summary.id), inputs, outputs)
+        }))
     }
 
     /// The latest of each step, oldest first, and the tokens that each was given.
@@ -74,7 +90,12 @@ impl Ledger {
         }
         let project = &self.project;
         let is_changed = |file: &FileHash| {
-            let now = project.relative(&project.root, &file.path).map(|path| [project.hash_evidence(&path).map(|file| file.hash), crate::project::changes::content(&project.root.join(path))]);
+            let now = project.relative(&project.root, &file.path).map(|path| {
+                [
+                    project.hash_evidence(&path).map(|file| file.hash),
+                    crate::project::changes::content(&project.root.join(path)),
+                ]
+            });
             file.hash != crate::Hash::default() && now.is_some_and(|now| !now.contains(&Some(file.hash)))
         };
         let graph = steps.values().rev().filter(|step| !step.outputs.is_empty()).map(|step| {

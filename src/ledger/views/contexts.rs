@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::event::Hash;
 use crate::ledger::documents::text_key;
 use crate::ledger::work::Work;
-use crate::model::role::{self, NewContext, Role};
+use crate::model::role::{self, NewRoleContext, Role};
 use crate::model::{Author, Draft, Origin, Source};
 use crate::view::{read, stamp};
 
@@ -52,7 +52,7 @@ impl Work<'_> {
     ) -> Result<Option<Hash>> {
         let View::Role { feature, role, scope, task_dir, file } = view else { return Ok(None) };
         let source = Some(Source { path: found.name.clone(), text: found.text.clone() });
-        let new = NewContext { source, ..read::read_context(&found.name, &found.text)? };
+        let new = NewRoleContext { source, ..read::read_context(&found.name, &found.text)? };
         let role = Role { name: role.clone(), scope: scope.clone(), feature: None, task_dir: Some(task_dir.clone()) };
         let (mut body, current) = self.ask(|snapshot| {
             Ok((

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::event::Hash;
 use crate::ledger::work::Work;
 use crate::ledger::workflow::Flow;
-use crate::model::ticket::{self, FeatureCreated, Page, TextAdopted, Ticket, TicketStatus};
+use crate::model::ticket::{self, BacklogStatus, FeatureCreated, Page, TextAdopted, Ticket};
 use crate::model::workflow::BACKLOG;
 use crate::model::{Author, Draft, Origin};
 use crate::store::Snapshot;
@@ -145,7 +145,7 @@ impl Work<'_> {
             })?;
             let Some(folder) = folder else {
                 let is_ahead =
-                    entry.status == TicketStatus::Done && self.ticket(Some(&entry.id))?.status != TicketStatus::Done;
+                    entry.status == BacklogStatus::Done && self.ticket(Some(&entry.id))?.status != BacklogStatus::Done;
                 if is_ahead && is_rendered {
                     self.warn(format!(
                         "{BACKLOG} says that `{}` was closed elsewhere; `handoff sync` brings in its events",
@@ -155,7 +155,7 @@ impl Work<'_> {
                 known += usize::from(is_rendered && !is_ahead);
                 continue;
             };
-            let is_started = entry.status == TicketStatus::InProgress;
+            let is_started = entry.status == BacklogStatus::InProgress;
             started = started.or(is_started.then(|| entry.id.clone()));
             let body = FeatureCreated {
                 imported: Some(Origin {
@@ -163,7 +163,7 @@ impl Work<'_> {
                     time: entry.created.unwrap_or(undated),
                     ..Origin::default()
                 }),
-                status: if is_started { TicketStatus::Pending } else { entry.status },
+                status: if is_started { BacklogStatus::Pending } else { entry.status },
                 title: entry.title,
                 description: entry.description,
                 gates: entry.gates,

@@ -8,7 +8,7 @@ use super::{Flow, no_workflow};
 use crate::error::{Error, Result};
 use crate::ledger::work::Work;
 use crate::ledger::{Finding, Ledger};
-use crate::model::ticket::{self, Ticket, TicketStatus};
+use crate::model::ticket::{self, BacklogStatus, Ticket};
 use crate::model::workflow::{self, Verdict, Workflow, is_approval};
 use crate::text::decode::read_document;
 use crate::text::names::file_stem;
@@ -53,7 +53,7 @@ impl Work<'_> {
         let on_disk = on_disk.and_then(|backlog| backlog.map_err(|error| problems.push(error)).ok());
         for entry in on_disk.into_iter().flat_map(|backlog| backlog.entries) {
             match tickets.iter().find(|ticket| ticket.feature == entry.id) {
-                Some(known) if entry.status == TicketStatus::Done && known.status != TicketStatus::Done => problems
+                Some(known) if entry.status == BacklogStatus::Done && known.status != BacklogStatus::Done => problems
                     .push(Error::refused(
                         format!(
                             "{} says that `{}` is done, but it has not passed its gates",
@@ -72,13 +72,13 @@ impl Work<'_> {
             }
         }
         let unproven =
-            tickets.iter().filter(|ticket| ticket.status == TicketStatus::Done && ticket.completed.is_none());
+            tickets.iter().filter(|ticket| ticket.status == BacklogStatus::Done && ticket.completed.is_none());
         problems.extend(unproven.filter_map(|ticket| self.unapproved(&Flow::new(ticket.clone(), workflow.clone()))));
         match self.text_at(workflow::RUNTIME).map(|text| running_feature(&text?)).transpose().map(Option::flatten) {
             Ok(Some(running))
                 if !tickets
                     .iter()
-                    .any(|ticket| ticket.feature == running && ticket.status == TicketStatus::InProgress) =>
+                    .any(|ticket| ticket.feature == running && ticket.status == BacklogStatus::InProgress) =>
             {
                 problems.push(Error::refused(
                     format!(

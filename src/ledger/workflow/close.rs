@@ -10,7 +10,7 @@ use crate::event::Hash;
 use crate::ledger::Ledger;
 use crate::ledger::work::Work;
 use crate::model::Draft;
-use crate::model::ticket::{FeatureCompleted, Ticket, TicketStatus};
+use crate::model::ticket::{BacklogStatus, FeatureCompleted, Ticket};
 use crate::model::workflow::{self, CLOSE_STAGE};
 use crate::project::changes::content;
 use crate::text::{excerpt, listed};
@@ -136,7 +136,7 @@ impl Ledger {
 
 impl Work<'_> {
     pub(in crate::ledger) fn decide_close(&self, ticket: &Ticket) -> Result<FeatureCompleted> {
-        if ticket.status == TicketStatus::Pending {
+        if ticket.status == BacklogStatus::Pending {
             let hint = format!(
                 "run `{}` and its stages, or give it up with `{}`",
                 ticket.command("start"),

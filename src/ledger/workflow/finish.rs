@@ -185,7 +185,7 @@ impl Work<'_> {
             None => Err("is missing"),
             Some(file) if is_blank(&file) => Err("is empty"),
             Some(_) if version_of(project, path).is_some_and(|now| start.leftovers.contains(&now)) => {
-                Err("was left by an earlier attempt")
+                Err("was there before this attempt")
             }
             Some(file) => Ok(file),
         }

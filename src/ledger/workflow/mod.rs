@@ -14,13 +14,13 @@ pub use finish::StageOutcome;
 pub use init::WorkflowInit;
 pub use run::Runner;
 pub use stages::StageRequest;
-pub use tickets::NewTicket;
+pub use tickets::NewFeature;
 
 use super::work::Work;
 use crate::error::{Error, Result};
 use crate::model::changes::{self, Baseline, Changes};
 use crate::model::guard::covers;
-use crate::model::ticket::{self, FeatureStarted, StageFinished, StageState, StageSummary, Ticket, TicketStatus};
+use crate::model::ticket::{self, BacklogStatus, FeatureStarted, StageFinished, StageState, StageSummary, Ticket};
 use crate::model::workflow::{self, Workflow};
 use crate::model::{upkeep, views};
 use crate::text::{listed, shell_flag, shell_word};
@@ -133,15 +133,15 @@ impl Work<'_> {
     }
 
     fn is_here(&self, ticket: &Ticket) -> bool {
-        ticket.status == TicketStatus::InProgress
+        ticket.status == BacklogStatus::InProgress
             && ticket.passage.as_ref().is_some_and(|passage| passage.worktree == self.ledger.project.worktree_id())
     }
 
     fn require_here(&self, ticket: &Ticket) -> Result<()> {
         let (fault, fix) = match ticket.status {
             _ if self.is_here(ticket) => return Ok(()),
-            TicketStatus::InProgress => ("is in progress in another worktree", "go there, or move it here with"),
-            TicketStatus::Pending => ("has not been started", "run"),
+            BacklogStatus::InProgress => ("is in progress in another worktree", "go there, or move it here with"),
+            BacklogStatus::Pending => ("has not been started", "run"),
             _ => ("is closed", &*format!("run `{}`, then", ticket.command("reopen"))),
         };
         Err(Error::refused(
@@ -265,7 +265,7 @@ impl Work<'_> {
     pub(super) fn stages_in_progress(&self, feature: &str) -> Result<Vec<StageSummary>> {
         let ticket = self
             .ask(|snapshot| Ok(ticket::find(&snapshot.state, feature)))?
-            .filter(|ticket| ticket.status == TicketStatus::InProgress);
+            .filter(|ticket| ticket.status == BacklogStatus::InProgress);
         let flow = ticket.and_then(|ticket| Some(Flow::new(ticket, self.ledger.project.workflow().ok()??)));
         Ok(flow.map(|flow| self.standing(&flow).unwrap_or_else(|_| flow.summaries())).unwrap_or_default())
     }

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::ledger::{Ledger, UNKNOWN};
 use crate::model::Draft;
-use crate::model::ticket::{self, StageFailed, StageState, TicketStatus};
+use crate::model::ticket::{self, BacklogStatus, StageFailed, StageState};
 use crate::model::workflow::{self, CLOSE_STAGE};
 use crate::project::process;
 
@@ -132,14 +132,6 @@ impl Ledger {
         if runner.output_to_stderr {
             command.stdout(std::io::stderr());
         }
-        for folder in stage
-            .outputs
-            .iter()
-            .filter(|path| !crate::project::hint::is_glob(path))
-            .filter_map(|path| self.project.view_path(path).ok())
-        {
-            let _ = folder.parent().map(std::fs::create_dir_all);
-        }
         let is_cancelled = || {
             let attempt = self.query(|snapshot| {
                 Ok(ticket::find(&snapshot.state, feature).and_then(|ticket| ticket.attempt(&stage.name).cloned()))
@@ -166,10 +158,10 @@ impl Ledger {
             work.flow(feature).and_then(|flow| work.standing(&flow).map(|stages| (flow, stages)))
         })?;
         let (feature, mut outcomes) = (&flow.ticket.feature, Vec::<StageOutcome>::new());
-        if flow.ticket.status == TicketStatus::Done {
+        if flow.ticket.status == BacklogStatus::Done {
             return Ok(outcomes);
         }
-        if flow.ticket.status == TicketStatus::Pending {
+        if flow.ticket.status == BacklogStatus::Pending {
             self.start_feature(feature)?;
         }
         for stage in stages.iter().skip_while(|stage| stage.state.is_passed() && stage.stage != CLOSE_STAGE) {

@@ -187,6 +187,10 @@ impl Work<'_> {
                 format!("create that, then run `{}`{}", flow.command("start", position), withdraw.unwrap_or_default()),
             ));
         }
+        let outputs = stage.outputs.iter().filter(|path| !crate::project::hint::is_glob(path));
+        outputs
+            .filter_map(|path| project.view_path(path).ok())
+            .for_each(|output| _ = output.parent().map(std::fs::create_dir_all));
         let mut writes = flow.workflow.write_rules(position);
         let owner = role::Role::new(&stage.owner);
         writes.own.push(self.ask(|snapshot| Ok(role::path_for(&snapshot.state, &ticket.feature, &owner)))?);

@@ -7,17 +7,17 @@ use crate::ledger::{Ledger, Receipt};
 use crate::limits;
 use crate::model::Draft;
 use crate::model::changes::Baseline;
-use crate::model::ticket::{self, FeatureCreated, FeatureEdited, FeatureStarted, Ticket, TicketStatus};
+use crate::model::ticket::{self, BacklogStatus, FeatureCreated, FeatureEdited, FeatureStarted, Ticket};
 
 /// What a feature in the backlog is about.
 #[derive(Debug, Clone, Default)]
 #[must_use]
-pub struct NewTicket {
+pub struct NewFeature {
     title: Option<String>,
     description: Option<String>,
 }
 
-impl NewTicket {
+impl NewFeature {
     /// Nothing set.
     pub fn new() -> Self {
         Self::default()
@@ -44,7 +44,7 @@ impl NewTicket {
 
 impl Ledger {
     /// Adds a feature to the backlog. Without an id it gets a random one, which no other clone will make.
-    pub fn new_feature(&self, id: Option<&str>, new: &NewTicket) -> Result<Receipt> {
+    pub fn new_feature(&self, id: Option<&str>, new: &NewFeature) -> Result<Receipt> {
         new.check()?;
         let title = new
             .title
@@ -71,7 +71,7 @@ impl Ledger {
     }
 
     /// Changes a feature's title or description.
-    pub fn edit_feature(&self, id: &str, edit: &NewTicket) -> Result<Receipt> {
+    pub fn edit_feature(&self, id: &str, edit: &NewFeature) -> Result<Receipt> {
         edit.check()?;
         if edit.title.is_none() && edit.description.is_none() {
             return Err(Error::usage("there is nothing to change", "give --title or --description"));
@@ -144,7 +144,7 @@ impl Work<'_> {
             return Err(Error::refused(format!("feature `{}` is in progress in this worktree", busy.feature), hint));
         }
         let body = match ticket.status {
-            TicketStatus::Pending => FeatureStarted {
+            BacklogStatus::Pending => FeatureStarted {
                 baseline: Some(self.baseline_for(ticket)?),
                 gates: project
                     .workflow()?
@@ -153,7 +153,7 @@ impl Work<'_> {
                     .map(|gate| gate.name.clone())
                     .collect(),
             },
-            TicketStatus::InProgress => {
+            BacklogStatus::InProgress => {
                 self.note(format!(
                     "feature `{}` was in progress in another worktree, and moves here with its stages",
                     ticket.feature

@@ -63,11 +63,11 @@ impl Record {
             state.remove(guard_key(&id).and(feature));
             binding.into_iter().for_each(|key| state.remove(key));
         }
-match self.summary.state {
- DispatchState::Violated => state.put(super::violated_key().and(feature).order(self.first), id.clone()),
- _ if self.returned.is_some() => state.remove(super::violated_key().and(feature).order(self.first)),
- _ => {}
-}
+        match self.summary.state {
+            DispatchState::Violated => state.put(super::violated_key().and(feature).order(self.first), id.clone()),
+            _ if self.returned.is_some() => state.remove(super::violated_key().and(feature).order(self.first)),
+            _ => {}
+        }
         state.put(records().and(&id).and(feature), self);
     }
 }
@@ -273,7 +273,7 @@ impl Action for DispatchReturned {
             record.summary.state =
                 if self.violations.is_empty() { DispatchState::Returned } else { DispatchState::Violated };
             (record.returned, record.summary.verdict) = (Some(event.hash()), None);
-provenance::produced(state, event, &self.changed);
+            provenance::produced(state, event, &self.changed);
             index::add_files_of(state, event, &self.index_file, &self.role, &self.outputs);
         });
     }

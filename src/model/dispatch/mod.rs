@@ -230,10 +230,16 @@ pub fn out(state: &State, feature: Option<&str>, limit: usize) -> Vec<Record> {
     ids.iter().filter_map(|id| require(state, id).ok()).collect()
 }
 
-fn violated_key() -> Key<String> { Key::table("dispatch-violated") }
+fn violated_key() -> Key<String> {
+    Key::table("dispatch-violated")
+}
 
 pub fn violated(state: &State, feature: Option<&str>) -> Vec<Record> {
- state.all(&feature.into_iter().fold(violated_key(), Key::and)).iter().filter_map(|id| require(state, id).ok()).collect()
+    state
+        .all(&feature.into_iter().fold(violated_key(), Key::and))
+        .iter()
+        .filter_map(|id| require(state, id).ok())
+        .collect()
 }
 
 /// The others that were out in its worktree at some time since it was made.

@@ -210,7 +210,7 @@ impl HandoffWritten {
         ];
         let message = parts.into_iter().flatten().collect::<Vec<_>>().join("; ");
         ProgressRow {
-            timestamp: self.time(event).to_seconds(),
+            timestamp: self.time(event).to_rfc3339_seconds(),
             plan_id: event.feature().to_owned(),
             step: "context-handoff".to_owned(),
             status: match Status::of_stored(&self.status) {
@@ -251,8 +251,12 @@ impl Action for HandoffWritten {
         let mark = self.mark(event, earlier);
         choose::list_at(state, None, mark.rank);
         self.request_views(state, event, mark.rank);
-let made = self.files.iter().map(|file| &file.path).filter(|path| self.artifacts.iter().any(|hint| hint.replace('\\', "/").contains(*path)));
-crate::model::provenance::produced(state, event, made);
+        let made = self
+            .files
+            .iter()
+            .map(|file| &file.path)
+            .filter(|path| self.artifacts.iter().any(|hint| hint.replace('\\', "/").contains(*path)));
+        crate::model::provenance::produced(state, event, made);
         for (field, kind) in STANDING {
             for (index, text) in self.list(field).iter().enumerate() {
                 let mut held = Held::new(event, kind, index, text);

@@ -110,7 +110,7 @@ pub fn session_feature(state: &State, session: Option<&str>) -> Option<Feature> 
 }
 
 /// The session's latest handoff.
-pub fn of_session(state: &State, session: Option<&str>) -> Option<crate::Hash> {
+pub fn of_session(state: &State, session: Option<&str>) -> Option<crate::event::Hash> {
     Some(state.last(&in_session(session?))?.rank.hash)
 }
 

@@ -128,7 +128,7 @@ impl Handoff {
             task: body.task.clone(),
             status: body.status.clone(),
             session_id: recorded.session().unwrap_or("unknown").to_owned(),
-            timestamp: recorded.time().to_seconds(),
+            timestamp: recorded.time().to_rfc3339_seconds(),
             notes: body.notes.clone(),
             feature: event.feature().to_owned(),
             hash: event.hash(),

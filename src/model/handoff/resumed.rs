@@ -19,7 +19,7 @@ pub struct FeatureSummary {
     /// Its handoff's status.
     pub status: Option<Status>,
     /// Its status in the backlog, if it is there.
-    pub backlog_status: Option<crate::model::ticket::TicketStatus>,
+    pub backlog_status: Option<crate::model::ticket::BacklogStatus>,
     /// The branch that its handoff was written on.
     pub branch: Option<String>,
     /// Its handoff's event.

@@ -141,7 +141,7 @@ pub fn add_files_of(state: &mut State, event: &Event, index_file: &str, role: &s
     if !files.is_empty() {
         let (time, outputs) =
             (event.header().time, files.iter().map(|file| Output { path: file.path.clone(), hash: Some(file.hash) }));
-provenance::produced(state, event, files.iter().map(|file| &file.path));
+        provenance::produced(state, event, files.iter().map(|file| &file.path));
         change(state, event, index_file, time, |_| {});
         add_work(state, event, 0, role, &Metadata::default(), time, outputs.collect());
     }
@@ -190,7 +190,7 @@ impl Action for IndexCreated {
 impl Action for OutputAdded {
     fn apply(&self, state: &mut State, event: &Event) {
         let time = event.header().time;
-provenance::produced(state, event, [&self.path]);
+        provenance::produced(state, event, [&self.path]);
         change(state, event, "", time, |_| {});
         add_work(
             state,

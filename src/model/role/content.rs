@@ -96,7 +96,7 @@ impl Role {
 /// A context to be saved.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[must_use]
-pub struct NewContext {
+pub struct NewRoleContext {
     pub(crate) status: Option<RoleStatus>,
     pub(crate) completed_steps: Vec<String>,
     pub(crate) findings: Option<Vec<String>>,
@@ -112,7 +112,7 @@ fn texts(items: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
     items.into_iter().map(Into::into).filter(|item: &String| !item.trim().is_empty()).collect()
 }
 
-impl NewContext {
+impl NewRoleContext {
     /// An empty context.
     pub fn new() -> Self {
         Self::default()

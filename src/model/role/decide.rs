@@ -1,6 +1,6 @@
 //! From what a role gives to the context that is stored.
 
-use super::{ContextWritten, NewContext, Role, RoleStatus, answers, step_text_key};
+use super::{ContextWritten, NewRoleContext, Role, RoleStatus, answers, step_text_key};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::State;
@@ -11,7 +11,7 @@ pub fn decide(
     state: &State,
     feature: &str,
     role: &Role,
-    new: &NewContext,
+    new: &NewRoleContext,
     previous: Option<&ContextWritten>,
 ) -> Result<ContextWritten> {
     let mut body = decide_found(state, feature, role, new)?;
@@ -35,7 +35,7 @@ pub fn decide(
 }
 
 /// The context to store for a document as it was found, whatever rule it strays from.
-pub fn decide_found(state: &State, feature: &str, role: &Role, new: &NewContext) -> Result<ContextWritten> {
+pub fn decide_found(state: &State, feature: &str, role: &Role, new: &NewRoleContext) -> Result<ContextWritten> {
     limits::check_name("feature", feature)?;
     limits::check_name("role", &role.name)?;
     role.scope.as_deref().map_or(Ok(()), |scope| limits::check_name("scope", scope))?;

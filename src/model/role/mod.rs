@@ -6,7 +6,7 @@ mod content;
 mod decide;
 
 pub use body::ContextWritten;
-pub use content::{NewContext, Role, RoleContext, RoleStatus};
+pub use content::{NewRoleContext, Role, RoleContext, RoleStatus};
 pub use decide::{decide, decide_found};
 
 use serde::{Deserialize, Serialize};

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{FOLDER, Passage, SUBJECT, StageState, TicketStatus, change, find};
+use super::{BacklogStatus, FOLDER, Passage, SUBJECT, StageState, change, find};
 use crate::event::{Event, Hash};
 use crate::model::changes::{Baseline, Changes};
 use crate::model::index::Metadata;
@@ -24,7 +24,7 @@ pub struct FeatureCreated {
     pub folder: String,
     /// Pending, unless an imported backlog says that it was done or given up.
     #[serde(default)]
-    pub status: TicketStatus,
+    pub status: BacklogStatus,
     /// What an imported backlog said of its gates. It opens none.
     #[serde(default, skip_serializing_if = "Metadata::is_empty")]
     pub gates: Metadata,
@@ -121,7 +121,7 @@ impl Action for FeatureStarted {
                     gates: self.gates.clone(),
                     stages: IndexMap::new(),
                 });
-                (ticket.status, ticket.imported_gates) = (TicketStatus::InProgress, Metadata::default());
+                (ticket.status, ticket.imported_gates) = (BacklogStatus::InProgress, Metadata::default());
                 false
             }
             (Some(passage), None) => {
@@ -168,7 +168,7 @@ impl Action for FeatureCompleted {
                 .is_some_and(|passage| passage.gates.iter().all(|gate| self.approvals.contains_key(gate)))
                 && self.approvals.iter().all(|(gate, hash)| approval(gate) == Some(*hash));
             if holds {
-                (ticket.status, ticket.completed) = (TicketStatus::Done, Some((event.hash(), event.header().time)));
+                (ticket.status, ticket.completed) = (BacklogStatus::Done, Some((event.hash(), event.header().time)));
             }
             holds
         });

@@ -32,7 +32,7 @@ const SUBJECT: &str = "ticket";
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum TicketStatus {
+pub enum BacklogStatus {
     /// It waits in the backlog.
     #[default]
     Pending,
@@ -44,7 +44,7 @@ pub enum TicketStatus {
     Abandoned,
 }
 
-impl TicketStatus {
+impl BacklogStatus {
     /// The status's name, as in JSON.
     pub fn as_str(self) -> &'static str {
         match self {
@@ -154,7 +154,7 @@ pub struct Ticket {
     pub folder: String,
     pub title: String,
     pub description: String,
-    pub status: TicketStatus,
+    pub status: BacklogStatus,
     pub first: Order,
     pub last: Order,
     pub created: Timestamp,
@@ -182,7 +182,7 @@ impl Ticket {
     pub fn closed_at(&self) -> Option<Timestamp> {
         let imported = || {
             Timestamp::from_written(self.extra.get("completed_at")?.trim_matches('"'))
-                .filter(|_| self.status == TicketStatus::Done)
+                .filter(|_| self.status == BacklogStatus::Done)
         };
         self.completed.map(|(_, time)| time).or_else(imported)
     }
@@ -197,7 +197,7 @@ impl Ticket {
     }
 
     fn listing(&self) -> Option<Key<String>> {
-        let passage = self.passage.as_ref().filter(|_| self.status == TicketStatus::InProgress)?;
+        let passage = self.passage.as_ref().filter(|_| self.status == BacklogStatus::InProgress)?;
         Some(in_progress_key().and(&passage.worktree).and(&self.feature))
     }
 }
@@ -267,8 +267,8 @@ fn change<R>(state: &mut State, event: &Event, change: impl FnOnce(&mut Ticket) 
     feature::change(state, event, |feature| {
         feature.ticket = Some((ticket.status, excerpt(&ticket.title, 120)));
         feature.state = match ticket.status {
-            TicketStatus::Done => FeatureState::Closed,
-            TicketStatus::Abandoned => FeatureState::Abandoned,
+            BacklogStatus::Done => FeatureState::Closed,
+            BacklogStatus::Abandoned => FeatureState::Abandoned,
             _ => FeatureState::Open,
         };
     });
@@ -288,7 +288,7 @@ pub(super) fn follow(state: &mut State, event: &Event, wanted: FeatureState) {
     }
     clash::settle(state, event, SUBJECT);
     change(state, event, |ticket| {
-        ticket.status = if wanted == FeatureState::Open { TicketStatus::Pending } else { TicketStatus::Abandoned };
+        ticket.status = if wanted == FeatureState::Open { BacklogStatus::Pending } else { BacklogStatus::Abandoned };
         ticket.given_up = ticket.passage.as_ref().map(|passage| passage.started).or(ticket.given_up);
         ticket.was_tried |= ticket.passage.is_some() || wanted == FeatureState::Open;
         (ticket.passage, ticket.completed, ticket.imported_gates) = (None, None, Metadata::default());

@@ -181,9 +181,9 @@ impl Action for StageFinished {
             passage.set(&self.stage, reached, event, None).extra_inputs.clear()
         }) {
             index::add_files_of(state, event, &self.index_file, &self.role, &self.outputs);
- provenance::produced(state, event, &self.touched);
- let seen = self.changes.keys().chain(self.inputs.iter().map(|file| &file.path));
- provenance::covered(state, event, &self.stage, seen.filter(|_| self.verdict.is_some()));
+            provenance::produced(state, event, &self.touched);
+            let seen = self.changes.keys().chain(self.inputs.iter().map(|file| &file.path));
+            provenance::covered(state, event, &self.stage, seen.filter(|_| self.verdict.is_some()));
         }
     }
 

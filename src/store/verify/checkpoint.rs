@@ -103,7 +103,7 @@ impl Checkpoint {
 
 impl fmt::Display for Checkpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{TITLE}\ntime {}\nheads {}", self.time.to_seconds(), self.heads.len())?;
+        writeln!(f, "{TITLE}\ntime {}\nheads {}", self.time.to_rfc3339_seconds(), self.heads.len())?;
         self.heads
             .iter()
             .try_for_each(|Reach { chain, first, last, hash }| writeln!(f, "{chain} {first} {last} {hash}"))

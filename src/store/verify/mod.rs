@@ -3,6 +3,7 @@
 mod checkpoint;
 mod links;
 mod scan;
+mod verdicts;
 
 pub use checkpoint::Checkpoint;
 

@@ -1,15 +1,14 @@
-//! The pass over every line: checks its hashes, and gathers runs of events that link up.
+//! The pass over every line, which gathers runs of events that link up.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::ProblemKind;
+use super::verdicts::{self, Link, Meaning, Verdict};
 use crate::error::{IoContext, Result};
-use crate::event::{ChainId, Event, Hash, LineFault};
-use crate::model::body_of;
-use crate::model::upkeep::{EventRedacted, Gap, LedgerRepaired};
-use crate::store::lines::Lines;
-use crate::store::log_files::{LogFile, is_torn};
+use crate::event::{ChainId, Hash};
+use crate::model::upkeep::Gap;
+use crate::store::log_files::LogFile;
 
 /// A line of one of the listed files.
 #[derive(Debug, Clone)]
@@ -62,80 +61,57 @@ pub struct Scan {
 
 impl Scan {
     pub fn read(&mut self, index: usize, file: &LogFile, progress: impl Fn(u64)) -> Result<()> {
-        let mut lines = Lines::of_file(&file.path, 0..file.length);
         let mut open_runs = HashMap::new();
         let mut seen = HashSet::new();
         let first_run = self.runs.len();
         let mut number = 0;
-        while let Some(line) = lines.next_line().doing("read", &file.path)? {
+        let visit = |span: Range<u64>, verdict: Verdict| {
             number += 1;
             if number % 16_384 == 0 {
-                progress(line.span.end);
+                progress(span.end);
             }
-            if line.is_blank() {
-                continue;
-            }
-            let spot = Spot { file: index, line: number, span: line.span.clone() };
-            match Event::parse(line.content) {
-                Ok(event) => {
-                    let header = event.header();
-                    let extended =
-                        open_runs.get(&header.chain).map(|run: &usize| &self.runs[*run]).is_some_and(|run| {
-                            run.last_seq() + 1 == header.seq && run.hashes.last() == header.prev.as_ref()
-                        });
-                    // Only a file that has gone wrong pays for remembering every hash.
-                    if file.chain().is_some() && (!extended || !seen.is_empty()) && self.runs.len() > first_run {
-                        if seen.is_empty() {
-                            seen.extend(self.runs[first_run..].iter().flat_map(|run| &run.hashes));
-                        }
-                        if !seen.insert(event.hash()) {
-                            let message = format!("the line repeats event {}", event.hash().short());
-                            self.bad_lines.push(BadLine { spot, kind: ProblemKind::Inserted, message, claims: None });
-                            continue;
-                        }
-                    }
-                    self.note_meaning(&event, &spot);
-                    if !extended {
-                        open_runs.insert(header.chain, self.runs.len());
-                        let (chain, first_seq, prev) = (header.chain, header.seq, header.prev);
-                        self.runs.push(Run { chain, start: spot, last_line: 0, first_seq, prev, hashes: Vec::new() });
-                    }
-                    let run = &mut self.runs[open_runs[&header.chain]];
-                    run.hashes.push(event.hash());
-                    run.last_line = number;
-                }
-                Err(_) if is_torn(&line, file.length) => {
-                    self.torn_files.push(index);
+            let spot = Spot { file: index, line: number, span };
+            let link = match verdict {
+                Verdict::Intact(link) => link,
+                Verdict::Blank => return,
+                Verdict::Torn => {
                     number -= 1;
+                    return self.torn_files.push(index);
                 }
-                Err(fault) => {
-                    let kind = match fault {
-                        LineFault::ConflictMarker => ProblemKind::ConflictMarker,
-                        LineFault::NotAnEvent if memchr::memmem::find(line.content, b"\"digest\"").is_none() => {
-                            ProblemKind::Inserted
-                        }
-                        _ => ProblemKind::Edited,
-                    };
-                    self.bad_lines.push(BadLine {
-                        spot,
-                        kind,
-                        message: fault.to_string(),
-                        claims: Event::claimed_hash(line.content),
-                    });
+                Verdict::Bad { kind, message, claims } => {
+                    return self.bad_lines.push(BadLine { spot, kind, message, claims });
+                }
+            };
+            let extended = open_runs.get(&link.chain).copied().filter(|run: &usize| {
+                self.runs[*run].last_seq() + 1 == link.seq && self.runs[*run].hashes.last() == link.prev.as_ref()
+            });
+            // Only a file that has gone wrong pays for remembering every hash.
+            if (extended.is_none() || !seen.is_empty()) && self.runs.len() > first_run && file.chain().is_some() {
+                if seen.is_empty() {
+                    seen.extend(self.runs[first_run..].iter().flat_map(|run| &run.hashes));
+                }
+                if !seen.insert(link.hash) {
+                    let message = format!("the line repeats event {}", link.hash.short());
+                    return self.bad_lines.push(BadLine { spot, kind: ProblemKind::Inserted, message, claims: None });
                 }
             }
-        }
+            let Link { hash, chain, seq, prev, meaning } = link;
+            match meaning {
+                Meaning::Ordinary => {}
+                Meaning::NoBody => self.null_bodies.push((spot.clone(), hash, chain, seq)),
+                Meaning::Redacts(target) => _ = self.redacted.insert(target),
+                Meaning::Repairs(gaps) => self.repaired.extend(gaps),
+            }
+            let run = extended.unwrap_or_else(|| {
+                open_runs.insert(chain, self.runs.len());
+                self.runs.push(Run { chain, start: spot, last_line: 0, first_seq: seq, prev, hashes: Vec::new() });
+                self.runs.len() - 1
+            });
+            self.runs[run].hashes.push(hash);
+            self.runs[run].last_line = number;
+        };
+        verdicts::each(file, visit).doing("read", &file.path)?;
         self.line_counts.push(number);
         Ok(())
-    }
-
-    fn note_meaning(&mut self, event: &Event, spot: &Spot) {
-        if event.body().is_none() {
-            self.null_bodies.push((spot.clone(), event.hash(), event.header().chain, event.header().seq));
-        } else if let Some(redaction) = body_of::<EventRedacted>(event) {
-            self.redacted.insert(redaction.target);
-        } else if let Some(repair) = body_of::<LedgerRepaired>(event) {
-            self.repaired.extend(repair.gaps);
-        }
     }
 }

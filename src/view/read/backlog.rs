@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::event::Timestamp;
 use crate::limits;
 use crate::model::index::Metadata;
-use crate::model::ticket::TicketStatus;
+use crate::model::ticket::BacklogStatus;
 use crate::model::workflow::{BACKLOG, RUNTIME};
 use crate::text::json;
 use crate::text::names::words_joined;
@@ -17,7 +17,7 @@ pub struct Entry {
     pub id: String,
     pub title: String,
     pub description: String,
-    pub status: TicketStatus,
+    pub status: BacklogStatus,
     pub created: Option<Timestamp>,
     pub gates: Metadata,
     pub extra: Metadata,
@@ -54,10 +54,10 @@ fn entry(written: &RawValue) -> Result<Entry> {
     let (title, description, written_status) =
         (take(&["title", "name"]), take(&["description"]), take(&["status"]).unwrap_or_default());
     let status = match &*words_joined(&written_status) {
-        "" | "pending" | "todo" | "open" | "new" | "backlog" => Some(TicketStatus::Pending),
-        "in-progress" | "inprogress" | "wip" | "doing" | "started" => Some(TicketStatus::InProgress),
-        "done" | "closed" | "complete" | "completed" => Some(TicketStatus::Done),
-        "abandoned" | "cancelled" | "canceled" => Some(TicketStatus::Abandoned),
+        "" | "pending" | "todo" | "open" | "new" | "backlog" => Some(BacklogStatus::Pending),
+        "in-progress" | "inprogress" | "wip" | "doing" | "started" => Some(BacklogStatus::InProgress),
+        "done" | "closed" | "complete" | "completed" => Some(BacklogStatus::Done),
+        "abandoned" | "cancelled" | "canceled" => Some(BacklogStatus::Abandoned),
         _ => None,
     };
     let created = extra.get("created_at").and_then(|time| Timestamp::from_written(time.trim_matches('"')));

@@ -8,7 +8,7 @@ use super::{items, meanings};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::handoff::{Field, Section, Status};
-use crate::model::role::{NewContext, RoleStatus};
+use crate::model::role::{NewRoleContext, RoleStatus};
 use crate::text::names::words_joined;
 use crate::text::{is_blank, json};
 use crate::view::plan_progress::{KEPT, UNTITLED};
@@ -46,7 +46,7 @@ pub fn is_role_heading(heading: &str) -> bool {
     heading == UNTITLED || part(heading).is_some()
 }
 
-pub fn read_context(name: &str, text: &str) -> Result<NewContext> {
+pub fn read_context(name: &str, text: &str) -> Result<NewRoleContext> {
     let text = &*super::tidied(text);
     if is_blank(text) {
         return Err(Error::refused(format!("{name} is empty"), "give a file that holds a role's context"));
@@ -54,7 +54,7 @@ pub fn read_context(name: &str, text: &str) -> Result<NewContext> {
     if stamp::has_conflict_markers(text) {
         return Err(Error::refused(format!("{name} holds merge conflict markers"), "resolve the conflict first"));
     }
-    let mut context = NewContext { sections: Some(Vec::new()), ..NewContext::default() };
+    let mut context = NewRoleContext { sections: Some(Vec::new()), ..NewRoleContext::default() };
     if text.trim_start().starts_with('{') {
         return context.take_json(text).map(|()| context).map_err(|error| error.within(name));
     }
@@ -81,7 +81,7 @@ pub fn read_context(name: &str, text: &str) -> Result<NewContext> {
     Ok(context)
 }
 
-impl NewContext {
+impl NewRoleContext {
     fn list(&mut self, part: Part) -> &mut Vec<String> {
         match part {
             Part::Steps => &mut self.completed_steps,

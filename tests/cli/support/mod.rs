@@ -1,5 +1,6 @@
 //! A scratch project, and the binary run inside it.
 
+pub mod dice;
 pub mod forge;
 
 use std::collections::BTreeMap;

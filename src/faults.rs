@@ -43,7 +43,7 @@ impl FaultLog {
         };
         if fs::create_dir_all(&cache).and_then(|()| cache.canonicalize()).is_ok_and(|real| real == cache) {
             let _ = (create(&cache.join(".gitignore"), "*\n"), fs::remove_file(&file));
-            let _ = create(&file, &format!("{kept}{} {}\n", Timestamp::now().to_seconds(), line.trim_end()));
+            let _ = create(&file, &format!("{kept}{} {}\n", Timestamp::now().to_rfc3339_seconds(), line.trim_end()));
         }
     }
 }
