@@ -34,7 +34,12 @@ pub fn rebuild_and_verify() {
     let payload = json!({"hook_event_name": "SessionStart", "session_id": "s", "cwd": project.root});
     let started = std::time::Instant::now();
     project.pipe("hook claude", payload.to_string()).exits(0).prints("degraded");
-    at_most("a start hook with no cache there, which says that it is degraded", started.elapsed().as_secs_f64(), 10.0, " s");
+    at_most(
+        "a start hook with no cache there, which says that it is degraded",
+        started.elapsed().as_secs_f64(),
+        10.0,
+        " s",
+    );
 }
 
 pub fn import() {

@@ -67,13 +67,16 @@ pub fn run() {
     }
     MEASURES.iter().for_each(|(name, baseline, target)| timings.compare(name, baseline, *target));
     timings.compare("`write`", "the same with masking off", 1.05);
-    let names = || MEASURES.iter().flat_map(|(name, ..)| long.iter().map(move |(size, ..)| (name, format!("{name}{size}"))));
+    let names =
+        || MEASURES.iter().flat_map(|(name, ..)| long.iter().map(move |(size, ..)| (name, format!("{name}{size}"))));
     for (name, ..) in MEASURES {
         let ratios = long.iter().map(|(size, ..)| timings.ratio(&format!("{name}{size}"), name));
         at_most(&format!("{name} at 1,000,000 events, against 10"), ratios.fold(0.0, f64::max), 1.25, "×");
     }
     let tail = names().map(|(_, name)| timings.tail(&name)).fold(0.0, f64::max);
     at_most("the worst of those: its p99, against its median", tail, 6.0, "×");
-    let peaks = long.iter().flat_map(|(_, project, dispatch)| jobs(project, dispatch).map(|job| job.time_and_memory(project).1));
+    let peaks = long
+        .iter()
+        .flat_map(|(_, project, dispatch)| jobs(project, dispatch).map(|job| job.time_and_memory(project).1));
     at_most("the worst of those: its memory", peaks.fold(0.0, f64::max), 20.0, " MB");
 }

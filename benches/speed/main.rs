@@ -32,5 +32,8 @@ fn main() {
     tempfile::env::override_temp_dir(scratch.path()).unwrap();
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     println!("| Measure | Result | Target |\n|---|---|---|");
-    SUITES.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|one| one == name)).for_each(|(_, run)| run());
+    SUITES
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|one| one == name))
+        .for_each(|(_, run)| run());
 }

@@ -34,7 +34,12 @@ pub fn run() {
         let names = [["`write`", "`handoff-mcp session save`"], ["`resume`", "`handoff-mcp session load`"]];
         let names = names.map(|[ours, theirs]| [format!("{ours} at {size} records"), theirs.to_owned()]);
         for _ in 0..3 {
-            let jobs = [ours.command(WRITE).into(), theirs(&other, SAVE), ours.command("resume").into(), theirs(&other, "session load")];
+            let jobs = [
+                ours.command(WRITE).into(),
+                theirs(&other, SAVE),
+                ours.command("resume").into(),
+                theirs(&other, "session load"),
+            ];
             timings.round(names.as_flattened().iter().zip(jobs));
         }
         names.iter().zip(targets).for_each(|([ours, theirs], target)| timings.compare(ours, theirs, *target));

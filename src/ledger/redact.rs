@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use super::Ledger;
 use super::work::Work;
-use crate::error::{Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::event::{Event, Hash};
 use crate::limits;
 use crate::model::upkeep::{self, EventRedacted, LedgerRepaired};
@@ -15,7 +15,7 @@ use crate::model::{Body, Draft, EventType, body_of};
 use crate::project::Project;
 use crate::project::file_hash::regular_files;
 use crate::store::erase::REDACTED;
-use crate::store::{Selection, Snapshot};
+use crate::store::{Selection, Snapshot, disk};
 use crate::text::names::words_joined;
 use crate::text::{counted, json};
 use crate::view::escape;
@@ -278,7 +278,11 @@ impl Work<'_> {
         let last = self.record_all(drafts)?.last().map(Event::hash);
         self.unsettle_growing_views();
         self.commit()?;
+        let views: Vec<_> =
+            self.changed.iter().filter_map(|view| self.ledger.project.view_path(&self.name_of(view)).ok()).collect();
         self.render_changed();
+        // Views are not synced as a rule, and a power cut would bring the old text back.
+        views.iter().try_for_each(|path| disk::sync_if_present(path).doing("sync", path))?;
         Ok(last)
     }
 }

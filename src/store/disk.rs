@@ -50,6 +50,13 @@ pub fn sync_parent(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), sync_dir)
 }
 
+/// Makes a file that was written without a sync survive power loss.
+pub fn sync_if_present(path: &Path) -> io::Result<()> {
+    // Windows syncs only what is open for writing.
+    let file = unless_missing(OpenOptions::new().read(true).write(cfg!(windows)).open(path))?;
+    file.map_or(Ok(()), |file| file.sync_all().and_then(|()| sync_parent(path)))
+}
+
 pub fn create_dir_durably(dir: &Path) -> io::Result<()> {
     if dir.is_dir() {
         return Ok(());

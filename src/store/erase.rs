@@ -16,7 +16,7 @@ impl Session<'_> {
     /// Nulls the targets' bodies, and takes `texts` out of whatever else is no intact event.
     pub fn erase(&mut self, targets: &HashSet<Hash>, texts: &[String]) -> Result<()> {
         let store = self.store;
-        store.discard_cache().doing("remove", &store.cache_dir())?;
+        store.discard_cache().and_then(|()| disk::sync_dir(store.dir())).doing("remove", &store.cache_dir())?;
         // The spare comes last, and is then mostly links to files that are clean.
         for base in [Some(store.dir()), store.spare_dir()].into_iter().flatten() {
             for dir in ["log", "displaced"].map(|folder| base.join(folder)) {

@@ -130,9 +130,3 @@ fn every_vector_gets_its_stated_verdict() {
         }
     }
 }
-
-#[test]
-fn zz_freeze() {
-    let project = every_type();
-    std::process::Command::new("cp").arg("-r").arg(&project.root).arg("/tmp/frozen").status().unwrap();
-}

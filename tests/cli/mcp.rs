@@ -23,7 +23,7 @@ fn the_tool_list_is_small_and_calls_see_other_writers() {
         json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "0"}}),
     );
     let tools = ask("tools/list", json!({}))["tools"].take();
-crate::promises::assert_snapshot("tests/frozen/mcp-tools.json", &format!("{tools:#}\n"));
+    crate::promises::assert_snapshot("tests/frozen/mcp-tools.json", &format!("{tools:#}\n"));
     assert!(
         tools.as_array().unwrap().len() <= 10
             && tools.to_string().len() <= 8000

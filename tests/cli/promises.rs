@@ -30,7 +30,11 @@ fn frozen(folder: &str) -> BTreeMap<String, Vec<u8>> {
 fn assert_holds(now: &Value, then: &Value, path: &str) {
     match then {
         Value::Object(members) => members.iter().for_each(|(key, value)| {
-            assert_holds(now.get(key).unwrap_or_else(|| panic!("{path}.{key} is gone")), value, &format!("{path}.{key}"));
+            assert_holds(
+                now.get(key).unwrap_or_else(|| panic!("{path}.{key} is gone")),
+                value,
+                &format!("{path}.{key}"),
+            );
         }),
         Value::Array(items) => {
             assert_eq!(now.as_array().map(Vec::len), Some(items.len()), "{path}");
@@ -70,7 +74,8 @@ fn reference(project: &Project, command: &str) -> String {
 
 #[test]
 fn the_command_reference_is_that_of_the_binary() {
-    let preface = "# Commands\n\nThis is what `handoff COMMAND -h` prints. The global options work with every command.\n";
+    let preface =
+        "# Commands\n\nThis is what `handoff COMMAND -h` prints. The global options work with every command.\n";
     assert_snapshot("docs/commands.md", &format!("{preface}{}", reference(&Project::new(), "")));
 }
 

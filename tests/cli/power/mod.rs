@@ -63,6 +63,9 @@ impl Scenario {
             require(again.code == 0, &format!("the command cannot be repeated ({})", again.err))?;
         }
         require(has(&(self.witness)(&project), self.added), "an acknowledged event is lost")?;
+        if run.err.contains("run `handoff render`") {
+            project.ok("render");
+        }
         let holders =
             project.files("").into_iter().filter(|(_, bytes)| String::from_utf8_lossy(bytes).contains(SECRET));
         let holders: Vec<_> = holders.map(|(name, _)| name).collect();

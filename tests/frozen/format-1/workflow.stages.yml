@@ -1,0 +1,2 @@
+- {name: build, owner: b}
+- {name: a_gate, owner: a, output: a.json}
