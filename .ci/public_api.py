@@ -20,7 +20,9 @@ def plain(markup: str) -> str:
 
 
 def lines_of(page: str) -> Iterator[str]:
-    own, _, automatic = page.split('<h2 id="blanket-implementations"')[0].partition('<h2 id="synthetic-implementations"')
+    own, _, automatic = page.split('<h2 id="blanket-implementations"')[0].partition(
+        '<h2 id="synthetic-implementations"'
+    )
     inherent, _, traits = own.partition('<h2 id="trait-implementations"')
     for declaration in re.findall(r'<pre class="rust item-decl">(.*?)</pre>', own, re.DOTALL):
         yield plain(declaration).split(" {")[0]

@@ -39,7 +39,7 @@ fn with_history(word: &str) -> Project {
 
 fn answers(project: &Project) -> [String; 6] {
     ["resume --feature f1", "index show f0", "feature list", "log", "log --grep ours", "recall number"]
-        .map(|command| project.ok(&format!("--json {command}")).out)
+        .map(|command| project.ok(&format!("--json {command}")).timeless())
 }
 
 #[test]

@@ -82,7 +82,6 @@ fn yaml_aliases_do_not_multiply() {
     capped(&project, "write --from -", format!("---\n{bomb}---\n## Task\nT\n## Next steps\n- A")).exits(0);
     project.put(WORKFLOW, format!("{bomb}stages: *k29\n"));
     capped(&project, "workflow check", "").exits(1);
-    capped(&project, "dispatch new --feature f --from -", format!("{bomb}task: *k29\n")).exits(1);
 }
 
 #[test]

@@ -69,6 +69,11 @@ impl Run {
         self
     }
 
+    /// What it printed, without the key that changes by the second.
+    pub fn timeless(&self) -> String {
+        self.out.lines().filter(|line| !line.contains("\"age_seconds\"")).collect()
+    }
+
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.out, self.err))
