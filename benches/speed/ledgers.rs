@@ -10,6 +10,8 @@ use crate::support::Project;
 use crate::support::forge::Chain;
 
 pub const MILLION: usize = 1_000_000;
+/// How many features are worked on at a time.
+const AT_ONCE: usize = 10;
 /// A command that writes nothing, and takes the lock and so fills the cache.
 pub const FILL_CACHE: &str = "feature close --idle 100000d";
 
@@ -22,7 +24,9 @@ pub fn uncached(count: usize, features: usize) -> Project {
     project.put("src/queue.rs", "pub struct Queue;\n").put(".gitignore", ".claude/\n.tmp/\n").commit("Add the queue");
     let mut log = BufWriter::new(File::create(project.put(&chain.file(), "").path(&chain.file())).unwrap());
     for number in 0..count {
-        let (feature, round) = (number % features, number / features);
+        let (at_once, each) = (features.min(AT_ONCE), count / features);
+        let (group, place) = (number / (at_once * each), number % (at_once * each));
+        let (feature, round) = (group * at_once + place % at_once, place / at_once);
         let (kind, body) = if round % 2 == 0 {
             let body = json!({
                 "task": format!("Task {feature}"), "status": "in_progress",

@@ -27,7 +27,12 @@ static METHODS: OnceLock<[sqlite3_io_methods; 2]> = OnceLock::new();
 
 pub fn open(path: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
     SYSTEM_OPEN.get_or_init(register);
-    Connection::open_with_flags_and_vfs(path, flags, NAME)
+    let connection = Connection::open_with_flags_and_vfs(path, flags, NAME)?;
+    if flags.contains(OpenFlags::SQLITE_OPEN_READ_WRITE) {
+        // Else a large transaction frees a page without writing it, reads it back, and finds no checksum.
+        connection.execute_batch("PRAGMA secure_delete = ON")?;
+    }
+    Ok(connection)
 }
 
 /// Makes room for the checksums. It must come before the first table.
@@ -135,4 +140,21 @@ unsafe extern "C" fn abilities(file: *mut sqlite3_file) -> c_int {
     let system = METHODS.get().and_then(|methods| methods[0].xDeviceCharacteristics);
     // SAFETY: the argument is SQLite's own.
     system.map_or(0, |system| unsafe { system(file) } & !ffi::SQLITE_IOCAP_SUBPAGE_READ)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_transaction_larger_than_memory_may_reuse_the_pages_that_it_freed() {
+        let folder = tempfile::tempdir().unwrap();
+        let database = open(&folder.path().join("a.sqlite"), OpenFlags::default()).unwrap();
+        reserve_room(&database).unwrap();
+        let fill = |table: &str| format!("INSERT INTO {table} VALUES (randomblob(3000));").repeat(200);
+        let churn = [fill("a"), "DELETE FROM a WHERE rowid > 1;".to_owned(), fill("b"), fill("a")].concat().repeat(3);
+        let start = "PRAGMA cache_size = 50; CREATE TABLE a(bytes); CREATE TABLE b(bytes); BEGIN;";
+        database.execute_batch(&format!("{start}{churn}COMMIT")).unwrap();
+        assert_eq!(database.query_row("SELECT count(*) FROM a", [], |row| row.get(0)), Ok(201));
+    }
 }

@@ -31,7 +31,10 @@ fn answers(project: &Project, flags: &str) -> Vec<(i32, String)> {
     let each = ["resume --no-check --feature F", "index show F", "role list --feature F", "journal show F"];
     let each = ["a", "b"].into_iter().flat_map(|feature| each.map(|command| command.replace('F', feature)));
     let commands = each.chain(["feature list".to_owned(), "recall fact".to_owned()]);
-    commands.map(|command| project.run(&format!("--json {flags} {command}"))).map(|run| (run.code, run.timeless())).collect()
+    commands
+        .map(|command| project.run(&format!("--json {flags} {command}")))
+        .map(|run| (run.code, run.timeless()))
+        .collect()
 }
 
 #[test]
