@@ -281,7 +281,10 @@ impl New {
 
 pub fn answer(permission: &Permission, app: &mut App) -> Outcome {
     app.result(permission, |app| match &permission.reason {
-        Some(reason) => Ok(say("denied", reason)),
+        Some(reason) => {
+            say("denied", reason);
+            Ok(())
+        }
         None => app.line(format!("allowed: {}", permission.path)),
     })?;
     if permission.allowed { Ok(()) } else { Err(Failure::Check(ErrorKind::Refused)) }

@@ -116,7 +116,8 @@ impl Ledger {
         self.refuse_the_past()?;
         let (mut reached, mut newest) = (self.store.read()?.snapshot().end(), Vec::new());
         self.log(filter, |event| {
-            if newest.len() < last { ControlFlow::Continue(newest.push(event)) } else { ControlFlow::Break(()) }
+            newest.extend((newest.len() < last).then_some(event));
+            if newest.len() < last { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
         let mut given: HashSet<_> = newest.iter().map(Event::hash).collect();
         while newest.drain(..).rev().try_for_each(&mut visit).is_continue() {

@@ -83,7 +83,7 @@ fn a_stop_asks_once_for_each_stretch_of_real_work() {
         project.ok("write --task Mine --session-id s1");
     }
     hook(
-        &project.put(".handoff/config.toml", "hooks.ask_at_stop = false"),
+        project.put(".handoff/config.toml", "hooks.ask_at_stop = false"),
         "PreToolUse",
         tool("Edit", "file_path", "src/a.ts"),
     );

@@ -72,7 +72,7 @@ pub enum HookReply {
 
 impl Ledger {
     /// Whether the project has a store or a config. Where it has neither, hooks do nothing.
-    pub fn is_in_use(&self) -> bool {
+    fn is_in_use(&self) -> bool {
         self.store.exists() || self.project.config_path().exists() || self.shared_dir().is_some()
     }
 
