@@ -129,7 +129,6 @@ impl Remote for Git {
     fn open(&mut self, position: &str) -> Result<bool> {
         let tracking = format!("refs/handoff/remotes/{:.12}", Hash::of(&self.name));
         let options = [
-            "fetch",
             "--quiet",
             "--prune",
             "--no-prune-tags",
@@ -140,9 +139,11 @@ impl Remote for Git {
             "--refmap=",
             "--",
         ];
-        let fetch = || self.run(&[&options[..], &[&self.name, &format!("+{REFS}/*:{tracking}/*")]].concat(), "");
-        // Another store may drop a ref between its being listed and being asked for.
-        fetch().or_else(|_| fetch())?;
+        let refspec = format!("+{REFS}/*:{tracking}/*");
+        let fetch = |command: &[&str]| self.run(&[command, &options, &[&self.name, &refspec]].concat(), "");
+        // Unless it is atomic, git prunes first, forgets what it has, and fetches everything again. The second try is
+        // for an older git, and for a ref that another store drops between its being listed and being asked for.
+        fetch(&["fetch", "--atomic"]).or_else(|_| fetch(&["fetch"]))?;
         self.tips =
             self.run(&["for-each-ref", "--format=%(objectname)", &tracking], "")?.lines().map(str::to_owned).collect();
         self.position = serde_json::from_str(position).unwrap_or_default();

@@ -312,3 +312,21 @@ fn nothing_is_sent_twice_and_a_folder_that_is_gone_is_named() {
     one.remove("../drive");
     one.run(SYNC).exits(1).says("no folder");
 }
+
+#[test]
+fn a_later_sync_through_git_fetches_only_what_is_new() {
+    let project = Project::with_git();
+    ["init -q --bare -b main ../remote.git", "remote add origin ../remote.git", "clone -q ../remote.git ../other"]
+        .iter()
+        .for_each(|command| drop(project.git(command)));
+    let other = project.at("../other").with_env("GIT_TRACE_PACKFILE", project.path("../pack").display());
+    let notes: String =
+        (0..600_u32).map(|number| format!("{:.12} ", blake3::hash(&number.to_le_bytes()).to_hex())).collect();
+    let sizes = [format!("--notes '{notes}'"), String::new()].map(|flags| {
+        project.put("../pack", "").ok(&format!("write --task T {flags}"));
+        project.ok("sync");
+        other.ok("sync").prints("received 1 ");
+        project.path("../pack").metadata().unwrap().len()
+    });
+    assert!(sizes[0] > 4000 && sizes[1] < 2000, "{sizes:?}");
+}
