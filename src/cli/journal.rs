@@ -4,7 +4,7 @@ use handoff_ledger::{Adr, Contract, Journal, JournalStatus, JournalSummary, Jour
 use serde_json::Number;
 
 use super::app::{App, Outcome};
-use super::arguments::Text;
+use super::arguments::{Text, strings};
 use crate::lines::one_line;
 
 #[derive(clap::Subcommand)]
@@ -124,10 +124,6 @@ pub struct Changes {
     adr: Vec<Text>,
 }
 
-fn strings(texts: Vec<Text>) -> impl Iterator<Item = String> {
-    texts.into_iter().map(Into::into)
-}
-
 fn set<T>(slot: &mut Option<T>, given: Option<impl Into<T>>) {
     *slot = given.map(Into::into).or(slot.take());
 }
@@ -175,7 +171,7 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
             app.receipt("Journal updated", &ledger.update_journal(&which.id, &changes.update()?)?)
         }
         Command::StageComplete { which, stage, paths, outputs } => {
-            let outputs: Vec<_> = strings(paths).chain(strings(outputs)).collect();
+            let outputs = [strings(paths), strings(outputs)].concat();
             app.receipt("Stage noted", &ledger.complete_journal_stage(&which.id, &stage, &outputs)?)
         }
         Command::Decide { which, decision, reason, rationale } => app
