@@ -28,6 +28,7 @@ mod limits;
 mod model;
 mod observer;
 mod project;
+mod seam;
 mod store;
 mod sync;
 mod text;

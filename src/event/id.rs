@@ -117,7 +117,12 @@ fn decode_hex<const N: usize>(hex: &[u8]) -> Option<[u8; N]> {
     (seen < 16).then_some(bytes)
 }
 
-pub fn random_bytes<const N: usize>() -> Result<[u8; N]> {
+/// Bytes from the system's random source. `purpose` only matters to tests, which derive the bytes from it.
+pub fn random_bytes<const N: usize>(purpose: fmt::Arguments) -> Result<[u8; N]> {
+    if let Some(bytes) = crate::seam::seeded_bytes(purpose) {
+        return Ok(bytes);
+    }
+
     let mut bytes = [0; N];
     getrandom::fill(&mut bytes).map_err(|error| {
         Error::new(

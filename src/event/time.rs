@@ -23,7 +23,7 @@ pub struct Timestamp(i64);
 impl Timestamp {
     /// The system's time.
     pub fn now() -> Self {
-        Self(Utc::now().timestamp_micros())
+        Self(crate::seam::fixed_time().unwrap_or_else(|| Utc::now().timestamp_micros()))
     }
 
     /// Microseconds since 1970.

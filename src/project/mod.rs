@@ -83,6 +83,11 @@ impl Project {
 
     /// An opaque id of this working tree. Clones at the same path on two machines differ in when they were made.
     pub fn worktree_id(&self) -> String {
+        if crate::seam::is_seeded() {
+            let folder = self.root.file_name().unwrap_or_default();
+            return Hash::of(folder.as_encoded_bytes()).short();
+        }
+
         let made = self.repository.as_ref().and_then(Repository::made);
         Hash::of([self.root.as_os_str().as_encoded_bytes(), &made.unwrap_or(0).to_be_bytes()].concat()).short()
     }

@@ -37,7 +37,8 @@ pub fn sign(key: &Path, text: &str) -> Result<String> {
 /// Who among the allowed signers signed the text.
 pub fn signer(allowed: &Path, text: &str, signature: &str) -> Result<String> {
     std::fs::File::open(allowed).doing("open", allowed)?;
-    let path = std::env::temp_dir().join(format!("handoff-{:.16}.sig", Hash(random_bytes()?)));
+    let path =
+        std::env::temp_dir().join(format!("handoff-{:.16}.sig", Hash(random_bytes(format_args!("signature file"))?)));
     std::fs::File::create_new(&path).and_then(|mut file| file.write_all(signature.as_bytes())).doing("write", &path)?;
     let check = || {
         let signers = keygen("find-principals", allowed, &["-s".as_ref(), path.as_os_str()], "")?;

@@ -209,7 +209,7 @@ impl<'a> Session<'a> {
     pub fn seal(&mut self, mut header: Header, body: &str) -> Result<Event> {
         let tip = match self.tip.or_else(|| self.own_tip()) {
             Some(tip) => tip,
-            None => Tip { chain: ChainId(random_bytes()?), seq: 0, hash: Hash::default() },
+            None => Tip { chain: ChainId(random_bytes(format_args!("chain"))?), seq: 0, hash: Hash::default() },
         };
         (header.v, header.chain, header.seq) = (FORMAT, tip.chain, tip.seq + 1);
         header.prev = (tip.seq > 0).then_some(tip.hash);
@@ -217,7 +217,8 @@ impl<'a> Session<'a> {
         // However wrong this machine's time is, later events must have room to follow.
         let wall = u64::try_from(header.time.micros()).unwrap_or(0).min(MAX_CLOCK / 2);
         header.clock = wall.max(self.snapshot.highest_clock + 1).min(MAX_CLOCK);
-        let event = Event::seal(header, body, random_bytes()?)?;
+        let salt = random_bytes(format_args!("salt {}", header.seq))?;
+        let event = Event::seal(header, body, salt)?;
         self.tip = Some(Tip::of(&event));
         self.snapshot.highest_clock = event.header().clock;
         Ok(event)

@@ -25,7 +25,7 @@ impl Folder {
 
     fn write(&self, chunk: &Chunk, path: &Path) -> Result<()> {
         // Other machines write here too, so the temporary name must be our own.
-        let temporary = self.dir.join(format!(".{:.16}.tmp", Hash(random_bytes()?)));
+        let temporary = self.dir.join(format!(".{:.16}.tmp", Hash(random_bytes(format_args!("chunk file"))?)));
         let written =
             disk::create_dir_durably(&self.dir).and_then(|()| File::create_new(&temporary)).and_then(|mut file| {
                 file.write_all(chunk.text.as_bytes()).and_then(|()| file.sync_all())?;

@@ -51,8 +51,10 @@ impl Ledger {
             .as_deref()
             .or(id)
             .ok_or_else(|| Error::usage("the feature has neither an id nor a title", "give an ID or --title"))?;
-        let id =
-            id.map_or_else(|| random_bytes().map(|bytes| format!("F-{:.10}", Hash(bytes))), |id| Ok(id.to_owned()))?;
+        let id = id.map_or_else(
+            || random_bytes(format_args!("feature")).map(|bytes| format!("F-{:.10}", Hash(bytes))),
+            |id| Ok(id.to_owned()),
+        )?;
         limits::check_name("feature", &id)?;
         self.change_tickets(|work| {
             let folder = work.ask(|snapshot| match ticket::find(&snapshot.state, &id) {
