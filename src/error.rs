@@ -34,7 +34,11 @@ pub struct Error {
 impl Error {
     /// An error of `kind`. `hint` tells the user what to do next.
     pub fn new(kind: ErrorKind, cause: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { kind, cause: cause.into(), hint: hint.into() }
+        Self {
+            kind,
+            cause: cause.into(),
+            hint: hint.into(),
+        }
     }
 
     pub(crate) fn refused(cause: impl Into<String>, hint: impl Into<String>) -> Self {
@@ -50,7 +54,11 @@ impl Error {
     }
 
     pub(crate) fn damaged(cause: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Damaged, cause, "run `handoff verify` to see the damage, then `handoff repair`")
+        Self::new(
+            ErrorKind::Damaged,
+            cause,
+            "run `handoff verify` to see the damage, then `handoff repair`",
+        )
     }
 
     pub(crate) fn io(action: &str, path: &Path, source: &io::Error) -> Self {
@@ -58,10 +66,16 @@ impl Error {
             io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
                 "check the permissions, or set HANDOFF_DIR to a folder that you can write to"
             }
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "free some disk space and try again",
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                "free some disk space and try again"
+            }
             _ => "check the path and the disk, then try again",
         };
-        Self::new(ErrorKind::Io, format!("cannot {action} {}: {source}", path.display()), hint)
+        Self::new(
+            ErrorKind::Io,
+            format!("cannot {action} {}: {source}", path.display()),
+            hint,
+        )
     }
 
     /// Names the file or record that the error is about.
@@ -71,7 +85,10 @@ impl Error {
     }
 
     pub(crate) fn with_hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: hint.into(), ..self }
+        Self {
+            hint: hint.into(),
+            ..self
+        }
     }
 
     /// What sort of failure this is.

@@ -20,7 +20,9 @@ pub fn path(root: &Path) -> PathBuf {
 
 impl FaultLog {
     pub fn new(dir: Option<PathBuf>) -> Self {
-        Self { dir: Mutex::new(dir.unwrap_or_else(|| ".".into())) }
+        Self {
+            dir: Mutex::new(dir.unwrap_or_else(|| ".".into())),
+        }
     }
 
     pub fn move_to(&self, dir: &Path) {
@@ -29,21 +31,52 @@ impl FaultLog {
 
     /// Writes nothing in a project that never used us. It needs no config, which may be the fault.
     pub fn add(&self, fault: &str) {
-        let dir = self.dir.lock().unwrap_or_else(PoisonError::into_inner).canonicalize().unwrap_or_default();
-        let root = dir.ancestors().find(|dir| dir.join(".handoff").is_dir() || dir.join(".git").exists());
-        let Some(file) = root.filter(|root| root.join(".handoff").is_dir()).map(path) else { return };
-        let (cache, earlier) = (file.with_file_name(""), fs::read_to_string(&file).unwrap_or_default());
-        let line: String =
-            fault.split_whitespace().flat_map(|word| word.chars().chain([' '])).take(LINE_CHARS).collect();
-        let kept: String =
-            earlier.split_inclusive('\n').skip(earlier.lines().count().saturating_sub(LINES - 1)).collect();
+        let dir = self
+            .dir
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .canonicalize()
+            .unwrap_or_default();
+        let root = dir
+            .ancestors()
+            .find(|dir| dir.join(".handoff").is_dir() || dir.join(".git").exists());
+        let Some(file) = root.filter(|root| root.join(".handoff").is_dir()).map(path) else {
+            return;
+        };
+        let (cache, earlier) = (
+            file.with_file_name(""),
+            fs::read_to_string(&file).unwrap_or_default(),
+        );
+        let line: String = fault
+            .split_whitespace()
+            .flat_map(|word| word.chars().chain([' ']))
+            .take(LINE_CHARS)
+            .collect();
+        let kept: String = earlier
+            .split_inclusive('\n')
+            .skip(earlier.lines().count().saturating_sub(LINES - 1))
+            .collect();
         // A checkout may have put a symlink at any of these names.
         let create = |path: &Path, text: &str| {
-            fs::File::create_new(path).and_then(|mut file| std::io::Write::write_all(&mut file, text.as_bytes()))
+            fs::File::create_new(path)
+                .and_then(|mut file| std::io::Write::write_all(&mut file, text.as_bytes()))
         };
-        if fs::create_dir_all(&cache).and_then(|()| cache.canonicalize()).is_ok_and(|real| real == cache) {
-            let _ = (create(&cache.join(".gitignore"), "*\n"), fs::remove_file(&file));
-            let _ = create(&file, &format!("{kept}{} {}\n", Timestamp::now().to_rfc3339_seconds(), line.trim_end()));
+        if fs::create_dir_all(&cache)
+            .and_then(|()| cache.canonicalize())
+            .is_ok_and(|real| real == cache)
+        {
+            let _ = (
+                create(&cache.join(".gitignore"), "*\n"),
+                fs::remove_file(&file),
+            );
+            let _ = create(
+                &file,
+                &format!(
+                    "{kept}{} {}\n",
+                    Timestamp::now().to_rfc3339_seconds(),
+                    line.trim_end()
+                ),
+            );
         }
     }
 }

@@ -11,11 +11,20 @@ pub fn line(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let (header, body) = text.split_once('\n').unwrap_or((&text, "{}"));
     let header = format!(r#""v":{header},"digest":"{}""#, Hash::of(body));
-    let sealed = format!(r#"{{"hash":"{}",{header},"body":{body}}}"#, Hash::of(&header));
+    let sealed = format!(
+        r#"{{"hash":"{}",{header},"body":{body}}}"#,
+        Hash::of(&header)
+    );
     for line in [bytes, sealed.as_bytes()] {
-        let Ok(event) = Event::parse(line) else { continue };
+        let Ok(event) = Event::parse(line) else {
+            continue;
+        };
         assert_eq!(event.line().as_bytes(), line);
-        assert!(event.body().is_none_or(|body| Hash::of(body) == event.header().digest));
+        assert!(
+            event
+                .body()
+                .is_none_or(|body| Hash::of(body) == event.header().digest)
+        );
         assert!(!event.summary().is_empty());
         crate::model::apply(&mut crate::model::State::default(), &event, event.body());
     }
@@ -29,7 +38,12 @@ pub fn markdown(text: &str) {
         read::read_json(text, &meanings).err(),
         read::read_context("coder-context.md", text).err(),
     ];
-    assert!(refusals.iter().flatten().all(|error| !error.hint().is_empty()));
+    assert!(
+        refusals
+            .iter()
+            .flatten()
+            .all(|error| !error.hint().is_empty())
+    );
     read::read_journal(text);
 }
 

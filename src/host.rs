@@ -13,7 +13,14 @@ pub enum Host {
 }
 
 impl Host {
-    pub const ALL: [Self; 6] = [Self::Claude, Self::Codex, Self::Gemini, Self::Opencode, Self::Pi, Self::Cursor];
+    pub const ALL: [Self; 6] = [
+        Self::Claude,
+        Self::Codex,
+        Self::Gemini,
+        Self::Opencode,
+        Self::Pi,
+        Self::Cursor,
+    ];
 
     /// Also the name of its program, and after a dot, of its folder.
     pub fn name(self) -> &'static str {

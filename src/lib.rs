@@ -37,24 +37,28 @@ mod view;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{ChainId, Event, Hash, Header, Timestamp, parse_age};
 pub use ledger::{
-    Amendment, Closed, Closing, Coverage, Diff, Difference, Dispatch, Explanation, FeatureSelection, FeatureStages,
-    Finding, HookAgent, HookReply, Import, ImportKind, ImportedFile, IndexFiles, IndexSummary, JournalReceipt, Ledger,
-    LogFilter, Moment, NewFeature, NewMemory, NewProgressRow, Options, Overview, Producer, Provenance, Recall, Receipt,
-    Redaction, Remembered, RenderedView, Repair, Report, Resume, Returned, Runner, SignedCheckpoint, StageOutcome,
-    StageRequest, SyncDirection, SyncRequest, ToolCall, Unsynced, ViewState, WorkflowCheck, WorkflowInit,
+    Amendment, Closed, Closing, Coverage, Diff, Difference, Dispatch, Explanation,
+    FeatureSelection, FeatureStages, Finding, HookAgent, HookReply, Import, ImportKind,
+    ImportedFile, IndexFiles, IndexSummary, JournalReceipt, Ledger, LogFilter, Moment, NewFeature,
+    NewMemory, NewProgressRow, Options, Overview, Producer, Provenance, Recall, Receipt, Redaction,
+    Remembered, RenderedView, Repair, Report, Resume, Returned, Runner, SignedCheckpoint,
+    StageOutcome, StageRequest, SyncDirection, SyncRequest, ToolCall, Unsynced, ViewState,
+    WorkflowCheck, WorkflowInit,
 };
 pub use model::clash::Clash;
 pub use model::dispatch::{DispatchState, DispatchSummary, Manifest, ManifestFiles};
 pub use model::drift::{Commit, Drift, FileDrift, FileState, Match, Search};
 pub use model::feature::FeatureState;
 pub use model::guard::{Access, Permission};
-pub use model::handoff::{Choice, FeatureSummary, Field, Handoff, NewHandoff, Resumed, SearchHints, Section, Status};
+pub use model::handoff::{
+    Choice, FeatureSummary, Field, Handoff, NewHandoff, Resumed, SearchHints, Section, Status,
+};
 pub use model::index::routing::{AgentContext, FileKind, RoutedFile};
 pub use model::index::{AgentWork, ContextIndex, Metadata};
 pub use model::items::{Answer, Item, ItemKind};
 pub use model::journal::{
-    Adr, Architecture, Contract, Decision, Journal, JournalProgress, JournalStatus, JournalSummary, JournalUpdate,
-    Priorities,
+    Adr, Architecture, Contract, Decision, Journal, JournalProgress, JournalStatus, JournalSummary,
+    JournalUpdate, Priorities,
 };
 pub use model::memory::{Memory, MemoryKind};
 pub use model::oversight::LooseChanges;

@@ -17,18 +17,30 @@ pub fn check_name(what: &str, name: &str) -> Result<()> {
     let fault = if name.trim().is_empty() {
         "is empty".to_owned()
     } else if name.len() > NAME_BYTES {
-        format!("is {} bytes long, over the limit of {NAME_BYTES} bytes for a name", name.len())
-    } else if name.chars().any(|c| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}')) {
+        format!(
+            "is {} bytes long, over the limit of {NAME_BYTES} bytes for a name",
+            name.len()
+        )
+    } else if name
+        .chars()
+        .any(|c| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'))
+    {
         "holds a line break or a control character".to_owned()
     } else {
         return Ok(());
     };
-    Err(Error::refused(format!("the {what} name {fault}"), "give a short name on one line"))
+    Err(Error::refused(
+        format!("the {what} name {fault}"),
+        "give a short name on one line",
+    ))
 }
 
 pub fn check_not_blank(what: &str, text: &str) -> Result<()> {
     if text.trim().is_empty() {
-        return Err(Error::refused(format!("the {what} is empty"), format!("give the {what} in a few words")));
+        return Err(Error::refused(
+            format!("the {what} is empty"),
+            format!("give the {what} in a few words"),
+        ));
     }
     Ok(())
 }

@@ -17,8 +17,11 @@ const PATTERNS: [&str; 8] = [
 pub fn run() {
     let project = Project::with_git();
     for number in 0..20_000 {
-        let code: String =
-            (0..60).map(|line| format!("    let value_{line} = compute({number}, \"some text\", {line});\n")).collect();
+        let code: String = (0..60)
+            .map(|line| {
+                format!("    let value_{line} = compute({number}, \"some text\", {line});\n")
+            })
+            .collect();
         let rare = if number % 4000 == 7 {
             "struct RetryQueue; // TODO: payment\nfn deliver_1() { MAX_ATTEMPTS }\n"
         } else {
@@ -26,17 +29,33 @@ pub fn run() {
         };
         project.put(&format!("src/m{}/f{number}.rs", number / 100), code + rare);
     }
-    project.ok(&format!("write --task Search --grep {}", shlex::try_join(PATTERNS).unwrap()));
+    project.ok(&format!(
+        "write --task Search --grep {}",
+        shlex::try_join(PATTERNS).unwrap()
+    ));
     let drift = &project.json("resume")["drift"];
-    assert!(drift["cut_short"] == false && drift["patterns"][1]["matches"][2].is_object(), "{drift}");
+    assert!(
+        drift["cut_short"] == false && drift["patterns"][1]["matches"][2].is_object(),
+        "{drift}"
+    );
     let mut timings = Timings::default();
     for _ in 0..5 {
         let mut ripgrep = project.program("rg");
-        ripgrep.arg("-n").args(PATTERNS.iter().flat_map(|pattern| ["-e", pattern])).arg(".");
+        ripgrep
+            .arg("-n")
+            .args(PATTERNS.iter().flat_map(|pattern| ["-e", pattern]))
+            .arg(".");
         timings.round([
-            ("`resume` with eight patterns over 20,000 files", project.command("resume")),
+            (
+                "`resume` with eight patterns over 20,000 files",
+                project.command("resume"),
+            ),
             ("one `rg` run", ripgrep),
         ]);
     }
-    timings.compare("`resume` with eight patterns over 20,000 files", "one `rg` run", 1.5);
+    timings.compare(
+        "`resume` with eight patterns over 20,000 files",
+        "one `rg` run",
+        1.5,
+    );
 }

@@ -21,8 +21,12 @@ pub static MANY_FEATURES: LazyLock<Project> = LazyLock::new(|| cached(MILLION, 5
 /// Each feature gets a handoff and an output in turn. Its index stays small, as each output is one of five.
 pub fn uncached(count: usize, features: usize) -> Project {
     let (project, mut chain) = (Project::with_git(), Chain::new(1));
-    project.put("src/queue.rs", "pub struct Queue;\n").put(".gitignore", ".claude/\n.tmp/\n").commit("Add the queue");
-    let mut log = BufWriter::new(File::create(project.put(&chain.file(), "").path(&chain.file())).unwrap());
+    project
+        .put("src/queue.rs", "pub struct Queue;\n")
+        .put(".gitignore", ".claude/\n.tmp/\n")
+        .commit("Add the queue");
+    let mut log =
+        BufWriter::new(File::create(project.put(&chain.file(), "").path(&chain.file())).unwrap());
     for number in 0..count {
         let (at_once, each) = (features.min(AT_ONCE), count / features);
         let (group, place) = (number / (at_once * each), number % (at_once * each));
@@ -36,9 +40,13 @@ pub fn uncached(count: usize, features: usize) -> Project {
             ("handoff.written", body)
         } else {
             let path = format!("out/{feature}/{}.json", round / 2 % 5);
-            ("output.added", json!({"agent": "ArchitectureAnalyzer", "path": path, "metadata": {"round": round}}))
+            (
+                "output.added",
+                json!({"agent": "ArchitectureAnalyzer", "path": path, "metadata": {"round": round}}),
+            )
         };
-        log.write_all(chain.line(kind, &format!("f{feature}"), body).as_bytes()).unwrap();
+        log.write_all(chain.line(kind, &format!("f{feature}"), body).as_bytes())
+            .unwrap();
     }
     log.into_inner().unwrap().sync_all().unwrap();
     project

@@ -30,7 +30,10 @@ fn main() {
     // Also removes the ledgers that statics hold, which are never dropped.
     let scratch = tempfile::tempdir().unwrap();
     tempfile::env::override_temp_dir(scratch.path()).unwrap();
-    let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let wanted: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with('-'))
+        .collect();
     println!("| Measure | Result | Target |\n|---|---|---|");
     SUITES
         .iter()

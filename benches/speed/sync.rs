@@ -14,12 +14,17 @@ fn among(chains: u64) -> Project {
     let (source, mut lines) = (Project::new(), String::new());
     for mut chain in (1..=chains).map(Chain::new) {
         let feature = format!("f{}", chain.id);
-        lines.extend(
-            (0..1000 / chains)
-                .map(|_| chain.line("handoff.written", &feature, json!({"task": "Work", "status": "in_progress"}))),
-        );
+        lines.extend((0..1000 / chains).map(|_| {
+            chain.line(
+                "handoff.written",
+                &feature,
+                json!({"task": "Work", "status": "in_progress"}),
+            )
+        }));
     }
-    source.put(".handoff/log/all.jsonl", lines).ok("sync --dir ../drive");
+    source
+        .put(".handoff/log/all.jsonl", lines)
+        .ok("sync --dir ../drive");
     let store = source.at("../store");
     store.ok("sync --dir ../drive");
     store.ok("write --feature own --task Work");
@@ -35,8 +40,14 @@ pub fn run() {
             project.git("remote add origin ../remote.git");
             project.git("clone -q ../remote.git ../other");
             let other = project.at("../other");
-            [&project, &other].iter().for_each(|store| drop(store.ok(sync)));
-            (format!("one event through {kind} at {size} events"), project, other)
+            [&project, &other]
+                .iter()
+                .for_each(|store| drop(store.ok(sync)));
+            (
+                format!("one event through {kind} at {size} events"),
+                project,
+                other,
+            )
         });
         for _ in 0..31 {
             for (name, project, other) in &pairs {
@@ -51,7 +62,10 @@ pub fn run() {
     }
     let (many, few) = (among(1000), among(4));
     for _ in 0..crate::timing::ROUNDS {
-        timings.round([("`resume` with 1,000 chains", many.command("resume")), ("4 chains", few.command("resume"))]);
+        timings.round([
+            ("`resume` with 1,000 chains", many.command("resume")),
+            ("4 chains", few.command("resume")),
+        ]);
     }
     timings.compare("`resume` with 1,000 chains", "4 chains", 1.5);
 }

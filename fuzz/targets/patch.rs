@@ -5,6 +5,10 @@ mod patch;
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let paths = patch::patched_paths(&format!("{input}\n*** Add File: last.rs"));
-    assert!(paths.iter().all(|path| !path.is_empty() && !path.contains('\n')));
+    assert!(
+        paths
+            .iter()
+            .all(|path| !path.is_empty() && !path.contains('\n'))
+    );
     assert_eq!(paths.last().map(String::as_str), Some("last.rs"));
 });

@@ -24,7 +24,13 @@ pub struct Globals {
     #[arg(long, global = true)]
     pub json: bool,
     /// The piece of work (or set HANDOFF_FEATURE)
-    #[arg(long, global = true, value_name = "NAME", visible_alias = "plan-id", alias = "feature-id")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "NAME",
+        visible_alias = "plan-id",
+        alias = "feature-id"
+    )]
     pub feature: Option<Text>,
     /// Who is acting (or set HANDOFF_ACTOR)
     #[arg(long, global = true, value_name = "NAME", visible_alias = "agent-id")]
@@ -61,13 +67,18 @@ impl Failure {
     pub fn report(self) -> ExitCode {
         let kind = match self {
             Self::Arguments(error) if !error.use_stderr() => {
-                return error.print().map_or_else(|error| Self::Output(error).report(), |()| ExitCode::SUCCESS);
+                return error
+                    .print()
+                    .map_or_else(|error| Self::Output(error).report(), |()| ExitCode::SUCCESS);
             }
             Self::Arguments(error) => {
                 let message = error.render().to_string().replace(GUARD, "");
                 let _ = io::stderr().write_all(printable(&message).as_bytes());
                 if error.kind() == clap::error::ErrorKind::UnknownArgument {
-                    say("hint", "text that looks like a flag goes after an equals sign, as in --notes=--force");
+                    say(
+                        "hint",
+                        "text that looks like a flag goes after an equals sign, as in --notes=--force",
+                    );
                 }
                 ErrorKind::Usage
             }
@@ -76,10 +87,15 @@ impl Failure {
                 say("hint", error.hint());
                 error.kind()
             }
-            Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
+            Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+                return ExitCode::SUCCESS;
+            }
             Self::Output(error) => {
                 say("error", &format!("cannot print the result: {error}"));
-                say("hint", "whatever the command recorded is safe; see `handoff log`");
+                say(
+                    "hint",
+                    "whatever the command recorded is safe; see `handoff log`",
+                );
                 ErrorKind::Io
             }
             Self::Check(kind) => kind,
@@ -105,9 +121,10 @@ pub struct App {
 fn flag_or_variable(flag: Option<&Text>, variable: &str) -> Outcome<Option<String>> {
     match (flag, std::env::var(variable)) {
         (Some(flag), _) => Ok(Some(flag.clone().into())),
-        (None, Err(std::env::VarError::NotUnicode(_))) => {
-            Err(usage(&format!("{variable} is not UTF-8"), "set it to text, or unset it"))
-        }
+        (None, Err(std::env::VarError::NotUnicode(_))) => Err(usage(
+            &format!("{variable} is not UTF-8"),
+            "set it to text, or unset it",
+        )),
         (None, value) => Ok(value.ok().filter(|value| !value.is_empty())),
     }
 }
@@ -130,9 +147,21 @@ impl Globals {
     }
 
     pub fn options(&self) -> Outcome<Options> {
-        let mut options = with(Options::new(), flag_or_variable(self.actor.as_ref(), "HANDOFF_ACTOR")?, Options::actor);
-        options = with(options, flag_or_variable(self.session_id.as_ref(), "HANDOFF_SESSION")?, Options::session);
-        options = with(options, std::env::var_os("HANDOFF_DIR").filter(|dir| !dir.is_empty()), Options::store_dir);
+        let mut options = with(
+            Options::new(),
+            flag_or_variable(self.actor.as_ref(), "HANDOFF_ACTOR")?,
+            Options::actor,
+        );
+        options = with(
+            options,
+            flag_or_variable(self.session_id.as_ref(), "HANDOFF_SESSION")?,
+            Options::session,
+        );
+        options = with(
+            options,
+            std::env::var_os("HANDOFF_DIR").filter(|dir| !dir.is_empty()),
+            Options::store_dir,
+        );
         Ok(with(options, self.at.clone(), Options::at))
     }
 }
@@ -140,7 +169,11 @@ impl Globals {
 impl App {
     pub fn new(globals: Globals) -> Outcome<Self> {
         Ok(Self {
-            ledger: globals.options()?.observer(Arc::new(Terminal::default())).open(globals.dir())?.into(),
+            ledger: globals
+                .options()?
+                .observer(Arc::new(Terminal::default()))
+                .open(globals.dir())?
+                .into(),
             feature: globals.feature_at_hand()?,
             globals,
             stdout: BufWriter::new(io::stdout().lock()),
@@ -153,8 +186,13 @@ impl App {
     }
 
     pub fn write_file(&self, path: &Path, text: &str) -> Outcome {
-        let failed =
-            |error| Error::new(ErrorKind::Io, format!("cannot write {}: {error}", path.display()), "give another path");
+        let failed = |error| {
+            Error::new(
+                ErrorKind::Io,
+                format!("cannot write {}: {error}", path.display()),
+                "give another path",
+            )
+        };
         Ok(std::fs::write(self.path(path), text).map_err(failed)?)
     }
 
@@ -164,7 +202,11 @@ impl App {
             return Ok((Path::new("stdin"), Box::new(io::stdin())));
         }
         let file = File::open(self.path(path)).map_err(|error| {
-            let kind = if error.kind() == io::ErrorKind::NotFound { ErrorKind::NotFound } else { ErrorKind::Io };
+            let kind = if error.kind() == io::ErrorKind::NotFound {
+                ErrorKind::NotFound
+            } else {
+                ErrorKind::Io
+            };
             Error::new(
                 kind,
                 format!("cannot open {}: {error}", path.display()),
@@ -182,7 +224,9 @@ impl App {
 
     /// Prints text that the library has made safe, and adds not a byte.
     pub fn exactly(&mut self, text: &str) -> Outcome {
-        self.stdout.write_all(text.as_bytes()).map_err(Failure::Output)
+        self.stdout
+            .write_all(text.as_bytes())
+            .map_err(Failure::Output)
     }
 
     pub fn raw_line(&mut self, text: &str) -> Outcome {
@@ -194,8 +238,16 @@ impl App {
     }
 
     /// Prints `value` with `--json`, and otherwise leaves it to `text`.
-    pub fn result(&mut self, value: &impl Serialize, text: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
-        match if self.globals.json { self.json(value) } else { text(self) } {
+    pub fn result(
+        &mut self,
+        value: &impl Serialize,
+        text: impl FnOnce(&mut Self) -> Outcome,
+    ) -> Outcome {
+        match if self.globals.json {
+            self.json(value)
+        } else {
+            text(self)
+        } {
             // The exit code must still give the verdict when nobody reads to the end.
             Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
             printed => printed,
@@ -205,21 +257,40 @@ impl App {
     /// Reports a write: `done`, the event, and the views that were written.
     pub fn receipt(&mut self, done: &str, receipt: &Receipt) -> Outcome {
         self.result(receipt, |app| {
-            let feature = receipt.feature.as_ref().map(|feature| format!(" of feature {feature}")).unwrap_or_default();
+            let feature = receipt
+                .feature
+                .as_ref()
+                .map(|feature| format!(" of feature {feature}"))
+                .unwrap_or_default();
             app.line(format!("{done} (event {}{feature})", receipt.hash.short()))?;
-            receipt.views.iter().try_for_each(|view| app.line(format!("  wrote {view}")))
+            receipt
+                .views
+                .iter()
+                .try_for_each(|view| app.line(format!("  wrote {view}")))
         })
     }
 
     /// Prints rows in columns, each cell on one line.
     pub fn table(&mut self, rows: impl IntoIterator<Item = Vec<String>>) -> Outcome {
-        let rows: Vec<Vec<_>> = rows.into_iter().map(|row| row.iter().map(|cell| one_line(cell)).collect()).collect();
+        let rows: Vec<Vec<_>> = rows
+            .into_iter()
+            .map(|row| row.iter().map(|cell| one_line(cell)).collect())
+            .collect();
         let width = |column: usize| {
-            rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0).min(50)
+            rows.iter()
+                .filter_map(|row| row.get(column))
+                .map(|cell| cell.chars().count())
+                .max()
+                .unwrap_or(0)
+                .min(50)
         };
         let widths: Vec<_> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
         rows.iter().try_for_each(|row| {
-            let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+            let cells: Vec<_> = row
+                .iter()
+                .zip(&widths)
+                .map(|(cell, width)| format!("{cell:width$}"))
+                .collect();
             self.line(cells.join("  ").trim_end())
         })
     }

@@ -41,16 +41,26 @@ pub fn strings(texts: Vec<Text>) -> Vec<String> {
 }
 
 pub fn protected(arguments: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
-    arguments.map(|argument| match argument.to_str().filter(|text| text.starts_with('-') && !may_be_a_flag(text)) {
-        Some(text) => format!("{GUARD}{text}").into(),
-        None => argument,
+    arguments.map(|argument| {
+        match argument
+            .to_str()
+            .filter(|text| text.starts_with('-') && !may_be_a_flag(text))
+        {
+            Some(text) => format!("{GUARD}{text}").into(),
+            None => argument,
+        }
     })
 }
 
 fn may_be_a_flag(text: &str) -> bool {
     let name = text.split('=').next().unwrap_or(text);
-    let name = name.strip_prefix("--").or_else(|| name.strip_prefix('-')).unwrap_or(name);
+    let name = name
+        .strip_prefix("--")
+        .or_else(|| name.strip_prefix('-'))
+        .unwrap_or(name);
     let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
     is_name || text == "-" || text == "--" || text.starts_with("-C/") || text.starts_with("-C.")
 }

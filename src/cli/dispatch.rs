@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use handoff_ledger::{
-    Access, Amendment, DispatchSummary, ErrorKind, Manifest, Permission, Returned, Timestamp, to_pretty_json,
+    Access, Amendment, DispatchSummary, ErrorKind, Manifest, Permission, Returned, Timestamp,
+    to_pretty_json,
 };
 
 use super::app::{App, Failure, Outcome, counted};
@@ -87,9 +88,10 @@ pub struct Wanted {
 
 impl Wanted {
     pub fn access(&self) -> (Access, &str) {
-        self.read
-            .as_deref()
-            .map_or((Access::Write, self.write.as_deref().unwrap_or_default()), |path| (Access::Read, path))
+        self.read.as_deref().map_or(
+            (Access::Write, self.write.as_deref().unwrap_or_default()),
+            |path| (Access::Read, path),
+        )
     }
 }
 
@@ -173,14 +175,32 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
             let dispatch = ledger.dispatch(app.feature.as_deref(), &args.manifest(app)?)?;
             app.result(&dispatch, |app| app.line(&dispatch.prompt))
         }
-        Command::Claim(of) => app.receipt(&format!("Claimed {}", &*of.id), &ledger.claim_dispatch(&of.id, None)?),
+        Command::Claim(of) => app.receipt(
+            &format!("Claimed {}", &*of.id),
+            &ledger.claim_dispatch(&of.id, None)?,
+        ),
         Command::Amend(args) => {
             let mut amendment = Amendment::default();
-            [amendment.must_read, amendment.reference_only, amendment.allow_write, amendment.skills] =
-                [args.must_read, args.reference_only, args.allow_write, args.skills].map(strings);
+            [
+                amendment.must_read,
+                amendment.reference_only,
+                amendment.allow_write,
+                amendment.skills,
+            ] = [
+                args.must_read,
+                args.reference_only,
+                args.allow_write,
+                args.skills,
+            ]
+            .map(strings);
             amendment.token_budget = args.token_budget;
             let dispatch = ledger.amend_dispatch(&args.of.id, &amendment)?;
-            let DispatchSummary { id, estimated_tokens, token_budget, .. } = &dispatch.summary;
+            let DispatchSummary {
+                id,
+                estimated_tokens,
+                token_budget,
+                ..
+            } = &dispatch.summary;
             app.result(&dispatch, |app| {
                 app.line(format!(
                     "Amended {id} (event {}): about {estimated_tokens} of {token_budget} tokens",
@@ -188,15 +208,24 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
                 ))
             })
         }
-        Command::Cancel { of, reason } => {
-            app.receipt(&format!("Cancelled {}", &*of.id), &ledger.cancel_dispatch(&of.id, reason.as_deref())?)
-        }
+        Command::Cancel { of, reason } => app.receipt(
+            &format!("Cancelled {}", &*of.id),
+            &ledger.cancel_dispatch(&of.id, reason.as_deref())?,
+        ),
         Command::Allows { of, wanted } => {
             let (access, path) = wanted.access();
             answer(&ledger.dispatch_allows(&of.id, access, path)?, app)
         }
-        Command::Return { of, files, verification } => {
-            let returned = ledger.return_dispatch(&of.id, &strings(files), &strings(verification).join("\n"))?;
+        Command::Return {
+            of,
+            files,
+            verification,
+        } => {
+            let returned = ledger.return_dispatch(
+                &of.id,
+                &strings(files),
+                &strings(verification).join("\n"),
+            )?;
             app.result(&returned, |app| print_returned(&returned, app))?;
             if returned.ok {
                 return Ok(());
@@ -204,7 +233,11 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
             app.flush()?;
             say(
                 "error",
-                &format!("dispatch {} changed what it must not touch: {}", returned.id, returned.violations.join(", ")),
+                &format!(
+                    "dispatch {} changed what it must not touch: {}",
+                    returned.id,
+                    returned.violations.join(", ")
+                ),
             );
             say(
                 "hint",
@@ -223,14 +256,22 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
             let mut dispatches = ledger.dispatches(app.globals.feature.as_deref())?;
             dispatches.retain(|dispatch| !open || dispatch.state.is_out());
             app.result(&dispatches, |app| {
-                if dispatches.is_empty() { app.line("No dispatches.") } else { app.table(dispatches.iter().map(row)) }
+                if dispatches.is_empty() {
+                    app.line("No dispatches.")
+                } else {
+                    app.table(dispatches.iter().map(row))
+                }
             })
         }
         Command::Show(of) => {
             let dispatch = ledger.dispatch_named(&of.id)?;
             app.result(&dispatch, |app| {
                 app.table([row(&dispatch.summary)])?;
-                dispatch.summary.verdict.iter().try_for_each(|verdict| app.line(format!("Verdict: {verdict}")))?;
+                dispatch
+                    .summary
+                    .verdict
+                    .iter()
+                    .try_for_each(|verdict| app.line(format!("Verdict: {verdict}")))?;
                 match &dispatch.returned {
                     Some(returned) => print_returned(returned, app),
                     None => app.line(format!("\n{}", dispatch.prompt)),
@@ -244,10 +285,13 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
 impl New {
     fn manifest(self, app: &App) -> Outcome<Manifest> {
         let mut manifest = match &self.from {
-            Some(path) => app.input(path).and_then(|(name, reader)| Ok(app.ledger.read_manifest(name, reader)?))?,
+            Some(path) => app
+                .input(path)
+                .and_then(|(name, reader)| Ok(app.ledger.read_manifest(name, reader)?))?,
             None => Manifest::default(),
         };
-        let criteria = Some(strings(self.success_criteria).join("\n")).filter(|text| !text.is_empty());
+        let criteria =
+            Some(strings(self.success_criteria).join("\n")).filter(|text| !text.is_empty());
         for (field, given) in [
             (&mut manifest.agent, self.agent.map(Into::into)),
             (&mut manifest.task, self.task.map(Into::into)),
@@ -287,12 +331,29 @@ pub fn answer(permission: &Permission, app: &mut App) -> Outcome {
         }
         None => app.line(format!("allowed: {}", permission.path)),
     })?;
-    if permission.allowed { Ok(()) } else { Err(Failure::Check(ErrorKind::Refused)) }
+    if permission.allowed {
+        Ok(())
+    } else {
+        Err(Failure::Check(ErrorKind::Refused))
+    }
 }
 
 pub fn row(dispatch: &DispatchSummary) -> Vec<String> {
-    let DispatchSummary { id, feature, agent, task, .. } = dispatch.clone();
-    vec![id, dispatch.state.as_str().to_owned(), agent, feature, dispatch.created.age(Timestamp::now()), task]
+    let DispatchSummary {
+        id,
+        feature,
+        agent,
+        task,
+        ..
+    } = dispatch.clone();
+    vec![
+        id,
+        dispatch.state.as_str().to_owned(),
+        agent,
+        feature,
+        dispatch.created.age(Timestamp::now()),
+        task,
+    ]
 }
 
 fn print_returned(returned: &Returned, app: &mut App) -> Outcome {
@@ -303,13 +364,23 @@ fn print_returned(returned: &Returned, app: &mut App) -> Outcome {
         counted(returned.changed.len(), "changed file")
     ))?;
     for path in &returned.changed {
-        let marks = [(&returned.violations, " (must not touch)"), (&returned.undeclared, " (not declared)")];
+        let marks = [
+            (&returned.violations, " (must not touch)"),
+            (&returned.undeclared, " (not declared)"),
+        ];
         app.line(format!(
             "  {path}{}",
-            marks.iter().filter(|(paths, _)| paths.contains(path)).map(|(_, mark)| *mark).collect::<String>()
+            marks
+                .iter()
+                .filter(|(paths, _)| paths.contains(path))
+                .map(|(_, mark)| *mark)
+                .collect::<String>()
         ))?;
     }
-    returned.unchanged.iter().try_for_each(|path| app.line(format!("  {path} (declared, but unchanged)")))?;
+    returned
+        .unchanged
+        .iter()
+        .try_for_each(|path| app.line(format!("  {path} (declared, but unchanged)")))?;
     match returned.ok {
         true => app.line(format!(
             "To have it verified, pass this to `handoff dispatch new --from -`:\n{}",

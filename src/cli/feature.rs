@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use handoff_ledger::{Closed, FeatureSelection, FeatureState, FeatureSummary, NewFeature, Timestamp, parse_age};
+use handoff_ledger::{
+    Closed, FeatureSelection, FeatureState, FeatureSummary, NewFeature, Timestamp, parse_age,
+};
 use serde_json::json;
 
 use super::app::{App, Outcome, usage, with};
@@ -80,13 +82,28 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
             let title = args.title.map(Into::into);
             let asks = title.is_none();
             let title = title.or_else(|| ask("Title:"));
-            let description = args.description.map(Into::into).or_else(|| asks.then(|| ask("Description:"))?);
-            app.receipt("Added to the backlog", &app.ledger.new_feature(id.as_deref(), &worded(title, description))?)
+            let description = args
+                .description
+                .map(Into::into)
+                .or_else(|| asks.then(|| ask("Description:"))?);
+            app.receipt(
+                "Added to the backlog",
+                &app.ledger
+                    .new_feature(id.as_deref(), &worded(title, description))?,
+            )
         }
-        Command::Edit(Worded { id, title, description }) => {
-            app.receipt("Edited", &app.ledger.edit_feature(&named(id, app)?, &worded(title, description))?)
+        Command::Edit(Worded {
+            id,
+            title,
+            description,
+        }) => app.receipt(
+            "Edited",
+            &app.ledger
+                .edit_feature(&named(id, app)?, &worded(title, description))?,
+        ),
+        Command::Start { id } => {
+            app.receipt("Started", &app.ledger.start_feature(&named(id, app)?)?)
         }
-        Command::Start { id } => app.receipt("Started", &app.ledger.start_feature(&named(id, app)?)?),
         Command::Close { change, flags } => close(change, &flags, app),
         Command::Abandon(args) => change(args, FeatureState::Abandoned, app),
         Command::Reopen(args) => change(args, FeatureState::Open, app),
@@ -94,13 +111,20 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
 }
 
 fn named(id: Option<Text>, app: &App) -> Outcome<String> {
-    id.map(Into::into)
-        .or(app.feature.clone())
-        .ok_or_else(|| usage("no feature is named", "give an id from `handoff feature list`"))
+    id.map(Into::into).or(app.feature.clone()).ok_or_else(|| {
+        usage(
+            "no feature is named",
+            "give an id from `handoff feature list`",
+        )
+    })
 }
 
 fn worded(title: Option<impl Into<String>>, description: Option<impl Into<String>>) -> NewFeature {
-    with(with(NewFeature::new(), title, NewFeature::title), description, NewFeature::description)
+    with(
+        with(NewFeature::new(), title, NewFeature::title),
+        description,
+        NewFeature::description,
+    )
 }
 
 fn close(args: Change, flags: &CloseFlags, app: &mut App) -> Outcome {
@@ -111,17 +135,34 @@ fn close(args: Change, flags: &CloseFlags, app: &mut App) -> Outcome {
         _ => None,
     };
     let is_plain = |id: &String| {
-        app.ledger.feature(id).is_ok_and(|feature| feature.is_none_or(|feature| feature.backlog_status.is_none()))
+        app.ledger
+            .feature(id)
+            .is_ok_and(|feature| feature.is_none_or(|feature| feature.backlog_status.is_none()))
     };
-    if let Some(gated) = args.ids.iter().find(|id| args.ids.len() > 1 && !args.dry_run && !is_plain(&id.to_string())) {
+    if let Some(gated) = args
+        .ids
+        .iter()
+        .find(|id| args.ids.len() > 1 && !args.dry_run && !is_plain(&id.to_string()))
+    {
         return Err(usage(
-            &format!("`{}` is in the backlog, and closing it makes a commit of its own", &**gated),
+            &format!(
+                "`{}` is in the backlog, and closing it makes a commit of its own",
+                &**gated
+            ),
             "close it by itself",
         ));
     }
-    let Some(id) = only.filter(|id| !is_plain(id)) else { return change(args, FeatureState::Closed, app) };
+    let Some(id) = only.filter(|id| !is_plain(id)) else {
+        return change(args, FeatureState::Closed, app);
+    };
     let closed = app.ledger.close_feature(&id, flags.closing())?;
-    let Closed { hash, feature, commit, pushed_to, .. } = &closed;
+    let Closed {
+        hash,
+        feature,
+        commit,
+        pushed_to,
+        ..
+    } = &closed;
     let features = [json!({"feature": feature, "hash": hash})];
     let result = json!({"hash": hash, "state": FeatureState::Closed, "dry_run": false, "features": features, "commit": commit, "pushed_to": pushed_to});
     app.result(&result, |app| print_closed(&closed, app))
@@ -129,13 +170,19 @@ fn close(args: Change, flags: &CloseFlags, app: &mut App) -> Outcome {
 
 fn list(all: bool, idle: Option<Duration>, app: &mut App) -> Outcome {
     let mut features = app.ledger.features()?;
-    let idle_micros =
-        |feature: &FeatureSummary| u128::try_from(Timestamp::now().micros() - feature.updated.micros()).unwrap_or(0);
+    let idle_micros = |feature: &FeatureSummary| {
+        u128::try_from(Timestamp::now().micros() - feature.updated.micros()).unwrap_or(0)
+    };
     features.retain(|feature| {
-        (all || feature.state == FeatureState::Open) && idle.is_none_or(|idle| idle_micros(feature) >= idle.as_micros())
+        (all || feature.state == FeatureState::Open)
+            && idle.is_none_or(|idle| idle_micros(feature) >= idle.as_micros())
     });
     app.result(&features, |app| match features.is_empty() {
-        true => app.line(if all { "No features." } else { "No open features; --all lists the others too." }),
+        true => app.line(if all {
+            "No features."
+        } else {
+            "No open features; --all lists the others too."
+        }),
         false => app.table(features.iter().map(row)),
     })
 }
@@ -145,27 +192,53 @@ pub fn row(feature: &FeatureSummary) -> Vec<String> {
         .status
         .filter(|_| feature.state == FeatureState::Open)
         .map_or(feature.state.as_str(), |status| status.as_str());
-    let standing = feature.backlog_status.map_or(standing, |status| status.as_str());
-    let [branch, task] = [&feature.branch, &feature.task].map(|text| text.clone().unwrap_or_default());
-    vec![feature.feature.clone(), standing.to_owned(), feature.updated.age(Timestamp::now()), branch, task]
+    let standing = feature
+        .backlog_status
+        .map_or(standing, |status| status.as_str());
+    let [branch, task] =
+        [&feature.branch, &feature.task].map(|text| text.clone().unwrap_or_default());
+    vec![
+        feature.feature.clone(),
+        standing.to_owned(),
+        feature.updated.age(Timestamp::now()),
+        branch,
+        task,
+    ]
 }
 
 fn change(args: Change, state: FeatureState, app: &mut App) -> Outcome {
     let which = match (args.idle, &app.feature) {
         (Some(idle), _) => FeatureSelection::Idle(idle),
-        _ if !args.ids.is_empty() => FeatureSelection::Named(args.ids.into_iter().map(Into::into).collect()),
+        _ if !args.ids.is_empty() => {
+            FeatureSelection::Named(args.ids.into_iter().map(Into::into).collect())
+        }
         (None, Some(feature)) => FeatureSelection::Named(vec![feature.clone()]),
         (None, None) => {
-            return Err(usage("no feature is named", "give names from `handoff feature list`, or --idle 30d"));
+            return Err(usage(
+                "no feature is named",
+                "give names from `handoff feature list`, or --idle 30d",
+            ));
         }
     };
     let changed: Vec<_> = if args.dry_run {
-        app.ledger.features_to_change(&which, state)?.into_iter().map(|feature| (Some(feature.feature), None)).collect()
+        app.ledger
+            .features_to_change(&which, state)?
+            .into_iter()
+            .map(|feature| (Some(feature.feature), None))
+            .collect()
     } else {
-        let receipts = app.ledger.set_feature_state(&which, state, args.reason.as_deref())?;
-        receipts.into_iter().map(|receipt| (receipt.feature, Some(receipt.hash))).collect()
+        let receipts = app
+            .ledger
+            .set_feature_state(&which, state, args.reason.as_deref())?;
+        receipts
+            .into_iter()
+            .map(|receipt| (receipt.feature, Some(receipt.hash)))
+            .collect()
     };
-    let features: Vec<_> = changed.iter().map(|(feature, hash)| json!({"feature": feature, "hash": hash})).collect();
+    let features: Vec<_> = changed
+        .iter()
+        .map(|(feature, hash)| json!({"feature": feature, "hash": hash}))
+        .collect();
     let last = changed.last().and_then(|(_, hash)| *hash);
     app.result(&json!({"hash": last, "state": state, "dry_run": args.dry_run, "features": features, "commit": null, "pushed_to": null}), |app| {
         let verb = if args.dry_run { "would be" } else { "is now" };

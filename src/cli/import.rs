@@ -24,40 +24,84 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
-    let mut import = with(Import::new().dry_run(args.dry_run), app.globals.feature.clone(), Import::feature);
+    let mut import = with(
+        Import::new().dry_run(args.dry_run),
+        app.globals.feature.clone(),
+        Import::feature,
+    );
     for path in args.paths {
-        import = if path == Path::new("-") { import.content("stdin", stdin()?) } else { import.path(path) };
+        import = if path == Path::new("-") {
+            import.content("stdin", stdin()?)
+        } else {
+            import.path(path)
+        };
     }
     let files = app.ledger.import(&import)?;
-    let (imported, ok) =
-        (files.iter().map(|file| file.imported).sum::<usize>(), files.iter().all(|file| file.problems.is_empty()));
-    app.result(&json!({"ok": ok, "dry_run": args.dry_run, "imported": imported, "files": files}), |app| {
-        files.iter().try_for_each(|file| report(file, args.dry_run, app))?;
-        if files.is_empty() {
-            app.line("Found nothing to import; name a file with `handoff import PATH`.")
-        } else {
-            Ok(())
-        }
-    })?;
+    let (imported, ok) = (
+        files.iter().map(|file| file.imported).sum::<usize>(),
+        files.iter().all(|file| file.problems.is_empty()),
+    );
+    app.result(
+        &json!({"ok": ok, "dry_run": args.dry_run, "imported": imported, "files": files}),
+        |app| {
+            files
+                .iter()
+                .try_for_each(|file| report(file, args.dry_run, app))?;
+            if files.is_empty() {
+                app.line("Found nothing to import; name a file with `handoff import PATH`.")
+            } else {
+                Ok(())
+            }
+        },
+    )?;
     app.flush()?;
     for ImportedFile { path, problems, .. } in &files {
-        let named =
-            |problem: &String| if problem.contains(path) { problem.clone() } else { format!("{path}: {problem}") };
-        problems.iter().take(PROBLEMS_SHOWN).for_each(|problem| say("error", &named(problem)));
+        let named = |problem: &String| {
+            if problem.contains(path) {
+                problem.clone()
+            } else {
+                format!("{path}: {problem}")
+            }
+        };
+        problems
+            .iter()
+            .take(PROBLEMS_SHOWN)
+            .for_each(|problem| say("error", &named(problem)));
         if problems.len() > PROBLEMS_SHOWN {
-            say("error", &format!("{path}: and {} more, which --json lists", problems.len() - PROBLEMS_SHOWN));
+            say(
+                "error",
+                &format!(
+                    "{path}: and {} more, which --json lists",
+                    problems.len() - PROBLEMS_SHOWN
+                ),
+            );
         }
     }
-    if ok { Ok(()) } else { Err(Failure::Check(ErrorKind::Refused)) }
+    if ok {
+        Ok(())
+    } else {
+        Err(Failure::Check(ErrorKind::Refused))
+    }
 }
 
 pub fn stdin() -> Outcome<Vec<u8>> {
     const MOST: u64 = 256 << 20;
     let mut bytes = Vec::new();
     let read = std::io::stdin().take(MOST + 1).read_to_end(&mut bytes);
-    read.map_err(|error| Error::new(ErrorKind::Io, format!("cannot read stdin: {error}"), "give a file instead"))?;
+    read.map_err(|error| {
+        Error::new(
+            ErrorKind::Io,
+            format!("cannot read stdin: {error}"),
+            "give a file instead",
+        )
+    })?;
     if bytes.len() as u64 > MOST {
-        return Err(Error::new(ErrorKind::Refused, "stdin is over the limit of 256 MiB", "give a file instead").into());
+        return Err(Error::new(
+            ErrorKind::Refused,
+            "stdin is over the limit of 256 MiB",
+            "give a file instead",
+        )
+        .into());
     }
     Ok(bytes)
 }
@@ -78,12 +122,21 @@ fn report(file: &ImportedFile, dry_run: bool, app: &mut App) -> Outcome {
         } else {
             "nothing new".to_owned()
         }),
-        file.feature.as_ref().map(|feature| format!(" into feature {feature}")),
+        file.feature
+            .as_ref()
+            .map(|feature| format!(" into feature {feature}")),
         file.hash.map(|hash| format!(" (event {})", hash.short())),
         (file.known > 0).then(|| format!("; {} known already", counted(file.known, noun))),
     ];
-    app.line(format!("{}: {}", file.path, parts.into_iter().flatten().collect::<String>()))?;
-    file.handoff.iter().filter(|_| dry_run).try_for_each(|handoff| show_reading(handoff, app))
+    app.line(format!(
+        "{}: {}",
+        file.path,
+        parts.into_iter().flatten().collect::<String>()
+    ))?;
+    file.handoff
+        .iter()
+        .filter(|_| dry_run)
+        .try_for_each(|handoff| show_reading(handoff, app))
 }
 
 fn show_reading(handoff: &Handoff, app: &mut App) -> Outcome {
@@ -94,16 +147,29 @@ fn show_reading(handoff: &Handoff, app: &mut App) -> Outcome {
         handoff.timestamp
     ))?;
     let (lists, hints) = (json!(handoff), json!(handoff.search_hints));
-    for (name, value) in [&lists, &hints].into_iter().filter_map(|object| object.as_object()).flatten() {
-        let items =
-            value.as_array().into_iter().flatten().filter_map(|item| item.as_str()).filter(|_| name != "follows");
-        items.into_iter().try_for_each(|item| app.line(format!("  {name}: {:.100}", one_line(item))))?;
+    for (name, value) in [&lists, &hints]
+        .into_iter()
+        .filter_map(|object| object.as_object())
+        .flatten()
+    {
+        let items = value
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|item| item.as_str())
+            .filter(|_| name != "follows");
+        items
+            .into_iter()
+            .try_for_each(|item| app.line(format!("  {name}: {:.100}", one_line(item))))?;
     }
     Some(&handoff.notes)
         .iter()
         .filter(|notes| !notes.is_empty())
         .try_for_each(|notes| app.line(format!("  notes: {:.100}", one_line(notes))))?;
     handoff.sections.iter().try_for_each(|section| {
-        app.line(format!("  kept as written: {:.100}", one_line(&format!("{} {}", section.heading, section.text))))
+        app.line(format!(
+            "  kept as written: {:.100}",
+            one_line(&format!("{} {}", section.heading, section.text))
+        ))
     })
 }

@@ -78,43 +78,89 @@ pub struct Files {
 pub fn run(command: Command, app: &mut App) -> Outcome {
     let ledger = app.ledger.clone();
     match command {
-        Command::Create(Files { of, context_files, reference_files }) => {
-            let receipt =
-                ledger.create_index(&of.name, &IndexFiles::new().context(context_files).reference(reference_files))?;
-            app.receipt(&format!("Context index created for: {}", &*of.name), &receipt)
+        Command::Create(Files {
+            of,
+            context_files,
+            reference_files,
+        }) => {
+            let receipt = ledger.create_index(
+                &of.name,
+                &IndexFiles::new()
+                    .context(context_files)
+                    .reference(reference_files),
+            )?;
+            app.receipt(
+                &format!("Context index created for: {}", &*of.name),
+                &receipt,
+            )
         }
-        Command::AddFiles(Files { of, context_files, reference_files }) => app.receipt(
+        Command::AddFiles(Files {
+            of,
+            context_files,
+            reference_files,
+        }) => app.receipt(
             "Files added",
-            &ledger.add_index_files(&of.name, &IndexFiles::new().context(context_files).reference(reference_files))?,
+            &ledger.add_index_files(
+                &of.name,
+                &IndexFiles::new()
+                    .context(context_files)
+                    .reference(reference_files),
+            )?,
         ),
-        Command::AddOutput { of, producer, path, metadata } => {
+        Command::AddOutput {
+            of,
+            producer,
+            path,
+            metadata,
+        } => {
             let metadata = metadata
                 .filter(|json| !json.is_empty())
                 .map_or_else(|| Ok(Metadata::default()), |json| json.parse())?;
             let receipt = ledger.add_output(&of.name, &producer, &path, &metadata)?;
-            app.receipt(&format!("Added {} output: {}", &*producer, &*path), &receipt)
+            app.receipt(
+                &format!("Added {} output: {}", &*producer, &*path),
+                &receipt,
+            )
         }
-        Command::Remove { of, path } => {
-            app.receipt(&format!("Removed {}", &*path), &ledger.remove_from_index(&of.name, &path)?)
-        }
-        Command::GetContext { of, reader, explain: true, .. } => {
-            explain(&ledger.explain_context(&of.name, &reader)?, app)
-        }
-        Command::GetContext { of, reader, prompt: true, task, .. } => {
-            let prompt = ledger.delegation_prompt(&ledger.context_for(&of.name, &reader)?, task.as_deref())?;
+        Command::Remove { of, path } => app.receipt(
+            &format!("Removed {}", &*path),
+            &ledger.remove_from_index(&of.name, &path)?,
+        ),
+        Command::GetContext {
+            of,
+            reader,
+            explain: true,
+            ..
+        } => explain(&ledger.explain_context(&of.name, &reader)?, app),
+        Command::GetContext {
+            of,
+            reader,
+            prompt: true,
+            task,
+            ..
+        } => {
+            let prompt = ledger
+                .delegation_prompt(&ledger.context_for(&of.name, &reader)?, task.as_deref())?;
             app.result(&json!({"prompt": prompt}), |app| app.line(&prompt))
         }
         Command::GetContext { of, reader, .. } => app.json(&ledger.context_for(&of.name, &reader)?),
         Command::Show(of) => app.json(&ledger.index(&of.name)?),
         Command::List => {
             let indexes = ledger.indexes()?;
-            let rows = indexes
-                .iter()
-                .map(|index| vec![index.feature.clone(), index.updated.age(Timestamp::now()), index.agents.join(", ")]);
-            app.result(
-                &indexes,
-                |app| if indexes.is_empty() { app.line("No context indexes.") } else { app.table(rows) },
-            )
+            let rows = indexes.iter().map(|index| {
+                vec![
+                    index.feature.clone(),
+                    index.updated.age(Timestamp::now()),
+                    index.agents.join(", "),
+                ]
+            });
+            app.result(&indexes, |app| {
+                if indexes.is_empty() {
+                    app.line("No context indexes.")
+                } else {
+                    app.table(rows)
+                }
+            })
         }
     }
 }

@@ -133,7 +133,10 @@ impl Changes {
         let mut update: JournalUpdate = self.given.as_deref().unwrap_or("{}").parse()?;
         set(&mut update.status, self.status);
         set(&mut update.current_stage, self.current_stage);
-        set(&mut update.architecture.bounded_context, self.bounded_context);
+        set(
+            &mut update.architecture.bounded_context,
+            self.bounded_context,
+        );
         set(&mut update.architecture.module, self.module);
         set(&mut update.architecture.vertical_slice, self.vertical_slice);
         set(&mut update.priorities.rice_score, self.rice_score);
@@ -144,14 +147,25 @@ impl Changes {
         update.exit_criteria.extend(strings(self.exit_criteria));
         update.stories.extend(strings(self.stories));
         let given = |text: String| Some(text).filter(|text| !text.is_empty());
-        for [kind, name, path, status] in
-            self.contract.as_chunks().0.iter().map(|words| words.clone().map(String::from))
+        for [kind, name, path, status] in self
+            .contract
+            .as_chunks()
+            .0
+            .iter()
+            .map(|words| words.clone().map(String::from))
         {
             let mut contract = Contract::default();
-            (contract.kind, contract.name, contract.path, contract.status) = (kind, name, given(path), status);
+            (contract.kind, contract.name, contract.path, contract.status) =
+                (kind, name, given(path), status);
             update.contracts.push(contract);
         }
-        for [id, title, path] in self.adr.as_chunks().0.iter().map(|words| words.clone().map(String::from)) {
+        for [id, title, path] in self
+            .adr
+            .as_chunks()
+            .0
+            .iter()
+            .map(|words| words.clone().map(String::from))
+        {
             let mut adr = Adr::default();
             (adr.id, adr.title, adr.path) = (id, given(title), given(path));
             update.adrs.push(adr);
@@ -163,19 +177,44 @@ impl Changes {
 pub fn run(command: Command, app: &mut App) -> Outcome {
     let ledger = app.ledger.clone();
     match command {
-        Command::Create { name, request, changes } => {
+        Command::Create {
+            name,
+            request,
+            changes,
+        } => {
             let created = ledger.create_journal(&name, &request, &changes.update()?)?;
-            app.result(&created, |app| app.receipt(&format!("Journal created: {}", created.id), &created.receipt))
+            app.result(&created, |app| {
+                app.receipt(
+                    &format!("Journal created: {}", created.id),
+                    &created.receipt,
+                )
+            })
         }
-        Command::Update { which, changes } => {
-            app.receipt("Journal updated", &ledger.update_journal(&which.id, &changes.update()?)?)
-        }
-        Command::StageComplete { which, stage, paths, outputs } => {
+        Command::Update { which, changes } => app.receipt(
+            "Journal updated",
+            &ledger.update_journal(&which.id, &changes.update()?)?,
+        ),
+        Command::StageComplete {
+            which,
+            stage,
+            paths,
+            outputs,
+        } => {
             let outputs = [strings(paths), strings(outputs)].concat();
-            app.receipt("Stage noted", &ledger.complete_journal_stage(&which.id, &stage, &outputs)?)
+            app.receipt(
+                "Stage noted",
+                &ledger.complete_journal_stage(&which.id, &stage, &outputs)?,
+            )
         }
-        Command::Decide { which, decision, reason, rationale } => app
-            .receipt("Decision recorded", &ledger.add_decision(&which.id, &decision, reason.or(rationale).as_deref())?),
+        Command::Decide {
+            which,
+            decision,
+            reason,
+            rationale,
+        } => app.receipt(
+            "Decision recorded",
+            &ledger.add_decision(&which.id, &decision, reason.or(rationale).as_deref())?,
+        ),
         Command::AddFile { which, paths } => {
             let mut update = JournalUpdate::default();
             update.files.extend(strings(paths));
@@ -185,11 +224,21 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
         Command::Summary(which) => summarize(&ledger.journal(&which.id)?.summary(), app),
         Command::List => {
             let journals = ledger.journals(app.globals.feature.as_deref())?;
-            let rows = journals
-                .iter()
-                .map(|journal| vec![journal.id.clone(), journal.status.as_str().to_owned(), journal.request.clone()]);
+            let rows = journals.iter().map(|journal| {
+                vec![
+                    journal.id.clone(),
+                    journal.status.as_str().to_owned(),
+                    journal.request.clone(),
+                ]
+            });
             let summaries: Vec<_> = journals.iter().map(Journal::summary).collect();
-            app.result(&summaries, |app| if journals.is_empty() { app.line("No journals.") } else { app.table(rows) })
+            app.result(&summaries, |app| {
+                if journals.is_empty() {
+                    app.line("No journals.")
+                } else {
+                    app.table(rows)
+                }
+            })
         }
     }
 }
@@ -202,9 +251,20 @@ fn summarize(summary: &JournalSummary, app: &mut App) -> Outcome {
         ("Completed Stages", summary.completed_stages.to_string()),
         ("Decisions Made", summary.total_decisions.to_string()),
         ("Files Created", summary.files_created.to_string()),
-        ("Exit Criteria", format!("{}/{}", summary.exit_criteria_met, summary.exit_criteria_total)),
+        (
+            "Exit Criteria",
+            format!(
+                "{}/{}",
+                summary.exit_criteria_met, summary.exit_criteria_total
+            ),
+        ),
     ];
     app.result(summary, |app| {
-        app.line(format!("Session Summary:{}", facts.map(|(name, value)| format!("\n  {name}: {value}")).concat()))
+        app.line(format!(
+            "Session Summary:{}",
+            facts
+                .map(|(name, value)| format!("\n  {name}: {value}"))
+                .concat()
+        ))
     })
 }

@@ -58,20 +58,49 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
     // Only flags filter: a session's variables must not hide the others' events.
     let (mut filter, globals) = (LogFilter::default(), &app.globals);
     [filter.feature, filter.actor, filter.session] =
-        [&globals.feature, &globals.actor, &globals.session_id].map(|text| text.clone().map(Into::into));
-    [filter.kind, filter.role, filter.branch, filter.commit, filter.path, filter.text] =
-        [args.kind, args.role, args.branch, args.commit, args.path, args.grep].map(|text| text.map(Into::into));
+        [&globals.feature, &globals.actor, &globals.session_id]
+            .map(|text| text.clone().map(Into::into));
+    [
+        filter.kind,
+        filter.role,
+        filter.branch,
+        filter.commit,
+        filter.path,
+        filter.text,
+    ] = [
+        args.kind,
+        args.role,
+        args.branch,
+        args.commit,
+        args.path,
+        args.grep,
+    ]
+    .map(|text| text.map(Into::into));
     (filter.since, filter.until) = (args.since, args.until);
-    let format = if globals.json { Format::Json } else { args.format };
+    let format = if globals.json {
+        Format::Json
+    } else {
+        args.format
+    };
     if format == Format::Csv {
         app.line("hash,time,type,feature,actor,session,branch,commit,summary")?;
     }
     let (ledger, mut printed) = (app.ledger.clone(), Ok(()));
-    let mut room = args.limit.unwrap_or(if format == Format::Text || args.follow { SHOWN } else { usize::MAX });
+    let mut room = args
+        .limit
+        .unwrap_or(if format == Format::Text || args.follow {
+            SHOWN
+        } else {
+            usize::MAX
+        });
     if args.follow {
         ledger.follow_log(&filter, room, |event| {
             printed = print(&event, format, app).and_then(|()| app.flush());
-            if printed.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            if printed.is_ok() {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
         })?;
         return printed;
     }
@@ -80,13 +109,19 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
         is_empty = false;
         if room == 0 {
             if args.limit.is_none() {
-                printed = app.flush().map(|()| super::terminal::say("note", "there are earlier events; -n shows more"));
+                printed = app.flush().map(|()| {
+                    super::terminal::say("note", "there are earlier events; -n shows more")
+                });
             }
             return ControlFlow::Break(());
         }
         room -= 1;
         printed = print(&event, format, app);
-        if printed.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        if printed.is_ok() {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
     })?;
     if is_empty && format == Format::Text {
         super::terminal::say("note", "no event matches");
@@ -105,7 +140,8 @@ fn print(event: &Event, format: Format, app: &mut App) -> Outcome {
 fn csv_row(event: &Event) -> String {
     let header = event.header().clone();
     let [feature, session, branch, commit] =
-        [header.feature, header.session, header.branch, header.commit].map(Option::unwrap_or_default);
+        [header.feature, header.session, header.branch, header.commit]
+            .map(Option::unwrap_or_default);
     let cells = [
         event.hash().to_string(),
         header.time.to_rfc3339_seconds(),
@@ -121,7 +157,11 @@ fn csv_row(event: &Event) -> String {
     let cell = |text: String| {
         format!(
             "\"{}{}\"",
-            if text.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) { "'" } else { "" },
+            if text.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) {
+                "'"
+            } else {
+                ""
+            },
             text.replace('"', "\"\"")
         )
     };

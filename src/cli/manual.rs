@@ -24,10 +24,14 @@ pub fn completions(shell: clap_complete::Shell) -> Outcome {
 
 pub fn man(out_dir: Option<PathBuf>) -> Outcome {
     let Some(dir) = out_dir else {
-        return clap_mangen::Man::new(definitions()).render(&mut io::stdout()).map_err(Failure::Output);
+        return clap_mangen::Man::new(definitions())
+            .render(&mut io::stdout())
+            .map_err(Failure::Output);
     };
-    std::fs::create_dir_all(&dir).and_then(|()| clap_mangen::generate_to(definitions(), &dir)).map_err(|error| {
-        let cause = format!("cannot write the man pages to {}: {error}", dir.display());
-        Error::new(ErrorKind::Io, cause, "name a folder that you may write to").into()
-    })
+    std::fs::create_dir_all(&dir)
+        .and_then(|()| clap_mangen::generate_to(definitions(), &dir))
+        .map_err(|error| {
+            let cause = format!("cannot write the man pages to {}: {error}", dir.display());
+            Error::new(ErrorKind::Io, cause, "name a folder that you may write to").into()
+        })
 }

@@ -35,23 +35,45 @@ pub struct RecallArgs {
 }
 
 pub fn remember(args: RememberArgs, app: &mut App) -> Outcome {
-    let new = with(NewMemory::new(args.text).kind(args.kind).tags(args.tag), app.feature.clone(), NewMemory::feature);
+    let new = with(
+        NewMemory::new(args.text).kind(args.kind).tags(args.tag),
+        app.feature.clone(),
+        NewMemory::feature,
+    );
     let remembered = app.ledger.remember(&new)?;
-    app.result(&remembered, |app| app.receipt(&format!("Remembered as {}", remembered.id), &remembered.receipt))
+    app.result(&remembered, |app| {
+        app.receipt(
+            &format!("Remembered as {}", remembered.id),
+            &remembered.receipt,
+        )
+    })
 }
 
 pub fn recall(args: RecallArgs, app: &mut App) -> Outcome {
-    let recall = Recall::new(args.query.iter().map(|word| &**word).collect::<Vec<_>>().join(" "));
+    let recall = Recall::new(
+        args.query
+            .iter()
+            .map(|word| &**word)
+            .collect::<Vec<_>>()
+            .join(" "),
+    );
     let hits = app.ledger.recall(&with(
-        with(with(recall, args.limit, Recall::limit), args.kind, Recall::kind),
+        with(
+            with(recall, args.limit, Recall::limit),
+            args.kind,
+            Recall::kind,
+        ),
         args.tag,
         Recall::tag,
     ))?;
     app.result(&hits, |app| {
         for hit in &hits {
             let tags: String = hit.tags.iter().map(|tag| format!(" #{tag}")).collect();
-            let more =
-                if hit.truncated { format!(" (all of it: handoff show {})", hit.hash.short()) } else { String::new() };
+            let more = if hit.truncated {
+                format!(" (all of it: handoff show {})", hit.hash.short())
+            } else {
+                String::new()
+            };
             app.line(format!(
                 "{}  {}, {:.10}: {}{tags}{more}",
                 hit.id,
@@ -60,6 +82,10 @@ pub fn recall(args: RecallArgs, app: &mut App) -> Outcome {
                 one_line(&hit.text)
             ))?;
         }
-        if hits.is_empty() { app.line("Nothing remembered matches.") } else { Ok(()) }
+        if hits.is_empty() {
+            app.line("Nothing remembered matches.")
+        } else {
+            Ok(())
+        }
     })
 }

@@ -151,14 +151,27 @@ enum Command {
 
 /// The whole command line if it calls a hook, which no mistake in it may turn into a failure.
 fn hook_arguments() -> Option<Vec<String>> {
-    let words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
-    let is_hook = words.iter().position(|word| word == "hook").is_some_and(|at| {
-        let is_flag = |word: &String| word.starts_with('-');
-        let is_value =
-            |at: usize| at > 0 && is_flag(&words[at - 1]) && !words[at - 1].contains('=') && words[at - 1] != "--json";
-        (0..at).all(|at| is_flag(&words[at]) || is_value(at))
-            && (!is_value(at) || words.get(at + 1).is_some_and(|next| crate::host::Host::named(next).is_some()))
-    });
+    let words: Vec<_> = std::env::args_os()
+        .skip(1)
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
+    let is_hook = words
+        .iter()
+        .position(|word| word == "hook")
+        .is_some_and(|at| {
+            let is_flag = |word: &String| word.starts_with('-');
+            let is_value = |at: usize| {
+                at > 0
+                    && is_flag(&words[at - 1])
+                    && !words[at - 1].contains('=')
+                    && words[at - 1] != "--json"
+            };
+            (0..at).all(|at| is_flag(&words[at]) || is_value(at))
+                && (!is_value(at)
+                    || words
+                        .get(at + 1)
+                        .is_some_and(|next| crate::host::Host::named(next).is_some()))
+        });
     (is_hook && !words.iter().any(|word| word == "--help" || word == "-h")).then_some(words)
 }
 
@@ -167,18 +180,33 @@ pub fn main() -> ExitCode {
         crate::hook::run(&arguments);
         return ExitCode::SUCCESS;
     }
-    let outcome = Cli::try_parse_from(arguments::protected(std::env::args_os())).map_err(Failure::Arguments).and_then(
-        |mut cli| {
-            if let Command::Progress(progress::Command::Append { agent: agent @ Some(_), .. }) = &mut cli.command {
+    let outcome = Cli::try_parse_from(arguments::protected(std::env::args_os()))
+        .map_err(Failure::Arguments)
+        .and_then(|mut cli| {
+            if let Command::Progress(progress::Command::Append {
+                agent: agent @ Some(_),
+                ..
+            }) = &mut cli.command
+            {
                 cli.globals.actor = agent.take();
             }
             match cli.command {
                 Command::Completions { shell } => manual::completions(shell),
-                Command::Man { out_dir } => manual::man(out_dir.map(|dir| cli.globals.dir().join(dir))),
+                Command::Man { out_dir } => {
+                    manual::man(out_dir.map(|dir| cli.globals.dir().join(dir)))
+                }
                 Command::Mcp => {
-                    let (dir, feature, options) =
-                        (cli.globals.dir().to_owned(), cli.globals.feature_at_hand()?, cli.globals.options()?);
-                    Ok(crate::mcp::Server { dir, feature, options }.serve_stdio()?)
+                    let (dir, feature, options) = (
+                        cli.globals.dir().to_owned(),
+                        cli.globals.feature_at_hand()?,
+                        cli.globals.options()?,
+                    );
+                    Ok(crate::mcp::Server {
+                        dir,
+                        feature,
+                        options,
+                    }
+                    .serve_stdio()?)
                 }
                 command => {
                     let mut app = App::new(cli.globals)?;
@@ -186,8 +214,7 @@ pub fn main() -> ExitCode {
                     outcome.and(app.flush())
                 }
             }
-        },
-    );
+        });
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
 
@@ -212,7 +239,9 @@ fn run(command: Command, app: &mut App) -> Outcome {
         Command::Doctor => setup::doctor(app),
         Command::Instructions(args) => setup::instructions(args, app),
         // These have stdout to themselves, and are run before there is an `App`.
-        Command::Hook { .. } | Command::Mcp | Command::Completions { .. } | Command::Man { .. } => Ok(()),
+        Command::Hook { .. } | Command::Mcp | Command::Completions { .. } | Command::Man { .. } => {
+            Ok(())
+        }
         Command::Drift => drift::run(app),
         Command::Import(args) => import::run(args, app),
         Command::Redact(args) => redact::run(args, app),

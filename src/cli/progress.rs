@@ -35,10 +35,23 @@ pub enum Command {
 pub fn run(command: Command, app: &mut App) -> Outcome {
     let feature = app.globals.feature.as_deref();
     match command {
-        Command::Append { step, status, message, timestamp, .. } => {
-            let feature = app.feature.clone().ok_or_else(|| usage("the row has no feature", "give --plan-id"))?;
+        Command::Append {
+            step,
+            status,
+            message,
+            timestamp,
+            ..
+        } => {
+            let feature = app
+                .feature
+                .clone()
+                .ok_or_else(|| usage("the row has no feature", "give --plan-id"))?;
             let row = with(
-                with(NewProgressRow::new(feature, step, status), message, NewProgressRow::message),
+                with(
+                    NewProgressRow::new(feature, step, status),
+                    message,
+                    NewProgressRow::message,
+                ),
                 timestamp,
                 NewProgressRow::time,
             );
@@ -47,22 +60,42 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
         }
         Command::List => {
             let rows = app.ledger.progress(feature)?;
-            let cells = rows
-                .iter()
-                .map(|row| [&row.timestamp, &row.plan_id, &row.step, row.status.as_str(), &row.agent, &row.message]);
+            let cells = rows.iter().map(|row| {
+                [
+                    &row.timestamp,
+                    &row.plan_id,
+                    &row.step,
+                    row.status.as_str(),
+                    &row.agent,
+                    &row.message,
+                ]
+            });
             let heading = ["Timestamp", "Plan ID", "Step", "Status", "Agent", "Message"];
             app.result(&rows, |app| {
-                app.table([heading].into_iter().chain(cells).map(|row| row.map(str::to_owned).into()))
+                app.table(
+                    [heading]
+                        .into_iter()
+                        .chain(cells)
+                        .map(|row| row.map(str::to_owned).into()),
+                )
             })
         }
         Command::Summary => {
             let plans = app.ledger.progress_summary(feature)?;
             let cells = plans.iter().map(|plan| {
-                let counts =
-                    [plan.total, plan.done, plan.failed, plan.skipped, plan.started].map(|count| count.to_string());
+                let counts = [
+                    plan.total,
+                    plan.done,
+                    plan.failed,
+                    plan.skipped,
+                    plan.started,
+                ]
+                .map(|count| count.to_string());
                 [plan.plan_id.clone()].into_iter().chain(counts).collect()
             });
-            let heading = ["Plan ID", "Total", "done", "failed", "skipped", "started"].map(str::to_owned).into();
+            let heading = ["Plan ID", "Total", "done", "failed", "skipped", "started"]
+                .map(str::to_owned)
+                .into();
             app.result(&plans, |app| app.table([heading].into_iter().chain(cells)))
         }
     }

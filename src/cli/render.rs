@@ -13,7 +13,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
-    let views = if args.check { app.ledger.check_views()? } else { app.ledger.render()? };
+    let views = if args.check {
+        app.ledger.check_views()?
+    } else {
+        app.ledger.render()?
+    };
     report(&views, app)
 }
 
@@ -24,7 +28,9 @@ pub fn report(views: &[RenderedView], app: &mut App) -> Outcome {
         _ => Some(ErrorKind::Refused),
     });
     app.result(&json!({"ok": fault.is_none(), "views": views}), |app| {
-        views.iter().try_for_each(|view| app.line(format!("{:9}  {}", view.state.as_str(), view.path)))?;
+        views
+            .iter()
+            .try_for_each(|view| app.line(format!("{:9}  {}", view.state.as_str(), view.path)))?;
         match fault {
             None if views.is_empty() => app.line("The ledger has nothing to render yet."),
             Some(ErrorKind::Refused) => app.line("Run `handoff render` to bring them up to date."),

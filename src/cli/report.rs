@@ -17,13 +17,23 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
-    let report = app.ledger.report(app.globals.feature.as_deref(), args.since)?;
+    let report = app
+        .ledger
+        .report(app.globals.feature.as_deref(), args.since)?;
     if args.out == Path::new("-") {
         return app.exactly(&report.html);
     }
-    let is_html =
-        args.out.extension().is_some_and(|kind| ["html", "htm"].iter().any(|html| kind.eq_ignore_ascii_case(html)));
-    if !is_html && app.path(&args.out).metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
+    let is_html = args.out.extension().is_some_and(|kind| {
+        ["html", "htm"]
+            .iter()
+            .any(|html| kind.eq_ignore_ascii_case(html))
+    });
+    if !is_html
+        && app
+            .path(&args.out)
+            .metadata()
+            .is_ok_and(|file| file.is_file() && file.len() > 0)
+    {
         return Err(usage(
             &format!("{} exists, and is no HTML file", args.out.display()),
             "give a name that ends in .html",
@@ -32,9 +42,17 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
     app.write_file(&args.out, &report.html)?;
     let (which, verdict) = (
         if report.truncated { "the latest " } else { "" },
-        if report.verified { "" } else { "; the ledger is damaged" },
+        if report.verified {
+            ""
+        } else {
+            "; the ledger is damaged"
+        },
     );
     app.result(&report, |app| {
-        app.line(format!("wrote {}, covering {which}{}{verdict}", args.out.display(), counted(report.events, "event")))
+        app.line(format!(
+            "wrote {}, covering {which}{}{verdict}",
+            args.out.display(),
+            counted(report.events, "event")
+        ))
     })
 }

@@ -22,14 +22,24 @@ pub struct Args {
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
     let bounded = !args.full && !app.globals.json && args.max_bytes <= Ledger::BRIEF_BYTES;
-    let request =
-        with(Resume::new().bounded(bounded).check(!args.no_check && !args.hints), app.feature.clone(), Resume::feature);
+    let request = with(
+        Resume::new()
+            .bounded(bounded)
+            .check(!args.no_check && !args.hints),
+        app.feature.clone(),
+        Resume::feature,
+    );
     let resumed = app.ledger.resume(&request)?;
     if args.hints {
         let hints = &resumed.handoff.search_hints;
         return app.result(hints, |app| print_hints(hints, app));
     }
-    app.result(&resumed, |app| app.exactly(&app.ledger.brief(&resumed, (!args.full).then_some(args.max_bytes))?))
+    app.result(&resumed, |app| {
+        app.exactly(
+            &app.ledger
+                .brief(&resumed, (!args.full).then_some(args.max_bytes))?,
+        )
+    })
 }
 
 fn print_hints(hints: &SearchHints, app: &mut App) -> Outcome {
@@ -40,7 +50,12 @@ fn print_hints(hints: &SearchHints, app: &mut App) -> Outcome {
         ("Key Symbols", &hints.symbols),
     ];
     let filled = groups.into_iter().filter(|(_, items)| !items.is_empty());
-    let blocks: Vec<_> =
-        filled.map(|(title, items)| format!("# {title}\n  {}", items.join("\n").replace('\n', "\n  "))).collect();
-    app.line(if blocks.is_empty() { "The handoff has no search hints.".to_owned() } else { blocks.join("\n\n") })
+    let blocks: Vec<_> = filled
+        .map(|(title, items)| format!("# {title}\n  {}", items.join("\n").replace('\n', "\n  ")))
+        .collect();
+    app.line(if blocks.is_empty() {
+        "The handoff has no search hints.".to_owned()
+    } else {
+        blocks.join("\n\n")
+    })
 }

@@ -60,7 +60,11 @@ pub struct Write {
 
 impl Whose {
     fn role(self, app: &App) -> Role {
-        let role = with(with(Role::new(self.role), self.scope, Role::scope), self.task_dir, Role::task_dir);
+        let role = with(
+            with(Role::new(self.role), self.scope, Role::scope),
+            self.task_dir,
+            Role::task_dir,
+        );
         with(role, app.feature.clone(), Role::feature)
     }
 }
@@ -73,12 +77,14 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
             app.result(&context, |app| app.line(app.ledger.role_prompt(&context)?))
         }
         Command::List { task_dir } => {
-            let contexts = app.ledger.role_contexts(app.globals.feature.as_deref(), task_dir.as_deref())?;
+            let contexts = app
+                .ledger
+                .role_contexts(app.globals.feature.as_deref(), task_dir.as_deref())?;
             let rows = contexts.iter().map(|context| {
-                let role = context
-                    .scope
-                    .as_ref()
-                    .map_or_else(|| context.role.clone(), |scope| format!("{}:{scope}", context.role));
+                let role = context.scope.as_ref().map_or_else(
+                    || context.role.clone(),
+                    |scope| format!("{}:{scope}", context.role),
+                );
                 let waiting = if context.questions.is_empty() {
                     String::new()
                 } else {
@@ -92,17 +98,22 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
                     waiting,
                 ]
             });
-            app.result(
-                &contexts,
-                |app| if contexts.is_empty() { app.line("No role contexts.") } else { app.table(rows) },
-            )
+            app.result(&contexts, |app| {
+                if contexts.is_empty() {
+                    app.line("No role contexts.")
+                } else {
+                    app.table(rows)
+                }
+            })
         }
     }
 }
 
 fn write(args: Write, app: &mut App) -> Outcome {
     let mut new = match &args.from {
-        Some(path) => app.input(path).and_then(|(name, reader)| Ok(app.ledger.read_role_context(name, reader)?))?,
+        Some(path) => app
+            .input(path)
+            .and_then(|(name, reader)| Ok(app.ledger.read_role_context(name, reader)?))?,
         None => NewRoleContext::new(),
     };
     new = with(new, args.status, NewRoleContext::status);

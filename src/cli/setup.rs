@@ -42,9 +42,20 @@ pub struct InstructionsArgs {
     role: Option<Text>,
 }
 
-pub fn run(Args { mut hosts, dry_run, remove }: Args, app: &mut App) -> Outcome {
+pub fn run(
+    Args {
+        mut hosts,
+        dry_run,
+        remove,
+    }: Args,
+    app: &mut App,
+) -> Outcome {
     if hosts.is_empty() {
-        hosts = if remove { Host::ALL.into() } else { setup::detected(app.ledger.root()) };
+        hosts = if remove {
+            Host::ALL.into()
+        } else {
+            setup::detected(app.ledger.root())
+        };
     }
     hosts.sort_by_key(|host| host.name());
     hosts.dedup();
@@ -60,9 +71,13 @@ pub fn run(Args { mut hosts, dry_run, remove }: Args, app: &mut App) -> Outcome 
         return carry_out(&Plan::remove(&app.ledger, &hosts), dry_run, Vec::new(), app);
     }
     let plan = Plan::install(&app.ledger, &hosts);
-    let mut advice: Vec<_> =
-        hosts.iter().map(|host| format!("In {}: {}.", host.name(), setup::still_to_do(*host))).collect();
-    advice.extend(doctor::path_finding().map(|finding| format!("{}; {}.", finding.message, finding.fix)));
+    let mut advice: Vec<_> = hosts
+        .iter()
+        .map(|host| format!("In {}: {}.", host.name(), setup::still_to_do(*host)))
+        .collect();
+    advice.extend(
+        doctor::path_finding().map(|finding| format!("{}; {}.", finding.message, finding.fix)),
+    );
     advice.extend((!plan.edits.is_empty()).then(|| {
         "Commit these files to share the setup. The log ignores itself, and travels by `handoff sync`.".to_owned()
     }));
@@ -82,21 +97,42 @@ fn carry_out(plan: &Plan, dry_run: bool, advice: Vec<String>, app: &mut App) -> 
     let files: Vec<_> = plan
         .edits
         .iter()
-        .map(|edit| json!({"path": edit.path, "removed": edit.after.is_none(), "diff": edit.diff()}))
+        .map(
+            |edit| json!({"path": edit.path, "removed": edit.after.is_none(), "diff": edit.diff()}),
+        )
         .collect();
-    app.result(&json!({"dry_run": dry_run, "files": files, "refused": plan.refused, "to_do": advice}), |app| {
-        for edit in &plan.edits {
-            app.line(if dry_run {
-                edit.diff()
-            } else {
-                format!("{} {}", if edit.after.is_some() { "wrote" } else { "removed" }, edit.path)
-            })?;
-        }
-        plan.edits.is_empty().then(|| app.line("No file needs to change.")).transpose()?;
-        advice.iter().filter(|_| !dry_run).try_for_each(|line| app.line(line))
-    })?;
+    app.result(
+        &json!({"dry_run": dry_run, "files": files, "refused": plan.refused, "to_do": advice}),
+        |app| {
+            for edit in &plan.edits {
+                app.line(if dry_run {
+                    edit.diff()
+                } else {
+                    format!(
+                        "{} {}",
+                        if edit.after.is_some() {
+                            "wrote"
+                        } else {
+                            "removed"
+                        },
+                        edit.path
+                    )
+                })?;
+            }
+            plan.edits
+                .is_empty()
+                .then(|| app.line("No file needs to change."))
+                .transpose()?;
+            advice
+                .iter()
+                .filter(|_| !dry_run)
+                .try_for_each(|line| app.line(line))
+        },
+    )?;
     app.flush()?;
-    plan.refused.iter().for_each(|why| say("error", &format!("left alone {why}")));
+    plan.refused
+        .iter()
+        .for_each(|why| say("error", &format!("left alone {why}")));
     if plan.refused.is_empty() {
         return Ok(());
     }
@@ -108,7 +144,10 @@ pub fn uninstall(args: UninstallArgs, app: &mut App) -> Outcome {
     let purges = args.purge && !args.dry_run;
     if purges
         && !args.yes
-        && ask("This deletes every event that is not synced elsewhere, for good. Type yes to go on:").as_deref()
+        && ask(
+            "This deletes every event that is not synced elsewhere, for good. Type yes to go on:",
+        )
+        .as_deref()
             != Some("yes")
     {
         return Err(Error::new(
@@ -118,12 +157,28 @@ pub fn uninstall(args: UninstallArgs, app: &mut App) -> Outcome {
         )
         .into());
     }
-    let purged = if purges { app.ledger.purge()? } else { Vec::new() };
-    let mut lines: Vec<_> = purged.iter().map(|place| format!("removed {place}")).collect();
-    lines.extend((!args.purge).then(|| "The ledger and its views stay; --purge deletes them.".to_owned()));
-    lines
-        .extend((args.purge && args.dry_run).then(|| "The ledger and its unedited views would be deleted.".to_owned()));
-    carry_out(&Plan::remove(&app.ledger, &Host::ALL), args.dry_run, lines, app)
+    let purged = if purges {
+        app.ledger.purge()?
+    } else {
+        Vec::new()
+    };
+    let mut lines: Vec<_> = purged
+        .iter()
+        .map(|place| format!("removed {place}"))
+        .collect();
+    lines.extend(
+        (!args.purge).then(|| "The ledger and its views stay; --purge deletes them.".to_owned()),
+    );
+    lines.extend(
+        (args.purge && args.dry_run)
+            .then(|| "The ledger and its unedited views would be deleted.".to_owned()),
+    );
+    carry_out(
+        &Plan::remove(&app.ledger, &Host::ALL),
+        args.dry_run,
+        lines,
+        app,
+    )
 }
 
 pub fn doctor(app: &mut App) -> Outcome {
@@ -131,20 +186,37 @@ pub fn doctor(app: &mut App) -> Outcome {
     // Finding damage drops the cache, and the hooks' faults with it.
     let outside = doctor::findings(root);
     let findings = [app.ledger.diagnose(), outside].concat();
-    let hosts: Vec<_> = Host::ALL.into_iter().filter(|host| setup::is_wired(root, *host)).map(Host::name).collect();
-    app.result(&json!({"ok": findings.is_empty(), "hosts": hosts, "problems": findings}), |app| {
-        findings.iter().try_for_each(|finding| app.line(format!("{}\n  fix: {}", finding.message, finding.fix)))?;
-        let hosts = if hosts.is_empty() {
-            "no host is set up; `handoff setup` does that".to_owned()
-        } else {
-            format!("set up for {}", hosts.join(", "))
-        };
-        app.line(format!(
-            "{}; {hosts}",
-            if findings.is_empty() { "ok".to_owned() } else { counted(findings.len(), "problem") }
-        ))
-    })?;
-    if findings.is_empty() { Ok(()) } else { Err(Failure::Check(ErrorKind::Refused)) }
+    let hosts: Vec<_> = Host::ALL
+        .into_iter()
+        .filter(|host| setup::is_wired(root, *host))
+        .map(Host::name)
+        .collect();
+    app.result(
+        &json!({"ok": findings.is_empty(), "hosts": hosts, "problems": findings}),
+        |app| {
+            findings.iter().try_for_each(|finding| {
+                app.line(format!("{}\n  fix: {}", finding.message, finding.fix))
+            })?;
+            let hosts = if hosts.is_empty() {
+                "no host is set up; `handoff setup` does that".to_owned()
+            } else {
+                format!("set up for {}", hosts.join(", "))
+            };
+            app.line(format!(
+                "{}; {hosts}",
+                if findings.is_empty() {
+                    "ok".to_owned()
+                } else {
+                    counted(findings.len(), "problem")
+                }
+            ))
+        },
+    )?;
+    if findings.is_empty() {
+        Ok(())
+    } else {
+        Err(Failure::Check(ErrorKind::Refused))
+    }
 }
 
 pub fn instructions(args: InstructionsArgs, app: &mut App) -> Outcome {

@@ -34,13 +34,21 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
         ("session", header.session.clone()),
         ("branch", header.branch.clone()),
         ("commit", header.commit.clone()),
-        ("chain", Some(format!("{}, event {}", header.chain, header.seq))),
+        (
+            "chain",
+            Some(format!("{}, event {}", header.chain, header.seq)),
+        ),
     ];
     for (name, value) in facts {
-        value.iter().try_for_each(|value| app.line(format!("{name:8} {}", one_line(value))))?;
+        value
+            .iter()
+            .try_for_each(|value| app.line(format!("{name:8} {}", one_line(value))))?;
     }
     app.line("")?;
-    match event.body().and_then(|body| serde_json::from_str::<&RawValue>(body).ok()) {
+    match event
+        .body()
+        .and_then(|body| serde_json::from_str::<&RawValue>(body).ok())
+    {
         Some(body) => app.json(&body),
         None => app.line("The body was redacted."),
     }

@@ -108,10 +108,18 @@ impl CloseFlags {
 
 impl RunFlags {
     pub fn runner(&self, app: &App) -> Outcome<Runner> {
-        let runner = with(Runner::new().output_to_stderr(app.globals.json), self.timeout, Runner::timeout);
+        let runner = with(
+            Runner::new().output_to_stderr(app.globals.json),
+            self.timeout,
+            Runner::timeout,
+        );
         match &self.runner {
             Some(name) => Ok(runner.client(name)?),
-            None => Ok(with(runner, Some(self.command.clone()).filter(|words| !words.is_empty()), Runner::command)),
+            None => Ok(with(
+                runner,
+                Some(self.command.clone()).filter(|words| !words.is_empty()),
+                Runner::command,
+            )),
         }
     }
 }
@@ -135,16 +143,26 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
             let prompt = ledger.stage_prompt(&named.request(app))?;
             app.result(&json!({"prompt": prompt}), |app| app.line(&prompt))
         }
-        Command::Start(named) => {
-            app.receipt(&format!("Started {}", &*named.stage), &ledger.start_stage(&named.request(app))?)
-        }
-        Command::Finish { named, close } => {
-            report(&ledger.finish_stage(&named.request(app).closing(close.closing()))?, app)
-        }
-        Command::Run { named, run } => {
-            report(&ledger.run_stage(&named.request(app).closing(run.close.closing()), &run.runner(app)?)?, app)
-        }
-        Command::Block { named, needs, reason } => app.receipt(
+        Command::Start(named) => app.receipt(
+            &format!("Started {}", &*named.stage),
+            &ledger.start_stage(&named.request(app))?,
+        ),
+        Command::Finish { named, close } => report(
+            &ledger.finish_stage(&named.request(app).closing(close.closing()))?,
+            app,
+        ),
+        Command::Run { named, run } => report(
+            &ledger.run_stage(
+                &named.request(app).closing(run.close.closing()),
+                &run.runner(app)?,
+            )?,
+            app,
+        ),
+        Command::Block {
+            named,
+            needs,
+            reason,
+        } => app.receipt(
             &format!("Blocked {}", &*named.stage),
             &ledger.block_stage(&named.request(app), &strings(needs), reason.as_deref())?,
         ),
@@ -154,7 +172,10 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
         ),
         Command::Allows(wanted) => {
             let (access, path) = wanted.access();
-            answer(&ledger.stage_allows(app.feature.as_deref(), access, path)?, app)
+            answer(
+                &ledger.stage_allows(app.feature.as_deref(), access, path)?,
+                app,
+            )
         }
     }
 }
@@ -165,26 +186,59 @@ fn report(outcome: &StageOutcome, app: &mut App) -> Outcome {
 }
 
 pub fn print_outcome(outcome: &StageOutcome, app: &mut App) -> Outcome {
-    let reason = outcome.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-    app.line(format!("{} {} (event {}){reason}", outcome.stage, outcome.state.as_str(), outcome.hash.short()))?;
-    outcome.closed.iter().try_for_each(|closed| print_closed(closed, app))
+    let reason = outcome
+        .reason
+        .as_ref()
+        .map(|reason| format!(": {reason}"))
+        .unwrap_or_default();
+    app.line(format!(
+        "{} {} (event {}){reason}",
+        outcome.stage,
+        outcome.state.as_str(),
+        outcome.hash.short()
+    ))?;
+    outcome
+        .closed
+        .iter()
+        .try_for_each(|closed| print_closed(closed, app))
 }
 
 /// Says what comes next, and fails unless the stage passed.
 pub fn go_on_from(outcome: &StageOutcome, app: &mut App) -> Outcome {
     app.flush()?;
     match &outcome.next_command {
-        Some(command) if !outcome.is_passed() => {
-            say("hint", &format!("{} is {}; go on with `{command}`", outcome.stage, outcome.state.as_str()))
+        Some(command) if !outcome.is_passed() => say(
+            "hint",
+            &format!(
+                "{} is {}; go on with `{command}`",
+                outcome.stage,
+                outcome.state.as_str()
+            ),
+        ),
+        Some(command) if outcome.closed.is_none() && !app.globals.json => {
+            app.line(format!("Next: {command}"))?
         }
-        Some(command) if outcome.closed.is_none() && !app.globals.json => app.line(format!("Next: {command}"))?,
         _ => {}
     }
-    if outcome.is_passed() { Ok(()) } else { Err(Failure::Check(ErrorKind::Refused)) }
+    if outcome.is_passed() {
+        Ok(())
+    } else {
+        Err(Failure::Check(ErrorKind::Refused))
+    }
 }
 
 pub fn print_closed(closed: &Closed, app: &mut App) -> Outcome {
-    app.line(format!("{} is now closed (event {})", closed.feature, closed.hash.short()))?;
-    closed.commit.iter().try_for_each(|commit| app.line(format!("  committed {commit:.12}")))?;
-    closed.pushed_to.iter().try_for_each(|remote| app.line(format!("  pushed to {remote}")))
+    app.line(format!(
+        "{} is now closed (event {})",
+        closed.feature,
+        closed.hash.short()
+    ))?;
+    closed
+        .commit
+        .iter()
+        .try_for_each(|commit| app.line(format!("  committed {commit:.12}")))?;
+    closed
+        .pushed_to
+        .iter()
+        .try_for_each(|remote| app.line(format!("  pushed to {remote}")))
 }

@@ -6,8 +6,15 @@ use super::app::{App, Outcome, counted};
 use crate::lines::one_line;
 
 fn section(title: &str, rows: impl Iterator<Item = Vec<String>>, app: &mut App) -> Outcome {
-    let rows: Vec<_> = rows.map(|row| [vec![String::new()], row].concat()).collect();
-    if rows.is_empty() { Ok(()) } else { app.line(format!("\n{title}")).and_then(|()| app.table(rows)) }
+    let rows: Vec<_> = rows
+        .map(|row| [vec![String::new()], row].concat())
+        .collect();
+    if rows.is_empty() {
+        Ok(())
+    } else {
+        app.line(format!("\n{title}"))
+            .and_then(|()| app.table(rows))
+    }
 }
 
 pub fn run(app: &mut App) -> Outcome {

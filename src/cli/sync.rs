@@ -20,8 +20,13 @@ pub struct Place {
 
 impl Place {
     pub fn request(self) -> Option<SyncRequest> {
-        (self.remote.is_some() || self.folder.is_some())
-            .then(|| with(with(SyncRequest::new(), self.remote, SyncRequest::remote), self.folder, SyncRequest::dir))
+        (self.remote.is_some() || self.folder.is_some()).then(|| {
+            with(
+                with(SyncRequest::new(), self.remote, SyncRequest::remote),
+                self.folder,
+                SyncRequest::dir,
+            )
+        })
     }
 }
 
@@ -49,7 +54,12 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
         (false, true) => SyncDirection::Push,
         _ => SyncDirection::Both,
     };
-    let request = args.place.request().unwrap_or_default().direction(direction).confirmed(args.yes);
+    let request = args
+        .place
+        .request()
+        .unwrap_or_default()
+        .direction(direction)
+        .confirmed(args.yes);
     if args.follow {
         return follow(&request, app);
     }
@@ -59,7 +69,10 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
         return Ok(());
     }
     app.flush()?;
-    synced.refused.iter().for_each(|why| say("error", &format!("refused {why}")));
+    synced
+        .refused
+        .iter()
+        .for_each(|why| say("error", &format!("refused {why}")));
     say(
         "hint",
         "all else has arrived. If it is still being copied, sync again; if not, remove it and sync on a machine that has its events",
@@ -69,27 +82,50 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
 
 fn summary(synced: &Synced) -> String {
     let erased = if synced.erased > 0 {
-        format!("; erased the text of {}", counted(synced.erased, "redacted event"))
+        format!(
+            "; erased the text of {}",
+            counted(synced.erased, "redacted event")
+        )
     } else {
         String::new()
     };
-    format!("{}: received {}, sent {}{erased}", synced.remote, counted(synced.received, "event"), synced.sent)
+    format!(
+        "{}: received {}, sent {}{erased}",
+        synced.remote,
+        counted(synced.received, "event"),
+        synced.sent
+    )
 }
 
 fn follow(request: &SyncRequest, app: &mut App) -> Outcome {
     let (mut printed, mut told, mut is_first) = (Ok(()), Vec::new(), true);
     app.ledger.clone().follow_sync(request, |round| {
-        let faults = round.as_ref().map_or_else(|error| vec![error.to_string()], |synced| synced.refused.clone());
-        faults.iter().filter(|fault| !told.contains(*fault)).for_each(|fault| say("warning", fault));
+        let faults = round.as_ref().map_or_else(
+            |error| vec![error.to_string()],
+            |synced| synced.refused.clone(),
+        );
+        faults
+            .iter()
+            .filter(|fault| !told.contains(*fault))
+            .for_each(|fault| say("warning", fault));
         told = faults;
-        if let Some(synced) =
-            round.ok().filter(|synced| std::mem::take(&mut is_first) || synced.received + synced.sent > 0)
+        if let Some(synced) = round
+            .ok()
+            .filter(|synced| std::mem::take(&mut is_first) || synced.received + synced.sent > 0)
         {
             printed = app
-                .line(if app.globals.json { serde_json::json!(synced).to_string() } else { summary(&synced) })
+                .line(if app.globals.json {
+                    serde_json::json!(synced).to_string()
+                } else {
+                    summary(&synced)
+                })
                 .and_then(|()| app.flush());
         }
-        if printed.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        if printed.is_ok() {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
     })?;
     printed
 }
@@ -108,12 +144,21 @@ pub fn checkpoint(args: CheckpointArgs, app: &mut App) -> Outcome {
     let checkpoint = app.ledger.checkpoint(args.sign.as_deref())?;
     let signature = checkpoint.signature.as_deref();
     let Some(out) = args.out else {
-        return app
-            .result(&checkpoint, |app| app.exactly(&[&checkpoint.statement, signature.unwrap_or_default()].concat()));
+        return app.result(&checkpoint, |app| {
+            app.exactly(&[&checkpoint.statement, signature.unwrap_or_default()].concat())
+        });
     };
-    let files = [(out.clone(), Some(&*checkpoint.statement)), (out.with_added_extension("sig"), signature)];
-    for (path, text) in files.iter().filter_map(|(path, text)| Some((path, (*text)?))) {
+    let files = [
+        (out.clone(), Some(&*checkpoint.statement)),
+        (out.with_added_extension("sig"), signature),
+    ];
+    for (path, text) in files
+        .iter()
+        .filter_map(|(path, text)| Some((path, (*text)?)))
+    {
         app.write_file(path, text)?;
     }
-    app.result(&checkpoint, |app| app.line(format!("wrote {}", out.display())))
+    app.result(&checkpoint, |app| {
+        app.line(format!("wrote {}", out.display()))
+    })
 }

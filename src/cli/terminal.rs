@@ -40,7 +40,9 @@ impl Observer for Terminal {
     }
 
     fn confirm(&self, question: &str) -> bool {
-        !is_attended() || ask(&format!("{question} [y/N]")).is_some_and(|answer| answer.to_lowercase().starts_with('y'))
+        !is_attended()
+            || ask(&format!("{question} [y/N]"))
+                .is_some_and(|answer| answer.to_lowercase().starts_with('y'))
     }
 
     fn progress(&self, task: &str, done: u64, total: u64) {
@@ -51,7 +53,8 @@ impl Observer for Terminal {
         }
         let bar = bar.get_or_insert_with(|| {
             let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes}");
-            ProgressBar::new(total).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+            ProgressBar::new(total)
+                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
         });
         bar.set_message(printable(task).into_owned());
         bar.set_length(total);

@@ -17,8 +17,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
-    let report = match args.checkpoint.as_deref().map(|path| app.input(path)).transpose()? {
-        Some((name, reader)) => app.ledger.verify_checkpoint(name, reader, args.allowed_signers.as_deref())?,
+    let report = match args
+        .checkpoint
+        .as_deref()
+        .map(|path| app.input(path))
+        .transpose()?
+    {
+        Some((name, reader)) => {
+            app.ledger
+                .verify_checkpoint(name, reader, args.allowed_signers.as_deref())?
+        }
         None => app.ledger.verify()?,
     };
     app.result(&report, |app| {
@@ -33,11 +41,21 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
             ),
         })
     })?;
-    if report.ok { Ok(()) } else { Err(Failure::Check(ErrorKind::Damaged)) }
+    if report.ok {
+        Ok(())
+    } else {
+        Err(Failure::Check(ErrorKind::Damaged))
+    }
 }
 
 pub fn print_problems(problems: &[Problem], app: &mut App) -> Outcome {
     problems.iter().try_for_each(|problem| {
-        app.line(format!("{}:{}: {}: {}", problem.file, problem.line, problem.kind.as_str(), problem.message))
+        app.line(format!(
+            "{}:{}: {}: {}",
+            problem.file,
+            problem.line,
+            problem.kind.as_str(),
+            problem.message
+        ))
     })
 }

@@ -17,17 +17,25 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
     app.result(&file, |app| {
         app.line(described(&file))?;
         branches(&file, "", app)?;
-        app.line(match (matches!(file.state, FileState::Changed | FileState::Missing), file.upstream_changed) {
-            (true, true) => "The file has changed since, and so has something upstream.",
-            (true, false) => "The file has changed since; nothing upstream has.",
-            (false, true) => "Something upstream has changed since.",
-            (false, false) => "Nothing upstream has changed.",
-        })
+        app.line(
+            match (
+                matches!(file.state, FileState::Changed | FileState::Missing),
+                file.upstream_changed,
+            ) {
+                (true, true) => "The file has changed since, and so has something upstream.",
+                (true, false) => "The file has changed since; nothing upstream has.",
+                (false, true) => "Something upstream has changed since.",
+                (false, false) => "Nothing upstream has changed.",
+            },
+        )
     })
 }
 
 fn described(file: &Provenance) -> String {
-    let hash = file.content_hash.map(|hash| format!(" @{hash:.8}")).unwrap_or_default();
+    let hash = file
+        .content_hash
+        .map(|hash| format!(" @{hash:.8}"))
+        .unwrap_or_default();
     let state = match file.state {
         FileState::Unknown => String::new(),
         FileState::Unchanged => ", unchanged".to_owned(),
@@ -38,7 +46,10 @@ fn described(file: &Provenance) -> String {
             .stage
             .as_ref()
             .map(|stage| format!(" in stage {stage}"))
-            .or(step.dispatch.as_ref().map(|id| format!(" in dispatch {id}")));
+            .or(step
+                .dispatch
+                .as_ref()
+                .map(|id| format!(" in dispatch {id}")));
         let aside = if file.truncated {
             "; its inputs are not repeated"
         } else if step.inputs_inferred && !file.inputs.is_empty() {
@@ -55,12 +66,20 @@ fn described(file: &Provenance) -> String {
             step.hash.short()
         )
     });
-    one_line(&format!("{}{hash}{state}{}", file.path, producer.unwrap_or_default()))
+    one_line(&format!(
+        "{}{hash}{state}{}",
+        file.path,
+        producer.unwrap_or_default()
+    ))
 }
 
 fn branches(file: &Provenance, margin: &str, app: &mut App) -> Outcome {
     let gates = file.gates.iter().map(|gate| {
-        let caveat = if gate.holds { "" } else { ", but not as it is now" };
+        let caveat = if gate.holds {
+            ""
+        } else {
+            ", but not as it is now"
+        };
         (
             one_line(&format!(
                 "approved by {} in {} of {}{caveat} (event {})",
@@ -72,12 +91,23 @@ fn branches(file: &Provenance, margin: &str, app: &mut App) -> Outcome {
             None,
         )
     });
-    let mut lines =
-        gates.chain(file.inputs.iter().map(|input| (format!("from {}", described(input)), Some(input)))).peekable();
+    let mut lines = gates
+        .chain(
+            file.inputs
+                .iter()
+                .map(|input| (format!("from {}", described(input)), Some(input))),
+        )
+        .peekable();
     while let Some((line, input)) = lines.next() {
-        let (twig, stem) = if lines.peek().is_some() { ("├─", "│ ") } else { ("└─", "  ") };
+        let (twig, stem) = if lines.peek().is_some() {
+            ("├─", "│ ")
+        } else {
+            ("└─", "  ")
+        };
         app.line(format!("{margin}{twig} {line}"))?;
-        input.into_iter().try_for_each(|input| branches(input, &format!("{margin}{stem} "), app))?;
+        input
+            .into_iter()
+            .try_for_each(|input| branches(input, &format!("{margin}{stem} "), app))?;
     }
     Ok(())
 }

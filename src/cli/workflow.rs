@@ -22,22 +22,32 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
         Command::Check => {
             let check = app.ledger.check_workflow()?;
             app.result(&check, |app| {
-                check
-                    .problems
-                    .iter()
-                    .try_for_each(|problem| app.line(format!("{}\n  fix: {}", problem.message, problem.fix)))?;
-                let verdict = if check.ok { "ok".to_owned() } else { counted(check.problems.len(), "problem") };
+                check.problems.iter().try_for_each(|problem| {
+                    app.line(format!("{}\n  fix: {}", problem.message, problem.fix))
+                })?;
+                let verdict = if check.ok {
+                    "ok".to_owned()
+                } else {
+                    counted(check.problems.len(), "problem")
+                };
                 app.line(format!(
                     "{verdict}: {}, {}",
                     counted(check.stages, "stage"),
                     counted(check.features, "feature")
                 ))
             })?;
-            if check.ok { Ok(()) } else { Err(Failure::Check(ErrorKind::Refused)) }
+            if check.ok {
+                Ok(())
+            } else {
+                Err(Failure::Check(ErrorKind::Refused))
+            }
         }
         Command::Run(flags) => {
-            let outcomes =
-                app.ledger.run_workflow(app.feature.as_deref(), &flags.runner(app)?, flags.close.closing())?;
+            let outcomes = app.ledger.run_workflow(
+                app.feature.as_deref(),
+                &flags.runner(app)?,
+                flags.close.closing(),
+            )?;
             app.result(&outcomes, |app| match outcomes.is_empty() {
                 true => app.line(
                     "No stage remains. `handoff feature close ID` closes the feature, or retries its commit and push.",

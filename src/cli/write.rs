@@ -85,10 +85,17 @@ pub struct Args {
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
     let mut new = match &args.from {
-        Some(path) => app.input(path).and_then(|(name, reader)| Ok(app.ledger.read_handoff(name, reader)?))?,
+        Some(path) => app
+            .input(path)
+            .and_then(|(name, reader)| Ok(app.ledger.read_handoff(name, reader)?))?,
         None => NewHandoff::new(),
     };
-    if let Some(hash) = args.if_new.then(|| app.ledger.recorded_as(&new)).transpose()?.flatten() {
+    if let Some(hash) = args
+        .if_new
+        .then(|| app.ledger.recorded_as(&new))
+        .transpose()?
+        .flatten()
+    {
         return app.result(&serde_json::json!({"hash": hash}), |app| {
             app.line(format!("Recorded already (event {})", hash.short()))
         });
@@ -112,16 +119,28 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
     for (field, items) in lists {
         new = with(new, items, |new, items| new.list(field, items));
     }
-    let notes = args.notes.map(|notes| notes.iter().map(|note| &**note).collect::<Vec<_>>().join("\n\n"));
+    let notes = args.notes.map(|notes| {
+        notes
+            .iter()
+            .map(|note| &**note)
+            .collect::<Vec<_>>()
+            .join("\n\n")
+    });
     // `--new` is more deliberate than a variable that the session inherited.
-    let feature = app.feature.clone().filter(|_| !args.new || app.globals.feature.is_some());
+    let feature = app
+        .feature
+        .clone()
+        .filter(|_| !args.new || app.globals.feature.is_some());
     new = with(new, args.task, NewHandoff::task);
     new = with(new, args.status, NewHandoff::status);
     new = with(new, notes, NewHandoff::notes);
     new = with(new, feature, NewHandoff::feature);
     new = with(new, args.md_path, NewHandoff::md_path);
     new = with(new, args.jsonl_path, NewHandoff::jsonl_path);
-    let receipt =
-        app.ledger.write(&new.update(args.update).new_feature(args.new).progress_row(args.also_progress_log))?;
+    let receipt = app.ledger.write(
+        &new.update(args.update)
+            .new_feature(args.new)
+            .progress_row(args.also_progress_log),
+    )?;
     app.receipt("Handoff recorded", &receipt)
 }

@@ -58,8 +58,8 @@ impl Header {
     pub(super) fn parse(members: &str) -> Result<Self, String> {
         let object = ["{", members, "}"].concat();
         let mut json = serde_json::Deserializer::from_str(&object);
-        let header =
-            de::Deserializer::deserialize_map(&mut json, Members).and_then(|header| json.end().map(|()| header));
+        let header = de::Deserializer::deserialize_map(&mut json, Members)
+            .and_then(|header| json.end().map(|()| header));
         let header = header.map_err(|error| error.to_string())?;
         if header.v == 0 || header.seq == 0 || header.seq.max(header.clock) > MAX_CLOCK {
             return Err("`v`, `seq` or `clock` is out of range".to_owned());
@@ -87,8 +87,8 @@ impl<'de> de::Visitor<'de> for Members {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Header, A::Error> {
         const REQUIRED: usize = 9;
         const KEYS: [&str; 15] = [
-            "v", "chain", "seq", "prev", "clock", "time", "type", "actor", "digest", "feature", "session", "worktree",
-            "branch", "commit", "critical",
+            "v", "chain", "seq", "prev", "clock", "time", "type", "actor", "digest", "feature",
+            "session", "worktree", "branch", "commit", "critical",
         ];
         let mut header = Header::default();
         let (mut seen, mut unknown) = ([false; KEYS.len()], HashSet::new());

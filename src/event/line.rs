@@ -47,7 +47,10 @@ impl Event {
     pub(crate) fn seal(mut header: Header, body: &str, salt: [u8; 16]) -> Result<Self> {
         let members = body.strip_prefix('{').unwrap_or("}");
         let comma = if members == "}" { "" } else { "," };
-        let body = format!("{{\"salt\":\"{:032x}\"{comma}{members}", u128::from_be_bytes(salt));
+        let body = format!(
+            "{{\"salt\":\"{:032x}\"{comma}{members}",
+            u128::from_be_bytes(salt)
+        );
         header.digest = Hash::of(&body);
         let object = json::to_line(&header);
         let members = object.trim_start_matches('{').trim_end_matches('}');
@@ -59,7 +62,12 @@ impl Event {
                 "keep long text in a file and record its path",
             ));
         }
-        Ok(Self { hash, header, body_start: line.len() - body.len() - 1, line })
+        Ok(Self {
+            hash,
+            header,
+            body_start: line.len() - body.len() - 1,
+            line,
+        })
     }
 
     /// Checks a line, given without its line end.
@@ -68,31 +76,49 @@ impl Event {
             return Err(LineFault::TooLong);
         }
         let Some(hash) = Self::claimed_hash(bytes) else {
-            let marker =
-                [b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||"].iter().any(|marker| bytes.starts_with(*marker));
-            return Err(if marker { LineFault::ConflictMarker } else { LineFault::NotAnEvent });
+            let marker = [b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||"]
+                .iter()
+                .any(|marker| bytes.starts_with(*marker));
+            return Err(if marker {
+                LineFault::ConflictMarker
+            } else {
+                LineFault::NotAnEvent
+            });
         };
-        let rest = bytes[HEADER_START - 2..].strip_prefix(b"\",").filter(|rest| rest.starts_with(b"\"v\":"));
+        let rest = bytes[HEADER_START - 2..]
+            .strip_prefix(b"\",")
+            .filter(|rest| rest.starts_with(b"\"v\":"));
         let rest = rest.ok_or(LineFault::HeaderAltered)?;
-        let header_length = memchr::memmem::find(rest, BODY_MARKER.as_bytes()).ok_or(LineFault::HeaderAltered)?;
+        let header_length =
+            memchr::memmem::find(rest, BODY_MARKER.as_bytes()).ok_or(LineFault::HeaderAltered)?;
         if Hash::of(&rest[..header_length]) != hash {
             return Err(LineFault::HeaderAltered);
         }
         let line = std::str::from_utf8(bytes).map_err(|_| LineFault::BodyAltered)?;
         let header_end = HEADER_START + header_length;
-        let header = Header::parse(&line[HEADER_START..header_end]).map_err(LineFault::Malformed)?;
+        let header =
+            Header::parse(&line[HEADER_START..header_end]).map_err(LineFault::Malformed)?;
         let body_start = header_end + BODY_MARKER.len();
-        let body = line[body_start..].strip_suffix('}').ok_or(LineFault::BodyAltered)?;
+        let body = line[body_start..]
+            .strip_suffix('}')
+            .ok_or(LineFault::BodyAltered)?;
         if body != "null" {
             if Hash::of(body) != header.digest {
                 return Err(LineFault::BodyAltered);
             }
             // Else a body could close itself early and add header keys that no hash of ours covers.
             if !body.starts_with('{') || serde_json::from_str::<IgnoredAny>(body).is_err() {
-                return Err(LineFault::Malformed("the body is not a JSON object".to_owned()));
+                return Err(LineFault::Malformed(
+                    "the body is not a JSON object".to_owned(),
+                ));
             }
         }
-        Ok(Self { hash, header, line: line.to_owned(), body_start })
+        Ok(Self {
+            hash,
+            header,
+            line: line.to_owned(),
+            body_start,
+        })
     }
 
     /// The hash that a line opens with, whether or not the line bears it out.
@@ -126,7 +152,10 @@ impl Event {
     }
 
     pub(crate) fn order(&self) -> Order {
-        Order { clock: self.header.clock, hash: self.hash }
+        Order {
+            clock: self.header.clock,
+            hash: self.hash,
+        }
     }
 
     /// The feature, or the empty name under which events of no feature are folded.

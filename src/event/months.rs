@@ -19,8 +19,18 @@ const MONTHS: [(&str, &str); 12] = [
 /// A date written as day, month and year, with its month in English.
 pub fn in_english(text: &str) -> Option<String> {
     let lower = text.to_lowercase();
-    let mut words = lower.split_whitespace().filter(|word| !["de", "г", "г.", "года", "à", "um", "в"].contains(word));
-    let (day, month) = (words.next()?.trim_end_matches('.').trim_end_matches("er"), words.next()?);
-    let (english, _) = MONTHS.iter().find(|(_, starts)| starts.split(' ').any(|start| month.starts_with(start)))?;
-    Some(format!("{day} {english} {}", words.collect::<Vec<_>>().join(" ")))
+    let mut words = lower
+        .split_whitespace()
+        .filter(|word| !["de", "г", "г.", "года", "à", "um", "в"].contains(word));
+    let (day, month) = (
+        words.next()?.trim_end_matches('.').trim_end_matches("er"),
+        words.next()?,
+    );
+    let (english, _) = MONTHS
+        .iter()
+        .find(|(_, starts)| starts.split(' ').any(|start| month.starts_with(start)))?;
+    Some(format!(
+        "{day} {english} {}",
+        words.collect::<Vec<_>>().join(" ")
+    ))
 }

@@ -78,7 +78,10 @@ impl Timestamp {
     }
 
     pub(crate) fn before(self, age: Duration) -> Self {
-        Self(self.0.saturating_sub(i64::try_from(age.as_micros()).unwrap_or(i64::MAX)))
+        Self(
+            self.0
+                .saturating_sub(i64::try_from(age.as_micros()).unwrap_or(i64::MAX)),
+        )
     }
 
     /// In whole seconds: `2026-03-14T10:30:00Z`.
@@ -102,13 +105,17 @@ impl Timestamp {
     }
 
     fn format(self, precision: SecondsFormat) -> String {
-        DateTime::from_timestamp_micros(self.0).unwrap_or_default().to_rfc3339_opts(precision, true)
+        DateTime::from_timestamp_micros(self.0)
+            .unwrap_or_default()
+            .to_rfc3339_opts(precision, true)
     }
 }
 
 /// Reads a length of time such as `90s`, `15m`, `2h`, `30d` or `2 weeks`.
 pub fn parse_age(text: &str) -> Result<Duration> {
-    let (count, unit) = text.trim().split_at(text.trim().bytes().take_while(u8::is_ascii_digit).count());
+    let (count, unit) = text
+        .trim()
+        .split_at(text.trim().bytes().take_while(u8::is_ascii_digit).count());
     let seconds = match unit.trim() {
         "s" | "sec" | "second" | "seconds" => Some(1),
         "m" | "min" | "minute" | "minutes" => Some(60),
@@ -121,21 +128,28 @@ pub fn parse_age(text: &str) -> Result<Duration> {
         .zip(count.parse::<u32>().ok())
         .map(|(seconds, count)| Duration::from_secs(seconds * u64::from(count)))
         .ok_or_else(|| {
-            Error::usage(format!("`{text}` is not a length of time"), "write a number and a unit: 45m, 2h, 30d")
+            Error::usage(
+                format!("`{text}` is not a length of time"),
+                "write a number and a unit: 45m, 2h, 30d",
+            )
         })
 }
 
 /// The start and length of the stretch of time that the text names.
 fn written_span(text: &str) -> Option<(Timestamp, i64)> {
     let text = text.trim();
-    let exact = DateTime::parse_from_rfc3339(text).or_else(|_| DateTime::parse_from_rfc2822(text)).ok();
+    let exact = DateTime::parse_from_rfc3339(text)
+        .or_else(|_| DateTime::parse_from_rfc2822(text))
+        .ok();
     let (time, length) = exact
         .map(|time| (time.naive_utc(), SECOND))
         .or_else(|| loosely_written(text))
         .or_else(|| loosely_written(&months::in_english(text)?))?;
     let micros = time.and_utc().timestamp_micros();
     let length = if micros % SECOND == 0 { length } else { 1 };
-    (1000..=9999).contains(&time.year()).then_some((Timestamp(micros), length))
+    (1000..=9999)
+        .contains(&time.year())
+        .then_some((Timestamp(micros), length))
 }
 
 fn loosely_written(text: &str) -> Option<(NaiveDateTime, i64)> {
@@ -154,23 +168,43 @@ fn loosely_written(text: &str) -> Option<(NaiveDateTime, i64)> {
         "%A, %d %B %Y",
         "%Y%m%d",
     ];
-    const TIMES: [&str; 7] = ["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%H-%M-%S", "%H%M%S", "%H%M"];
+    const TIMES: [&str; 7] = [
+        "%I:%M:%S %p",
+        "%I:%M %p",
+        "%H:%M:%S%.f",
+        "%H:%M",
+        "%H-%M-%S",
+        "%H%M%S",
+        "%H%M",
+    ];
     // 01/02/2024 could be either of two days, so it counts only where one reading is a date.
-    let slashed = match ["%m/%d/%Y", "%d/%m/%Y"].map(|format| NaiveDate::parse_and_remainder(text, format).ok()) {
+    let slashed = match ["%m/%d/%Y", "%d/%m/%Y"]
+        .map(|format| NaiveDate::parse_and_remainder(text, format).ok())
+    {
         [Some(first), Some(second)] if first != second => None,
         [first, second] => first.or(second),
     };
-    let dates = DATES.iter().filter_map(|format| NaiveDate::parse_and_remainder(text, format).ok()).chain(slashed);
-    dates.filter(|(date, _)| date.year() >= 1000).find_map(|(date, rest)| {
-        let rest = rest.trim_start_matches([' ', 'T', 't', '_', ',']).trim_start_matches("at ");
-        if rest.is_empty() {
-            return Some((date.and_time(NaiveTime::MIN), DAY));
-        }
-        TIMES.iter().find_map(|format| {
-            let (time, zone) = NaiveTime::parse_and_remainder(rest, format).ok()?;
-            Some((date.and_time(time).checked_sub_offset(offset(zone)?)?, SECOND))
+    let dates = DATES
+        .iter()
+        .filter_map(|format| NaiveDate::parse_and_remainder(text, format).ok())
+        .chain(slashed);
+    dates
+        .filter(|(date, _)| date.year() >= 1000)
+        .find_map(|(date, rest)| {
+            let rest = rest
+                .trim_start_matches([' ', 'T', 't', '_', ','])
+                .trim_start_matches("at ");
+            if rest.is_empty() {
+                return Some((date.and_time(NaiveTime::MIN), DAY));
+            }
+            TIMES.iter().find_map(|format| {
+                let (time, zone) = NaiveTime::parse_and_remainder(rest, format).ok()?;
+                Some((
+                    date.and_time(time).checked_sub_offset(offset(zone)?)?,
+                    SECOND,
+                ))
+            })
         })
-    })
 }
 
 fn offset(zone: &str) -> Option<chrono::FixedOffset> {
@@ -207,7 +241,11 @@ impl Serialize for Timestamp {
 
 impl<'de> Deserialize<'de> for Timestamp {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let parse = |text: &str| DateTime::parse_from_rfc3339(text).ok().map(|time| Self(time.timestamp_micros()));
+        let parse = |text: &str| {
+            DateTime::parse_from_rfc3339(text)
+                .ok()
+                .map(|time| Self(time.timestamp_micros()))
+        };
         deserializer.deserialize_str(Parsed("an RFC 3339 time", parse))
     }
 }
@@ -249,7 +287,9 @@ mod tests {
             "20260429T233000Z",
         ] {
             assert_eq!(
-                Timestamp::from_written(text).map(Timestamp::to_rfc3339_seconds).as_deref(),
+                Timestamp::from_written(text)
+                    .map(Timestamp::to_rfc3339_seconds)
+                    .as_deref(),
                 Some("2026-04-29T23:30:00Z"),
                 "{text}"
             );
@@ -264,6 +304,9 @@ mod tests {
 
     #[test]
     fn a_date_ends_at_midnight() {
-        assert_eq!(Timestamp::parse_end("2026-04-29").unwrap().to_string(), "2026-04-29T23:59:59.999999Z");
+        assert_eq!(
+            Timestamp::parse_end("2026-04-29").unwrap().to_string(),
+            "2026-04-29T23:59:59.999999Z"
+        );
     }
 }

@@ -13,9 +13,13 @@ pub fn answer(payload: &Payload, reply: &HookReply) -> String {
             json!({"additional_context": text})
         }
         (Host::Cursor, HookReply::Context(_)) => return String::new(),
-        (Host::Cursor, HookReply::Deny(reason)) => json!({"permission": "deny", "agent_message": reason}),
+        (Host::Cursor, HookReply::Deny(reason)) => {
+            json!({"permission": "deny", "agent_message": reason})
+        }
         (Host::Cursor, HookReply::GoOn(request)) => json!({"followup_message": request}),
-        (Host::Gemini, HookReply::Context(text)) if event == "BeforeTool" => json!({"systemMessage": text}),
+        (Host::Gemini, HookReply::Context(text)) if event == "BeforeTool" => {
+            json!({"systemMessage": text})
+        }
         (Host::Gemini, HookReply::Deny(reason)) => json!({"decision": "deny", "reason": reason}),
         (_, HookReply::Context(text)) => {
             json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})

@@ -33,8 +33,11 @@ pub fn run(arguments: &[String]) {
         return;
     }
     let value_of = |flag: &str| {
-        let joined =
-            || arguments.iter().find_map(|word| Some(word.strip_prefix(flag)?.trim_start_matches('=').to_owned()));
+        let joined = || {
+            arguments
+                .iter()
+                .find_map(|word| Some(word.strip_prefix(flag)?.trim_start_matches('=').to_owned()))
+        };
         arguments
             .windows(2)
             .find(|pair| pair[0] == flag)
@@ -43,7 +46,10 @@ pub fn run(arguments: &[String]) {
             .filter(|value| !value.is_empty())
     };
     let (dir, session) = (value_of("-C").map(PathBuf::from), value_of("--session-id"));
-    let (host, log) = (arguments.iter().find_map(|word| Host::named(word)), Arc::new(FaultLog::new(dir.clone())));
+    let (host, log) = (
+        arguments.iter().find_map(|word| Host::named(word)),
+        Arc::new(FaultLog::new(dir.clone())),
+    );
     let panic_log = log.clone();
     std::panic::set_hook(Box::new(move |panic| panic_log.add(&panic.to_string())));
 
@@ -51,22 +57,41 @@ pub fn run(arguments: &[String]) {
     let (done, waiting) = mpsc::channel::<()>();
     let late_answer = Arc::new(OnceLock::<String>::new());
     let (late_log, late) = (log.clone(), late_answer.clone());
-    let _ = std::thread::Builder::new().stack_size(256 << 10).spawn(move || {
-        if waiting.recv_timeout(PATIENCE) == Err(mpsc::RecvTimeoutError::Timeout) {
-            let mut stdout = std::io::stdout().lock();
-            let _ = late.get().map(|answer| stdout.write_all(answer.as_bytes()).and_then(|()| stdout.flush()));
-            late_log.add("degraded: no answer within 5 s");
-            std::process::exit(0);
-        }
-    });
+    let _ = std::thread::Builder::new()
+        .stack_size(256 << 10)
+        .spawn(move || {
+            if waiting.recv_timeout(PATIENCE) == Err(mpsc::RecvTimeoutError::Timeout) {
+                let mut stdout = std::io::stdout().lock();
+                let _ = late.get().map(|answer| {
+                    stdout
+                        .write_all(answer.as_bytes())
+                        .and_then(|()| stdout.flush())
+                });
+                late_log.add("degraded: no answer within 5 s");
+                std::process::exit(0);
+            }
+        });
     let answered = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-        let mut payload =
-            read_payload(host.ok_or("the host is not one of claude, codex, gemini, opencode, pi and cursor")?)?;
-        let Some(moment) = payload.moment.take() else { return Ok(String::new()) };
-        let cwd = dir.or(payload.cwd.clone().filter(|cwd| cwd.is_dir())).unwrap_or_else(|| ".".into());
+        let mut payload = read_payload(
+            host.ok_or("the host is not one of claude, codex, gemini, opencode, pi and cursor")?,
+        )?;
+        let Some(moment) = payload.moment.take() else {
+            return Ok(String::new());
+        };
+        let cwd = dir
+            .or(payload.cwd.clone().filter(|cwd| cwd.is_dir()))
+            .unwrap_or_else(|| ".".into());
         log.move_to(&cwd);
-        let is_telling = matches!(moment, Moment::Start | Moment::Compacted | Moment::BeforeTool(_));
-        let _ = is_telling.then(|| late_answer.set(answer::answer(&payload, &HookReply::Context(DEGRADED.to_owned()))));
+        let is_telling = matches!(
+            moment,
+            Moment::Start | Moment::Compacted | Moment::BeforeTool(_)
+        );
+        let _ = is_telling.then(|| {
+            late_answer.set(answer::answer(
+                &payload,
+                &HookReply::Context(DEGRADED.to_owned()),
+            ))
+        });
         let mut options = Options::new().observer(log.clone()).lock_wait(LOCK_WAIT);
         options = payload
             .session
@@ -75,23 +100,37 @@ pub fn run(arguments: &[String]) {
             .or_else(|| variable("HANDOFF_SESSION"))
             .into_iter()
             .fold(options, Options::session);
-        options =
-            payload.agent.role.clone().or_else(|| variable("HANDOFF_ACTOR")).into_iter().fold(options, Options::actor);
-        options =
-            std::env::var_os("HANDOFF_DIR").filter(|dir| !dir.is_empty()).into_iter().fold(options, Options::store_dir);
-        (payload.agent.feature, payload.agent.stage) = (variable("HANDOFF_FEATURE"), variable("HANDOFF_STAGE"));
+        options = payload
+            .agent
+            .role
+            .clone()
+            .or_else(|| variable("HANDOFF_ACTOR"))
+            .into_iter()
+            .fold(options, Options::actor);
+        options = std::env::var_os("HANDOFF_DIR")
+            .filter(|dir| !dir.is_empty())
+            .into_iter()
+            .fold(options, Options::store_dir);
+        (payload.agent.feature, payload.agent.stage) =
+            (variable("HANDOFF_FEATURE"), variable("HANDOFF_STAGE"));
         let ledger = options.open(cwd).map_err(|error| error.to_string())?;
         // Cursor also runs Claude Code's hooks, and must not get every answer twice.
         if host != Some(payload.host) && crate::setup::is_wired(ledger.root(), payload.host) {
             return Ok(String::new());
         }
-        let reply = ledger.on_hook(&moment, &payload.agent).map_err(|error| format!("{}: {error}", payload.event))?;
+        let reply = ledger
+            .on_hook(&moment, &payload.agent)
+            .map_err(|error| format!("{}: {error}", payload.event))?;
         Ok::<_, String>(answer::answer(&payload, &reply))
     }));
     let mut stdout = std::io::stdout().lock();
     drop(done);
     match answered {
-        Ok(Ok(answer)) => _ = stdout.write_all(answer.as_bytes()).and_then(|()| stdout.flush()),
+        Ok(Ok(answer)) => {
+            _ = stdout
+                .write_all(answer.as_bytes())
+                .and_then(|()| stdout.flush())
+        }
         Ok(Err(fault)) => log.add(&fault),
         Err(_) => {}
     }
@@ -106,6 +145,9 @@ fn read_payload(host: Host) -> Result<Payload, String> {
     if bytes.len() as u64 > PAYLOAD_BYTES {
         return Err("the payload is over the limit of 64 MiB".to_owned());
     }
-    Payload::parse(host, String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'))
-        .map_err(|error| format!("the payload is not the host's JSON: {error}"))
+    Payload::parse(
+        host,
+        String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'),
+    )
+    .map_err(|error| format!("the payload is not the host's JSON: {error}"))
 }

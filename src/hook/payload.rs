@@ -16,7 +16,8 @@ struct Fields<'a>(HashMap<String, &'a RawValue>);
 
 impl Fields<'_> {
     fn get<T: DeserializeOwned>(&self, keys: &[&str]) -> Option<T> {
-        keys.iter().find_map(|key| serde_json::from_str(self.0.get(*key)?.get()).ok())
+        keys.iter()
+            .find_map(|key| serde_json::from_str(self.0.get(*key)?.get()).ok())
     }
 
     fn text(&self, keys: &[&str]) -> Option<String> {
@@ -38,16 +39,30 @@ pub struct Payload {
 impl Payload {
     pub fn parse(host: Host, text: &str) -> serde_json::Result<Self> {
         let fields = Fields(serde_json::from_str(text)?);
-        let (event, mut agent) = (fields.text(&["hook_event_name"]).unwrap_or_default(), HookAgent::default());
+        let (event, mut agent) = (
+            fields.text(&["hook_event_name"]).unwrap_or_default(),
+            HookAgent::default(),
+        );
         agent.id = fields.text(&["agent_id", "subagent_id"]);
-        agent.role = agent.id.as_ref().and_then(|_| fields.text(&["agent_type", "subagent_type"]));
-        let is_again =
-            fields.get(&["stop_hook_active"]).unwrap_or(false) || fields.get(&["loop_count"]).unwrap_or(0_u64) > 0;
-        let was_cut_off = fields.text(&["status"]).is_some_and(|status| status != "completed");
+        agent.role = agent
+            .id
+            .as_ref()
+            .and_then(|_| fields.text(&["agent_type", "subagent_type"]));
+        let is_again = fields.get(&["stop_hook_active"]).unwrap_or(false)
+            || fields.get(&["loop_count"]).unwrap_or(0_u64) > 0;
+        let was_cut_off = fields
+            .text(&["status"])
+            .is_some_and(|status| status != "completed");
         let is_waiting = agent.id.is_none()
-            && fields.get::<Vec<serde::de::IgnoredAny>>(&["background_tasks"]).is_some_and(|tasks| !tasks.is_empty());
+            && fields
+                .get::<Vec<serde::de::IgnoredAny>>(&["background_tasks"])
+                .is_some_and(|tasks| !tasks.is_empty());
         let moment = match &*event.to_lowercase() {
-            "sessionstart" if fields.text(&["source"]).is_some_and(|source| source == "compact") => {
+            "sessionstart"
+                if fields
+                    .text(&["source"])
+                    .is_some_and(|source| source == "compact") =>
+            {
                 Some(Moment::Compacted)
             }
             "sessionstart" => Some(Moment::Start),
@@ -55,14 +70,25 @@ impl Payload {
             "subagentstart" | "subagentstop" if agent.role.is_none() => None,
             "subagentstart" => Some(Moment::Start),
             "pretooluse" | "beforetool" => tool_call(&fields).map(Moment::BeforeTool),
-            "stop" | "afteragent" | "subagentstop" if is_again || was_cut_off || is_waiting => Some(Moment::StopAgain),
+            "stop" | "afteragent" | "subagentstop" if is_again || was_cut_off || is_waiting => {
+                Some(Moment::StopAgain)
+            }
             "stop" | "afteragent" | "subagentstop" => Some(Moment::Stop),
             "precompact" => Some(Moment::BeforeCompaction),
             "sessionend" => Some(Moment::End),
             _ => None,
         };
-        let cwd = fields.text(&["cwd"]).or_else(|| fields.get::<Vec<String>>(&["workspace_roots"])?.into_iter().next());
-        let host = if fields.0.contains_key("cursor_version") { Host::Cursor } else { host };
+        let cwd = fields.text(&["cwd"]).or_else(|| {
+            fields
+                .get::<Vec<String>>(&["workspace_roots"])?
+                .into_iter()
+                .next()
+        });
+        let host = if fields.0.contains_key("cursor_version") {
+            Host::Cursor
+        } else {
+            host
+        };
         Ok(Self {
             host,
             event,
@@ -78,17 +104,33 @@ fn tool_call(fields: &Fields) -> Option<ToolCall> {
     let input = Fields(serde_json::from_str(fields.0.get("tool_input")?.get()).ok()?);
     let paths = || {
         input
-            .text(&["file_path", "filePath", "notebook_path", "absolute_path", "target_file", "path"])
+            .text(&[
+                "file_path",
+                "filePath",
+                "notebook_path",
+                "absolute_path",
+                "target_file",
+                "path",
+            ])
             .into_iter()
             .collect()
     };
-    let (name, mut call) = (fields.text(&["tool_name"])?.to_lowercase(), ToolCall::default());
+    let (name, mut call) = (
+        fields.text(&["tool_name"])?.to_lowercase(),
+        ToolCall::default(),
+    );
     match &*name {
         "read" | "read_file" => (call.reads, call.line_limit) = (paths(), input.get(&["limit"])),
         "read_many_files" => call.reads = input.get(&["include", "paths"])?,
-        "write" | "edit" | "multiedit" | "notebookedit" | "write_file" | "replace" | "delete" => call.writes = paths(),
-        "apply_patch" | "patch" => call.writes = patched_paths(&input.text(&["command", "patchText", "input"])?),
-        "bash" | "shell" | "run_shell_command" | "powershell" => call.command = input.text(&["command"]),
+        "write" | "edit" | "multiedit" | "notebookedit" | "write_file" | "replace" | "delete" => {
+            call.writes = paths()
+        }
+        "apply_patch" | "patch" => {
+            call.writes = patched_paths(&input.text(&["command", "patchText", "input"])?)
+        }
+        "bash" | "shell" | "run_shell_command" | "powershell" => {
+            call.command = input.text(&["command"])
+        }
         _ => {
             let tool = name
                 .trim_start_matches("mcp")

@@ -27,8 +27,13 @@ impl Ledger {
         self.refuse_the_past()?;
         self.store.restore_if_deleted()?;
         let statement = self.store.checkpoint()?.to_string();
-        let signature = key.map(|key| signing::sign(&self.project.cwd.join(key), &statement)).transpose()?;
-        Ok(SignedCheckpoint { statement, signature })
+        let signature = key
+            .map(|key| signing::sign(&self.project.cwd.join(key), &statement))
+            .transpose()?;
+        Ok(SignedCheckpoint {
+            statement,
+            signature,
+        })
     }
 
     /// As [`verify`](Self::verify), and checks that all that the checkpoint covered is still there.
@@ -41,7 +46,8 @@ impl Ledger {
     ) -> Result<Verification> {
         let (shown, cwd) = (name.display().to_string(), &self.project.cwd);
         let text = read_document(&shown, reader)?;
-        let (statement, signature) = text.split_at(text.find("-----BEGIN SSH SIGNATURE").unwrap_or(text.len()));
+        let (statement, signature) =
+            text.split_at(text.find("-----BEGIN SSH SIGNATURE").unwrap_or(text.len()));
         let checkpoint = Checkpoint::parse(statement).map_err(|line| {
             Error::refused(
                 format!("{shown} is not a whole checkpoint, from line {line}"),
@@ -49,10 +55,17 @@ impl Ledger {
             )
         })?;
         let beside = || std::fs::read_to_string(cwd.join(format!("{shown}.sig"))).ok();
-        let signed = match (Some(signature.to_owned()).filter(|text| !text.is_empty()).or_else(beside), allowed_signers)
-        {
+        let signed = match (
+            Some(signature.to_owned())
+                .filter(|text| !text.is_empty())
+                .or_else(beside),
+            allowed_signers,
+        ) {
             (Some(signature), Some(allowed)) => {
-                format!("signed by {}", signing::signer(&cwd.join(allowed), statement, &signature)?)
+                format!(
+                    "signed by {}",
+                    signing::signer(&cwd.join(allowed), statement, &signature)?
+                )
             }
             (None, Some(_)) => {
                 return Err(Error::refused(
@@ -64,7 +77,10 @@ impl Ledger {
             (None, None) => "which is not signed".to_owned(),
         };
         let mut report = self.verify_against(Some((&checkpoint, &shown)))?;
-        report.notes.push(format!("held against the checkpoint of {}, {signed}", checkpoint.time.to_rfc3339_seconds()));
+        report.notes.push(format!(
+            "held against the checkpoint of {}, {signed}",
+            checkpoint.time.to_rfc3339_seconds()
+        ));
         Ok(report)
     }
 }

@@ -65,31 +65,47 @@ fn in_words(value: &Value) -> String {
         Value::String(text) => text.clone(),
         Value::Object(members) => {
             let said = members.iter().filter(|(key, value)| {
-                (!NOISE.contains(&key.as_str()) || *key == "path") && *key != "id" && !value.is_null()
+                (!NOISE.contains(&key.as_str()) || *key == "path")
+                    && *key != "id"
+                    && !value.is_null()
             });
-            said.map(|(_, value)| in_words(value)).collect::<Vec<_>>().join(" — ")
+            said.map(|(_, value)| in_words(value))
+                .collect::<Vec<_>>()
+                .join(" — ")
         }
         other => other.to_string(),
     }
 }
 
 fn gather(facts: &mut Facts, feature: Option<&str>, part: &str, value: &Value) {
-    let inner = |name: &str| if part.is_empty() { name.to_owned() } else { format!("{part}.{name}") };
+    let inner = |name: &str| {
+        if part.is_empty() {
+            name.to_owned()
+        } else {
+            format!("{part}.{name}")
+        }
+    };
     let mut add = |value: &Value, is_list| {
-        let (values, list) = facts.entry((feature.map(str::to_owned), part.to_owned())).or_default();
+        let (values, list) = facts
+            .entry((feature.map(str::to_owned), part.to_owned()))
+            .or_default();
         (*list, _) = (is_list, values.push(in_words(value)));
     };
     match value {
         Value::Null => {}
         Value::String(text) if text.is_empty() => {}
         Value::Object(members) => {
-            let is_said = |key: &str| part.ends_with("metadata") || (!NOISE.contains(&key) && !NAMES.contains(&key));
+            let is_said = |key: &str| {
+                part.ends_with("metadata") || (!NOISE.contains(&key) && !NAMES.contains(&key))
+            };
             members
                 .iter()
                 .filter(|(key, _)| is_said(key))
                 .for_each(|(key, value)| gather(facts, feature, &inner(key), value));
         }
-        Value::Array(items) if ["roles", "journals", "dispatches", "backlog.stages"].contains(&part) => {
+        Value::Array(items)
+            if ["roles", "journals", "dispatches", "backlog.stages"].contains(&part) =>
+        {
             for item in items {
                 let name: Vec<_> = NAMES.iter().filter_map(|key| item[key].as_str()).collect();
                 gather(facts, feature, &inner(&name.join(":")), item);
@@ -105,14 +121,21 @@ fn facts(replayed: &Value) -> Facts {
     for feature in replayed["features"].as_array().into_iter().flatten() {
         gather(&mut facts, feature["feature"].as_str(), "", feature);
     }
-    ["progress", "memories"].iter().for_each(|part| gather(&mut facts, None, part, &replayed[part]));
+    ["progress", "memories"]
+        .iter()
+        .for_each(|part| gather(&mut facts, None, part, &replayed[part]));
     facts
 }
 
 fn differences(before: &Facts, after: &Facts) -> Vec<Difference> {
     let (mut changes, nothing) = (Vec::new(), (Vec::new(), false));
-    for key in after.keys().chain(before.keys()).collect::<indexmap::IndexSet<_>>() {
-        let [(old, was_list), (new, is_list)] = [before, after].map(|facts| facts.get(key).unwrap_or(&nothing));
+    for key in after
+        .keys()
+        .chain(before.keys())
+        .collect::<indexmap::IndexSet<_>>()
+    {
+        let [(old, was_list), (new, is_list)] =
+            [before, after].map(|facts| facts.get(key).unwrap_or(&nothing));
         let change = |before: Option<&String>, after: Option<&String>| Difference {
             feature: key.0.clone(),
             part: key.1.clone(),
@@ -120,9 +143,18 @@ fn differences(before: &Facts, after: &Facts) -> Vec<Difference> {
             after: after.cloned(),
         };
         if *was_list || *is_list {
-            let [had, has] = [old, new].map(|values| values.iter().collect::<std::collections::HashSet<_>>());
-            changes.extend(old.iter().filter(|value| !has.contains(value)).map(|value| change(Some(value), None)));
-            changes.extend(new.iter().filter(|value| !had.contains(value)).map(|value| change(None, Some(value))));
+            let [had, has] =
+                [old, new].map(|values| values.iter().collect::<std::collections::HashSet<_>>());
+            changes.extend(
+                old.iter()
+                    .filter(|value| !has.contains(value))
+                    .map(|value| change(Some(value), None)),
+            );
+            changes.extend(
+                new.iter()
+                    .filter(|value| !had.contains(value))
+                    .map(|value| change(None, Some(value))),
+            );
         } else if old != new {
             changes.push(change(old.first(), new.first()));
         }
@@ -134,21 +166,38 @@ fn differences(before: &Facts, after: &Facts) -> Vec<Difference> {
 impl Ledger {
     /// What changed from one event or time to another, in one feature or in all.
     /// Without `to` it is up to now, and without either, between the last two handoffs.
-    pub fn diff(&self, from: Option<&str>, to: Option<&str>, feature: Option<&str>) -> Result<Diff> {
+    pub fn diff(
+        &self,
+        from: Option<&str>,
+        to: Option<&str>,
+        feature: Option<&str>,
+    ) -> Result<Diff> {
         self.refuse_the_past()?;
         let cuts = match from {
-            Some(from) => [Some(self.cut(from)?), to.map(|to| self.cut(to)).transpose()?],
+            Some(from) => [
+                Some(self.cut(from)?),
+                to.map(|to| self.cut(to)).transpose()?,
+            ],
             None => self.last_two_handoffs(feature)?,
         };
         let [before, after] = cuts.map(|cut| self.replayed_at(cut, feature));
         let (before, after) = (before?, after?);
         let last = |state: &Value| state["last_event"].as_str().and_then(Hash::from_hex);
-        Ok(Diff { from: last(&before), to: last(&after), changes: differences(&facts(&before), &facts(&after)) })
+        Ok(Diff {
+            from: last(&before),
+            to: last(&after),
+            changes: differences(&facts(&before), &facts(&after)),
+        })
     }
 
     fn last_two_handoffs(&self, feature: Option<&str>) -> Result<[Option<Cut>; 2]> {
-        let selection = Selection { feature, kind: Some(HandoffWritten::TYPE), ..Selection::default() };
-        match &self.query(|snapshot| Ok(snapshot.entries(&selection, Direction::Descending, 2)))?[..] {
+        let selection = Selection {
+            feature,
+            kind: Some(HandoffWritten::TYPE),
+            ..Selection::default()
+        };
+        match &self.query(|snapshot| Ok(snapshot.entries(&selection, Direction::Descending, 2)))?[..]
+        {
             [last, earlier] => Ok([earlier, last].map(|entry| Some(Cut::After(entry.order)))),
             _ => Err(Error::not_found(
                 "there are not two handoffs to compare",

@@ -41,13 +41,20 @@ impl Ledger {
         state: FeatureState,
         reason: Option<&str>,
     ) -> Result<Vec<super::Receipt>> {
-        reason.map_or(Ok(()), |reason| crate::limits::check_document_size("the reason", reason.len()))?;
+        reason.map_or(Ok(()), |reason| {
+            crate::limits::check_document_size("the reason", reason.len())
+        })?;
         self.change_tickets(|work| {
             let mut receipts = Vec::new();
             for feature in work.to_change(which, state)? {
-                let Some(mut draft) = feature::decide_state(&feature, state, reason) else { continue };
+                let Some(mut draft) = feature::decide_state(&feature, state, reason) else {
+                    continue;
+                };
                 if feature.ticket.is_some() && state == FeatureState::Closed {
-                    draft = Draft::new(Some(&feature.name), &work.decide_close(&work.ticket(Some(&feature.name))?)?);
+                    draft = Draft::new(
+                        Some(&feature.name),
+                        &work.decide_close(&work.ticket(Some(&feature.name))?)?,
+                    );
                 }
                 receipts.push(super::Receipt {
                     hash: work.record(draft)?.hash(),
@@ -62,11 +69,20 @@ impl Ledger {
     }
 
     /// The features that [`set_feature_state`](Self::set_feature_state) would change.
-    pub fn features_to_change(&self, which: &FeatureSelection, state: FeatureState) -> Result<Vec<FeatureSummary>> {
+    pub fn features_to_change(
+        &self,
+        which: &FeatureSelection,
+        state: FeatureState,
+    ) -> Result<Vec<FeatureSummary>> {
         let work = self.reading()?;
         let features = work.to_change(which, state).and_then(|features| {
-            let mut gated = features.iter().filter(|feature| feature.ticket.is_some() && state == FeatureState::Closed);
-            gated.try_for_each(|feature| work.decide_close(&work.ticket(Some(&feature.name))?).map(drop))?;
+            let mut gated = features
+                .iter()
+                .filter(|feature| feature.ticket.is_some() && state == FeatureState::Closed);
+            gated.try_for_each(|feature| {
+                work.decide_close(&work.ticket(Some(&feature.name))?)
+                    .map(drop)
+            })?;
             Ok(features)
         });
         Ok(work.finish(features)?.into_iter().map(Into::into).collect())
@@ -78,7 +94,10 @@ impl Work<'_> {
         let mut features: Vec<_> = self.ask(|snapshot| match which {
             FeatureSelection::Named(names) => {
                 let distinct: indexmap::IndexSet<_> = names.iter().collect();
-                distinct.into_iter().map(|name| feature::require(&snapshot.state, name)).collect()
+                distinct
+                    .into_iter()
+                    .map(|name| feature::require(&snapshot.state, name))
+                    .collect()
             }
             FeatureSelection::Idle(age) => {
                 let since = Timestamp::now().before(*age);
@@ -87,7 +106,10 @@ impl Work<'_> {
                         && (feature.is_open() || wanted == FeatureState::Open)
                         && (feature.ticket.is_none() || wanted != FeatureState::Closed)
                 };
-                Ok(feature::all(&snapshot.state).into_iter().filter(is_meant).collect())
+                Ok(feature::all(&snapshot.state)
+                    .into_iter()
+                    .filter(is_meant)
+                    .collect())
             }
         })?;
         features.retain(|feature| feature.state != wanted);

@@ -47,28 +47,62 @@ fn group(kind: &str) -> &str {
 
 pub(super) fn terms_of(event: &Event) -> String {
     let (header, mentions) = (event.header(), Mentions::of(event.body()));
-    let named = [("feature", &header.feature), ("session", &header.session), ("branch", &header.branch)];
-    let named = named.into_iter().filter_map(|(kind, value)| Some((kind, value.as_deref()?)));
-    let commits =
-        COMMIT_DIGITS.into_iter().filter_map(|digits| Some(("commit", header.commit.as_deref()?.get(..digits)?)));
-    let roles = mentions.roles.iter().chain([&header.actor]).map(|role| ("role", role.as_str()));
+    let named = [
+        ("feature", &header.feature),
+        ("session", &header.session),
+        ("branch", &header.branch),
+    ];
+    let named = named
+        .into_iter()
+        .filter_map(|(kind, value)| Some((kind, value.as_deref()?)));
+    let commits = COMMIT_DIGITS
+        .into_iter()
+        .filter_map(|digits| Some(("commit", header.commit.as_deref()?.get(..digits)?)));
+    let roles = mentions
+        .roles
+        .iter()
+        .chain([&header.actor])
+        .map(|role| ("role", role.as_str()));
     let paths = mentions
         .paths
         .iter()
-        .flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at]).chain([path.as_str()]))
+        .flat_map(|path| {
+            path.match_indices('/')
+                .map(|(at, _)| &path[..at])
+                .chain([path.as_str()])
+        })
         .map(|path| ("path", path));
-    let always = [("type", &*header.kind), ("type", group(&header.kind)), ("actor", &header.actor)];
-    let facets: std::collections::BTreeSet<_> = named.chain(commits).chain(roles).chain(paths).chain(always).collect();
-    facets.into_iter().map(|(kind, value)| facet(kind, value) + " ").collect::<String>()
+    let always = [
+        ("type", &*header.kind),
+        ("type", group(&header.kind)),
+        ("actor", &header.actor),
+    ];
+    let facets: std::collections::BTreeSet<_> = named
+        .chain(commits)
+        .chain(roles)
+        .chain(paths)
+        .chain(always)
+        .collect();
+    facets
+        .into_iter()
+        .map(|(kind, value)| facet(kind, value) + " ")
+        .collect::<String>()
         + &terms::indexed(&format!("{} {}", event.feature(), mentions.words))
 }
 
 impl LogFilter {
     /// The index's query; none if the ledger's own order serves as well.
     pub(super) fn query(&self) -> Option<String> {
-        let commit =
-            self.commit.as_deref().and_then(|commit| COMMIT_DIGITS.into_iter().find_map(|digits| commit.get(..digits)));
-        let path = self.path.as_deref().map(plain_path).filter(|path| path != ".");
+        let commit = self.commit.as_deref().and_then(|commit| {
+            COMMIT_DIGITS
+                .into_iter()
+                .find_map(|digits| commit.get(..digits))
+        });
+        let path = self
+            .path
+            .as_deref()
+            .map(plain_path)
+            .filter(|path| path != ".");
         let named = [
             ("type", &self.kind),
             ("actor", &self.actor),
@@ -90,35 +124,51 @@ impl LogFilter {
                 .map(|feature| (facet("feature", feature), false))
                 .collect::<Vec<_>>(),
         );
-        let quoted: Vec<_> =
-            terms.iter().map(|(term, is_start)| format!("\"{term}\"{}", if *is_start { "*" } else { "" })).collect();
+        let quoted: Vec<_> = terms
+            .iter()
+            .map(|(term, is_start)| format!("\"{term}\"{}", if *is_start { "*" } else { "" }))
+            .collect();
         (!quoted.is_empty()).then(|| quoted.join(" AND "))
     }
 
     /// The index may offer too much. Only the words are taken on its trust.
     pub(super) fn admits(&self, event: &Event) -> bool {
         let header = event.header();
-        let is = |wanted: &Option<String>, found: &Option<String>| wanted.is_none() || wanted == found;
+        let is =
+            |wanted: &Option<String>, found: &Option<String>| wanted.is_none() || wanted == found;
         let mentions = std::cell::LazyCell::new(|| Mentions::of(event.body()));
-        self.kind.as_deref().is_none_or(|kind| header.kind == kind || group(&header.kind) == kind)
-            && self.actor.as_ref().is_none_or(|actor| header.actor == *actor)
+        self.kind
+            .as_deref()
+            .is_none_or(|kind| header.kind == kind || group(&header.kind) == kind)
+            && self
+                .actor
+                .as_ref()
+                .is_none_or(|actor| header.actor == *actor)
             && is(&self.feature, &header.feature)
             && is(&self.session, &header.session)
             && is(&self.branch, &header.branch)
-            && self
-                .commit
-                .as_ref()
-                .is_none_or(|start| header.commit.as_ref().is_some_and(|commit| commit.starts_with(start)))
+            && self.commit.as_ref().is_none_or(|start| {
+                header
+                    .commit
+                    .as_ref()
+                    .is_some_and(|commit| commit.starts_with(start))
+            })
             && self.since.is_none_or(|since| header.time >= since)
             && self.until.is_none_or(|until| header.time <= until)
-            && self.role.as_ref().is_none_or(|role| header.actor == *role || mentions.roles.contains(role))
             && self
-                .path
+                .role
                 .as_ref()
-                .is_none_or(|wanted| mentions.paths.iter().any(|path| covers(&plain_path(wanted), path)))
+                .is_none_or(|role| header.actor == *role || mentions.roles.contains(role))
+            && self.path.as_ref().is_none_or(|wanted| {
+                mentions
+                    .paths
+                    .iter()
+                    .any(|path| covers(&plain_path(wanted), path))
+            })
             && self.text.as_ref().is_none_or(|text| {
                 // Marks alone are no words, and are looked for as they are.
-                event.body().is_some() && (!terms::required(text).is_empty() || mentions.words.contains(text))
+                event.body().is_some()
+                    && (!terms::required(text).is_empty() || mentions.words.contains(text))
             })
     }
 }

@@ -7,7 +7,12 @@ use crate::model::guard::{Access, Permission, Target};
 use crate::model::ticket::{self, StageGuard};
 use crate::text::{shell_flag, shell_word};
 
-pub(super) fn stage_permission(guard: &StageGuard, access: Access, target: Target, session_flag: &str) -> Permission {
+pub(super) fn stage_permission(
+    guard: &StageGuard,
+    access: Access,
+    target: Target,
+    session_flag: &str,
+) -> Permission {
     let refusal = guard.writes.refusal(&target).filter(|_| access == Access::Write).map(|why| {
         let stage = format!("{} {}", shell_word(&guard.stage), shell_flag("--feature", &guard.feature));
         format!("stage {} may not write {}: it {why}. Leave that to the stage that owns it; `handoff stage cancel {stage}{session_flag}` ends this one", guard.stage, target.real)
@@ -16,8 +21,15 @@ pub(super) fn stage_permission(guard: &StageGuard, access: Access, target: Targe
 }
 
 impl Ledger {
-    pub(super) fn dispatch_permission(&self, guard: &DispatchGuard, access: Access, target: Target) -> Permission {
-        let refusal = guard.refusal(access, &target, &self.session_flag(), || self.project.birth(&target.real));
+    pub(super) fn dispatch_permission(
+        &self,
+        guard: &DispatchGuard,
+        access: Access,
+        target: Target,
+    ) -> Permission {
+        let refusal = guard.refusal(access, &target, &self.session_flag(), || {
+            self.project.birth(&target.real)
+        });
         target.permission(refusal)
     }
 
@@ -27,10 +39,14 @@ impl Ledger {
             Some(guard) => Ok(Ok(guard)),
             None => {
                 let summary = dispatch::require(&snapshot.state, id)?.summary;
-                Ok(dispatch::guard(&snapshot.state, &summary.id).filter(|_| summary.state.is_out()).ok_or(summary))
+                Ok(dispatch::guard(&snapshot.state, &summary.id)
+                    .filter(|_| summary.state.is_out())
+                    .ok_or(summary))
             }
         })?;
-        let target = self.project.target(&self.project.cwd, path, self.store.home());
+        let target = self
+            .project
+            .target(&self.project.cwd, path, self.store.home());
         Ok(match guard {
             Ok(guard) => self.dispatch_permission(&guard, access, target),
             Err(ended) => target.permission(Some(format!(
@@ -42,19 +58,28 @@ impl Ledger {
     }
 
     /// Whether the feature's running stage may read or write a path. Only its writes are limited.
-    pub fn stage_allows(&self, feature: Option<&str>, access: Access, path: &str) -> Result<Permission> {
+    pub fn stage_allows(
+        &self,
+        feature: Option<&str>,
+        access: Access,
+        path: &str,
+    ) -> Result<Permission> {
         let guard = self.look(|work| {
             let feature = work.ticket(feature)?.feature;
             work.ask(|snapshot| {
                 ticket::guard(&snapshot.state, &feature).ok_or_else(|| {
-                    Error::not_found(format!("no stage of `{feature}` is running"), "see `handoff stage list`")
+                    Error::not_found(
+                        format!("no stage of `{feature}` is running"),
+                        "see `handoff stage list`",
+                    )
                 })
             })
         })?;
         Ok(stage_permission(
             &guard,
             access,
-            self.project.target(&self.project.cwd, path, self.store.home()),
+            self.project
+                .target(&self.project.cwd, path, self.store.home()),
             &self.session_flag(),
         ))
     }

@@ -38,18 +38,27 @@ fn page(
             (entries, end)
         }
         Some((lookup, query)) => {
-            let lowest = filter.since.map_or(0, |since| since.micros().clamp(0, MAX_CLOCK as i64 / 2) as u64);
+            let lowest = filter.since.map_or(0, |since| {
+                since.micros().clamp(0, MAX_CLOCK as i64 / 2) as u64
+            });
             let rows = lookup.newest(
                 query,
-                row_of(lowest, Hash::default())..before.map_or(i64::MAX, |before| row_of(before.clock, before.hash)),
+                row_of(lowest, Hash::default())
+                    ..before.map_or(i64::MAX, |before| row_of(before.clock, before.hash)),
                 size,
             )?;
             let end = rows.get(size - 1).map(|row| order_of(*row));
             let at = |row: &i64| {
                 let first = order_of(*row);
                 let around = Selection {
-                    after: first.clock.checked_sub(1).map(|clock| Order { clock, hash: Hash([0xff; 32]) }),
-                    before: Some(Order { clock: first.clock + 1, hash: Hash::default() }),
+                    after: first.clock.checked_sub(1).map(|clock| Order {
+                        clock,
+                        hash: Hash([0xff; 32]),
+                    }),
+                    before: Some(Order {
+                        clock: first.clock + 1,
+                        hash: Hash::default(),
+                    }),
                     ..Selection::default()
                 };
                 let mut entries = snapshot.entries(&around, Direction::Descending, usize::MAX);
@@ -59,7 +68,14 @@ fn page(
             (rows.iter().flat_map(at).collect(), end)
         }
     };
-    Ok((entries.iter().filter_map(|entry| snapshot.event(entry)).map(|event| snapshot.shown(event)).collect(), end))
+    Ok((
+        entries
+            .iter()
+            .filter_map(|entry| snapshot.event(entry))
+            .map(|event| snapshot.shown(event))
+            .collect(),
+        end,
+    ))
 }
 
 impl Event {
@@ -71,7 +87,11 @@ impl Event {
 
 impl Ledger {
     /// Passes the matching events to `visit`, newest first, until it breaks.
-    pub fn log(&self, filter: &LogFilter, mut visit: impl FnMut(Event) -> ControlFlow<()>) -> Result<()> {
+    pub fn log(
+        &self,
+        filter: &LogFilter,
+        mut visit: impl FnMut(Event) -> ControlFlow<()>,
+    ) -> Result<()> {
         let filter = self.resolved(filter);
         let (query, mut before) = (filter.query(), None);
         let mut work = self.reading()?;
@@ -80,15 +100,27 @@ impl Ledger {
             query
                 .as_ref()
                 .map(|_| match self.at {
-                    Some(_) => self.store.lookup(self.store.read()?.snapshot(), terms_of, afresh),
-                    None => self.store.lookup(work.session.borrow().snapshot(), terms_of, afresh),
+                    Some(_) => self
+                        .store
+                        .lookup(self.store.read()?.snapshot(), terms_of, afresh),
+                    None => self
+                        .store
+                        .lookup(work.session.borrow().snapshot(), terms_of, afresh),
                 })
                 .transpose()
         };
         let mut lookup = open(&work, false)?;
         for size in PAGES.into_iter().chain(std::iter::repeat(PAGES[2])) {
             let next = |lookup: &Option<Lookup>| {
-                work.ask(|snapshot| page(snapshot, &filter, lookup.as_ref().zip(query.as_deref()), before, size))
+                work.ask(|snapshot| {
+                    page(
+                        snapshot,
+                        &filter,
+                        lookup.as_ref().zip(query.as_deref()),
+                        before,
+                        size,
+                    )
+                })
             };
             let (events, end) = next(&lookup).or_else(|_| {
                 lookup = open(&work, true)?;
@@ -97,7 +129,11 @@ impl Ledger {
             before = end;
             // A reader of the cache would keep writers from saving it for as long as a pager is open.
             let kept = work.session.get_mut().is_uncached().then_some(work);
-            let stopped = events.into_iter().filter(|event| filter.admits(event)).try_for_each(&mut visit).is_break();
+            let stopped = events
+                .into_iter()
+                .filter(|event| filter.admits(event))
+                .try_for_each(&mut visit)
+                .is_break();
             work = kept.map_or_else(|| self.reading(), Ok)?;
             if stopped || before.is_none() {
                 break;
@@ -117,24 +153,44 @@ impl Ledger {
         let (mut reached, mut newest) = (self.store.read()?.snapshot().end(), Vec::new());
         self.log(filter, |event| {
             newest.extend((newest.len() < last).then_some(event));
-            if newest.len() < last { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            if newest.len() < last {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
         })?;
         let mut given: HashSet<_> = newest.iter().map(Event::hash).collect();
-        while newest.drain(..).rev().try_for_each(&mut visit).is_continue() {
+        while newest
+            .drain(..)
+            .rev()
+            .try_for_each(&mut visit)
+            .is_continue()
+        {
             std::thread::sleep(Duration::from_millis(200));
             let (session, mut fresh) = (self.store.read()?, BTreeSet::new());
             // After a redaction the lines have moved, and we go on from the end.
-            let start = if session.snapshot().continues(&reached) { reached } else { session.snapshot().end() };
-            reached = session
-                .snapshot()
-                .each_unsent(&start, |event| ControlFlow::Continue(_ = fresh.insert(event.order())))?;
+            let start = if session.snapshot().continues(&reached) {
+                reached
+            } else {
+                session.snapshot().end()
+            };
+            reached = session.snapshot().each_unsent(&start, |event| {
+                ControlFlow::Continue(_ = fresh.insert(event.order()))
+            })?;
             drop(session);
-            let Some(oldest) = fresh.first() else { continue };
+            let Some(oldest) = fresh.first() else {
+                continue;
+            };
             self.log(filter, |event| {
                 let is_past = event.order() < *oldest;
-                newest
-                    .extend(Some(event).filter(|event| fresh.contains(&event.order()) && !given.remove(&event.hash())));
-                if is_past { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                newest.extend(Some(event).filter(|event| {
+                    fresh.contains(&event.order()) && !given.remove(&event.hash())
+                }));
+                if is_past {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
             })?;
         }
         Ok(())
@@ -152,14 +208,21 @@ impl Ledger {
             ])
         };
         let commit = filter.commit.as_ref().map(|commit| {
-            if commit.bytes().all(|byte| byte.is_ascii_hexdigit()) { None } else { named(commit) }
-                .as_ref()
-                .unwrap_or(commit)
-                .trim()
-                .to_lowercase()
+            if commit.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+                None
+            } else {
+                named(commit)
+            }
+            .as_ref()
+            .unwrap_or(commit)
+            .trim()
+            .to_lowercase()
         });
         LogFilter {
-            path: filter.path.as_ref().map(|path| self.project.locate(path).unwrap_or_else(|| path.clone())),
+            path: filter
+                .path
+                .as_ref()
+                .map(|path| self.project.locate(path).unwrap_or_else(|| path.clone())),
             commit,
             ..filter.clone()
         }
@@ -177,7 +240,9 @@ impl Ledger {
             source: model::Source,
         }
         let event = self.event(prefix)?;
-        let sourced = event.body().and_then(|body| serde_json::from_str::<Sourced>(body).ok());
+        let sourced = event
+            .body()
+            .and_then(|body| serde_json::from_str::<Sourced>(body).ok());
         sourced.map(|sourced| sourced.source.text).ok_or_else(|| {
             crate::Error::not_found(
                 format!("event {} holds no document", event.hash().short()),

@@ -8,7 +8,9 @@ use super::work::{Receipt, Work};
 use crate::error::{Error, Result};
 use crate::event::Timestamp;
 use crate::limits;
-use crate::model::index::{self, ContextIndex, FilesAdded, IndexCreated, Metadata, OutputAdded, PathRemoved};
+use crate::model::index::{
+    self, ContextIndex, FilesAdded, IndexCreated, Metadata, OutputAdded, PathRemoved,
+};
 use crate::model::{Body, Draft};
 use crate::text::shell_word;
 
@@ -31,12 +33,18 @@ impl IndexFiles {
 
     /// Sets the standards and guides, of which each agent gets those that concern it.
     pub fn context(self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { context: paths.into_iter().map(Into::into).collect(), ..self }
+        Self {
+            context: paths.into_iter().map(Into::into).collect(),
+            ..self
+        }
     }
 
     /// Sets the existing code to look at.
     pub fn reference(self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { reference: paths.into_iter().map(Into::into).collect(), ..self }
+        Self {
+            reference: paths.into_iter().map(Into::into).collect(),
+            ..self
+        }
     }
 }
 
@@ -56,13 +64,18 @@ impl Ledger {
     /// Gives a feature its context index. A second one is refused.
     pub fn create_index(&self, feature: &str, files: &IndexFiles) -> Result<Receipt> {
         limits::check_name("feature", feature)?;
-        let (context_files, reference_files) =
-            (self.stored_paths(&files.context)?, self.stored_paths(&files.reference)?);
+        let (context_files, reference_files) = (
+            self.stored_paths(&files.context)?,
+            self.stored_paths(&files.reference)?,
+        );
         self.change(|work| {
             let file = work.ask(|snapshot| match index::find(&snapshot.state, feature) {
                 Some(_) => Err(Error::refused(
                     format!("feature `{feature}` has a context index already"),
-                    format!("add to it with `handoff index add-files {}`", shell_word(feature)),
+                    format!(
+                        "add to it with `handoff index add-files {}`",
+                        shell_word(feature)
+                    ),
                 )),
                 None => Ok(index::file_for(&snapshot.state, feature)),
             })?;
@@ -77,7 +90,13 @@ impl Ledger {
     }
 
     /// Records that an agent produced a file, with the hash of what it holds. The file need not exist yet.
-    pub fn add_output(&self, feature: &str, agent: &str, path: &str, metadata: &Metadata) -> Result<Receipt> {
+    pub fn add_output(
+        &self,
+        feature: &str,
+        agent: &str,
+        path: &str,
+        metadata: &Metadata,
+    ) -> Result<Receipt> {
         limits::check_name("agent", agent)?;
         let path = self.stored_path(path)?;
         let content_hash = self
@@ -85,7 +104,12 @@ impl Ledger {
             .relative(&self.project.root, &path)
             .and_then(|path| self.project.hash_path(&path))
             .map(|file| file.hash);
-        let body = OutputAdded { agent: agent.to_owned(), path, content_hash, metadata: metadata.clone() };
+        let body = OutputAdded {
+            agent: agent.to_owned(),
+            path,
+            content_hash,
+            metadata: metadata.clone(),
+        };
         self.change(|work| {
             work.ask(|snapshot| index::require(&snapshot.state, feature))?;
             if metadata.bytes() > SMALL_METADATA {
@@ -105,7 +129,10 @@ impl Ledger {
             reference_files: self.stored_paths(&files.reference)?,
         };
         if body.context_files.is_empty() && body.reference_files.is_empty() {
-            return Err(Error::usage("no file is named", "give --context-files or --reference-files"));
+            return Err(Error::usage(
+                "no file is named",
+                "give --context-files or --reference-files",
+            ));
         }
         self.change(|work| {
             work.ask(|snapshot| index::require(&snapshot.state, feature))
@@ -115,18 +142,25 @@ impl Ledger {
 
     /// Takes a path out of all of an index's lists. The file is not touched.
     pub fn remove_from_index(&self, feature: &str, path: &str) -> Result<Receipt> {
-        let spellings = [Some(self.stored_path(path)?), Some(path.to_owned()), self.project.locate(path)];
+        let spellings = [
+            Some(self.stored_path(path)?),
+            Some(path.to_owned()),
+            self.project.locate(path),
+        ];
         self.change(|work| {
             let path = work.ask(|snapshot| {
                 let head = index::require(&snapshot.state, feature)?;
-                spellings.iter().flatten().find(|path| index::lists(&snapshot.state, &head, path)).cloned().ok_or_else(
-                    || {
+                spellings
+                    .iter()
+                    .flatten()
+                    .find(|path| index::lists(&snapshot.state, &head, path))
+                    .cloned()
+                    .ok_or_else(|| {
                         Error::not_found(
                             format!("the index does not list {path}"),
                             format!("see `handoff index show {}`", shell_word(feature)),
                         )
-                    },
-                )
+                    })
             })?;
             work.change_index(feature, &PathRemoved { path })
         })
@@ -134,18 +168,26 @@ impl Ledger {
 
     /// A feature's whole index.
     pub fn index(&self, feature: &str) -> Result<ContextIndex> {
-        self.query(|snapshot| index::require(&snapshot.state, feature).map(|head| index::whole(&snapshot.state, head)))
+        self.query(|snapshot| {
+            index::require(&snapshot.state, feature).map(|head| index::whole(&snapshot.state, head))
+        })
     }
 
     /// Every index, by its feature's name.
     pub fn indexes(&self) -> Result<Vec<IndexSummary>> {
         self.query(|snapshot| {
             let summary = |head: index::Head| IndexSummary {
-                agents: index::agents(&snapshot.state, &head.feature).into_iter().map(|agent| agent.name).collect(),
+                agents: index::agents(&snapshot.state, &head.feature)
+                    .into_iter()
+                    .map(|agent| agent.name)
+                    .collect(),
                 updated: head.updated,
                 feature: head.feature,
             };
-            Ok(index::all(&snapshot.state).into_iter().map(summary).collect())
+            Ok(index::all(&snapshot.state)
+                .into_iter()
+                .map(summary)
+                .collect())
         })
     }
 
@@ -157,7 +199,11 @@ impl Ledger {
             !std::path::Path::new(typed).is_absolute()
                 && self.project.relative(&self.project.root, typed).as_ref() == Some(located)
         };
-        Ok(self.project.locate(typed).filter(|located| !holds_from_top(located)).unwrap_or_else(|| typed.to_owned()))
+        Ok(self
+            .project
+            .locate(typed)
+            .filter(|located| !holds_from_top(located))
+            .unwrap_or_else(|| typed.to_owned()))
     }
 
     pub(super) fn stored_paths(&self, typed: &[String]) -> Result<Vec<String>> {
@@ -169,7 +215,10 @@ impl Ledger {
 impl Work<'_> {
     pub(super) fn index_will_change(&mut self, feature: &str) -> Result<()> {
         let file = self.ask(|snapshot| Ok(index::file_for(&snapshot.state, feature)))?;
-        self.will_change(View::Index { feature: feature.to_owned(), file })
+        self.will_change(View::Index {
+            feature: feature.to_owned(),
+            file,
+        })
     }
 
     fn change_index(&mut self, feature: &str, body: &impl Body) -> Result<Receipt> {

@@ -20,7 +20,11 @@ impl Ledger {
 }
 
 impl Work<'_> {
-    fn settle_item(&mut self, id: &str, decide: impl Fn(&Held) -> Result<Draft>) -> Result<Receipt> {
+    fn settle_item(
+        &mut self,
+        id: &str,
+        decide: impl Fn(&Held) -> Result<Draft>,
+    ) -> Result<Receipt> {
         let held = self.ask(|snapshot| items::resolve(&snapshot.state, id))?;
         let draft = decide(&held)?;
         match (&held.item.feature, &held.item.role) {

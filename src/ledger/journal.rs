@@ -8,7 +8,9 @@ use super::work::{Receipt, Work};
 use crate::error::{Error, Result};
 use crate::event::Timestamp;
 use crate::limits;
-use crate::model::journal::{self, CompletedStage, DecisionMade, Journal, JournalUpdate, JournalUpdated, Kept};
+use crate::model::journal::{
+    self, CompletedStage, DecisionMade, Journal, JournalUpdate, JournalUpdated, Kept,
+};
 use crate::model::{Body, Draft};
 
 /// A new journal.
@@ -26,13 +28,25 @@ pub struct JournalReceipt {
 /// Each method that takes an `id` also takes a feature's name, for its latest journal.
 impl Ledger {
     /// Begins a journal for a feature, with whatever is known at the start.
-    pub fn create_journal(&self, feature: &str, request: &str, start: &JournalUpdate) -> Result<JournalReceipt> {
+    pub fn create_journal(
+        &self,
+        feature: &str,
+        request: &str,
+        start: &JournalUpdate,
+    ) -> Result<JournalReceipt> {
         let start = self.with_stored_paths(start)?;
         self.change(|work| {
-            let body = work
-                .ask(|snapshot| journal::decide_create(&snapshot.state, feature, request, &start, Timestamp::now()))?;
-            work.will_change(View::Journal { id: body.id.clone(), folder: body.folder.clone() })?;
-            Ok(JournalReceipt { receipt: work.conclude_journal(feature, &body)?, id: body.id })
+            let body = work.ask(|snapshot| {
+                journal::decide_create(&snapshot.state, feature, request, &start, Timestamp::now())
+            })?;
+            work.will_change(View::Journal {
+                id: body.id.clone(),
+                folder: body.folder.clone(),
+            })?;
+            Ok(JournalReceipt {
+                receipt: work.conclude_journal(feature, &body)?,
+                id: body.id,
+            })
         })
     }
 
@@ -48,21 +62,41 @@ impl Ledger {
     }
 
     /// Notes that a stage is complete. It is only a note, and passes no gate.
-    pub fn complete_journal_stage(&self, id: &str, stage: &str, outputs: &[String]) -> Result<Receipt> {
+    pub fn complete_journal_stage(
+        &self,
+        id: &str,
+        stage: &str,
+        outputs: &[String],
+    ) -> Result<Receipt> {
         limits::check_not_blank("stage", stage)?;
         self.extend_journal(
             id,
             &JournalUpdate::default(),
-            Some(CompletedStage { name: stage.to_owned(), outputs: self.stored_paths(outputs)? }),
+            Some(CompletedStage {
+                name: stage.to_owned(),
+                outputs: self.stored_paths(outputs)?,
+            }),
         )
     }
 
     /// Adds a decision to those that stand for the journal's feature, which its handoffs share.
-    pub fn add_decision(&self, id: &str, decision: &str, rationale: Option<&str>) -> Result<Receipt> {
+    pub fn add_decision(
+        &self,
+        id: &str,
+        decision: &str,
+        rationale: Option<&str>,
+    ) -> Result<Receipt> {
         limits::check_not_blank("decision", decision)?;
-        let body = DecisionMade { decision: decision.to_owned(), rationale: rationale.map(str::to_owned), time: None };
+        let body = DecisionMade {
+            decision: decision.to_owned(),
+            rationale: rationale.map(str::to_owned),
+            time: None,
+        };
         self.change(|work| {
-            let feature = work.ask(|snapshot| journal::require(&snapshot.state, id))?.journal.feature;
+            let feature = work
+                .ask(|snapshot| journal::require(&snapshot.state, id))?
+                .journal
+                .feature;
             work.standing_items_changed(&feature)?;
             work.conclude_journal(&feature, &body)
         })
@@ -71,7 +105,8 @@ impl Ledger {
     /// A journal, with its feature's decisions.
     pub fn journal(&self, id: &str) -> Result<Journal> {
         self.query(|snapshot| {
-            journal::require(&snapshot.state, id).map(|kept| journal::with_decisions(&snapshot.state, kept.journal))
+            journal::require(&snapshot.state, id)
+                .map(|kept| journal::with_decisions(&snapshot.state, kept.journal))
         })
     }
 
@@ -85,20 +120,40 @@ impl Ledger {
         })
     }
 
-    fn extend_journal(&self, id: &str, changes: &JournalUpdate, stage: Option<CompletedStage>) -> Result<Receipt> {
+    fn extend_journal(
+        &self,
+        id: &str,
+        changes: &JournalUpdate,
+        stage: Option<CompletedStage>,
+    ) -> Result<Receipt> {
         self.change(|work| {
-            let Kept { hash, folder, journal } = work.ask(|snapshot| journal::require(&snapshot.state, id))?;
-            work.will_change(View::Journal { id: journal.id, folder })?;
+            let Kept {
+                hash,
+                folder,
+                journal,
+            } = work.ask(|snapshot| journal::require(&snapshot.state, id))?;
+            work.will_change(View::Journal {
+                id: journal.id,
+                folder,
+            })?;
             work.conclude_journal(
                 &journal.feature,
-                &JournalUpdated { journal: hash, changes: changes.clone(), stage: stage.clone() },
+                &JournalUpdated {
+                    journal: hash,
+                    changes: changes.clone(),
+                    stage: stage.clone(),
+                },
             )
         })
     }
 
     fn with_stored_paths(&self, update: &JournalUpdate) -> Result<JournalUpdate> {
-        let [context_files, reference_files, files] =
-            [&update.context_files, &update.reference_files, &update.files].map(|paths| self.stored_paths(paths));
+        let [context_files, reference_files, files] = [
+            &update.context_files,
+            &update.reference_files,
+            &update.files,
+        ]
+        .map(|paths| self.stored_paths(paths));
         Ok(JournalUpdate {
             context_files: context_files?,
             reference_files: reference_files?,
@@ -118,6 +173,8 @@ impl Work<'_> {
     /// Marks the feature's journals, which show its decisions.
     pub(super) fn journals_changed(&mut self, feature: &str) -> Result<()> {
         let journals = self.ask(|snapshot| Ok(journal::all(&snapshot.state, Some(feature))))?;
-        journals.into_iter().try_for_each(|kept| self.will_change(View::of_journal(kept)))
+        journals
+            .into_iter()
+            .try_for_each(|kept| self.will_change(View::of_journal(kept)))
     }
 }

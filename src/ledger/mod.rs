@@ -57,7 +57,9 @@ pub use upkeep::Finding;
 pub use views::{RenderedView, ViewState};
 pub use why::{Coverage, Producer, Provenance};
 pub use work::Receipt;
-pub use workflow::{Closed, Closing, NewFeature, Runner, StageOutcome, StageRequest, WorkflowCheck, WorkflowInit};
+pub use workflow::{
+    Closed, Closing, NewFeature, Runner, StageOutcome, StageRequest, WorkflowCheck, WorkflowInit,
+};
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -95,39 +97,61 @@ impl Options {
 
     /// Names who records events.
     pub fn actor(self, actor: impl Into<String>) -> Self {
-        Self { actor: Some(actor.into()), ..self }
+        Self {
+            actor: Some(actor.into()),
+            ..self
+        }
     }
 
     /// Names the host's conversation, which picks the feature to continue and to resume.
     pub fn session(self, session: impl Into<String>) -> Self {
-        Self { session: Some(session.into()), ..self }
+        Self {
+            session: Some(session.into()),
+            ..self
+        }
     }
 
     /// Keeps the log in this folder, in place of the project's `.handoff`.
     pub fn store_dir(self, dir: impl Into<PathBuf>) -> Self {
-        Self { store_dir: Some(dir.into()), ..self }
+        Self {
+            store_dir: Some(dir.into()),
+            ..self
+        }
     }
 
     /// Reads the ledger as it was at an event's hash prefix, a time or a date. Writes are refused.
     pub fn at(self, reference: impl Into<String>) -> Self {
-        Self { at: Some(reference.into()), ..self }
+        Self {
+            at: Some(reference.into()),
+            ..self
+        }
     }
 
     /// Waits this long for the lock, in place of ten seconds.
     pub fn lock_wait(self, wait: Duration) -> Self {
-        Self { lock_wait: Some(wait), ..self }
+        Self {
+            lock_wait: Some(wait),
+            ..self
+        }
     }
 
     /// Sends notes, warnings and progress to `observer`.
     pub fn observer(self, observer: Arc<dyn Observer>) -> Self {
-        Self { observer: Some(observer), ..self }
+        Self {
+            observer: Some(observer),
+            ..self
+        }
     }
 
     /// Opens the ledger of the project that holds `dir`. Nothing is created until something is written.
     pub fn open(self, dir: impl AsRef<Path>) -> Result<Ledger> {
         let project = Project::discover(dir.as_ref())?;
         let observer = self.observer.unwrap_or_else(|| Arc::new(Silent));
-        let annexes = if self.store_dir.is_some() { Annexes::default() } else { project.annexes() };
+        let annexes = if self.store_dir.is_some() {
+            Annexes::default()
+        } else {
+            project.annexes()
+        };
         let (store_dir, spare) = match self.store_dir {
             Some(dir) => {
                 let dir = std::path::absolute(project.cwd.join(&dir)).doing("find", &dir)?;
@@ -136,13 +160,24 @@ impl Options {
             None => project.store_dirs(),
         };
         let meanings = Meanings::new(project.config.headings.clone());
-        let unknown_headings = meanings.unknown_names().map(|name| format!("headings.{name}"));
-        for key in project.config.unknown_keys.iter().cloned().chain(unknown_headings) {
-            observer.warning(&format!("ignoring `{key}` in .handoff/config.toml, which this version does not know"));
+        let unknown_headings = meanings
+            .unknown_names()
+            .map(|name| format!("headings.{name}"));
+        for key in project
+            .config
+            .unknown_keys
+            .iter()
+            .cloned()
+            .chain(unknown_headings)
+        {
+            observer.warning(&format!(
+                "ignoring `{key}` in .handoff/config.toml, which this version does not know"
+            ));
         }
         let named = |what, name: Option<String>| {
             let name = name.filter(|name| !name.is_empty() && name != UNKNOWN);
-            name.map(|name| limits::check_name(what, &name).map(|()| name)).transpose()
+            name.map(|name| limits::check_name(what, &name).map(|()| name))
+                .transpose()
         };
         Ok(Ledger {
             actor: named("actor", self.actor)?.unwrap_or_else(|| UNKNOWN.to_owned()),
@@ -198,7 +233,10 @@ impl Ledger {
     fn check_public(&self, what: &str, name: &str) -> Result<()> {
         match self.secrets.mask(name) == name {
             true => Ok(()),
-            false => Err(crate::Error::refused(format!("the {what} name looks like a secret"), "give another name")),
+            false => Err(crate::Error::refused(
+                format!("the {what} name looks like a secret"),
+                "give another name",
+            )),
         }
     }
 
@@ -207,8 +245,18 @@ impl Ledger {
     }
 
     fn templates(&self) -> Templates {
-        let language = self.project.config.language.as_deref().map(crate::text::prose::language_name);
-        Templates::new(self.project.templates_dir(), language, self.session_flag(), self.store.observer.clone())
+        let language = self
+            .project
+            .config
+            .language
+            .as_deref()
+            .map(crate::text::prose::language_name);
+        Templates::new(
+            self.project.templates_dir(),
+            language,
+            self.session_flag(),
+            self.store.observer.clone(),
+        )
     }
 }
 

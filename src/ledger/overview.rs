@@ -76,7 +76,10 @@ pub struct Overview {
 
 fn open_questions(state: &State, feature: Option<&str>) -> Vec<Item> {
     let is_open = |item: &Item| {
-        item.feature.as_deref().and_then(|name| feature::find(state, name)).is_some_and(|feature| feature.is_open())
+        item.feature
+            .as_deref()
+            .and_then(|name| feature::find(state, name))
+            .is_some_and(|feature| feature.is_open())
     };
     items::of_everyone(state, ItemKind::Question, feature, usize::MAX)
         .into_iter()
@@ -88,15 +91,25 @@ fn open_questions(state: &State, feature: Option<&str>) -> Vec<Item> {
 impl Ledger {
     /// Names the store, and lists what is open in one feature or in all.
     pub fn status(&self, feature: Option<&str>) -> Result<Overview> {
-        let current =
-            self.resume_here(&feature.into_iter().fold(Resume::new().bounded(true), Resume::feature), false).ok();
+        let current = self
+            .resume_here(
+                &feature
+                    .into_iter()
+                    .fold(Resume::new().bounded(true), Resume::feature),
+                false,
+            )
+            .ok();
         let current = current.filter(|resumed| resumed.feature_state == crate::FeatureState::Open);
         let mut overview = self.look(|work| work.overview(feature))?;
-        (overview.current_feature, overview.drift) =
-            current.map(|resumed| (Some(resumed.handoff.feature), resumed.drift)).unwrap_or_default();
-        overview.truncated |=
-            overview.open_features.len().max(overview.open_questions.len()).max(overview.open_dispatches.len())
-                > LISTED;
+        (overview.current_feature, overview.drift) = current
+            .map(|resumed| (Some(resumed.handoff.feature), resumed.drift))
+            .unwrap_or_default();
+        overview.truncated |= overview
+            .open_features
+            .len()
+            .max(overview.open_questions.len())
+            .max(overview.open_dispatches.len())
+            > LISTED;
         overview.open_features.truncate(LISTED);
         overview.open_questions.truncate(LISTED);
         overview.open_dispatches.truncate(LISTED);
@@ -112,7 +125,9 @@ impl Work<'_> {
             .into_iter()
             .filter_map(|item| item.role.and(item.feature))
             .collect();
-        asking.iter().try_for_each(|feature| self.absorb_roles(feature, None))?;
+        asking
+            .iter()
+            .try_for_each(|feature| self.absorb_roles(feature, None))?;
         let mut started = self.ask(|snapshot| Ok(ticket::in_progress(&snapshot.state, None)))?;
         started.retain(|ticket| feature.is_none_or(|name| ticket.feature == name));
         let staged = started.iter().take(LISTED).map(|ticket| {
@@ -129,8 +144,9 @@ impl Work<'_> {
                 Some(name) => vec![feature::require(state, name)?],
                 None => feature::open(state, None, LISTED + 1),
             };
-            let dispatches =
-                dispatch::violated(state, feature).into_iter().chain(dispatch::out(state, feature, LISTED + 1));
+            let dispatches = dispatch::violated(state, feature)
+                .into_iter()
+                .chain(dispatch::out(state, feature, LISTED + 1));
             Ok(Overview {
                 root: shown(&ledger.project.root),
                 store: shown(ledger.store.home()),
@@ -140,11 +156,19 @@ impl Work<'_> {
                 last_event: newest.as_ref().map(|entry| entry.order.hash),
                 updated: newest.map(|entry| entry.time),
                 ledger_damaged: snapshot.saw_damage(),
-                open_features: features.into_iter().filter(feature::Feature::is_open).map(Into::into).collect(),
+                open_features: features
+                    .into_iter()
+                    .filter(feature::Feature::is_open)
+                    .map(Into::into)
+                    .collect(),
                 in_progress: in_progress.clone(),
                 open_questions: open_questions(state, feature),
                 open_dispatches: dispatches.map(|record| record.summary).collect(),
-                loose_changes: oversight::loose_changes(state, &ledger.project.worktree_id(), &self.line),
+                loose_changes: oversight::loose_changes(
+                    state,
+                    &ledger.project.worktree_id(),
+                    &self.line,
+                ),
                 clashes: clash::all(state, feature),
                 unsynced: ledger.unsynced(snapshot)?,
                 truncated: started.len() > LISTED,

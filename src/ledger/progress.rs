@@ -18,8 +18,17 @@ pub struct NewProgressRow {
 impl NewProgressRow {
     /// Says how a step of a feature stands.
     pub fn new(feature: impl Into<String>, step: impl Into<String>, status: StepStatus) -> Self {
-        let body = ProgressLogged { step: step.into(), status, message: String::new(), time: None, imported: None };
-        Self { feature: feature.into(), body }
+        let body = ProgressLogged {
+            step: step.into(),
+            status,
+            message: String::new(),
+            time: None,
+            imported: None,
+        };
+        Self {
+            feature: feature.into(),
+            body,
+        }
     }
 
     /// Adds a remark.
@@ -55,6 +64,7 @@ impl Ledger {
 
     /// For each feature, how many steps stand in each status.
     pub fn progress_summary(&self, feature: Option<&str>) -> Result<Vec<ProgressSummary>> {
-        self.progress(feature).map(|rows| progress::summarize(&rows))
+        self.progress(feature)
+            .map(|rows| progress::summarize(&rows))
     }
 }

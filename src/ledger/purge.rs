@@ -14,19 +14,32 @@ impl Ledger {
     pub fn purge(&self) -> Result<Vec<String>> {
         self.refuse_the_past()?;
         let (root, mut removed) = (&self.project.root, Vec::new());
-        let unedited = self
-            .check_views()?
-            .into_iter()
-            .filter(|view| view.state == ViewState::Unchanged && !workflow::VIEWS.contains(&view.path.as_str()));
-        let _lock = self.store.exists().then(|| self.store.write_within(self.lock_wait)).transpose()?;
+        let unedited = self.check_views()?.into_iter().filter(|view| {
+            view.state == ViewState::Unchanged && !workflow::VIEWS.contains(&view.path.as_str())
+        });
+        let _lock = self
+            .store
+            .exists()
+            .then(|| self.store.write_within(self.lock_wait))
+            .transpose()?;
         for view in unedited {
             let path = self.project.view_path(&view.path)?;
             fs::remove_file(&path).doing("remove", &path)?;
-            path.ancestors().skip(1).take_while(|dir| dir != root).all(|dir| fs::remove_dir(dir).is_ok());
+            path.ancestors()
+                .skip(1)
+                .take_while(|dir| dir != root)
+                .all(|dir| fs::remove_dir(dir).is_ok());
             removed.push(view.path);
         }
         if self.project.repository.is_some() {
-            let deletions = git::read(root, &["for-each-ref", "--format=delete %(refname)", "refs/handoff/remotes"])?;
+            let deletions = git::read(
+                root,
+                &[
+                    "for-each-ref",
+                    "--format=delete %(refname)",
+                    "refs/handoff/remotes",
+                ],
+            )?;
             git::run(root, &["update-ref", "--stdin"], deletions.as_bytes())?;
             removed.extend((!deletions.is_empty()).then(|| "refs/handoff/remotes".to_owned()));
         }

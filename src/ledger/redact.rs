@@ -41,7 +41,11 @@ pub struct Redaction {
 /// The ways in which our files may spell a text.
 fn spellings(text: &str) -> Vec<String> {
     let escaped = |text: &str| {
-        json::to_line(&text).strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text).to_owned()
+        json::to_line(&text)
+            .strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix('"'))
+            .unwrap_or(text)
+            .to_owned()
     };
     let all = [
         text.to_owned(),
@@ -52,7 +56,10 @@ fn spellings(text: &str) -> Vec<String> {
         text.replace('_', "\\_").replace('*', "\\*"),
         text.replace('\n', "\r\n"),
     ];
-    all.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    all.into_iter()
+        .collect::<indexmap::IndexSet<_>>()
+        .into_iter()
+        .collect()
 }
 
 pub(super) fn holds(json: &str, texts: &[String]) -> bool {
@@ -71,16 +78,22 @@ fn kept_of(event: &Event, texts: &[String]) -> String {
         return "{}".to_owned();
     };
     let cleaned = json::map_strings(&blanked, |string| {
-        Some(texts.iter().fold(string.to_owned(), |string, text| string.replace(text, REDACTED)))
+        Some(texts.iter().fold(string.to_owned(), |string, text| {
+            string.replace(text, REDACTED)
+        }))
     });
-    cleaned.filter(|cleaned| (kind.parse)(cleaned).is_some()).unwrap_or(blanked)
+    cleaned
+        .filter(|cleaned| (kind.parse)(cleaned).is_some())
+        .unwrap_or(blanked)
 }
 
 /// The event's own words, in each of their spellings.
 pub(super) fn prose_of(event: &Event) -> Vec<String> {
     let kept = kept_of(event, &[]);
     let is_prose = |string: &str| {
-        string.len() >= TELLING_BYTES && !kept.contains(string) && !string.bytes().all(|byte| byte.is_ascii_hexdigit())
+        string.len() >= TELLING_BYTES
+            && !kept.contains(string)
+            && !string.bytes().all(|byte| byte.is_ascii_hexdigit())
     };
     json::strings(event.body().unwrap_or_default())
         .filter(|string| is_prose(string))
@@ -90,17 +103,25 @@ pub(super) fn prose_of(event: &Event) -> Vec<String> {
 
 /// The reason, which can never be redacted, without the texts or any token-like word that it quotes from the events.
 fn scrubbed(reason: &str, texts: &[String], events: &[Event]) -> String {
-    let words = reason.split_whitespace().map(|word| word.trim_matches(|c: char| c.is_ascii_punctuation()));
-    let is_token =
-        |word: &&str| word.len() > SHORTEST_TEXT && word.contains(|c: char| c.is_ascii_digit() || "_@".contains(c));
-    let quoted = words
-        .filter(is_token)
-        .filter(|word| events.iter().any(|event| holds(event.body().unwrap_or_default(), &[(*word).to_owned()])));
+    let words = reason
+        .split_whitespace()
+        .map(|word| word.trim_matches(|c: char| c.is_ascii_punctuation()));
+    let is_token = |word: &&str| {
+        word.len() > SHORTEST_TEXT
+            && word.contains(|c: char| c.is_ascii_digit() || "_@".contains(c))
+    };
+    let quoted = words.filter(is_token).filter(|word| {
+        events
+            .iter()
+            .any(|event| holds(event.body().unwrap_or_default(), &[(*word).to_owned()]))
+    });
     texts
         .iter()
         .map(String::as_str)
         .chain(quoted)
-        .fold(reason.to_owned(), |reason, text| reason.replace(text, REDACTED))
+        .fold(reason.to_owned(), |reason, text| {
+            reason.replace(text, REDACTED)
+        })
 }
 
 /// What is to go: the events, and the texts that must not stay in other files.
@@ -121,7 +142,10 @@ impl Ledger {
                     "they are what keeps the chain valid",
                 ));
             }
-            Ok(Wanted { texts: prose_of(&event), targets: vec![event] })
+            Ok(Wanted {
+                texts: prose_of(&event),
+                targets: vec![event],
+            })
         })
     }
 
@@ -137,17 +161,27 @@ impl Ledger {
         let mut redaction = self.withdraw(reason, true, |snapshot| {
             let mut targets = Vec::new();
             snapshot.each_event(&Selection::default(), |event| {
-                targets.extend(
-                    Some(event).filter(|event| !is_upkeep(event) && holds(event.body().unwrap_or_default(), &texts)),
-                );
+                targets.extend(Some(event).filter(|event| {
+                    !is_upkeep(event) && holds(event.body().unwrap_or_default(), &texts)
+                }));
             });
-            Ok(Wanted { targets, texts: texts.clone() })
+            Ok(Wanted {
+                targets,
+                texts: texts.clone(),
+            })
         })?;
-        redaction.may_remain.splice(0..0, self.out_of_reach(text.trim(), &texts)?);
+        redaction
+            .may_remain
+            .splice(0..0, self.out_of_reach(text.trim(), &texts)?);
         Ok(redaction)
     }
 
-    fn withdraw(&self, reason: &str, by_text: bool, wanted: impl Fn(&Snapshot) -> Result<Wanted>) -> Result<Redaction> {
+    fn withdraw(
+        &self,
+        reason: &str,
+        by_text: bool,
+        wanted: impl Fn(&Snapshot) -> Result<Wanted>,
+    ) -> Result<Redaction> {
         limits::check_not_blank("reason", reason)?;
         limits::check_document_size("the reason", reason.len())?;
         // Once this is recorded the text is served no more, whatever becomes of the steps after it.
@@ -155,8 +189,16 @@ impl Ledger {
             work.existing_views_will_change()?;
             let Wanted { targets, texts } = work.ask(&wanted)?;
             let reason = scrubbed(reason, &texts, if by_text { &[] } else { &targets });
-            let hash = work.record_redactions(&targets, &reason, if by_text { &texts } else { &[] })?;
-            Ok((Redaction { hash, redacted: targets.iter().map(Event::hash).collect(), may_remain: Vec::new() }, texts))
+            let hash =
+                work.record_redactions(&targets, &reason, if by_text { &texts } else { &[] })?;
+            Ok((
+                Redaction {
+                    hash,
+                    redacted: targets.iter().map(Event::hash).collect(),
+                    may_remain: Vec::new(),
+                },
+                texts,
+            ))
         })?;
         if !self.store.exists() {
             return Ok(redaction);
@@ -169,18 +211,28 @@ impl Ledger {
                 snapshot.each_event(&Selection::default(), |event| {
                     // What another store has redacted is erased only by a sync.
                     let target = body_of::<EventRedacted>(&event).map(|redaction| redaction.target);
-                    targets.extend(
-                        target.filter(|target| redaction.redacted.contains(target) || snapshot.is_own(event.hash())),
+                    targets.extend(target.filter(|target| {
+                        redaction.redacted.contains(target) || snapshot.is_own(event.hash())
+                    }));
+                    sharing.extend(
+                        Some(event.hash())
+                            .filter(|_| holds(event.body().unwrap_or_default(), &texts)),
                     );
-                    sharing.extend(Some(event.hash()).filter(|_| holds(event.body().unwrap_or_default(), &texts)));
                 });
                 sharing.retain(|hash| !targets.contains(hash));
                 Ok((targets, sharing))
             })?;
-            work.session.get_mut().erase(&targets, &texts).map(|()| sharing)
+            work.session
+                .get_mut()
+                .erase(&targets, &texts)
+                .map(|()| sharing)
         })?;
         let named: Vec<_> = sharing.iter().take(NAMED).map(Hash::short).collect();
-        let advice = if by_text { "" } else { "; `redact --text` reaches those too" };
+        let advice = if by_text {
+            ""
+        } else {
+            "; `redact --text` reaches those too"
+        };
         redaction.may_remain.extend((!named.is_empty()).then(|| {
             format!(
                 "{} with some of the same text ({}){advice}",
@@ -204,7 +256,9 @@ impl Ledger {
 
     pub(super) fn scrub_views(&self) -> Result<()> {
         self.change(|work| {
-            work.existing_views_will_change().and_then(|()| work.record_redactions(&[], "", &[])).map(drop)
+            work.existing_views_will_change()
+                .and_then(|()| work.record_redactions(&[], "", &[]))
+                .map(drop)
         })
     }
 
@@ -217,7 +271,10 @@ impl Ledger {
                 self.in_project(project)?.scrub_views()
             });
             rendered.unwrap_or_else(|error| {
-                self.observer().warning(&format!("the views in {} may still hold the text: {error}", root.display()))
+                self.observer().warning(&format!(
+                    "the views in {} may still hold the text: {error}",
+                    root.display()
+                ))
             });
         }
     }
@@ -228,7 +285,8 @@ impl Ledger {
         let headers = self.query(|snapshot| {
             let mut count = 0;
             snapshot.each_event(&Selection::default(), |event| {
-                let is_slugged = in_a_slug.len() >= SHORTEST_TEXT && event.feature().contains(&in_a_slug);
+                let is_slugged =
+                    in_a_slug.len() >= SHORTEST_TEXT && event.feature().contains(&in_a_slug);
                 count += usize::from(is_slugged || holds(&json::to_line(event.header()), texts));
             });
             Ok(count)
@@ -245,10 +303,18 @@ impl Ledger {
                 .is_ok_and(|file| file.len() <= limits::LINE_BYTES as u64)
                 .then(|| std::fs::read(path).ok())
                 .flatten();
-            bytes.is_some_and(|bytes| texts.iter().any(|text| memchr::memmem::find(&bytes, text.as_bytes()).is_some()))
+            bytes.is_some_and(|bytes| {
+                texts
+                    .iter()
+                    .any(|text| memchr::memmem::find(&bytes, text.as_bytes()).is_some())
+            })
         };
         let mut walk = ignore::WalkBuilder::new(&self.project.root);
-        let entries = walk.hidden(false).filter_entry(|entry| entry.file_name() != ".git").build().flatten();
+        let entries = walk
+            .hidden(false)
+            .filter_entry(|entry| entry.file_name() != ".git")
+            .build()
+            .flatten();
         let files = regular_files(entries)
             .filter(holds_it)
             .take(NAMED)
@@ -267,22 +333,35 @@ impl Work<'_> {
     ) -> Result<Option<Hash>> {
         let mut drafts = Vec::new();
         for event in targets {
-            if event.body().is_some() && self.ask(|snapshot| Ok(upkeep::kept_body(&snapshot.state, event)))?.is_none() {
+            if event.body().is_some()
+                && self
+                    .ask(|snapshot| Ok(upkeep::kept_body(&snapshot.state, event)))?
+                    .is_none()
+            {
                 let kept = RawValue::from_string(kept_of(event, texts)).unwrap_or_default();
                 drafts.push(Draft::new(
                     event.header().feature.as_deref(),
-                    &EventRedacted { target: event.hash(), reason: reason.to_owned(), kept },
+                    &EventRedacted {
+                        target: event.hash(),
+                        reason: reason.to_owned(),
+                        kept,
+                    },
                 ));
             }
         }
         let last = self.record_all(drafts)?.last().map(Event::hash);
         self.unsettle_growing_views();
         self.commit()?;
-        let views: Vec<_> =
-            self.changed.iter().filter_map(|view| self.ledger.project.view_path(&self.name_of(view)).ok()).collect();
+        let views: Vec<_> = self
+            .changed
+            .iter()
+            .filter_map(|view| self.ledger.project.view_path(&self.name_of(view)).ok())
+            .collect();
         self.render_changed();
         // Views are not synced as a rule, and a power cut would bring the old text back.
-        views.iter().try_for_each(|path| disk::sync_if_present(path).doing("sync", path))?;
+        views
+            .iter()
+            .try_for_each(|path| disk::sync_if_present(path).doing("sync", path))?;
         Ok(last)
     }
 }

@@ -18,7 +18,9 @@ impl Ledger {
                 .into_iter()
                 .filter_map(|(_, target)| snapshot.event(&snapshot.entry(target)?));
             Ok(targets
-                .filter(|event| event.body().is_some() && upkeep::kept_body(&snapshot.state, event).is_some())
+                .filter(|event| {
+                    event.body().is_some() && upkeep::kept_body(&snapshot.state, event).is_some()
+                })
                 .collect())
         })
     }
@@ -26,7 +28,10 @@ impl Ledger {
     /// Before a push: redacts what was imported from a view of a redacted event, and names whatever else repeats its text.
     pub(super) fn redact_copies(&self) -> Result<()> {
         let targets: HashSet<_> = self.query(|snapshot| {
-            Ok(upkeep::redactions(&snapshot.state).into_iter().map(|(_, target)| target).collect())
+            Ok(upkeep::redactions(&snapshot.state)
+                .into_iter()
+                .map(|(_, target)| target)
+                .collect())
         })?;
         if targets.is_empty() {
             return Ok(());
@@ -34,22 +39,38 @@ impl Ledger {
         let texts: Vec<_> = self.hidden_events()?.iter().flat_map(prose_of).collect();
         let (copies, repeats) = self.query(|snapshot| {
             let (mut copies, mut repeats) = (Vec::new(), Vec::new());
-            let original = |event: &Event| (EventType::of_event(event)?.parse)(event.body()?)?.origin()?.stands_in_for;
-            let mut judge = |event: Event| match event.body().filter(|_| !targets.contains(&event.hash())) {
-                Some(body)
-                    if body.contains("stands_in_for")
-                        && original(&event).is_some_and(|hash| targets.contains(&hash)) =>
-                {
-                    copies.push(event)
-                }
-                Some(body) if !texts.is_empty() && holds(body, &texts) => repeats.push(event.hash().short()),
-                _ => {}
+            let original = |event: &Event| {
+                (EventType::of_event(event)?.parse)(event.body()?)?
+                    .origin()?
+                    .stands_in_for
             };
+            let mut judge =
+                |event: Event| match event.body().filter(|_| !targets.contains(&event.hash())) {
+                    Some(body)
+                        if body.contains("stands_in_for")
+                            && original(&event).is_some_and(|hash| targets.contains(&hash)) =>
+                    {
+                        copies.push(event)
+                    }
+                    Some(body) if !texts.is_empty() && holds(body, &texts) => {
+                        repeats.push(event.hash().short())
+                    }
+                    _ => {}
+                };
             // A copy is in its original's feature.
-            let features: HashSet<_> =
-                targets.iter().filter_map(|target| snapshot.entry(*target)).map(|entry| entry.feature).collect();
+            let features: HashSet<_> = targets
+                .iter()
+                .filter_map(|target| snapshot.entry(*target))
+                .map(|entry| entry.feature)
+                .collect();
             features.iter().for_each(|feature| {
-                snapshot.each_event(&Selection { feature: Some(feature), ..Selection::default() }, &mut judge)
+                snapshot.each_event(
+                    &Selection {
+                        feature: Some(feature),
+                        ..Selection::default()
+                    },
+                    &mut judge,
+                )
             });
             Ok((copies, repeats))
         })?;
@@ -62,7 +83,10 @@ impl Ledger {
         if copies.is_empty() {
             Ok(())
         } else {
-            self.transact(|work| work.record_redactions(&copies, "a copy of a redacted event", &[]).map(drop))
+            self.transact(|work| {
+                work.record_redactions(&copies, "a copy of a redacted event", &[])
+                    .map(drop)
+            })
         }
     }
 
@@ -72,10 +96,13 @@ impl Ledger {
         if hidden.is_empty() || self.store.is_annexed() {
             return Ok(0);
         }
-        let (targets, texts): (HashSet<_>, Vec<_>) =
-            (hidden.iter().map(Event::hash).collect(), hidden.iter().flat_map(prose_of).collect());
+        let (targets, texts): (HashSet<_>, Vec<_>) = (
+            hidden.iter().map(Event::hash).collect(),
+            hidden.iter().flat_map(prose_of).collect(),
+        );
         self.scrub_views()?;
         self.redact_other_worktrees();
-        self.transact(|work| work.session.get_mut().erase(&targets, &texts)).map(|()| targets.len())
+        self.transact(|work| work.session.get_mut().erase(&targets, &texts))
+            .map(|()| targets.len())
     }
 }

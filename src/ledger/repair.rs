@@ -33,7 +33,10 @@ impl Ledger {
         self.verify_against(None)
     }
 
-    pub(super) fn verify_against(&self, checkpoint: Option<(&Checkpoint, &str)>) -> Result<Verification> {
+    pub(super) fn verify_against(
+        &self,
+        checkpoint: Option<(&Checkpoint, &str)>,
+    ) -> Result<Verification> {
         self.refuse_the_past()?;
         self.join_shared_folder();
         self.store.restore_if_deleted()?;
@@ -85,14 +88,23 @@ impl Ledger {
             let displaced = self.store.set_aside_bad_lines(&audit)?;
             let lines_set_aside = audit.bad_lines.values().map(Vec::len).sum();
             // Recorded first: after a crash from here on, the damage is still there to be repaired.
-            let event = work.record(Draft::new(None, &LedgerRepaired { lines_set_aside, gaps: audit.gaps.clone() }))?;
+            let event = work.record(Draft::new(
+                None,
+                &LedgerRepaired {
+                    lines_set_aside,
+                    gaps: audit.gaps.clone(),
+                },
+            ))?;
             work.commit()?;
             work.session.get_mut().mend(&audit)?;
             Ok(Repair {
                 hash: Some(event.hash()),
                 problems,
                 lines_set_aside,
-                displaced: displaced.iter().map(|path| path.display().to_string()).collect(),
+                displaced: displaced
+                    .iter()
+                    .map(|path| path.display().to_string())
+                    .collect(),
                 gaps: audit.gaps,
                 refilled: 0,
             })

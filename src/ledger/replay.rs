@@ -62,13 +62,30 @@ struct ReplayedStage {
 }
 
 impl From<Ticket> for ReplayedTicket {
-    fn from(Ticket { title, description, status, passage, .. }: Ticket) -> Self {
-        let stages = passage.into_iter().flat_map(|passage| passage.stages).map(|(stage, attempt)| ReplayedStage {
-            stage,
-            state: attempt.state,
-            hash: attempt.event,
-        });
-        Self { title, description, status, stages: stages.collect() }
+    fn from(
+        Ticket {
+            title,
+            description,
+            status,
+            passage,
+            ..
+        }: Ticket,
+    ) -> Self {
+        let stages =
+            passage
+                .into_iter()
+                .flat_map(|passage| passage.stages)
+                .map(|(stage, attempt)| ReplayedStage {
+                    stage,
+                    state: attempt.state,
+                    hash: attempt.event,
+                });
+        Self {
+            title,
+            description,
+            status,
+            stages: stages.collect(),
+        }
     }
 }
 
@@ -77,40 +94,63 @@ impl Ledger {
     pub fn replay(&self, feature: Option<&str>) -> Result<String> {
         let work = self.replaying()?;
         let replayed = work.ask(|snapshot| {
-            feature.map(|name| feature::require(&snapshot.state, name)).transpose()?;
+            feature
+                .map(|name| feature::require(&snapshot.state, name))
+                .transpose()?;
             whole(snapshot, feature).map(|replayed| json::to_pretty_json(&replayed))
         });
         work.finish(replayed)
     }
 
-    pub(super) fn replayed_at(&self, cut: Option<Cut>, feature: Option<&str>) -> Result<serde_json::Value> {
+    pub(super) fn replayed_at(
+        &self,
+        cut: Option<Cut>,
+        feature: Option<&str>,
+    ) -> Result<serde_json::Value> {
         self.store.replay(cut)?.ask(|snapshot| {
-            whole(snapshot, feature).map(|replayed| serde_json::from_str(&json::to_line(&replayed)).unwrap_or_default())
+            whole(snapshot, feature)
+                .map(|replayed| serde_json::from_str(&json::to_line(&replayed)).unwrap_or_default())
         })
     }
 }
 
 fn whole(snapshot: &Snapshot, feature: Option<&str>) -> Result<Replayed> {
     let state = &snapshot.state;
-    let features = feature.map_or_else(|| feature::all(state), |name| feature::find(state, name).into_iter().collect());
+    let features = feature.map_or_else(
+        || feature::all(state),
+        |name| feature::find(state, name).into_iter().collect(),
+    );
     let mut dispatches = HashMap::<_, Vec<_>>::new();
-    dispatch::all(state)
-        .into_iter()
-        .for_each(|record| dispatches.entry(record.summary.feature.clone()).or_default().push(record.summary));
+    dispatch::all(state).into_iter().for_each(|record| {
+        dispatches
+            .entry(record.summary.feature.clone())
+            .or_default()
+            .push(record.summary)
+    });
     Ok(Replayed {
         format: FORMAT,
         events: snapshot.event_count(),
         last_event: snapshot.newest().map(|entry| entry.order.hash),
         features: features
             .into_iter()
-            .map(|feature| replayed(snapshot, dispatches.remove(&feature.name).unwrap_or_default(), feature))
+            .map(|feature| {
+                replayed(
+                    snapshot,
+                    dispatches.remove(&feature.name).unwrap_or_default(),
+                    feature,
+                )
+            })
             .collect::<Result<_>>()?,
         progress: progress::list(state, feature),
         memories: items::of_everyone(state, ItemKind::Memory, feature, usize::MAX),
     })
 }
 
-fn replayed(snapshot: &Snapshot, dispatches: Vec<DispatchSummary>, feature: Feature) -> Result<ReplayedFeature> {
+fn replayed(
+    snapshot: &Snapshot,
+    dispatches: Vec<DispatchSummary>,
+    feature: Feature,
+) -> Result<ReplayedFeature> {
     let state = &snapshot.state;
     let handoff = current_handoff(snapshot, &feature.name)?;
     Ok(ReplayedFeature {

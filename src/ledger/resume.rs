@@ -32,12 +32,18 @@ impl Resume {
 
     /// Resumes this feature.
     pub fn feature(self, feature: impl Into<String>) -> Self {
-        Self { feature: Some(feature.into()), ..self }
+        Self {
+            feature: Some(feature.into()),
+            ..self
+        }
     }
 
     /// Says whether to check the handoff against the working tree, as is done by default.
     pub fn check(self, check: bool) -> Self {
-        Self { unchecked: !check, ..self }
+        Self {
+            unchecked: !check,
+            ..self
+        }
     }
 
     /// Loads only as many standing items as a brief has room for, however many there are.
@@ -107,29 +113,61 @@ if let Err(error) = &chosen && self.at.is_none() && work.ask(|snapshot| Ok(snaps
 
 fn role_questions(snapshot: &Snapshot, feature: Option<&str>) -> Vec<Item> {
     let questions = items::of_everyone(&snapshot.state, ItemKind::Question, feature, usize::MAX);
-    questions.into_iter().filter(|question| question.role.is_some()).collect()
+    questions
+        .into_iter()
+        .filter(|question| question.role.is_some())
+        .collect()
 }
 
 impl Work<'_> {
     fn choose(&self, snapshot: &Snapshot, request: &Resume) -> Result<(Feature, Order, Choice)> {
-        handoff::choose(&snapshot.state, request.feature.as_deref(), self.ledger.session.as_deref(), &self.line)
+        handoff::choose(
+            &snapshot.state,
+            request.feature.as_deref(),
+            self.ledger.session.as_deref(),
+            &self.line,
+        )
     }
 
     fn resumed(&self, snapshot: &Snapshot, request: &Resume) -> Result<(Resumed, RecordedHandoff)> {
         let state = &snapshot.state;
         let (feature, rank, chosen_by) = self.choose(snapshot, request)?;
-        let limit = if request.bounded { Handoff::STANDING_SHOWN } else { usize::MAX };
+        let limit = if request.bounded {
+            Handoff::STANDING_SHOWN
+        } else {
+            usize::MAX
+        };
         let recorded = load_handoff(snapshot, rank.hash)?;
         let handoff = Handoff::as_it_stands(state, &recorded, limit);
-        let superseded_by = feature.handoff.as_ref().map(|mark| mark.rank.hash).filter(|current| *current != rank.hash);
-        let others =
-            feature::open(state, None, OTHER_FEATURES + 1).into_iter().filter(|other| other.name != feature.name);
-        let apart = feature.heads.iter().rev().filter(|head| **head != rank.hash && feature.heads.contains(&rank.hash));
-        let diverged = apart.map(|head| load_handoff(snapshot, *head).map(|recorded| Handoff::as_written(&recorded)));
+        let superseded_by = feature
+            .handoff
+            .as_ref()
+            .map(|mark| mark.rank.hash)
+            .filter(|current| *current != rank.hash);
+        let others = feature::open(state, None, OTHER_FEATURES + 1)
+            .into_iter()
+            .filter(|other| other.name != feature.name);
+        let apart = feature
+            .heads
+            .iter()
+            .rev()
+            .filter(|head| **head != rank.hash && feature.heads.contains(&rank.hash));
+        let diverged = apart.map(|head| {
+            load_handoff(snapshot, *head).map(|recorded| Handoff::as_written(&recorded))
+        });
         let named = shell_flag("--feature", &feature.name);
         let session = self.ledger.session_flag();
-        let mut same_again = if superseded_by.is_none() { format!(" {named}{session}") } else { session.clone() };
-        same_again.extend(self.ledger.at.iter().map(|at| format!(" {}", shell_flag("--at", at))));
+        let mut same_again = if superseded_by.is_none() {
+            format!(" {named}{session}")
+        } else {
+            session.clone()
+        };
+        same_again.extend(
+            self.ledger
+                .at
+                .iter()
+                .map(|at| format!(" {}", shell_flag("--at", at))),
+        );
         let resumed = Resumed {
             drift: None,
             diverged: diverged.collect::<Result<_>>()?,
@@ -141,14 +179,23 @@ impl Work<'_> {
             source: "ledger",
             chosen_by,
             feature_state: feature.state,
-            age_seconds: u64::try_from(Timestamp::now().micros().saturating_sub(handoff.time.micros()) / 1_000_000)
-                .unwrap_or(0),
+            age_seconds: u64::try_from(
+                Timestamp::now()
+                    .micros()
+                    .saturating_sub(handoff.time.micros())
+                    / 1_000_000,
+            )
+            .unwrap_or(0),
             superseded_by,
             role_questions: role_questions(snapshot, Some(&feature.name)),
             other_features: others.take(OTHER_FEATURES).map(Into::into).collect(),
             ledger_damaged: snapshot.saw_damage(),
             continue_command: format!("handoff write {named}{session}"),
-            loose_changes: oversight::loose_changes(state, &self.ledger.project.worktree_id(), &self.line),
+            loose_changes: oversight::loose_changes(
+                state,
+                &self.ledger.project.worktree_id(),
+                &self.line,
+            ),
             session_flag: session,
             full_command: format!("handoff resume{same_again} --full"),
             handoff,

@@ -36,18 +36,23 @@ pub struct Explanation {
 /// A file that is listed twice is read once.
 fn tokens_of<'a>(files: impl Iterator<Item = &'a RoutedFile>) -> u64 {
     let mut seen = HashSet::new();
-    files.filter(|file| seen.insert(&file.path)).filter_map(|file| file.tokens).sum()
+    files
+        .filter(|file| seen.insert(&file.path))
+        .filter_map(|file| file.tokens)
+        .sum()
 }
 
 impl Ledger {
     /// What an agent needs from the index. It warns of outputs that are missing or have changed.
     pub fn context_for(&self, feature: &str, agent: &str) -> Result<AgentContext> {
-        self.route(feature, agent, false).map(|(context, _)| context)
+        self.route(feature, agent, false)
+            .map(|(context, _)| context)
     }
 
     /// Why each file of the index is in or out of the agent's context.
     pub fn explain_context(&self, feature: &str, agent: &str) -> Result<Explanation> {
-        self.route(feature, agent, true).map(|(_, explanation)| explanation)
+        self.route(feature, agent, true)
+            .map(|(_, explanation)| explanation)
     }
 
     /// The prompt that hands a context, and a task, to its agent.
@@ -55,7 +60,12 @@ impl Ledger {
         view::index::delegation(&self.templates(), context, task)
     }
 
-    fn route(&self, feature: &str, agent: &str, explain: bool) -> Result<(AgentContext, Explanation)> {
+    fn route(
+        &self,
+        feature: &str,
+        agent: &str,
+        explain: bool,
+    ) -> Result<(AgentContext, Explanation)> {
         let (route, fallback) = routing::route_for(&self.project.config.roles, agent);
         let (context, mut files, fallback) = self.query(|snapshot| {
             let state = &snapshot.state;
@@ -63,51 +73,105 @@ impl Ledger {
                 let (context, files) = routing::declared(state, feature, agent, &inputs, explain);
                 return Ok((context, files, false));
             }
-            routing::route(state, &index::require(state, feature)?, agent, &route, explain)
-                .map(|(context, files)| (context, files, fallback))
+            routing::route(
+                state,
+                &index::require(state, feature)?,
+                agent,
+                &route,
+                explain,
+            )
+            .map(|(context, files)| (context, files, fallback))
         })?;
         let mut seen = HashSet::new();
-        let outputs = files.iter().filter(|file| file.included && file.kind == FileKind::Output && self.at.is_none());
+        let outputs = files
+            .iter()
+            .filter(|file| file.included && file.kind == FileKind::Output && self.at.is_none());
         outputs
             .filter_map(|file| self.staleness(file))
             .filter(|warning| seen.insert(warning.clone()))
             .for_each(|warning| self.observer().warning(&warning));
         if explain || route.token_budget.is_some() {
-            files.iter_mut().for_each(|file| file.tokens = self.project.estimate_tokens(&file.path));
+            files
+                .iter_mut()
+                .for_each(|file| file.tokens = self.project.estimate_tokens(&file.path));
         }
-        let (tokens, total_tokens) = (tokens_of(files.iter().filter(|file| file.included)), tokens_of(files.iter()));
+        let (tokens, total_tokens) = (
+            tokens_of(files.iter().filter(|file| file.included)),
+            tokens_of(files.iter()),
+        );
         if let Some(budget) = route.token_budget.filter(|budget| tokens > *budget) {
-            let largest =
-                largest(files.iter().filter(|file| file.included).map(|file| (&*file.path, file.tokens.unwrap_or(0))));
+            let largest = largest(
+                files
+                    .iter()
+                    .filter(|file| file.included)
+                    .map(|file| (&*file.path, file.tokens.unwrap_or(0))),
+            );
             self.observer().warning(&format!(
                 "the files come to about {tokens} tokens, over {agent}'s budget of {budget}; the largest are {largest}"
             ));
         }
-        let saved_percent = ((total_tokens - tokens) * 100).checked_div(total_tokens).unwrap_or(0);
-        let (feature, agent, token_budget) = (feature.to_owned(), agent.to_owned(), route.token_budget);
+        let saved_percent = ((total_tokens - tokens) * 100)
+            .checked_div(total_tokens)
+            .unwrap_or(0);
+        let (feature, agent, token_budget) =
+            (feature.to_owned(), agent.to_owned(), route.token_budget);
         Ok((
             context,
-            Explanation { feature, agent, fallback, files, tokens, total_tokens, saved_percent, token_budget },
+            Explanation {
+                feature,
+                agent,
+                fallback,
+                files,
+                tokens,
+                total_tokens,
+                saved_percent,
+                token_budget,
+            },
         ))
     }
 
     /// The inputs of the stages that the agent owns, if the feature goes through a workflow.
-    fn declared_inputs(&self, state: &State, feature: &str, agent: &str) -> Result<Option<Vec<String>>> {
-        let Some(ticket) = ticket::find(state, feature) else { return Ok(None) };
-        let stages =
-            self.project.workflow()?.map(|workflow| Flow::new(ticket, workflow).summaries()).unwrap_or_default();
-        let owned: Vec<_> = stages.into_iter().filter(|stage| stage.owner == agent).collect();
-        let inputs: indexmap::IndexSet<_> = owned.iter().flat_map(|stage| stage.inputs.clone()).collect();
+    fn declared_inputs(
+        &self,
+        state: &State,
+        feature: &str,
+        agent: &str,
+    ) -> Result<Option<Vec<String>>> {
+        let Some(ticket) = ticket::find(state, feature) else {
+            return Ok(None);
+        };
+        let stages = self
+            .project
+            .workflow()?
+            .map(|workflow| Flow::new(ticket, workflow).summaries())
+            .unwrap_or_default();
+        let owned: Vec<_> = stages
+            .into_iter()
+            .filter(|stage| stage.owner == agent)
+            .collect();
+        let inputs: indexmap::IndexSet<_> = owned
+            .iter()
+            .flat_map(|stage| stage.inputs.clone())
+            .collect();
         Ok((!owned.is_empty()).then(|| inputs.into_iter().collect()))
     }
 
     fn staleness(&self, output: &RoutedFile) -> Option<String> {
         let path = self.project.relative(&self.project.root, &output.path)?;
-        match (output.recorded_hash, output.recorded_hash.and_then(|_| self.project.hash_path(&path))) {
-            (Some(then), Some(now)) => {
-                (then != now.hash).then(|| format!("the output {} has changed since it was recorded", output.path))
-            }
-            _ => (!self.project.root.join(path).exists()).then(|| format!("the output {} is missing", output.path)),
+        match (
+            output.recorded_hash,
+            output
+                .recorded_hash
+                .and_then(|_| self.project.hash_path(&path)),
+        ) {
+            (Some(then), Some(now)) => (then != now.hash).then(|| {
+                format!(
+                    "the output {} has changed since it was recorded",
+                    output.path
+                )
+            }),
+            _ => (!self.project.root.join(path).exists())
+                .then(|| format!("the output {} is missing", output.path)),
         }
     }
 }
@@ -117,5 +181,10 @@ pub(super) fn largest<'a>(files: impl Iterator<Item = (&'a str, u64)>) -> String
     let mut files: Vec<_> = files.collect();
     files.sort_by_key(|(path, tokens)| (std::cmp::Reverse(*tokens), *path));
     files.dedup();
-    files.iter().take(3).map(|(path, tokens)| format!("{path} ({tokens})")).collect::<Vec<_>>().join(", ")
+    files
+        .iter()
+        .take(3)
+        .map(|(path, tokens)| format!("{path} ({tokens})"))
+        .collect::<Vec<_>>()
+        .join(", ")
 }

@@ -52,12 +52,18 @@ impl SyncRequest {
 
     /// Names a git remote, or gives a `nats://` URL. For NATS, the usual `NATS_*` variables are read.
     pub fn remote(self, remote: impl Into<String>) -> Self {
-        Self { remote: Some(remote.into()), ..self }
+        Self {
+            remote: Some(remote.into()),
+            ..self
+        }
     }
 
     /// Names a folder.
     pub fn dir(self, dir: impl Into<PathBuf>) -> Self {
-        Self { dir: Some(dir.into()), ..self }
+        Self {
+            dir: Some(dir.into()),
+            ..self
+        }
     }
 
     /// Goes only one way.
@@ -113,13 +119,23 @@ impl Ledger {
         Ok(())
     }
 
-    fn sync_by_hand(&self, located: &Located, remote: &mut dyn Remote, request: &SyncRequest) -> Result<Synced> {
+    fn sync_by_hand(
+        &self,
+        located: &Located,
+        remote: &mut dyn Remote,
+        request: &SyncRequest,
+    ) -> Result<Synced> {
         if request.direction != SyncDirection::Pull && self.store.exists() {
             self.look(|work| work.absorb_views())?;
         }
         self.refuse_a_missing_folder(located, request.direction)?;
         let mut synced = self.round(located, remote, request, limits::LOCK_WAIT)?;
-        peers::remember(&self.store, &located.address, request.direction != SyncDirection::Pull, false)?;
+        peers::remember(
+            &self.store,
+            &located.address,
+            request.direction != SyncDirection::Pull,
+            false,
+        )?;
         synced.erased = self.erase_redacted()?;
         Ok(synced)
     }
@@ -148,8 +164,12 @@ impl Ledger {
             self.store.write_within(wait)?.finish();
         }
         let _turn = self.store.take_turn(&located.key, wait)?;
-        let mut exchange =
-            Exchange::begin(&self.store, remote, &located.key, request.direction != SyncDirection::Pull)?;
+        let mut exchange = Exchange::begin(
+            &self.store,
+            remote,
+            &located.key,
+            request.direction != SyncDirection::Pull,
+        )?;
         if request.direction != SyncDirection::Push || exchange.is_first() {
             exchange.pull(request.direction != SyncDirection::Push)?;
         }
@@ -157,13 +177,17 @@ impl Ledger {
             self.redact_copies()?;
         }
         if request.direction != SyncDirection::Pull {
-            let is_first = !peers::find(&self.store, &located.address).is_some_and(|peer| peer.has_pushed);
+            let is_first =
+                !peers::find(&self.store, &located.address).is_some_and(|peer| peer.has_pushed);
             if is_first && self.announce(&exchange, located, request.confirmed)? {
                 peers::remember(&self.store, &located.address, true, true)?;
             }
             exchange.push()?;
         }
-        Ok(Synced { remote: located.label.clone(), ..exchange.synced })
+        Ok(Synced {
+            remote: located.label.clone(),
+            ..exchange.synced
+        })
     }
 
     /// Says what a first push will publish, and has that confirmed. False if there is nothing.
@@ -181,15 +205,19 @@ impl Ledger {
         self.observer().note(&format!("this first push will publish {events} to {label}, with their notes, paths and names, for all who can read it. Features: {}", listed(features)));
         match confirmed || self.observer().confirm("Publish them?") {
             true => Ok(true),
-            false => Err(Error::refused("nothing was published", "run it again and answer yes, or give --pull")),
+            false => Err(Error::refused(
+                "nothing was published",
+                "run it again and answer yes, or give --pull",
+            )),
         }
     }
 
     /// Keeps in step with the shared folder, and if `with_configured`, with the configured remote. It never fails.
     pub(super) fn sync_unasked(&self, direction: SyncDirection, with_configured: bool) {
         let shared = self.shared_dir().map(|_| self.located(Address::Shared));
-        let configured =
-            (with_configured && self.project.config.sync.auto).then(|| self.locate_remote(None, None).ok()).flatten();
+        let configured = (with_configured && self.project.config.sync.auto)
+            .then(|| self.locate_remote(None, None).ok())
+            .flatten();
         for located in shared
             .into_iter()
             .chain(configured.filter(|remote| remote.address != Address::Shared))
@@ -207,25 +235,38 @@ impl Ledger {
                 continue;
             }
             let (request, deadline) = (
-                SyncRequest { direction, confirmed: true, is_unasked: true, ..SyncRequest::new() },
+                SyncRequest {
+                    direction,
+                    confirmed: true,
+                    is_unasked: true,
+                    ..SyncRequest::new()
+                },
                 Instant::now() + UNASKED_WAIT.min(self.lock_wait),
             );
             match self
                 .connect(&located, Some(deadline))
-                .and_then(|mut remote| self.round(&located, &mut *remote, &request, Duration::from_secs(1)))
-            {
+                .and_then(|mut remote| {
+                    self.round(&located, &mut *remote, &request, Duration::from_secs(1))
+                }) {
                 Ok(synced) => {
-                    synced
-                        .refused
-                        .iter()
-                        .for_each(|why| self.observer().warning(&format!("refused from {}: {why}", located.label)));
-                    let hidden =
-                        if synced.received > 0 { self.hidden_events().map_or(0, |hidden| hidden.len()) } else { 0 };
+                    synced.refused.iter().for_each(|why| {
+                        self.observer()
+                            .warning(&format!("refused from {}: {why}", located.label))
+                    });
+                    let hidden = if synced.received > 0 {
+                        self.hidden_events().map_or(0, |hidden| hidden.len())
+                    } else {
+                        0
+                    };
                     if hidden > 0 {
                         self.observer().warning(&format!("a redaction from {} hides the text of {}; the next `handoff sync` erases it and passes it on", located.label, counted(hidden, "event")));
                     }
                 }
-                Err(error) => self.observer().warning(&format!("not synced with {}: {}", located.label, error.cause())),
+                Err(error) => self.observer().warning(&format!(
+                    "not synced with {}: {}",
+                    located.label,
+                    error.cause()
+                )),
             }
         }
     }
@@ -243,33 +284,39 @@ impl Ledger {
                 .and_then(|_lock| peers::remember(&self.store, &Address::Shared, true, false));
             match joined {
                 Ok(()) => self.sync_unasked(SyncDirection::Pull, false),
-                Err(error) => {
-                    self.observer().warning(&format!("the events in .handoff/shared are not taken in: {error}"))
-                }
+                Err(error) => self.observer().warning(&format!(
+                    "the events in .handoff/shared are not taken in: {error}"
+                )),
             }
         }
     }
 
     /// Takes all that the known remotes hold, whatever was taken before. Says how many events were new.
     pub(super) fn refill(&self, named: Option<&SyncRequest>) -> Result<usize> {
-        let named =
-            named.map(|request| self.locate_remote(request.remote.as_deref(), request.dir.as_deref())).transpose()?;
-        let known = peers::all(&self.store).into_iter().map(|peer| self.located(peer.address));
+        let named = named
+            .map(|request| self.locate_remote(request.remote.as_deref(), request.dir.as_deref()))
+            .transpose()?;
+        let known = peers::all(&self.store)
+            .into_iter()
+            .map(|peer| self.located(peer.address));
         let mut received = 0;
         for located in named.map_or_else(|| known.collect(), |named| vec![named]) {
             if let Err(error) = self.refuse_a_missing_folder(&located, SyncDirection::Pull) {
-                self.observer().warning(&format!("nothing was refilled: {error}"));
+                self.observer()
+                    .warning(&format!("nothing was refilled: {error}"));
                 continue;
             }
             Progress::default().save(&self.store, &located.key);
             let request = SyncRequest::new().direction(SyncDirection::Pull);
-            match self
-                .connect(&located, None)
-                .and_then(|mut remote| self.round(&located, &mut *remote, &request, limits::LOCK_WAIT))
-            {
+            match self.connect(&located, None).and_then(|mut remote| {
+                self.round(&located, &mut *remote, &request, limits::LOCK_WAIT)
+            }) {
                 Ok(synced) => received += synced.received,
                 Err(error) if error.kind() == ErrorKind::Usage => return Err(error),
-                Err(error) => self.observer().warning(&format!("nothing was refilled from {}: {error}", located.label)),
+                Err(error) => self.observer().warning(&format!(
+                    "nothing was refilled from {}: {error}",
+                    located.label
+                )),
             }
         }
         Ok(received)
@@ -277,15 +324,29 @@ impl Ledger {
 
     pub(super) fn unsynced(&self, snapshot: &crate::store::Snapshot) -> Result<Vec<Unsynced>> {
         let count = |located: Located| {
-            let (sent, mut events) =
-                (Some(Progress::load(&self.store, &located.key).sent).filter(|sent| snapshot.continues(sent)), 0);
+            let (sent, mut events) = (
+                Some(Progress::load(&self.store, &located.key).sent)
+                    .filter(|sent| snapshot.continues(sent)),
+                0,
+            );
             snapshot.each_unsent(&sent.unwrap_or_default(), |_| {
                 events += 1;
-                if events < COUNTED { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                if events < COUNTED {
+                    ControlFlow::Continue(())
+                } else {
+                    ControlFlow::Break(())
+                }
             })?;
-            let flag = if matches!(located.address, Address::Folder(_) | Address::Shared) { "--dir " } else { "" };
+            let flag = if matches!(located.address, Address::Folder(_) | Address::Shared) {
+                "--dir "
+            } else {
+                ""
+            };
             Ok(Unsynced {
-                command: format!("handoff sync {flag}{}", crate::text::shell_word(&located.label)),
+                command: format!(
+                    "handoff sync {flag}{}",
+                    crate::text::shell_word(&located.label)
+                ),
                 remote: located.label,
                 events,
             })

@@ -97,7 +97,10 @@ struct Step {
 }
 
 fn hash_in(files: &[FileHash], path: &str) -> Option<Hash> {
-    files.iter().find(|file| plain_path(&file.path) == path).map(|file| file.hash)
+    files
+        .iter()
+        .find(|file| plain_path(&file.path) == path)
+        .map(|file| file.hash)
 }
 
 struct Tracer<'a> {
@@ -112,7 +115,12 @@ struct Tracer<'a> {
 impl Tracer<'_> {
     fn step(&self, order: Order, path: &str) -> Result<Step> {
         let (snapshot, hash) = (self.snapshot, order.hash);
-        let files = |files: Vec<FileHash>| files.into_iter().map(|file| (file.path, Some(file.hash))).collect();
+        let files = |files: Vec<FileHash>| {
+            files
+                .into_iter()
+                .map(|file| (file.path, Some(file.hash)))
+                .collect()
+        };
         let step = |event: &Event, role: String, content, inputs| Step {
             producer: Producer {
                 hash,
@@ -127,50 +135,93 @@ impl Tracer<'_> {
             content,
             inputs,
         };
-        let of_stage = |step: Step, stage| Step { producer: Producer { stage: Some(stage), ..step.producer }, ..step };
-        Ok(match snapshot.entry(hash).map(|entry| entry.kind).as_deref().unwrap_or_default() {
-            StageFinished::TYPE => {
-                let (event, body) = snapshot.load::<StageFinished>(hash)?;
-                let content = hash_in(&body.outputs, path).or(body.changes.get(path).copied().flatten());
-                of_stage(step(&event, body.role, content, files(body.inputs)), body.stage)
-            }
-            StageRejected::TYPE => {
-                let (event, body) = snapshot.load::<StageRejected>(hash)?;
-                of_stage(step(&event, body.role, hash_in(&body.outputs, path), files(body.inputs)), body.stage)
-            }
-            DispatchReturned::TYPE => {
-                let (event, body) = snapshot.load::<DispatchReturned>(hash)?;
-                let id = dispatch::id_of(body.dispatch);
-                let terms = dispatch::require(&snapshot.state, &id)
-                    .ok()
-                    .map(|record| super::dispatch::load_terms(snapshot, &record))
-                    .transpose()?;
-                let mut step =
-                    step(&event, body.role, hash_in(&body.outputs, path), files(terms.unwrap_or_default().inputs));
-                step.producer.dispatch = Some(id);
-                step
-            }
-            OutputAdded::TYPE => {
-                let (event, body) = snapshot.load::<OutputAdded>(hash)?;
-                let inputs = self.routed(&event, &body.agent)?;
-                let mut step = step(&event, body.agent, body.content_hash, inputs);
-                step.producer.inputs_inferred = true;
-                step
-            }
-            _ => {
-                let (event, body) = snapshot.load::<HandoffWritten>(hash)?;
-                step(&event, event.header().actor.clone(), hash_in(&body.files, path), Vec::new())
-            }
-        })
+        let of_stage = |step: Step, stage| Step {
+            producer: Producer {
+                stage: Some(stage),
+                ..step.producer
+            },
+            ..step
+        };
+        Ok(
+            match snapshot
+                .entry(hash)
+                .map(|entry| entry.kind)
+                .as_deref()
+                .unwrap_or_default()
+            {
+                StageFinished::TYPE => {
+                    let (event, body) = snapshot.load::<StageFinished>(hash)?;
+                    let content =
+                        hash_in(&body.outputs, path).or(body.changes.get(path).copied().flatten());
+                    of_stage(
+                        step(&event, body.role, content, files(body.inputs)),
+                        body.stage,
+                    )
+                }
+                StageRejected::TYPE => {
+                    let (event, body) = snapshot.load::<StageRejected>(hash)?;
+                    of_stage(
+                        step(
+                            &event,
+                            body.role,
+                            hash_in(&body.outputs, path),
+                            files(body.inputs),
+                        ),
+                        body.stage,
+                    )
+                }
+                DispatchReturned::TYPE => {
+                    let (event, body) = snapshot.load::<DispatchReturned>(hash)?;
+                    let id = dispatch::id_of(body.dispatch);
+                    let terms = dispatch::require(&snapshot.state, &id)
+                        .ok()
+                        .map(|record| super::dispatch::load_terms(snapshot, &record))
+                        .transpose()?;
+                    let mut step = step(
+                        &event,
+                        body.role,
+                        hash_in(&body.outputs, path),
+                        files(terms.unwrap_or_default().inputs),
+                    );
+                    step.producer.dispatch = Some(id);
+                    step
+                }
+                OutputAdded::TYPE => {
+                    let (event, body) = snapshot.load::<OutputAdded>(hash)?;
+                    let inputs = self.routed(&event, &body.agent)?;
+                    let mut step = step(&event, body.agent, body.content_hash, inputs);
+                    step.producer.inputs_inferred = true;
+                    step
+                }
+                _ => {
+                    let (event, body) = snapshot.load::<HandoffWritten>(hash)?;
+                    step(
+                        &event,
+                        event.header().actor.clone(),
+                        hash_in(&body.files, path),
+                        Vec::new(),
+                    )
+                }
+            },
+        )
     }
 
     /// What the index routes to the agent, without outputs that came later.
     fn routed(&self, event: &Event, agent: &str) -> Result<Files> {
-        let (state, (route, _)) = (&self.snapshot.state, routing::route_for(&self.ledger.project.config.roles, agent));
-        let Some(head) = index::find(state, event.feature()) else { return Ok(Vec::new()) };
-        let files = routing::route(state, &head, agent, &route, false)?.1.into_iter().take(MOST_FILES);
+        let (state, (route, _)) = (
+            &self.snapshot.state,
+            routing::route_for(&self.ledger.project.config.roles, agent),
+        );
+        let Some(head) = index::find(state, event.feature()) else {
+            return Ok(Vec::new());
+        };
+        let files = routing::route(state, &head, agent, &route, false)?
+            .1
+            .into_iter()
+            .take(MOST_FILES);
         let earlier = files.filter(|file| {
-            file.kind != FileKind::Output || !provenance::producers(state, &file.path, Some(event.order())).is_empty()
+            file.kind != FileKind::Output
+                || !provenance::producers(state, &file.path, Some(event.order())).is_empty()
         });
         Ok(earlier.map(|file| (plain_path(&file.path), None)).collect())
     }
@@ -191,13 +242,23 @@ impl Tracer<'_> {
     }
 
     /// `read` is the content that a later step was given, and that step.
-    fn trace(&mut self, path: String, read: Option<(Option<Hash>, Order)>, depth: usize) -> Result<Provenance> {
+    fn trace(
+        &mut self,
+        path: String,
+        read: Option<(Option<Hash>, Order)>,
+        depth: usize,
+    ) -> Result<Provenance> {
         self.files += 1;
         let mut step: Option<Step> = None;
         // A handoff lists as its artifacts what a stage or an agent may have produced.
-        for order in provenance::producers(&self.snapshot.state, &path, read.map(|(_, order)| order)) {
+        for order in
+            provenance::producers(&self.snapshot.state, &path, read.map(|(_, order)| order))
+        {
             let earlier = self.step(order, &path)?;
-            if step.as_ref().is_some_and(|step| step.content != earlier.content) {
+            if step
+                .as_ref()
+                .is_some_and(|step| step.content != earlier.content)
+            {
                 break;
             }
             let is_telling = earlier.producer.stage.is_some()
@@ -208,7 +269,9 @@ impl Tracer<'_> {
                 break;
             }
         }
-        let content_hash = read.and_then(|(hash, _)| hash).or(step.as_ref().and_then(|step| step.content));
+        let content_hash = read
+            .and_then(|(hash, _)| hash)
+            .or(step.as_ref().and_then(|step| step.content));
         let mut node = Provenance {
             state: self.state(&path, content_hash),
             path,
@@ -222,13 +285,22 @@ impl Tracer<'_> {
         let Some(step) = step else { return Ok(node) };
         // Rework replaces a rejection and what it rejected, which is no change behind anyone's back.
         let is_rejection = read.is_some()
-            && self.snapshot.entry(step.order.hash).is_some_and(|entry| *entry.kind == *StageRejected::TYPE);
+            && self
+                .snapshot
+                .entry(step.order.hash)
+                .is_some_and(|entry| *entry.kind == *StageRejected::TYPE);
         if is_rejection && node.is_altered() {
             node.state = FileState::Unknown;
         }
         let known = self.expanded.get(&step.order.hash).copied();
-        node.truncated = !step.inputs.is_empty() && (known.is_some() || self.files > MOST_FILES || depth > DEEPEST);
-        for (input, hash) in step.inputs.into_iter().filter(|_| !node.truncated).take(MOST_FILES) {
+        node.truncated = !step.inputs.is_empty()
+            && (known.is_some() || self.files > MOST_FILES || depth > DEEPEST);
+        for (input, hash) in step
+            .inputs
+            .into_iter()
+            .filter(|_| !node.truncated)
+            .take(MOST_FILES)
+        {
             // A step that read the file and then changed it has not outdated its own work.
             let is_itself = input == node.path;
             let mut traced = self.trace(input, Some((hash, step.order)), depth + 1)?;
@@ -237,17 +309,27 @@ impl Tracer<'_> {
             }
             node.inputs.push(traced);
         }
-        node.upstream_changed =
-            known.unwrap_or_else(|| node.inputs.iter().any(|input| input.upstream_changed || input.is_altered()));
+        node.upstream_changed = known.unwrap_or_else(|| {
+            node.inputs
+                .iter()
+                .any(|input| input.upstream_changed || input.is_altered())
+        });
         self.expanded.insert(step.order.hash, node.upstream_changed);
-        Ok(Provenance { produced_by: Some(step.producer), ..node })
+        Ok(Provenance {
+            produced_by: Some(step.producer),
+            ..node
+        })
     }
 
     fn coverage(&self, path: &str) -> Result<Vec<Coverage>> {
         let approvals = provenance::approvals(&self.snapshot.state, path);
         let covers = |order: &Order| {
             let (event, body) = self.snapshot.load::<StageFinished>(order.hash)?;
-            let approved = body.changes.get(path).copied().unwrap_or_else(|| hash_in(&body.inputs, path));
+            let approved = body
+                .changes
+                .get(path)
+                .copied()
+                .unwrap_or_else(|| hash_in(&body.inputs, path));
             let holds = approved.map_or_else(
                 || !self.ledger.project.root.join(path).exists(),
                 |_| self.state(path, approved) == FileState::Unchanged,
@@ -261,14 +343,20 @@ impl Tracer<'_> {
                 holds,
             })
         };
-        approvals[approvals.len().saturating_sub(MOST_GATES)..].iter().map(covers).collect()
+        approvals[approvals.len().saturating_sub(MOST_GATES)..]
+            .iter()
+            .map(covers)
+            .collect()
     }
 }
 
 impl Ledger {
     /// Where a file came from. The path is taken from the current folder, else from the project's top.
     pub fn why(&self, path: &str) -> Result<Provenance> {
-        let path = self.project.locate(path).unwrap_or_else(|| plain_path(path));
+        let path = self
+            .project
+            .locate(path)
+            .unwrap_or_else(|| plain_path(path));
         self.query(|snapshot| {
             let mut tracer = Tracer {
                 ledger: self,
@@ -277,10 +365,15 @@ impl Ledger {
                 expanded: Default::default(),
                 files: 0,
             };
-            let traced = Provenance { gates: tracer.coverage(&path)?, ..tracer.trace(path.clone(), None, 0)? };
+            let traced = Provenance {
+                gates: tracer.coverage(&path)?,
+                ..tracer.trace(path.clone(), None, 0)?
+            };
             if traced.produced_by.is_none() && traced.gates.is_empty() {
-                let hint =
-                    format!("see what mentions it with `handoff log {}`", crate::text::shell_flag("--path", &path));
+                let hint = format!(
+                    "see what mentions it with `handoff log {}`",
+                    crate::text::shell_flag("--path", &path)
+                );
                 return Err(Error::not_found(
                     format!("no stage, agent or handoff is recorded as having produced {path}"),
                     hint,

@@ -33,7 +33,10 @@ pub struct Receipt {
 }
 
 pub(super) fn masked_warning(place: &str) -> String {
-    format!("{place} holds what looks like a secret, which is recorded as {}", crate::text::secrets::MASK)
+    format!(
+        "{place} holds what looks like a secret, which is recorded as {}",
+        crate::text::secrets::MASK
+    )
 }
 
 #[derive(PartialEq)]
@@ -76,7 +79,10 @@ impl Ledger {
 
     /// Answers after recording what was typed into the views that `query` takes in.
     pub(super) fn look<T>(&self, query: impl Fn(&mut Work) -> Result<T>) -> Result<T> {
-        let mut rehearsal = Work { is_probe: true, ..self.reading()? };
+        let mut rehearsal = Work {
+            is_probe: true,
+            ..self.reading()?
+        };
         let answer = query(&mut rehearsal);
         if rehearsal.events_recorded == 0 {
             return rehearsal.finish(answer);
@@ -85,7 +91,9 @@ impl Ledger {
         let mut work = match self.store.write_within(READER_WAIT) {
             Ok(session) => Work::new(self, session),
             Err(error) => {
-                self.observer().warning(&format!("a changed view is shown but not recorded yet: {error}"));
+                self.observer().warning(&format!(
+                    "a changed view is shown but not recorded yet: {error}"
+                ));
                 self.reading()?
             }
         };
@@ -103,7 +111,10 @@ impl Ledger {
         self.join_shared_folder();
         if !self.store.exists() {
             // What is refused, or changes nothing, leaves no store behind.
-            let mut rehearsal = Work { is_probe: true, ..self.reading()? };
+            let mut rehearsal = Work {
+                is_probe: true,
+                ..self.reading()?
+            };
             let outcome = action(&mut rehearsal);
             if outcome.is_err() || rehearsal.events_recorded == 0 {
                 return rehearsal.finish(outcome);
@@ -116,21 +127,30 @@ impl Ledger {
 
     pub(super) fn refuse_the_past(&self) -> Result<()> {
         match self.at {
-            Some(_) => {
-                Err(Error::usage("this command works on the ledger as it is now, and takes no --at", "leave out --at"))
-            }
+            Some(_) => Err(Error::usage(
+                "this command works on the ledger as it is now, and takes no --at",
+                "leave out --at",
+            )),
             None => Ok(()),
         }
     }
 
     pub(super) fn reading(&self) -> Result<Work<'_>> {
         self.join_shared_folder();
-        if self.at.is_some() { self.replaying() } else { Ok(Work::new(self, self.store.read()?)) }
+        if self.at.is_some() {
+            self.replaying()
+        } else {
+            Ok(Work::new(self, self.store.read()?))
+        }
     }
 
     pub(super) fn replaying(&self) -> Result<Work<'_>> {
         self.join_shared_folder();
-        let cut = self.at.as_deref().map(|reference| self.cut(reference)).transpose()?;
+        let cut = self
+            .at
+            .as_deref()
+            .map(|reference| self.cut(reference))
+            .transpose()?;
         Ok(Work::new(self, self.store.replay(cut)?))
     }
 
@@ -150,12 +170,20 @@ impl Ledger {
 
 impl<'a> Work<'a> {
     pub fn new(ledger: &'a Ledger, session: Session<'a>) -> Self {
-        let checkout = ledger.project.repository.as_ref().map(|git| git.checkout()).unwrap_or_default();
+        let checkout = ledger
+            .project
+            .repository
+            .as_ref()
+            .map(|git| git.checkout())
+            .unwrap_or_default();
         Self {
             ledger,
             session: RefCell::new(session),
             templates: ledger.templates(),
-            line: line_of(checkout.branch.as_deref(), Some(&ledger.project.worktree_id())),
+            line: line_of(
+                checkout.branch.as_deref(),
+                Some(&ledger.project.worktree_id()),
+            ),
             checkout,
             changed: BTreeSet::new(),
             vouched: HashMap::new(),
@@ -178,7 +206,10 @@ impl<'a> Work<'a> {
     }
 
     pub fn naming(&self) -> Naming<'_> {
-        Naming { session: self.ledger.session.as_deref(), line: &self.line }
+        Naming {
+            session: self.ledger.session.as_deref(),
+            line: &self.line,
+        }
     }
 
     /// Folds the draft in as an event. It reaches the disk with the next [`commit`](Self::commit).
@@ -190,23 +221,45 @@ impl<'a> Work<'a> {
 
     /// As [`record`](Self::record) for each, but a feature that must be folded again is folded once.
     pub fn record_all(&mut self, drafts: Vec<Draft>) -> Result<Vec<Event>> {
-        let events: Vec<_> = drafts.into_iter().map(|draft| self.seal(draft)).collect::<Result<_>>()?;
+        let events: Vec<_> = drafts
+            .into_iter()
+            .map(|draft| self.seal(draft))
+            .collect::<Result<_>>()?;
         self.session.get_mut().stage(events.clone());
         Ok(events)
     }
 
-    fn seal(&mut self, Draft { kind, feature, body, author }: Draft) -> Result<Event> {
+    fn seal(
+        &mut self,
+        Draft {
+            kind,
+            feature,
+            body,
+            author,
+        }: Draft,
+    ) -> Result<Event> {
         let ledger = self.ledger;
-        feature.iter().try_for_each(|feature| ledger.check_public("feature", feature))?;
-        let mut header = Header { kind: kind.to_owned(), feature, actor: ledger.actor.clone(), ..Header::default() };
+        feature
+            .iter()
+            .try_for_each(|feature| ledger.check_public("feature", feature))?;
+        let mut header = Header {
+            kind: kind.to_owned(),
+            feature,
+            actor: ledger.actor.clone(),
+            ..Header::default()
+        };
         if author != Author::Elsewhere {
             header.worktree = Some(ledger.project.worktree_id());
-            Checkout { branch: header.branch, commit: header.commit } = self.checkout.clone();
+            Checkout {
+                branch: header.branch,
+                commit: header.commit,
+            } = self.checkout.clone();
         }
         match author {
             Author::Caller { session } => header.session = ledger.session.clone().or(session),
             Author::Editor { session } => {
-                (header.actor, header.session) = (UNKNOWN.to_owned(), self.editor.clone().or(session))
+                (header.actor, header.session) =
+                    (UNKNOWN.to_owned(), self.editor.clone().or(session))
             }
             Author::Elsewhere => {}
         }
@@ -218,7 +271,10 @@ impl<'a> Work<'a> {
         let masked = ledger.secrets.mask_json(&body);
         if let Some(masked) = &masked {
             // A project's pattern may match a word that the format needs.
-            if EVENT_TYPES.iter().any(|known| known.name == kind && (known.parse)(masked).is_none()) {
+            if EVENT_TYPES
+                .iter()
+                .any(|known| known.name == kind && (known.parse)(masked).is_none())
+            {
                 return Err(Error::refused(
                     "a pattern under [secrets] matches one of the ledger's own words",
                     "make it more exact in .handoff/config.toml",
@@ -227,12 +283,16 @@ impl<'a> Work<'a> {
             self.warn(masked_warning("the text"));
         }
         self.events_recorded += 1;
-        self.session.get_mut().seal(header, masked.as_ref().unwrap_or(&body))
+        self.session
+            .get_mut()
+            .seal(header, masked.as_ref().unwrap_or(&body))
     }
 
     /// A document's text, before anything is made of it.
     pub fn masked(&mut self, name: &str, text: String) -> String {
-        let std::borrow::Cow::Owned(masked) = self.ledger.secrets.mask(&text) else { return text };
+        let std::borrow::Cow::Owned(masked) = self.ledger.secrets.mask(&text) else {
+            return text;
+        };
         self.warn(masked_warning(name));
         masked
     }
@@ -245,7 +305,11 @@ impl<'a> Work<'a> {
     pub fn conclude(&mut self, draft: Draft) -> Result<Receipt> {
         let event = self.record(draft)?;
         self.commit()?;
-        Ok(Receipt { hash: event.hash(), feature: event.header().feature.clone(), views: self.render_changed() })
+        Ok(Receipt {
+            hash: event.hash(),
+            feature: event.header().feature.clone(),
+            views: self.render_changed(),
+        })
     }
 
     pub fn note(&mut self, message: String) {
@@ -261,11 +325,14 @@ impl<'a> Work<'a> {
 
     /// Lets go of the lock, then says what there is to say.
     pub fn finish<T>(self, outcome: Result<T>) -> Result<T> {
-        let damaged = self.ask(|snapshot| Ok(snapshot.saw_damage())).unwrap_or(true);
+        let damaged = self
+            .ask(|snapshot| Ok(snapshot.saw_damage()))
+            .unwrap_or(true);
         let has_written = self.events_recorded > 0 && self.is_locked();
         self.session.into_inner().finish();
         if has_written {
-            self.ledger.sync_unasked(SyncDirection::Push, self.has_handed_off);
+            self.ledger
+                .sync_unasked(SyncDirection::Push, self.has_handed_off);
         }
         let observer = self.ledger.observer();
         for message in &self.messages {
@@ -276,13 +343,21 @@ impl<'a> Work<'a> {
         }
         match outcome {
             Err(error) if damaged && error.kind() == ErrorKind::NotFound => {
-                Err(Error::damaged(format!("{} in the intact part of the ledger, which is damaged", error.cause())))
+                Err(Error::damaged(format!(
+                    "{} in the intact part of the ledger, which is damaged",
+                    error.cause()
+                )))
             }
             Err(error) if error.kind() == ErrorKind::NotFound && self.ledger.at.is_some() => {
-                Err(Error::not_found(format!("at that point, {}", error.cause()), "give a later --at, or leave it out"))
+                Err(Error::not_found(
+                    format!("at that point, {}", error.cause()),
+                    "give a later --at, or leave it out",
+                ))
             }
             Ok(_) if damaged => {
-                observer.warning("the ledger is damaged, and only its intact events count; run `handoff verify`");
+                observer.warning(
+                    "the ledger is damaged, and only its intact events count; run `handoff verify`",
+                );
                 outcome
             }
             _ => outcome,
@@ -291,11 +366,18 @@ impl<'a> Work<'a> {
 }
 
 pub(super) fn load_handoff(snapshot: &Snapshot, hash: Hash) -> Result<RecordedHandoff> {
-    snapshot.load(hash).map(|(event, body)| RecordedHandoff { event, body })
+    snapshot
+        .load(hash)
+        .map(|(event, body)| RecordedHandoff { event, body })
 }
 
 /// The feature's current handoff.
-pub(super) fn current_handoff(snapshot: &Snapshot, feature: &str) -> Result<Option<RecordedHandoff>> {
-    let mark = crate::model::feature::find(&snapshot.state, feature).and_then(|feature| feature.handoff);
-    mark.map(|mark| load_handoff(snapshot, mark.rank.hash)).transpose()
+pub(super) fn current_handoff(
+    snapshot: &Snapshot,
+    feature: &str,
+) -> Result<Option<RecordedHandoff>> {
+    let mark =
+        crate::model::feature::find(&snapshot.state, feature).and_then(|feature| feature.handoff);
+    mark.map(|mark| load_handoff(snapshot, mark.rank.hash))
+        .transpose()
 }

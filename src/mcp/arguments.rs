@@ -21,18 +21,29 @@ impl Arguments {
     pub fn checked(tool: &Tool, mut given: JsonObject, feature: Option<String>) -> Result<Self> {
         given.retain(|_, value| !value.is_null());
         for (name, value) in &given {
-            let known = || tool.fields().map(|(name, ..)| name).collect::<Vec<_>>().join(", ");
+            let known = || {
+                tool.fields()
+                    .map(|(name, ..)| name)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            };
             let kind = tool
                 .fields()
                 .find(|field| field.0 == name)
                 .map(|field| field.1)
                 .or((name == "session_id").then_some(Kind::Text));
-            let (fits, wanted) = match kind
-                .ok_or_else(|| usage(format!("{} takes no `{name}`", tool.name), format!("use: {}", known())))?
-            {
+            let (fits, wanted) = match kind.ok_or_else(|| {
+                usage(
+                    format!("{} takes no `{name}`", tool.name),
+                    format!("use: {}", known()),
+                )
+            })? {
                 Kind::Text => (value.is_string(), "a string"),
                 Kind::List => (
-                    value.is_string() || value.as_array().is_some_and(|items| items.iter().all(Value::is_string)),
+                    value.is_string()
+                        || value
+                            .as_array()
+                            .is_some_and(|items| items.iter().all(Value::is_string)),
                     "a list of strings",
                 ),
                 Kind::Flag => (value.is_boolean(), "true or false"),
@@ -41,21 +52,31 @@ impl Arguments {
                 Kind::OneOf(words) => (words.split(' ').any(|word| value == word), words),
             };
             if !fits {
-                return Err(usage(format!("`{name}` has a value that it cannot take"), format!("give: {wanted}")));
+                return Err(usage(
+                    format!("`{name}` has a value that it cannot take"),
+                    format!("give: {wanted}"),
+                ));
             }
         }
         let arguments = Self { given, feature };
-        tool.fields().filter(|(.., required)| *required).try_for_each(|(name, ..)| arguments.needed(name).map(drop))?;
+        tool.fields()
+            .filter(|(.., required)| *required)
+            .try_for_each(|(name, ..)| arguments.needed(name).map(drop))?;
         Ok(arguments)
     }
 
     /// A string, or an object as JSON.
     pub fn text(&self, name: &str) -> Option<String> {
-        self.given.get(name).map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+        self.given.get(name).map(|value| {
+            value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_owned)
+        })
     }
 
     pub fn needed(&self, name: &str) -> Result<String> {
-        self.text(name).ok_or_else(|| usage(format!("`{name}` is missing"), "give it, and call again"))
+        self.text(name)
+            .ok_or_else(|| usage(format!("`{name}` is missing"), "give it, and call again"))
     }
 
     pub fn feature(&self) -> Option<String> {

@@ -9,8 +9,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use handoff_ledger::{Error, ErrorKind, Observer, Options};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -31,11 +31,17 @@ struct Remarks(Mutex<Vec<String>>);
 
 impl Observer for Remarks {
     fn note(&self, message: &str) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(format!("note: {message}"));
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(format!("note: {message}"));
     }
 
     fn warning(&self, message: &str) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(format!("warning: {message}"));
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(format!("warning: {message}"));
     }
 }
 
@@ -48,11 +54,17 @@ impl Server {
                 "have an MCP client start this command",
             )
         };
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(|error| failed(&error))?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_time()
+            .build()
+            .map_err(|error| failed(&error))?;
         let served = runtime.block_on(async {
             match self.serve(rmcp::transport::stdio()).await {
-                Ok(running) => running.waiting().await.map(drop).map_err(|error| failed(&error)),
+                Ok(running) => running
+                    .waiting()
+                    .await
+                    .map(drop)
+                    .map_err(|error| failed(&error)),
                 Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(error) => Err(failed(&error)),
             }
@@ -69,13 +81,22 @@ impl Server {
         remarks: Arc<Remarks>,
     ) -> Result<String, Error> {
         let arguments = Arguments::checked(tool, arguments, self.feature.clone())?;
-        let hosts_own =
-            || ["CLAUDE_CODE_SESSION_ID", "GEMINI_SESSION_ID"].iter().find_map(|name| std::env::var(name).ok());
+        let hosts_own = || {
+            ["CLAUDE_CODE_SESSION_ID", "GEMINI_SESSION_ID"]
+                .iter()
+                .find_map(|name| std::env::var(name).ok())
+        };
         let mut options = self.options.clone().observer(remarks);
         // The id that a hook showed is the latest; the one in our environment is from when we were started.
-        options =
-            session.or(arguments.text("session_id")).or_else(hosts_own).into_iter().fold(options, Options::session);
-        options = arguments.text("actor").into_iter().fold(options, Options::actor);
+        options = session
+            .or(arguments.text("session_id"))
+            .or_else(hosts_own)
+            .into_iter()
+            .fold(options, Options::session);
+        options = arguments
+            .text("actor")
+            .into_iter()
+            .fold(options, Options::actor);
         options = arguments.text("at").into_iter().fold(options, Options::at);
         (tool.call)(&options.open(&self.dir)?, &arguments)
     }
@@ -93,7 +114,9 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools::TOOLS.iter().map(tools::Tool::described).collect()))
+        Ok(ListToolsResult::with_all_items(
+            tools::TOOLS.iter().map(tools::Tool::described).collect(),
+        ))
     }
 
     async fn call_tool(
@@ -102,14 +125,41 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = tools::TOOLS.iter().find(|tool| tool.name == request.name);
-        let tool =
-            tool.ok_or_else(|| ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None))?;
-        let session = context.meta.0.0.get("sessionId").and_then(|id| id.as_str()).map(str::to_owned);
+        let tool = tool.ok_or_else(|| {
+            ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None)
+        })?;
+        let session = context
+            .meta
+            .0
+            .0
+            .get("sessionId")
+            .and_then(|id| id.as_str())
+            .map(str::to_owned);
         let remarks = Arc::new(Remarks::default());
-        let outcome = self.call(tool, request.arguments.unwrap_or_default(), session, remarks.clone());
-        let text = outcome.clone().unwrap_or_else(|error| format!("error: {}\nhint: {}", error.cause(), error.hint()));
-        let remarks = remarks.0.lock().unwrap_or_else(PoisonError::into_inner).join("\n");
-        let content = [text, remarks].into_iter().filter(|text| !text.is_empty()).map(ContentBlock::text).collect();
-        Ok(if outcome.is_ok() { CallToolResult::success(content) } else { CallToolResult::error(content) }.into())
+        let outcome = self.call(
+            tool,
+            request.arguments.unwrap_or_default(),
+            session,
+            remarks.clone(),
+        );
+        let text = outcome
+            .clone()
+            .unwrap_or_else(|error| format!("error: {}\nhint: {}", error.cause(), error.hint()));
+        let remarks = remarks
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .join("\n");
+        let content = [text, remarks]
+            .into_iter()
+            .filter(|text| !text.is_empty())
+            .map(ContentBlock::text)
+            .collect();
+        Ok(if outcome.is_ok() {
+            CallToolResult::success(content)
+        } else {
+            CallToolResult::error(content)
+        }
+        .into())
     }
 }

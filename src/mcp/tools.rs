@@ -31,7 +31,9 @@ impl Tool {
     /// Each field's name and kind, and whether it is required.
     pub fn fields(&self) -> impl Iterator<Item = (&'static str, Kind, bool)> {
         self.fields.iter().flat_map(|(kind, names)| {
-            names.split_whitespace().map(|name| (name.trim_end_matches('!'), *kind, name.ends_with('!')))
+            names
+                .split_whitespace()
+                .map(|name| (name.trim_end_matches('!'), *kind, name.ends_with('!')))
         })
     }
 
@@ -44,8 +46,15 @@ impl Tool {
             Object => json!({"type": "object"}),
             OneOf(words) => json!({"type": "string", "enum": words.split(' ').collect::<Vec<_>>()}),
         };
-        let properties: JsonObject = self.fields().map(|(name, kind, _)| (name.to_owned(), schema_of(kind))).collect();
-        let required: Vec<_> = self.fields().filter(|(.., required)| *required).map(|(name, ..)| name).collect();
+        let properties: JsonObject = self
+            .fields()
+            .map(|(name, kind, _)| (name.to_owned(), schema_of(kind)))
+            .collect();
+        let required: Vec<_> = self
+            .fields()
+            .filter(|(.., required)| *required)
+            .map(|(name, ..)| name)
+            .collect();
         let mut schema = JsonObject::from_iter([
             ("type".to_owned(), "object".into()),
             ("properties".to_owned(), Value::Object(properties)),
@@ -65,7 +74,11 @@ pub const TOOLS: [Tool; 10] = [
         name: "resume",
         description: "The brief to carry on from, checked against the code.",
         read_only: true,
-        fields: &[(Text, "feature session_id at"), (Flag, "full no_check json"), (Number, "max_bytes")],
+        fields: &[
+            (Text, "feature session_id at"),
+            (Flag, "full no_check json"),
+            (Number, "max_bytes"),
+        ],
         call: calls::resume,
     },
     Tool {
@@ -95,7 +108,10 @@ pub const TOOLS: [Tool; 10] = [
         description: "A feature's context index. add_output records an agent's file; get_context gives an agent its part.",
         read_only: false,
         fields: &[
-            (OneOf("create add_output add_files remove get_context show"), "action!"),
+            (
+                OneOf("create add_output add_files remove get_context show"),
+                "action!",
+            ),
             (Text, "feature! agent path"),
             (Object, "metadata"),
             (List, "context_files reference_files"),
@@ -109,7 +125,10 @@ pub const TOOLS: [Tool; 10] = [
         fields: &[
             (OneOf("show write list"), "action!"),
             (Text, "role feature scope task_dir"),
-            (OneOf("completed clarification_needed implementation_error in_progress"), "status"),
+            (
+                OneOf("completed clarification_needed implementation_error in_progress"),
+                "status",
+            ),
             (List, "completed_steps findings assumptions questions"),
         ],
         call: calls::role,
@@ -130,7 +149,10 @@ pub const TOOLS: [Tool; 10] = [
         description: "Subagents. new takes manifest {agent, task, success_criteria, files: {must_read, reference_only, must_not_touch}} and gives the whole prompt. return takes the changed files; amend makes files readable.",
         read_only: false,
         fields: &[
-            (OneOf("new claim return verify amend cancel show list"), "action!"),
+            (
+                OneOf("new claim return verify amend cancel show list"),
+                "action!",
+            ),
             (Text, "id feature verification verdict"),
             (Object, "manifest"),
             (List, "files"),
@@ -143,7 +165,10 @@ pub const TOOLS: [Tool; 10] = [
         read_only: false,
         fields: &[
             (Text, "text!"),
-            (OneOf("decision fix discovery convention gotcha environment"), "kind"),
+            (
+                OneOf("decision fix discovery convention gotcha environment"),
+                "kind",
+            ),
             (List, "tags"),
         ],
         call: calls::remember,
@@ -159,7 +184,10 @@ pub const TOOLS: [Tool; 10] = [
         name: "history",
         description: "Events, newest first, or with hash, one event whole. since takes 2h or a date.",
         read_only: true,
-        fields: &[(Text, "feature type role since grep path hash"), (Number, "limit")],
+        fields: &[
+            (Text, "feature type role since grep path hash"),
+            (Number, "limit"),
+        ],
         call: calls::history,
     },
 ];

@@ -5,7 +5,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::State;
-use super::{dispatch, feature, handoff, index, items, journal, memory, oversight, progress, role, ticket, upkeep};
+use super::{
+    dispatch, feature, handoff, index, items, journal, memory, oversight, progress, role, ticket,
+    upkeep,
+};
 use crate::event::{Event, FORMAT, Hash, Timestamp};
 use crate::text::json;
 
@@ -85,15 +88,25 @@ pub enum Author {
 
 impl Draft {
     pub fn new<B: Body>(feature: Option<&str>, body: &B) -> Self {
-        let author = if body.origin().is_some() { Author::Elsewhere } else { Author::Caller { session: None } };
-        Self { kind: B::TYPE, feature: feature.map(str::to_owned), body: json::to_line(body), author }
+        let author = if body.origin().is_some() {
+            Author::Elsewhere
+        } else {
+            Author::Caller { session: None }
+        };
+        Self {
+            kind: B::TYPE,
+            feature: feature.map(str::to_owned),
+            body: json::to_line(body),
+            author,
+        }
     }
 }
 
 /// The event's body as a `B`, if it is one that this release understands.
 pub fn body_of<B: Body>(event: &Event) -> Option<B> {
     let header = event.header();
-    (header.kind == B::TYPE && header.v == FORMAT).then(|| serde_json::from_str(event.body()?).ok())?
+    (header.kind == B::TYPE && header.v == FORMAT)
+        .then(|| serde_json::from_str(event.body()?).ok())?
 }
 
 /// One type of event.
@@ -120,7 +133,9 @@ impl EventType {
 
     pub fn of_event(event: &Event) -> Option<&'static Self> {
         let header = event.header();
-        EVENT_TYPES.iter().find(|known| known.name == header.kind && header.v == FORMAT)
+        EVENT_TYPES
+            .iter()
+            .find(|known| known.name == header.kind && header.v == FORMAT)
     }
 }
 

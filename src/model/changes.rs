@@ -29,5 +29,9 @@ pub fn digest(changes: &Changes) -> Hash {
 /// The paths at which two sets of changes disagree.
 pub fn differing(one: &Changes, other: &Changes) -> Vec<String> {
     let paths: std::collections::BTreeSet<_> = one.keys().chain(other.keys()).collect();
-    paths.into_iter().filter(|path| one.get(*path) != other.get(*path)).cloned().collect()
+    paths
+        .into_iter()
+        .filter(|path| one.get(*path) != other.get(*path))
+        .cloned()
+        .collect()
 }

@@ -25,7 +25,11 @@ fn clashes() -> Key<Clash> {
 pub(super) fn note(state: &mut State, event: &Event, subject: &str, message: String) {
     state.put(
         clashes().and(event.feature()).and(subject),
-        Clash { feature: event.feature().to_owned(), hash: event.hash(), message },
+        Clash {
+            feature: event.feature().to_owned(),
+            hash: event.hash(),
+            message,
+        },
     );
 }
 

@@ -113,7 +113,11 @@ impl Search {
         match &self.matches[..] {
             [] if self.complete => "no longer found".to_owned(),
             [] => "not found before the search was cut short".to_owned(),
-            hits => hits.iter().map(|hit| format!("{}:{}", hit.path, hit.line)).collect::<Vec<_>>().join(", "),
+            hits => hits
+                .iter()
+                .map(|hit| format!("{}:{}", hit.path, hit.line))
+                .collect::<Vec<_>>()
+                .join(", "),
         }
     }
 }
@@ -125,14 +129,21 @@ impl FileDrift {
 
     /// Its state, with where it went.
     pub fn outcome(&self) -> String {
-        self.moved_to.as_ref().map_or_else(|| self.state.as_str().to_owned(), |path| format!("moved to {path}"))
+        self.moved_to.as_ref().map_or_else(
+            || self.state.as_str().to_owned(),
+            |path| format!("moved to {path}"),
+        )
     }
 }
 
 impl Drift {
     /// What git has to say, a line each.
     pub fn history(&self) -> Vec<String> {
-        let subjects: Vec<_> = self.commits.iter().map(|commit| crate::text::excerpt(&commit.subject, 60)).collect();
+        let subjects: Vec<_> = self
+            .commits
+            .iter()
+            .map(|commit| crate::text::excerpt(&commit.subject, 60))
+            .collect();
         let commits = self.commits_since.filter(|count| *count > 0).map(|count| {
             format!(
                 "{} since: {}{}",
@@ -141,9 +152,12 @@ impl Drift {
                 if count > subjects.len() { "; …" } else { "" }
             )
         });
-        let branch = self
-            .branch_changed
-            .then(|| format!("The branch is now {}, not the handoff's.", self.branch.as_deref().unwrap_or("detached")));
+        let branch = self.branch_changed.then(|| {
+            format!(
+                "The branch is now {}, not the handoff's.",
+                self.branch.as_deref().unwrap_or("detached")
+            )
+        });
         let gone = self.commit_gone.then(|| {
             "The handoff's commit is gone from this history: rebased, reset, or never merged here.".to_owned()
         });

@@ -61,7 +61,10 @@ pub fn find(state: &State, name: &str) -> Option<Feature> {
 
 pub fn require(state: &State, name: &str) -> Result<Feature> {
     find(state, name).ok_or_else(|| {
-        Error::not_found(format!("there is no feature `{name}`"), "run `handoff feature list --all` to see the names")
+        Error::not_found(
+            format!("there is no feature `{name}`"),
+            "run `handoff feature list --all` to see the names",
+        )
     })
 }
 
@@ -86,14 +89,18 @@ pub(super) fn note_activity(state: &mut State, event: &Event, time: Timestamp) {
 
 /// Changes the event's feature and keeps the lists of open features in step.
 pub(super) fn change(state: &mut State, event: &Event, change: impl FnOnce(&mut Feature)) {
-    let Some(name) = &event.header().feature else { return };
+    let Some(name) = &event.header().feature else {
+        return;
+    };
     let (before, after) = state.update(features().and(name), |feature| {
         let before = feature.listings();
         change(feature);
         (before, feature.listings())
     });
     before.into_iter().for_each(|key| state.remove(key));
-    after.into_iter().for_each(|key| state.put(key, name.clone()));
+    after
+        .into_iter()
+        .for_each(|key| state.put(key, name.clone()));
 }
 
 impl Feature {
@@ -102,14 +109,20 @@ impl Feature {
     }
 
     fn listings(&self) -> Vec<Key<String>> {
-        let Some(mark) = self.handoff.as_ref().filter(|_| self.is_open()) else { return Vec::new() };
+        let Some(mark) = self.handoff.as_ref().filter(|_| self.is_open()) else {
+            return Vec::new();
+        };
         let lines = std::iter::once(None).chain(mark.line.as_deref().map(Some));
         lines.map(|line| open_list(line).order(mark.rank)).collect()
     }
 }
 
 /// The event that puts a feature in the `wanted` state; none if it is there already.
-pub fn decide_state(feature: &Feature, wanted: FeatureState, reason: Option<&str>) -> Option<Draft> {
+pub fn decide_state(
+    feature: &Feature,
+    wanted: FeatureState,
+    reason: Option<&str>,
+) -> Option<Draft> {
     let (name, reason) = (Some(feature.name.as_str()), reason.map(str::to_owned));
     (feature.state != wanted).then(|| match wanted {
         FeatureState::Open => Draft::new(name, &FeatureReopened { reason }),

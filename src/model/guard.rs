@@ -41,11 +41,20 @@ pub struct Target {
 
 impl Target {
     pub fn inside(path: &str) -> Self {
-        Self { real: path.to_owned(), is_inside: true, spelled: None, is_reserved: false }
+        Self {
+            real: path.to_owned(),
+            is_inside: true,
+            spelled: None,
+            is_reserved: false,
+        }
     }
 
     pub fn permission(self, refusal: Option<String>) -> Permission {
-        Permission { allowed: refusal.is_none(), path: self.real, reason: refusal }
+        Permission {
+            allowed: refusal.is_none(),
+            path: self.real,
+            reason: refusal,
+        }
     }
 
     pub fn is_covered_by(&self, patterns: &[String]) -> bool {
@@ -54,9 +63,22 @@ impl Target {
 
     /// The pattern that names it by either spelling, in any letter case where file systems ignore that.
     pub fn first_match<'a>(&self, patterns: &'a [String]) -> Option<&'a String> {
-        let folded = |text: &str| if cfg!(target_os = "linux") { text.to_owned() } else { text.to_lowercase() };
-        let spellings: Vec<_> = self.spelled.iter().chain([&self.real]).map(|path| folded(path)).collect();
-        patterns.iter().find(|pattern| spellings.iter().any(|path| covers(&folded(pattern), path)))
+        let folded = |text: &str| {
+            if cfg!(target_os = "linux") {
+                text.to_owned()
+            } else {
+                text.to_lowercase()
+            }
+        };
+        let spellings: Vec<_> = self
+            .spelled
+            .iter()
+            .chain([&self.real])
+            .map(|path| folded(path))
+            .collect();
+        patterns
+            .iter()
+            .find(|pattern| spellings.iter().any(|path| covers(&folded(pattern), path)))
     }
 }
 
@@ -64,18 +86,27 @@ impl Target {
 pub fn covers(pattern: &str, path: &str) -> bool {
     let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
     if matches!(pattern, "" | "." | "*" | "**")
-        || path.strip_prefix(pattern).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        || path
+            .strip_prefix(pattern)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     {
         return true;
     }
-    let Some(first) = pattern.find(['*', '?', '[', '{']) else { return false };
+    let Some(first) = pattern.find(['*', '?', '[', '{']) else {
+        return false;
+    };
     // As in an ignore file, a glob with no slash matches at any depth.
     let anywhere = if pattern.contains('/') { "" } else { "**/" };
     (!anywhere.is_empty() || path.starts_with(&pattern[..first]))
-        && GlobBuilder::new(&format!("{anywhere}{pattern}")).literal_separator(true).build().is_ok_and(|glob| {
-            let glob = glob.compile_matcher();
-            std::path::Path::new(path).ancestors().any(|part| glob.is_match(part))
-        })
+        && GlobBuilder::new(&format!("{anywhere}{pattern}"))
+            .literal_separator(true)
+            .build()
+            .is_ok_and(|glob| {
+                let glob = glob.compile_matcher();
+                std::path::Path::new(path)
+                    .ancestors()
+                    .any(|part| glob.is_match(part))
+            })
 }
 
 /// Where an agent may write.
@@ -104,8 +135,12 @@ impl WriteRules {
         match target.first_match(&self.denied) {
             Some(pattern) if *pattern == target.real => Some("must not be changed".to_owned()),
             Some(pattern) => Some(format!("is under {pattern}, which must not be changed")),
-            None => (!target.is_covered_by(&self.allowed))
-                .then(|| format!("is outside the writable paths ({})", self.allowed.join(", "))),
+            None => (!target.is_covered_by(&self.allowed)).then(|| {
+                format!(
+                    "is outside the writable paths ({})",
+                    self.allowed.join(", ")
+                )
+            }),
         }
     }
 }
@@ -125,7 +160,11 @@ mod tests {
         ] {
             assert!(covers(pattern, path), "{pattern} {path}");
         }
-        for (pattern, path) in [("src/lib", "src/library"), ("src/*.rs", "src/a/b.rs"), ("src/a", "src")] {
+        for (pattern, path) in [
+            ("src/lib", "src/library"),
+            ("src/*.rs", "src/a/b.rs"),
+            ("src/a", "src"),
+        ] {
             assert!(!covers(pattern, path), "{pattern} {path}");
         }
     }

@@ -32,8 +32,14 @@ pub enum ItemKind {
 }
 
 impl ItemKind {
-    const ALL: [Self; 6] =
-        [Self::Question, Self::Answer, Self::Decision, Self::Constraint, Self::FailedApproach, Self::Memory];
+    const ALL: [Self; 6] = [
+        Self::Question,
+        Self::Answer,
+        Self::Decision,
+        Self::Constraint,
+        Self::FailedApproach,
+        Self::Memory,
+    ];
 
     fn letter(self) -> &'static str {
         match self {
@@ -75,7 +81,10 @@ pub struct Item {
 
 impl Item {
     pub(crate) fn with_reason(&self) -> String {
-        self.rationale.as_ref().map_or_else(|| self.text.clone(), |reason| format!("{} — {reason}", self.text))
+        self.rationale.as_ref().map_or_else(
+            || self.text.clone(),
+            |reason| format!("{} — {reason}", self.text),
+        )
     }
 }
 
@@ -93,14 +102,23 @@ pub struct Answer {
 
 impl From<Item> for Answer {
     fn from(item: Item) -> Self {
-        Self { id: item.id, question: item.question.unwrap_or_default(), answer: item.text }
+        Self {
+            id: item.id,
+            question: item.question.unwrap_or_default(),
+            answer: item.text,
+        }
     }
 }
 
 impl Answer {
     pub(crate) fn in_a_line(&self) -> String {
-        let [question, answer] = [&self.question, &self.answer].map(|text| excerpt(text, usize::MAX));
-        if question.is_empty() { answer } else { format!("{question} → {answer}") }
+        let [question, answer] =
+            [&self.question, &self.answer].map(|text| excerpt(text, usize::MAX));
+        if question.is_empty() {
+            answer
+        } else {
+            format!("{question} → {answer}")
+        }
     }
 }
 
@@ -125,7 +143,11 @@ pub struct Held {
 impl Held {
     /// The item at `index` in one of the event's lists.
     pub fn new(event: &Event, kind: ItemKind, index: usize, text: &str) -> Self {
-        let at = ItemRef { event: event.hash(), kind, position: u32::try_from(index + 1).unwrap_or(u32::MAX) };
+        let at = ItemRef {
+            event: event.hash(),
+            kind,
+            position: u32::try_from(index + 1).unwrap_or(u32::MAX),
+        };
         let item = Item {
             id: format!("{:.8}-{}{}", at.event, kind.letter(), at.position),
             kind,
@@ -136,7 +158,11 @@ impl Held {
             role: None,
             rationale: None,
         };
-        Self { at, clock: event.header().clock, item }
+        Self {
+            at,
+            clock: event.header().clock,
+            item,
+        }
     }
 
     fn feature(&self) -> &str {
@@ -148,12 +174,22 @@ impl Held {
     }
 
     fn list_key(&self) -> Key<Item> {
-        let order = Order { clock: self.clock, hash: self.at.event };
-        list(self.at.kind, self.feature(), self.asker()).order(order).number(self.at.position.into())
+        let order = Order {
+            clock: self.clock,
+            hash: self.at.event,
+        };
+        list(self.at.kind, self.feature(), self.asker())
+            .order(order)
+            .number(self.at.position.into())
     }
 
     fn text_key(&self) -> Key<ItemRef> {
-        let text = [self.asker(), self.item.question.as_deref().unwrap_or_default(), &self.item.text].join("\0");
+        let text = [
+            self.asker(),
+            self.item.question.as_deref().unwrap_or_default(),
+            &self.item.text,
+        ]
+        .join("\0");
         Key::table("item-text")
             .and(self.feature())
             .and(self.at.kind.letter())
@@ -162,7 +198,10 @@ impl Held {
 }
 
 fn by_id(kind: ItemKind, position: u32, hash_prefix: &str) -> Key<Held> {
-    Key::table("item").and(kind.letter()).number(position.into()).starting(hash_prefix)
+    Key::table("item")
+        .and(kind.letter())
+        .number(position.into())
+        .starting(hash_prefix)
 }
 
 fn id_key(at: ItemRef) -> Key<Held> {
@@ -178,20 +217,33 @@ fn list(kind: ItemKind, feature: &str, asker: &str) -> Key<Item> {
 }
 
 /// The newest `limit` items of a kind, oldest first. `asker` is a role, or empty for the feature's own.
-pub fn newest(state: &State, kind: ItemKind, feature: &str, asker: &str, limit: usize) -> Vec<Item> {
+pub fn newest(
+    state: &State,
+    kind: ItemKind,
+    feature: &str,
+    asker: &str,
+    limit: usize,
+) -> Vec<Item> {
     let mut items = state.scan(&list(kind, feature, asker), Direction::Descending, limit);
     items.reverse();
     items
 }
 
 /// Items of a kind from every asker, in one feature or in all.
-pub fn of_everyone(state: &State, kind: ItemKind, feature: Option<&str>, limit: usize) -> Vec<Item> {
+pub fn of_everyone(
+    state: &State,
+    kind: ItemKind,
+    feature: Option<&str>,
+    limit: usize,
+) -> Vec<Item> {
     let prefix = feature.into_iter().fold(lists(kind), Key::and);
     state.scan(&prefix, Direction::Ascending, limit)
 }
 
 fn forgotten_key(feature: &str, text: &str) -> Key<bool> {
-    Key::table("forgotten").and(feature).starting(&format!("{:.32}", Hash::of(text)))
+    Key::table("forgotten")
+        .and(feature)
+        .starting(&format!("{:.32}", Hash::of(text)))
 }
 
 pub fn was_forgotten(state: &State, feature: &str, text: &str) -> bool {
@@ -213,7 +265,10 @@ pub(super) fn hold(state: &mut State, held: Held) {
 }
 
 fn release(state: &mut State, at: ItemRef, event: &Event) {
-    if let Some(held) = state.get(&id_key(at)).filter(|held| held.feature() == event.feature()) {
+    if let Some(held) = state
+        .get(&id_key(at))
+        .filter(|held| held.feature() == event.feature())
+    {
         state.remove(held.text_key());
         state.remove(held.list_key());
         state.remove(id_key(at));
@@ -245,30 +300,59 @@ fn question(event: &Event, role: Option<&str>, index: usize, text: &str) -> Held
 
 /// Replaces an asker's open questions. One that is asked again keeps its id, and one that was
 /// answered while the asker worked stays answered.
-pub(super) fn ask(state: &mut State, event: &Event, role: Option<&str>, questions: &[String], time: Timestamp) {
+pub(super) fn ask(
+    state: &mut State,
+    event: &Event,
+    role: Option<&str>,
+    questions: &[String],
+    time: Timestamp,
+) {
     let key = asked_key(event.feature(), role.unwrap_or_default());
     let before = match state.get(&key) {
         None if questions.is_empty() => return,
         before => before.unwrap_or_default(),
     };
     let answered: HashSet<_> = before.answered.iter().collect();
-    let open: HashMap<_, _> = questions.iter().enumerate().rev().map(|(index, text)| (text, index)).collect();
+    let open: HashMap<_, _> = questions
+        .iter()
+        .enumerate()
+        .rev()
+        .map(|(index, text)| (text, index))
+        .collect();
     for dropped in before.open.iter().filter(|text| !open.contains_key(text)) {
         release_same(state, &question(event, role, 0, dropped), event);
     }
-    for (text, index) in open.into_iter().filter(|(text, _)| !answered.contains(text)) {
+    for (text, index) in open
+        .into_iter()
+        .filter(|(text, _)| !answered.contains(text))
+    {
         let mut held = question(event, role, index, text);
         held.item.time = time;
         hold(state, held);
     }
-    state.put(key, Asked { open: questions.to_vec(), answered: Vec::new() });
+    state.put(
+        key,
+        Asked {
+            open: questions.to_vec(),
+            answered: Vec::new(),
+        },
+    );
 }
 
 /// Closes a question by its text, and makes the answer stand.
-pub(super) fn settle(state: &mut State, event: &Event, role: Option<&str>, asked: Option<&str>, mut answer: Held) {
+pub(super) fn settle(
+    state: &mut State,
+    event: &Event,
+    role: Option<&str>,
+    asked: Option<&str>,
+    mut answer: Held,
+) {
     if let Some(asked) = asked {
         release_same(state, &question(event, role, 0, asked), event);
-        state.update(asked_key(event.feature(), role.unwrap_or_default()), |cell| cell.answered.push(asked.to_owned()));
+        state.update(
+            asked_key(event.feature(), role.unwrap_or_default()),
+            |cell| cell.answered.push(asked.to_owned()),
+        );
     }
     answer.item.question = asked.map(str::to_owned);
     answer.item.role = role.map(str::to_owned);
@@ -282,10 +366,13 @@ pub fn resolve(state: &State, id: &str) -> Result<Held> {
     const WHERE: &str = "copy an id, such as 5f0c2a91-q1, from `handoff resume --full`";
     let lower = id.trim().trim_matches(['[', ']', '`']).to_lowercase();
     let prefix = lower.split_once('-').and_then(|(hash, place)| {
-        let kind = ItemKind::ALL.into_iter().find(|kind| place.starts_with(kind.letter()))?;
+        let kind = ItemKind::ALL
+            .into_iter()
+            .find(|kind| place.starts_with(kind.letter()))?;
         (hash.len() >= 4).then_some(by_id(kind, place[1..].parse().ok()?, hash))
     });
-    let prefix = prefix.ok_or_else(|| Error::not_found(format!("`{id}` is not the id of an item"), WHERE))?;
+    let prefix = prefix
+        .ok_or_else(|| Error::not_found(format!("`{id}` is not the id of an item"), WHERE))?;
     let mut found = state.scan(&prefix, Direction::Ascending, 2);
     if let [first, second] = &found[..] {
         let (first, second) = (first.at.event, second.at.event);
@@ -294,13 +381,18 @@ pub fn resolve(state: &State, id: &str) -> Result<Held> {
             format!("start it with {first:.16} or {second:.16}"),
         ));
     }
-    found.pop().ok_or_else(|| Error::not_found(format!("nothing open or standing has the id `{id}`"), WHERE))
+    found.pop().ok_or_else(|| {
+        Error::not_found(format!("nothing open or standing has the id `{id}`"), WHERE)
+    })
 }
 
 pub fn decide_answer(held: &Held, text: &str) -> Result<Draft> {
     let item = &held.item;
     if item.kind != ItemKind::Question {
-        return Err(Error::refused(format!("`{}` is not a question", item.id), "to end it, use `handoff forget`"));
+        return Err(Error::refused(
+            format!("`{}` is not a question", item.id),
+            "to end it, use `handoff forget`",
+        ));
     }
     limits::check_not_blank("answer", text)?;
     limits::check_document_size("the answer", text.len())?;
@@ -314,7 +406,10 @@ pub fn decide_answer(held: &Held, text: &str) -> Result<Draft> {
 }
 
 pub fn decide_forget(held: &Held) -> Draft {
-    Draft::new(held.item.feature.as_deref(), &ItemForgotten { item: held.at })
+    Draft::new(
+        held.item.feature.as_deref(),
+        &ItemForgotten { item: held.at },
+    )
 }
 
 /// An open question was answered.
@@ -333,13 +428,19 @@ pub struct QuestionAnswered {
 
 impl Action for QuestionAnswered {
     fn apply(&self, state: &mut State, event: &Event) {
-        let asked = state.get(&id_key(self.item)).map_or_else(|| self.question.clone(), |held| held.item.text);
+        let asked = state
+            .get(&id_key(self.item))
+            .map_or_else(|| self.question.clone(), |held| held.item.text);
         let answer = Held::new(event, ItemKind::Answer, 0, &self.answer);
         settle(state, event, self.role.as_deref(), Some(&asked), answer);
     }
 
     fn describe(&self) -> String {
-        format!("answered \"{}\": {}", excerpt(&self.question, 60), excerpt(&self.answer, 80))
+        format!(
+            "answered \"{}\": {}",
+            excerpt(&self.question, 60),
+            excerpt(&self.answer, 80)
+        )
     }
 
     fn blank(&mut self) {
@@ -358,13 +459,21 @@ pub struct ItemForgotten {
 impl Action for ItemForgotten {
     fn apply(&self, state: &mut State, event: &Event) {
         if let Some(held) = standing(state, self.item) {
-            state.put(forgotten_key(event.feature(), &held.item.with_reason()), true);
+            state.put(
+                forgotten_key(event.feature(), &held.item.with_reason()),
+                true,
+            );
         }
         release(state, self.item, event);
     }
 
     fn describe(&self) -> String {
-        format!("ended item {:.8}-{}{}", self.item.event, self.item.kind.letter(), self.item.position)
+        format!(
+            "ended item {:.8}-{}{}",
+            self.item.event,
+            self.item.kind.letter(),
+            self.item.position
+        )
     }
 
     fn blank(&mut self) {}

@@ -119,7 +119,11 @@ impl Action for MemorySaved {
     }
 
     fn describe(&self) -> String {
-        format!("remembered ({}): {}", self.kind.as_str(), excerpt(&self.text, 100))
+        format!(
+            "remembered ({}): {}",
+            self.kind.as_str(),
+            excerpt(&self.text, 100)
+        )
     }
 
     fn blank(&mut self) {

@@ -41,7 +41,9 @@ fn folded_key(feature: &str) -> Key<Order> {
 
 /// Whether the event can be applied on top of the state, without refolding its feature.
 pub fn is_next(state: &State, event: &Event) -> bool {
-    state.get(&folded_key(event.feature())).is_none_or(|last| last < event.order())
+    state
+        .get(&folded_key(event.feature()))
+        .is_none_or(|last| last < event.order())
 }
 
 /// Folds an event into the state. `body` is the event's own, or the one that a redaction left for it.
@@ -59,7 +61,13 @@ pub fn apply(state: &mut State, event: &Event, body: Option<&str>) {
     {
         return;
     }
-    feature::note_activity(state, event, action.origin().map_or(event.header().time, |origin| origin.time));
+    feature::note_activity(
+        state,
+        event,
+        action
+            .origin()
+            .map_or(event.header().time, |origin| origin.time),
+    );
     action.apply(state, event);
 }
 
@@ -85,7 +93,10 @@ pub fn recorded_source(state: &State, key: Hash) -> Option<Hash> {
 /// The event as a sentence that follows its actor's name.
 pub fn describe(event: &Event) -> String {
     let kind = &event.header().kind;
-    match event.body().map(|body| EventType::of_event(event).and_then(|known| (known.parse)(body))) {
+    match event
+        .body()
+        .map(|body| EventType::of_event(event).and_then(|known| (known.parse)(body)))
+    {
         Some(Some(action)) => action.describe(),
         Some(None) => format!("recorded {kind}, which this version does not read"),
         None => format!("recorded {kind}, whose text was removed"),

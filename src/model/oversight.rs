@@ -33,7 +33,11 @@ impl Action for AccessDenied {
         );
         format!(
             "was denied {} {} under {under}",
-            if self.access == Access::Read { "reading" } else { "writing" },
+            if self.access == Access::Read {
+                "reading"
+            } else {
+                "writing"
+            },
             excerpt(&self.path, 120)
         )
     }
@@ -69,7 +73,11 @@ pub struct LooseChanges {
 
 impl LooseChanges {
     pub(crate) fn in_words(&self, now: Timestamp) -> String {
-        format!("A session changed files {} and left no handoff: {}.", self.time.age(now), listed(&self.paths))
+        format!(
+            "A session changed files {} and left no handoff: {}.",
+            self.time.age(now),
+            listed(&self.paths)
+        )
     }
 }
 
@@ -79,8 +87,12 @@ fn loose_key(worktree: &str) -> Key<(Order, LooseChanges)> {
 
 /// The worktree's last such changes, unless a handoff was written on this line of work since.
 pub fn loose_changes(state: &State, worktree: &str, line: &str) -> Option<LooseChanges> {
-    let (noted, changes) = state.get(&loose_key(worktree)).filter(|(_, changes)| !changes.paths.is_empty())?;
-    handoff::latest_on(state, line).is_none_or(|rank| rank < noted).then_some(changes)
+    let (noted, changes) = state
+        .get(&loose_key(worktree))
+        .filter(|(_, changes)| !changes.paths.is_empty())?;
+    handoff::latest_on(state, line)
+        .is_none_or(|rank| rank < noted)
+        .then_some(changes)
 }
 
 impl Action for ChangesNoted {
@@ -92,7 +104,11 @@ impl Action for ChangesNoted {
             paths: self.paths.clone(),
             since_commit: self.since_commit.clone(),
         };
-        if let Some(worktree) = header.worktree.as_ref().filter(|_| header.feature.is_none()) {
+        if let Some(worktree) = header
+            .worktree
+            .as_ref()
+            .filter(|_| header.feature.is_none())
+        {
             state.put(loose_key(worktree), (event.order(), changes));
         }
     }

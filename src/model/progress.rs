@@ -48,9 +48,14 @@ impl FromStr for StepStatus {
     fn from_str(text: &str) -> Result<Self> {
         let word = text.trim_matches(|c: char| !c.is_alphanumeric());
         let all = [Self::Started, Self::Done, Self::Failed, Self::Skipped];
-        all.into_iter().find(|status| status.as_str().eq_ignore_ascii_case(word)).ok_or_else(|| {
-            Error::usage(format!("`{text}` is not a step's status"), "use started, done, failed or skipped")
-        })
+        all.into_iter()
+            .find(|status| status.as_str().eq_ignore_ascii_case(word))
+            .ok_or_else(|| {
+                Error::usage(
+                    format!("`{text}` is not a step's status"),
+                    "use started, done, failed or skipped",
+                )
+            })
     }
 }
 
@@ -75,13 +80,27 @@ pub struct ProgressRow {
 impl ProgressRow {
     /// What is left of the row once its event is redacted.
     pub(crate) fn blanked(self) -> Self {
-        Self { step: BLANKED.to_owned(), message: String::new(), ..self }
+        Self {
+            step: BLANKED.to_owned(),
+            message: String::new(),
+            ..self
+        }
     }
 
     /// Identifies the `occurrence`-th row, from 0, that reads exactly like this one.
     pub(crate) fn key(&self, occurrence: usize) -> Hash {
-        let Self { timestamp, plan_id, step, status, agent, message } = self;
-        Hash::of(format!("row\0{timestamp}\0{plan_id}\0{step}\0{}\0{agent}\0{message}\0{occurrence}", status.as_str()))
+        let Self {
+            timestamp,
+            plan_id,
+            step,
+            status,
+            agent,
+            message,
+        } = self;
+        Hash::of(format!(
+            "row\0{timestamp}\0{plan_id}\0{step}\0{}\0{agent}\0{message}\0{occurrence}",
+            status.as_str()
+        ))
     }
 }
 
@@ -126,11 +145,18 @@ impl Action for ProgressLogged {
         let header = event.header();
         let origin = self.imported.as_ref();
         let row = ProgressRow {
-            timestamp: origin.map(|origin| origin.time).or(self.time).unwrap_or(header.time).to_rfc3339_seconds(),
+            timestamp: origin
+                .map(|origin| origin.time)
+                .or(self.time)
+                .unwrap_or(header.time)
+                .to_rfc3339_seconds(),
             plan_id: event.feature().to_owned(),
             step: self.step.clone(),
             status: self.status,
-            agent: origin.and_then(|origin| origin.actor.as_ref()).unwrap_or(&header.actor).clone(),
+            agent: origin
+                .and_then(|origin| origin.actor.as_ref())
+                .unwrap_or(&header.actor)
+                .clone(),
             message: self.message.clone(),
         };
         if origin.is_some() {
@@ -141,8 +167,16 @@ impl Action for ProgressLogged {
     }
 
     fn describe(&self) -> String {
-        let message = if self.message.is_empty() { String::new() } else { format!(": {}", excerpt(&self.message, 80)) };
-        format!("logged step \"{}\" as {}{message}", excerpt(&self.step, 60), self.status.as_str())
+        let message = if self.message.is_empty() {
+            String::new()
+        } else {
+            format!(": {}", excerpt(&self.message, 80))
+        };
+        format!(
+            "logged step \"{}\" as {}{message}",
+            excerpt(&self.step, 60),
+            self.status.as_str()
+        )
     }
 
     fn blank(&mut self) {
@@ -189,15 +223,21 @@ pub fn rows_after(state: &State, after: Option<Order>, limit: usize) -> Vec<(Ord
 
 pub fn list(state: &State, feature: Option<&str>) -> Vec<ProgressRow> {
     let rows = state.all(&rows()).into_iter().map(|(_, row)| row);
-    rows.filter(|row| feature.is_none_or(|feature| row.plan_id == feature)).collect()
+    rows.filter(|row| feature.is_none_or(|feature| row.plan_id == feature))
+        .collect()
 }
 
 pub fn summarize(rows: &[ProgressRow]) -> Vec<ProgressSummary> {
-    let latest: HashMap<_, _> = rows.iter().map(|row| ((&row.plan_id, &row.step), row.status)).collect();
+    let latest: HashMap<_, _> = rows
+        .iter()
+        .map(|row| ((&row.plan_id, &row.step), row.status))
+        .collect();
     let mut plans = BTreeMap::new();
     for ((plan, _), status) in latest {
-        let summary =
-            plans.entry(plan).or_insert_with(|| ProgressSummary { plan_id: plan.clone(), ..Default::default() });
+        let summary = plans.entry(plan).or_insert_with(|| ProgressSummary {
+            plan_id: plan.clone(),
+            ..Default::default()
+        });
         summary.total += 1;
         *match status {
             StepStatus::Started => &mut summary.started,

@@ -12,17 +12,36 @@ fn approvals_key(path: &str) -> Key<Order> {
     Key::table("covered").and(&plain_path(path))
 }
 
-pub(super) fn produced<'a>(state: &mut State, event: &Event, paths: impl IntoIterator<Item = &'a String>) {
-    paths.into_iter().for_each(|path| state.put(producers_key(path).order(event.order()), event.order()));
+pub(super) fn produced<'a>(
+    state: &mut State,
+    event: &Event,
+    paths: impl IntoIterator<Item = &'a String>,
+) {
+    paths
+        .into_iter()
+        .for_each(|path| state.put(producers_key(path).order(event.order()), event.order()));
 }
 
-pub(super) fn covered<'a>(state: &mut State, event: &Event, gate: &str, paths: impl IntoIterator<Item = &'a String>) {
-    paths.into_iter().for_each(|path| state.put(approvals_key(path).and(event.feature()).and(gate), event.order()));
+pub(super) fn covered<'a>(
+    state: &mut State,
+    event: &Event,
+    gate: &str,
+    paths: impl IntoIterator<Item = &'a String>,
+) {
+    paths.into_iter().for_each(|path| {
+        state.put(
+            approvals_key(path).and(event.feature()).and(gate),
+            event.order(),
+        )
+    });
 }
 
 /// The last few events that produced the file before `end`, the latest first.
 pub fn producers(state: &State, path: &str, end: Option<Order>) -> Vec<Order> {
-    let end = end.unwrap_or(Order { clock: u64::MAX, hash: Hash::default() });
+    let end = end.unwrap_or(Order {
+        clock: u64::MAX,
+        hash: Hash::default(),
+    });
     state.before(&producers_key(path), &producers_key(path).order(end), 8)
 }
 

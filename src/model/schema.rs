@@ -10,7 +10,10 @@ use crate::text::json::to_pretty_json;
 
 /// Each type of event that this release writes, with the JSON Schema of its whole line.
 pub fn event_schemas() -> Vec<(&'static str, String)> {
-    EVENT_TYPES.iter().map(|kind| (kind.name, schema_of(kind))).collect()
+    EVENT_TYPES
+        .iter()
+        .map(|kind| (kind.name, schema_of(kind)))
+        .collect()
 }
 
 fn schema_of(kind: &EventType) -> String {

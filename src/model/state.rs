@@ -22,7 +22,11 @@ pub struct Key<T> {
 
 impl<T> Key<T> {
     pub fn table(name: &str) -> Self {
-        Self { bytes: Vec::with_capacity(96), holds: PhantomData }.and(name)
+        Self {
+            bytes: Vec::with_capacity(96),
+            holds: PhantomData,
+        }
+        .and(name)
     }
 
     pub fn and(self, part: &str) -> Self {
@@ -34,7 +38,8 @@ impl<T> Key<T> {
     /// Leaves the last part open, to match every part that starts this way.
     pub fn starting(mut self, part: &str) -> Self {
         // UTF-8 has no 0xfe, so a zero inside a name cannot pass for the separator.
-        self.bytes.extend(part.bytes().map(|byte| if byte == 0 { 0xfe } else { byte }));
+        self.bytes
+            .extend(part.bytes().map(|byte| if byte == 0 { 0xfe } else { byte }));
         self
     }
 
@@ -86,7 +91,12 @@ pub enum Direction {
 pub trait Saved {
     fn cell(&self, key: &[u8]) -> Option<SavedCell>;
     /// Visits the cells in `span` until `visit` returns false.
-    fn cells(&self, span: Range<Vec<u8>>, direction: Direction, visit: &mut dyn FnMut(SavedCell) -> bool);
+    fn cells(
+        &self,
+        span: Range<Vec<u8>>,
+        direction: Direction,
+        visit: &mut dyn FnMut(SavedCell) -> bool,
+    );
     fn distrust(&self);
 }
 
@@ -109,7 +119,10 @@ pub struct State {
 
 impl State {
     pub fn over(saved: Rc<dyn Saved>) -> Self {
-        Self { saved: Some(saved), ..Self::default() }
+        Self {
+            saved: Some(saved),
+            ..Self::default()
+        }
     }
 
     pub fn get<T: Cell>(&self, key: &Key<T>) -> Option<T> {
@@ -134,15 +147,28 @@ impl State {
 
     /// Up to `limit` cells under `prefix` that follow the key `after`.
     pub fn after<T: Cell>(&self, prefix: &Key<T>, after: &Key<T>, limit: usize) -> Vec<T> {
-        self.scan_span(after.span().end..prefix.span().end, Direction::Ascending, limit)
+        self.scan_span(
+            after.span().end..prefix.span().end,
+            Direction::Ascending,
+            limit,
+        )
     }
 
     /// Up to `limit` cells under `prefix` that come before the key `end`, the last first.
     pub fn before<T: Cell>(&self, prefix: &Key<T>, end: &Key<T>, limit: usize) -> Vec<T> {
-        self.scan_span(prefix.span().start..end.span().start, Direction::Descending, limit)
+        self.scan_span(
+            prefix.span().start..end.span().start,
+            Direction::Descending,
+            limit,
+        )
     }
 
-    fn scan_span<T: Cell>(&self, span: Range<Vec<u8>>, direction: Direction, limit: usize) -> Vec<T> {
+    fn scan_span<T: Cell>(
+        &self,
+        span: Range<Vec<u8>>,
+        direction: Direction,
+        limit: usize,
+    ) -> Vec<T> {
         let live = self
             .changes
             .range(span.clone())
@@ -160,32 +186,63 @@ impl State {
                 found.len() < enough
             });
         }
-        found.sort_by(|a, b| if direction == Direction::Ascending { a.0.cmp(&b.0) } else { b.0.cmp(&a.0) });
-        found.into_iter().take(limit).map(|(_, value)| value).collect()
+        found.sort_by(|a, b| {
+            if direction == Direction::Ascending {
+                a.0.cmp(&b.0)
+            } else {
+                b.0.cmp(&a.0)
+            }
+        });
+        found
+            .into_iter()
+            .take(limit)
+            .map(|(_, value)| value)
+            .collect()
     }
 
     fn decode<T: Cell>(&self, cell: &SavedCell) -> Option<T> {
         if self.reset.contains(&cell.owner) {
             return None;
         }
-        serde_json::from_str(&cell.json).inspect_err(|_| self.saved.iter().for_each(|saved| saved.distrust())).ok()
+        serde_json::from_str(&cell.json)
+            .inspect_err(|_| self.saved.iter().for_each(|saved| saved.distrust()))
+            .ok()
     }
 
     pub fn put<T: Cell>(&mut self, key: Key<T>, value: T) {
-        self.changes.insert(key.bytes, Change { owner: self.owner.clone(), value: Some(Box::new(value)) });
+        self.changes.insert(
+            key.bytes,
+            Change {
+                owner: self.owner.clone(),
+                value: Some(Box::new(value)),
+            },
+        );
     }
 
     pub fn remove<T>(&mut self, key: Key<T>) {
         if self.saved.is_some() {
-            self.changes.insert(key.bytes, Change { owner: self.owner.clone(), value: None });
+            self.changes.insert(
+                key.bytes,
+                Change {
+                    owner: self.owner.clone(),
+                    value: None,
+                },
+            );
         } else {
             self.changes.remove(&key.bytes);
         }
     }
 
     /// Changes a cell in place, which stays cheap however large the cell is.
-    pub fn update<T: Cell + Default, R>(&mut self, key: Key<T>, change: impl FnOnce(&mut T) -> R) -> R {
-        let held = self.changes.get_mut(&key.bytes).and_then(|change| change.value.as_deref_mut());
+    pub fn update<T: Cell + Default, R>(
+        &mut self,
+        key: Key<T>,
+        change: impl FnOnce(&mut T) -> R,
+    ) -> R {
+        let held = self
+            .changes
+            .get_mut(&key.bytes)
+            .and_then(|change| change.value.as_deref_mut());
         if let Some(value) = held.and_then(|value| (value as &mut dyn Any).downcast_mut()) {
             return change(value);
         }
@@ -204,7 +261,8 @@ impl State {
 
     /// Drops all that these features' events have built, before they are folded again.
     pub fn reset(&mut self, features: &HashSet<String>) {
-        self.changes.retain(|_, change| !features.contains(&*change.owner));
+        self.changes
+            .retain(|_, change| !features.contains(&*change.owner));
         self.reset.extend(features.iter().cloned());
     }
 
@@ -214,7 +272,13 @@ impl State {
 
     /// Each changed cell's key, owner and JSON; no JSON means that it is removed.
     pub fn changes(&self) -> impl Iterator<Item = (&[u8], &str, Option<String>)> {
-        self.changes.iter().map(|(key, change)| (&key[..], &*change.owner, change.value.as_deref().map(AnyCell::json)))
+        self.changes.iter().map(|(key, change)| {
+            (
+                &key[..],
+                &*change.owner,
+                change.value.as_deref().map(AnyCell::json),
+            )
+        })
     }
 }
 

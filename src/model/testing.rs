@@ -17,7 +17,10 @@ impl Given {
     /// Records the draft one second after the last.
     pub fn record(&mut self, draft: Draft) -> Event {
         let clock = START + 1_000_000 * self.events.len() as i64;
-        let here = |name: Option<&str>| name.filter(|_| draft.author != Author::Elsewhere).map(str::to_owned);
+        let here = |name: Option<&str>| {
+            name.filter(|_| draft.author != Author::Elsewhere)
+                .map(str::to_owned)
+        };
         let header = Header {
             v: FORMAT,
             seq: 1,

@@ -56,8 +56,14 @@ pub struct EventRedacted {
 
 impl Action for EventRedacted {
     fn apply(&self, state: &mut State, event: &Event) {
-        state.put(kept_key(event.feature(), self.target), self.kept.get().to_owned());
-        state.put(redactions_key().order(event.order()), (event.hash(), self.target));
+        state.put(
+            kept_key(event.feature(), self.target),
+            self.kept.get().to_owned(),
+        );
+        state.put(
+            redactions_key().order(event.order()),
+            (event.hash(), self.target),
+        );
     }
 
     fn describe(&self) -> String {
@@ -84,7 +90,9 @@ fn kept_key(feature: &str, target: Hash) -> Key<String> {
 pub fn kept_body(state: &State, event: &Event) -> Option<String> {
     // Redactions and repairs keep the chains valid, so another store cannot withdraw them either.
     let is_upkeep = [EventRedacted::TYPE, LedgerRepaired::TYPE].contains(&&*event.header().kind);
-    state.get(&kept_key(event.feature(), event.hash())).filter(|_| !is_upkeep)
+    state
+        .get(&kept_key(event.feature(), event.hash()))
+        .filter(|_| !is_upkeep)
 }
 
 fn missing_key() -> Key<Hash> {

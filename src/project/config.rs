@@ -89,7 +89,13 @@ impl Secrets {
     pub fn compiled(&self) -> Result<secrets::Secrets> {
         let compile = |pattern: &String| {
             let fault = |error: regex::Error| {
-                error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
+                error
+                    .to_string()
+                    .lines()
+                    .last()
+                    .unwrap_or_default()
+                    .trim_start_matches("error: ")
+                    .to_owned()
             };
             regex::Regex::new(pattern).map_err(|error| {
                 Error::refused(
@@ -125,19 +131,31 @@ impl Config {
         };
         let text = read_document(NAME, file)?;
         let mut unknown_keys = Vec::new();
-        let parsed = toml::Deserializer::parse(&text)
-            .and_then(|toml| serde_ignored::deserialize(toml, |key| unknown_keys.push(key.to_string())));
+        let parsed = toml::Deserializer::parse(&text).and_then(|toml| {
+            serde_ignored::deserialize(toml, |key| unknown_keys.push(key.to_string()))
+        });
         let config: Self = parsed.map_err(|error| {
-            let before = &text[..text.floor_char_boundary(error.span().map_or(0, |span| span.start))];
+            let before =
+                &text[..text.floor_char_boundary(error.span().map_or(0, |span| span.start))];
             let (line, column) = (
                 before.matches('\n').count() + 1,
-                before.rsplit('\n').next().map_or(0, |line| line.chars().count()) + 1,
+                before
+                    .rsplit('\n')
+                    .next()
+                    .map_or(0, |line| line.chars().count())
+                    + 1,
             );
             Error::refused(
-                format!("{NAME}, line {line}, column {column}: {}", error.message().trim()),
+                format!(
+                    "{NAME}, line {line}, column {column}: {}",
+                    error.message().trim()
+                ),
                 "correct that line",
             )
         })?;
-        Ok(Self { unknown_keys, ..config })
+        Ok(Self {
+            unknown_keys,
+            ..config
+        })
     }
 }

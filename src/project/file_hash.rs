@@ -23,7 +23,10 @@ const GLOB_ENTRIES: usize = 5000;
 
 /// The hash and length of a regular file's content, with CRLF read as LF unless it is binary.
 pub fn hash_file(path: &Path) -> Option<(Hash, u64)> {
-    path.metadata().ok().filter(|file| file.len() <= FILE_BYTES).and_then(|_| hash_whole_file(path))
+    path.metadata()
+        .ok()
+        .filter(|file| file.len() <= FILE_BYTES)
+        .and_then(|_| hash_whole_file(path))
 }
 
 /// As [`hash_file`], however large the file is.
@@ -51,34 +54,61 @@ pub fn hash_whole_file(path: &Path) -> Option<(Hash, u64)> {
 }
 
 pub fn glob_matcher(glob: &str) -> Option<GlobMatcher> {
-    Some(GlobBuilder::new(glob).literal_separator(true).build().ok()?.compile_matcher())
+    Some(
+        GlobBuilder::new(glob)
+            .literal_separator(true)
+            .build()
+            .ok()?
+            .compile_matcher(),
+    )
 }
 
 impl Project {
     /// A walk below `start` that honours ignore files and leaves out git's folder, the store and our views.
     pub fn walk(&self, start: &Path) -> WalkBuilder {
-        let views: Vec<_> = self.view_places().into_iter().map(|view| self.root.join(view)).collect();
+        let views: Vec<_> = self
+            .view_places()
+            .into_iter()
+            .map(|view| self.root.join(view))
+            .collect();
         let mut walk = WalkBuilder::new(start);
         // Ignore files above the project are none of its business.
         let in_git = self.repository.is_some();
-        walk.hidden(false).require_git(in_git).parents(in_git || start != self.root).git_global(false).filter_entry(
-            move |entry| {
-                let ours =
-                    [".git", STORE_DIR, ".context", ".handoff-new.tmp"].iter().any(|name| entry.file_name() == *name);
-                !ours && !views.iter().any(|view| view.as_os_str() == entry.path().as_os_str())
-            },
-        );
+        walk.hidden(false)
+            .require_git(in_git)
+            .parents(in_git || start != self.root)
+            .git_global(false)
+            .filter_entry(move |entry| {
+                let ours = [".git", STORE_DIR, ".context", ".handoff-new.tmp"]
+                    .iter()
+                    .any(|name| entry.file_name() == *name);
+                !ours
+                    && !views
+                        .iter()
+                        .any(|view| view.as_os_str() == entry.path().as_os_str())
+            });
         walk
     }
 
     /// The configured files and folders that hold views.
     pub fn view_places(&self) -> Vec<String> {
         let views = &self.config.views;
-        [&views.plan_progress, &views.progress_table, &views.jsonl, &views.context_index_dir, &views.journal_dir]
-            .iter()
-            .filter_map(|view| self.relative(&self.root, view))
-            .chain(workflow::VIEWS.iter().filter(|_| self.has_workflow()).map(|view| (*view).to_owned()))
-            .collect()
+        [
+            &views.plan_progress,
+            &views.progress_table,
+            &views.jsonl,
+            &views.context_index_dir,
+            &views.journal_dir,
+        ]
+        .iter()
+        .filter_map(|view| self.relative(&self.root, view))
+        .chain(
+            workflow::VIEWS
+                .iter()
+                .filter(|_| self.has_workflow())
+                .map(|view| (*view).to_owned()),
+        )
+        .collect()
     }
 
     /// What is at a relative path or glob now; `None` if nothing can be read there.
@@ -87,18 +117,32 @@ impl Project {
             Some(path) if path.is_dir() => (self.digest_folder(&path), None),
             Some(path) => hash_file(&path).map(|(hash, bytes)| (hash, Some(bytes)))?,
             None => {
-                let files = self.expand_glob(relative).filter(|files| !files.is_empty())?;
-                (digest_contents(&self.root, &files).unwrap_or_else(|| digest_names(&self.root, &files)), None)
+                let files = self
+                    .expand_glob(relative)
+                    .filter(|files| !files.is_empty())?;
+                (
+                    digest_contents(&self.root, &files)
+                        .unwrap_or_else(|| digest_names(&self.root, &files)),
+                    None,
+                )
             }
         };
-        Some(FileHash { path: relative.to_owned(), hash, bytes })
+        Some(FileHash {
+            path: relative.to_owned(),
+            hash,
+            bytes,
+        })
     }
 
     /// As [`hash_path`](Self::hash_path), for evidence: no file is too large.
     pub fn hash_evidence(&self, relative: &str) -> Option<FileHash> {
         self.hash_path(relative).or_else(|| {
             let (hash, bytes) = hash_whole_file(&self.readable(relative)?)?;
-            Some(FileHash { path: relative.to_owned(), hash, bytes: Some(bytes) })
+            Some(FileHash {
+                path: relative.to_owned(),
+                hash,
+                bytes: Some(bytes),
+            })
         })
     }
 
@@ -111,22 +155,42 @@ impl Project {
             return Some(Vec::new());
         }
         let depth = (!glob.contains("**")).then(|| glob.split('/').count() - fixed.len());
-        let entries: Vec<_> = self.walk(&start).max_depth(depth).build().flatten().take(GLOB_ENTRIES + 1).collect();
-        let matched = |path: &PathBuf| path.strip_prefix(&self.root).is_ok_and(|inner| matcher.is_match(inner));
-        (entries.len() <= GLOB_ENTRIES).then(|| sorted(regular_files(entries.into_iter()).filter(matched)))
+        let entries: Vec<_> = self
+            .walk(&start)
+            .max_depth(depth)
+            .build()
+            .flatten()
+            .take(GLOB_ENTRIES + 1)
+            .collect();
+        let matched = |path: &PathBuf| {
+            path.strip_prefix(&self.root)
+                .is_ok_and(|inner| matcher.is_match(inner))
+        };
+        (entries.len() <= GLOB_ENTRIES)
+            .then(|| sorted(regular_files(entries.into_iter()).filter(matched)))
     }
 
     fn digest_folder(&self, folder: &Path) -> Hash {
-        let files = sorted(regular_files(self.walk(folder).build().flatten()).take(FOLDER_FILES + 1));
+        let files =
+            sorted(regular_files(self.walk(folder).build().flatten()).take(FOLDER_FILES + 1));
         digest_contents(folder, &files).unwrap_or_else(|| {
-            let children = self.walk(folder).max_depth(Some(1)).build().flatten().map(ignore::DirEntry::into_path);
+            let children = self
+                .walk(folder)
+                .max_depth(Some(1))
+                .build()
+                .flatten()
+                .map(ignore::DirEntry::into_path);
             digest_names(folder, &sorted(children))
         })
     }
 }
 
-pub fn regular_files(entries: impl Iterator<Item = ignore::DirEntry>) -> impl Iterator<Item = PathBuf> {
-    entries.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file())).map(ignore::DirEntry::into_path)
+pub fn regular_files(
+    entries: impl Iterator<Item = ignore::DirEntry>,
+) -> impl Iterator<Item = PathBuf> {
+    entries
+        .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
+        .map(ignore::DirEntry::into_path)
 }
 
 fn sorted(paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
@@ -136,18 +200,28 @@ fn sorted(paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
 }
 
 fn name_from(base: &Path, path: &Path) -> String {
-    path.strip_prefix(base).unwrap_or(path).to_string_lossy().replace('\\', "/")
+    path.strip_prefix(base)
+        .unwrap_or(path)
+        .to_string_lossy()
+        .replace('\\', "/")
 }
 
 fn digest_names(base: &Path, paths: &[PathBuf]) -> Hash {
-    Hash::of(paths.iter().map(|path| name_from(base, path) + "\0").collect::<String>())
+    Hash::of(
+        paths
+            .iter()
+            .map(|path| name_from(base, path) + "\0")
+            .collect::<String>(),
+    )
 }
 
 fn digest_contents(base: &Path, files: &[PathBuf]) -> Option<Hash> {
     let (mut listing, mut total) = (String::new(), 0);
     for file in files.iter().take_while(|_| files.len() <= FOLDER_FILES) {
         // Twice the bound, as CRLF must not decide which digest is used.
-        file.metadata().ok().filter(|file| file.len() <= 2 * FOLDER_BYTES)?;
+        file.metadata()
+            .ok()
+            .filter(|file| file.len() <= 2 * FOLDER_BYTES)?;
         let (hash, bytes) = hash_file(file)?;
         total = Some(total + bytes).filter(|total| *total <= FOLDER_BYTES)?;
         listing += &format!("{}\0{hash}\0", name_from(base, file));

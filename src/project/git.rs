@@ -30,13 +30,28 @@ impl Repository {
     pub fn at(top: &Path) -> Option<Self> {
         let dot_git = top.join(".git");
         if fs::metadata(&dot_git).ok()?.is_dir() {
-            let repository = Self { top: top.to_owned(), git_dir: dot_git.clone(), common_dir: dot_git };
-            return repository.git_dir.join("HEAD").exists().then_some(repository);
+            let repository = Self {
+                top: top.to_owned(),
+                git_dir: dot_git.clone(),
+                common_dir: dot_git,
+            };
+            return repository
+                .git_dir
+                .join("HEAD")
+                .exists()
+                .then_some(repository);
         }
-        let git_dir = top.join(read_line(&dot_git)?.strip_prefix("gitdir:")?.trim()).canonicalize().ok()?;
-        let common_dir =
-            read_line(&git_dir.join("commondir")).and_then(|common| git_dir.join(common).canonicalize().ok());
-        Some(Self { top: top.to_owned(), common_dir: common_dir.unwrap_or_else(|| git_dir.clone()), git_dir })
+        let git_dir = top
+            .join(read_line(&dot_git)?.strip_prefix("gitdir:")?.trim())
+            .canonicalize()
+            .ok()?;
+        let common_dir = read_line(&git_dir.join("commondir"))
+            .and_then(|common| git_dir.join(common).canonicalize().ok());
+        Some(Self {
+            top: top.to_owned(),
+            common_dir: common_dir.unwrap_or_else(|| git_dir.clone()),
+            git_dir,
+        })
     }
 
     /// The first working tree; a bare repository has none.
@@ -48,12 +63,24 @@ impl Repository {
             .map(|name| fs::read_to_string(self.common_dir.join(name)).unwrap_or_default())
             .join("\n");
         let setting = |key: &str| {
-            config.lines().find_map(|line| Some(line.trim().strip_prefix(key)?.trim_start().strip_prefix('=')?.trim()))
+            config.lines().find_map(|line| {
+                Some(
+                    line.trim()
+                        .strip_prefix(key)?
+                        .trim_start()
+                        .strip_prefix('=')?
+                        .trim(),
+                )
+            })
         };
         match (setting("bare"), setting("worktree")) {
             (Some("true"), _) => None,
             (_, Some(worktree)) => self.common_dir.join(worktree).canonicalize().ok(),
-            _ => self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git")).map(Path::to_owned),
+            _ => self
+                .common_dir
+                .parent()
+                .filter(|_| self.common_dir.ends_with(".git"))
+                .map(Path::to_owned),
         }
     }
 
@@ -63,19 +90,36 @@ impl Repository {
 
     /// When the clone or worktree was made, in seconds, by a file that git writes only then.
     pub fn made(&self) -> Option<u64> {
-        let file =
-            if self.git_dir == self.common_dir { self.git_dir.join("description") } else { self.top.join(".git") };
-        Some(file.metadata().ok()?.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_secs())
+        let file = if self.git_dir == self.common_dir {
+            self.git_dir.join("description")
+        } else {
+            self.top.join(".git")
+        };
+        Some(
+            file.metadata()
+                .ok()?
+                .modified()
+                .ok()?
+                .duration_since(std::time::UNIX_EPOCH)
+                .ok()?
+                .as_secs(),
+        )
     }
 
     pub fn checkout(&self) -> Checkout {
-        let Some(head) = read_line(&self.git_dir.join("HEAD")) else { return Checkout::default() };
+        let Some(head) = read_line(&self.git_dir.join("HEAD")) else {
+            return Checkout::default();
+        };
         let Some(reference) = head.strip_prefix("ref: ") else {
-            return Checkout { branch: self.rebased_branch(), commit: Some(head).filter(|head| is_object_id(head)) };
+            return Checkout {
+                branch: self.rebased_branch(),
+                commit: Some(head).filter(|head| is_object_id(head)),
+            };
         };
         // A reftable repository keeps its references where only git can read them.
         if reference == "refs/heads/.invalid" {
-            let line = |arguments: &[&str]| self.run(arguments).map(|output| output.trim().to_owned());
+            let line =
+                |arguments: &[&str]| self.run(arguments).map(|output| output.trim().to_owned());
             return Checkout {
                 branch: line(&["symbolic-ref", "-q", "--short", "HEAD"]),
                 commit: line(&["rev-parse", "-q", "--verify", "HEAD"]),
@@ -83,10 +127,15 @@ impl Repository {
         }
         let commit = match read_line(&self.common_dir.join(reference)) {
             Some(id) if is_object_id(&id) => Some(id),
-            Some(_) => self.run(&["rev-parse", "-q", "--verify", "HEAD"]).map(|id| id.trim().to_owned()),
+            Some(_) => self
+                .run(&["rev-parse", "-q", "--verify", "HEAD"])
+                .map(|id| id.trim().to_owned()),
             None => self.packed(reference),
         };
-        Checkout { branch: reference.strip_prefix("refs/heads/").map(str::to_owned), commit }
+        Checkout {
+            branch: reference.strip_prefix("refs/heads/").map(str::to_owned),
+            commit,
+        }
     }
 
     /// In the middle of a rebase the work still belongs to its branch.
@@ -101,18 +150,26 @@ impl Repository {
         let packed = fs::read(self.common_dir.join("packed-refs")).ok()?;
         let end = memchr::memmem::find(&packed, format!(" {reference}\n").as_bytes())?;
         let start = memchr::memrchr(b'\n', &packed[..end]).map_or(0, |newline| newline + 1);
-        String::from_utf8(packed[start..end].to_vec()).ok().filter(|id| is_object_id(id))
+        String::from_utf8(packed[start..end].to_vec())
+            .ok()
+            .filter(|id| is_object_id(id))
     }
 
     /// The output of a git command that only reads, if it succeeds.
     pub fn run(&self, arguments: &[&str]) -> Option<String> {
         let output = reading(&self.top, arguments).output().ok()?;
-        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
+        output
+            .status
+            .success()
+            .then(|| String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
     /// As [`run`](Self::run), in `dir`, and ending git at the deadline.
     pub fn run_until(&self, dir: &Path, arguments: &[&str], deadline: Instant) -> Option<String> {
-        let mut child = reading(dir, arguments).stdout(Stdio::piped()).spawn().ok()?;
+        let mut child = reading(dir, arguments)
+            .stdout(Stdio::piped())
+            .spawn()
+            .ok()?;
         let (mut stdout, (sender, receiver)) = (child.stdout.take()?, std::sync::mpsc::channel());
         let _ = std::thread::Builder::new().spawn(move || {
             let mut output = Vec::new();
@@ -121,22 +178,33 @@ impl Repository {
         let output = receiver
             .recv_timeout(deadline.saturating_duration_since(Instant::now()))
             .inspect_err(|_| drop(child.kill()));
-        child.wait().ok()?.success().then_some(String::from_utf8_lossy(&output.ok()?.ok()?).into_owned())
+        child
+            .wait()
+            .ok()?
+            .success()
+            .then_some(String::from_utf8_lossy(&output.ok()?.ok()?).into_owned())
     }
 }
 
 pub fn command(dir: &Path) -> Command {
     let mut git = Command::new("git");
     // Inside a git hook these may name another repository or index.
-    git.current_dir(dir).env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+    git.current_dir(dir)
+        .env_remove("GIT_DIR")
+        .env_remove("GIT_WORK_TREE")
+        .env_remove("GIT_INDEX_FILE");
     git
 }
 
 /// The output of a git command that only reads, or its complaint.
 pub fn read(dir: &Path, arguments: &[&str]) -> Result<String> {
     let output = output_of(&mut reading(dir, arguments), arguments, b"", None)?;
-    String::from_utf8(output)
-        .map_err(|_| Error::refused("git lists a file whose name is not UTF-8", "rename it, or have git ignore it"))
+    String::from_utf8(output).map_err(|_| {
+        Error::refused(
+            "git lists a file whose name is not UTF-8",
+            "rename it, or have git ignore it",
+        )
+    })
 }
 
 /// The output of any git command, given `stdin`, or its complaint.
@@ -144,26 +212,57 @@ pub fn run(dir: &Path, arguments: &[&str], stdin: &[u8]) -> Result<Vec<u8>> {
     output_of(command(dir).args(arguments), arguments, stdin, None)
 }
 
-pub fn output_of(git: &mut Command, arguments: &[&str], stdin: &[u8], deadline: Option<Instant>) -> Result<Vec<u8>> {
-    let output = super::process::output(git, stdin, deadline).map_err(|error| match error.kind() {
-        std::io::ErrorKind::TimedOut => Error::new(ErrorKind::Io, "git did not answer in time", "try again"),
-        _ => Error::new(ErrorKind::Io, format!("cannot run git: {error}"), "install git, and put it on the PATH"),
-    })?;
+pub fn output_of(
+    git: &mut Command,
+    arguments: &[&str],
+    stdin: &[u8],
+    deadline: Option<Instant>,
+) -> Result<Vec<u8>> {
+    let output =
+        super::process::output(git, stdin, deadline).map_err(|error| match error.kind() {
+            std::io::ErrorKind::TimedOut => {
+                Error::new(ErrorKind::Io, "git did not answer in time", "try again")
+            }
+            _ => Error::new(
+                ErrorKind::Io,
+                format!("cannot run git: {error}"),
+                "install git, and put it on the PATH",
+            ),
+        })?;
     if output.status.success() {
         return Ok(output.stdout);
     }
-    let complaint = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
-    let complaint = crate::text::excerpt(&crate::text::secrets::Secrets::default().mask(&complaint), 600);
+    let complaint = String::from_utf8_lossy(if output.stderr.is_empty() {
+        &output.stdout
+    } else {
+        &output.stderr
+    });
+    let complaint = crate::text::excerpt(
+        &crate::text::secrets::Secrets::default().mask(&complaint),
+        600,
+    );
     Err(Error::refused(
-        format!("`git {}` failed: {complaint}", arguments.first().unwrap_or(&"")),
+        format!(
+            "`git {}` failed: {complaint}",
+            arguments.first().unwrap_or(&"")
+        ),
         "see to what git says, then try again",
     ))
 }
 
 fn reading(dir: &Path, arguments: &[&str]) -> Command {
     let mut git = command(dir);
-    git.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]).args(arguments);
-    git.env("GIT_NO_LAZY_FETCH", "1").stdin(Stdio::null()).stderr(Stdio::null());
+    git.args([
+        "--no-optional-locks",
+        "-c",
+        "core.fsmonitor=false",
+        "-c",
+        "log.showSignature=false",
+    ])
+    .args(arguments);
+    git.env("GIT_NO_LAZY_FETCH", "1")
+        .stdin(Stdio::null())
+        .stderr(Stdio::null());
     git
 }
 
@@ -172,5 +271,11 @@ pub fn is_object_id(text: &str) -> bool {
 }
 
 fn read_line(path: &Path) -> Option<String> {
-    Some(String::from_utf8_lossy(&fs::read(path).ok()?).lines().next()?.trim().to_owned())
+    Some(
+        String::from_utf8_lossy(&fs::read(path).ok()?)
+            .lines()
+            .next()?
+            .trim()
+            .to_owned(),
+    )
 }

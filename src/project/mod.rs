@@ -42,7 +42,10 @@ impl Project {
     pub fn discover(start: &Path) -> Result<Self> {
         let cwd = start.canonicalize().doing("open the folder", start)?;
         if !cwd.is_dir() {
-            return Err(Error::usage(format!("{} is not a folder", start.display()), "give the project's folder"));
+            return Err(Error::usage(
+                format!("{} is not a folder", start.display()),
+                "give the project's folder",
+            ));
         }
         let root = cwd
             .ancestors()
@@ -51,13 +54,23 @@ impl Project {
             .to_owned();
         let repository = root.ancestors().find_map(Repository::at);
         let config = Config::load(&root.join(STORE_DIR).join("config.toml"))?;
-        Ok(Self { root, cwd, repository, config })
+        Ok(Self {
+            root,
+            cwd,
+            repository,
+            config,
+        })
     }
 
     /// The store's folder, which linked worktrees share, and its spare's.
     pub fn store_dirs(&self) -> (PathBuf, Option<PathBuf>) {
-        let Some(repository) = &self.repository else { return (self.root.join(STORE_DIR), None) };
-        let inner = self.root.strip_prefix(&repository.top).unwrap_or(Path::new(""));
+        let Some(repository) = &self.repository else {
+            return (self.root.join(STORE_DIR), None);
+        };
+        let inner = self
+            .root
+            .strip_prefix(&repository.top)
+            .unwrap_or(Path::new(""));
         let suffix = if inner.as_os_str().is_empty() {
             String::new()
         } else {
@@ -65,15 +78,24 @@ impl Project {
         };
         let ours = repository.common_dir.join("handoff");
         match repository.main_worktree() {
-            Some(main) => (main.join(inner).join(STORE_DIR), Some(ours.join(format!("spare{suffix}")))),
+            Some(main) => (
+                main.join(inner).join(STORE_DIR),
+                Some(ours.join(format!("spare{suffix}"))),
+            ),
             None => (ours.join(format!("store{suffix}")), None),
         }
     }
 
     /// Where each linked worktree writes if it cannot reach the store.
     pub fn annexes(&self) -> Annexes {
-        let Some(repository) = &self.repository else { return Annexes::default() };
-        let inner = self.root.strip_prefix(&repository.top).unwrap_or(Path::new("")).join(STORE_DIR);
+        let Some(repository) = &self.repository else {
+            return Annexes::default();
+        };
+        let inner = self
+            .root
+            .strip_prefix(&repository.top)
+            .unwrap_or(Path::new(""))
+            .join(STORE_DIR);
         Annexes::new(
             repository.is_linked().then(|| self.root.join(STORE_DIR)),
             repository.common_dir.join("worktrees"),
@@ -89,14 +111,22 @@ impl Project {
         }
 
         let made = self.repository.as_ref().and_then(Repository::made);
-        Hash::of([self.root.as_os_str().as_encoded_bytes(), &made.unwrap_or(0).to_be_bytes()].concat()).short()
+        Hash::of(
+            [
+                self.root.as_os_str().as_encoded_bytes(),
+                &made.unwrap_or(0).to_be_bytes(),
+            ]
+            .concat(),
+        )
+        .short()
     }
 
     /// The workflow, if the project has one.
     pub fn workflow(&self) -> Result<Option<Workflow>> {
         let path = self.root.join(workflow::FILE);
         let file = disk::unless_missing(std::fs::File::open(&path)).doing("read", &path)?;
-        file.map(|file| Workflow::parse(&read_document(workflow::FILE, file)?)).transpose()
+        file.map(|file| Workflow::parse(&read_document(workflow::FILE, file)?))
+            .transpose()
     }
 
     pub fn has_workflow(&self) -> bool {

@@ -16,18 +16,29 @@ impl Project {
     pub fn estimate_tokens(&self, path: &str) -> Option<u64> {
         let relative = self.relative(&self.root, path)?;
         let files = match self.readable(&relative) {
-            Some(folder) if folder.is_dir() => regular_files(self.walk(&folder).build().flatten()).collect(),
+            Some(folder) if folder.is_dir() => {
+                regular_files(self.walk(&folder).build().flatten()).collect()
+            }
             Some(file) => return of_file(&file),
-            None => self.expand_glob(&relative).filter(|files| !files.is_empty())?,
+            None => self
+                .expand_glob(&relative)
+                .filter(|files| !files.is_empty())?,
         };
         Some(files.iter().filter_map(|file| of_file(file)).sum())
     }
 }
 
 fn of_file(path: &Path) -> Option<u64> {
-    let (length, mut sample) = (path.metadata().ok().filter(|file| file.is_file())?.len(), Vec::new());
-    File::open(path).ok()?.take(SAMPLE_BYTES).read_to_end(&mut sample).ok()?;
-    let text =
-        crate::text::decode::decode("", &sample).unwrap_or_else(|_| String::from_utf8_lossy(&sample).into_owned());
+    let (length, mut sample) = (
+        path.metadata().ok().filter(|file| file.is_file())?.len(),
+        Vec::new(),
+    );
+    File::open(path)
+        .ok()?
+        .take(SAMPLE_BYTES)
+        .read_to_end(&mut sample)
+        .ok()?;
+    let text = crate::text::decode::decode("", &sample)
+        .unwrap_or_else(|_| String::from_utf8_lossy(&sample).into_owned());
     Some(tokens::estimate(&text).saturating_mul(length) / sample.len().max(1) as u64)
 }

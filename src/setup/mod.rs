@@ -31,8 +31,10 @@ pub struct Plan {
 impl Part {
     fn read(&self, root: &Path) -> Result<Option<String>, String> {
         let path = root.join(&self.path);
-        let existing =
-            path.ancestors().find(|part| part.symlink_metadata().is_ok()).and_then(|part| part.canonicalize().ok());
+        let existing = path
+            .ancestors()
+            .find(|part| part.symlink_metadata().is_ok())
+            .and_then(|part| part.canonicalize().ok());
         if !existing.is_some_and(|real| real.starts_with(root)) {
             return Err("a symlink leads it out of the project".to_owned());
         }
@@ -49,9 +51,18 @@ impl Part {
         let after = match &self.content {
             Content::Json(entries) => json::edited(text, entries, wanted)?,
             Content::CodexServer => text::with_codex_server(text, wanted)?,
-            Content::IgnoreBlock(patterns) => text::with_ignore_block(text, if wanted { patterns } else { &[] }),
+            Content::IgnoreBlock(patterns) => {
+                text::with_ignore_block(text, if wanted { patterns } else { &[] })
+            }
             Content::Whole(ours) if before.is_none() || wiring::is_unedited(text) => {
-                return Ok(wanted.then(|| if text.replace('\r', "") == *ours { whole } else { ours }.to_owned()));
+                return Ok(wanted.then(|| {
+                    if text.replace('\r', "") == *ours {
+                        whole
+                    } else {
+                        ours
+                    }
+                    .to_owned()
+                }));
             }
             Content::Starter(ours) if before.is_none() || text.replace('\r', "") == *ours => {
                 return Ok(wanted.then(|| before.unwrap_or(ours).to_owned()));
@@ -61,7 +72,8 @@ impl Part {
         Ok(if after == text {
             before.map(str::to_owned)
         } else {
-            (!after.trim().is_empty()).then(|| format!("{}{after}", &whole[..whole.len() - text.len()]))
+            (!after.trim().is_empty())
+                .then(|| format!("{}{after}", &whole[..whole.len() - text.len()]))
         })
     }
 }
@@ -70,10 +82,15 @@ impl Plan {
     fn of(root: &Path, parts: impl Iterator<Item = Part>, wanted: bool) -> Self {
         let mut plan = Self::default();
         for part in parts {
-            match part.read(root).and_then(|before| Ok((part.edited(before.as_deref(), wanted)?, before))) {
-                Ok((after, before)) => {
-                    plan.edits.extend((after != before).then_some(Edit { path: part.path, before, after }))
-                }
+            match part
+                .read(root)
+                .and_then(|before| Ok((part.edited(before.as_deref(), wanted)?, before)))
+            {
+                Ok((after, before)) => plan.edits.extend((after != before).then_some(Edit {
+                    path: part.path,
+                    before,
+                    after,
+                })),
                 Err(why) => plan.refused.push(format!("{}: {why}", part.path)),
             }
         }
@@ -84,7 +101,10 @@ impl Plan {
         let root = ledger.root();
         Self::of(
             root,
-            hosts.iter().flat_map(|host| wiring::of_host(root, *host)).chain(wiring::common(ledger.untracked_views())),
+            hosts
+                .iter()
+                .flat_map(|host| wiring::of_host(root, *host))
+                .chain(wiring::common(ledger.untracked_views())),
             true,
         )
     }
@@ -92,7 +112,9 @@ impl Plan {
     /// What all hosts share goes with the last of them.
     pub fn remove(ledger: &Ledger, hosts: &[Host]) -> Self {
         let root = ledger.root();
-        let is_last = Host::ALL.iter().all(|host| hosts.contains(host) || !is_wired(root, *host));
+        let is_last = Host::ALL
+            .iter()
+            .all(|host| hosts.contains(host) || !is_wired(root, *host));
         Self::of(
             root,
             hosts
@@ -106,7 +128,8 @@ impl Plan {
 
 impl Edit {
     pub fn diff(&self) -> String {
-        let [before, after] = [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
+        let [before, after] =
+            [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
         similar::TextDiff::from_lines(before, after)
             .unified_diff()
             .header(&format!("a/{}", self.path), &format!("b/{}", self.path))
@@ -117,7 +140,10 @@ impl Edit {
         let path = root.join(&self.path);
         let Some(text) = &self.after else {
             fs::remove_file(&path)?;
-            path.ancestors().skip(1).take_while(|dir| *dir != root).all(|dir| fs::remove_dir(dir).is_ok());
+            path.ancestors()
+                .skip(1)
+                .take_while(|dir| *dir != root)
+                .all(|dir| fs::remove_dir(dir).is_ok());
             return Ok(());
         };
         // In one step, as the file may hold the user's own settings.
@@ -125,7 +151,9 @@ impl Edit {
         let temporary = path.with_added_extension(format!("{}.tmp", std::process::id()));
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         let mut file = fs::File::create_new(&temporary)?;
-        let _ = path.metadata().and_then(|old| file.set_permissions(old.permissions()));
+        let _ = path
+            .metadata()
+            .and_then(|old| file.set_permissions(old.permissions()));
         std::io::Write::write_all(&mut file, text.as_bytes())
             .and_then(|()| file.sync_all())
             .and_then(|()| fs::rename(&temporary, &path))
@@ -135,11 +163,17 @@ impl Edit {
 
 /// Whether any of our parts is in the host's files.
 pub fn is_wired(root: &Path, host: Host) -> bool {
-    !Plan::of(root, wiring::of_host(root, host).into_iter(), false).edits.is_empty()
+    !Plan::of(root, wiring::of_host(root, host).into_iter(), false)
+        .edits
+        .is_empty()
 }
 
 pub fn on_path(program: &str) -> Option<PathBuf> {
-    let names = [program.to_owned(), format!("{program}.exe"), format!("{program}.cmd")];
+    let names = [
+        program.to_owned(),
+        format!("{program}.exe"),
+        format!("{program}.cmd"),
+    ];
     std::env::split_paths(&std::env::var_os("PATH")?)
         .flat_map(|dir| names.clone().map(|name| dir.join(name)))
         .find(|path| path.is_file())
@@ -154,12 +188,17 @@ pub fn detected(root: &Path) -> Vec<Host> {
             names != ["plan-progress.md"]
         })
     };
-    let has_file =
-        |host: &Host| ["json", "jsonc"].iter().any(|kind| root.join(host.name()).with_extension(kind).is_file());
+    let has_file = |host: &Host| {
+        ["json", "jsonc"]
+            .iter()
+            .any(|kind| root.join(host.name()).with_extension(kind).is_file())
+    };
     Host::ALL
         .into_iter()
         .filter(|host| {
-            has_folder(host) || (*host == Host::Opencode && has_file(host)) || on_path(host.name()).is_some()
+            has_folder(host)
+                || (*host == Host::Opencode && has_file(host))
+                || on_path(host.name()).is_some()
         })
         .collect()
 }

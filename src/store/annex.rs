@@ -25,32 +25,52 @@ pub struct Annexes {
 
 impl Annexes {
     pub fn new(own: Option<PathBuf>, worktrees: PathBuf, inner: PathBuf) -> Self {
-        Self { own, all: Some((worktrees, inner)), in_use: AtomicBool::new(false) }
+        Self {
+            own,
+            all: Some((worktrees, inner)),
+            in_use: AtomicBool::new(false),
+        }
     }
 
     pub(super) fn in_use(&self) -> Option<&Path> {
-        self.own.as_deref().filter(|_| self.in_use.load(Ordering::Relaxed))
+        self.own
+            .as_deref()
+            .filter(|_| self.in_use.load(Ordering::Relaxed))
     }
 
     /// The log folders of those that hold events.
     pub(super) fn waiting(&self) -> Vec<PathBuf> {
-        let Some((worktrees, inner)) = self.all.as_ref().filter(|_| self.in_use().is_none()) else { return Vec::new() };
-        let tops = fs::read_dir(worktrees).into_iter().flatten().flatten().filter_map(|entry| {
-            Some(
-                entry
-                    .path()
-                    .join(fs::read_to_string(entry.path().join("gitdir")).ok()?.trim_end())
-                    .parent()?
-                    .to_owned(),
-            )
-        });
-        tops.map(|top| top.join(inner).join("log")).filter(|log| !chain_files(log).is_empty()).collect()
+        let Some((worktrees, inner)) = self.all.as_ref().filter(|_| self.in_use().is_none()) else {
+            return Vec::new();
+        };
+        let tops = fs::read_dir(worktrees)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|entry| {
+                Some(
+                    entry
+                        .path()
+                        .join(
+                            fs::read_to_string(entry.path().join("gitdir"))
+                                .ok()?
+                                .trim_end(),
+                        )
+                        .parent()?
+                        .to_owned(),
+                )
+            });
+        tops.map(|top| top.join(inner).join("log"))
+            .filter(|log| !chain_files(log).is_empty())
+            .collect()
     }
 }
 
 /// The chains that a store wrote in this folder. A file that a checkout put there has no head of ours.
 fn chain_files(log: &Path) -> Vec<PathBuf> {
-    let Some(log) = log.is_dir().then(|| log.canonicalize().ok()).flatten() else { return Vec::new() };
+    let Some(log) = log.is_dir().then(|| log.canonicalize().ok()).flatten() else {
+        return Vec::new();
+    };
     let heads = Head::read_all(&log, &disk::files_below(&log).unwrap_or_default());
     heads
         .iter()
@@ -67,7 +87,10 @@ impl Listing {
             self.files.extend(path.metadata().ok().map(|file| LogFile {
                 length: file.len(),
                 path,
-                cursor: Cursor { name, ..Cursor::default() },
+                cursor: Cursor {
+                    name,
+                    ..Cursor::default()
+                },
             }));
         }
     }
@@ -109,12 +132,23 @@ impl Store {
 impl Session<'_> {
     /// Takes in each annex that nobody is writing to, and removes it. The caller holds the lock.
     pub(super) fn merge_annexes(&mut self) -> Result<()> {
-        for log in self.store.annexes.waiting().into_iter().filter(|log| *log != self.store.log_dir()) {
-            let Ok(_lock) = Lock::acquire(&log, Duration::from_millis(200)) else { continue };
+        for log in self
+            .store
+            .annexes
+            .waiting()
+            .into_iter()
+            .filter(|log| *log != self.store.log_dir())
+        {
+            let Ok(_lock) = Lock::acquire(&log, Duration::from_millis(200)) else {
+                continue;
+            };
             for file in chain_files(&log) {
                 let bytes = fs::read(&file).doing("read", &file)?;
-                let lines: Vec<_> =
-                    bytes.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()).map(Event::parse).collect();
+                let lines: Vec<_> = bytes
+                    .split(|byte| *byte == b'\n')
+                    .filter(|line| !line.is_empty())
+                    .map(Event::parse)
+                    .collect();
                 if lines.iter().any(Result::is_err) {
                     self.store.set_aside(&file.to_string_lossy(), &bytes)?;
                 }

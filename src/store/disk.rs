@@ -7,7 +7,14 @@ use std::path::{Path, PathBuf};
 /// Turns "no such file" into `None`.
 pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+            ) =>
+        {
+            Ok(None)
+        }
         result => result.map(Some),
     }
 }
@@ -24,9 +31,15 @@ pub fn files_below(dir: &Path) -> io::Result<Vec<String>> {
     let mut names = Vec::new();
     for entry in unless_missing(fs::read_dir(dir))?.into_iter().flatten() {
         let entry = entry?;
-        let (kind, Ok(name)) = (entry.file_type()?, entry.file_name().into_string()) else { continue };
+        let (kind, Ok(name)) = (entry.file_type()?, entry.file_name().into_string()) else {
+            continue;
+        };
         if kind.is_dir() {
-            names.extend(files_below(&entry.path())?.into_iter().map(|inner| format!("{name}/{inner}")));
+            names.extend(
+                files_below(&entry.path())?
+                    .into_iter()
+                    .map(|inner| format!("{name}/{inner}")),
+            );
         } else if kind.is_file() {
             names.push(name);
         }
@@ -41,7 +54,14 @@ pub fn sync_dir(dir: &Path) -> io::Result<()> {
         return Ok(());
     }
     match File::open(dir)?.sync_all() {
-        Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported
+            ) =>
+        {
+            Ok(())
+        }
         result => result,
     }
 }
@@ -53,8 +73,15 @@ pub fn sync_parent(path: &Path) -> io::Result<()> {
 /// Makes a file that was written without a sync survive power loss.
 pub fn sync_if_present(path: &Path) -> io::Result<()> {
     // Windows syncs only what is open for writing.
-    let file = unless_missing(OpenOptions::new().read(true).write(cfg!(windows)).open(path))?;
-    file.map_or(Ok(()), |file| file.sync_all().and_then(|()| sync_parent(path)))
+    let file = unless_missing(
+        OpenOptions::new()
+            .read(true)
+            .write(cfg!(windows))
+            .open(path),
+    )?;
+    file.map_or(Ok(()), |file| {
+        file.sync_all().and_then(|()| sync_parent(path))
+    })
 }
 
 pub fn create_dir_durably(dir: &Path) -> io::Result<()> {
@@ -83,7 +110,13 @@ pub fn append_durably(path: &Path, bytes: &[u8]) -> io::Result<File> {
     let mut file = OpenOptions::new().append(true).create(true).open(path)?;
     let length = file.metadata()?.len();
     let appended = file.write_all(bytes).and_then(|()| file.sync_data());
-    if let Err(error) = appended.and_then(|()| if length == 0 { sync_parent(path) } else { Ok(()) }) {
+    if let Err(error) = appended.and_then(|()| {
+        if length == 0 {
+            sync_parent(path)
+        } else {
+            Ok(())
+        }
+    }) {
         // Nobody must build on a line that may not have reached the disk.
         let _ = truncate_durably(path, length);
         return Err(error);
@@ -113,10 +146,18 @@ impl Replacement {
         let create = || File::create_new(&temporary);
         let file = create().or_else(|error| match error.kind() {
             io::ErrorKind::AlreadyExists => fs::remove_file(&temporary).and_then(|()| create()),
-            io::ErrorKind::NotFound => target.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| create()),
+            io::ErrorKind::NotFound => target
+                .parent()
+                .map_or(Ok(()), fs::create_dir_all)
+                .and_then(|()| create()),
             _ => Err(error),
         })?;
-        let replacement = Self { file, temporary, target: target.to_owned(), finished: false };
+        let replacement = Self {
+            file,
+            temporary,
+            target: target.to_owned(),
+            finished: false,
+        };
         if let Ok(old) = fs::metadata(target) {
             let _ = replacement.file.set_permissions(old.permissions());
         }
@@ -160,8 +201,11 @@ pub fn replace_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// Whether the open file is still the one at `path`.
 pub fn is_at(file: &File, path: &Path) -> bool {
-    let handles =
-        file.try_clone().and_then(same_file::Handle::from_file).ok().zip(same_file::Handle::from_path(path).ok());
+    let handles = file
+        .try_clone()
+        .and_then(same_file::Handle::from_file)
+        .ok()
+        .zip(same_file::Handle::from_path(path).ok());
     handles.is_some_and(|(open, named)| open == named)
 }
 

@@ -25,7 +25,10 @@ pub struct Sent(Vec<Cursor>);
 
 impl Sent {
     fn end_in(&self, file: &LogFile) -> u64 {
-        self.0.iter().find(|cursor| cursor.name == file.cursor.name).map_or(0, |cursor| cursor.line.end)
+        self.0
+            .iter()
+            .find(|cursor| cursor.name == file.cursor.name)
+            .map_or(0, |cursor| cursor.line.end)
     }
 
     fn advance(&mut self, file: &LogFile, line: std::ops::Range<u64>) {
@@ -43,27 +46,42 @@ impl Snapshot {
     /// Whether the files have only grown since.
     pub fn continues(&self, sent: &Sent) -> bool {
         sent.0.iter().all(|cursor| {
-            self.files.iter().find(|file| file.cursor.name == cursor.name).is_none_or(|file| file.continues(cursor))
+            self.files
+                .iter()
+                .find(|file| file.cursor.name == cursor.name)
+                .is_none_or(|file| file.continues(cursor))
         })
     }
 
     pub fn bytes_beyond(&self, sent: &Sent) -> u64 {
-        self.files.iter().map(|file| file.cursor.line.end.saturating_sub(sent.end_in(file))).sum()
+        self.files
+            .iter()
+            .map(|file| file.cursor.line.end.saturating_sub(sent.end_in(file)))
+            .sum()
     }
 
     /// The end of every file.
     pub fn end(&self) -> Sent {
         let mut end = Sent::default();
-        self.files.iter().for_each(|file| end.advance(file, file.cursor.line.clone()));
+        self.files
+            .iter()
+            .for_each(|file| end.advance(file, file.cursor.line.clone()));
         end
     }
 
     /// Passes the intact events beyond `sent` to `visit` until it breaks, and gives how far that got.
-    pub fn each_unsent(&self, sent: &Sent, mut visit: impl FnMut(Event) -> ControlFlow<()>) -> Result<Sent> {
+    pub fn each_unsent(
+        &self,
+        sent: &Sent,
+        mut visit: impl FnMut(Event) -> ControlFlow<()>,
+    ) -> Result<Sent> {
         let mut reached = sent.clone();
         for file in &self.files {
-            let (mut lines, mut last, mut flow) =
-                (Lines::of_file(&file.path, sent.end_in(file)..file.length), None, ControlFlow::Continue(()));
+            let (mut lines, mut last, mut flow) = (
+                Lines::of_file(&file.path, sent.end_in(file)..file.length),
+                None,
+                ControlFlow::Continue(()),
+            );
             while flow.is_continue()
                 && let Some(line) = lines.next_line().doing("read", &file.path)?
             {
@@ -74,7 +92,8 @@ impl Snapshot {
                 }
                 last = Some(line.span);
             }
-            last.into_iter().for_each(|line| reached.advance(file, line));
+            last.into_iter()
+                .for_each(|line| reached.advance(file, line));
             if flow.is_break() {
                 break;
             }
@@ -86,7 +105,11 @@ impl Snapshot {
     pub fn is_own(&self, hash: Hash) -> bool {
         let place = self.entry(hash).map(|entry| entry.place);
         place.is_some_and(|place| {
-            place.is_none_or(|place| self.files.get(place.file as usize).is_some_and(|file| file.chain().is_some()))
+            place.is_none_or(|place| {
+                self.files
+                    .get(place.file as usize)
+                    .is_some_and(|file| file.chain().is_some())
+            })
         })
     }
 }
@@ -94,16 +117,22 @@ impl Snapshot {
 impl Store {
     /// Whether this store has ever written an event of its own.
     pub fn has_written(&self) -> bool {
-        self.list().is_ok_and(|listing| listing.files.iter().any(|file| file.chain().is_some()))
+        self.list()
+            .is_ok_and(|listing| listing.files.iter().any(|file| file.chain().is_some()))
     }
 
     pub(super) fn received_count(&self) -> u64 {
-        disk::read_checked(&self.log_dir().join(RECEIVED_HEAD)).and_then(|count| count.parse().ok()).unwrap_or(0)
+        disk::read_checked(&self.log_dir().join(RECEIVED_HEAD))
+            .and_then(|count| count.parse().ok())
+            .unwrap_or(0)
     }
 
     pub(super) fn set_received_count(&self, count: u64) -> std::io::Result<()> {
-        let file =
-            OpenOptions::new().write(true).create(true).truncate(false).open(self.log_dir().join(RECEIVED_HEAD))?;
+        let file = OpenOptions::new()
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(self.log_dir().join(RECEIVED_HEAD))?;
         disk::write_checked(&file, &format!("{count:016}"))
     }
 }
@@ -116,7 +145,11 @@ impl Session<'_> {
         events.dedup_by_key(|event| event.hash());
         let filled = self.fill_pending_bodies(&events)?;
         let known: HashSet<_> = self.ask(|snapshot| {
-            Ok(events.iter().map(Event::hash).filter(|hash| snapshot.entry(*hash).is_some()).collect())
+            Ok(events
+                .iter()
+                .map(Event::hash)
+                .filter(|hash| snapshot.entry(*hash).is_some())
+                .collect())
         })?;
         events.retain(|event| !known.contains(&event.hash()));
         if events.is_empty() {
@@ -124,18 +157,28 @@ impl Session<'_> {
         }
         // Another store has written to our chain, so one of the two is a copy.
         let snapshot = &self.snapshot;
-        for head in snapshot
-            .heads
-            .iter()
-            .filter(|head| head.is_ours() && events.iter().any(|event| event.header().chain == head.tip.chain))
-        {
-            head.retire(head.tip).doing("update a head in", &self.store.log_dir())?;
+        for head in snapshot.heads.iter().filter(|head| {
+            head.is_ours()
+                && events
+                    .iter()
+                    .any(|event| event.header().chain == head.tip.chain)
+        }) {
+            head.retire(head.tip)
+                .doing("update a head in", &self.store.log_dir())?;
         }
-        let (count, events) = (events.len(), events.into_iter().map(|event| snapshot.shown(event)).collect::<Vec<_>>());
+        let (count, events) = (
+            events.len(),
+            events
+                .into_iter()
+                .map(|event| snapshot.shown(event))
+                .collect::<Vec<_>>(),
+        );
         let id = self.file_named(RECEIVED);
         let was_all_sent = sent.end_in(&self.snapshot.files[id]) == self.snapshot.files[id].length;
         self.append(id, events.iter())?;
-        let _ = self.store.set_received_count(self.store.received_count() + count as u64);
+        let _ = self
+            .store
+            .set_received_count(self.store.received_count() + count as u64);
         self.store.renew_spare();
         self.snapshot.heads = self.store.list()?.heads;
         self.snapshot.fold(u64::MAX)?;
@@ -149,15 +192,25 @@ impl Session<'_> {
     /// An event that came without its body, and that nobody redacted, gets it from whoever has it.
     fn fill_pending_bodies(&mut self, events: &[Event]) -> Result<usize> {
         let edits = self.ask(|snapshot| {
-            let pending: HashSet<_> = upkeep::missing_bodies(&snapshot.state).into_iter().collect();
+            let pending: HashSet<_> = upkeep::missing_bodies(&snapshot.state)
+                .into_iter()
+                .collect();
             let mut edits = HashMap::<_, Vec<_>>::new();
-            for event in events.iter().filter(|event| event.body().is_some() && pending.contains(&event.hash())) {
-                let Some(place) = snapshot.entry(event.hash()).and_then(|entry| entry.place) else { continue };
+            for event in events
+                .iter()
+                .filter(|event| event.body().is_some() && pending.contains(&event.hash()))
+            {
+                let Some(place) = snapshot.entry(event.hash()).and_then(|entry| entry.place) else {
+                    continue;
+                };
                 let edit = LineEdit {
                     span: place.offset..place.offset + u64::from(place.length),
                     replacement: event.line().into(),
                 };
-                edits.entry(snapshot.files[place.file as usize].path.clone()).or_default().push(edit);
+                edits
+                    .entry(snapshot.files[place.file as usize].path.clone())
+                    .or_default()
+                    .push(edit);
             }
             Ok(edits)
         })?;

@@ -23,12 +23,17 @@ pub struct Tip {
 
 impl Tip {
     pub fn of(event: &Event) -> Self {
-        Self { chain: event.header().chain, seq: event.header().seq, hash: event.hash() }
+        Self {
+            chain: event.header().chain,
+            seq: event.header().seq,
+            hash: event.hash(),
+        }
     }
 
     /// Whether a log that ends here holds the `acknowledged` event.
     pub fn covers(&self, acknowledged: &Self) -> bool {
-        self.chain == acknowledged.chain && (self.seq > acknowledged.seq || self.hash == acknowledged.hash)
+        self.chain == acknowledged.chain
+            && (self.seq > acknowledged.seq || self.hash == acknowledged.hash)
     }
 }
 
@@ -47,8 +52,16 @@ impl Head {
             let path = log_dir.join(name);
             let record = disk::read_checked(&path)?;
             let mut parts = record.split(' ');
-            let tip = Tip { chain, seq: parts.next()?.parse().ok()?, hash: Hash::from_hex(parts.next()?)? };
-            Some(Self { tip, writer: Hash::from_hex(parts.next()?)?, path })
+            let tip = Tip {
+                chain,
+                seq: parts.next()?.parse().ok()?,
+                hash: Hash::from_hex(parts.next()?)?,
+            };
+            Some(Self {
+                tip,
+                writer: Hash::from_hex(parts.next()?)?,
+                path,
+            })
         };
         names.iter().filter_map(read).collect()
     }
@@ -58,7 +71,11 @@ impl Head {
     }
 
     pub fn acknowledge(log_dir: &Path, tip: Tip) -> io::Result<()> {
-        write(&log_dir.join(format!("{}{EXTENSION}", tip.chain)), tip, true)
+        write(
+            &log_dir.join(format!("{}{EXTENSION}", tip.chain)),
+            tip,
+            true,
+        )
     }
 
     /// Ends the chain at `tip`: later events go into a new one.
@@ -68,8 +85,16 @@ impl Head {
 }
 
 fn write(path: &Path, tip: Tip, ours: bool) -> io::Result<()> {
-    let file = OpenOptions::new().write(true).create(true).truncate(false).open(path)?;
-    let writer = if ours { writer_of(path, &file.metadata()?) } else { Hash::default() };
+    let file = OpenOptions::new()
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path)?;
+    let writer = if ours {
+        writer_of(path, &file.metadata()?)
+    } else {
+        Hash::default()
+    };
     disk::write_checked(&file, &format!("{:016} {} {writer}", tip.seq, tip.hash))
 }
 

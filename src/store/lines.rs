@@ -33,13 +33,26 @@ impl Lines<BufReader<Stretch>> {
     pub fn of_file(path: &Path, span: Range<u64>) -> Self {
         let capacity = span.end.saturating_sub(span.start).min(128 << 10) as usize;
         let start = span.start;
-        Self::new(BufReader::with_capacity(capacity, Stretch { path: path.to_owned(), span }), start)
+        Self::new(
+            BufReader::with_capacity(
+                capacity,
+                Stretch {
+                    path: path.to_owned(),
+                    span,
+                },
+            ),
+            start,
+        )
     }
 }
 
 impl<R: BufRead> Lines<R> {
     pub fn new(reader: R, position: u64) -> Self {
-        Self { reader, position, buffer: Vec::new() }
+        Self {
+            reader,
+            position,
+            buffer: Vec::new(),
+        }
     }
 
     pub fn next_line(&mut self) -> io::Result<Option<Line<'_>>> {
@@ -55,15 +68,24 @@ impl<R: BufRead> Lines<R> {
             let end = memchr::memchr(b'\n', available);
             terminated = end.is_some();
             let length = end.unwrap_or(available.len());
-            self.buffer.extend(&available[..length.min(KEPT - self.buffer.len())]);
+            self.buffer
+                .extend(&available[..length.min(KEPT - self.buffer.len())]);
             let consumed = length + usize::from(terminated);
             self.reader.consume(consumed);
             self.position += consumed as u64;
         }
-        let content = self.buffer.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&self.buffer);
+        let content = self
+            .buffer
+            .strip_prefix(b"\xef\xbb\xbf")
+            .unwrap_or(&self.buffer);
         let offset = start + (self.buffer.len() - content.len()) as u64;
         let content = content.strip_suffix(b"\r").unwrap_or(content);
-        Ok((self.position > start).then_some(Line { content, offset, span: start..self.position, terminated }))
+        Ok((self.position > start).then_some(Line {
+            content,
+            offset,
+            span: start..self.position,
+            terminated,
+        }))
     }
 }
 

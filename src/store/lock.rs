@@ -31,16 +31,31 @@ impl Lock {
                 .truncate(false)
                 .open(&path)
                 .doing("open the lock", &path)?;
-            let granted = lock_within(file, wait.saturating_sub(started.elapsed())).map_err(|error| {
-                let cause = format!("the file system refuses to lock {}: {error}", path.display());
-                Error::new(ErrorKind::Io, cause, "set HANDOFF_DIR to a folder on a local disk")
-            })?;
+            let granted =
+                lock_within(file, wait.saturating_sub(started.elapsed())).map_err(|error| {
+                    let cause = format!(
+                        "the file system refuses to lock {}: {error}",
+                        path.display()
+                    );
+                    Error::new(
+                        ErrorKind::Io,
+                        cause,
+                        "set HANDOFF_DIR to a folder on a local disk",
+                    )
+                })?;
             // The store may have been deleted while we waited, and a lock on a deleted file guards nothing.
-            match granted.map(|file| Self { file, path: path.clone() }) {
+            match granted.map(|file| Self {
+                file,
+                path: path.clone(),
+            }) {
                 Some(lock) if lock.is_in_place() => return Ok(lock),
                 Some(_) if started.elapsed() < wait => {}
                 _ => {
-                    let cause = format!("waited {} s for the lock {}, the limit", wait.as_secs(), path.display());
+                    let cause = format!(
+                        "waited {} s for the lock {}, the limit",
+                        wait.as_secs(),
+                        path.display()
+                    );
                     return Err(Error::new(
                         ErrorKind::Io,
                         cause,
@@ -53,7 +68,12 @@ impl Lock {
 
     pub fn can_open(log_dir: &Path) -> bool {
         disk::create_ignored_dir(log_dir)
-            .and_then(|()| OpenOptions::new().append(true).create(true).open(log_dir.join("lock")))
+            .and_then(|()| {
+                OpenOptions::new()
+                    .append(true)
+                    .create(true)
+                    .open(log_dir.join("lock"))
+            })
             .is_ok()
     }
 
@@ -81,7 +101,8 @@ impl Store {
     }
 
     pub fn is_present(&self, work: &str) -> bool {
-        File::open(self.log_dir().join(presence_name(work))).is_ok_and(|file| FileExt::try_lock_shared(&file).is_err())
+        File::open(self.log_dir().join(presence_name(work)))
+            .is_ok_and(|file| FileExt::try_lock_shared(&file).is_err())
     }
 }
 
@@ -95,12 +116,15 @@ impl Drop for Presence {
 fn lock_within(file: File, wait: Duration) -> io::Result<Option<File>> {
     match FileExt::try_lock_exclusive(&file) {
         Ok(()) => return Ok(Some(file)),
-        Err(error) if error.raw_os_error() != fs2::lock_contended_error().raw_os_error() => return Err(error),
+        Err(error) if error.raw_os_error() != fs2::lock_contended_error().raw_os_error() => {
+            return Err(error);
+        }
         Err(_) if wait.is_zero() => return Ok(None),
         Err(_) => {}
     }
     let (sender, receiver) = mpsc::channel();
     // If we have given up by the time it is granted, the failed send drops the file and the lock.
-    std::thread::Builder::new().spawn(move || sender.send(FileExt::lock_exclusive(&file).map(|()| file)))?;
+    std::thread::Builder::new()
+        .spawn(move || sender.send(FileExt::lock_exclusive(&file).map(|()| file)))?;
     receiver.recv_timeout(wait).ok().transpose()
 }

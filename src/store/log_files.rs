@@ -60,19 +60,40 @@ impl Store {
         let deleted = self.only_in_spare(&names);
         let needs_restoring = !deleted.is_empty();
         let mut files = Vec::new();
-        for (path, name) in names.into_iter().map(|name| (dir.join(&name), name)).chain(deleted) {
+        for (path, name) in names
+            .into_iter()
+            .map(|name| (dir.join(&name), name))
+            .chain(deleted)
+        {
             if name.ends_with(EXTENSION)
-                && let Some(file) = disk::unless_missing(fs::metadata(&path)).doing("read", &path)?
+                && let Some(file) =
+                    disk::unless_missing(fs::metadata(&path)).doing("read", &path)?
             {
-                files.push(LogFile { path, length: file.len(), cursor: Cursor { name, ..Cursor::default() } });
+                files.push(LogFile {
+                    path,
+                    length: file.len(),
+                    cursor: Cursor {
+                        name,
+                        ..Cursor::default()
+                    },
+                });
             }
         }
-        let mut listing = Listing { files, heads, needs_restoring };
+        let mut listing = Listing {
+            files,
+            heads,
+            needs_restoring,
+        };
         if self.is_annexed() {
             let home = self.home.join("log");
             let names = disk::files_below(&home).doing("list", &home)?;
-            listing
-                .add_foreign("home", names.iter().filter(|name| name.ends_with(EXTENSION)).map(|name| home.join(name)));
+            listing.add_foreign(
+                "home",
+                names
+                    .iter()
+                    .filter(|name| name.ends_with(EXTENSION))
+                    .map(|name| home.join(name)),
+            );
         }
         Ok(listing)
     }
@@ -100,7 +121,8 @@ impl LogFile {
     pub fn anchor(&self, line: &Range<u64>) -> Option<Hash> {
         let file = File::open(&self.path).ok()?;
         let length = line.end.checked_sub(line.start)?.min(80);
-        let [start, end] = [line.start, line.end - length].map(|at| disk::read_at(&file, at, length as usize).ok());
+        let [start, end] = [line.start, line.end - length]
+            .map(|at| disk::read_at(&file, at, length as usize).ok());
         Some(Hash::of([start?, end?].concat()))
     }
 
@@ -124,13 +146,19 @@ struct Reader {
 
 impl Merge {
     pub fn new(files: &mut [LogFile]) -> Result<Self> {
-        let unread = files.iter().enumerate().filter(|(_, file)| !file.unread().is_empty());
+        let unread = files
+            .iter()
+            .enumerate()
+            .filter(|(_, file)| !file.unread().is_empty());
         let reader = |(index, file): (usize, &LogFile)| Reader {
             file: index,
             lines: Lines::of_file(&file.path, file.unread()),
             waiting: None,
         };
-        let mut merge = Self { readers: unread.map(reader).collect(), queue: BinaryHeap::new() };
+        let mut merge = Self {
+            readers: unread.map(reader).collect(),
+            queue: BinaryHeap::new(),
+        };
         (0..merge.readers.len()).try_for_each(|reader| merge.refill(reader, files))?;
         Ok(merge)
     }
@@ -141,8 +169,12 @@ impl Merge {
 
     /// The next event. Its file's cursor moves past it.
     pub fn next(&mut self, files: &mut [LogFile]) -> Result<Option<(Event, Place)>> {
-        let Some(Reverse((_, reader))) = self.queue.pop() else { return Ok(None) };
-        let Some((event, place, span)) = self.readers[reader].waiting.take() else { return Ok(None) };
+        let Some(Reverse((_, reader))) = self.queue.pop() else {
+            return Ok(None);
+        };
+        let Some((event, place, span)) = self.readers[reader].waiting.take() else {
+            return Ok(None);
+        };
         let cursor = &mut files[place.file as usize].cursor;
         cursor.line = span;
         cursor.tip = Some(Tip::of(&event));
@@ -160,8 +192,11 @@ impl Merge {
             }
             match Event::parse(line.content) {
                 Ok(event) => {
-                    let place =
-                        Place { file: reader.file as u32, offset: line.offset, length: line.content.len() as u32 };
+                    let place = Place {
+                        file: reader.file as u32,
+                        offset: line.offset,
+                        length: line.content.len() as u32,
+                    };
                     self.queue.push(Reverse((event.order(), index)));
                     reader.waiting = Some((event, place, line.span));
                     break;

@@ -45,24 +45,46 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn new(home: PathBuf, spare: Option<PathBuf>, annexes: Annexes, observer: Arc<dyn Observer>) -> Self {
-        Self { home, spare, annexes: Arc::new(annexes), observer }
+    pub fn new(
+        home: PathBuf,
+        spare: Option<PathBuf>,
+        annexes: Annexes,
+        observer: Arc<dyn Observer>,
+    ) -> Self {
+        Self {
+            home,
+            spare,
+            annexes: Arc::new(annexes),
+            observer,
+        }
     }
 
     /// The store deletes its folders at times, so it must not move in with someone's files.
     pub fn refuse_foreign_folders(home: &Path) -> Result<()> {
         let is_foreign = |dir: &PathBuf| {
-            let names: Vec<_> =
-                fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
-            let is_ours = |name: &str| [".gitignore", ".jsonl", ".sqlite"].iter().any(|end| name.ends_with(end));
+            let names: Vec<_> = fs::read_dir(dir)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.file_name())
+                .collect();
+            let is_ours = |name: &str| {
+                [".gitignore", ".jsonl", ".sqlite"]
+                    .iter()
+                    .any(|end| name.ends_with(end))
+            };
             !names.is_empty() && !names.iter().any(|name| is_ours(&name.to_string_lossy()))
         };
-        ["log", "cache"].map(|name| home.join(name)).into_iter().find(is_foreign).map_or(Ok(()), |dir| {
-            Err(Error::refused(
-                format!("{} holds files that are not a ledger's", dir.display()),
-                "name an empty folder as the store",
-            ))
-        })
+        ["log", "cache"]
+            .map(|name| home.join(name))
+            .into_iter()
+            .find(is_foreign)
+            .map_or(Ok(()), |dir| {
+                Err(Error::refused(
+                    format!("{} holds files that are not a ledger's", dir.display()),
+                    "name an empty folder as the store",
+                ))
+            })
     }
 
     /// The store's own folder, which all worktrees share.
@@ -92,15 +114,25 @@ impl Store {
     }
 
     pub fn exists(&self) -> bool {
-        self.log_dir().is_dir() || self.spare_dir().is_some_and(Path::is_dir) || !self.annexes.waiting().is_empty()
+        self.log_dir().is_dir()
+            || self.spare_dir().is_some_and(Path::is_dir)
+            || !self.annexes.waiting().is_empty()
     }
 
     /// Keeps bytes that are about to be replaced, and says where. The same bytes are kept once.
     pub fn set_aside(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
         let dir = self.displaced_dir();
         disk::create_ignored_dir(&dir).doing("create", &dir)?;
-        let name: String =
-            name.chars().map(|c| if c.is_alphanumeric() || ".-_".contains(c) { c } else { '_' }).collect();
+        let name: String = name
+            .chars()
+            .map(|c| {
+                if c.is_alphanumeric() || ".-_".contains(c) {
+                    c
+                } else {
+                    '_'
+                }
+            })
+            .collect();
         let name = &name[name.ceil_char_boundary(name.len().saturating_sub(120))..];
         let day = &Timestamp::now().to_rfc3339_seconds()[..10];
         let path = dir.join(format!("{day}-{:.12}-{name}", Hash::of(bytes)));

@@ -19,7 +19,13 @@ const SUM: usize = 8;
 /// SQLite peeks at this much of the first page, then reads all of it.
 const FILE_HEADER: i64 = 100;
 
-type Open = unsafe extern "C" fn(*mut sqlite3_vfs, *const c_char, *mut sqlite3_file, c_int, *mut c_int) -> c_int;
+type Open = unsafe extern "C" fn(
+    *mut sqlite3_vfs,
+    *const c_char,
+    *mut sqlite3_file,
+    c_int,
+    *mut c_int,
+) -> c_int;
 
 static SYSTEM_OPEN: OnceLock<Option<Open>> = OnceLock::new();
 /// The system's file methods, and a copy in which ours replace three.
@@ -48,7 +54,11 @@ pub fn reserve_room(connection: &Connection) -> rusqlite::Result<()> {
             (&raw mut bytes).cast(),
         )
     };
-    if code == ffi::SQLITE_OK { Ok(()) } else { Err(rusqlite::Error::SqliteFailure(ffi::Error::new(code), None)) }
+    if code == ffi::SQLITE_OK {
+        Ok(())
+    } else {
+        Err(rusqlite::Error::SqliteFailure(ffi::Error::new(code), None))
+    }
 }
 
 fn register() -> Option<Open> {
@@ -56,7 +66,12 @@ fn register() -> Option<Open> {
     // keeps its data, so its functions work on either.
     unsafe {
         let system = *ffi::sqlite3_vfs_find(ptr::null()).as_ref()?;
-        let ours = sqlite3_vfs { zName: NAME.as_ptr(), pNext: ptr::null_mut(), xOpen: Some(open_file), ..system };
+        let ours = sqlite3_vfs {
+            zName: NAME.as_ptr(),
+            pNext: ptr::null_mut(),
+            xOpen: Some(open_file),
+            ..system
+        };
         ffi::sqlite3_vfs_register(Box::into_raw(Box::new(ours)), 0);
         system.xOpen
     }
@@ -64,7 +79,10 @@ fn register() -> Option<Open> {
 
 fn checksum(page: &[u8], offset: sqlite3_int64) -> [u8; SUM] {
     let mut sum = [0; SUM];
-    blake3::Hasher::new().update(page).finalize_xof().fill(&mut sum);
+    blake3::Hasher::new()
+        .update(page)
+        .finalize_xof()
+        .fill(&mut sum);
     (i64::from_le_bytes(sum) ^ offset).to_le_bytes()
 }
 
@@ -81,7 +99,9 @@ unsafe extern "C" fn open_file(
     flags: c_int,
     out: *mut c_int,
 ) -> c_int {
-    let Some(Some(open)) = SYSTEM_OPEN.get() else { return ffi::SQLITE_CANTOPEN };
+    let Some(Some(open)) = SYSTEM_OPEN.get() else {
+        return ffi::SQLITE_CANTOPEN;
+    };
     // SAFETY: the arguments are SQLite's own, and a file that opened has its methods set.
     unsafe {
         let code = open(vfs, name, file, flags, out);
@@ -104,8 +124,15 @@ unsafe extern "C" fn open_file(
     }
 }
 
-unsafe extern "C" fn read(file: *mut sqlite3_file, buffer: *mut c_void, amount: c_int, offset: sqlite3_int64) -> c_int {
-    let Some(read) = METHODS.get().and_then(|methods| methods[0].xRead) else { return ffi::SQLITE_IOERR_READ };
+unsafe extern "C" fn read(
+    file: *mut sqlite3_file,
+    buffer: *mut c_void,
+    amount: c_int,
+    offset: sqlite3_int64,
+) -> c_int {
+    let Some(read) = METHODS.get().and_then(|methods| methods[0].xRead) else {
+        return ffi::SQLITE_IOERR_READ;
+    };
     // SAFETY: the arguments are SQLite's own.
     let code = unsafe { read(file, buffer, amount, offset) };
     if offset + i64::from(amount) <= FILE_HEADER {
@@ -116,7 +143,11 @@ unsafe extern "C" fn read(file: *mut sqlite3_file, buffer: *mut c_void, amount: 
     }
     // SAFETY: the read has just filled `amount` bytes, which is a page.
     let page = unsafe { std::slice::from_raw_parts(buffer.cast::<u8>(), PAGE) };
-    if page[PAGE - SUM..] == checksum(&blanked(page), offset) { ffi::SQLITE_OK } else { ffi::SQLITE_IOERR_DATA }
+    if page[PAGE - SUM..] == checksum(&blanked(page), offset) {
+        ffi::SQLITE_OK
+    } else {
+        ffi::SQLITE_IOERR_DATA
+    }
 }
 
 unsafe extern "C" fn write(
@@ -126,7 +157,9 @@ unsafe extern "C" fn write(
     offset: sqlite3_int64,
 ) -> c_int {
     let write = METHODS.get().and_then(|methods| methods[0].xWrite);
-    let Some(write) = write.filter(|_| amount as usize == PAGE) else { return ffi::SQLITE_IOERR_WRITE };
+    let Some(write) = write.filter(|_| amount as usize == PAGE) else {
+        return ffi::SQLITE_IOERR_WRITE;
+    };
     // SAFETY: SQLite passes `amount` readable bytes, which is a page.
     let mut page = blanked(unsafe { std::slice::from_raw_parts(buffer.cast::<u8>(), PAGE) });
     let sum = checksum(&page, offset);
@@ -137,9 +170,14 @@ unsafe extern "C" fn write(
 
 /// Withholds leave to read parts of pages, which could not be checked.
 unsafe extern "C" fn abilities(file: *mut sqlite3_file) -> c_int {
-    let system = METHODS.get().and_then(|methods| methods[0].xDeviceCharacteristics);
+    let system = METHODS
+        .get()
+        .and_then(|methods| methods[0].xDeviceCharacteristics);
     // SAFETY: the argument is SQLite's own.
-    system.map_or(0, |system| unsafe { system(file) } & !ffi::SQLITE_IOCAP_SUBPAGE_READ)
+    system.map_or(
+        0,
+        |system| unsafe { system(file) } & !ffi::SQLITE_IOCAP_SUBPAGE_READ,
+    )
 }
 
 #[cfg(test)]
@@ -151,10 +189,23 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let database = open(&folder.path().join("a.sqlite"), OpenFlags::default()).unwrap();
         reserve_room(&database).unwrap();
-        let fill = |table: &str| format!("INSERT INTO {table} VALUES (randomblob(3000));").repeat(200);
-        let churn = [fill("a"), "DELETE FROM a WHERE rowid > 1;".to_owned(), fill("b"), fill("a")].concat().repeat(3);
+        let fill =
+            |table: &str| format!("INSERT INTO {table} VALUES (randomblob(3000));").repeat(200);
+        let churn = [
+            fill("a"),
+            "DELETE FROM a WHERE rowid > 1;".to_owned(),
+            fill("b"),
+            fill("a"),
+        ]
+        .concat()
+        .repeat(3);
         let start = "PRAGMA cache_size = 50; CREATE TABLE a(bytes); CREATE TABLE b(bytes); BEGIN;";
-        database.execute_batch(&format!("{start}{churn}COMMIT")).unwrap();
-        assert_eq!(database.query_row("SELECT count(*) FROM a", [], |row| row.get(0)), Ok(201));
+        database
+            .execute_batch(&format!("{start}{churn}COMMIT"))
+            .unwrap();
+        assert_eq!(
+            database.query_row("SELECT count(*) FROM a", [], |row| row.get(0)),
+            Ok(201)
+        );
     }
 }

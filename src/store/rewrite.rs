@@ -20,7 +20,9 @@ pub struct LineEdit {
 impl Session<'_> {
     /// Replaces a file of the store, and its spare, with an edited copy. The edits are in order.
     pub fn rewrite(&mut self, path: &Path, edits: &[LineEdit]) -> Result<()> {
-        self.store.discard_cache().doing("remove", &self.store.cache_dir())?;
+        self.store
+            .discard_cache()
+            .doing("remove", &self.store.cache_dir())?;
         copy_edited(path, edits).doing("rewrite", path)?;
         self.store.replace_in_spare(path)
     }
@@ -31,9 +33,11 @@ impl Session<'_> {
         for (path, spans) in &audit.bad_lines {
             let (file, mut edits) = (File::open(path).doing("read", path)?, Vec::new());
             for span in spans {
-                let line = disk::read_at(&file, span.start, (span.end - span.start) as usize).doing("read", path)?;
-                let mut cuts: Vec<_> =
-                    memchr::memmem::find_iter(&line, b"{\"hash\":\"").chain([0, line.len()]).collect();
+                let line = disk::read_at(&file, span.start, (span.end - span.start) as usize)
+                    .doing("read", path)?;
+                let mut cuts: Vec<_> = memchr::memmem::find_iter(&line, b"{\"hash\":\"")
+                    .chain([0, line.len()])
+                    .collect();
                 cuts.extend(memchr::memrchr(b'}', &line).map(|end| end + 1));
                 cuts.sort_unstable();
                 let pieces: Vec<_> = cuts
@@ -60,25 +64,53 @@ impl Session<'_> {
 
     /// Takes out the audit's bad lines, puts the rest in order, and ends each damaged chain.
     pub fn mend(&mut self, audit: &Audit) -> Result<()> {
-        for head in self.store.list()?.heads.iter().filter(|head| audit.damaged_chains.contains_key(&head.tip.chain)) {
+        for head in self
+            .store
+            .list()?
+            .heads
+            .iter()
+            .filter(|head| audit.damaged_chains.contains_key(&head.tip.chain))
+        {
             let tip = audit.damaged_chains[&head.tip.chain].unwrap_or(Tip { seq: 0, ..head.tip });
-            head.retire(tip).doing("update a head in", &self.store.log_dir())?;
+            head.retire(tip)
+                .doing("update a head in", &self.store.log_dir())?;
         }
         for (path, spans) in &audit.bad_lines {
-            let edits: Vec<_> =
-                spans.iter().map(|span| LineEdit { span: span.clone(), replacement: Vec::new() }).collect();
+            let edits: Vec<_> = spans
+                .iter()
+                .map(|span| LineEdit {
+                    span: span.clone(),
+                    replacement: Vec::new(),
+                })
+                .collect();
             self.rewrite(path, &edits)?;
         }
         if audit.received < self.store.received_count() {
-            self.store.set_received_count(audit.received).doing("update a head in", &self.store.log_dir())?;
+            self.store
+                .set_received_count(audit.received)
+                .doing("update a head in", &self.store.log_dir())?;
         }
         for path in &audit.disordered {
             let bytes = std::fs::read(path).doing("read", path)?;
-            let mut lines: Vec<_> =
-                bytes.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).collect();
-            lines.sort_by_cached_key(|line| Event::parse(line).ok().map(|event| event.header().seq));
-            let replacement = lines.iter().flat_map(|line| line.iter().chain(b"\n")).copied().collect();
-            self.rewrite(path, &[LineEdit { span: 0..bytes.len() as u64, replacement }])?;
+            let mut lines: Vec<_> = bytes
+                .split(|byte| *byte == b'\n')
+                .map(<[u8]>::trim_ascii)
+                .filter(|line| !line.is_empty())
+                .collect();
+            lines
+                .sort_by_cached_key(|line| Event::parse(line).ok().map(|event| event.header().seq));
+            let replacement = lines
+                .iter()
+                .flat_map(|line| line.iter().chain(b"\n"))
+                .copied()
+                .collect();
+            self.rewrite(
+                path,
+                &[LineEdit {
+                    span: 0..bytes.len() as u64,
+                    replacement,
+                }],
+            )?;
         }
         self.reload()
     }
@@ -89,9 +121,14 @@ impl Store {
     pub fn set_aside_bad_lines(&self, audit: &Audit) -> Result<Vec<PathBuf>> {
         let set_aside = |(path, spans): (&PathBuf, &Vec<Range<u64>>)| {
             let file = File::open(path).doing("read", path)?;
-            let lines = spans.iter().map(|span| disk::read_at(&file, span.start, (span.end - span.start) as usize));
+            let lines = spans
+                .iter()
+                .map(|span| disk::read_at(&file, span.start, (span.end - span.start) as usize));
             let lines = lines.collect::<io::Result<Vec<_>>>().doing("read", path)?;
-            self.set_aside(&format!("{}.damaged", path.file_name().unwrap_or_default().display()), &lines.concat())
+            self.set_aside(
+                &format!("{}.damaged", path.file_name().unwrap_or_default().display()),
+                &lines.concat(),
+            )
         };
         audit.bad_lines.iter().map(set_aside).collect()
     }

@@ -45,7 +45,12 @@ impl Store {
             // The lock was free, so the unfinished line is no other writer's work in progress.
             let _ = Session::locked(self, lock);
         }
-        Ok(Session { store: self, snapshot, lock: None, tip: None })
+        Ok(Session {
+            store: self,
+            snapshot,
+            lock: None,
+            tip: None,
+        })
     }
 
     /// The ledger folded from the log alone, up to `cut`.
@@ -53,7 +58,12 @@ impl Store {
         let mut snapshot = Snapshot::without_cache(self.list_with_annexes()?);
         snapshot.cut = cut;
         snapshot.fold(u64::MAX)?;
-        Ok(Session { store: self, snapshot, lock: None, tip: None })
+        Ok(Session {
+            store: self,
+            snapshot,
+            lock: None,
+            tip: None,
+        })
     }
 
     /// Brings in what was deleted or waits in an annex, where the store can be written.
@@ -73,7 +83,9 @@ impl Store {
                 Some(snapshot) => {
                     let mut session = Session::recovered(self, lock, snapshot)?;
                     if let Err(error) = session.merge_annexes() {
-                        self.observer.warning(&format!("another worktree's events are not merged yet: {error}"));
+                        self.observer.warning(&format!(
+                            "another worktree's events are not merged yet: {error}"
+                        ));
                     }
                     return Ok(session);
                 }
@@ -94,7 +106,11 @@ impl Store {
         let unread = snapshot.unread_bytes();
         *total = unread.max(*total);
         if *total > BATCH {
-            let done = if unread > BATCH { *total - unread } else { *total };
+            let done = if unread > BATCH {
+                *total - unread
+            } else {
+                *total
+            };
             self.observer.progress("indexing the ledger", done, *total);
         }
         if unread <= BATCH || snapshot.fold(BATCH)? {
@@ -111,11 +127,17 @@ impl Store {
     fn open_snapshot(&self, locked: bool) -> Result<(Snapshot, bool)> {
         // The cache comes first: opened later, it could be ahead of the files' lengths.
         let opened = Cache::open(&self.cache_dir(), locked);
-        let listing = if locked { self.list() } else { self.list_with_annexes() }?;
+        let listing = if locked {
+            self.list()
+        } else {
+            self.list_with_annexes()
+        }?;
         let needs_restoring = listing.needs_restoring;
         let mut snapshot = Snapshot::without_cache(listing);
-        let settled =
-            opened.map_or_else(|why| matches!(why, Unusable::Busy), |(cache, extent)| snapshot.adopt(cache, extent));
+        let settled = opened.map_or_else(
+            |why| matches!(why, Unusable::Busy),
+            |(cache, extent)| snapshot.adopt(cache, extent),
+        );
         if !settled
             && locked
             && let Some(cache) = Cache::create(&self.cache_dir())
@@ -140,18 +162,33 @@ impl<'a> Session<'a> {
     /// Folds the rest, and sets aside whatever a crash left half written.
     fn recovered(store: &'a Store, lock: Lock, mut snapshot: Snapshot) -> Result<Self> {
         snapshot.fold(u64::MAX)?;
-        for file in
-            snapshot.files.iter_mut().filter(|file| !file.unread().is_empty() && !file.cursor.name.starts_with("home/"))
+        for file in snapshot
+            .files
+            .iter_mut()
+            .filter(|file| !file.unread().is_empty() && !file.cursor.name.starts_with("home/"))
         {
             let torn = file.unread();
             let opened = std::fs::File::open(&file.path);
-            let bytes = opened.and_then(|log| disk::read_at(&log, torn.start, (torn.end - torn.start) as usize));
-            let kept = store.set_aside(&format!("{}.torn", file.cursor.name), &bytes.doing("read", &file.path)?)?;
-            disk::truncate_durably(&file.path, torn.start).doing("cut the torn line from", &file.path)?;
+            let bytes = opened
+                .and_then(|log| disk::read_at(&log, torn.start, (torn.end - torn.start) as usize));
+            let kept = store.set_aside(
+                &format!("{}.torn", file.cursor.name),
+                &bytes.doing("read", &file.path)?,
+            )?;
+            disk::truncate_durably(&file.path, torn.start)
+                .doing("cut the torn line from", &file.path)?;
             file.length = torn.start;
-            store.observer.note(&format!("an unfinished last line was set aside in {}", kept.display()));
+            store.observer.note(&format!(
+                "an unfinished last line was set aside in {}",
+                kept.display()
+            ));
         }
-        Ok(Self { store, snapshot, lock: Some(lock), tip: None })
+        Ok(Self {
+            store,
+            snapshot,
+            lock: Some(lock),
+            tip: None,
+        })
     }
 
     pub fn is_locked(&self) -> bool {
@@ -190,10 +227,16 @@ impl<'a> Session<'a> {
     /// Drops the cache and folds the log again. Staged events are kept.
     pub fn reload(&mut self) -> Result<()> {
         let Snapshot { staged, cut, .. } = std::mem::take(&mut self.snapshot);
-        let fresh = match (cut.is_none() && self.store.discard_cache().is_ok(), self.lock.take()) {
+        let fresh = match (
+            cut.is_none() && self.store.discard_cache().is_ok(),
+            self.lock.take(),
+        ) {
             (true, Some(lock)) => Self::locked(self.store, lock)?,
             (true, None) => self.store.read()?,
-            (false, lock) => Self { lock, ..self.store.replay(cut)? },
+            (false, lock) => Self {
+                lock,
+                ..self.store.replay(cut)?
+            },
         };
         (self.snapshot, self.lock) = (fresh.snapshot, fresh.lock);
         self.snapshot.stage(staged.into_values());
@@ -209,13 +252,19 @@ impl<'a> Session<'a> {
     pub fn seal(&mut self, mut header: Header, body: &str) -> Result<Event> {
         let tip = match self.tip.or_else(|| self.own_tip()) {
             Some(tip) => tip,
-            None => Tip { chain: ChainId(random_bytes(format_args!("chain"))?), seq: 0, hash: Hash::default() },
+            None => Tip {
+                chain: ChainId(random_bytes(format_args!("chain"))?),
+                seq: 0,
+                hash: Hash::default(),
+            },
         };
         (header.v, header.chain, header.seq) = (FORMAT, tip.chain, tip.seq + 1);
         header.prev = (tip.seq > 0).then_some(tip.hash);
         header.time = Timestamp::now();
         // However wrong this machine's time is, later events must have room to follow.
-        let wall = u64::try_from(header.time.micros()).unwrap_or(0).min(MAX_CLOCK / 2);
+        let wall = u64::try_from(header.time.micros())
+            .unwrap_or(0)
+            .min(MAX_CLOCK / 2);
         header.clock = wall.max(self.snapshot.highest_clock + 1).min(MAX_CLOCK);
         let salt = random_bytes(format_args!("salt {}", header.seq))?;
         let event = Event::seal(header, body, salt)?;
@@ -226,23 +275,39 @@ impl<'a> Session<'a> {
 
     /// The end of this store's chain, unless the store is a copy or the chain is damaged.
     fn own_tip(&self) -> Option<Tip> {
-        self.snapshot.heads.iter().filter(|head| head.is_ours()).find_map(|head| {
-            let file = self.snapshot.files.iter().find(|file| file.chain() == Some(head.tip.chain))?;
-            file.cursor.tip.filter(|tip| tip.covers(&head.tip) && file.cursor.damaged_lines == 0)
-        })
+        self.snapshot
+            .heads
+            .iter()
+            .filter(|head| head.is_ours())
+            .find_map(|head| {
+                let file = self
+                    .snapshot
+                    .files
+                    .iter()
+                    .find(|file| file.chain() == Some(head.tip.chain))?;
+                file.cursor
+                    .tip
+                    .filter(|tip| tip.covers(&head.tip) && file.cursor.damaged_lines == 0)
+            })
     }
 
     /// The place of a log file among the snapshot's, which need not exist yet.
     pub(super) fn file_named(&mut self, name: &str) -> usize {
         let files = &mut self.snapshot.files;
-        files.iter().position(|file| file.cursor.name == name).unwrap_or_else(|| {
-            files.push(LogFile {
-                path: self.store.log_dir().join(name),
-                length: 0,
-                cursor: Cursor { name: name.to_owned(), ..Cursor::default() },
-            });
-            files.len() - 1
-        })
+        files
+            .iter()
+            .position(|file| file.cursor.name == name)
+            .unwrap_or_else(|| {
+                files.push(LogFile {
+                    path: self.store.log_dir().join(name),
+                    length: 0,
+                    cursor: Cursor {
+                        name: name.to_owned(),
+                        ..Cursor::default()
+                    },
+                });
+                files.len() - 1
+            })
     }
 
     /// Appends lines and syncs them to disk, and says where each is.
@@ -252,15 +317,29 @@ impl<'a> Session<'a> {
         events: impl Iterator<Item = &'e Event>,
     ) -> Result<Vec<(Hash, Place)>> {
         let file = &mut self.snapshot.files[id];
-        let mut bytes = if lacks_newline(file).doing("read", &file.path)? { vec![b'\n'] } else { Vec::new() };
+        let mut bytes = if lacks_newline(file).doing("read", &file.path)? {
+            vec![b'\n']
+        } else {
+            Vec::new()
+        };
         let mut places = Vec::new();
         for event in events {
             let (offset, length) = (file.length + bytes.len() as u64, event.line().len() as u32);
-            places.push((event.hash(), Place { file: id as u32, offset, length }));
+            places.push((
+                event.hash(),
+                Place {
+                    file: id as u32,
+                    offset,
+                    length,
+                },
+            ));
             bytes.extend(event.line().bytes().chain([b'\n']));
         }
         let log = disk::append_durably(&file.path, &bytes).map_err(|error| {
-            let cause = format!("cannot append to {} and sync it to disk: {error}", file.path.display());
+            let cause = format!(
+                "cannot append to {} and sync it to disk: {error}",
+                file.path.display()
+            );
             Error::new(
                 ErrorKind::Io,
                 cause,
@@ -268,8 +347,15 @@ impl<'a> Session<'a> {
             )
         })?;
         if !disk::is_at(&log, &file.path) || !self.lock.as_ref().is_some_and(Lock::is_in_place) {
-            let cause = format!("{} was deleted or replaced during the write", self.store.log_dir().display());
-            return Err(Error::new(ErrorKind::Io, cause, "the event may not have been recorded; check `handoff log`"));
+            let cause = format!(
+                "{} was deleted or replaced during the write",
+                self.store.log_dir().display()
+            );
+            return Err(Error::new(
+                ErrorKind::Io,
+                cause,
+                "the event may not have been recorded; check `handoff log`",
+            ));
         }
         file.length += bytes.len() as u64;
         Ok(places)
@@ -277,16 +363,23 @@ impl<'a> Session<'a> {
 
     /// Appends the staged events and syncs them to disk. Without the lock it does nothing.
     pub fn commit(&mut self) -> Result<()> {
-        let Some(tip) = self.tip.filter(|_| self.lock.is_some() && !self.snapshot.staged.is_empty()) else {
+        let Some(tip) = self
+            .tip
+            .filter(|_| self.lock.is_some() && !self.snapshot.staged.is_empty())
+        else {
             return Ok(());
         };
-        let (id, staged) =
-            (self.file_named(&log_files::file_name(tip.chain)), std::mem::take(&mut self.snapshot.staged));
+        let (id, staged) = (
+            self.file_named(&log_files::file_name(tip.chain)),
+            std::mem::take(&mut self.snapshot.staged),
+        );
         let appended = self.append(id, staged.values());
         let places = appended.inspect_err(|_| self.snapshot.staged = staged)?;
         let observer = &self.store.observer;
         if let Err(error) = Head::acknowledge(&self.store.log_dir(), tip) {
-            observer.warning(&format!("the event is recorded, but its chain's head could not be noted: {error}"));
+            observer.warning(&format!(
+                "the event is recorded, but its chain's head could not be noted: {error}"
+            ));
         }
         self.store.renew_spare();
         if self.store.is_annexed() {
@@ -295,7 +388,9 @@ impl<'a> Session<'a> {
         let file = &mut self.snapshot.files[id];
         file.cursor.line = places.last().map_or(0, |(_, place)| place.offset)..file.length;
         file.cursor.tip = Some(tip);
-        places.into_iter().for_each(|(hash, place)| self.snapshot.place(hash, place));
+        places
+            .into_iter()
+            .for_each(|(hash, place)| self.snapshot.place(hash, place));
         Ok(())
     }
 
@@ -321,5 +416,6 @@ impl<'a> Session<'a> {
 }
 
 fn lacks_newline(file: &LogFile) -> std::io::Result<bool> {
-    Ok(file.length > 0 && disk::read_at(&std::fs::File::open(&file.path)?, file.length - 1, 1)? != b"\n")
+    Ok(file.length > 0
+        && disk::read_at(&std::fs::File::open(&file.path)?, file.length - 1, 1)? != b"\n")
 }

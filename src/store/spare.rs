@@ -30,26 +30,40 @@ fn kept_files(base: &Path, folder: &str) -> Vec<String> {
 impl Store {
     /// The spare's log files that are not among the sorted `names`, with their paths.
     pub(super) fn only_in_spare(&self, names: &[String]) -> Vec<(PathBuf, String)> {
-        let Some(spare) = self.spare_dir() else { return Vec::new() };
-        let deleted = kept_files(spare, "log").into_iter().filter(|name| names.binary_search(name).is_err());
-        deleted.map(|name| (spare.join("log").join(&name), name)).collect()
+        let Some(spare) = self.spare_dir() else {
+            return Vec::new();
+        };
+        let deleted = kept_files(spare, "log")
+            .into_iter()
+            .filter(|name| names.binary_search(name).is_err());
+        deleted
+            .map(|name| (spare.join("log").join(&name), name))
+            .collect()
     }
 
     pub(super) fn restore_from_spare(&self) -> Result<()> {
-        let Some(spare) = self.spare_dir() else { return Ok(()) };
+        let Some(spare) = self.spare_dir() else {
+            return Ok(());
+        };
         let mut restored = 0;
         for folder in FOLDERS {
             for name in kept_files(spare, folder) {
                 let path = self.home.join(folder).join(&name);
                 if fs::symlink_metadata(&path).is_err() {
-                    disk::create_ignored_dir(&self.home.join(folder)).doing("create", &self.home)?;
+                    disk::create_ignored_dir(&self.home.join(folder))
+                        .doing("create", &self.home)?;
                     link_or_copy(&spare.join(folder).join(&name), &path).doing("restore", &path)?;
-                    restored += usize::from(folder != "log" || name.ends_with(log_files::EXTENSION));
+                    restored +=
+                        usize::from(folder != "log" || name.ends_with(log_files::EXTENSION));
                 }
             }
         }
         if restored > 0 {
-            let (files, store, spare) = (counted(restored, "deleted file"), self.home.display(), spare.display());
+            let (files, store, spare) = (
+                counted(restored, "deleted file"),
+                self.home.display(),
+                spare.display(),
+            );
             self.observer
                 .note(&format!("restored {files} of {store} from the spare; to start afresh, delete {spare} as well"));
         }
@@ -58,10 +72,16 @@ impl Store {
 
     /// Brings the spare in step with the store. A git folder that cannot be written is no error.
     pub fn renew_spare(&self) {
-        let Some(spare) = self.spare_dir() else { return };
+        let Some(spare) = self.spare_dir() else {
+            return;
+        };
         for folder in FOLDERS {
             for name in kept_files(&self.home, folder) {
-                let _ = self.renew(&self.home.join(folder).join(&name), &spare.join(folder).join(&name), &name);
+                let _ = self.renew(
+                    &self.home.join(folder).join(&name),
+                    &spare.join(folder).join(&name),
+                    &name,
+                );
             }
         }
     }
@@ -75,7 +95,11 @@ impl Store {
                 // Something replaced the log file, and the spare may hold the only intact lines.
                 let dir = self.displaced_dir();
                 disk::create_ignored_dir(&dir)?;
-                let kept = dir.join(format!("spare-{}-{}", crate::Timestamp::now().micros(), name.replace('/', "_")));
+                let kept = dir.join(format!(
+                    "spare-{}-{}",
+                    crate::Timestamp::now().micros(),
+                    name.replace('/', "_")
+                ));
                 link_or_copy(spare, &kept)?;
                 relink(path, spare)
             }
@@ -91,10 +115,15 @@ impl Store {
 
     /// After a store's file was rewritten on purpose, drops the old text from the spare too.
     pub(super) fn replace_in_spare(&self, path: &Path) -> Result<()> {
-        let spare = self.spare_dir().zip(path.strip_prefix(&self.home).ok()).map(|(spare, inner)| spare.join(inner));
+        let spare = self
+            .spare_dir()
+            .zip(path.strip_prefix(&self.home).ok())
+            .map(|(spare, inner)| spare.join(inner));
         spare
             .filter(|spare| spare.exists())
-            .map_or(Ok(()), |spare| relink(path, &spare).doing("renew the spare", &spare))
+            .map_or(Ok(()), |spare| {
+                relink(path, &spare).doing("renew the spare", &spare)
+            })
     }
 }
 
@@ -118,11 +147,15 @@ fn extends(path: &Path, spare: &Path) -> io::Result<bool> {
     let spare = File::open(spare)?;
     let length = spare.metadata()?.len();
     let (offset, compared) = (length.saturating_sub(1 << 16), length.min(1 << 16) as usize);
-    Ok(disk::read_at(&File::open(path)?, offset, compared).ok() == Some(disk::read_at(&spare, offset, compared)?))
+    Ok(disk::read_at(&File::open(path)?, offset, compared).ok()
+        == Some(disk::read_at(&spare, offset, compared)?))
 }
 
 fn append_missing(path: &Path, spare: &Path) -> io::Result<()> {
-    let (mut log, mut spare) = (File::open(path)?, OpenOptions::new().append(true).open(spare)?);
+    let (mut log, mut spare) = (
+        File::open(path)?,
+        OpenOptions::new().append(true).open(spare)?,
+    );
     log.seek(SeekFrom::Start(spare.metadata()?.len()))?;
     io::copy(&mut log.by_ref(), &mut spare).map(drop)
 }

@@ -22,10 +22,16 @@ impl Chunk {
     }
 
     pub fn add_to(chunks: &mut Vec<Self>, event: &Event) {
-        if chunks.last().is_none_or(|last| last.text.len() + event.line().len() > USUAL_BYTES) {
+        if chunks
+            .last()
+            .is_none_or(|last| last.text.len() + event.line().len() > USUAL_BYTES)
+        {
             chunks.push(Self::default());
         }
-        chunks.last_mut().into_iter().for_each(|last| last.text.extend([event.line(), "\n"]));
+        chunks
+            .last_mut()
+            .into_iter()
+            .for_each(|last| last.text.extend([event.line(), "\n"]));
     }
 
     /// Checks the whole of a chunk, whatever git has done to its line ends.
@@ -49,16 +55,24 @@ impl Chunk {
                     .collect(),
             };
             if name.rsplit('/').next() != Some(&chunk.name()) {
-                return Err("its content does not match its name, so it is altered or half copied".to_owned());
+                return Err(
+                    "its content does not match its name, so it is altered or half copied"
+                        .to_owned(),
+                );
             }
             chunk
                 .text
                 .lines()
                 .zip(1..)
-                .map(|(line, number)| event(line.as_bytes()).map_err(|fault| format!("line {number}: {fault}")))
+                .map(|(line, number)| {
+                    event(line.as_bytes()).map_err(|fault| format!("line {number}: {fault}"))
+                })
                 .collect()
         };
-        read().map_or_else(|fault| Arrival::Refused(format!("{name}: {fault}")), Arrival::Events)
+        read().map_or_else(
+            |fault| Arrival::Refused(format!("{name}: {fault}")),
+            Arrival::Events,
+        )
     }
 }
 

@@ -48,10 +48,18 @@ pub struct Exchange<'a> {
 
 impl<'a> Exchange<'a> {
     /// `key` names the remote's progress.
-    pub fn begin(store: &'a Store, remote: &'a mut dyn Remote, key: &'a str, will_push: bool) -> Result<Self> {
+    pub fn begin(
+        store: &'a Store,
+        remote: &'a mut dyn Remote,
+        key: &'a str,
+        will_push: bool,
+    ) -> Result<Self> {
         let mut progress = Progress::load(store, key);
         // A redaction or a repair has moved the lines, so offsets say nothing now.
-        if !store.read()?.ask(|snapshot| Ok(snapshot.continues(&progress.sent)))? {
+        if !store
+            .read()?
+            .ask(|snapshot| Ok(snapshot.continues(&progress.sent)))?
+        {
             progress = Progress::default();
         }
         if will_push && progress.is_uncompared {
@@ -84,9 +92,9 @@ impl<'a> Exchange<'a> {
             let is_last = !matches!(arrival, Ok(Some(_)));
             match arrival {
                 Ok(Some(Arrival::Events(events))) => {
-                    events
-                        .iter()
-                        .for_each(|event| *self.there.entry(event.hash()).or_default() |= event.body().is_some());
+                    events.iter().for_each(|event| {
+                        *self.there.entry(event.hash()).or_default() |= event.body().is_some()
+                    });
                     bytes += events.iter().map(|event| event.line().len()).sum::<usize>();
                     batch.extend(events.into_iter().filter(|_| keep));
                 }
@@ -104,7 +112,11 @@ impl<'a> Exchange<'a> {
             }
             if is_last {
                 // What was only looked at must still arrive later.
-                return if keep { Ok(()) } else { self.remote.open(&self.progress.position).map(drop) };
+                return if keep {
+                    Ok(())
+                } else {
+                    self.remote.open(&self.progress.position).map(drop)
+                };
             }
         }
     }
@@ -121,12 +133,15 @@ impl<'a> Exchange<'a> {
                 self.progress.sent = reached;
             }
         }
-        self.progress.is_uncompared = lacks_any && !self.there.is_empty() && self.store.has_written();
+        self.progress.is_uncompared =
+            lacks_any && !self.there.is_empty() && self.store.has_written();
         Ok(())
     }
 
     fn store_batch(&mut self, batch: Vec<Event>) -> Result<()> {
-        self.has_redactions |= batch.iter().any(|event| event.header().kind == EventRedacted::TYPE);
+        self.has_redactions |= batch
+            .iter()
+            .any(|event| event.header().kind == EventRedacted::TYPE);
         if !batch.is_empty() {
             let mut session = self.store.write_within(limits::LOCK_WAIT)?;
             self.synced.received += session.receive(batch, &mut self.progress.sent)?;
@@ -146,13 +161,20 @@ impl<'a> Exchange<'a> {
         mut visit: impl FnMut(Event) -> ControlFlow<()>,
     ) -> Result<crate::store::exchange::Sent> {
         let lacking = |event: Event| {
-            if self.there.get(&event.hash()).is_some_and(|has_body| *has_body || event.body().is_none()) {
+            if self
+                .there
+                .get(&event.hash())
+                .is_some_and(|has_body| *has_body || event.body().is_none())
+            {
                 ControlFlow::Continue(())
             } else {
                 visit(event)
             }
         };
-        self.store.read()?.snapshot().each_unsent(&self.progress.sent, lacking)
+        self.store
+            .read()?
+            .snapshot()
+            .each_unsent(&self.progress.sent, lacking)
     }
 
     pub fn push(&mut self) -> Result<()> {
@@ -161,7 +183,11 @@ impl<'a> Exchange<'a> {
             let reached = self.each_lacking(|event| {
                 Chunk::add_to(&mut chunks, &event);
                 (count, bytes) = (count + 1, bytes + event.line().len());
-                if bytes < BATCH_BYTES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                if bytes < BATCH_BYTES {
+                    ControlFlow::Continue(())
+                } else {
+                    ControlFlow::Break(())
+                }
             })?;
             if count > 0 {
                 self.remote.publish(&chunks)?;

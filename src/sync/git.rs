@@ -41,7 +41,10 @@ pub struct Git {
 /// A hash of where the named remote fetches from and pushes to.
 pub fn urls_of(dir: &std::path::Path, name: &str) -> Result<Hash> {
     let listing = git::read(dir, &["remote", "-v"])?;
-    let urls: String = listing.lines().filter_map(|line| line.strip_prefix(name)?.strip_prefix('\t')).collect();
+    let urls: String = listing
+        .lines()
+        .filter_map(|line| line.strip_prefix(name)?.strip_prefix('\t'))
+        .collect();
     if urls.is_empty() {
         return Err(Error::not_found(
             format!("git has no remote `{name}`"),
@@ -68,7 +71,9 @@ impl Git {
         let mut command = git::command(&self.dir);
         // The commits are only carriers, and must not depend on the user having set a name.
         for who in ["AUTHOR", "COMMITTER"] {
-            command.env(format!("GIT_{who}_NAME"), "handoff").env(format!("GIT_{who}_EMAIL"), "");
+            command
+                .env(format!("GIT_{who}_NAME"), "handoff")
+                .env(format!("GIT_{who}_EMAIL"), "");
         }
         command.args(["-c", "gc.auto=0", "-c", "maintenance.auto=false"]);
         if self.deadline.is_some() {
@@ -79,21 +84,44 @@ impl Git {
                 "core.fsmonitor=false",
             ]);
         }
-        let output = git::output_of(command.args(arguments), arguments, stdin.as_bytes(), self.deadline);
+        let output = git::output_of(
+            command.args(arguments),
+            arguments,
+            stdin.as_bytes(),
+            self.deadline,
+        );
         let output = output.map_err(|error| {
-            Error::new(ErrorKind::Io, error.cause(), "nothing is lost; see to that, then run `handoff sync` again")
+            Error::new(
+                ErrorKind::Io,
+                error.cause(),
+                "nothing is lost; see to that, then run `handoff sync` again",
+            )
         })?;
         Ok(String::from_utf8_lossy(&output).trim_end().to_owned())
     }
 
     /// What can be reached from some commits and not from others.
-    fn between(&self, options: &[&str], from: &BTreeSet<String>, not_from: &BTreeSet<String>) -> Result<String> {
-        let wanted: String = from.difference(not_from).map(|commit| format!("{commit}\n")).collect();
-        let unwanted: String = not_from.iter().map(|commit| format!("^{commit}\n")).collect();
+    fn between(
+        &self,
+        options: &[&str],
+        from: &BTreeSet<String>,
+        not_from: &BTreeSet<String>,
+    ) -> Result<String> {
+        let wanted: String = from
+            .difference(not_from)
+            .map(|commit| format!("{commit}\n"))
+            .collect();
+        let unwanted: String = not_from
+            .iter()
+            .map(|commit| format!("^{commit}\n"))
+            .collect();
         if wanted.is_empty() {
             Ok(wanted)
         } else {
-            self.run(&[&["rev-list", "--stdin"], options].concat(), &(wanted + &unwanted))
+            self.run(
+                &[&["rev-list", "--stdin"], options].concat(),
+                &(wanted + &unwanted),
+            )
         }
     }
 
@@ -106,11 +134,15 @@ impl Git {
                     .stdin(Stdio::piped())
                     .stdout(Stdio::piped())
                     .spawn()?;
-                let output = BufReader::new(child.stdout.take().ok_or(std::io::ErrorKind::BrokenPipe)?);
+                let output =
+                    BufReader::new(child.stdout.take().ok_or(std::io::ErrorKind::BrokenPipe)?);
                 self.reader.insert((child, output))
             }
         };
-        child.stdin.iter_mut().try_for_each(|stdin| writeln!(stdin, "{id}"))?;
+        child
+            .stdin
+            .iter_mut()
+            .try_for_each(|stdin| writeln!(stdin, "{id}"))?;
         let mut heading = String::new();
         output.read_line(&mut heading)?;
         let length: u64 = heading
@@ -140,19 +172,29 @@ impl Remote for Git {
             "--",
         ];
         let refspec = format!("+{REFS}/*:{tracking}/*");
-        let fetch = |command: &[&str]| self.run(&[command, &options, &[&self.name, &refspec]].concat(), "");
+        let fetch =
+            |command: &[&str]| self.run(&[command, &options, &[&self.name, &refspec]].concat(), "");
         // Unless it is atomic, git prunes first, forgets what it has, and fetches everything again. The second try is
         // for an older git, and for a ref that another store drops between its being listed and being asked for.
         fetch(&["fetch", "--atomic"]).or_else(|_| fetch(&["fetch"]))?;
-        self.tips =
-            self.run(&["for-each-ref", "--format=%(objectname)", &tracking], "")?.lines().map(str::to_owned).collect();
+        self.tips = self
+            .run(&["for-each-ref", "--format=%(objectname)", &tracking], "")?
+            .lines()
+            .map(str::to_owned)
+            .collect();
         self.position = serde_json::from_str(position).unwrap_or_default();
-        let is_whole = self.between(&["-1"], &self.position.seen, &self.tips).is_ok_and(|lost| lost.is_empty());
+        let is_whole = self
+            .between(&["-1"], &self.position.seen, &self.tips)
+            .is_ok_and(|lost| lost.is_empty());
         if !is_whole {
             self.position = Position::default();
         }
         let objects = self.between(&["--objects"], &self.tips, &self.position.seen)?;
-        self.unseen = objects.lines().filter(|line| line.ends_with(".jsonl")).map(str::to_owned).collect();
+        self.unseen = objects
+            .lines()
+            .filter(|line| line.ends_with(".jsonl"))
+            .map(str::to_owned)
+            .collect();
         Ok(is_whole)
     }
 
@@ -162,22 +204,32 @@ impl Remote for Git {
             return Ok(None);
         };
         let (id, name) = line.split_once(' ').unwrap_or_default();
-        self.blob(id, name).doing("read a chunk from the repository at", &self.dir).map(Some)
+        self.blob(id, name)
+            .doing("read a chunk from the repository at", &self.dir)
+            .map(Some)
     }
 
     fn publish(&mut self, chunks: &[Chunk]) -> Result<()> {
         let entry = |chunk: &Chunk| {
             Ok(format!(
                 "100644 blob {}\t{}\n",
-                self.run(&["hash-object", "-w", "--no-filters", "--stdin"], &chunk.text)?,
+                self.run(
+                    &["hash-object", "-w", "--no-filters", "--stdin"],
+                    &chunk.text
+                )?,
                 chunk.name()
             ))
         };
-        let tree = self.run(&["mktree"], &chunks.iter().map(entry).collect::<Result<String>>()?)?;
+        let tree = self.run(
+            &["mktree"],
+            &chunks.iter().map(entry).collect::<Result<String>>()?,
+        )?;
         let parent = self.position.own.clone();
         let parents: Vec<_> = parent.iter().flat_map(|parent| ["-p", parent]).collect();
-        let commit =
-            self.run(&[&["commit-tree", "--no-gpg-sign", &tree][..], &parents].concat(), "Handoff Ledger events\n")?;
+        let commit = self.run(
+            &[&["commit-tree", "--no-gpg-sign", &tree][..], &parents].concat(),
+            "Handoff Ledger events\n",
+        )?;
         let push = |refspecs: &[String]| {
             let options = [
                 "push",
@@ -189,12 +241,22 @@ impl Remote for Git {
                 "--",
                 &self.name,
             ];
-            let options = options.into_iter().filter(|option| *option != "--atomic" || refspecs.len() > 1);
-            self.run(&options.chain(refspecs.iter().map(String::as_str)).collect::<Vec<_>>(), "")
+            let options = options
+                .into_iter()
+                .filter(|option| *option != "--atomic" || refspecs.len() > 1);
+            self.run(
+                &options
+                    .chain(refspecs.iter().map(String::as_str))
+                    .collect::<Vec<_>>(),
+                "",
+            )
         };
         let mut refspecs = vec![format!("{commit}:{REFS}/{commit}")];
         refspecs.extend(
-            parent.iter().filter(|parent| self.tips.contains(*parent)).map(|parent| format!(":{REFS}/{parent}")),
+            parent
+                .iter()
+                .filter(|parent| self.tips.contains(*parent))
+                .map(|parent| format!(":{REFS}/{parent}")),
         );
         // A server may refuse to drop a ref, or a copy of this store may have dropped it just now.
         push(&refspecs).or_else(|_| push(&refspecs[..1]))?;

@@ -55,8 +55,14 @@ fn failure(what: &str, error: impl std::fmt::Display) -> Error {
 async fn options(server: Option<&ServerAddr>) -> std::io::Result<ConnectOptions> {
     let setting = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
     let mut options = ConnectOptions::new().name("handoff");
-    let user = server.and_then(ServerAddr::username).map(str::to_owned).or_else(|| setting("NATS_USER"));
-    let password = server.and_then(ServerAddr::password).map(str::to_owned).or_else(|| setting("NATS_PASSWORD"));
+    let user = server
+        .and_then(ServerAddr::username)
+        .map(str::to_owned)
+        .or_else(|| setting("NATS_USER"));
+    let password = server
+        .and_then(ServerAddr::password)
+        .map(str::to_owned)
+        .or_else(|| setting("NATS_PASSWORD"));
     options = match (user, password, setting("NATS_TOKEN")) {
         (Some(user), Some(password), _) => options.user_and_password(user, password),
         (Some(token), None, _) | (None, _, Some(token)) => options.token(token),
@@ -84,24 +90,49 @@ impl Nats {
             .enable_all()
             .build()
             .map_err(|error| failure("start", error))?;
-        let servers = servers.split(',').map(str::parse).collect::<Result<Vec<ServerAddr>, _>>();
-        let servers = servers.map_err(|_| Error::usage("that is no NATS URL", "write it as nats://host:4222/name"))?;
+        let servers = servers
+            .split(',')
+            .map(str::parse)
+            .collect::<Result<Vec<ServerAddr>, _>>();
+        let servers = servers.map_err(|_| {
+            Error::usage("that is no NATS URL", "write it as nats://host:4222/name")
+        })?;
         let connecting = async {
             let client = options(servers.first()).await?.connect(&servers).await?;
-            let (part_bytes, mut context) =
-                (client.max_payload().saturating_sub(1024).max(256), jetstream::new(client));
+            let (part_bytes, mut context) = (
+                client.max_payload().saturating_sub(1024).max(256),
+                jetstream::new(client),
+            );
             context.set_timeout(Duration::from_secs(3));
-            Attempt::Ok(Link { context, stream: format!("handoff-{name}"), part_bytes, reader: None })
+            Attempt::Ok(Link {
+                context,
+                stream: format!("handoff-{name}"),
+                part_bytes,
+                reader: None,
+            })
         };
-        let wait = deadline.map_or(PATIENCE, |deadline| deadline.saturating_duration_since(Instant::now()));
+        let wait = deadline.map_or(PATIENCE, |deadline| {
+            deadline.saturating_duration_since(Instant::now())
+        });
         let link = runtime
             .block_on(async { tokio::time::timeout(wait, connecting).await? })
             .map_err(|error| failure("connect to NATS", error))?;
-        Ok(Self { runtime, link, deadline, made: String::new(), seen: 0, last: 0 })
+        Ok(Self {
+            runtime,
+            link,
+            deadline,
+            made: String::new(),
+            seen: 0,
+            last: 0,
+        })
     }
 
     /// Tries again until the cluster answers. Every step here can be repeated without harm.
-    fn persist<T>(&mut self, what: &str, mut step: impl AsyncFnMut(&mut Link) -> Attempt<T>) -> Result<T> {
+    fn persist<T>(
+        &mut self,
+        what: &str,
+        mut step: impl AsyncFnMut(&mut Link) -> Attempt<T>,
+    ) -> Result<T> {
         let deadline = self.deadline.unwrap_or_else(|| Instant::now() + PATIENCE);
         self.runtime.block_on(async {
             loop {
@@ -111,7 +142,9 @@ impl Nats {
                     .unwrap_or_else(|late| Err(late.into()))
                 {
                     Ok(value) => return Ok(value),
-                    Err(error) if Instant::now() + pause >= deadline => return Err(failure(what, error)),
+                    Err(error) if Instant::now() + pause >= deadline => {
+                        return Err(failure(what, error));
+                    }
                     Err(_) => tokio::time::sleep(pause).await,
                 }
             }
@@ -166,7 +199,9 @@ impl Link {
             Some(reader) => reader,
             None => {
                 let config = pull::Config {
-                    deliver_policy: DeliverPolicy::ByStartSequence { start_sequence: seen + 1 },
+                    deliver_policy: DeliverPolicy::ByStartSequence {
+                        start_sequence: seen + 1,
+                    },
                     filter_subject: format!("{}.event", self.stream),
                     ack_policy: AckPolicy::None,
                     inactive_threshold: Duration::from_secs(30),
@@ -176,8 +211,15 @@ impl Link {
                 (self.stream().await?.create_consumer(config).await?, 0)
             }
         };
-        let (mut batch, mut read) =
-            (consumer.fetch().max_messages(WINDOW).expires(Duration::from_secs(2)).messages().await?, Vec::new());
+        let (mut batch, mut read) = (
+            consumer
+                .fetch()
+                .max_messages(WINDOW)
+                .expires(Duration::from_secs(2))
+                .messages()
+                .await?,
+            Vec::new(),
+        );
         while let Some(message) = batch.next().await.transpose()? {
             let info = message.info()?;
             delivered += 1;
@@ -185,7 +227,10 @@ impl Link {
                 return Err("a message was lost on the way".into());
             }
             let header = |name| Some(message.headers.as_ref()?.get(name)?.as_str());
-            let line = match header(PARTS).and_then(|parts| parts.parse().ok()).zip(header(ID)) {
+            let line = match header(PARTS)
+                .and_then(|parts| parts.parse().ok())
+                .zip(header(ID))
+            {
                 Some((parts, hash)) => self.joined(hash, parts).await?,
                 None => message.payload.to_vec(),
             };
@@ -207,9 +252,18 @@ impl Link {
     async fn joined(&self, hash: &str, parts: usize) -> Attempt<Vec<u8>> {
         let (stream, mut line) = (self.stream().await?, Vec::new());
         for part in (0..parts).filter(|_| crate::Hash::from_hex(hash).is_some()) {
-            match stream.get_last_raw_message_by_subject(&format!("{}.part.{hash}.{parts}.{part}", self.stream)).await {
+            match stream
+                .get_last_raw_message_by_subject(&format!(
+                    "{}.part.{hash}.{parts}.{part}",
+                    self.stream
+                ))
+                .await
+            {
                 Ok(message) if line.len() <= limits::LINE_BYTES => line.extend(message.payload),
-                Err(error) if error.kind() != jetstream::stream::LastRawMessageErrorKind::NoMessageFound => {
+                Err(error)
+                    if error.kind()
+                        != jetstream::stream::LastRawMessageErrorKind::NoMessageFound =>
+                {
                     return Err(error.into());
                 }
                 _ => break,
@@ -244,9 +298,13 @@ fn messages(line: &str, part_bytes: usize) -> Vec<(String, HeaderMap, &[u8])> {
 
 impl Remote for Nats {
     fn open(&mut self, position: &str) -> Result<bool> {
-        let info = self.persist("open the stream", async |link| Ok(link.stream().await?.cached_info().clone()))?;
-        let (made, seen) =
-            position.rsplit_once(' ').and_then(|(made, seen)| Some((made, seen.parse().ok()?))).unwrap_or_default();
+        let info = self.persist("open the stream", async |link| {
+            Ok(link.stream().await?.cached_info().clone())
+        })?;
+        let (made, seen) = position
+            .rsplit_once(' ')
+            .and_then(|(made, seen)| Some((made, seen.parse().ok()?)))
+            .unwrap_or_default();
         (self.made, self.last) = (info.created.to_string(), info.state.last_sequence);
         let is_whole = position.is_empty() || (made == self.made && seen <= self.last);
         let seen = if is_whole { seen } else { 0 };
@@ -284,7 +342,11 @@ impl Remote for Nats {
 
     fn publish(&mut self, chunks: &[Chunk]) -> Result<()> {
         let (part_bytes, mut window) = (self.link.part_bytes, Vec::new());
-        for message in chunks.iter().flat_map(|chunk| chunk.text.lines()).flat_map(|line| messages(line, part_bytes)) {
+        for message in chunks
+            .iter()
+            .flat_map(|chunk| chunk.text.lines())
+            .flat_map(|line| messages(line, part_bytes))
+        {
             // A count of parts must not be stored before they are.
             if window.len() == WINDOW || message.2.is_empty() {
                 self.persist("publish", async |link| link.send(&window).await)?;

@@ -36,7 +36,10 @@ pub struct Peer {
 }
 
 fn path_of(store: &Store, address: &Address) -> PathBuf {
-    store.log_dir().join(format!("{:.16}{PEER_EXTENSION}", Hash::of(json::to_line(address))))
+    store.log_dir().join(format!(
+        "{:.16}{PEER_EXTENSION}",
+        Hash::of(json::to_line(address))
+    ))
 }
 
 fn read(path: &std::path::Path) -> Option<Peer> {
@@ -58,14 +61,31 @@ pub fn all(store: &Store) -> Vec<Peer> {
 }
 
 pub fn remember(store: &Store, address: &Address, may_push: bool, has_pushed: bool) -> Result<()> {
-    let (path, known) = (path_of(store, address), find(store, address).map(|peer| (peer.may_push, peer.has_pushed)));
-    let (may_push, has_pushed) =
-        known.map_or((may_push, has_pushed), |known| (known.0 || may_push, known.1 || has_pushed));
+    let (path, known) = (
+        path_of(store, address),
+        find(store, address).map(|peer| (peer.may_push, peer.has_pushed)),
+    );
+    let (may_push, has_pushed) = known.map_or((may_push, has_pushed), |known| {
+        (known.0 || may_push, known.1 || has_pushed)
+    });
     if known != Some((may_push, has_pushed)) {
-        let file = OpenOptions::new().write(true).create(true).truncate(false).open(&path).doing("write", &path)?;
-        let identity = disk::file_identity(&file.metadata().doing("read", &path)?);
-        disk::write_checked(&file, &json::to_line(&Peer { address: address.clone(), may_push, has_pushed, identity }))
+        let file = OpenOptions::new()
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(&path)
             .doing("write", &path)?;
+        let identity = disk::file_identity(&file.metadata().doing("read", &path)?);
+        disk::write_checked(
+            &file,
+            &json::to_line(&Peer {
+                address: address.clone(),
+                may_push,
+                has_pushed,
+                identity,
+            }),
+        )
+        .doing("write", &path)?;
         store.renew_spare();
     }
     Ok(())
@@ -82,7 +102,10 @@ pub struct Progress {
 
 impl Progress {
     fn path(store: &Store, key: &str) -> PathBuf {
-        store.cache_dir().join("sync").join(format!("{:.16}", Hash::of(key)))
+        store
+            .cache_dir()
+            .join("sync")
+            .join(format!("{:.16}", Hash::of(key)))
     }
 
     pub fn load(store: &Store, key: &str) -> Self {
@@ -92,8 +115,15 @@ impl Progress {
     }
 
     pub fn save(&self, store: &Store, key: &str) {
-        let open = || OpenOptions::new().write(true).create(true).truncate(false).open(Self::path(store, key));
-        let file = open().or_else(|_| std::fs::create_dir(store.cache_dir().join("sync")).and_then(|()| open()));
+        let open = || {
+            OpenOptions::new()
+                .write(true)
+                .create(true)
+                .truncate(false)
+                .open(Self::path(store, key))
+        };
+        let file = open()
+            .or_else(|_| std::fs::create_dir(store.cache_dir().join("sync")).and_then(|()| open()));
         let _ = file.and_then(|file| disk::write_checked(&file, &json::to_line(self)));
     }
 }

@@ -42,7 +42,10 @@ pub fn tokens(json: &str) -> impl Iterator<Item = &str> {
         let length = match bytes.first()? {
             b'{' | b'}' | b'[' | b']' | b',' | b':' => 1,
             b'"' => string_length(bytes),
-            _ => bytes.iter().position(|b| b",:]}\"".contains(b) || b.is_ascii_whitespace()).unwrap_or(bytes.len()),
+            _ => bytes
+                .iter()
+                .position(|b| b",:]}\"".contains(b) || b.is_ascii_whitespace())
+                .unwrap_or(bytes.len()),
         };
         let (token, after) = rest.split_at_checked(length)?;
         rest = after;
@@ -52,7 +55,10 @@ pub fn tokens(json: &str) -> impl Iterator<Item = &str> {
 
 fn string_length(bytes: &[u8]) -> usize {
     let mut at = 1;
-    while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+    while let Some(found) = bytes
+        .get(at..)
+        .and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
+    {
         if bytes[at + found] == b'"' {
             return at + found + 1;
         }
@@ -63,7 +69,11 @@ fn string_length(bytes: &[u8]) -> usize {
 
 fn decoded(token: &str) -> Option<Cow<'_, str>> {
     let inner = token.strip_prefix('"')?.strip_suffix('"')?;
-    if inner.contains('\\') { serde_json::from_str::<String>(token).ok().map(Cow::Owned) } else { Some(inner.into()) }
+    if inner.contains('\\') {
+        serde_json::from_str::<String>(token).ok().map(Cow::Owned)
+    } else {
+        Some(inner.into())
+    }
 }
 
 /// Every string in the JSON, keys included.
@@ -74,9 +84,16 @@ pub fn strings(json: &str) -> impl Iterator<Item = Cow<'_, str>> {
 /// The JSON with each string, keys included, replaced where `change` gives another. `None` if none was.
 pub fn map_strings(json: &str, change: impl Fn(&str) -> Option<String>) -> Option<String> {
     let mapped: Vec<Cow<str>> = tokens(json)
-        .map(|token| decoded(token).and_then(|text| change(&text)).map_or(token.into(), |new| to_line(&new).into()))
+        .map(|token| {
+            decoded(token)
+                .and_then(|text| change(&text))
+                .map_or(token.into(), |new| to_line(&new).into())
+        })
         .collect();
-    mapped.iter().any(|token| matches!(token, Cow::Owned(_))).then(|| mapped.concat())
+    mapped
+        .iter()
+        .any(|token| matches!(token, Cow::Owned(_)))
+        .then(|| mapped.concat())
 }
 
 /// How deeply the JSON's objects and arrays nest.
@@ -120,7 +137,10 @@ mod tests {
     fn indenting_matches_serde_and_keeps_digits() {
         let json = r#"{"b":[1,{},[],"x\\","a\"]"],"a":{"c":null}}"#;
         let value: serde_json::Value = serde_json::from_str(json).unwrap();
-        assert_eq!(indent(json, 0), serde_json::to_string_pretty(&value).unwrap());
+        assert_eq!(
+            indent(json, 0),
+            serde_json::to_string_pretty(&value).unwrap()
+        );
         assert_eq!(indent("[ 1.10e400 ]", 1), "[\n    1.10e400\n  ]");
         assert_eq!(depth(json), 3);
     }

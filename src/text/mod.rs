@@ -16,7 +16,8 @@ use std::fmt::Write;
 /// the characters that reorder a line, appear as `\u{…}`.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let unsafe_char = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        (c.is_control() && c != '\n' && c != '\t')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
     if !text.contains(unsafe_char) {
         return Cow::Borrowed(text);
@@ -34,7 +35,10 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// The text on one line, cut to `max_chars` with an ellipsis.
 pub fn excerpt(text: &str, max_chars: usize) -> String {
-    let mut chars = text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
+    let mut chars = text
+        .split_whitespace()
+        .flat_map(|word| std::iter::once(' ').chain(word.chars()))
+        .skip(1);
     let mut line: String = chars.by_ref().take(max_chars).collect();
     if chars.next().is_some() {
         line.pop();
@@ -51,7 +55,11 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// The first few names, and how many more there are.
 pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut names = names.into_iter();
-    let first: Vec<_> = names.by_ref().take(5).map(|name| excerpt(name.as_ref(), 200)).collect();
+    let first: Vec<_> = names
+        .by_ref()
+        .take(5)
+        .map(|name| excerpt(name.as_ref(), 200))
+        .collect();
     match names.count() {
         0 => first.join(", "),
         more => format!("{} and {more} more", first.join(", ")),
@@ -60,7 +68,11 @@ pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 
 /// The text as one word of a POSIX shell command.
 pub fn shell_word(text: &str) -> Cow<'_, str> {
-    if !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_./:@+,=".contains(c)) {
+    if !text.is_empty()
+        && text
+            .chars()
+            .all(|c| c.is_alphanumeric() || "-_./:@+,=".contains(c))
+    {
         return Cow::Borrowed(text);
     }
     Cow::Owned(format!("'{}'", text.replace('\'', r"'\''")))
@@ -82,7 +94,10 @@ mod tests {
 
     #[test]
     fn escape_codes_do_not_reach_a_terminal() {
-        assert_eq!(printable("a\u{1b}[2Jb\u{9b}\r\n\tc\r"), "a\\u{1b}[2Jb\\u{9b}\n\tc\\u{d}");
+        assert_eq!(
+            printable("a\u{1b}[2Jb\u{9b}\r\n\tc\r"),
+            "a\\u{1b}[2Jb\\u{9b}\n\tc\\u{d}"
+        );
     }
 
     #[test]
@@ -93,7 +108,13 @@ mod tests {
 
     #[test]
     fn a_value_stays_one_shell_word() {
-        assert_eq!(shell_flag("--feature", "feature/счёт"), "--feature feature/счёт");
-        assert_eq!(shell_flag("--feature", "-a'$(b)"), r"--feature='-a'\''$(b)'");
+        assert_eq!(
+            shell_flag("--feature", "feature/счёт"),
+            "--feature feature/счёт"
+        );
+        assert_eq!(
+            shell_flag("--feature", "-a'$(b)"),
+            r"--feature='-a'\''$(b)'"
+        );
     }
 }

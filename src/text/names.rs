@@ -14,7 +14,10 @@ const STEM_BYTES: usize = 110;
 pub fn words_joined(text: &str) -> String {
     let lower: String = text.to_lowercase().nfc().collect();
     let words = lower.split(|c: char| !c.is_alphanumeric() && !is_combining_mark(c));
-    words.filter(|word| word.contains(char::is_alphanumeric)).collect::<Vec<_>>().join("-")
+    words
+        .filter(|word| word.contains(char::is_alphanumeric))
+        .collect::<Vec<_>>()
+        .join("-")
 }
 
 /// A feature name for a task, in the task's own script.
@@ -34,22 +37,35 @@ pub fn case_folded(name: &str) -> String {
 
 /// A name that is safe for a file on any system. A plain one is itself.
 pub fn file_stem(name: &str) -> String {
-    let device = name.split('.').next().unwrap_or(name).trim_end().to_lowercase();
+    let device = name
+        .split('.')
+        .next()
+        .unwrap_or(name)
+        .trim_end()
+        .to_lowercase();
     let is_numbered = |kind| {
-        device
-            .strip_prefix(kind)
-            .is_some_and(|number| number.chars().count() == 1 && number.chars().all(char::is_numeric))
+        device.strip_prefix(kind).is_some_and(|number| {
+            number.chars().count() == 1 && number.chars().all(char::is_numeric)
+        })
     };
-    let is_device = ["con", "prn", "aux", "nul"].contains(&&*device) || is_numbered("com") || is_numbered("lpt");
+    let is_device = ["con", "prn", "aux", "nul"].contains(&&*device)
+        || is_numbered("com")
+        || is_numbered("lpt");
     let is_plain = name.len() <= STEM_BYTES
         && name.starts_with(|c: char| c.is_alphanumeric() || c == '_')
         && !name.ends_with(['.', ' '])
-        && name.chars().all(|c| c.is_alphanumeric() || is_combining_mark(c) || "-_. ".contains(c));
+        && name
+            .chars()
+            .all(|c| c.is_alphanumeric() || is_combining_mark(c) || "-_. ".contains(c));
     if is_plain && !is_device {
         return name.to_owned();
     }
     let words = slug(name);
-    format!("{}-{}", &words[..words.floor_char_boundary(STEM_BYTES - 20)], fingerprint(name))
+    format!(
+        "{}-{}",
+        &words[..words.floor_char_boundary(STEM_BYTES - 20)],
+        fingerprint(name)
+    )
 }
 
 /// Six hex digits that tell apart texts whose names would otherwise collide.

@@ -38,17 +38,25 @@ const LANGUAGES: &[(&str, &str, Script)] = &[
 
 fn known(language: &str) -> Option<&'static (&'static str, &'static str, Script)> {
     let primary = language.split(['-', '_']).next()?;
-    LANGUAGES.iter().find(|(code, name, _)| code.eq_ignore_ascii_case(primary) || name.eq_ignore_ascii_case(primary))
+    LANGUAGES.iter().find(|(code, name, _)| {
+        code.eq_ignore_ascii_case(primary) || name.eq_ignore_ascii_case(primary)
+    })
 }
 
 /// The language as a prompt names it: `Russian (ru)`.
 pub fn language_name(language: &str) -> String {
     let named = known(language).filter(|(_, name, _)| !name.eq_ignore_ascii_case(language));
-    named.map_or_else(|| language.to_owned(), |(_, name, _)| format!("{name} ({language})"))
+    named.map_or_else(
+        || language.to_owned(),
+        |(_, name, _)| format!("{name} ({language})"),
+    )
 }
 
 /// What the writer of these texts should be told.
-pub fn warnings<'a>(language: Option<&str>, texts: impl Iterator<Item = &'a String>) -> Vec<String> {
+pub fn warnings<'a>(
+    language: Option<&str>,
+    texts: impl Iterator<Item = &'a String>,
+) -> Vec<String> {
     let texts: Vec<_> = texts.collect();
     let pasted = texts.iter().find(|text| looks_pasted(text)).map(|text| {
         format!(
@@ -56,9 +64,13 @@ pub fn warnings<'a>(language: Option<&str>, texts: impl Iterator<Item = &'a Stri
             super::excerpt(text, 40)
         )
     });
-    let strayed =
-        language.and_then(known).filter(|(.., script)| !is_in_script(&texts, script)).map(|(code, name, _)| {
-            format!("the project's language is {name} ({code}), but this prose is in another script")
+    let strayed = language
+        .and_then(known)
+        .filter(|(.., script)| !is_in_script(&texts, script))
+        .map(|(code, name, _)| {
+            format!(
+                "the project's language is {name} ({code}), but this prose is in another script"
+            )
         });
     pasted.into_iter().chain(strayed).collect()
 }
@@ -67,7 +79,8 @@ fn looks_pasted(text: &str) -> bool {
     let mut fenced = false;
     let code = text.lines().filter(|line| {
         fenced ^= line.trim_start().starts_with("```");
-        let is_indented = line.starts_with(['\t', ' ']) && !line.trim_start().starts_with(['-', '*']);
+        let is_indented =
+            line.starts_with(['\t', ' ']) && !line.trim_start().starts_with(['-', '*']);
         fenced || is_indented || line.trim_end().ends_with([';', '{', '}', ')'])
     });
     code.count() >= PASTED_LINES
@@ -75,9 +88,13 @@ fn looks_pasted(text: &str) -> bool {
 
 /// Identifiers and paths stay as they are in any language, so only plain words count.
 fn is_in_script(texts: &[&String], script: Script) -> bool {
-    let words = texts.iter().flat_map(|text| text.split('`').step_by(2)).flat_map(str::split_whitespace);
+    let words = texts
+        .iter()
+        .flat_map(|text| text.split('`').step_by(2))
+        .flat_map(str::split_whitespace);
     let words = words.map(|word| word.trim_matches(|c: char| c.is_ascii_punctuation()));
-    let plain = words.filter(|word| !word.is_ascii() || word.chars().skip(1).all(|c| c.is_ascii_lowercase()));
+    let plain = words
+        .filter(|word| !word.is_ascii() || word.chars().skip(1).all(|c| c.is_ascii_lowercase()));
     let (ours, others): (Vec<_>, Vec<_>) = plain
         .flat_map(str::chars)
         .filter(|c| c.is_alphabetic())

@@ -86,7 +86,9 @@ impl Secrets {
             .flat_map(|pattern| pattern.captures_iter(text))
             .filter_map(|found| Some(found.get(1).or(found.get(0))?.range()));
         let is_new = |span: &Range<usize>| {
-            !span.is_empty() && !MASK.contains(&text[span.clone()]) && !text[span.start..].starts_with(MASK)
+            !span.is_empty()
+                && !MASK.contains(&text[span.clone()])
+                && !text[span.start..].starts_with(MASK)
         };
         let mut spans: Vec<_> = tokens(text)
             .chain(labelled(text))
@@ -113,7 +115,10 @@ impl Secrets {
     pub fn mask_json(&self, body: &str) -> Option<String> {
         json::map_strings(body, |text| match self.mask(text) {
             Cow::Owned(masked)
-                if text.len() != 64 || !text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f')) =>
+                if text.len() != 64
+                    || !text
+                        .bytes()
+                        .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f')) =>
             {
                 Some(masked)
             }
@@ -123,15 +128,19 @@ impl Secrets {
 }
 
 fn run_from(text: &str, start: usize, also: &[u8]) -> Range<usize> {
-    let length =
-        text.as_bytes()[start..].iter().take_while(|byte| byte.is_ascii_alphanumeric() || also.contains(byte)).count();
+    let length = text.as_bytes()[start..]
+        .iter()
+        .take_while(|byte| byte.is_ascii_alphanumeric() || also.contains(byte))
+        .count();
     start..start + text[start..start + length].trim_end_matches('.').len()
 }
 
 /// Tells a random token from words joined by hyphens.
 fn looks_random(token: &str) -> bool {
     let has = |test: fn(&u8) -> bool| token.as_bytes().iter().any(test);
-    token.split(['-', '_', '.']).any(|part| part.len() >= 16 || part.bytes().filter(u8::is_ascii_digit).count() >= 10)
+    token
+        .split(['-', '_', '.'])
+        .any(|part| part.len() >= 16 || part.bytes().filter(u8::is_ascii_digit).count() >= 10)
         || (has(u8::is_ascii_digit) && has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase))
 }
 
@@ -152,19 +161,24 @@ fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
             || (at > 1 && bytes[at - 2] == b'\\')
             || (at > 2 && bytes[at - 3] == b'%')
     };
-    let starts =
-        (0..bytes.len().saturating_sub(19)).filter(move |at| bytes[*at].is_ascii_alphabetic() && starts_a_word(*at));
+    let starts = (0..bytes.len().saturating_sub(19))
+        .filter(move |at| bytes[*at].is_ascii_alphabetic() && starts_a_word(*at));
     let mut passed = 0;
     starts.filter_map(move |at| {
-        let mut likely = TOKENS.iter().filter(|(prefix, _)| at >= passed && prefix.as_bytes()[0] == bytes[at]);
-        let (prefix, least, end) =
-            likely.find_map(|(prefix, least)| Some((prefix, least, after_prefix(bytes, at, prefix)?)))?;
+        let mut likely = TOKENS
+            .iter()
+            .filter(|(prefix, _)| at >= passed && prefix.as_bytes()[0] == bytes[at]);
+        let (prefix, least, end) = likely
+            .find_map(|(prefix, least)| Some((prefix, least, after_prefix(bytes, at, prefix)?)))?;
         let dotted = prefix.ends_with('.') || *prefix == "eyJ";
         let tail = run_from(text, end, if dotted { b"-_." } else { b"-_" });
         let token = &text[tail.clone()];
         let fits = match *prefix {
             "eyJ" => token.matches('.').count() >= 2,
-            "AKIA" | "ASIA" => token.bytes().take(16).all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit()),
+            "AKIA" | "ASIA" => token
+                .bytes()
+                .take(16)
+                .all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit()),
             _ => looks_random(token),
         };
         // A very long run is looked at once.
@@ -177,9 +191,19 @@ fn labelled(text: &str) -> impl Iterator<Item = Range<usize>> {
     let ends = LABELS
         .iter()
         .filter(|label| text.contains(**label))
-        .flat_map(|label| text.match_indices(*label).map(|(at, label)| at + label.len()));
+        .flat_map(|label| {
+            text.match_indices(*label)
+                .map(|(at, label)| at + label.len())
+        });
     let values = ends.map(|end| {
-        run_from(text, text.len() - text[end..].trim_start_matches([' ', '=', ':', '"', '\'']).len(), b"-_.+/=")
+        run_from(
+            text,
+            text.len()
+                - text[end..]
+                    .trim_start_matches([' ', '=', ':', '"', '\''])
+                    .len(),
+            b"-_.+/=",
+        )
     });
     values.filter(|value| {
         value.len() >= 20
@@ -190,24 +214,26 @@ fn labelled(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 fn private_keys(text: &str) -> impl Iterator<Item = Range<usize>> {
     const END: &str = "-----END ";
-    text.match_indices("-----BEGIN ").filter_map(|(at, opening)| {
-        let (kind, rest) = text[at + opening.len()..]
-            .split_once("-----")
-            .filter(|(kind, _)| kind.len() < 40 && kind.contains("PRIVATE KEY"))?;
-        let start = text.len() - rest.len();
-        let closing = rest
-            .find("-----")
-            .filter(|end| rest[*end..].starts_with(END))
-            .map(|end| (start + end + END.len() + kind.len() + 5).min(text.len()));
-        // A key that is cut short ends with its last long line.
-        let lines =
-            rest.split_inclusive(char::is_whitespace).take_while(|word| word.trim().is_empty() || word.len() > 20);
-        let end = closing.map_or_else(
-            || start + rest[..lines.map(str::len).sum()].trim_end().len(),
-            |end| text.floor_char_boundary(end),
-        );
-        (end > start).then_some(at..end)
-    })
+    text.match_indices("-----BEGIN ")
+        .filter_map(|(at, opening)| {
+            let (kind, rest) = text[at + opening.len()..]
+                .split_once("-----")
+                .filter(|(kind, _)| kind.len() < 40 && kind.contains("PRIVATE KEY"))?;
+            let start = text.len() - rest.len();
+            let closing = rest
+                .find("-----")
+                .filter(|end| rest[*end..].starts_with(END))
+                .map(|end| (start + end + END.len() + kind.len() + 5).min(text.len()));
+            // A key that is cut short ends with its last long line.
+            let lines = rest
+                .split_inclusive(char::is_whitespace)
+                .take_while(|word| word.trim().is_empty() || word.len() > 20);
+            let end = closing.map_or_else(
+                || start + rest[..lines.map(str::len).sum()].trim_end().len(),
+                |end| text.floor_char_boundary(end),
+            );
+            (end > start).then_some(at..end)
+        })
 }
 
 /// What follows each `://`, up to the end of its URL or the start of the next.
@@ -218,37 +244,60 @@ fn urls(text: &str) -> impl Iterator<Item = (usize, &str)> {
         (start - piece.len() - 3, piece)
     });
     pieces.skip(1).filter_map(|(start, piece)| {
-        Some((start, piece.split(|c: char| c.is_whitespace() || "\"<>`".contains(c)).next()?))
+        Some((
+            start,
+            piece
+                .split(|c: char| c.is_whitespace() || "\"<>`".contains(c))
+                .next()?,
+        ))
     })
 }
 
 /// Whether a value only stands for a password, as `$PASS`, `${PASS}` and `***` do.
 fn is_placeholder(value: &str) -> bool {
-    let is_variable =
-        |name: &str| name.starts_with(['{', '(']) || name.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+    let is_variable = |name: &str| {
+        name.starts_with(['{', '(']) || name.chars().all(|c| c.is_ascii_uppercase() || c == '_')
+    };
     value.starts_with(['{', '*']) || value.strip_prefix('$').is_some_and(is_variable)
 }
 
 fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
     let before_the_host = urls(text).filter_map(|(start, url)| {
-        let (user, rest) = url.split_once(':').filter(|(user, _)| !user.contains(['?', '#', '/', '[']))?;
+        let (user, rest) = url
+            .split_once(':')
+            .filter(|(user, _)| !user.contains(['?', '#', '/', '[']))?;
         let first_at = rest.find('@')?;
-        let host_end = rest[first_at..].find(['/', '\\']).map_or(rest.len(), |slash| first_at + slash);
+        let host_end = rest[first_at..]
+            .find(['/', '\\'])
+            .map_or(rest.len(), |slash| first_at + slash);
         let password = rest[..host_end].rsplit_once('@')?.0;
-        let is_port = password.split_once(['/', '?']).is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+        let is_port = password
+            .split_once(['/', '?'])
+            .is_some_and(|(port, _)| port.parse::<u16>().is_ok());
         let start = start + user.len() + 1;
         (!is_port && !is_placeholder(password)).then_some(start..start + password.len())
     });
     let in_the_query = urls(text).flat_map(|(start, url)| {
-        url.match_indices(['?', '&', ';']).filter_map(move |(at, _)| {
-            let pair = url[at + 1..].split(['?', '&', ';', '#', ')', '\'', '\\']).next()?;
-            let (name, value) = pair.split_once('=')?;
-            let is_secret = ["password", "passwd", "pwd", "client_secret", "access_token", "api_key", "apikey"]
+        url.match_indices(['?', '&', ';'])
+            .filter_map(move |(at, _)| {
+                let pair = url[at + 1..]
+                    .split(['?', '&', ';', '#', ')', '\'', '\\'])
+                    .next()?;
+                let (name, value) = pair.split_once('=')?;
+                let is_secret = [
+                    "password",
+                    "passwd",
+                    "pwd",
+                    "client_secret",
+                    "access_token",
+                    "api_key",
+                    "apikey",
+                ]
                 .iter()
                 .any(|known| name.eq_ignore_ascii_case(known));
-            let start = start + at + name.len() + 2;
-            (is_secret && !is_placeholder(value)).then_some(start..start + value.len())
-        })
+                let start = start + at + name.len() + 2;
+                (is_secret && !is_placeholder(value)).then_some(start..start + value.len())
+            })
     });
     before_the_host.chain(in_the_query)
 }
@@ -260,12 +309,33 @@ mod tests {
     #[test]
     fn known_shapes_are_masked_once() {
         let random = "q7Zr2LmX9cVb4NwK8sTd1YhF6gJp3AeU5oRi0";
-        let key = |end: &str| format!("-----BEGIN RSA {0} KEY-----\n{random}\n{random}{end}", "PRIVATE");
-        let tokens = ["sk-ant-api03-", "sk-", "ghp_", "github_pat_", "xoxb-", "AIza", "hf_", "eyJhbGc.eyJzdWI."]
-            .map(|prefix| format!("{prefix}{random}"));
-        let others = [format!("AKIA{}", "Q7ZR2LMX9CVB4NWK"), key("\n-----END RSA PRIVATE KEY-----"), key("")];
+        let key = |end: &str| {
+            format!(
+                "-----BEGIN RSA {0} KEY-----\n{random}\n{random}{end}",
+                "PRIVATE"
+            )
+        };
+        let tokens = [
+            "sk-ant-api03-",
+            "sk-",
+            "ghp_",
+            "github_pat_",
+            "xoxb-",
+            "AIza",
+            "hf_",
+            "eyJhbGc.eyJzdWI.",
+        ]
+        .map(|prefix| format!("{prefix}{random}"));
+        let others = [
+            format!("AKIA{}", "Q7ZR2LMX9CVB4NWK"),
+            key("\n-----END RSA PRIVATE KEY-----"),
+            key(""),
+        ];
         for secret in tokens.iter().chain(&others) {
-            assert_eq!(Secrets::default().mask(&format!("é={secret} next")), "é=[masked] next");
+            assert_eq!(
+                Secrets::default().mask(&format!("é={secret} next")),
+                "é=[masked] next"
+            );
         }
         let text = format!("postgres://app:p@ss@db/x and Bearer {random}.");
         let masked = Secrets::default().mask(&text);

@@ -29,10 +29,11 @@ fn class(c: char) -> Class {
 pub fn estimate(text: &str) -> u64 {
     let (mut total, mut before, mut chars) = (0.0, Class::Space, text.chars().peekable());
     while let Some(first) = chars.next() {
-        let (sort, mut last, mut length, mut breaks) = (class(first), first, 1.0_f64, first == '\n');
-        while let Some(c) =
-            chars.next_if(|c| class(*c) == sort && !(last.is_ascii_lowercase() && c.is_ascii_uppercase()))
-        {
+        let (sort, mut last, mut length, mut breaks) =
+            (class(first), first, 1.0_f64, first == '\n');
+        while let Some(c) = chars.next_if(|c| {
+            class(*c) == sort && !(last.is_ascii_lowercase() && c.is_ascii_uppercase())
+        }) {
             (last, length, breaks) = (c, length + 1.0, breaks || c == '\n');
         }
         let next = chars.peek().map(|c| class(*c));
@@ -43,7 +44,11 @@ pub fn estimate(text: &str) -> u64 {
             Class::Digit => (length / 3.0).ceil(),
             Class::Symbol => length,
             // A lone mark often joins the word after it.
-            Class::Mark if length == 1.0 && next == Some(Class::Latin) && before != Class::Space => 0.3,
+            Class::Mark
+                if length == 1.0 && next == Some(Class::Latin) && before != Class::Space =>
+            {
+                0.3
+            }
             Class::Mark => 1.0 + (length - 3.0).clamp(0.0, 4.0) * 0.4 + (length / 32.0).floor(),
             // A line break joins the mark before it, and one space the piece after it.
             Class::Space if breaks => {
@@ -76,16 +81,28 @@ mod tests {
             ("Markdown", include_str!("../../docs/architecture.md")),
             ("Russian", RUSSIAN),
             ("Chinese", CHINESE),
-            ("JSON", include_str!("../../ledger-format/schemas/handoff.written.json")),
+            (
+                "JSON",
+                include_str!("../../ledger-format/schemas/handoff.written.json"),
+            ),
             (
                 "compact JSON",
-                &crate::text::json::tokens(include_str!("../../ledger-format/schemas/journal.created.json"))
-                    .collect::<String>(),
+                &crate::text::json::tokens(include_str!(
+                    "../../ledger-format/schemas/journal.created.json"
+                ))
+                .collect::<String>(),
             ),
         ];
-        let ratios = samples
-            .map(|(name, text)| (name, super::estimate(text) as f64 / tokenizer.encode_ordinary(text).len() as f64));
+        let ratios = samples.map(|(name, text)| {
+            (
+                name,
+                super::estimate(text) as f64 / tokenizer.encode_ordinary(text).len() as f64,
+            )
+        });
         println!("{ratios:.2?}");
-        assert!(ratios.iter().all(|(_, ratio)| (0.8..=1.2).contains(ratio)), "{ratios:.2?}");
+        assert!(
+            ratios.iter().all(|(_, ratio)| (0.8..=1.2).contains(ratio)),
+            "{ratios:.2?}"
+        );
     }
 }

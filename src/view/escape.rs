@@ -17,9 +17,17 @@ const OPENERS: &str = "-+*_=~`>#<|:[";
 pub fn item(text: &str) -> String {
     let text = with_references(text, true, |_, _| false);
     let lines = text.split('\n').enumerate().map(|(number, line)| {
-        let indent = if number == 0 || line.is_empty() { "" } else { "  " };
+        let indent = if number == 0 || line.is_empty() {
+            ""
+        } else {
+            "  "
+        };
         // Old readers take any line that starts with a hyphen for an item.
-        format!("{indent}{}", guarded(line, |rest| opens_block(rest) || (number > 0 && rest.starts_with('-'))))
+        format!(
+            "{indent}{}",
+            guarded(line, |rest| opens_block(rest)
+                || (number > 0 && rest.starts_with('-')))
+        )
     });
     lines.collect::<Vec<_>>().join("\n")
 }
@@ -46,19 +54,29 @@ fn disarmed(text: String) -> String {
         });
         lines.collect::<Vec<_>>().join("\n")
     };
-    let fences = if text.contains("```") || text.contains("~~~") { fenced_ranges(&text) } else { Vec::new() };
+    let fences = if text.contains("```") || text.contains("~~~") {
+        fenced_ranges(&text)
+    } else {
+        Vec::new()
+    };
     let light = escaped(&fences, |rest| {
         rest.starts_with('<')
             || rest.starts_with("*(")
             || rest.starts_with(['#', '=']) && opens_block(rest)
             || is_rule(rest)
     });
-    if fences.is_empty() || keeps_to_itself(&light) { light } else { escaped(&[], opens_block) }
+    if fences.is_empty() || keeps_to_itself(&light) {
+        light
+    } else {
+        escaped(&[], opens_block)
+    }
 }
 
 /// The text on one line, as for a heading.
 pub fn line(text: &str) -> String {
-    with_references(text, false, |c, rest| c == '#' && rest.is_empty() || c == '<' && rest.starts_with('!'))
+    with_references(text, false, |c, rest| {
+        c == '#' && rest.is_empty() || c == '<' && rest.starts_with('!')
+    })
 }
 
 /// One line inside a fence.
@@ -68,12 +86,17 @@ pub fn code_line(text: &str) -> String {
 
 /// A table cell.
 pub fn cell(text: &str) -> String {
-    with_references(text, false, |c, rest| (c == '\\' && rest.starts_with('|')) || text == "—").replace('|', "\\|")
+    with_references(text, false, |c, rest| {
+        (c == '\\' && rest.starts_with('|')) || text == "—"
+    })
+    .replace('|', "\\|")
 }
 
 /// A YAML string that is also safe from readers that search for `---` or a heading.
 pub fn yaml(text: &str) -> String {
-    json::to_line(&text).replace("## ", "#\\u0023 ").replace("---", "-\\u002d-")
+    json::to_line(&text)
+        .replace("## ", "#\\u0023 ")
+        .replace("---", "-\\u002d-")
 }
 
 /// Undoes [`item`] or [`prose`].
@@ -100,8 +123,15 @@ pub fn unreference(text: &str) -> String {
 
 /// The character and length of `#123;` at the start of the text.
 fn reference(text: &str) -> Option<(char, usize)> {
-    let digits = text.strip_prefix('#')?.bytes().take(8).take_while(u8::is_ascii_digit).count();
-    text[1 + digits..].starts_with(';').then_some((char::from_u32(text[1..=digits].parse().ok()?)?, digits + 2))
+    let digits = text
+        .strip_prefix('#')?
+        .bytes()
+        .take(8)
+        .take_while(u8::is_ascii_digit)
+        .count();
+    text[1 + digits..]
+        .starts_with(';')
+        .then_some((char::from_u32(text[1..=digits].parse().ok()?)?, digits + 2))
 }
 
 fn with_references(text: &str, multiline: bool, also: impl Fn(char, &str) -> bool) -> String {
@@ -140,7 +170,9 @@ fn mark_position(line: &str) -> (usize, bool) {
 fn guard_position(line: &str) -> Option<usize> {
     let (at, numbered) = mark_position(line);
     let next = line[at..].strip_prefix('\\')?.chars().next()?;
-    (if numbered { ".)" } else { OPENERS }).contains(next).then_some(at)
+    (if numbered { ".)" } else { OPENERS })
+        .contains(next)
+        .then_some(at)
 }
 
 fn guarded(line: &str, opens: impl Fn(&str) -> bool) -> String {
@@ -161,13 +193,21 @@ fn is_rule(rest: &str) -> bool {
 fn opens_block(rest: &str) -> bool {
     let (at, numbered) = mark_position(rest);
     let mut marks = rest[at..].chars();
-    let Some(mark) = marks.next() else { return false };
+    let Some(mark) = marks.next() else {
+        return false;
+    };
     let spaced = marks.next().is_none_or(char::is_whitespace);
     match mark {
         '.' | ')' if numbered => spaced,
         _ if numbered => false,
-        '-' | '*' | '+' | '_' => spaced || is_rule(rest) || rest.chars().all(|c| "-|: \t".contains(c)),
-        '#' => rest.trim_start_matches('#').chars().next().is_none_or(char::is_whitespace),
+        '-' | '*' | '+' | '_' => {
+            spaced || is_rule(rest) || rest.chars().all(|c| "-|: \t".contains(c))
+        }
+        '#' => rest
+            .trim_start_matches('#')
+            .chars()
+            .next()
+            .is_none_or(char::is_whitespace),
         '`' | '~' => rest.starts_with("```") || rest.starts_with("~~~"),
         '[' => rest.contains("]:") || rest.get(2..3) == Some("]") || !rest.contains(']'),
         ':' => rest.starts_with(":-"),
@@ -178,7 +218,12 @@ fn opens_block(rest: &str) -> bool {
 pub fn fenced_ranges(text: &str) -> Vec<Range<usize>> {
     let events = Parser::new(text).into_offset_iter();
     events
-        .filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_)))))
+        .filter(|(event, _)| {
+            matches!(
+                event,
+                Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_)))
+            )
+        })
         .map(|(_, range)| range)
         .collect()
 }
@@ -189,7 +234,9 @@ fn keeps_to_itself(text: &str) -> bool {
     let mut headings = Parser::new(&document)
         .into_offset_iter()
         .filter(|(event, _)| matches!(event, Event::Start(Tag::Heading { .. })));
-    headings.next().is_some_and(|(_, range)| range.start > text.len())
+    headings
+        .next()
+        .is_some_and(|(_, range)| range.start > text.len())
 }
 
 #[cfg(test)]
@@ -214,7 +261,10 @@ mod tests {
 
     #[test]
     fn structure_in_text_is_disarmed() {
-        assert_eq!(item("- a\n## Notes\n-b\n1. c"), "\\- a\n  #&#35; Notes\n  \\-b\n  1\\. c");
+        assert_eq!(
+            item("- a\n## Notes\n-b\n1. c"),
+            "\\- a\n  #&#35; Notes\n  \\-b\n  1\\. c"
+        );
         assert_eq!(prose("```\nunclosed"), "\\```\nunclosed");
         assert_eq!(cell("a|b\nc"), "a\\|b&#10;c");
     }

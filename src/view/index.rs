@@ -14,10 +14,20 @@ pub fn file(templates: &Templates, index: &ContextIndex) -> Result<String> {
         feature: &'a str,
         json: String,
     }
-    templates.render(Template::CONTEXT_INDEX, &Variables { feature: &index.feature, json: json::to_pretty_json(index) })
+    templates.render(
+        Template::CONTEXT_INDEX,
+        &Variables {
+            feature: &index.feature,
+            json: json::to_pretty_json(index),
+        },
+    )
 }
 
-pub fn delegation(templates: &Templates, context: &AgentContext, task: Option<&str>) -> Result<String> {
+pub fn delegation(
+    templates: &Templates,
+    context: &AgentContext,
+    task: Option<&str>,
+) -> Result<String> {
     #[derive(Serialize)]
     struct Variables<'a> {
         feature: &'a str,
@@ -38,7 +48,11 @@ pub fn delegation(templates: &Templates, context: &AgentContext, task: Option<&s
             ("Earlier agents' outputs to read", &context.agent_outputs),
         ],
         metadata: (!context.metadata.is_empty()).then(|| json::to_pretty_json(&context.metadata)),
-        output_command: format!("handoff index add-output {} {}", shell_word(feature), shell_word(agent)),
+        output_command: format!(
+            "handoff index add-output {} {}",
+            shell_word(feature),
+            shell_word(agent)
+        ),
     };
     Ok(printable(&templates.render(Template::DELEGATION, &variables)?).into_owned())
 }

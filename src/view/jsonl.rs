@@ -54,16 +54,25 @@ pub fn render(templates: &Templates, handoffs: &[RecordedHandoff]) -> Result<Str
         };
         Ok(Record { handoff, line })
     });
-    templates.render(Template::PLAN_PROGRESS_JSONL, &Variables { records: records.collect::<Result<_>>()? })
+    templates.render(
+        Template::PLAN_PROGRESS_JSONL,
+        &Variables {
+            records: records.collect::<Result<_>>()?,
+        },
+    )
 }
 
 /// A line that another tool wrote goes back exactly as it came.
 fn original_line(recorded: &RecordedHandoff) -> Option<&str> {
-    let source =
-        recorded.body.source.as_ref().filter(|source| source.path.ends_with(".jsonl") || recorded.body.jsonl)?;
+    let source = recorded
+        .body
+        .source
+        .as_ref()
+        .filter(|source| source.path.ends_with(".jsonl") || recorded.body.jsonl)?;
     let text = source.text.as_str();
-    let is_one_object =
-        text.starts_with('{') && !text.contains(['\n', '\r']) && serde_json::from_str::<IgnoredAny>(text).is_ok();
+    let is_one_object = text.starts_with('{')
+        && !text.contains(['\n', '\r'])
+        && serde_json::from_str::<IgnoredAny>(text).is_ok();
     (recorded.body.imported.is_some() && is_one_object).then_some(text)
 }
 

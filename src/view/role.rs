@@ -27,7 +27,13 @@ struct Part {
 
 pub fn title(role: &str) -> String {
     let mut letters = role.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>() + " Context"
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect::<String>()
+        + " Context"
 }
 
 /// A command about this context, such as `handoff role show analyst --feature f`.
@@ -37,8 +43,10 @@ pub fn command(verb: &str, context: &RoleContext) -> String {
         ("--feature", Some(&context.feature)),
         ("--task-dir", Some(&context.task_dir)),
     ];
-    let flags: String =
-        flags.into_iter().filter_map(|(flag, value)| Some(format!(" {}", shell_flag(flag, value?)))).collect();
+    let flags: String = flags
+        .into_iter()
+        .filter_map(|(flag, value)| Some(format!(" {}", shell_flag(flag, value?))))
+        .collect();
     format!("handoff role {verb} {}{flags}", shell_word(&context.role))
 }
 
@@ -48,19 +56,29 @@ fn variables(context: &RoleContext, questions: Vec<String>) -> Variables<'_> {
         ("Findings", context.findings.clone()),
         ("Assumptions", context.assumptions.clone()),
         ("Pending Questions", questions),
-        ("User Answers", context.answers.iter().map(Answer::in_a_line).collect()),
+        (
+            "User Answers",
+            context.answers.iter().map(Answer::in_a_line).collect(),
+        ),
     ];
     let kept = context.sections.iter().map(|section| {
         let is_ours = super::read::is_role_heading(&section.heading);
         (
-            if section.heading.is_empty() { super::plan_progress::UNTITLED } else { &section.heading },
+            if section.heading.is_empty() {
+                super::plan_progress::UNTITLED
+            } else {
+                &section.heading
+            },
             &*section.text,
             is_ours,
         )
     });
     Variables {
         title: title(&context.role),
-        parts: parts.into_iter().map(|(title, items)| Part { title, items }).collect(),
+        parts: parts
+            .into_iter()
+            .map(|(title, items)| Part { title, items })
+            .collect(),
         kept: kept.collect(),
         write_command: command("write", context),
         context,
@@ -68,11 +86,21 @@ fn variables(context: &RoleContext, questions: Vec<String>) -> Variables<'_> {
 }
 
 pub fn file(templates: &Templates, context: &RoleContext) -> Result<String> {
-    let text = templates.render(Template::ROLE_CONTEXT, &variables(context, context.questions.clone()))?;
+    let text = templates.render(
+        Template::ROLE_CONTEXT,
+        &variables(context, context.questions.clone()),
+    )?;
     Ok(stamp::seal(text, context.hash.unwrap_or_default()))
 }
 
 pub fn prompt(templates: &Templates, context: &RoleContext) -> Result<String> {
-    let questions = context.items.iter().map(|item| format!("{} [{}]", item.text, item.id)).collect();
-    Ok(printable(&templates.render(Template::ROLE_PROMPT, &variables(context, questions))?).into_owned())
+    let questions = context
+        .items
+        .iter()
+        .map(|item| format!("{} [{}]", item.text, item.id))
+        .collect();
+    Ok(
+        printable(&templates.render(Template::ROLE_PROMPT, &variables(context, questions))?)
+            .into_owned(),
+    )
 }

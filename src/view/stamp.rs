@@ -32,16 +32,30 @@ pub fn seal(mut text: String, event: Hash) -> String {
 /// Finds the stamp of a text whose line ends are line feeds.
 pub fn read(text: &str) -> Option<Stamp> {
     // Recorded text may quote other stamps; only ours can match the checksum.
-    let starts = text.match_indices(PREFIX).take(4).chain(text.rmatch_indices(PREFIX).take(1));
+    let starts = text
+        .match_indices(PREFIX)
+        .take(4)
+        .chain(text.rmatch_indices(PREFIX).take(1));
     let stamps = starts.filter_map(|(at, _)| {
         let event = Hash::from_hex(text.get(at + PREFIX.len()..)?.get(..64)?)?;
         let sum_at = at + PREFIX.len() + 65;
         let sum = text.get(sum_at..sum_at + SUM_DIGITS)?;
-        let unsealed = [&text[..sum_at], &"0".repeat(SUM_DIGITS), &text[sum_at + SUM_DIGITS..]].concat();
-        Some(Stamp { event, unedited: checksum(&unsealed) == sum })
+        let unsealed = [
+            &text[..sum_at],
+            &"0".repeat(SUM_DIGITS),
+            &text[sum_at + SUM_DIGITS..],
+        ]
+        .concat();
+        Some(Stamp {
+            event,
+            unedited: checksum(&unsealed) == sum,
+        })
     });
     let mut first = None;
-    stamps.inspect(|stamp| first = first.or(Some(*stamp))).find(|stamp| stamp.unedited).or(first)
+    stamps
+        .inspect(|stamp| first = first.or(Some(*stamp)))
+        .find(|stamp| stamp.unedited)
+        .or(first)
 }
 
 /// Whether the line is a comment that we wrote, rather than anyone's words.

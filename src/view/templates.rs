@@ -72,13 +72,21 @@ impl Templates {
         session_flag: String,
         observer: Arc<dyn Observer>,
     ) -> Self {
-        Self { overrides, language, session_flag, observer, tera: RefCell::new(None), fuel: Fuel::default() }
+        Self {
+            overrides,
+            language,
+            session_flag,
+            observer,
+            tera: RefCell::new(None),
+            fuel: Fuel::default(),
+        }
     }
 
     /// Renders the project's template, or with a warning the built-in one if that fails.
     pub fn render(&self, template: Template, variables: &impl Serialize) -> Result<String> {
         let failed = |error: tera::Error| {
-            Error::refused(error.to_string(), "correct the template, or delete it").within(template.name)
+            Error::refused(error.to_string(), "correct the template, or delete it")
+                .within(template.name)
         };
         let mut context = Context::from_serialize(variables).map_err(failed)?;
         context.insert("language", &self.language);
@@ -88,24 +96,33 @@ impl Templates {
         let first_use = !tera.contains_template(template.name);
         let own = self.overrides.join(template.name);
         let attempt = |tera: &mut Tera, source: Option<&str>| {
-            source.map_or(Ok(()), |source| tera.add_raw_template(template.name, source)).map_err(failed)?;
+            source
+                .map_or(Ok(()), |source| {
+                    tera.add_raw_template(template.name, source)
+                })
+                .map_err(failed)?;
             self.fuel.refill();
             let mut output = Bounded(Vec::new());
-            tera.render_to(template.name, &context, &mut output).map_err(failed)?;
+            tera.render_to(template.name, &context, &mut output)
+                .map_err(failed)?;
             Ok(String::from_utf8_lossy(&output.0).into_owned())
         };
         let rendered: Result<String> = match first_use.then(|| File::open(&own).ok()) {
             None => attempt(tera, None),
             Some(Some(file)) => read_document(template.name, file).and_then(|source| {
                 // As it was written first, so that a mistake is shown at its own column.
-                tera.add_raw_template(template.name, &source).map_err(failed)?;
+                tera.add_raw_template(template.name, &source)
+                    .map_err(failed)?;
                 self.fuel.register(tera);
                 attempt(tera, Some(&metered(&source)))
             }),
             Some(None) => return attempt(tera, Some(&template.built_in.replace('\r', ""))),
         };
         rendered.or_else(|error| {
-            self.observer.warning(&format!("using the built-in template in place of {}: {error}", own.display()));
+            self.observer.warning(&format!(
+                "using the built-in template in place of {}: {error}",
+                own.display()
+            ));
             attempt(tera, Some(&template.built_in.replace('\r', "")))
         })
     }
@@ -120,22 +137,33 @@ impl Templates {
                     "give it the name of a built-in one",
                 ));
             }
-            let source = File::open(self.overrides.join(name)).ok().map(|file| read_document(name, file))?;
+            let source = File::open(self.overrides.join(name))
+                .ok()
+                .map(|file| read_document(name, file))?;
             source
                 .and_then(|source| {
                     engine().add_raw_template(name, &source).map_err(|error| {
-                        Error::refused(format!("{name}: {error}"), "correct the template, or delete it")
+                        Error::refused(
+                            format!("{name}: {error}"),
+                            "correct the template, or delete it",
+                        )
                     })
                 })
                 .err()
         };
-        names.iter().filter(|name| !name.starts_with('.')).filter_map(fault).collect()
+        names
+            .iter()
+            .filter(|name| !name.starts_with('.'))
+            .filter_map(fault)
+            .collect()
     }
 
     /// Changes when the template's text does.
     pub fn fingerprint(&self, template: Template) -> crate::event::Hash {
         crate::event::Hash::of(
-            std::fs::read(self.overrides.join(template.name)).as_deref().unwrap_or(template.built_in.as_bytes()),
+            std::fs::read(self.overrides.join(template.name))
+                .as_deref()
+                .unwrap_or(template.built_in.as_bytes()),
         )
     }
 }
@@ -155,7 +183,9 @@ fn engine() -> Tera {
     for (name, escape) in filters {
         tera.register_filter(name, move |text: &str, _: Kwargs, _: &State| escape(text));
     }
-    tera.register_filter("json", |value: &tera::Value, _: Kwargs, _: &State| json::to_line(value));
+    tera.register_filter("json", |value: &tera::Value, _: Kwargs, _: &State| {
+        json::to_line(value)
+    });
     tera
 }
 

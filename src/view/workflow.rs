@@ -12,26 +12,52 @@ use crate::model::ticket::{Page, StageState, StageSummary, Ticket};
 use crate::text::{json, printable, shell_flag, shell_word};
 
 /// Parts a page's own text from what is rendered.
-const DIVIDER: &str = "<!-- handoff-ledger: write above this line; what follows is rendered from the ledger -->\n";
+const DIVIDER: &str =
+    "<!-- handoff-ledger: write above this line; what follows is rendered from the ledger -->\n";
 
 /// A ticket, and its stages as the events tell them.
 pub type Staged = (Ticket, Vec<StageSummary>);
 
 fn last_event(tickets: &[Staged]) -> Hash {
-    tickets.iter().map(|(ticket, _)| ticket.last).max().unwrap_or_default().hash
+    tickets
+        .iter()
+        .map(|(ticket, _)| ticket.last)
+        .max()
+        .unwrap_or_default()
+        .hash
 }
 
-fn sealed_json(templates: &Templates, template: Template, value: &impl Serialize, event: Hash) -> Result<String> {
+fn sealed_json(
+    templates: &Templates,
+    template: Template,
+    value: &impl Serialize,
+    event: Hash,
+) -> Result<String> {
     let text = templates.render(template, &json!({"json": json::to_pretty_json(value)}))?;
-    Ok(if text.contains(&stamp::blank(event)) { stamp::seal(text, event) } else { text })
+    Ok(if text.contains(&stamp::blank(event)) {
+        stamp::seal(text, event)
+    } else {
+        text
+    })
 }
 
 fn backlog_entry((ticket, stages): &Staged) -> Metadata {
     let mut gates = ticket.imported_gates.clone();
-    for gate in stages.iter().filter(|stage| stage.gate && ticket.imported_gates.is_empty()) {
-        let shares_owner =
-            stages.iter().any(|other| other.gate && other.owner == gate.owner && other.stage != gate.stage);
-        gates.set(if shares_owner { &gate.stage } else { &gate.owner }, &gate.state);
+    for gate in stages
+        .iter()
+        .filter(|stage| stage.gate && ticket.imported_gates.is_empty())
+    {
+        let shares_owner = stages
+            .iter()
+            .any(|other| other.gate && other.owner == gate.owner && other.stage != gate.stage);
+        gates.set(
+            if shares_owner {
+                &gate.stage
+            } else {
+                &gate.owner
+            },
+            &gate.state,
+        );
     }
     let mut entry = Metadata::default();
     [
@@ -45,20 +71,31 @@ fn backlog_entry((ticket, stages): &Staged) -> Metadata {
     entry.set("gates", &gates);
     entry.set("created_at", &ticket.created.to_rfc3339_seconds());
     entry.members_mut().extend(ticket.extra.members().clone());
-    ticket.completed.iter().for_each(|(_, time)| entry.set("completed_at", &time.to_rfc3339_seconds()));
+    ticket
+        .completed
+        .iter()
+        .for_each(|(_, time)| entry.set("completed_at", &time.to_rfc3339_seconds()));
     entry
 }
 
 pub fn backlog(templates: &Templates, tickets: &[Staged]) -> Result<String> {
     let (event, mut whole) = (last_event(tickets), Metadata::default());
-    whole.set("features", &tickets.iter().map(backlog_entry).collect::<Vec<_>>());
+    whole.set(
+        "features",
+        &tickets.iter().map(backlog_entry).collect::<Vec<_>>(),
+    );
     whole.set("stamp", &stamp::blank(event));
     sealed_json(templates, Template::BACKLOG, &whole, event)
 }
 
 pub fn runtime_status(templates: &Templates, current: &[Staged]) -> Result<String> {
-    let (event, ticket) = (last_event(current), current.first().map(|(ticket, _)| ticket));
-    let stage = current.first().and_then(|(_, stages)| stages.iter().find(|stage| !stage.state.is_passed()));
+    let (event, ticket) = (
+        last_event(current),
+        current.first().map(|(ticket, _)| ticket),
+    );
+    let stage = current
+        .first()
+        .and_then(|(_, stages)| stages.iter().find(|stage| !stage.state.is_passed()));
     let status = json!({
         "state": stage.map_or("idle", |stage| if stage.state == StageState::Pending { "waiting" } else { stage.state.as_str() }),
         "feature_id": ticket.map(|ticket| &ticket.feature),
@@ -72,19 +109,35 @@ pub fn runtime_status(templates: &Templates, current: &[Staged]) -> Result<Strin
 }
 
 /// `own` is the page's own text, and the event that holds it.
-pub fn page(templates: &Templates, page: Page, tickets: &[Staged], (event, own): (Hash, String)) -> Result<String> {
+pub fn page(
+    templates: &Templates,
+    page: Page,
+    tickets: &[Staged],
+    (event, own): (Hash, String),
+) -> Result<String> {
     let features = tickets.iter().map(|(ticket, stages)| {
         let completed = ticket.closed_at().map(|time| time.to_rfc3339_seconds());
         json!({"id": ticket.feature, "title": ticket.title, "description": ticket.description, "completed": completed, "stages": stages})
     });
-    let template = if page == Page::Current { Template::CURRENT } else { Template::HISTORY };
-    let rendered = templates.render(template, &json!({"features": features.collect::<Vec<_>>()}))?;
-    Ok(format!("{own}{}{DIVIDER}{}", if own.is_empty() { "" } else { "\n\n" }, stamp::seal(rendered, event)))
+    let template = if page == Page::Current {
+        Template::CURRENT
+    } else {
+        Template::HISTORY
+    };
+    let rendered =
+        templates.render(template, &json!({"features": features.collect::<Vec<_>>()}))?;
+    Ok(format!(
+        "{own}{}{DIVIDER}{}",
+        if own.is_empty() { "" } else { "\n\n" },
+        stamp::seal(rendered, event)
+    ))
 }
 
 /// A page's own text, and the rendered part if it has one.
 pub fn split_page(text: &str) -> (&str, Option<&str>) {
-    let (own, rendered) = text.split_once(DIVIDER).map_or((text, None), |(own, rendered)| (own, Some(rendered)));
+    let (own, rendered) = text
+        .split_once(DIVIDER)
+        .map_or((text, None), |(own, rendered)| (own, Some(rendered)));
     (own.trim_end(), rendered)
 }
 

@@ -23,10 +23,14 @@ fn the_choice_goes_by_session_and_branch_never_by_file_time() {
 
 #[test]
 fn a_long_handoff_is_cut_to_the_budget_and_keeps_what_matters() {
-    for sentence in ["We went through the module and changed a thing. ", "Мы прошли по модулю и кое-что поменяли. "]
-    {
+    for sentence in [
+        "We went through the module and changed a thing. ",
+        "Мы прошли по модулю и кое-что поменяли. ",
+    ] {
         let project = Project::new();
-        let items: Vec<_> = (0..200).map(|number| format!("{number} {}", sentence.repeat(2))).collect();
+        let items: Vec<_> = (0..200)
+            .map(|number| format!("{number} {}", sentence.repeat(2)))
+            .collect();
         let handoff = json!({
             "task": "Big", "accomplished": items, "notes": sentence.repeat(400), "next_steps": ["Step one", "Step two"],
             "blockers": ["The blocker"], "constraints": ["The rule"], "key_files": ["gone.rs"],
@@ -44,11 +48,21 @@ fn a_long_handoff_is_cut_to_the_budget_and_keeps_what_matters() {
                 .prints("accomplished")
                 .prints("handoff resume --feature big --full")
                 .out;
-            assert!((budget * 3 / 4..=budget).contains(&brief.len()), "{}", brief.len());
+            assert!(
+                (budget * 3 / 4..=budget).contains(&brief.len()),
+                "{}",
+                brief.len()
+            );
         }
-        (0..400)
-            .step_by(37)
-            .for_each(|budget| assert!(project.ok(&format!("resume --max-bytes {budget}")).out.len() <= budget));
+        (0..400).step_by(37).for_each(|budget| {
+            assert!(
+                project
+                    .ok(&format!("resume --max-bytes {budget}"))
+                    .out
+                    .len()
+                    <= budget
+            )
+        });
         assert!(project.ok("resume --full").omits("Left out").out.len() > 35_000);
     }
 }
@@ -68,10 +82,18 @@ fn history_makes_the_brief_no_larger() {
 #[test]
 fn a_tiny_budget_still_gives_the_next_step() {
     let project = Project::new();
-    project.ok(&format!("write --task Export --next-steps 'Quote the commas' --notes {}", "n".repeat(900)));
+    project.ok(&format!(
+        "write --task Export --next-steps 'Quote the commas' --notes {}",
+        "n".repeat(900)
+    ));
     for bytes in [150, 300, 400, 500] {
         assert!(
-            project.ok(&format!("resume --max-bytes {bytes}")).prints("Quote the commas").prints("--full").out.len()
+            project
+                .ok(&format!("resume --max-bytes {bytes}"))
+                .prints("Quote the commas")
+                .prints("--full")
+                .out
+                .len()
                 <= bytes
         );
     }

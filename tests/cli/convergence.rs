@@ -23,7 +23,11 @@ enum Step {
 }
 
 fn step() -> impl Strategy<Value = (usize, Step)> {
-    let direction = prop::sample::select(vec![SyncDirection::Both, SyncDirection::Pull, SyncDirection::Push]);
+    let direction = prop::sample::select(vec![
+        SyncDirection::Both,
+        SyncDirection::Pull,
+        SyncDirection::Push,
+    ]);
     let step = prop_oneof![
         6 => (0..3_u8).prop_map(Step::Write),
         1 => (0..99_usize).prop_map(Step::Redact),
@@ -37,7 +41,10 @@ fn step() -> impl Strategy<Value = (usize, Step)> {
 
 fn sync(store: &Project, drive: usize, direction: SyncDirection) {
     store.at(DRIVES[drive]);
-    Ledger::open(&store.root).unwrap().sync(&SyncRequest::new().dir(DRIVES[drive]).direction(direction)).unwrap();
+    Ledger::open(&store.root)
+        .unwrap()
+        .sync(&SyncRequest::new().dir(DRIVES[drive]).direction(direction))
+        .unwrap();
 }
 
 proptest! {

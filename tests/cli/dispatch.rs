@@ -4,13 +4,19 @@ use serde_json::{Value, json};
 
 use crate::support::Project;
 
-pub const NEW: &str = "dispatch new --agent coder --task 'Add uploads' --success-criteria 'Tests pass'";
+pub const NEW: &str =
+    "dispatch new --agent coder --task 'Add uploads' --success-criteria 'Tests pass'";
 
 pub fn code() -> Project {
     let project = Project::with_git();
-    for path in
-        ["src/a.ts", "src/b.ts", "src/lib/db.ts", "src/library/book.ts", "style.css", ".claude/skills/react/SKILL.md"]
-    {
+    for path in [
+        "src/a.ts",
+        "src/b.ts",
+        "src/lib/db.ts",
+        "src/library/book.ts",
+        "style.css",
+        ".claude/skills/react/SKILL.md",
+    ] {
         project.put(path, "export const a = 1;\n");
     }
     project.commit("Code");
@@ -18,7 +24,10 @@ pub fn code() -> Project {
 }
 
 pub fn dispatch(project: &Project, flags: &str) -> String {
-    project.json(&format!("{NEW} {flags}"))["id"].as_str().unwrap().to_owned()
+    project.json(&format!("{NEW} {flags}"))["id"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 fn must_read(project: &Project, flags: &str) -> Value {
@@ -35,14 +44,23 @@ fn a_manifest_fits_the_schema_and_becomes_the_whole_prompt() {
         "output_format": "files + result", "verification_agent": "verification",
     });
     let schema = project.ok("dispatch schema");
-    let published = concat!(env!("CARGO_MANIFEST_DIR"), "/ledger-format/manifest.schema.json");
+    let published = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/ledger-format/manifest.schema.json"
+    );
     if std::env::var_os("UPDATE_SCHEMAS").is_some() {
         std::fs::write(published, &schema.out).unwrap();
     }
     assert_eq!(std::fs::read_to_string(published).unwrap(), schema.out);
     jsonschema::validate(&schema.json(), &manifest).unwrap();
-    let prompt = project.pipe("dispatch new --from -", manifest.to_string()).exits(0);
-    assert!(prompt.out.starts_with("Before anything else, run: handoff dispatch claim "));
+    let prompt = project
+        .pipe("dispatch new --from -", manifest.to_string())
+        .exits(0);
+    assert!(
+        prompt
+            .out
+            .starts_with("Before anything else, run: handoff dispatch claim ")
+    );
     [
         "Add uploads",
         "- src/a.ts",
@@ -56,7 +74,12 @@ fn a_manifest_fits_the_schema_and_becomes_the_whole_prompt() {
     .iter()
     .fold(prompt, |prompt, text| prompt.prints(text));
     project
-        .pipe("dispatch new --from -", manifest.to_string().replace("must_not_touch", "must_not_tuoch"))
+        .pipe(
+            "dispatch new --from -",
+            manifest
+                .to_string()
+                .replace("must_not_touch", "must_not_tuoch"),
+        )
         .exits(1)
         .says("files.must_not_tuoch");
 }
@@ -65,12 +88,26 @@ fn a_manifest_fits_the_schema_and_becomes_the_whole_prompt() {
 fn a_bad_manifest_is_refused_with_its_reason() {
     let project = code();
     project.put("big.md", "word ".repeat(5000));
-    project.run(&format!("{NEW} --must-read src/gone.ts")).exits(1).says("src/gone.ts");
-    project.run(&format!("{NEW} --must-read ../outside")).exits(1).says("not a path in the project");
-    project.run(&format!("{NEW} --skills a b c d e f g")).exits(1).says("six");
-    project.run("dispatch new --agent coder --task Work").exits(1).says("success criteria");
     project
-        .run(&format!("{NEW} --must-read src/a.ts big.md --token-budget 1000"))
+        .run(&format!("{NEW} --must-read src/gone.ts"))
+        .exits(1)
+        .says("src/gone.ts");
+    project
+        .run(&format!("{NEW} --must-read ../outside"))
+        .exits(1)
+        .says("not a path in the project");
+    project
+        .run(&format!("{NEW} --skills a b c d e f g"))
+        .exits(1)
+        .says("six");
+    project
+        .run("dispatch new --agent coder --task Work")
+        .exits(1)
+        .says("success criteria");
+    project
+        .run(&format!(
+            "{NEW} --must-read src/a.ts big.md --token-budget 1000"
+        ))
         .exits(1)
         .says("largest files are big.md");
     assert!(!project.path(".handoff").exists());
@@ -81,29 +118,65 @@ fn defaults_come_from_the_toolshed_the_table_and_the_index() {
     let project = code();
     let toolsheds = json!({"toolsheds": {"data": {"agent": "dba", "token_budget": 1234, "skills": ["sql"], "context_scope": ["src/lib/"]}}});
     project.put(".claude/data/toolsheds.json", toolsheds.to_string());
-    let manifest = project.json("dispatch new --toolshed data --task T --success-criteria S")["manifest"].take();
+    let manifest =
+        project.json("dispatch new --toolshed data --task T --success-criteria S")["manifest"]
+            .take();
     assert_eq!(
-        json!([manifest["agent"], manifest["token_budget"], manifest["skills"], manifest["files"]["must_read"]]),
+        json!([
+            manifest["agent"],
+            manifest["token_budget"],
+            manifest["skills"],
+            manifest["files"]["must_read"]
+        ]),
         json!(["dba", 1234, ["sql"], ["src/lib/db.ts"]])
     );
-    assert_eq!(project.json("dispatch new --agent 'Bug Hunter' --task T --success-criteria S")["token_budget"], 40000);
+    assert_eq!(
+        project.json("dispatch new --agent 'Bug Hunter' --task T --success-criteria S")["token_budget"],
+        40000
+    );
     project.ok("index create f --context-files style.css");
     assert_eq!(must_read(&project, "--feature f"), json!(["style.css"]));
-    assert_eq!(must_read(&project, "--feature f --must-read src/a.ts task-specific"), json!(["src/a.ts", "style.css"]));
+    assert_eq!(
+        must_read(&project, "--feature f --must-read src/a.ts task-specific"),
+        json!(["src/a.ts", "style.css"])
+    );
 }
 
 #[test]
 fn scope_tokens_resolve_to_files() {
     let project = code();
-    project.put("src/a.test.ts", "test()\n").put("tests/e2e.ts", "test()\n");
-    assert_eq!(must_read(&project, "--scope src/").as_array().unwrap().len(), 5);
-    assert_eq!(must_read(&project, "--scope failing-file-only --failing-file src/b.ts"), json!(["src/b.ts"]));
-    assert_eq!(must_read(&project, "--scope test-files"), json!(["src/a.test.ts", "tests/e2e.ts"]));
+    project
+        .put("src/a.test.ts", "test()\n")
+        .put("tests/e2e.ts", "test()\n");
     assert_eq!(
-        must_read(&project, "--must-read src/a.test.ts --scope source-file-under-test"),
+        must_read(&project, "--scope src/")
+            .as_array()
+            .unwrap()
+            .len(),
+        5
+    );
+    assert_eq!(
+        must_read(
+            &project,
+            "--scope failing-file-only --failing-file src/b.ts"
+        ),
+        json!(["src/b.ts"])
+    );
+    assert_eq!(
+        must_read(&project, "--scope test-files"),
+        json!(["src/a.test.ts", "tests/e2e.ts"])
+    );
+    assert_eq!(
+        must_read(
+            &project,
+            "--must-read src/a.test.ts --scope source-file-under-test"
+        ),
         json!(["src/a.test.ts", "src/a.ts"])
     );
-    project.run(&format!("{NEW} --scope failing-file-only")).exits(1).says("--failing-file");
+    project
+        .run(&format!("{NEW} --scope failing-file-only"))
+        .exits(1)
+        .says("--failing-file");
 }
 
 #[test]
@@ -113,15 +186,49 @@ fn imports_are_followed_one_level_in_each_language() {
     let rust = "mod inner;\nuse crate::{a::Thing, b::{self, c}};\nuse std::io;\n// use crate::no;\nfn f<'a>() { let _ = ('\"', r#\"use crate::no;\"#); super::d::go() }\nmod tests { use super::*; }";
     let go = "package main\nimport (\n\t\"fmt\"\n\tdb \"example.invalid/m/store\"\n\t// \"example.invalid/m/no\"\n)\n";
     let cases: [(&str, &str, &[&str]); 4] = [
-        ("web/src/main.ts", script, &["web/src/a.ts", "web/src/lib/index.tsx", "web/c.js", "web/src/d.ts"]),
-        ("py/pkg/main.py", python, &["py/pkg/a.py", "py/pkg/b.py", "py/pkg/c.py", "py/pkg/sub/d.py"]),
-        ("rs/src/m.rs", rust, &["rs/src/m/inner.rs", "rs/src/a.rs", "rs/src/b/mod.rs", "rs/src/b/c.rs", "rs/src/d.rs"]),
+        (
+            "web/src/main.ts",
+            script,
+            &[
+                "web/src/a.ts",
+                "web/src/lib/index.tsx",
+                "web/c.js",
+                "web/src/d.ts",
+            ],
+        ),
+        (
+            "py/pkg/main.py",
+            python,
+            &[
+                "py/pkg/a.py",
+                "py/pkg/b.py",
+                "py/pkg/c.py",
+                "py/pkg/sub/d.py",
+            ],
+        ),
+        (
+            "rs/src/m.rs",
+            rust,
+            &[
+                "rs/src/m/inner.rs",
+                "rs/src/a.rs",
+                "rs/src/b/mod.rs",
+                "rs/src/b/c.rs",
+                "rs/src/d.rs",
+            ],
+        ),
         ("go/main.go", go, &["go/store/a.go", "go/store/b.go"]),
     ];
     let project = Project::new();
     project
-        .put("web/tsconfig.json", "{\n// shared\n\"extends\": \"./base\",\n}")
-        .put("web/base.json", r#"{"compilerOptions": {"paths": {"@/*": ["./src/*"]}}}"#);
+        .put(
+            "web/tsconfig.json",
+            "{\n// shared\n\"extends\": \"./base\",\n}",
+        )
+        .put(
+            "web/base.json",
+            r#"{"compilerOptions": {"paths": {"@/*": ["./src/*"]}}}"#,
+        );
     project.put("go/go.mod", "module example.invalid/m\n");
     for path in [
         "web/src/no.ts",
@@ -136,10 +243,15 @@ fn imports_are_followed_one_level_in_each_language() {
         project.put(path, "");
     }
     for (file, text, imports) in cases {
-        imports.iter().for_each(|path| _ = project.put(path, "import './no'"));
+        imports
+            .iter()
+            .for_each(|path| _ = project.put(path, "import './no'"));
         project.put(file, text);
         assert_eq!(
-            must_read(&project, &format!("--failing-file {file} --scope direct-imports-one-level")),
+            must_read(
+                &project,
+                &format!("--failing-file {file} --scope direct-imports-one-level")
+            ),
             json!([&[file], imports].concat())
         );
     }
@@ -148,18 +260,36 @@ fn imports_are_followed_one_level_in_each_language() {
 #[test]
 fn the_guard_resolves_a_path_before_it_answers() {
     let project = code();
-    let id =
-        dispatch(&project, "--must-read src/a.ts --reference-only style.css --must-not-touch src/lib --skills react");
-    let allows = |flag: &str, path: &str| project.run(&format!("dispatch allows {id} --{flag} {path}")).code == 0;
+    let id = dispatch(
+        &project,
+        "--must-read src/a.ts --reference-only style.css --must-not-touch src/lib --skills react",
+    );
+    let allows = |flag: &str, path: &str| {
+        project
+            .run(&format!("dispatch allows {id} --{flag} {path}"))
+            .code
+            == 0
+    };
     project.put("src/new.ts", "Mine.");
     let (context, absolute) = (
         format!("tasks/add-uploads/.context/coder-context-{id}.md"),
         project.path("src/lib/db.ts").display().to_string(),
     );
-    for path in ["src/a.ts", "src/lib/../a.ts", "style.css", ".claude/skills/react/SKILL.md", "src/new.ts", &context] {
+    for path in [
+        "src/a.ts",
+        "src/lib/../a.ts",
+        "style.css",
+        ".claude/skills/react/SKILL.md",
+        "src/new.ts",
+        &context,
+    ] {
         assert!(allows("read", path), "{path}");
     }
-    assert!(!allows("read", "src/b.ts") && allows("write", "src/b.ts") && allows("write", "src/library/book.ts"));
+    assert!(
+        !allows("read", "src/b.ts")
+            && allows("write", "src/b.ts")
+            && allows("write", "src/library/book.ts")
+    );
     for path in [
         "src/lib/new.ts",
         "src/library/../lib/db.ts",
@@ -185,8 +315,14 @@ fn the_guard_resolves_a_path_before_it_answers() {
         .run(&format!("dispatch allows {id} --read src/b.ts"))
         .says(&format!("dispatch amend {id} --reference-only src/b.ts"))
         .says("dispatch cancel");
-    project.ok(&format!("dispatch amend {id} --reference-only src/b.ts --allow-write src/lib/db.ts"));
-    assert!(allows("read", "src/b.ts") && allows("write", "src/lib/db.ts") && !allows("write", "src/lib/other.ts"));
+    project.ok(&format!(
+        "dispatch amend {id} --reference-only src/b.ts --allow-write src/lib/db.ts"
+    ));
+    assert!(
+        allows("read", "src/b.ts")
+            && allows("write", "src/lib/db.ts")
+            && !allows("write", "src/lib/other.ts")
+    );
 }
 
 #[test]
@@ -194,24 +330,52 @@ fn a_return_is_compared_with_what_really_changed() {
     let project = code();
     project.put("src/lib/dirty.ts", "Before.");
     let id = dispatch(&project, "--must-read src/a.ts --must-not-touch src/lib/");
-    project.put("src/a.ts", "Done.").put("src/lib/db.ts", "Sneaked.").commit("Hide it");
+    project
+        .put("src/a.ts", "Done.")
+        .put("src/lib/db.ts", "Sneaked.")
+        .commit("Hide it");
     let returned = project
-        .run(&format!("dispatch return {id} --files src/a.ts src/b.ts --verification 'tests pass' --json"))
+        .run(&format!(
+            "dispatch return {id} --files src/a.ts src/b.ts --verification 'tests pass' --json"
+        ))
         .exits(1)
         .json();
     assert_eq!(
-        json!([returned["violations"], returned["undeclared"], returned["unchanged"]]),
+        json!([
+            returned["violations"],
+            returned["undeclared"],
+            returned["unchanged"]
+        ]),
         json!([["src/lib/db.ts"], ["src/lib/db.ts"], ["src/b.ts"]])
     );
     project.ok("dispatch list").prints("violated");
-    project.run(&format!("dispatch verify {id} --verdict approved")).exits(1);
+    project
+        .run(&format!("dispatch verify {id} --verdict approved"))
+        .exits(1);
     project.git("checkout -q HEAD~ -- src/lib/db.ts");
-    let offered = project.json(&format!("dispatch return {id} --files src/a.ts --verification 'tests pass'"))["verification_manifest"].take();
-    let verifier = project.pipe("dispatch new --from - --json", offered.to_string()).exits(0).json();
-    project.run(&format!("dispatch allows {} --read src/a.ts", verifier["id"].as_str().unwrap())).exits(1);
+    let offered = project.json(&format!(
+        "dispatch return {id} --files src/a.ts --verification 'tests pass'"
+    ))["verification_manifest"]
+        .take();
+    let verifier = project
+        .pipe("dispatch new --from - --json", offered.to_string())
+        .exits(0)
+        .json();
+    project
+        .run(&format!(
+            "dispatch allows {} --read src/a.ts",
+            verifier["id"].as_str().unwrap()
+        ))
+        .exits(1);
     project.ok(&format!("dispatch verify {id} --verdict PASS"));
-    assert_eq!(project.json(&format!("dispatch show {id}"))["state"], "verified");
-    assert_eq!(project.json("index show add-uploads")["agents"]["coder"]["outputs"], json!(["src/a.ts"]));
+    assert_eq!(
+        project.json(&format!("dispatch show {id}"))["state"],
+        "verified"
+    );
+    assert_eq!(
+        project.json("index show add-uploads")["agents"]["coder"]["outputs"],
+        json!(["src/a.ts"])
+    );
 }
 
 #[test]
@@ -224,7 +388,10 @@ fn two_coders_are_not_blamed_for_each_other_and_do_not_mix() {
     project.put("src/a.ts", "One.").put("src/b.ts", "Two.");
     for (id, name) in ids.iter().zip(["a", "b"]) {
         project.ok(&format!("dispatch claim {id} --session-id {name}"));
-        project.run(&format!("dispatch claim {id} --session-id other")).exits(1).says("claimed by another");
+        project
+            .run(&format!("dispatch claim {id} --session-id other"))
+            .exits(1)
+            .says("claimed by another");
         project
             .ok(&format!(
                 "role write coder --feature add-uploads --session-id {name} --status completed --findings {name}-only"
@@ -244,10 +411,14 @@ fn a_return_looks_at_the_worktree_where_it_was_claimed() {
     project.git("worktree add -q ../other -b other");
     let other = project.at("../other");
     other.ok(&format!("dispatch claim {id}"));
-    other.run(&format!("dispatch allows {id} --read src/b.ts")).exits(1);
+    other
+        .run(&format!("dispatch allows {id} --read src/b.ts"))
+        .exits(1);
     other.put("src/a.ts", "There.");
     assert_eq!(
-        project.put("src/lib/db.ts", "Here.").json(&format!("dispatch return {id} --files src/a.ts"))["changed"],
+        project
+            .put("src/lib/db.ts", "Here.")
+            .json(&format!("dispatch return {id} --files src/a.ts"))["changed"],
         json!(["src/a.ts"])
     );
 }
@@ -258,18 +429,30 @@ fn a_crashed_agent_holds_nobody_up() {
     let id = dispatch(&project, "--feature f --must-not-touch src/");
     project.ok(&format!("dispatch claim {id} --session-id gone"));
     project.ok("write --feature f --task Work");
-    project.ok("resume").prints(&format!("coder (claimed): Add uploads [{id}]"));
+    project
+        .ok("resume")
+        .prints(&format!("coder (claimed): Add uploads [{id}]"));
     project.ok(&format!("dispatch cancel {id}"));
     project.ok("resume").omits(&id);
-    project.run(&format!("dispatch allows {id} --write README.md")).exits(1).says("cancelled");
+    project
+        .run(&format!("dispatch allows {id} --write README.md"))
+        .exits(1)
+        .says("cancelled");
 }
 
 #[test]
 fn an_ignored_file_is_watched_and_a_violation_is_not_passed_on() {
     let project = code();
     project.put(".gitignore", ".env\n").put(".env", "A=1\n");
-    let again = format!("dispatch return {} --files src/a.ts", dispatch(&project, "--must-not-touch .env"));
-    project.put(".env", "A=2\n").run(&again).exits(1).says(".env");
+    let again = format!(
+        "dispatch return {} --files src/a.ts",
+        dispatch(&project, "--must-not-touch .env")
+    );
+    project
+        .put(".env", "A=2\n")
+        .run(&again)
+        .exits(1)
+        .says(".env");
     dispatch(&project, "--must-read .env");
     project.run(&again).exits(1);
 }

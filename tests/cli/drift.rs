@@ -5,14 +5,19 @@ use serde_json::{Value, json};
 use crate::support::Project;
 
 fn states(project: &Project) -> Value {
-    let files = project.json("resume")["drift"]["files"].as_array().unwrap().clone();
+    let files = project.json("resume")["drift"]["files"]
+        .as_array()
+        .unwrap()
+        .clone();
     Value::Object(
         files
             .iter()
             .map(|file| {
                 (
                     file["path"].as_str().unwrap().to_owned(),
-                    file["moved_to"].as_str().map_or(file["state"].clone(), Value::from),
+                    file["moved_to"]
+                        .as_str()
+                        .map_or(file["state"].clone(), Value::from),
                 )
             })
             .collect(),
@@ -31,21 +36,28 @@ fn hits(search: &Value) -> Vec<String> {
 #[test]
 fn the_brief_gives_the_age_the_commits_and_the_new_name() {
     let project = Project::with_git();
-    let code: String = (0..30).map(|line| format!("fn step_{line}() {{}}\n")).collect();
+    let code: String = (0..30)
+        .map(|line| format!("fn step_{line}() {{}}\n"))
+        .collect();
     project.put("src/queue.rs", &code).commit("Add the queue");
     project.ok("write --task T --key-files 'src/queue.rs — the queue' --symbols step_3");
     project.ok("drift").prints("still fits");
     (1..=5).for_each(|number| project.commit(&format!("Change {number}")));
     project.ok("drift").prints("5 commits");
     project.remove("src/queue.rs");
-    project.put("src/retry.rs", code + "// edited too\n").commit("Rename it");
+    project
+        .put("src/retry.rs", code + "// edited too\n")
+        .commit("Rename it");
     project
         .ok("resume")
         .prints("just now")
         .prints("6 commits since: Rename it; Change 5")
         .prints("src/queue.rs: moved to src/retry.rs")
         .prints("`step_3`: src/retry.rs:4");
-    assert_eq!(project.run("drift --json").exits(1).json()["commits_since"], 6);
+    assert_eq!(
+        project.run("drift --json").exits(1).json()["commits_since"],
+        6
+    );
     project.ok("resume --no-check").omits("retry.rs");
     assert_eq!(project.json("resume --no-check")["drift"], Value::Null);
 }
@@ -53,9 +65,18 @@ fn the_brief_gives_the_age_the_commits_and_the_new_name() {
 #[test]
 fn each_path_gets_its_state_however_it_was_written() {
     for project in [Project::with_git(), Project::new()] {
-        ["same.rs", "my notes.md", "win/a.rs", "gone.rs", "old.rs", "dir/a", "box/b", "g/one.ts"]
-            .iter()
-            .for_each(|path| _ = project.put(path, format!("{path}\n")));
+        [
+            "same.rs",
+            "my notes.md",
+            "win/a.rs",
+            "gone.rs",
+            "old.rs",
+            "dir/a",
+            "box/b",
+            "g/one.ts",
+        ]
+        .iter()
+        .for_each(|path| _ = project.put(path, format!("{path}\n")));
         project.ok(r"write --task T --key-files '`same.rs:10-20` - why' 'my notes.md — why' 'win\a.rs:7' gone.rs:3 old.rs 'g/*.ts' later.rs ../outside.rs
             https://example.invalid/a --key-dirs 'dir/ — all' box --artifacts 'the release notes' 'same.rs (new)'");
         project
@@ -100,7 +121,19 @@ fn hints_are_sought_near_first_and_never_in_ignored_files_views_or_outside() {
         .collect();
     assert_eq!(
         found,
-        ["z/key.rs:2", "y/dir.rs:1", "a.rs:1 a.rs:2 a.rs:3", "a.rs:5", "a.rs:5", "", "", "", "", "z/key.rs:2", ""]
+        [
+            "z/key.rs:2",
+            "y/dir.rs:1",
+            "a.rs:1 a.rs:2 a.rs:3",
+            "a.rs:5",
+            "a.rs:5",
+            "",
+            "",
+            "",
+            "",
+            "z/key.rs:2",
+            ""
+        ]
     );
     project.ok("resume").prints("`ignored`: no longer found");
 }
@@ -108,8 +141,13 @@ fn hints_are_sought_near_first_and_never_in_ignored_files_views_or_outside() {
 #[test]
 fn a_search_that_is_cut_short_says_so_and_calls_nothing_lost() {
     let project = Project::new();
-    project.put(".handoff/config.toml", "resume.check_millis = 0").ok("write --task T --grep absent");
-    project.ok("resume").prints("cut short").omits("no longer found");
+    project
+        .put(".handoff/config.toml", "resume.check_millis = 0")
+        .ok("write --task T --grep absent");
+    project
+        .ok("resume")
+        .prints("cut short")
+        .omits("no longer found");
     project.ok("drift");
 }
 
@@ -119,11 +157,18 @@ fn another_branch_and_a_rewritten_commit_are_named() {
     project.commit("Work");
     project.ok("write --task T");
     project.git("commit -q --amend --allow-empty -m Reworded");
-    project.run("drift").exits(1).prints("commit is gone").omits("branch is now");
+    project
+        .run("drift")
+        .exits(1)
+        .prints("commit is gone")
+        .omits("branch is now");
     project.git("reflog expire --expire=now --all");
     project.git("gc -q --prune=now");
     project.git("checkout -qb other");
-    project.ok("resume").prints("commit is gone").prints("The branch is now other");
+    project
+        .ok("resume")
+        .prints("commit is gone")
+        .prints("The branch is now other");
 }
 
 #[test]
@@ -133,8 +178,14 @@ fn a_clone_with_other_line_ends_has_not_drifted() {
     project.ok("write --task T --key-files src/a.rs --key-dirs src --grep 'two$'");
     project.git("clone -q -c core.autocrlf=true . ../clone");
     let clone = project.at("../clone");
-    clone.put(&project.log_file(), project.read(&project.log_file()).replace('\n', "\r\n"));
+    clone.put(
+        &project.log_file(),
+        project.read(&project.log_file()).replace('\n', "\r\n"),
+    );
     clone.ok("drift").quietly();
-    assert_eq!(states(&clone), json!({"src/a.rs": "unchanged", "src": "unchanged"}));
+    assert_eq!(
+        states(&clone),
+        json!({"src/a.rs": "unchanged", "src": "unchanged"})
+    );
     clone.ok("verify");
 }

@@ -11,14 +11,19 @@ static LIBRARY: LazyLock<String> = LazyLock::new(|| compiled("faults"));
 pub fn compiled(name: &str) -> String {
     let library = format!("{}/{name}.so", env!("CARGO_TARGET_TMPDIR"));
     let source = format!("{}/tests/cli/support/{name}.c", env!("CARGO_MANIFEST_DIR"));
-    let built =
-        Command::new("cc").args(["-Wall", "-Werror", "-shared", "-fPIC", "-o", &library, &source, "-ldl"]).status();
+    let built = Command::new("cc")
+        .args([
+            "-Wall", "-Werror", "-shared", "-fPIC", "-o", &library, &source, "-ldl",
+        ])
+        .status();
     assert!(built.unwrap().success());
     library
 }
 
 pub fn failing(project: &Project, fault: &str) -> Project {
-    project.with_env("LD_PRELOAD", &*LIBRARY).with_env("FAULT", fault)
+    project
+        .with_env("LD_PRELOAD", &*LIBRARY)
+        .with_env("FAULT", fault)
 }
 
 #[test]
@@ -26,7 +31,10 @@ fn without_locks_reads_work_and_a_write_says_why_not() {
     let project = Project::new();
     project.ok("write --task Earlier");
     let broken = failing(&project, "no-locks");
-    broken.run("write --task Later").exits(4).says("refuses to lock");
+    broken
+        .run("write --task Later")
+        .exits(4)
+        .says("refuses to lock");
     broken.ok("resume").prints("Earlier");
     broken.ok("verify").prints("1 intact event");
 }
@@ -35,7 +43,10 @@ fn without_locks_reads_work_and_a_write_says_why_not() {
 fn a_failed_sync_is_reported_and_not_retried() {
     let project = Project::new();
     project.ok("write --task Earlier");
-    failing(&project, "failed-sync").run("write --task Later").exits(4).says("sync it to disk");
+    failing(&project, "failed-sync")
+        .run("write --task Later")
+        .exits(4)
+        .says("sync it to disk");
     assert!(!project.read(VIEW).contains("Later"));
     project.ok("write --task After");
     assert_eq!(project.json("verify")["events"], 2);
@@ -49,8 +60,13 @@ fn a_read_only_store_is_read_whatever_state_it_is_in() {
     project.append(&project.log_file(), "{\"hash\":\"torn");
     project.append(VIEW, "\n## Typed\nby hand\n");
     let (frozen, before) = (failing(&project, "read-only"), project.files(""));
-    frozen.ok("resume").prints("by hand").says("not recorded yet");
-    ["log", "status", "verify", "replay", "feature list"].iter().for_each(|command| drop(frozen.ok(command)));
+    frozen
+        .ok("resume")
+        .prints("by hand")
+        .says("not recorded yet");
+    ["log", "status", "verify", "replay", "feature list"]
+        .iter()
+        .for_each(|command| drop(frozen.ok(command)));
     frozen.run("write --task T").exits(4).says("Read-only");
     assert_eq!(project.files(""), before);
 }

@@ -18,23 +18,43 @@ fn open(project: &Project) -> Vec<String> {
 #[test]
 fn features_close_and_reopen_by_name() {
     let project = Project::new();
-    ["a", "b", "c"].iter().for_each(|task| drop(project.ok(&format!("write --task {task}"))));
-    project.run("feature close a nowhere").exits(1).says("nowhere");
-    project.ok("feature close a b --dry-run").prints("a would be closed");
+    ["a", "b", "c"]
+        .iter()
+        .for_each(|task| drop(project.ok(&format!("write --task {task}"))));
+    project
+        .run("feature close a nowhere")
+        .exits(1)
+        .says("nowhere");
+    project
+        .ok("feature close a b --dry-run")
+        .prints("a would be closed");
     assert_eq!(open(&project), ["c", "b", "a"]);
     project.ok("feature abandon a b");
     project.ok("write --task c --status done");
     assert!(open(&project).is_empty());
     project.ok("feature reopen b");
     assert_eq!(open(&project), ["b"]);
-    project.ok("feature list --all").prints("abandoned").prints("closed");
+    project
+        .ok("feature list --all")
+        .prints("abandoned")
+        .prints("closed");
 }
 
 #[test]
 fn idle_features_are_put_away_together() {
     let (project, mut chain) = (Project::new(), Chain::new(1));
-    project.put(&chain.file(), chain.line("handoff.written", "old", json!({"task": "Old", "status": "blocked"})));
+    project.put(
+        &chain.file(),
+        chain.line(
+            "handoff.written",
+            "old",
+            json!({"task": "Old", "status": "blocked"}),
+        ),
+    );
     project.ok("write --task fresh");
-    project.ok("feature close --idle 30d").prints("old is now closed").omits("fresh");
+    project
+        .ok("feature close --idle 30d")
+        .prints("old is now closed")
+        .omits("fresh");
     assert_eq!(open(&project), ["fresh"]);
 }

@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 use crate::support::Project;
 
 fn published(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("ledger-format").join(path)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("ledger-format")
+        .join(path)
 }
 
 #[test]
@@ -25,11 +27,16 @@ fn the_published_schemas_are_those_of_the_code() {
             "{kind} differs; run with UPDATE_SCHEMAS=1"
         );
         assert!(
-            fs::read_to_string(published("README.md")).unwrap().contains(&format!("`{kind}`")),
+            fs::read_to_string(published("README.md"))
+                .unwrap()
+                .contains(&format!("`{kind}`")),
             "{kind} is not in the specification"
         );
     }
-    assert_eq!(fs::read_dir(published("schemas")).unwrap().count(), schemas.len());
+    assert_eq!(
+        fs::read_dir(published("schemas")).unwrap().count(),
+        schemas.len()
+    );
 }
 
 /// A ledger with an event of every type.
@@ -55,10 +62,13 @@ fn every_type() -> Project {
         "feature reopen p",
         "feature abandon p --reason Unwanted",
     ];
-    commands.iter().for_each(|command| drop(project.ok(command)));
-    project
-        .put("work/current.md", "Ours.")
-        .put(crate::workflow::WORKFLOW, "- {name: build, owner: b}\n- {name: a_gate, owner: a, output: a.json}");
+    commands
+        .iter()
+        .for_each(|command| drop(project.ok(command)));
+    project.put("work/current.md", "Ours.").put(
+        crate::workflow::WORKFLOW,
+        "- {name: build, owner: b}\n- {name: a_gate, owner: a, output: a.json}",
+    );
     for command in [
         "feature new t",
         "feature edit t --title T",
@@ -74,10 +84,14 @@ fn every_type() -> Project {
         ["start build", "finish build", "start a_gate"]
             .iter()
             .for_each(|step| drop(project.ok(&format!("stage {step}"))));
-        project.put("a.json", json!({"verdict": verdict}).to_string()).run("stage finish a_gate").exits(code);
+        project
+            .put("a.json", json!({"verdict": verdict}).to_string())
+            .run("stage finish a_gate")
+            .exits(code);
     }
     project.ok("feature close t --no-commit");
-    let [id, other] = [(); 2].map(|()| crate::dispatch::dispatch(&project, "--must-read README.md"));
+    let [id, other] =
+        [(); 2].map(|()| crate::dispatch::dispatch(&project, "--must-read README.md"));
     for step in [
         format!("claim {id}"),
         format!("amend {id} --skills s"),
@@ -87,21 +101,36 @@ fn every_type() -> Project {
     ] {
         project.ok(&format!("dispatch {step}"));
     }
-    project.ok(&format!("dispatch claim {} --session-id s1", crate::dispatch::dispatch(&project, "")));
+    project.ok(&format!(
+        "dispatch claim {} --session-id s1",
+        crate::dispatch::dispatch(&project, "")
+    ));
     for path in ["../outside", "inside"] {
-        crate::hooks::hook(&project, "PreToolUse", json!({"tool_name": "Write", "tool_input": {"file_path": path}}));
+        crate::hooks::hook(
+            &project,
+            "PreToolUse",
+            json!({"tool_name": "Write", "tool_input": {"file_path": path}}),
+        );
     }
     crate::hooks::hook(&project, "SessionEnd", json!({}));
-    project.ok(&format!("redact {} --reason Private", project.record("write --task Private")));
+    project.ok(&format!(
+        "redact {} --reason Private",
+        project.record("write --task Private")
+    ));
     project
 }
 
 #[test]
 fn what_is_written_fits_its_schema() {
-    let mut unseen: BTreeSet<_> = handoff_ledger::event_schemas().into_iter().map(|(kind, _)| kind).collect();
+    let mut unseen: BTreeSet<_> = handoff_ledger::event_schemas()
+        .into_iter()
+        .map(|(kind, _)| kind)
+        .collect();
     for mut event in every_type().events() {
         let kind = event["type"].as_str().unwrap().to_owned();
-        let schema = serde_json::from_slice(&fs::read(published(&format!("schemas/{kind}.json"))).unwrap()).unwrap();
+        let schema =
+            serde_json::from_slice(&fs::read(published(&format!("schemas/{kind}.json"))).unwrap())
+                .unwrap();
         jsonschema::validate(&schema, &event).unwrap();
         event["body"] = json!({});
         assert!(!jsonschema::is_valid(&schema, &event), "{kind}");
@@ -112,21 +141,38 @@ fn what_is_written_fits_its_schema() {
 
 #[test]
 fn every_vector_gets_its_stated_verdict() {
-    let expected: Value = serde_json::from_slice(&fs::read(published("vectors/expected.json")).unwrap()).unwrap();
-    let files: usize =
-        ["valid", "invalid"].iter().map(|dir| fs::read_dir(published("vectors").join(dir)).unwrap().count()).sum();
+    let expected: Value =
+        serde_json::from_slice(&fs::read(published("vectors/expected.json")).unwrap()).unwrap();
+    let files: usize = ["valid", "invalid"]
+        .iter()
+        .map(|dir| {
+            fs::read_dir(published("vectors").join(dir))
+                .unwrap()
+                .count()
+        })
+        .sum();
     assert_eq!(expected.as_object().unwrap().len(), files);
     for (name, verdict) in expected.as_object().unwrap() {
         let project = Project::new();
-        project.put(".handoff/log/0123456789abcdef.jsonl", fs::read(published("vectors").join(name)).unwrap());
-        let report = project.run("verify --json").exits(if name.starts_with("valid/") { 0 } else { 3 }).json();
+        project.put(
+            ".handoff/log/0123456789abcdef.jsonl",
+            fs::read(published("vectors").join(name)).unwrap(),
+        );
+        let report = project
+            .run("verify --json")
+            .exits(if name.starts_with("valid/") { 0 } else { 3 })
+            .json();
         match verdict.get("events") {
             Some(events) => {
-                assert_eq!((&report["events"], &project.json("replay")["events"]), (events, events), "{name}")
+                assert_eq!(
+                    (&report["events"], &project.json("replay")["events"]),
+                    (events, events),
+                    "{name}"
+                )
             }
-            None => ["kind", "line"]
-                .iter()
-                .for_each(|key| assert_eq!(report["problems"][0][key], verdict[key], "{name}: {report}")),
+            None => ["kind", "line"].iter().for_each(|key| {
+                assert_eq!(report["problems"][0][key], verdict[key], "{name}: {report}")
+            }),
         }
     }
 }

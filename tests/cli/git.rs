@@ -5,8 +5,15 @@ use crate::support::{Project, VIEW};
 #[test]
 fn cleaning_stashing_and_resetting_lose_nothing() {
     let project = Project::with_git();
-    for (round, command) in
-        ["clean -fdxq", "stash -uq", "reset -q --hard", "stash -aq", "clean -ffdxq"].into_iter().enumerate()
+    for (round, command) in [
+        "clean -fdxq",
+        "stash -uq",
+        "reset -q --hard",
+        "stash -aq",
+        "clean -ffdxq",
+    ]
+    .into_iter()
+    .enumerate()
     {
         project.ok(&format!("write --task T --notes round{round}"));
         project.git(command);
@@ -25,7 +32,13 @@ fn each_worktree_resumes_its_own_branch_and_outlives_its_removal() {
     let side = project.at("../side");
     project.ok("write --task 'On main'");
     side.ok("write --task 'On side'");
-    assert_eq!((&project.json("resume")["task"], &side.json("resume")["task"]), (&"On main".into(), &"On side".into()));
+    assert_eq!(
+        (
+            &project.json("resume")["task"],
+            &side.json("resume")["task"]
+        ),
+        (&"On main".into(), &"On side".into())
+    );
     assert!(project.read(VIEW).contains("On main") && side.read(VIEW).contains("On side"));
     project.git("worktree remove --force ../side");
     project.git("checkout -q side");
@@ -38,9 +51,13 @@ fn each_worktree_resumes_its_own_branch_and_outlives_its_removal() {
 fn the_worktrees_of_a_bare_repository_share_a_store() {
     let project = Project::with_git();
     project.git("clone -q --bare . ../bare.git");
-    ["one", "two"]
-        .iter()
-        .for_each(|name| drop(project.at("../bare.git").git(&format!("worktree add -q -b {name} ../{name}"))));
+    ["one", "two"].iter().for_each(|name| {
+        drop(
+            project
+                .at("../bare.git")
+                .git(&format!("worktree add -q -b {name} ../{name}")),
+        )
+    });
     project.at("../one").ok("write --task Shared");
     project.at("../two").ok("resume").prints("Shared");
 }
@@ -54,7 +71,10 @@ fn packed_references_and_a_detached_head_are_read() {
     project.ok("write --task Detached");
     let (events, head) = (project.events(), project.git("rev-parse HEAD"));
     assert!(events.iter().all(|event| event["commit"] == head.trim()));
-    assert_eq!((events[0]["branch"].as_str(), events[1]["branch"].as_str()), (Some("main"), None));
+    assert_eq!(
+        (events[0]["branch"].as_str(), events[1]["branch"].as_str()),
+        (Some("main"), None)
+    );
 }
 
 #[test]
@@ -77,9 +97,18 @@ fn a_fresh_clone_resumes_from_the_committed_view_whatever_its_line_ends() {
     let clone = project.at("../clone");
     assert!(clone.read(VIEW).contains("\r\n"));
     let (ours, theirs) = (project.json("resume"), clone.json("resume"));
-    ["task", "timestamp", "next_steps", "decisions", "search_hints", "feature"]
-        .iter()
-        .for_each(|key| assert_eq!(ours[key], theirs[key]));
-    clone.ok("write --feature feature/webhooks --update --also-progress-log").quietly();
+    [
+        "task",
+        "timestamp",
+        "next_steps",
+        "decisions",
+        "search_hints",
+        "feature",
+    ]
+    .iter()
+    .for_each(|key| assert_eq!(ours[key], theirs[key]));
+    clone
+        .ok("write --feature feature/webhooks --update --also-progress-log")
+        .quietly();
     assert_eq!(clone.displaced(), "");
 }

@@ -10,8 +10,13 @@ use crate::support::{Project, VIEW};
 
 fn with_rows(count: usize) -> Project {
     let (project, mut chain) = (Project::new(), Chain::new(1));
-    let rows =
-        (0..count).map(|step| chain.line("progress.logged", "f", json!({"step": step.to_string(), "status": "done"})));
+    let rows = (0..count).map(|step| {
+        chain.line(
+            "progress.logged",
+            "f",
+            json!({"step": step.to_string(), "status": "done"}),
+        )
+    });
     project.put(&Chain::new(1).file(), rows.collect::<String>());
     project
 }
@@ -22,7 +27,14 @@ fn the_log_is_newest_first_and_filters() {
     project.ok("write --task First --actor ana --session-id s1");
     project.ok("write --task Second --actor bo");
     project.ok("feature close second");
-    let count = |filter: &str| project.with_env("HANDOFF_ACTOR", "me").ok(&format!("log {filter}")).out.lines().count();
+    let count = |filter: &str| {
+        project
+            .with_env("HANDOFF_ACTOR", "me")
+            .ok(&format!("log {filter}"))
+            .out
+            .lines()
+            .count()
+    };
     let filters = [
         "",
         "-n 2",
@@ -42,15 +54,34 @@ fn the_log_is_newest_first_and_filters() {
 fn the_json_log_is_every_stored_line() {
     let project = with_rows(700);
     let stored = project.read(&project.log_file());
-    assert!(project.ok("log --json").out.lines().eq(stored.lines().rev()));
-    assert_eq!(project.ok("log").says("-n shows more").out.lines().count(), 20);
+    assert!(
+        project
+            .ok("log --json")
+            .out
+            .lines()
+            .eq(stored.lines().rev())
+    );
+    assert_eq!(
+        project.ok("log").says("-n shows more").out.lines().count(),
+        20
+    );
 }
 
 #[test]
 fn a_closed_pipe_ends_quietly() {
     let project = with_rows(700);
-    let mut child = project.command("log --json").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    child.stdout.take().unwrap().read_exact(&mut [0; 1]).unwrap();
+    let mut child = project
+        .command("log --json")
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child
+        .stdout
+        .take()
+        .unwrap()
+        .read_exact(&mut [0; 1])
+        .unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
 }
@@ -70,7 +101,9 @@ fn the_past_can_be_read_and_rendered_but_not_changed() {
     project.run("resume --at 2020-01-01").exits(1);
     project.run("resume --at soon").exits(2).says("neither");
     project.run(&format!("write --task T {at}")).exits(2);
-    project.ok(&format!("show {}", &first[..6])).prints("\"notes\": \"early\"");
+    project
+        .ok(&format!("show {}", &first[..6]))
+        .prints("\"notes\": \"early\"");
 }
 
 #[test]
@@ -86,7 +119,11 @@ fn the_same_events_give_the_same_state_in_whatever_order_they_arrive() {
         for index in order {
             project.put(&files[index].0, &files[index].1).ok("render");
         }
-        (project.ok("replay").out, project.json("resume")["decisions"].clone(), project.read(VIEW))
+        (
+            project.ok("replay").out,
+            project.json("resume")["decisions"].clone(),
+            project.read(VIEW),
+        )
     });
     assert_eq!(answers[0], answers[1]);
     assert_eq!(answers[0].1.as_array().unwrap().len(), 6);
@@ -96,7 +133,14 @@ fn the_same_events_give_the_same_state_in_whatever_order_they_arrive() {
 fn a_new_handoff_comes_after_one_from_a_clock_that_runs_ahead() {
     let (project, mut chain) = (Project::new(), Chain::new(1));
     chain.clock = 4_000_000_000_000_000;
-    project.put(&chain.file(), chain.line("handoff.written", "f", json!({"task": "Future", "status": "blocked"})));
+    project.put(
+        &chain.file(),
+        chain.line(
+            "handoff.written",
+            "f",
+            json!({"task": "Future", "status": "blocked"}),
+        ),
+    );
     project.ok("write --feature f --task Present");
     assert_eq!(project.json("resume")["task"], "Present");
 }

@@ -14,7 +14,9 @@ fn shop() -> Project {
         ("StoryMapper", "map", r#"{"s":2}"#),
         ("TaskManager", "task", "{}"),
     ] {
-        project.put(path, "some words\n").ok(&format!("index add-output shop {agent} {path} '{metadata}'"));
+        project.put(path, "some words\n").ok(&format!(
+            "index add-output shop {agent} {path} '{metadata}'"
+        ));
     }
     project
 }
@@ -34,9 +36,15 @@ fn each_kind_of_agent_gets_its_part() {
         "Stranger": [all, [], [], {}],
     });
     for (agent, parts) in expected.as_object().unwrap() {
-        let context = project.ok(&format!("index get-context shop {agent}")).quietly().json();
+        let context = project
+            .ok(&format!("index get-context shop {agent}"))
+            .quietly()
+            .json();
         assert_eq!(
-            &json!(["contextFiles", "referenceFiles", "agentOutputs", "metadata"].map(|key| &context[key])),
+            &json!(
+                ["contextFiles", "referenceFiles", "agentOutputs", "metadata"]
+                    .map(|key| &context[key])
+            ),
             parts,
             "{agent}"
         );
@@ -47,10 +55,16 @@ fn each_kind_of_agent_gets_its_part() {
 fn a_project_adds_and_replaces_roles() {
     let project = shop();
     project.put(".handoff/config.toml", "language = 'ru'\n[roles.CoderAgent]\ncontext = ['g/a*.md']\noutputs = ['StoryMapper', 'TaskManager']\ntoken_budget = 1\n");
-    let context = project.ok("index get-context shop CoderAgent").says("budget of 1").json();
+    let context = project
+        .ok("index get-context shop CoderAgent")
+        .says("budget of 1")
+        .json();
     assert_eq!(
         (&context["contextFiles"], &context["agentOutputs"]),
-        (&json!(["g/architecture.md", "g/api.md", "g/adr.md"]), &json!(["map", "task"]))
+        (
+            &json!(["g/architecture.md", "g/api.md", "g/adr.md"]),
+            &json!(["map", "task"])
+        )
     );
     project
         .ok("index get-context shop StoryMapper --prompt --task 'Map it'")
@@ -60,16 +74,26 @@ fn a_project_adds_and_replaces_roles() {
         .prints("Russian");
     let explained = project.json("index get-context shop StoryMapper --explain");
     assert_eq!(
-        (&explained["saved_percent"], &explained["files"][2]["reason"]),
+        (
+            &explained["saved_percent"],
+            &explained["files"][2]["reason"]
+        ),
         (&json!(66), &json!("the path matches `story`"))
     );
-    project.put(".handoff/config.toml", "[roles.X]\ncontext = 3\n").run("index list").exits(1).says("line 2");
+    project
+        .put(".handoff/config.toml", "[roles.X]\ncontext = 3\n")
+        .run("index list")
+        .exits(1)
+        .says("line 2");
 }
 
 #[test]
 fn an_output_that_changed_or_went_is_named() {
     let project = shop();
-    project.put("arch", "some words\r\n").put("map", "other words").remove("task");
+    project
+        .put("arch", "some words\r\n")
+        .put("map", "other words")
+        .remove("task");
     project
         .ok("index get-context shop TaskManager")
         .says("map has changed")
@@ -78,7 +102,10 @@ fn an_output_that_changed_or_went_is_named() {
     project.ok("index add-output shop StoryMapper map");
     project.ok("index remove shop ./task");
     assert_eq!(
-        project.ok("index get-context shop TaskManager").quietly().json()["agentOutputs"],
+        project
+            .ok("index get-context shop TaskManager")
+            .quietly()
+            .json()["agentOutputs"],
         json!(["arch", "map"])
     );
 }
@@ -90,40 +117,77 @@ fn metadata_is_a_small_object_that_keeps_its_order_and_digits() {
     project.ok("index add-output shop X p '{\"a\": {\"new\": 2}}'");
     let compact: String = project.read(INDEX).split_whitespace().collect();
     assert!(
-        compact.contains(r#""outputs":["p"],"metadata":{"z":12345678901234567890123,"a":{"new":2},"f":1.10}"#),
+        compact.contains(
+            r#""outputs":["p"],"metadata":{"z":12345678901234567890123,"a":{"new":2},"f":1.10}"#
+        ),
         "{compact}"
     );
-    let of_size = |bytes| format!("index add-output shop X p '{{\"k\":\"{}\"}}'", "x".repeat(bytes));
+    let of_size = |bytes| {
+        format!(
+            "index add-output shop X p '{{\"k\":\"{}\"}}'",
+            "x".repeat(bytes)
+        )
+    };
     project.ok(&of_size(3000)).says("2 KiB");
-    project.run(&of_size(17_000)).exits(1).says("16 KiB").says("path instead");
-    ["[1]", "3", "{\"a\": 1 2}", "{a}"]
-        .iter()
-        .for_each(|bad| drop(project.run(&format!("index add-output shop X p '{bad}'")).exits(1).says("path instead")));
+    project
+        .run(&of_size(17_000))
+        .exits(1)
+        .says("16 KiB")
+        .says("path instead");
+    ["[1]", "3", "{\"a\": 1 2}", "{a}"].iter().for_each(|bad| {
+        drop(
+            project
+                .run(&format!("index add-output shop X p '{bad}'"))
+                .exits(1)
+                .says("path instead"),
+        )
+    });
 }
 
 #[test]
 fn an_index_is_made_once_and_must_exist() {
     let project = shop();
     project.run("index create shop").exits(1).says("already");
-    ["show x", "add-output x A p", "get-context x A", "add-files x --context-files p", "remove x p"].iter().for_each(
-        |command| {
-            project.run(&format!("index {command}")).exits(1).says("handoff index create x");
-        },
-    );
+    [
+        "show x",
+        "add-output x A p",
+        "get-context x A",
+        "add-files x --context-files p",
+        "remove x p",
+    ]
+    .iter()
+    .for_each(|command| {
+        project
+            .run(&format!("index {command}"))
+            .exits(1)
+            .says("handoff index create x");
+    });
     project.run("index remove shop absent").exits(1);
 }
 
 #[test]
 fn the_view_is_what_show_prints_at_any_time() {
     let project = shop();
-    let (view, hash) = (project.read(INDEX), project.json("status")["last_event"].clone());
+    let (view, hash) = (
+        project.read(INDEX),
+        project.json("status")["last_event"].clone(),
+    );
     assert_eq!(project.ok("index show shop").out, format!("{view}\n"));
     project.ok("index add-files shop --context-files g/new.md g/api.md");
-    assert_eq!(project.ok(&format!("index show shop --at {hash}")).out.trim(), view);
+    assert_eq!(
+        project
+            .ok(&format!("index show shop --at {hash}"))
+            .out
+            .trim(),
+        view
+    );
     project.ok(&format!("replay --at {hash} --out then"));
     assert_eq!(project.read(&format!("then/{INDEX}")), view);
     project.assert_views_come_back(&[INDEX]);
-    project.put(INDEX, "{\"mine\": true}").ok("index add-output shop X p").says("displaced");
+    project
+        .put(INDEX, "{\"mine\": true}")
+        .ok("index add-output shop X p")
+        .says("displaced");
     assert!(project.displaced().contains("mine"));
 }
 
@@ -140,17 +204,38 @@ fn a_view_that_is_only_behind_is_not_taken_for_anothers() {
 #[test]
 fn any_name_gets_a_file_of_its_own() {
     let project = Project::new();
-    let names = ["Auth", "auth", "a/b", "a-b", "../up", "CON", "Счёт", &"я".repeat(100), "trailing."];
-    names.iter().for_each(|name| drop(project.ok(&format!("index create '{name}'")).quietly()));
-    let files: std::collections::BTreeSet<_> = project.views().into_keys().map(|path| path.to_lowercase()).collect();
+    let names = [
+        "Auth",
+        "auth",
+        "a/b",
+        "a-b",
+        "../up",
+        "CON",
+        "Счёт",
+        &"я".repeat(100),
+        "trailing.",
+    ];
+    names
+        .iter()
+        .for_each(|name| drop(project.ok(&format!("index create '{name}'")).quietly()));
+    let files: std::collections::BTreeSet<_> = project
+        .views()
+        .into_keys()
+        .map(|path| path.to_lowercase())
+        .collect();
     assert_eq!(
-        files.iter().filter(|path| path.matches('/').count() == 2 && !path.ends_with("/con.json")).count(),
+        files
+            .iter()
+            .filter(|path| path.matches('/').count() == 2 && !path.ends_with("/con.json"))
+            .count(),
         names.len(),
         "{files:?}"
     );
-    assert!(
-        ["Auth", "a-b", "Счёт"].iter().all(|name| project.path(&format!(".tmp/context-index/{name}.json")).exists())
-    );
+    assert!(["Auth", "a-b", "Счёт"].iter().all(|name| {
+        project
+            .path(&format!(".tmp/context-index/{name}.json"))
+            .exists()
+    }));
 }
 
 #[test]
@@ -161,7 +246,14 @@ fn sixteen_agents_at_once_lose_no_output() {
         for agent in 0..16 {
             scope.spawn(move || {
                 (0..20).for_each(|round| {
-                    drop(project.ok(&format!("index add-output shop A{} out/{agent}-{round}", agent % 4)).quietly())
+                    drop(
+                        project
+                            .ok(&format!(
+                                "index add-output shop A{} out/{agent}-{round}",
+                                agent % 4
+                            ))
+                            .quietly(),
+                    )
                 })
             });
         }

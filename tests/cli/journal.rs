@@ -28,8 +28,10 @@ pub fn full() -> (Project, String, String) {
 fn the_view_has_every_section_and_forgets_nothing() {
     let (project, view, id) = full();
     let journal = project.json(&format!("journal load {id}"));
-    let (created, decided) =
-        (journal["created"].as_str().unwrap(), journal["decisions"][0]["timestamp"].as_str().unwrap());
+    let (created, decided) = (
+        journal["created"].as_str().unwrap(),
+        journal["decisions"][0]["timestamp"].as_str().unwrap(),
+    );
     let expected = format!(
         "# Task Context: shop\n\nSession ID: {id}\nCreated: {created}\nStatus: completed\n\n## Current Request\nSell things\n\n\
         ## Context Files to Load\n- g.md\n\n## Reference Files\n- old.rs\n\n\
@@ -40,21 +42,32 @@ fn the_view_has_every_section_and_forgets_nothing() {
         ## Key Decisions\n- [{decided}] Use cents\n  Rationale: Floats drift\n\n## Files Created\n- cart.rs\n\n## Exit Criteria\n- [x] It sells\n"
     );
     assert_eq!(project.read(&view), expected);
-    project
-        .ok("journal summary shop")
-        .prints("  Completed Stages: 1\n  Decisions Made: 1\n  Files Created: 1\n  Exit Criteria: 1/1\n");
+    project.ok("journal summary shop").prints(
+        "  Completed Stages: 1\n  Decisions Made: 1\n  Files Created: 1\n  Exit Criteria: 1/1\n",
+    );
     project.assert_views_come_back(&[&view]);
     let first = &project.events()[0]["hash"];
-    assert_eq!(project.json(&format!("journal load shop --at {first}"))["files"], json!([]));
+    assert_eq!(
+        project.json(&format!("journal load shop --at {first}"))["files"],
+        json!([])
+    );
 }
 
 #[test]
 fn a_journal_and_a_handoff_share_their_decisions() {
     let (project, view, _) = full();
-    project.ok("write --feature shop --task Shop --decisions 'No coupons'").quietly();
+    project
+        .ok("write --feature shop --task Shop --decisions 'No coupons'")
+        .quietly();
     project.ok("journal decide shop 'Ship Monday'").quietly();
-    assert_eq!(project.json("resume")["decisions"], json!(["Use cents — Floats drift", "No coupons", "Ship Monday"]));
-    project.ok(&format!("forget {}", project.json("journal load shop")["decisions"][0]["id"]));
+    assert_eq!(
+        project.json("resume")["decisions"],
+        json!(["Use cents — Floats drift", "No coupons", "Ship Monday"])
+    );
+    project.ok(&format!(
+        "forget {}",
+        project.json("journal load shop")["decisions"][0]["id"]
+    ));
     assert!(
         [&view, VIEW]
             .map(|file| project.read(file))
@@ -67,8 +80,17 @@ fn a_journal_and_a_handoff_share_their_decisions() {
 #[test]
 fn bad_input_is_named() {
     let (project, ..) = full();
-    project.run("journal load absent").exits(1).says("journal list");
-    project.run(r#"journal update shop '{"storys": []}'"#).exits(1).says("storys");
+    project
+        .run("journal load absent")
+        .exits(1)
+        .says("journal list");
+    project
+        .run(r#"journal update shop '{"storys": []}'"#)
+        .exits(1)
+        .says("storys");
     project.run("journal update shop").exits(2);
-    project.run("journal create shop ''").exits(1).says("request is empty");
+    project
+        .run("journal create shop ''")
+        .exits(1)
+        .says("request is empty");
 }

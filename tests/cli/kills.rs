@@ -16,10 +16,20 @@ fn writer(project: &Project, number: usize) -> Vec<String> {
     let mut span = Duration::from_millis(20);
     for attempt in 0.. {
         let task = format!("T{number}-{attempt}");
-        let mut command = project.command(&format!("write --feature f{} --task {task}", attempt % 3));
-        let (mut child, started) =
-            (command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap(), Instant::now());
-        std::thread::sleep(span.mul_f64(dice.below(1000) as f64 / 1000.0).saturating_sub(started.elapsed()));
+        let mut command =
+            project.command(&format!("write --feature f{} --task {task}", attempt % 3));
+        let (mut child, started) = (
+            command
+                .stdout(Stdio::null())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap(),
+            Instant::now(),
+        );
+        std::thread::sleep(
+            span.mul_f64(dice.below(1000) as f64 / 1000.0)
+                .saturating_sub(started.elapsed()),
+        );
         child.kill().unwrap();
         let output = child.wait_with_output().unwrap();
         match output.status.code() {
@@ -41,13 +51,21 @@ fn writer(project: &Project, number: usize) -> Vec<String> {
 fn a_thousand_kills_lose_no_acknowledged_event() {
     let project = &Project::with_git();
     let acknowledged: Vec<_> = std::thread::scope(|scope| {
-        let writers: Vec<_> = (0..WRITERS).map(|number| scope.spawn(move || writer(project, number))).collect();
-        writers.into_iter().flat_map(|writer| writer.join().unwrap()).collect()
+        let writers: Vec<_> = (0..WRITERS)
+            .map(|number| scope.spawn(move || writer(project, number)))
+            .collect();
+        writers
+            .into_iter()
+            .flat_map(|writer| writer.join().unwrap())
+            .collect()
     });
     project.ok("write --feature f0 --task Last");
     project.ok("verify");
     let events = project.events();
-    let tasks: HashSet<_> = events.iter().map(|event| event["body"]["task"].as_str().unwrap()).collect();
+    let tasks: HashSet<_> = events
+        .iter()
+        .map(|event| event["body"]["task"].as_str().unwrap())
+        .collect();
     assert_eq!(tasks.len(), events.len(), "an event is there twice");
     assert!(acknowledged.len() > 20 && acknowledged.iter().all(|task| tasks.contains(&**task)));
     project.assert_views_come_back(&[VIEW]);

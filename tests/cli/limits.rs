@@ -10,20 +10,34 @@ const MIB: usize = 1 << 20;
 /// Work that grew with the square of these inputs would run into a cap.
 fn capped(project: &Project, arguments: &str, stdin: impl AsRef<[u8]>) -> Run {
     let script = format!("ulimit -d 400000; ulimit -t 30; exec \"$0\" {arguments}");
-    Run::of(project.program("sh").args(["-c", &script, env!("CARGO_BIN_EXE_handoff")]), stdin.as_ref())
+    Run::of(
+        project
+            .program("sh")
+            .args(["-c", &script, env!("CARGO_BIN_EXE_handoff")]),
+        stdin.as_ref(),
+    )
 }
 
 /// A file of a gibibyte that takes no room.
 fn endless(project: &Project, path: &str) {
     project.put(path, "");
-    std::fs::File::options().write(true).open(project.path(path)).unwrap().set_len(1 << 30).unwrap();
+    std::fs::File::options()
+        .write(true)
+        .open(project.path(path))
+        .unwrap()
+        .set_len(1 << 30)
+        .unwrap();
 }
 
 #[test]
 fn a_document_over_the_limit_is_refused_unread() {
     let project = Project::new();
     endless(&project, "huge.md");
-    for command in ["write --from huge.md", "write --from /dev/zero", "role write r --feature f --from huge.md"] {
+    for command in [
+        "write --from huge.md",
+        "write --from /dev/zero",
+        "role write r --feature f --from huge.md",
+    ] {
         capped(&project, command, "").exits(1).says("1 MiB");
     }
     endless(&project, WORKFLOW);
@@ -32,31 +46,70 @@ fn a_document_over_the_limit_is_refused_unread() {
 
 #[test]
 fn documents_of_any_shape_are_taken_just_below_the_limit() {
-    for unit in ["- step\n", "## Part\nx\n", "word ", "`a", "[", "*a ", "> ", "| a | b |\n", "<a ", "\\"] {
-        let text = format!("## Task\nLarge\n## Next steps\n{}", unit.repeat(MIB / 5 / unit.len()));
+    for unit in [
+        "- step\n",
+        "## Part\nx\n",
+        "word ",
+        "`a",
+        "[",
+        "*a ",
+        "> ",
+        "| a | b |\n",
+        "<a ",
+        "\\",
+    ] {
+        let text = format!(
+            "## Task\nLarge\n## Next steps\n{}",
+            unit.repeat(MIB / 5 / unit.len())
+        );
         let run = capped(&Project::new(), "write --from -", text);
-        assert!(run.code == 0 || run.code == 1 && run.err.contains("limit"), "{unit}: {} {}", run.code, run.err);
+        assert!(
+            run.code == 0 || run.code == 1 && run.err.contains("limit"),
+            "{unit}: {} {}",
+            run.code,
+            run.err
+        );
     }
     let project = Project::new();
-    capped(&project, "write --from -", json!({"task": "T", "notes": "word ".repeat(MIB / 5 - 200)}).to_string())
-        .exits(0);
+    capped(
+        &project,
+        "write --from -",
+        json!({"task": "T", "notes": "word ".repeat(MIB / 5 - 200)}).to_string(),
+    )
+    .exits(0);
     assert!(capped(&project, "resume", "").exits(0).out.len() <= 9000);
 }
 
 #[test]
 fn names_metadata_and_nesting_are_refused_just_over_their_limits() {
     let project = Project::new();
-    let write = |bytes| capped(&project, &format!("write --task T --feature {}", "n".repeat(bytes)), "");
+    let write = |bytes| {
+        capped(
+            &project,
+            &format!("write --task T --feature {}", "n".repeat(bytes)),
+            "",
+        )
+    };
     write(200).exits(0);
     write(201).exits(1).says("200 bytes");
     project.ok("index create f");
-    let add = |metadata: String| capped(&project, &format!("index add-output f a out.md '{metadata}'"), "");
+    let add = |metadata: String| {
+        capped(
+            &project,
+            &format!("index add-output f a out.md '{metadata}'"),
+            "",
+        )
+    };
     add(json!({"k": "v".repeat((16 << 10) - 8)}).to_string()).exits(0);
-    add(json!({"k": "v".repeat((16 << 10) - 7)}).to_string()).exits(1).says("16 KiB");
+    add(json!({"k": "v".repeat((16 << 10) - 7)}).to_string())
+        .exits(1)
+        .says("16 KiB");
     let nested = |depth| format!("{}1{}", r#"{"k":"#.repeat(depth), "}".repeat(depth));
     add(nested(64)).exits(0);
     add(nested(65)).exits(1).says("64 levels");
-    capped(&project, "write --from -", nested(100_000)).exits(1).says("64 levels");
+    capped(&project, "write --from -", nested(100_000))
+        .exits(1)
+        .says("64 levels");
 }
 
 #[test]
@@ -66,7 +119,12 @@ fn an_endless_line_chunk_or_payload_is_never_held() {
     capped(&project, "hook claude < /dev/zero", "").exits(0);
     project.run("doctor").prints("64 MiB");
     project.ok("sync --dir ../drive");
-    let chunk = project.at("..").files("drive").into_keys().find(|name| name.ends_with(".jsonl")).unwrap();
+    let chunk = project
+        .at("..")
+        .files("drive")
+        .into_keys()
+        .find(|name| name.ends_with(".jsonl"))
+        .unwrap();
     endless(&project.at(".."), &chunk);
     capped(&project.at("../peer"), "sync --dir ../drive", "").says("32 MiB");
     project.append(&project.log_file(), &("x".repeat(17 * MIB) + "\n"));
@@ -76,10 +134,20 @@ fn an_endless_line_chunk_or_payload_is_never_held() {
 
 #[test]
 fn yaml_aliases_do_not_multiply() {
-    let levels = (1..30).map(|level| format!("k{level}: &k{level} [{}]\n", format!("*k{},", level - 1).repeat(9)));
+    let levels = (1..30).map(|level| {
+        format!(
+            "k{level}: &k{level} [{}]\n",
+            format!("*k{},", level - 1).repeat(9)
+        )
+    });
     let bomb = format!("k0: &k0 [x]\n{}", levels.collect::<String>());
     let project = Project::new();
-    capped(&project, "write --from -", format!("---\n{bomb}---\n## Task\nT\n## Next steps\n- A")).exits(0);
+    capped(
+        &project,
+        "write --from -",
+        format!("---\n{bomb}---\n## Task\nT\n## Next steps\n- A"),
+    )
+    .exits(0);
     project.put(WORKFLOW, format!("{bomb}stages: *k29\n"));
     capped(&project, "workflow check", "").exits(1);
 }

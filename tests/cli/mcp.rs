@@ -10,12 +10,31 @@ use crate::support::Project;
 #[test]
 fn the_tool_list_is_small_and_calls_see_other_writers() {
     let project = Project::new();
-    let mut server = project.command("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut input, mut lines) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
+    let mut server = project
+        .command("mcp")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut input, mut lines) = (
+        server.stdin.take().unwrap(),
+        BufReader::new(server.stdout.take().unwrap()).lines(),
+    );
     let mut ask = |method: &str, params: Value| {
-        writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})).unwrap();
-        (method == "initialize")
-            .then(|| writeln!(input, "{}", json!({"jsonrpc": "2.0", "method": "notifications/initialized"})).unwrap());
+        writeln!(
+            input,
+            "{}",
+            json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+        )
+        .unwrap();
+        (method == "initialize").then(|| {
+            writeln!(
+                input,
+                "{}",
+                json!({"jsonrpc": "2.0", "method": "notifications/initialized"})
+            )
+            .unwrap()
+        });
         serde_json::from_str::<Value>(&lines.next().unwrap().unwrap()).unwrap()["result"].take()
     };
     ask(
@@ -31,7 +50,10 @@ fn the_tool_list_is_small_and_calls_see_other_writers() {
     );
 
     let mut call = |name: &str, arguments: Value| {
-        ask("tools/call", json!({"name": name, "arguments": arguments, "_meta": {"sessionId": "s1"}}))
+        ask(
+            "tools/call",
+            json!({"name": name, "arguments": arguments, "_meta": {"sessionId": "s1"}}),
+        )
     };
     let refusal = call("write", json!({"task": "Mine", "nextSteps": ["Lost"]}));
     assert!(refusal["isError"] == true && refusal.to_string().contains("next_steps"));

@@ -23,8 +23,15 @@ fn a_memory_is_found_in_any_script_and_from_any_feature() {
         ("배포는 화요일에만 한다", "배포"),
         ("Le café est éteint", "CAFE"),
     ];
-    cases.iter().for_each(|(text, _)| drop(project.ok(&format!("remember '{text}' --feature one"))));
-    cases.iter().for_each(|(text, query)| assert_eq!(recalled(&project, &format!("{query} --feature other")), [*text]));
+    cases
+        .iter()
+        .for_each(|(text, _)| drop(project.ok(&format!("remember '{text}' --feature one"))));
+    cases.iter().for_each(|(text, query)| {
+        assert_eq!(
+            recalled(&project, &format!("{query} --feature other")),
+            [*text]
+        )
+    });
     project.ok("write --feature one --task T");
     project.ok("resume").omits("migration");
 }
@@ -34,12 +41,19 @@ fn hits_are_ranked_few_and_short() {
     let project = Project::new();
     (0..8).for_each(|number| drop(project.ok(&format!("remember 'Staging note {number}'"))));
     project.ok("remember 'Staging rejects TLS' --kind environment --tag Network");
-    project.ok(&format!("remember '{0} the needle {0}'", "hay ".repeat(500)));
+    project.ok(&format!(
+        "remember '{0} the needle {0}'",
+        "hay ".repeat(500)
+    ));
     let hits = recalled(&project, "staging tls");
     assert_eq!((hits.len(), hits[0].as_str()), (5, "Staging rejects TLS"));
-    ["staging --kind environment", "staging --tag network", "network"]
-        .iter()
-        .for_each(|query| assert_eq!(recalled(&project, query).len(), 1));
+    [
+        "staging --kind environment",
+        "staging --tag network",
+        "network",
+    ]
+    .iter()
+    .for_each(|query| assert_eq!(recalled(&project, query).len(), 1));
     assert!(project.ok("recall needle").prints("the needle").out.len() < 450);
 }
 
@@ -47,9 +61,16 @@ fn hits_are_ranked_few_and_short() {
 fn punctuation_in_a_query_is_plain_text() {
     let project = Project::new();
     project.ok("remember 'Use foo::bar(), NOT baz'");
-    ["'foo::bar('", "'\"foo'", "'NOT baz*'", "'a:foo OR'", "'-foo ^'", "NOT"]
-        .iter()
-        .for_each(|query| assert_eq!(recalled(&project, query).len(), 1, "{query}"));
+    [
+        "'foo::bar('",
+        "'\"foo'",
+        "'NOT baz*'",
+        "'a:foo OR'",
+        "'-foo ^'",
+        "NOT",
+    ]
+    .iter()
+    .for_each(|query| assert_eq!(recalled(&project, query).len(), 1, "{query}"));
     project.ok("recall '\"*('").prints("Nothing");
 }
 
@@ -63,5 +84,8 @@ fn a_forgotten_memory_is_gone_whatever_the_cache_holds() {
     assert_eq!(recalled(&project, "port"), ["Port 81 is free"]);
     project.put(".handoff/cache/memories.sqlite", "damage");
     assert_eq!(recalled(&project, "port"), ["Port 81 is free"]);
-    assert_eq!(recalled(&project, &format!("port --at {}", first["hash"])), ["Port 80 is taken"]);
+    assert_eq!(
+        recalled(&project, &format!("port --at {}", first["hash"])),
+        ["Port 80 is taken"]
+    );
 }

@@ -8,12 +8,17 @@ use crate::support::{Project, TABLE};
 fn rows_are_appended_listed_and_counted_by_their_latest_status() {
     let project = Project::new();
     project.ok("progress append --plan-id p --step one --status started --agent coder");
-    project.ok("progress append --plan-id p --step one --status done --agent coder --message 'a | b\nc'");
-    project.ok("progress append --plan-id q --step two --status skipped --agent x --timestamp 2026-01-02T03:04:05Z");
-    assert!(
-        project.read(TABLE).ends_with("| a \\| b&#10;c |\n| 2026-01-02T03:04:05Z | q | two | ⏭️  skipped | x | — |\n")
+    project.ok(
+        "progress append --plan-id p --step one --status done --agent coder --message 'a | b\nc'",
     );
-    assert_eq!(project.json("progress list --plan-id p")[1]["message"], "a | b\nc");
+    project.ok("progress append --plan-id q --step two --status skipped --agent x --timestamp 2026-01-02T03:04:05Z");
+    assert!(project.read(TABLE).ends_with(
+        "| a \\| b&#10;c |\n| 2026-01-02T03:04:05Z | q | two | ⏭️  skipped | x | — |\n"
+    ));
+    assert_eq!(
+        project.json("progress list --plan-id p")[1]["message"],
+        "a | b\nc"
+    );
     assert_eq!(
         project.json("progress summary")[0],
         json!({"plan_id": "p", "total": 1, "done": 1, "failed": 0, "skipped": 0, "started": 0})
@@ -29,5 +34,11 @@ fn identical_rows_stay_apart_and_are_not_read_back_as_new() {
     project.ok(row);
     project.remove(".handoff/cache");
     project.ok(row).quietly();
-    assert_eq!((project.events().len(), project.read(TABLE).matches("| p |").count()), (3, 3));
+    assert_eq!(
+        (
+            project.events().len(),
+            project.read(TABLE).matches("| p |").count()
+        ),
+        (3, 3)
+    );
 }

@@ -30,17 +30,33 @@ fn steps_accumulate_and_the_file_has_every_section() {
     project.ok("role write analyst --status completed --completed-steps One Two --assumptions");
     let expected = "# Analyst Context\n\n## Status\ncompleted\n\n## Completed Steps\n- One\n- Two\n\n## Findings\n- Cents\n\n\
         ## Assumptions\n*(none)*\n\n## Pending Questions\n*(none)*\n\n## User Answers\n*(none)*\n\n<!-- handoff-ledger";
-    assert!(project.read(FILE).starts_with(expected), "{}", project.read(FILE));
-    assert_eq!(project.json(&format!("role show analyst --at {first}"))["completed_steps"], json!(["One"]));
+    assert!(
+        project.read(FILE).starts_with(expected),
+        "{}",
+        project.read(FILE)
+    );
+    assert_eq!(
+        project.json(&format!("role show analyst --at {first}"))["completed_steps"],
+        json!(["One"])
+    );
     project.assert_views_come_back(&[FILE]);
 }
 
 #[test]
 fn questions_go_with_clarification_needed() {
     let project = shop();
-    project.run("role write analyst --status clarification_needed").exits(1).says("--questions");
-    project.run("role write analyst --status completed --questions Why").exits(1).says("clarification_needed");
-    project.run("role write analyst --status completed --task-dir ../out").exits(1).says("outside");
+    project
+        .run("role write analyst --status clarification_needed")
+        .exits(1)
+        .says("--questions");
+    project
+        .run("role write analyst --status completed --questions Why")
+        .exits(1)
+        .says("clarification_needed");
+    project
+        .run("role write analyst --status completed --task-dir ../out")
+        .exits(1)
+        .says("outside");
     assert!(project.files("").is_empty());
 }
 
@@ -49,14 +65,14 @@ fn the_task_folder_names_the_feature_and_is_remembered() {
     let project = Project::new();
     project.ok("role write reviewer --scope tests --status completed --task-dir work/T-7/");
     project.ok("role write Рецензент --status completed --feature T-7");
-    assert!(
-        project
-            .views()
-            .into_keys()
-            .eq(["work/T-7/.context/reviewer-context-tests.md", "work/T-7/.context/Рецензент-context.md"])
-    );
+    assert!(project.views().into_keys().eq([
+        "work/T-7/.context/reviewer-context-tests.md",
+        "work/T-7/.context/Рецензент-context.md"
+    ]));
     project.ok("role list").prints("reviewer:tests");
-    project.ok("role show reviewer --feature T-7").prints("no context yet");
+    project
+        .ok("role show reviewer --feature T-7")
+        .prints("no context yet");
     project.run("role show reviewer").exits(2).says("--feature");
 }
 
@@ -69,10 +85,13 @@ fn questions_are_shown_until_a_command_answers_them() {
     project.ok("resume").prints("analyst: Which port?");
     project.ok("status").prints("analyst asks: Which port?");
     project.ok(&format!("answer {}-q1 8080", &hash[..8]));
-    project.ok("role show analyst").quietly().prints("Which port? → 8080");
-    assert!(
-        project.read(FILE).contains("## Pending Questions\n- Which host?\n\n## User Answers\n- Which port? → 8080\n")
-    );
+    project
+        .ok("role show analyst")
+        .quietly()
+        .prints("Which port? → 8080");
+    assert!(project.read(FILE).contains(
+        "## Pending Questions\n- Which host?\n\n## User Answers\n- Which port? → 8080\n"
+    ));
     project.ok("status").omits("port");
 }
 
@@ -82,18 +101,38 @@ fn answers_typed_into_the_file_reach_the_role_once() {
     project.ok(ASK);
     project.put(
         FILE,
-        project.read(FILE).replace("## User Answers\n*(none)*", "## User Answers\n*(none)*\n- Which host? db1"),
+        project.read(FILE).replace(
+            "## User Answers\n*(none)*",
+            "## User Answers\n*(none)*\n- Which host? db1",
+        ),
     );
-    project.ok("role show analyst").prints("Which host? → db1").prints("Which port? [");
-    project.put(FILE, project.read(FILE).replace("db1", "db1\n- 8080").replace('\n', "\r\n"));
+    project
+        .ok("role show analyst")
+        .prints("Which host? → db1")
+        .prints("Which port? [");
+    project.put(
+        FILE,
+        project
+            .read(FILE)
+            .replace("db1", "db1\n- 8080")
+            .replace('\n', "\r\n"),
+    );
     project.ok("status").omits("Which");
-    project.ok("role write analyst --status completed").quietly();
+    project
+        .ok("role write analyst --status completed")
+        .quietly();
     let context = project.json("role show analyst");
     assert_eq!(
-        (context["answers"].as_array().unwrap().len(), &context["answers"][1]["question"]),
+        (
+            context["answers"].as_array().unwrap().len(),
+            &context["answers"][1]["question"]
+        ),
         (2, &json!("Which port?"))
     );
-    assert_eq!((project.events().len(), project.displaced()), (4, String::new()));
+    assert_eq!(
+        (project.events().len(), project.displaced()),
+        (4, String::new())
+    );
 }
 
 #[test]
@@ -105,7 +144,10 @@ fn a_file_that_strays_from_the_layout_loses_nothing() {
         "[2026-01-02 10:00] START: приняли задачу\n[2026-01-02 10:05] PHASE: анализ\n",
     );
     let contexts = project.json("role list --feature shop");
-    assert_eq!((&contexts[0]["status"], &contexts[0]["findings"]), (&json!("completed"), &json!(["Суммы в копейках"])));
+    assert_eq!(
+        (&contexts[0]["status"], &contexts[0]["findings"]),
+        (&json!("completed"), &json!(["Суммы в копейках"]))
+    );
     project.ok("role write analyst --status completed --completed-steps Ещё");
     assert!(
         ["ждёт ревью", "Миграция", "Контекст аналитика", "копейках"]
@@ -119,10 +161,16 @@ fn a_file_that_strays_from_the_layout_loses_nothing() {
 fn a_context_comes_from_its_file_or_its_json() {
     let project = shop();
     project.ok(ASK);
-    for document in [project.read(FILE), project.ok("role show analyst --json").out] {
+    for document in [
+        project.read(FILE),
+        project.ok("role show analyst --json").out,
+    ] {
         let other = shop();
         other.pipe("role write analyst --from -", document).exits(0);
-        assert_eq!(other.read(FILE).split("<!--").next(), project.read(FILE).split("<!--").next());
+        assert_eq!(
+            other.read(FILE).split("<!--").next(),
+            project.read(FILE).split("<!--").next()
+        );
     }
 }
 
@@ -133,9 +181,14 @@ fn the_language_reaches_prompts_and_stray_prose_is_named() {
     project
         .ok("role write a --status completed --findings 'Класс InvoiceExporter в src/export/invoice_exporter.rs'")
         .quietly();
-    project.ok("role write a --status completed --findings 'The totals are stored as whole cents'").says("Russian");
     project
-        .ok(&format!("role write a --status completed --findings 'Вот:\n{}'", "x += 1;\n".repeat(20)))
+        .ok("role write a --status completed --findings 'The totals are stored as whole cents'")
+        .says("Russian");
+    project
+        .ok(&format!(
+            "role write a --status completed --findings 'Вот:\n{}'",
+            "x += 1;\n".repeat(20)
+        ))
         .says("pasted");
     project.ok("write --task Счёт");
     ["role show a", "role show b", "resume"]

@@ -81,7 +81,8 @@ pub fn awkward_text() -> impl Strategy<Value = String> {
         "(untitled)",
         "<!-- kept -->",
     ]);
-    let piece = prop_oneof![9 => pieces.prop_map(str::to_owned), 1 => any::<char>().prop_map(String::from)];
+    let piece =
+        prop_oneof![9 => pieces.prop_map(str::to_owned), 1 => any::<char>().prop_map(String::from)];
     prop::collection::vec(piece, 1..7)
         .prop_map(|pieces| pieces.concat())
         .prop_filter("blank", |text| !text.trim().is_empty())

@@ -8,7 +8,9 @@ const PLAIN: &str = "hunter2 \"Zebra\"";
 fn assert_nowhere(project: &Project, text: &str) {
     for (name, bytes) in project.at("..").files("") {
         assert!(
-            !format!("{name}{}", String::from_utf8_lossy(&bytes)).to_lowercase().contains(&text.to_lowercase()),
+            !format!("{name}{}", String::from_utf8_lossy(&bytes))
+                .to_lowercase()
+                .contains(&text.to_lowercase()),
             "it is in {name}"
         );
     }
@@ -20,7 +22,9 @@ fn a_key_reaches_no_file_and_no_name() {
     let key = format!("sk-{random}");
     project
         .put(JSONL, "")
-        .ok(&format!("write --task 'Use {key}' --notes 'line\n{key}' --next-steps {key} --also-progress-log"))
+        .ok(&format!(
+            "write --task 'Use {key}' --notes 'line\n{key}' --next-steps {key} --also-progress-log"
+        ))
         .says("secret")
         .omits(random);
     project.ok("index create i");
@@ -32,17 +36,33 @@ fn a_key_reaches_no_file_and_no_name() {
     ] {
         project.ok(&command.replace('@', &key)).says("secret");
     }
-    ["write --task T --feature @", "index create @", "role write @ --feature f --status completed"].iter().for_each(
-        |command| {
-            project.run(&command.replace('@', &key)).exits(1).says("looks like a secret").omits(random);
-        },
-    );
-    let imported =
-        project.pipe("import - --json", format!("# Rotate {key}\nhttps://me:{random}@host/")).says("secret").json();
+    [
+        "write --task T --feature @",
+        "index create @",
+        "role write @ --feature f --status completed",
+    ]
+    .iter()
+    .for_each(|command| {
+        project
+            .run(&command.replace('@', &key))
+            .exits(1)
+            .says("looks like a secret")
+            .omits(random);
+    });
+    let imported = project
+        .pipe(
+            "import - --json",
+            format!("# Rotate {key}\nhttps://me:{random}@host/"),
+        )
+        .says("secret")
+        .json();
     project
         .ok(&format!("show {} --source", imported["files"][0]["hash"]))
         .prints("# Rotate [masked]\nhttps://me:[masked]@host/");
-    project.put(VIEW, format!("# Typed {key}")).put(TABLE, &key).ok("write --task T --also-progress-log");
+    project
+        .put(VIEW, format!("# Typed {key}"))
+        .put(TABLE, &key)
+        .ok("write --task T --also-progress-log");
     project.ok("recall use");
     assert_nowhere(&project, &random[..12]);
 }
@@ -51,18 +71,34 @@ fn a_key_reaches_no_file_and_no_name() {
 fn config_adds_patterns_or_turns_masking_off() {
     let project = Project::new();
     let write = "write --task T --notes 'pin=1234 https://a:b@c'";
-    project.put(".handoff/config.toml", r"secrets.patterns = ['pin=(\d+)']").ok(write);
-    assert_eq!(project.json("resume")["notes"], "pin=[masked] https://a:[masked]@c");
-    project.put(".handoff/config.toml", "secrets.enabled = false").ok(write).quietly();
+    project
+        .put(".handoff/config.toml", r"secrets.patterns = ['pin=(\d+)']")
+        .ok(write);
+    assert_eq!(
+        project.json("resume")["notes"],
+        "pin=[masked] https://a:[masked]@c"
+    );
+    project
+        .put(".handoff/config.toml", "secrets.enabled = false")
+        .ok(write)
+        .quietly();
     assert_eq!(project.json("resume")["notes"], "pin=1234 https://a:b@c");
-    project.put(".handoff/config.toml", "secrets.patterns = ['(']").run(write).exits(1).says("no valid regex");
+    project
+        .put(".handoff/config.toml", "secrets.patterns = ['(']")
+        .run(write)
+        .exits(1)
+        .says("no valid regex");
 }
 
 fn leaky() -> Project {
     let project = Project::with_git();
     project.git("worktree add -q -b side ../side");
-    project.put(TABLE, format!("My plan: {PLAIN}")).put(JSONL, "");
-    let write = format!("write --task T --next-steps '{PLAIN}' --decisions 'Keep {PLAIN}' --also-progress-log");
+    project
+        .put(TABLE, format!("My plan: {PLAIN}"))
+        .put(JSONL, "");
+    let write = format!(
+        "write --task T --next-steps '{PLAIN}' --decisions 'Keep {PLAIN}' --also-progress-log"
+    );
     project.ok(&write);
     project.at("../side").put(JSONL, "").ok(&write);
     project.ok("index create t");
@@ -95,7 +131,10 @@ fn redacting_a_text_removes_it_from_every_file_of_ours() {
     project.ok("verify").omits("note");
     project.ok("resume").prints("Innocent").prints("Stays");
     project.ok("render --check");
-    project.at("../side").ok("write --task T --also-progress-log").omits("recorded 1");
+    project
+        .at("../side")
+        .ok("write --task T --also-progress-log")
+        .omits("recorded 1");
     project.git("clean -fdxq");
     project.ok("verify");
     assert_nowhere(&project, "zebra");
@@ -106,10 +145,18 @@ fn redacting_an_event_names_others_with_its_text() {
     let project = Project::new();
     let first = project.record("write --task T --status blocked --notes 'Something private'");
     let second = project.record("write --feature t --update");
-    project.run(&format!("redact {first}")).exits(2).says("--reason");
-    project.ok(&format!("redact {first} --reason Private")).prints(&second[..12]);
+    project
+        .run(&format!("redact {first}"))
+        .exits(2)
+        .says("--reason");
+    project
+        .ok(&format!("redact {first} --reason Private"))
+        .prints(&second[..12]);
     project.ok(&format!("show {first}")).prints("redacted");
-    project.ok(&format!("resume --at {first}")).prints("blocked").omits("Something");
+    project
+        .ok(&format!("resume --at {first}"))
+        .prints("blocked")
+        .omits("Something");
 }
 
 #[cfg(target_os = "linux")]
@@ -118,7 +165,12 @@ fn a_redaction_that_dies_at_any_step_loses_nothing_else_and_can_be_finished() {
     for step in 1.. {
         let project = leaky();
         let redact = format!("redact --text '{PLAIN}'");
-        if crate::faults::failing(&project, "none").with_env("DIE_AT_RENAME", step).run(&redact).code == 0 {
+        if crate::faults::failing(&project, "none")
+            .with_env("DIE_AT_RENAME", step)
+            .run(&redact)
+            .code
+            == 0
+        {
             return assert!(step > 5);
         }
         project.ok("verify");
@@ -135,5 +187,8 @@ fn a_reason_does_not_keep_what_it_withdraws() {
     let project = Project::new();
     let hash = project.record("write --task Deploy --notes 'log in with my_pass_77 as usual'");
     project.ok(&format!("redact {hash} --reason 'leaked my_pass_77.'"));
-    project.ok("log").prints("leaked [redacted].").omits("my_pass_77");
+    project
+        .ok("log")
+        .prints("leaked [redacted].")
+        .omits("my_pass_77");
 }

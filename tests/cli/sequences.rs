@@ -28,8 +28,15 @@ const COMMANDS: [&str; 20] = [
 ];
 
 fn answers(project: &Project, flags: &str) -> Vec<(i32, String)> {
-    let each = ["resume --no-check --feature F", "index show F", "role list --feature F", "journal show F"];
-    let each = ["a", "b"].into_iter().flat_map(|feature| each.map(|command| command.replace('F', feature)));
+    let each = [
+        "resume --no-check --feature F",
+        "index show F",
+        "role list --feature F",
+        "journal show F",
+    ];
+    let each = ["a", "b"]
+        .into_iter()
+        .flat_map(|feature| each.map(|command| command.replace('F', feature)));
     let commands = each.chain(["feature list".to_owned(), "recall fact".to_owned()]);
     commands
         .map(|command| project.run(&format!("--json {flags} {command}")))
@@ -41,7 +48,10 @@ fn answers(project: &Project, flags: &str) -> Vec<(i32, String)> {
 fn incremental_state_and_views_equal_fresh_ones() {
     for seed in 0..6 * soak() {
         let (project, mut dice) = (Project::new(), Dice::new(seed));
-        let (stores, mut hashes) = ([project.clone(), project.at("../peer")], vec![project.record("remember fact")]);
+        let (stores, mut hashes) = (
+            [project.clone(), project.at("../peer")],
+            vec![project.record("remember fact")],
+        );
         for step in 0..90 {
             let command = COMMANDS[dice.below(COMMANDS.len())]
                 .replace('F', ["a", "b"][dice.below(2)])
@@ -49,15 +59,27 @@ fn incremental_state_and_views_equal_fresh_ones() {
                 .replace('H', &hashes[dice.below(hashes.len())][..8]);
             let run = stores[dice.below(4) / 3].run(&format!("--json {command}"));
             assert!(run.code <= 1, "seed {seed}: {command}: {run:?}");
-            hashes.extend((run.code == 0).then(|| run.json()["hash"].as_str().map(str::to_owned)).flatten());
+            hashes.extend(
+                (run.code == 0)
+                    .then(|| run.json()["hash"].as_str().map(str::to_owned))
+                    .flatten(),
+            );
         }
         // A sync renders nothing.
         project.ok("render");
         let incremental = answers(&project, "");
-        let views: Vec<_> = project.views().into_keys().filter(|view| !view.ends_with(".gitignore")).collect();
+        let views: Vec<_> = project
+            .views()
+            .into_keys()
+            .filter(|view| !view.ends_with(".gitignore"))
+            .collect();
         project.assert_views_come_back(&views.iter().map(String::as_str).collect::<Vec<_>>());
         assert_eq!(answers(&project, ""), incremental, "seed {seed}");
-        assert_eq!(answers(&project, "--at 2200-01-01"), incremental, "seed {seed}");
+        assert_eq!(
+            answers(&project, "--at 2200-01-01"),
+            incremental,
+            "seed {seed}"
+        );
         project.ok("verify");
     }
 }

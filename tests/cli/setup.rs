@@ -15,9 +15,15 @@ fn setting_up_twice_and_removing_leaves_the_rest_as_it_was() {
         .put(".codex/config.toml", "# Mine.\nmodel = \"x\"\n")
         .put(".gitignore", "target");
     let before = project.views();
-    project.ok(&format!("{ALL} --dry-run")).prints("+++ b/.mcp.json");
+    project
+        .ok(&format!("{ALL} --dry-run"))
+        .prints("+++ b/.mcp.json");
     assert!(project.views() == before);
-    project.ok(ALL).prints("/hooks").prints("Commit").prints("untested");
+    project
+        .ok(ALL)
+        .prints("/hooks")
+        .prints("Commit")
+        .prints("untested");
     project.ok(ALL).prints("No file needs");
     let settings = project.read(".claude/settings.json");
     assert!(
@@ -25,9 +31,15 @@ fn setting_up_twice_and_removing_leaves_the_rest_as_it_was() {
             && settings.contains("make lint")
             && settings.matches("handoff hook").count() == 7
     );
-    assert_eq!(settings.matches('\n').count(), settings.matches("\r\n").count());
+    assert_eq!(
+        settings.matches('\n').count(),
+        settings.matches("\r\n").count()
+    );
     project.ok("setup claude --remove");
-    assert!(project.read(".gitignore").contains(VIEW) && project.read(".claude/settings.json") == SETTINGS);
+    assert!(
+        project.read(".gitignore").contains(VIEW)
+            && project.read(".claude/settings.json") == SETTINGS
+    );
     project.ok("uninstall");
     assert!(project.views() == before, "{:?}", project.views().keys());
     assert!(!project.path(".handoff").exists() && !project.path(".pi").exists());
@@ -54,11 +66,17 @@ fn timeouts_are_in_each_hosts_unit_and_a_missing_binary_blocks_nothing() {
         (".codex/hooks.json", "SessionEnd", 3),
         (".gemini/settings.json", "BeforeTool", 10_000),
     ] {
-        let hook = serde_json::from_str::<Value>(&project.read(file)).unwrap()["hooks"][event][0]["hooks"][0].take();
+        let hook =
+            serde_json::from_str::<Value>(&project.read(file)).unwrap()["hooks"][event][0]["hooks"]
+                [0]
+            .take();
         assert_eq!(hook["timeout"], timeout);
         #[cfg(unix)]
         Run::of(
-            project.program("/bin/sh").env("PATH", "/nowhere").args(["-c", hook["command"].as_str().unwrap()]),
+            project
+                .program("/bin/sh")
+                .env("PATH", "/nowhere")
+                .args(["-c", hook["command"].as_str().unwrap()]),
             b"",
         )
         .exits(0);
@@ -68,8 +86,13 @@ fn timeouts_are_in_each_hosts_unit_and_a_missing_binary_blocks_nothing() {
 #[test]
 fn the_doctor_gives_a_fix_for_each_problem() {
     let project = Project::with_git();
-    let project =
-        project.with_env("PATH", std::path::Path::new(env!("CARGO_BIN_EXE_handoff")).parent().unwrap().display());
+    let project = project.with_env(
+        "PATH",
+        std::path::Path::new(env!("CARGO_BIN_EXE_handoff"))
+            .parent()
+            .unwrap()
+            .display(),
+    );
     project.ok("setup claude");
     project.ok("doctor").prints("ok; set up for claude");
     project.ok("setup codex");
@@ -90,13 +113,22 @@ fn purging_needs_a_yes_and_keeps_what_was_edited() {
     let project = Project::with_git();
     project.git("init -q --bare ../remote.git");
     project.git("remote add origin ../remote.git");
-    ["setup claude", "write --task Work", "index create f", "sync", "sync"]
-        .iter()
-        .for_each(|command| drop(project.ok(command)));
+    [
+        "setup claude",
+        "write --task Work",
+        "index create f",
+        "sync",
+        "sync",
+    ]
+    .iter()
+    .for_each(|command| drop(project.ok(command)));
     project.append(VIEW, "Mine.\n");
     project.run("uninstall --purge").exits(1).says("--yes");
     project.ok("uninstall --purge --yes");
-    assert_eq!(project.views().into_keys().collect::<Vec<_>>(), [VIEW, "README.md"]);
+    assert_eq!(
+        project.views().into_keys().collect::<Vec<_>>(),
+        [VIEW, "README.md"]
+    );
     assert!(
         !project.path(".handoff").exists()
             && !project.path(".git/handoff").exists()
@@ -113,7 +145,10 @@ fn instructions_fit_the_role_and_the_language() {
         .prints("handoff resume")
         .prints("If you orchestrate")
         .prints("Russian");
-    project.ok("instructions --role reviewer").prints("handoff role show reviewer").omits("If you orchestrate");
+    project
+        .ok("instructions --role reviewer")
+        .prints("handoff role show reviewer")
+        .omits("If you orchestrate");
 }
 
 #[test]
@@ -121,13 +156,17 @@ fn an_edited_skill_outlives_setup_and_uninstall() {
     let (project, skill) = (Project::with_git(), ".claude/skills/handoff/SKILL.md");
     project.ok("setup claude");
     project.append(skill, "Our own rule.\n");
-    ["setup claude", "uninstall"].iter().for_each(|command| drop(project.ok(command)));
+    ["setup claude", "uninstall"]
+        .iter()
+        .for_each(|command| drop(project.ok(command)));
     assert!(project.read(skill).ends_with("Our own rule.\n"));
 }
 
 #[test]
 fn doctor_sees_that_hooks_are_turned_off() {
     let project = Project::with_git();
-    project.put(".claude/settings.json", r#"{"disableAllHooks": true}"#).ok("setup claude");
+    project
+        .put(".claude/settings.json", r#"{"disableAllHooks": true}"#)
+        .ok("setup claude");
     project.run("doctor").exits(1).prints("turns all hooks off");
 }

@@ -25,7 +25,9 @@ esac
 
 fn pass(project: &Project, stage: &str, output: &str, text: &str) {
     project.ok(&format!("stage start {stage}"));
-    project.put(&format!("work/artifacts/F-1/{output}"), text).ok(&format!("stage finish {stage}"));
+    project
+        .put(&format!("work/artifacts/F-1/{output}"), text)
+        .ok(&format!("stage finish {stage}"));
 }
 
 fn built() -> Project {
@@ -38,7 +40,11 @@ fn built() -> Project {
 
 pub fn approved() -> Project {
     let project = built();
-    for (gate, file) in [("review_gate", "reviewer.json"), ("security_gate", "security.json"), ("qa_gate", "qa.json")] {
+    for (gate, file) in [
+        ("review_gate", "reviewer.json"),
+        ("security_gate", "security.json"),
+        ("qa_gate", "qa.json"),
+    ] {
         pass(&project, gate, file, &format!("{APPROVED}\n"));
     }
     project
@@ -50,7 +56,12 @@ fn follow(project: &Project, hint: &str) {
         let parts: Vec<_> = line.split('`').collect();
         project.ok(&parts[1]["handoff".len()..]);
         project
-            .put(parts[2].trim_start_matches(", write ").trim_end_matches(", then "), APPROVED)
+            .put(
+                parts[2]
+                    .trim_start_matches(", write ")
+                    .trim_end_matches(", then "),
+                APPROVED,
+            )
             .ok(&parts[3]["handoff".len()..]);
     }
 }
@@ -66,9 +77,15 @@ fn with_remote(project: &Project) -> Project {
 fn a_feature_goes_from_new_to_a_pushed_commit() {
     let project = Project::with_git();
     let remote = with_remote(&project);
-    project.put("src/app.py", "start\n").put("../agent.sh", AGENT).ok("workflow init");
+    project
+        .put("src/app.py", "start\n")
+        .put("../agent.sh", AGENT)
+        .ok("workflow init");
     project.commit("Add the workflow");
-    project.put("README.md", "Dirty before.\n").put("staged.txt", "Mine.\n").git("add staged.txt");
+    project
+        .put("README.md", "Dirty before.\n")
+        .put("staged.txt", "Mine.\n")
+        .git("add staged.txt");
     project.ok("feature new F-1 --title Export");
     project.ok("feature start F-1");
     project
@@ -78,22 +95,46 @@ fn a_feature_goes_from_new_to_a_pushed_commit() {
         .says("stage start build");
     ["build", "review_gate", "security_gate", "qa_gate"]
         .iter()
-        .for_each(|stage| drop(project.ok(&format!("stage run {stage} --feature-id F-1 -- sh ../agent.sh"))));
+        .for_each(|stage| {
+            drop(project.ok(&format!(
+                "stage run {stage} --feature-id F-1 -- sh ../agent.sh"
+            )))
+        });
     project.append("src/app.py", "late\n");
-    project.run("stage run close -- sh ../agent.sh").exits(1).says("stale: src/app.py changed");
-    project.ok("workflow run -- sh ../agent.sh").omits("build").prints("pushed to origin");
+    project
+        .run("stage run close -- sh ../agent.sh")
+        .exits(1)
+        .says("stale: src/app.py changed");
+    project
+        .ok("workflow run -- sh ../agent.sh")
+        .omits("build")
+        .prints("pushed to origin");
 
-    assert_eq!(remote.git("show main:src/app.py"), "start\nbuggy\nfixed\nlate\n");
+    assert_eq!(
+        remote.git("show main:src/app.py"),
+        "start\nbuggy\nfixed\nlate\n"
+    );
     let committed = remote.git("show --name-only --format= main");
     assert!(
-        committed.lines().all(|path| path == "src/app.py" || path.starts_with("work/") || path.starts_with("backlog/")),
+        committed.lines().all(|path| path == "src/app.py"
+            || path.starts_with("work/")
+            || path.starts_with("backlog/")),
         "{committed}"
     );
-    assert_eq!(remote.git("show main:work/artifacts/F-1/close.md"), "F-1 by leader\n");
-    assert_eq!(project.git("status --short -uno"), " M README.md\nA  staged.txt\n");
+    assert_eq!(
+        remote.git("show main:work/artifacts/F-1/close.md"),
+        "F-1 by leader\n"
+    );
+    assert_eq!(
+        project.git("status --short -uno"),
+        " M README.md\nA  staged.txt\n"
+    );
     assert!(project.read("work/history.md").contains("F-1: Export"));
     project.git("clone -q ../remote.git ../clone");
-    project.at("../clone").ok("workflow check").prints("1 feature");
+    project
+        .at("../clone")
+        .ok("workflow check")
+        .prints("1 feature");
 }
 
 #[test]
@@ -111,8 +152,14 @@ fn a_prompt_and_the_index_give_a_stage_its_inputs_and_no_more() {
         .omits("architect.md")
         .omits("spec/tech.md");
     let context = project.json("index get-context F-1 reviewer");
-    assert_eq!(context["agentOutputs"], json!(["work/artifacts/F-1/implementer.md"]));
-    assert_eq!(context["contextFiles"], json!(["work/current.md", "spec/acceptance.md"]));
+    assert_eq!(
+        context["agentOutputs"],
+        json!(["work/artifacts/F-1/implementer.md"])
+    );
+    assert_eq!(
+        context["contextFiles"],
+        json!(["work/current.md", "spec/acceptance.md"])
+    );
     assert_eq!(
         project.json("index show F-1")["agents"]["architect"]["outputs"],
         json!(["work/artifacts/F-1/architect.md"])
@@ -122,20 +169,46 @@ fn a_prompt_and_the_index_give_a_stage_its_inputs_and_no_more() {
 #[test]
 fn a_start_checks_the_owner_the_order_and_the_inputs() {
     let project = started();
-    project.run("stage start design --role qa").exits(1).says("belongs to architect");
-    project.run("stage start build").exits(1).says("`design` is pending");
-    project.run("stage finish design").exits(1).says("stage start design");
+    project
+        .run("stage start design --role qa")
+        .exits(1)
+        .says("belongs to architect");
+    project
+        .run("stage start build")
+        .exits(1)
+        .says("`design` is pending");
+    project
+        .run("stage finish design")
+        .exits(1)
+        .says("stage start design");
     project.remove("spec/tech.md");
-    project.run("stage start design --role architect").exits(1).says("spec/tech.md");
+    project
+        .run("stage start design --role architect")
+        .exits(1)
+        .says("spec/tech.md");
 }
 
 #[test]
 fn a_gate_stays_shut_for_all_but_an_approval() {
     let project = built();
     project.ok("stage start review_gate");
-    project.run("stage finish review_gate").exits(1).says("missing");
-    for text in ["", " \n", "approved", "[\"approved\"]", "{}", "{\"verdict\": \"approved\""] {
-        project.put(REVIEW, text).run("stage finish review_gate").exits(1).says("stage finish review_gate");
+    project
+        .run("stage finish review_gate")
+        .exits(1)
+        .says("missing");
+    for text in [
+        "",
+        " \n",
+        "approved",
+        "[\"approved\"]",
+        "{}",
+        "{\"verdict\": \"approved\"",
+    ] {
+        project
+            .put(REVIEW, text)
+            .run("stage finish review_gate")
+            .exits(1)
+            .says("stage finish review_gate");
     }
     for text in [
         r#"{"status": "failed"}"#,
@@ -145,9 +218,15 @@ fn a_gate_stays_shut_for_all_but_an_approval() {
         r#"{"verdict": "no", "verdict": "pass"}"#,
     ] {
         project.ok("stage start review_gate");
-        project.put(REVIEW, text).run("stage finish review_gate").exits(1).prints("rejected");
+        project
+            .put(REVIEW, text)
+            .run("stage finish review_gate")
+            .exits(1)
+            .prints("rejected");
         project.run("stage start security_gate").exits(1);
-        project.ok("stage prompt build").prints("reviewer.json (a gate sent");
+        project
+            .ok("stage prompt build")
+            .prints("reviewer.json (a gate sent");
         pass(&project, "build", "implementer.md", text);
     }
 }
@@ -157,13 +236,22 @@ fn a_rejection_goes_where_it_says_and_survives_its_redaction() {
     let project = built();
     project.ok("stage start review_gate");
     let rejected = project
-        .put(REVIEW, r#"{"verdict": "rejected", "return_to": "design", "reason": "private"}"#)
+        .put(
+            REVIEW,
+            r#"{"verdict": "rejected", "return_to": "design", "reason": "private"}"#,
+        )
         .run("stage finish review_gate --json")
         .exits(1)
         .json();
     assert_eq!(rejected["next_stage"], "design");
-    project.ok(&format!("redact {} --reason Unkind", rejected["hash"].as_str().unwrap()));
-    project.run("stage start build").exits(1).says("`design` is pending");
+    project.ok(&format!(
+        "redact {} --reason Unkind",
+        rejected["hash"].as_str().unwrap()
+    ));
+    project
+        .run("stage start build")
+        .exits(1)
+        .says("`design` is pending");
 }
 
 #[test]
@@ -178,8 +266,14 @@ fn an_approval_holds_only_for_what_was_approved() {
     for change in changes {
         change(&project);
         project.ok("stage list").prints("stale");
-        follow(&project, &project.run("feature close F-1").exits(1).says("stale").err);
-        project.ok("stage list").omits("stale").omits("review_gate    reviewer     pending");
+        follow(
+            &project,
+            &project.run("feature close F-1").exits(1).says("stale").err,
+        );
+        project
+            .ok("stage list")
+            .omits("stale")
+            .omits("review_gate    reviewer     pending");
     }
     project.ok("feature close F-1").prints("committed");
 }
@@ -194,7 +288,10 @@ fn views_commits_and_line_ends_leave_an_approval_standing() {
     for path in [REVIEW, "src/app.py", "README.md", "spec/acceptance.md"] {
         project.put(path, project.read(path).replace('\n', "\r\n"));
     }
-    project.put("work/artifacts/F-1/close.md", "Later.").ok("feature close F-1 --no-commit").omits("committed");
+    project
+        .put("work/artifacts/F-1/close.md", "Later.")
+        .ok("feature close F-1 --no-commit")
+        .omits("committed");
 }
 
 #[test]
@@ -202,7 +299,9 @@ fn a_gate_cannot_approve_what_it_changed() {
     let project = built();
     project.ok("stage start review_gate");
     project.run("stage allows --write src/app.py").exits(1);
-    project.run("stage allows --write work/artifacts/F-1/qa.json").exits(1);
+    project
+        .run("stage allows --write work/artifacts/F-1/qa.json")
+        .exits(1);
     project.ok(&format!("stage allows --write {REVIEW}"));
     project
         .put("src/app.py", "print(3)\n")
@@ -215,12 +314,18 @@ fn a_gate_cannot_approve_what_it_changed() {
 #[test]
 fn left_out_keys_keep_product_code_to_its_folders() {
     let project = Project::new();
-    project.put(WORKFLOW, "- {name: design, owner: a}\n- {name: build, owner: b}\n").ok("feature new F-1");
+    project
+        .put(
+            WORKFLOW,
+            "- {name: design, owner: a}\n- {name: build, owner: b}\n",
+        )
+        .ok("feature new F-1");
     project.ok("feature start F-1");
     for (stage, codes) in [("design", [1, 0, 1]), ("build", [0, 0, 1])] {
         project.ok(&format!("stage start {stage}"));
         assert_eq!(
-            ["project/a.py", "docs/a.md", "a.py"].map(|path| project.run(&format!("stage allows --write {path}")).code),
+            ["project/a.py", "docs/a.md", "a.py"]
+                .map(|path| project.run(&format!("stage allows --write {path}")).code),
             codes
         );
         project.ok(&format!("stage finish {stage}"));
@@ -234,17 +339,30 @@ fn what_cannot_be_read_keeps_the_gates_shut() {
     let mut chain = Chain::new(7);
     project.put(&chain.file(), chain.critical_line("gate.revoked", "F-1"));
     project.run("feature close F-1").exits(1).says("upgrade");
-    project.put(&chain.file(), "damage\n").run("feature close F-1").exits(3);
+    project
+        .put(&chain.file(), "damage\n")
+        .run("feature close F-1")
+        .exits(3);
 }
 
 #[test]
 fn a_failed_push_loses_nothing_and_is_retried() {
     let project = approved();
     project.git("remote add origin ../remote.git");
-    project.run("feature close F-1").exits(1).says("closed, but not pushed").says("handoff feature close F-1");
+    project
+        .run("feature close F-1")
+        .exits(1)
+        .says("closed, but not pushed")
+        .says("handoff feature close F-1");
     project.git("init -q --bare -b main ../remote.git");
-    project.put("src/app.py", "Other work.\n").ok("feature close F-1").prints("pushed");
-    assert_eq!(project.at("../remote.git").git("show main:src/app.py"), "print(2)\n");
+    project
+        .put("src/app.py", "Other work.\n")
+        .ok("feature close F-1")
+        .prints("pushed");
+    assert_eq!(
+        project.at("../remote.git").git("show main:src/app.py"),
+        "print(2)\n"
+    );
 }
 
 #[test]
@@ -252,9 +370,16 @@ fn a_blocked_stage_gets_what_it_asked_for() {
     let project = started();
     project.ok("stage start design");
     project.ok("stage block design --needs spec/api.md --reason 'No API'");
-    project.ok("stage list").prints("blocked  needs spec/api.md: No API");
-    project.run("stage start design").exits(1).says("spec/api.md");
-    project.put("spec/api.md", "GET /\n").ok("stage start design");
+    project
+        .ok("stage list")
+        .prints("blocked  needs spec/api.md: No API");
+    project
+        .run("stage start design")
+        .exits(1)
+        .says("spec/api.md");
+    project
+        .put("spec/api.md", "GET /\n")
+        .ok("stage start design");
     project.ok("stage prompt design").prints("- spec/api.md");
     project.ok("stage cancel design");
 }
@@ -263,26 +388,49 @@ fn a_blocked_stage_gets_what_it_asked_for() {
 #[test]
 fn a_runner_that_does_not_do_the_work_finishes_nothing() {
     let project = started();
-    project.run("stage run design -- true").exits(1).says("is missing");
-    project.run("stage run design -- no-such-program").exits(1).says("cannot run");
-    project.run("stage run design -- sh -c 'echo half > work/artifacts/F-1/architect.md; exit 3'").exits(1).says("3");
-    project.run("stage run design -- true").exits(1).says("before this attempt");
-    project.run("stage run design --timeout 1s -- sleep 60").exits(1).says("timeout");
+    project
+        .run("stage run design -- true")
+        .exits(1)
+        .says("is missing");
+    project
+        .run("stage run design -- no-such-program")
+        .exits(1)
+        .says("cannot run");
+    project
+        .run("stage run design -- sh -c 'echo half > work/artifacts/F-1/architect.md; exit 3'")
+        .exits(1)
+        .says("3");
+    project
+        .run("stage run design -- true")
+        .exits(1)
+        .says("before this attempt");
+    project
+        .run("stage run design --timeout 1s -- sleep 60")
+        .exits(1)
+        .says("timeout");
     project.ok("feature edit F-1 --title '$(touch pwned)'");
     let script = format!(
         "{} write --task Meanwhile && printf %s \"$1\" > work/artifacts/F-1/architect.md",
         env!("CARGO_BIN_EXE_handoff")
     );
-    project.ok(&format!("stage run design -- sh -c '{script}' sh {{prompt}}"));
+    project.ok(&format!(
+        "stage run design -- sh -c '{script}' sh {{prompt}}"
+    ));
     assert!(
-        project.read("work/artifacts/F-1/architect.md").contains("$(touch pwned)") && !project.path("pwned").exists()
+        project
+            .read("work/artifacts/F-1/architect.md")
+            .contains("$(touch pwned)")
+            && !project.path("pwned").exists()
     );
 }
 
 fn wait_until(condition: impl Fn() -> bool) {
     let started = Instant::now();
     while !condition() {
-        assert!(started.elapsed() < Duration::from_secs(60), "it never happened");
+        assert!(
+            started.elapsed() < Duration::from_secs(60),
+            "it never happened"
+        );
         std::thread::sleep(Duration::from_millis(20));
     }
 }
@@ -298,7 +446,10 @@ fn a_killed_parent_or_a_cancel_ends_the_runner() {
             .spawn()
             .unwrap();
         wait_until(|| project.path("../pid").exists() && project.read("../pid").ends_with('\n'));
-        project.run("stage run design -- true").exits(1).says("another process");
+        project
+            .run("stage run design -- true")
+            .exits(1)
+            .says("another process");
         if kills {
             parent.kill().unwrap()
         } else {
@@ -306,7 +457,9 @@ fn a_killed_parent_or_a_cancel_ends_the_runner() {
         }
         assert!(!parent.wait().unwrap().success());
         let status = format!("/proc/{}/status", project.read("../pid").trim());
-        wait_until(|| std::fs::read_to_string(&status).map_or(true, |status| status.contains("zombie")));
+        wait_until(|| {
+            std::fs::read_to_string(&status).map_or(true, |status| status.contains("zombie"))
+        });
         project.ok("stage list").omits("running");
         project.ok("stage run design -- sh -c 'echo done > work/artifacts/F-1/architect.md'");
     }
@@ -315,7 +468,9 @@ fn a_killed_parent_or_a_cancel_ends_the_runner() {
 #[test]
 fn a_commit_on_the_way_does_not_outlast_its_undoing() {
     let project = started();
-    project.put("README.md", "Rejected.\n").git("commit -qm wip README.md");
+    project
+        .put("README.md", "Rejected.\n")
+        .git("commit -qm wip README.md");
     project.put("README.md", "A project.\n");
     for (stage, file) in [
         ("design", "architect.md"),
@@ -331,7 +486,11 @@ fn a_commit_on_the_way_does_not_outlast_its_undoing() {
     project.git("clone -q . ../clone");
     let clone = project.at("../clone");
     clone.ok("feature new F-2").omits("displaced");
-    assert!(clone.read("work/history.md").contains("F-1: Export invoices"));
+    assert!(
+        clone
+            .read("work/history.md")
+            .contains("F-1: Export invoices")
+    );
 }
 
 #[cfg(unix)]
@@ -339,20 +498,28 @@ fn a_commit_on_the_way_does_not_outlast_its_undoing() {
 fn what_a_git_hook_adds_is_not_pushed() {
     let project = approved();
     let remote = with_remote(&project);
-    project.put(".git/hooks/pre-commit", "#!/bin/sh\necho more >> README.md; git add README.md\n");
+    project.put(
+        ".git/hooks/pre-commit",
+        "#!/bin/sh\necho more >> README.md; git add README.md\n",
+    );
     std::fs::set_permissions(
         project.path(".git/hooks/pre-commit"),
         std::os::unix::fs::PermissionsExt::from_mode(0o755),
     )
     .unwrap();
-    project.run("feature close F-1").exits(1).says("a git hook changed README.md");
+    project
+        .run("feature close F-1")
+        .exits(1)
+        .says("a git hook changed README.md");
     assert_eq!(remote.git("for-each-ref"), "");
 }
 
 #[test]
 fn beginning_anew_keeps_the_first_try_as_the_features_work() {
     let project = approved();
-    ["abandon", "reopen", "start"].iter().for_each(|verb| drop(project.ok(&format!("feature {verb} F-1"))));
+    ["abandon", "reopen", "start"]
+        .iter()
+        .for_each(|verb| drop(project.ok(&format!("feature {verb} F-1"))));
     project.run("feature close F-1 --dry-run").exits(1);
     follow(&project, &project.run("feature close F-1").exits(1).err);
     project.ok("feature close F-1");

@@ -22,8 +22,16 @@ fn there_is_one_store_and_status_names_it() {
     assert!(plain.files("").is_empty(), "reading creates nothing");
     plain.ok("write --task T");
     assert_eq!(plain.at("inner").json("status")["events"], 1);
-    assert_eq!(project.json(&format!("-C {} status", plain.root.display()))["events"], 1);
-    assert_eq!(Project::new().with_env("HANDOFF_DIR", &store).json("status")["events"], 2);
+    assert_eq!(
+        project.json(&format!("-C {} status", plain.root.display()))["events"],
+        1
+    );
+    assert_eq!(
+        Project::new()
+            .with_env("HANDOFF_DIR", &store)
+            .json("status")["events"],
+        2
+    );
 }
 
 #[test]
@@ -43,7 +51,10 @@ fn a_torn_last_line_is_set_aside() {
 fn a_whole_last_line_needs_no_newline() {
     let project = Project::new();
     project.ok("write --task One");
-    project.put(&project.log_file(), project.read(&project.log_file()).trim_end());
+    project.put(
+        &project.log_file(),
+        project.read(&project.log_file()).trim_end(),
+    );
     project.ok("write --task One").quietly();
     assert_eq!(project.json("verify")["events"], 2);
 }
@@ -58,18 +69,30 @@ fn a_damaged_cache_changes_no_answer() {
             json!({"task": "T", "status": "blocked", "decisions": [format!("choice {n}")]}),
         )
     });
-    project.put(&Chain::new(1).file(), lines.collect::<String>()).ok("render");
+    project
+        .put(&Chain::new(1).file(), lines.collect::<String>())
+        .ok("render");
     let path = ".handoff/cache/index.sqlite";
-    let (cache, expected) = (std::fs::read(project.path(path)).unwrap(), project.ok("resume").out);
-    let mut variants = vec![cache[..cache.len() / 2].to_vec(), b"not a database".to_vec()];
+    let (cache, expected) = (
+        std::fs::read(project.path(path)).unwrap(),
+        project.ok("resume").out,
+    );
+    let mut variants = vec![
+        cache[..cache.len() / 2].to_vec(),
+        b"not a database".to_vec(),
+    ];
     variants.extend((0..cache.len()).step_by(4096).map(|page| {
         let mut changed = cache.clone();
-        let text = memchr::memmem::find_iter(&cache[page..page + 4096], b"choice").map(|at| page + at);
+        let text =
+            memchr::memmem::find_iter(&cache[page..page + 4096], b"choice").map(|at| page + at);
         text.chain([page + 4000]).for_each(|at| changed[at] ^= 1);
         changed
     }));
     for damaged in variants {
-        assert_eq!(project.put(path, damaged).ok("resume").quietly().out, expected);
+        assert_eq!(
+            project.put(path, damaged).ok("resume").quietly().out,
+            expected
+        );
     }
 }
 
@@ -77,7 +100,10 @@ fn a_damaged_cache_changes_no_answer() {
 fn a_copied_store_starts_its_own_chain() {
     let (project, copy) = (Project::new(), Project::new());
     project.ok("write --task T");
-    project.files("").iter().for_each(|(name, bytes)| _ = copy.put(name, bytes));
+    project
+        .files("")
+        .iter()
+        .for_each(|(name, bytes)| _ = copy.put(name, bytes));
     copy.ok("write --task T");
     assert_eq!(copy.json("verify")["chains"], 2);
 }
@@ -108,7 +134,11 @@ fn a_verdict_outlives_a_closed_pipe() {
     let project = Project::new();
     project.ok("write --task T");
     project.append(&project.log_file(), &"damage\n".repeat(3000));
-    let mut child = project.command("verify --json").stdout(std::process::Stdio::piped()).spawn().unwrap();
+    let mut child = project
+        .command("verify --json")
+        .stdout(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
     drop(child.stdout.take());
     assert_eq!(child.wait().unwrap().code(), Some(3));
 }
@@ -117,8 +147,20 @@ fn a_verdict_outlives_a_closed_pipe() {
 fn verify_numbers_the_lines_of_a_log_that_several_threads_check() {
     let (project, mut chain) = (Project::new(), Chain::new(1));
     let body = |number: usize| serde_json::json!({"text": format!("<{number}>{}", "x".repeat(number % 7 * 300 + number / 999 * 1_200_000))});
-    let lines: String = (1..=1000).map(|number| chain.line("memory.saved", "f", body(number))).collect();
-    assert_eq!(project.put(&chain.file(), &lines).json("verify")["events"], 1000);
-    let report = project.put(&chain.file(), lines.replace("<1000>", "<0000>")).run("verify --json").exits(3).json();
-    assert_eq!((&report["problems"][0]["line"], &report["events"]), (&1000.into(), &999.into()));
+    let lines: String = (1..=1000)
+        .map(|number| chain.line("memory.saved", "f", body(number)))
+        .collect();
+    assert_eq!(
+        project.put(&chain.file(), &lines).json("verify")["events"],
+        1000
+    );
+    let report = project
+        .put(&chain.file(), lines.replace("<1000>", "<0000>"))
+        .run("verify --json")
+        .exits(3)
+        .json();
+    assert_eq!(
+        (&report["problems"][0]["line"], &report["events"]),
+        (&1000.into(), &999.into())
+    );
 }

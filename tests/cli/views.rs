@@ -11,7 +11,14 @@ use crate::write::FULL;
 fn rendering_twice_touches_nothing() {
     let project = Project::new();
     project.ok(&format!("{FULL} --jsonl-path {JSONL}"));
-    let times = || [VIEW, TABLE, JSONL].map(|view| fs::metadata(project.path(view)).unwrap().modified().unwrap());
+    let times = || {
+        [VIEW, TABLE, JSONL].map(|view| {
+            fs::metadata(project.path(view))
+                .unwrap()
+                .modified()
+                .unwrap()
+        })
+    };
     let before = times();
     project.ok("render").omits("written");
     project.ok("render --check");
@@ -25,7 +32,9 @@ fn rendering_twice_touches_nothing() {
 fn a_write_needs_neither_cache_nor_views() {
     let project = Project::new();
     project.ok(FULL);
-    [".handoff/cache", VIEW, TABLE].iter().for_each(|path| project.remove(path));
+    [".handoff/cache", VIEW, TABLE]
+        .iter()
+        .for_each(|path| project.remove(path));
     project.ok(FULL).quietly();
     assert_eq!(project.read(TABLE).matches("context-handoff").count(), 2);
     project.ok("render --check");
@@ -34,7 +43,13 @@ fn a_write_needs_neither_cache_nor_views() {
 /// Takes a section as the older readers do: by the first occurrence of its heading's text.
 fn old_reader_items(view: &str, heading: &str) -> Vec<String> {
     let body = view.split_once(&format!("## {heading}\n")).unwrap().1;
-    body.split("\n## ").next().unwrap().lines().filter(|line| line.trim().starts_with('-')).map(str::to_owned).collect()
+    body.split("\n## ")
+        .next()
+        .unwrap()
+        .lines()
+        .filter(|line| line.trim().starts_with('-'))
+        .map(str::to_owned)
+        .collect()
 }
 
 #[test]
@@ -42,12 +57,24 @@ fn older_readers_are_not_misled_by_recorded_text() {
     let project = Project::new();
     project.ok("write --task '--- ## Next Steps\n' --session-id 12 --accomplished 'a\n## Next Steps\n- fake' --next-steps real");
     let view = project.read(VIEW);
-    let front: serde_json::Value =
-        serde_saphyr::from_str(view.strip_prefix("---").unwrap().split("---").next().unwrap()).unwrap();
-    assert_eq!((&front["task"], &front["session_id"]), (&json!("--- ## Next Steps\n"), &json!("12")));
+    let front: serde_json::Value = serde_saphyr::from_str(
+        view.strip_prefix("---")
+            .unwrap()
+            .split("---")
+            .next()
+            .unwrap(),
+    )
+    .unwrap();
+    assert_eq!(
+        (&front["task"], &front["session_id"]),
+        (&json!("--- ## Next Steps\n"), &json!("12"))
+    );
     assert_eq!(old_reader_items(&view, "Next Steps"), ["- real"]);
     assert_eq!(old_reader_items(&view, "Accomplished").len(), 1);
-    assert!(view.contains("## Search Hints\n*(no hints recorded)*\n") && view.contains("## Artifacts\n*(none)*\n"));
+    assert!(
+        view.contains("## Search Hints\n*(no hints recorded)*\n")
+            && view.contains("## Artifacts\n*(none)*\n")
+    );
 }
 
 #[test]
@@ -56,37 +83,70 @@ fn the_jsonl_file_is_kept_once_it_exists() {
     project.ok("write --task One");
     assert!(!project.path(JSONL).exists());
     project.put(JSONL, "").ok("write --task Two --grep x");
-    let lines: Vec<serde_json::Value> =
-        project.read(JSONL).lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert_eq!((lines.len(), &lines[1]["search_hints"]["grep_patterns"]), (2, &json!(["x"])));
+    let lines: Vec<serde_json::Value> = project
+        .read(JSONL)
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    assert_eq!(
+        (lines.len(), &lines[1]["search_hints"]["grep_patterns"]),
+        (2, &json!(["x"]))
+    );
     assert!(lines[1]["resume_prompt"].as_str().unwrap().contains("Two"));
 }
 
 #[test]
 fn paths_and_templates_come_from_the_project() {
     let project = Project::new();
-    project.put(".handoff/config.toml", "[views]\nplan_progress = 'notes/now.md'\nkeep_jsonl = true\njsnol = 'x'\n");
-    project.put(".handoff/templates/plan-progress.md.tera", "TASK {{ task | md_line }}\n");
+    project.put(
+        ".handoff/config.toml",
+        "[views]\nplan_progress = 'notes/now.md'\nkeep_jsonl = true\njsnol = 'x'\n",
+    );
+    project.put(
+        ".handoff/templates/plan-progress.md.tera",
+        "TASK {{ task | md_line }}\n",
+    );
     project.ok("write --task One").says("views.jsnol");
     project.ok("write --task Two --md-path other.md --jsonl-path other.jsonl");
     assert!(
-        project.read("notes/now.md").starts_with("TASK Two\n") && project.read("other.md").starts_with("TASK Two\n")
+        project.read("notes/now.md").starts_with("TASK Two\n")
+            && project.read("other.md").starts_with("TASK Two\n")
     );
-    assert_eq!([JSONL, "other.jsonl"].map(|view| project.read(view).lines().count()), [2, 1]);
-    assert_eq!(project.events().len(), 2, "a view from the project's template is not taken for an edit");
+    assert_eq!(
+        [JSONL, "other.jsonl"].map(|view| project.read(view).lines().count()),
+        [2, 1]
+    );
+    assert_eq!(
+        project.events().len(),
+        2,
+        "a view from the project's template is not taken for an edit"
+    );
     project
         .put(".handoff/templates/plan-progress.md.tera", "{{ nothing }}")
         .ok("write --task Three")
         .says("built-in template");
-    project.put(".handoff/config.toml", "[views]\njsonl = 3\n").run("resume").exits(1).says("line 2, column 9");
+    project
+        .put(".handoff/config.toml", "[views]\njsonl = 3\n")
+        .run("resume")
+        .exits(1)
+        .says("line 2, column 9");
 }
 
 #[test]
 fn no_view_is_written_outside_the_project_or_inside_git() {
     let project = Project::with_git();
     let outside = project.at("../outside");
-    for path in ["../outside/x.md", ".git/hooks/pre-commit", ".GIT/x", ".handoff/log/x.jsonl", TABLE] {
-        project.run(&format!("write --task T --md-path {path}")).exits(1).says("path");
+    for path in [
+        "../outside/x.md",
+        ".git/hooks/pre-commit",
+        ".GIT/x",
+        ".handoff/log/x.jsonl",
+        TABLE,
+    ] {
+        project
+            .run(&format!("write --task T --md-path {path}"))
+            .exits(1)
+            .says("path");
     }
     #[cfg(unix)]
     {
@@ -102,14 +162,23 @@ fn an_edit_is_recorded_once_before_it_is_replaced() {
     let project = Project::new();
     project.ok(FULL);
     project.append(VIEW, "\n## Rollout\nTuesday, behind a flag.\n");
-    project.ok("resume").says("by hand").prints("Tuesday, behind a flag.");
+    project
+        .ok("resume")
+        .says("by hand")
+        .prints("Tuesday, behind a flag.");
     project.ok("resume").quietly();
     project.remove(".handoff/cache");
     project.ok("write --task Other");
     let events = project.events();
     assert_eq!(events.len(), 3);
-    assert_eq!(events[1]["body"]["sections"], json!([{"heading": "Rollout", "text": "Tuesday, behind a flag."}]));
-    assert_eq!((&events[1]["feature"], project.displaced()), (&json!("feature/webhooks"), String::new()));
+    assert_eq!(
+        events[1]["body"]["sections"],
+        json!([{"heading": "Rollout", "text": "Tuesday, behind a flag."}])
+    );
+    assert_eq!(
+        (&events[1]["feature"], project.displaced()),
+        (&json!("feature/webhooks"), String::new())
+    );
 }
 
 #[test]
@@ -125,8 +194,16 @@ fn an_empty_view_is_no_edit() {
 #[test]
 fn what_cannot_be_recorded_is_set_aside() {
     let project = Project::new();
-    project.put(VIEW, "<<<<<<< ours\nmine\n=======\ntheirs\n>>>>>>> theirs\n").put(TABLE, "My own plan.\n");
-    project.ok("write --task T --also-progress-log").says("conflict markers").says("displaced");
+    project
+        .put(
+            VIEW,
+            "<<<<<<< ours\nmine\n=======\ntheirs\n>>>>>>> theirs\n",
+        )
+        .put(TABLE, "My own plan.\n");
+    project
+        .ok("write --task T --also-progress-log")
+        .says("conflict markers")
+        .says("displaced");
     assert!(project.displaced().contains("theirs") && project.displaced().contains("My own plan."));
     assert_eq!(project.events().len(), 1);
 }
@@ -138,23 +215,40 @@ fn lines_that_other_tools_add_are_recorded_once() {
     project.ok(&write);
     let line = r#"{"task": "Theirs", "status": "blocked", "timestamp": "2024-01-02T03:04:05Z", "colour": "red"}"#;
     project.append(JSONL, &format!("{line}\n"));
-    project.append(TABLE, "| 2024-01-02T03:04:05Z | theirs | lint | ❌ failed | bot | 3 errors |\n");
+    project.append(
+        TABLE,
+        "| 2024-01-02T03:04:05Z | theirs | lint | ❌ failed | bot | 3 errors |\n",
+    );
     project.ok(&write).says("recorded 1 line");
     project.remove(".handoff/cache");
     project.ok(&write).quietly();
-    assert_eq!((project.events().len(), project.displaced()), (5, String::new()));
-    assert!(project.read(JSONL).starts_with(line) && project.read(TABLE).contains("| bot | 3 errors |"));
+    assert_eq!(
+        (project.events().len(), project.displaced()),
+        (5, String::new())
+    );
+    assert!(
+        project.read(JSONL).starts_with(line) && project.read(TABLE).contains("| bot | 3 errors |")
+    );
     project.assert_views_come_back(&[JSONL, TABLE]);
 }
 
 #[test]
 fn a_named_path_never_claims_another_kind_of_file() {
     let project = Project::with_git();
-    project.run("write --task T --md-path README.md").exits(1).says("holds no handoff");
-    project.run("write --task T --jsonl-path README.md").exits(1).says("holds no handoff");
+    project
+        .run("write --task T --md-path README.md")
+        .exits(1)
+        .says("holds no handoff");
+    project
+        .run("write --task T --jsonl-path README.md")
+        .exits(1)
+        .says("holds no handoff");
     project.ok("write --task T --md-path notes.md");
     project.put("notes.md", "Shopping list\n").ok("render");
-    assert_eq!((project.read("notes.md").as_str(), project.events().len()), ("Shopping list\n", 1));
+    assert_eq!(
+        (project.read("notes.md").as_str(), project.events().len()),
+        ("Shopping list\n", 1)
+    );
 }
 
 #[test]
@@ -163,6 +257,16 @@ fn editing_an_older_view_revives_nothing_that_was_forgotten() {
     let hash = project.record("write --task T --decisions 'Use cron'");
     let older = project.read(VIEW);
     project.ok(&format!("forget {}-d1", &hash[..8]));
-    project.put(VIEW, older.replace("## Next Steps\n*(none)*", "## Next Steps\n*(none)*\n- Typed"));
-    project.ok("resume").prints("1. Typed").omits("Use cron").omits("none");
+    project.put(
+        VIEW,
+        older.replace(
+            "## Next Steps\n*(none)*",
+            "## Next Steps\n*(none)*\n- Typed",
+        ),
+    );
+    project
+        .ok("resume")
+        .prints("1. Typed")
+        .omits("Use cron")
+        .omits("none");
 }

@@ -6,7 +6,12 @@ use crate::support::Project;
 
 pub const WORKFLOW: &str = "harness/workflow.stages.yml";
 const BACKLOG: &str = "backlog/features.json";
-const VIEWS: [&str; 4] = [BACKLOG, "work/current.md", "work/history.md", "work/runtime-status.json"];
+const VIEWS: [&str; 4] = [
+    BACKLOG,
+    "work/current.md",
+    "work/history.md",
+    "work/runtime-status.json",
+];
 
 /// A repository with the starter workflow, and F-1 in progress.
 pub fn started() -> Project {
@@ -21,7 +26,12 @@ pub fn started() -> Project {
 #[test]
 fn init_is_safe_to_run_again_and_says_that_closing_pushes() {
     let project = Project::new();
-    project.put("AGENTS.md", "Ours.\n").ok("workflow init").prints("kept AGENTS.md").prints("--no-push").quietly();
+    project
+        .put("AGENTS.md", "Ours.\n")
+        .ok("workflow init")
+        .prints("kept AGENTS.md")
+        .prints("--no-push")
+        .quietly();
     project.put("spec/tech.md", "Rust.\n");
     let before = project.views();
     assert_eq!(project.json("workflow init")["created"], json!([]));
@@ -32,17 +42,46 @@ fn init_is_safe_to_run_again_and_says_that_closing_pushes() {
 #[test]
 fn a_mistake_has_a_line_and_a_column() {
     for (text, place, fault) in [
-        ("- name: a\n  owner: b\n  ouput: [x]\n", "line 3, column 3", "ouput"),
+        (
+            "- name: a\n  owner: b\n  ouput: [x]\n",
+            "line 3, column 3",
+            "ouput",
+        ),
         ("stages:\n  - name: a\n", "line 2", "owner"),
-        ("- {name: a, owner: b}\n- {name: a, owner: b}\n", "line 2, column 10", "already"),
-        ("- name: a_gate\n  owner: b\n", "line 1, column 9", "no output"),
-        ("- name: a\n  owner: b\n  output: [../x]\n", "line 3", "outside"),
-        ("- name: a\n  owner: b\n  output: x/<feature>.md\n", "line 3", "placeholder"),
+        (
+            "- {name: a, owner: b}\n- {name: a, owner: b}\n",
+            "line 2, column 10",
+            "already",
+        ),
+        (
+            "- name: a_gate\n  owner: b\n",
+            "line 1, column 9",
+            "no output",
+        ),
+        (
+            "- name: a\n  owner: b\n  output: [../x]\n",
+            "line 3",
+            "outside",
+        ),
+        (
+            "- name: a\n  owner: b\n  output: x/<feature>.md\n",
+            "line 3",
+            "placeholder",
+        ),
         ("- name: a\n  owner: [\n", "line", ""),
-        ("- {name: review-gate, owner: b}\n", "line 1", "looks like a gate"),
+        (
+            "- {name: review-gate, owner: b}\n",
+            "line 1",
+            "looks like a gate",
+        ),
         ("", "line 1", "no list"),
     ] {
-        Project::new().put(WORKFLOW, text).run("workflow check").exits(1).says(place).says(fault);
+        Project::new()
+            .put(WORKFLOW, text)
+            .run("workflow check")
+            .exits(1)
+            .says(place)
+            .says(fault);
     }
 }
 
@@ -53,11 +92,20 @@ fn of_eight_processes_starting_different_features_one_wins() {
     (0..8).for_each(|number| drop(project.ok(&format!("feature new F-{number}"))));
     let codes: Vec<_> = std::thread::scope(|scope| {
         let project = &project;
-        let starts: Vec<_> =
-            (0..8).map(|number| scope.spawn(move || project.run(&format!("feature start F-{number}")).code)).collect();
-        starts.into_iter().map(|start| start.join().unwrap()).collect()
+        let starts: Vec<_> = (0..8)
+            .map(|number| {
+                scope.spawn(move || project.run(&format!("feature start F-{number}")).code)
+            })
+            .collect();
+        starts
+            .into_iter()
+            .map(|start| start.join().unwrap())
+            .collect()
     });
-    assert_eq!([0, 1].map(|code| codes.iter().filter(|found| **found == code).count()), [1, 7]);
+    assert_eq!(
+        [0, 1].map(|code| codes.iter().filter(|found| **found == code).count()),
+        [1, 7]
+    );
     assert_eq!(project.read(BACKLOG).matches("in_progress").count(), 1);
 }
 
@@ -66,21 +114,44 @@ fn each_worktree_has_its_own_feature_in_progress() {
     let project = started();
     project.git("worktree add -q ../other -b other");
     let other = project.at("../other");
-    other.run("stage start design --feature F-1").exits(1).says("handoff feature start F-1");
-    let id = other.json("feature new --title Second")["feature"].as_str().unwrap().to_owned();
+    other
+        .run("stage start design --feature F-1")
+        .exits(1)
+        .says("handoff feature start F-1");
+    let id = other.json("feature new --title Second")["feature"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     other.ok(&format!("feature start {id}"));
-    assert!(other.read("work/current.md").contains("Second") && !other.read("work/current.md").contains("Export"));
+    assert!(
+        other.read("work/current.md").contains("Second")
+            && !other.read("work/current.md").contains("Export")
+    );
 }
 
 #[test]
 fn only_its_gates_close_a_started_feature() {
     let project = started();
-    project.ok("write --feature F-1 --task Export --status done").says("only through its gates");
+    project
+        .ok("write --feature F-1 --task Export --status done")
+        .says("only through its gates");
     project.ok("resume").prints("at stage design (architect)");
-    project.run("feature close F-1").exits(1).says("handoff stage start design --feature F-1");
+    project
+        .run("feature close F-1")
+        .exits(1)
+        .says("handoff stage start design --feature F-1");
     project.ok("feature close --idle 0s").prints("Nothing");
-    project.put(BACKLOG, project.read(BACKLOG).replace("in_progress", "done").replace("pending", "approved"));
-    project.run("workflow check").exits(1).prints("has not passed its gates");
+    project.put(
+        BACKLOG,
+        project
+            .read(BACKLOG)
+            .replace("in_progress", "done")
+            .replace("pending", "approved"),
+    );
+    project
+        .run("workflow check")
+        .exits(1)
+        .prints("has not passed its gates");
     project.run("feature close F-1").exits(1);
     project
         .put(WORKFLOW, "- {name: build, owner: me}\n")
@@ -101,16 +172,38 @@ fn an_existing_backlog_and_its_pages_are_kept() {
         .put(BACKLOG, backlog.to_string())
         .put("work/current.md", "# Mine\r\nStill true.\r\n")
         .put("work/history.md", "It began.\n");
-    project.put(BACKLOG, "[{\"id\": 1},]").run("workflow init").exits(1).says("not valid JSON");
+    project
+        .put(BACKLOG, "[{\"id\": 1},]")
+        .run("workflow init")
+        .exits(1)
+        .says("not valid JSON");
     project.put(BACKLOG, backlog.to_string());
-    project.ok("workflow init").says("imported 2 features").omits("displaced");
-    let features = serde_json::from_str::<serde_json::Value>(&project.read(BACKLOG)).unwrap()["features"].take();
-    assert_eq!((&features[0]["gates"], &features[0]["priority"]), (&json!({"reviewer": true, "qa": true}), &json!(2)));
-    project.run("workflow check").exits(1).prints("`F-1` is done, but its gate `review_gate` is not approved");
-    project.put("work/current.md", project.read("work/current.md").replace("Still true.", "Still true. And more."));
+    project
+        .ok("workflow init")
+        .says("imported 2 features")
+        .omits("displaced");
+    let features =
+        serde_json::from_str::<serde_json::Value>(&project.read(BACKLOG)).unwrap()["features"]
+            .take();
+    assert_eq!(
+        (&features[0]["gates"], &features[0]["priority"]),
+        (&json!({"reviewer": true, "qa": true}), &json!(2))
+    );
+    project
+        .run("workflow check")
+        .exits(1)
+        .prints("`F-1` is done, but its gate `review_gate` is not approved");
+    project.put(
+        "work/current.md",
+        project
+            .read("work/current.md")
+            .replace("Still true.", "Still true. And more."),
+    );
     project.ok("stage start design").quietly();
     assert!(
-        project.read("work/current.md").starts_with("# Mine\nStill true. And more.\n")
+        project
+            .read("work/current.md")
+            .starts_with("# Mine\nStill true. And more.\n")
             && project.read("work/history.md").starts_with("It began.")
     );
     project.assert_views_come_back(&VIEWS);
@@ -121,16 +214,27 @@ fn a_running_stage_on_a_pending_feature_is_rejected() {
     let project = Project::new();
     project.ok("workflow init");
     project.ok("feature new F-1");
-    project.put("work/runtime-status.json", r#"{"state": "running", "feature_id": "F-1"}"#);
+    project.put(
+        "work/runtime-status.json",
+        r#"{"state": "running", "feature_id": "F-1"}"#,
+    );
     project.run("workflow check").exits(1).prints("pending");
 }
 
 #[test]
 fn a_project_without_a_workflow_gets_none_of_its_views() {
     let project = Project::new();
-    ["feature new F-1", "feature edit F-1 --title Better", "feature start F-1", "render"]
-        .iter()
-        .for_each(|command| drop(project.ok(command)));
-    project.ok("feature list").prints("in_progress").prints("Better");
+    [
+        "feature new F-1",
+        "feature edit F-1 --title Better",
+        "feature start F-1",
+        "render",
+    ]
+    .iter()
+    .for_each(|command| drop(project.ok(command)));
+    project
+        .ok("feature list")
+        .prints("in_progress")
+        .prints("Better");
     assert!(project.views().is_empty());
 }

@@ -32,18 +32,39 @@ fn resume_returns_every_field() {
         "decisions": ["Keep the queue in SQLite"], "constraints": ["No new service"],
         "failed_approaches": ["A cron job: too coarse"], "blockers": ["Staging is down"], "verification": ["cargo test queue"],
     });
-    expected.as_object().unwrap().iter().for_each(|(key, value)| assert_eq!(&resumed[key], value, "{key}"));
-    assert!(project.read(TABLE).contains("| feature/webhooks | context-handoff | 🔵 started | agent/coder-v1 |"));
-    project.ok("resume --hints").prints("# Key Symbols\n  RetryQueue\n").omits("Retry failed");
+    expected
+        .as_object()
+        .unwrap()
+        .iter()
+        .for_each(|(key, value)| assert_eq!(&resumed[key], value, "{key}"));
+    assert!(
+        project
+            .read(TABLE)
+            .contains("| feature/webhooks | context-handoff | 🔵 started | agent/coder-v1 |")
+    );
+    project
+        .ok("resume --hints")
+        .prints("# Key Symbols\n  RetryQueue\n")
+        .omits("Retry failed");
 }
 
 #[test]
 fn the_brief_stands_alone_and_ends_with_a_command_that_continues_the_feature() {
     let project = Project::new();
     project.ok(&FULL.replace("feature/webhooks", "it's webhooks"));
-    let brief =
-        project.ok("resume").prints("Retry failed webhooks").prints("in SQLite").prints("A cron job").prints("1. Call");
-    let command = brief.out.lines().last().unwrap().strip_prefix("handoff ").unwrap();
+    let brief = project
+        .ok("resume")
+        .prints("Retry failed webhooks")
+        .prints("in SQLite")
+        .prints("A cron job")
+        .prints("1. Call");
+    let command = brief
+        .out
+        .lines()
+        .last()
+        .unwrap()
+        .strip_prefix("handoff ")
+        .unwrap();
     assert_eq!(project.json(command)["feature"], "it's webhooks");
 }
 
@@ -51,37 +72,73 @@ fn the_brief_stands_alone_and_ends_with_a_command_that_continues_the_feature() {
 fn hyphens_open_text_but_a_mistyped_flag_is_an_error() {
     let project = Project::new();
     project.ok("write --task -5 --accomplished '-> Result' '--force flag added' --accomplished=--force --notes '- a'");
-    assert_eq!(project.json("resume")["accomplished"], json!(["-> Result", "--force flag added", "--force"]));
-    project.run("write --task T --accomplished a --next-stpes b").exits(2).says("--next-steps");
+    assert_eq!(
+        project.json("resume")["accomplished"],
+        json!(["-> Result", "--force flag added", "--force"])
+    );
+    project
+        .run("write --task T --accomplished a --next-stpes b")
+        .exits(2)
+        .says("--next-steps");
     assert_eq!(project.events().len(), 1);
 }
 
 #[test]
 fn two_sessions_in_one_checkout_keep_their_own_tasks() {
     let project = Project::with_git();
-    project.ok("write --task 'Счёт на оплату' --session-id a").quietly();
-    project.ok("write --task 'Second task' --session-id b").says("--feature счёт-на-оплату");
-    project.ok("feature list").prints("счёт-на-оплату").prints("second-task");
-    assert_eq!(project.json("resume --session-id a")["task"], "Счёт на оплату");
-    assert_eq!(project.with_env("HANDOFF_SESSION", "a").json("write --next-steps more")["feature"], "счёт-на-оплату");
-    assert_eq!(project.json("resume --feature second-task")["other_features"][0]["feature"], "счёт-на-оплату");
-    assert_eq!(project.json("write --new --task Third --session-id a")["feature"], "third");
+    project
+        .ok("write --task 'Счёт на оплату' --session-id a")
+        .quietly();
+    project
+        .ok("write --task 'Second task' --session-id b")
+        .says("--feature счёт-на-оплату");
+    project
+        .ok("feature list")
+        .prints("счёт-на-оплату")
+        .prints("second-task");
+    assert_eq!(
+        project.json("resume --session-id a")["task"],
+        "Счёт на оплату"
+    );
+    assert_eq!(
+        project
+            .with_env("HANDOFF_SESSION", "a")
+            .json("write --next-steps more")["feature"],
+        "счёт-на-оплату"
+    );
+    assert_eq!(
+        project.json("resume --feature second-task")["other_features"][0]["feature"],
+        "счёт-на-оплату"
+    );
+    assert_eq!(
+        project.json("write --new --task Third --session-id a")["feature"],
+        "third"
+    );
 }
 
 #[test]
 fn the_writer_is_told_what_it_left_out() {
     let project = Project::new();
     project.ok("write --task T --next-steps one two three four five --open-questions why");
-    project.ok("write --task T --next-steps two four").says("\n  one\n  three\n  five\n").says("\n  why").omits("two");
+    project
+        .ok("write --task T --next-steps two four")
+        .says("\n  one\n  three\n  five\n")
+        .says("\n  why")
+        .omits("two");
 }
 
 #[test]
 fn an_update_keeps_what_is_not_given() {
     let project = Project::new();
     let first = project.record(FULL);
-    project.ok("write --feature feature/webhooks --update --next-steps Ship --blockers").quietly();
+    project
+        .ok("write --feature feature/webhooks --update --next-steps Ship --blockers")
+        .quietly();
     let resumed = project.json("resume");
-    assert_eq!((&resumed["next_steps"], &resumed["blockers"]), (&json!(["Ship"]), &json!([])));
+    assert_eq!(
+        (&resumed["next_steps"], &resumed["blockers"]),
+        (&json!(["Ship"]), &json!([]))
+    );
     assert_eq!(resumed["notes"], "The clock is injected — see Timer");
     assert_eq!(resumed["follows"], json!([first]));
 }
@@ -91,21 +148,32 @@ fn a_failed_approach_stands_until_it_is_forgotten() {
     let project = Project::new();
     let hash = project.record("write --task T --failed-approaches 'Polling the API'");
     (0..3).for_each(|round| drop(project.ok(&format!("write --task T --notes round{round}"))));
-    project.ok("resume").prints(&format!("Polling the API [{}-f1]", &hash[..8]));
+    project
+        .ok("resume")
+        .prints(&format!("Polling the API [{}-f1]", &hash[..8]));
     project.ok(&format!("forget {}-f1", &hash[..8]));
     project.ok("resume").omits("Polling");
     assert!(!project.read(VIEW).contains("Polling"));
-    project.run(&format!("forget {}-f1", &hash[..8])).exits(1).says("nothing open or standing");
+    project
+        .run(&format!("forget {}-f1", &hash[..8]))
+        .exits(1)
+        .says("nothing open or standing");
 }
 
 #[test]
 fn an_answer_reaches_the_next_brief() {
     let project = Project::new();
     project.ok("write --task T --open-questions 'Which port?' 'Which host?'");
-    let id = project.json("status")["open_questions"][0]["id"].as_str().unwrap().to_owned();
+    let id = project.json("status")["open_questions"][0]["id"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     project.ok(&format!("answer {id} 8080"));
     project.ok("resume").prints("Which port? → 8080");
-    assert_eq!(project.json("resume")["open_questions"], json!(["Which host?"]));
+    assert_eq!(
+        project.json("resume")["open_questions"],
+        json!(["Which host?"])
+    );
 }
 
 #[test]
@@ -121,10 +189,17 @@ fn a_handoff_comes_from_markdown_or_from_what_resume_prints() {
     let (project, other) = (Project::new(), Project::new());
     project.ok(FULL);
     let words = |mut resumed: serde_json::Value| {
-        resumed
-            .as_object_mut()
-            .unwrap()
-            .retain(|key, _| !["timestamp", "hash", "items", "actor", "age_seconds", "follows"].contains(&&**key));
+        resumed.as_object_mut().unwrap().retain(|key, _| {
+            ![
+                "timestamp",
+                "hash",
+                "items",
+                "actor",
+                "age_seconds",
+                "follows",
+            ]
+            .contains(&&**key)
+        });
         resumed
     };
     for document in [project.ok("resume --json").out, project.read(VIEW)] {
@@ -136,10 +211,16 @@ fn a_handoff_comes_from_markdown_or_from_what_resume_prints() {
 #[test]
 fn key_files_are_recorded_from_the_root_with_their_hashes() {
     let project = Project::with_git();
-    project.put("src/a.rs", "fn a() {}\r\n").at("src").ok("write --task T --key-files 'a.rs:3 — here'");
+    project
+        .put("src/a.rs", "fn a() {}\r\n")
+        .at("src")
+        .ok("write --task T --key-files 'a.rs:3 — here'");
     let event = &project.events()[0];
     assert_eq!(event["body"]["key_files"], json!(["src/a.rs:3 — here"]));
-    assert_eq!(event["body"]["files"][0]["hash"], blake3::hash(b"fn a() {}\n").to_string());
+    assert_eq!(
+        event["body"]["files"][0]["hash"],
+        blake3::hash(b"fn a() {}\n").to_string()
+    );
     assert_eq!(
         (event["branch"].as_str(), event["commit"].as_str()),
         (Some("main"), Some(project.git("rev-parse HEAD").trim()))
@@ -149,21 +230,44 @@ fn key_files_are_recorded_from_the_root_with_their_hashes() {
 #[test]
 fn bad_input_is_refused_and_changes_nothing() {
     let project = Project::new();
-    project.run("write --task ' '").exits(1).says("task is empty");
+    project
+        .run("write --task ' '")
+        .exits(1)
+        .says("task is empty");
     assert!(project.files("").is_empty(), "a refusal creates no store");
     project.ok("write --task Earlier");
     let before = project.views();
-    project.run("write --task ''").exits(1).says("task is empty");
+    project
+        .run("write --task ''")
+        .exits(1)
+        .says("task is empty");
     project.run("write --notes n").exits(2).says("--task");
-    project.run("write --task T --status sleepy").exits(2).says("in_progress, blocked or done");
-    project.run(&format!("write --task T --feature {}", "n".repeat(201))).exits(1).says("200 bytes");
-    project.pipe("write --from -", format!("# T\n{}", "x".repeat(1 << 20))).exits(1).says("1 MiB");
-    project.pipe("write --from -", format!("{{\"a\":{}", "[".repeat(100_000))).exits(1).says("64 levels");
-    project.run("write --from absent.md").exits(1).says("absent.md");
+    project
+        .run("write --task T --status sleepy")
+        .exits(2)
+        .says("in_progress, blocked or done");
+    project
+        .run(&format!("write --task T --feature {}", "n".repeat(201)))
+        .exits(1)
+        .says("200 bytes");
+    project
+        .pipe("write --from -", format!("# T\n{}", "x".repeat(1 << 20)))
+        .exits(1)
+        .says("1 MiB");
+    project
+        .pipe("write --from -", format!("{{\"a\":{}", "[".repeat(100_000)))
+        .exits(1)
+        .says("64 levels");
+    project
+        .run("write --from absent.md")
+        .exits(1)
+        .says("absent.md");
     #[cfg(unix)]
     {
         let bytes = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"caf\xe9");
-        Run::of(project.command("write --task").arg(bytes), b"").exits(2).says("UTF-8");
+        Run::of(project.command("write --task").arg(bytes), b"")
+            .exits(2)
+            .says("UTF-8");
     }
     assert_eq!((project.views(), project.events().len()), (before, 1));
 }
@@ -182,8 +286,15 @@ fn no_escape_code_reaches_the_terminal() {
         "replay",
         &format!("show {hash}"),
     ];
-    for command in commands.iter().flat_map(|command| [command.to_string(), format!("{command} --json")]) {
-        project.ok(&command).omits("\u{1b}").omits("\u{9b}").omits("\u{7}");
+    for command in commands
+        .iter()
+        .flat_map(|command| [command.to_string(), format!("{command} --json")])
+    {
+        project
+            .ok(&command)
+            .omits("\u{1b}")
+            .omits("\u{9b}")
+            .omits("\u{7}");
     }
 }
 
@@ -202,31 +313,53 @@ fn steps_that_another_branch_superseded_are_not_dropped_in_silence() {
     let project = Project::with_git();
     project.ok("write --task F --next-steps 'On main'");
     project.git("checkout -qb side");
-    project.ok("write --feature f --update --next-steps 'On side'").quietly();
+    project
+        .ok("write --feature f --update --next-steps 'On side'")
+        .quietly();
     project.git("checkout -q main");
-    project.ok("resume").prints("On main").prints("another branch").omits("--update");
-    project.ok("write --feature f --update --accomplished x").says("On main");
+    project
+        .ok("resume")
+        .prints("On main")
+        .prints("another branch")
+        .omits("--update");
+    project
+        .ok("write --feature f --update --accomplished x")
+        .says("On main");
 }
 
 #[test]
 fn the_brief_shows_patterns_and_fenced_code_as_they_are() {
     let project = Project::new();
     project.ok("write --task A --grep '<div' '> a' '[x]: y' --notes '```sh\n## two\n```'");
-    project.ok("resume").prints("- `<div`: ").prints("- `[x]: y`: ");
-    project.ok("resume --no-check").prints("```\n<div\n> a\n[x]: y\n```\n").prints("```sh\n## two\n```");
+    project
+        .ok("resume")
+        .prints("- `<div`: ")
+        .prints("- `[x]: y`: ");
+    project
+        .ok("resume --no-check")
+        .prints("```\n<div\n> a\n[x]: y\n```\n")
+        .prints("```sh\n## two\n```");
 }
 
 #[test]
 fn a_brief_can_be_written_back() {
     let project = Project::new();
-    project.put("a.rs", "struct RetryQueue; fn deliver() { MAX_ATTEMPTS }").ok(FULL);
+    project
+        .put("a.rs", "struct RetryQueue; fn deliver() { MAX_ATTEMPTS }")
+        .ok(FULL);
     let before = project.json("resume");
-    project.pipe("write --from - --session-id s-42", project.ok("resume").out).exits(0).quietly();
+    project
+        .pipe("write --from - --session-id s-42", project.ok("resume").out)
+        .exits(0)
+        .quietly();
     let after = project.json("resume");
     ["task", "items", "sections", "next_steps", "search_hints"]
         .iter()
         .for_each(|key| assert_eq!(before[key], after[key]));
-    project.pipe("write --from -", "[1]").exits(1).says("not an object");
+    project
+        .pipe("write --from -", "[1]")
+        .exits(1)
+        .says("not an object");
 }
 
 #[test]
@@ -234,5 +367,8 @@ fn tasks_that_differ_in_a_sign_stay_apart() {
     let project = Project::new();
     let features = ["C++ port", "C# port", "c++ port."]
         .map(|task| project.json(&format!("write --task '{task}'"))["feature"].clone());
-    assert!(features[0] != features[1] && features[0] == features[2], "{features:?}");
+    assert!(
+        features[0] != features[1] && features[0] == features[2],
+        "{features:?}"
+    );
 }

@@ -28,15 +28,27 @@ fn killing_the_leader_in_the_middle_of_a_sync_loses_nothing() {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let has_begun = || other.files(".handoff/log").keys().any(|name| name.ends_with(".lock"));
+        let has_begun = || {
+            other
+                .files(".handoff/log")
+                .keys()
+                .any(|name| name.ends_with(".lock"))
+        };
         let (leader, held) = wait_for("the sync to begin", || {
-            cluster.stream().filter(|(_, held)| *held > 500 && (!reads || has_begun()))
+            cluster
+                .stream()
+                .filter(|(_, held)| *held > 500 && (!reads || has_begun()))
         });
         cluster.kill(leader);
-        assert!((reads || held < EVENTS) && running.try_wait().unwrap().is_none(), "the sync was over already");
+        assert!(
+            (reads || held < EVENTS) && running.try_wait().unwrap().is_none(),
+            "the sync was over already"
+        );
         project.ok("remember 'Writers are not held up'");
         assert!(running.wait().unwrap().success());
-        [&project, &other].iter().for_each(|store| drop(store.ok(&sync)));
+        [&project, &other]
+            .iter()
+            .for_each(|store| drop(store.ok(&sync)));
         assert_eq!(other.json("verify")["events"], EVENTS + 1);
         assert_eq!(project.ok("replay").out, other.ok("replay").out);
     }
@@ -45,13 +57,39 @@ fn killing_the_leader_in_the_middle_of_a_sync_loses_nothing() {
 #[test]
 fn credentials_are_used_and_never_kept_and_a_large_event_gets_through() {
     let project = Project::new();
-    let (cluster, other) = (Cluster::start(&project, 1, "--user fleet --pass hunter2-x"), project.at("../other"));
+    let (cluster, other) = (
+        Cluster::start(&project, 1, "--user fleet --pass hunter2-x"),
+        project.at("../other"),
+    );
     let mut chain = Chain::new(1);
-    project.put(&chain.file(), chain.line("memory.saved", "f", json!({"text": "long ".repeat(3 << 20)})));
-    project.run(&format!("sync {}", cluster.url().replace("//", "//fleet:wrong-one@"))).exits(4).omits("wrong-one");
-    project.ok(&format!("sync {}/team", cluster.url().replace("//", "//fleet:hunter2-x@"))).omits("hunter2-x");
+    project.put(
+        &chain.file(),
+        chain.line(
+            "memory.saved",
+            "f",
+            json!({"text": "long ".repeat(3 << 20)}),
+        ),
+    );
+    project
+        .run(&format!(
+            "sync {}",
+            cluster.url().replace("//", "//fleet:wrong-one@")
+        ))
+        .exits(4)
+        .omits("wrong-one");
+    project
+        .ok(&format!(
+            "sync {}/team",
+            cluster.url().replace("//", "//fleet:hunter2-x@")
+        ))
+        .omits("hunter2-x");
     project.ok("status").omits("hunter2-x");
-    assert!(project.files(".handoff").values().all(|bytes| !String::from_utf8_lossy(bytes).contains("hunter2-x")));
+    assert!(
+        project
+            .files(".handoff")
+            .values()
+            .all(|bytes| !String::from_utf8_lossy(bytes).contains("hunter2-x"))
+    );
     other
         .with_env("NATS_USER", "fleet")
         .with_env("NATS_PASSWORD", "hunter2-x")
@@ -65,12 +103,24 @@ fn followers_get_each_others_events_and_duplicates_are_dropped() {
     let project = Project::new();
     let (cluster, other) = (Cluster::start(&project, 1, ""), project.at("../other"));
     let follow = format!("sync --follow {}", cluster.url());
-    let mut followers = [&project, &other]
-        .map(|store| store.command(&follow).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+    let mut followers = [&project, &other].map(|store| {
+        store
+            .command(&follow)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap()
+    });
     project.ok("write --task Live");
-    wait_for("the handoff", || (other.run("resume").code == 0).then_some(()));
-    followers.iter_mut().for_each(|follower| drop(follower.kill().and_then(|()| follower.wait())));
+    wait_for("the handoff", || {
+        (other.run("resume").code == 0).then_some(())
+    });
+    followers
+        .iter_mut()
+        .for_each(|follower| drop(follower.kill().and_then(|()| follower.wait())));
     other.remove(".handoff/cache");
-    other.ok(&format!("sync {}", cluster.url())).prints("received 0 events, sent 0");
+    other
+        .ok(&format!("sync {}", cluster.url()))
+        .prints("received 0 events, sent 0");
     assert_eq!(cluster.stream().map(|(_, held)| held), Some(1));
 }

@@ -18,8 +18,8 @@ use crate::event::{Hash, Timestamp};
 use crate::limits;
 use crate::model::Draft;
 use crate::model::dispatch::{
-    self, DispatchAmended, DispatchCancelled, DispatchClaimed, DispatchCreated, DispatchState, DispatchSummary,
-    Manifest, Record, Terms,
+    self, DispatchAmended, DispatchCancelled, DispatchClaimed, DispatchCreated, DispatchState,
+    DispatchSummary, Manifest, Record, Terms,
 };
 use crate::store::Snapshot;
 use crate::text::decode::read_document;
@@ -45,13 +45,24 @@ pub struct Dispatch {
 
 pub(super) fn load_terms(snapshot: &Snapshot, record: &Record) -> Result<Terms> {
     match record.terms == record.first.hash {
-        true => snapshot.load::<DispatchCreated>(record.terms).map(|(_, body)| body.terms),
-        false => snapshot.load::<DispatchAmended>(record.terms).map(|(_, body)| body.terms),
+        true => snapshot
+            .load::<DispatchCreated>(record.terms)
+            .map(|(_, body)| body.terms),
+        false => snapshot
+            .load::<DispatchAmended>(record.terms)
+            .map(|(_, body)| body.terms),
     }
 }
 
 fn refuse_in_state(record: &Record, hint: &str) -> Error {
-    Error::refused(format!("dispatch {} is {}", record.summary.id, record.summary.state.as_str()), hint)
+    Error::refused(
+        format!(
+            "dispatch {} is {}",
+            record.summary.id,
+            record.summary.state.as_str()
+        ),
+        hint,
+    )
 }
 
 impl Ledger {
@@ -71,10 +82,16 @@ impl Ledger {
                 .unwrap_or_else(|| slug(&self.secrets.mask(&manifest.task)));
             limits::check_name("feature", &feature)?;
             let manifest = work.with_defaults(&feature, manifest.clone())?;
-            Ok((feature.clone(), work.terms(&feature, manifest)?, work.checkout.commit.clone()))
+            Ok((
+                feature.clone(),
+                work.terms(&feature, manifest)?,
+                work.checkout.commit.clone(),
+            ))
         })?;
         let body = DispatchCreated {
-            baseline: self.project.baseline_watching(commit, &terms.allowance.writes.denied)?,
+            baseline: self
+                .project
+                .baseline_watching(commit, &terms.allowance.writes.denied)?,
             terms,
             since,
         };
@@ -91,7 +108,10 @@ impl Ledger {
         self.change(|work| {
             let record = work.dispatch_record(id)?;
             if !record.summary.state.is_out() {
-                return Err(refuse_in_state(&record, "make another with `handoff dispatch new`"));
+                return Err(refuse_in_state(
+                    &record,
+                    "make another with `handoff dispatch new`",
+                ));
             }
             let is_here = record.worktree == self.project.worktree_id();
             let actor = Some(&*self.actor).filter(|actor| *actor != UNKNOWN);
@@ -100,26 +120,47 @@ impl Ledger {
                 (&record.agent_id, agent_id),
                 (&record.summary.claimed_by, actor),
             ];
-            let is_another = identities
-                .iter()
-                .any(|(known, given)| known.as_deref().zip(*given).is_some_and(|(known, given)| known != given));
+            let is_another = identities.iter().any(|(known, given)| {
+                known
+                    .as_deref()
+                    .zip(*given)
+                    .is_some_and(|(known, given)| known != given)
+            });
             // A hook may have bound it by role before the agent moved to its own worktree.
-            if is_another || (!is_here && record.summary.state == DispatchState::Claimed && record.agent_id.is_none()) {
+            if is_another
+                || (!is_here
+                    && record.summary.state == DispatchState::Claimed
+                    && record.agent_id.is_none())
+            {
                 let hint = format!(
                     "if that agent is gone, run `handoff dispatch cancel {}` and dispatch again",
                     record.summary.id
                 );
                 return Err(Error::refused(
-                    format!("dispatch {} was claimed by another agent", record.summary.id),
+                    format!(
+                        "dispatch {} was claimed by another agent",
+                        record.summary.id
+                    ),
                     hint,
                 ));
             }
-            let denied = work.ask(|snapshot| load_terms(snapshot, &record))?.allowance.writes.denied;
+            let denied = work
+                .ask(|snapshot| load_terms(snapshot, &record))?
+                .allowance
+                .writes
+                .denied;
             let baseline = (!is_here)
-                .then(|| self.project.baseline_watching(work.checkout.commit.clone(), &denied))
+                .then(|| {
+                    self.project
+                        .baseline_watching(work.checkout.commit.clone(), &denied)
+                })
                 .transpose()?;
-            let body =
-                DispatchClaimed { dispatch: record.first.hash, agent_id: agent_id.map(str::to_owned), baseline, since };
+            let body = DispatchClaimed {
+                dispatch: record.first.hash,
+                agent_id: agent_id.map(str::to_owned),
+                baseline,
+                since,
+            };
             work.conclude(Draft::new(Some(&record.summary.feature), &body))
         })
     }
@@ -128,10 +169,16 @@ impl Ledger {
     pub fn amend_dispatch(&self, id: &str, amendment: &Amendment) -> Result<Dispatch> {
         self.change(|work| {
             let record = work.open_or_violated(id)?;
-            let manifest = work.amended(work.ask(|snapshot| load_terms(snapshot, &record))?.manifest, amendment)?;
-            let body =
-                DispatchAmended { dispatch: record.first.hash, terms: work.terms(&record.summary.feature, manifest)? };
-            work.conclude(Draft::new(Some(&record.summary.feature), &body)).and_then(|_| work.whole_dispatch(id))
+            let manifest = work.amended(
+                work.ask(|snapshot| load_terms(snapshot, &record))?.manifest,
+                amendment,
+            )?;
+            let body = DispatchAmended {
+                dispatch: record.first.hash,
+                terms: work.terms(&record.summary.feature, manifest)?,
+            };
+            work.conclude(Draft::new(Some(&record.summary.feature), &body))
+                .and_then(|_| work.whole_dispatch(id))
         })
     }
 
@@ -142,15 +189,23 @@ impl Ledger {
             let record = work.open_or_violated(id)?;
             work.conclude(Draft::new(
                 Some(&record.summary.feature),
-                &DispatchCancelled { dispatch: record.first.hash, reason: reason.map(str::to_owned) },
+                &DispatchCancelled {
+                    dispatch: record.first.hash,
+                    reason: reason.map(str::to_owned),
+                },
             ))
         })
     }
 
     /// The dispatches of one feature or of all, the oldest first.
     pub fn dispatches(&self, feature: Option<&str>) -> Result<Vec<DispatchSummary>> {
-        let all = self.query(|snapshot| Ok(dispatch::all(&snapshot.state)))?.into_iter().map(|record| record.summary);
-        Ok(all.filter(|summary| feature.is_none_or(|feature| summary.feature == feature)).collect())
+        let all = self
+            .query(|snapshot| Ok(dispatch::all(&snapshot.state)))?
+            .into_iter()
+            .map(|record| record.summary);
+        Ok(all
+            .filter(|summary| feature.is_none_or(|feature| summary.feature == feature))
+            .collect())
     }
 
     /// One dispatch, by its id.
@@ -170,14 +225,23 @@ impl Work<'_> {
         if state.is_out() || state == DispatchState::Violated {
             Ok(record)
         } else {
-            Err(refuse_in_state(&record, "it has ended; make another with `handoff dispatch new`"))
+            Err(refuse_in_state(
+                &record,
+                "it has ended; make another with `handoff dispatch new`",
+            ))
         }
     }
 
     fn whole_dispatch(&self, id: &str) -> Result<Dispatch> {
         let record = self.dispatch_record(id)?;
         let (terms, returned) = self.ask(|snapshot| {
-            Ok((load_terms(snapshot, &record)?, record.returned.map(|hash| snapshot.load(hash)).transpose()?))
+            Ok((
+                load_terms(snapshot, &record)?,
+                record
+                    .returned
+                    .map(|hash| snapshot.load(hash))
+                    .transpose()?,
+            ))
         })?;
         let summary = record.summary;
         Ok(Dispatch {
@@ -188,7 +252,8 @@ impl Work<'_> {
                 &terms.manifest,
                 terms.estimated_tokens,
             )?,
-            returned: returned.map(|(event, body)| Returned::new(event.hash(), body, &terms.manifest)),
+            returned: returned
+                .map(|(event, body)| Returned::new(event.hash(), body, &terms.manifest)),
             hash: record.terms,
             manifest: terms.manifest,
             summary,

@@ -41,15 +41,29 @@ impl Work<'_> {
     /// A path as the guard will match it: from the project's top.
     fn placed(&self, typed: &str) -> Result<String> {
         let project = &self.ledger.project;
-        let path = project.locate(typed.trim()).filter(|_| !typed.trim().is_empty());
+        let path = project
+            .locate(typed.trim())
+            .filter(|_| !typed.trim().is_empty());
         let path = path.ok_or_else(|| {
-            Error::refused(format!("`{typed}` is not a path in the project"), "give a path from the project's top")
+            Error::refused(
+                format!("`{typed}` is not a path in the project"),
+                "give a path from the project's top",
+            )
         })?;
-        Ok(if typed.ends_with('/') && path != "." { path + "/" } else { path })
+        Ok(if typed.ends_with('/') && path != "." {
+            path + "/"
+        } else {
+            path
+        })
     }
 
     fn all_placed(&self, typed: &[String]) -> Result<Vec<String>> {
-        Ok(typed.iter().map(|path| self.placed(path)).collect::<Result<IndexSet<_>>>()?.into_iter().collect())
+        Ok(typed
+            .iter()
+            .map(|path| self.placed(path))
+            .collect::<Result<IndexSet<_>>>()?
+            .into_iter()
+            .collect())
     }
 
     /// What the context index routes to the agent: files to read, and reference files.
@@ -70,26 +84,46 @@ impl Work<'_> {
         };
         Ok(context
             .map(|(context, _)| {
-                (present([context.context_files, context.agent_outputs].concat()), present(context.reference_files))
+                (
+                    present([context.context_files, context.agent_outputs].concat()),
+                    present(context.reference_files),
+                )
             })
             .unwrap_or_default())
     }
 
-    pub(super) fn with_defaults(&mut self, feature: &str, mut manifest: Manifest) -> Result<Manifest> {
+    pub(super) fn with_defaults(
+        &mut self,
+        feature: &str,
+        mut manifest: Manifest,
+    ) -> Result<Manifest> {
         let project = &self.ledger.project;
-        let (name, toolshed) = project.toolshed(manifest.toolshed.as_deref(), &manifest.agent)?.unzip();
+        let (name, toolshed) = project
+            .toolshed(manifest.toolshed.as_deref(), &manifest.agent)?
+            .unzip();
         if let Some(named) = manifest.toolshed.as_ref().filter(|_| toolshed.is_none()) {
-            self.warn(format!("the project defines no toolsheds, so `{named}` adds nothing"));
+            self.warn(format!(
+                "the project defines no toolsheds, so `{named}` adds nothing"
+            ));
         }
         let toolshed = toolshed.unwrap_or_default();
         manifest.toolshed = name.or(manifest.toolshed);
         if manifest.agent.is_empty() {
             manifest.agent = toolshed.agent.unwrap_or_default();
         }
-        let configured = project.config.roles.get(&manifest.agent).and_then(|route| route.token_budget);
-        manifest.token_budget =
-            manifest.token_budget.or(configured).or(toolshed.token_budget).or(Some(default_budget(&manifest.agent)));
-        manifest.skills = manifest.skills.or(Some(Manifest::first_skills(toolshed.skills)));
+        let configured = project
+            .config
+            .roles
+            .get(&manifest.agent)
+            .and_then(|route| route.token_budget);
+        manifest.token_budget = manifest
+            .token_budget
+            .or(configured)
+            .or(toolshed.token_budget)
+            .or(Some(default_budget(&manifest.agent)));
+        manifest.skills = manifest
+            .skills
+            .or(Some(Manifest::first_skills(toolshed.skills)));
         manifest.skills = Some(
             manifest
                 .skills()
@@ -108,15 +142,27 @@ impl Work<'_> {
             .cloned()
             .partition(|entry| TOKENS.contains(&entry.as_str()) || entry == SOURCES);
         let mut must_read: IndexSet<_> = self.all_placed(&named)?.into_iter().collect();
-        [manifest.failing_file, manifest.source_file] = [manifest.failing_file, manifest.source_file]
-            .map(|path| path.map(|path| self.placed(&path).unwrap_or(path)));
+        [manifest.failing_file, manifest.source_file] =
+            [manifest.failing_file, manifest.source_file]
+                .map(|path| path.map(|path| self.placed(&path).unwrap_or(path)));
         let anchor = manifest.failing_file.clone().or(must_read.first().cloned());
-        must_read.extend(manifest.failing_file.iter().chain(&manifest.source_file).cloned());
+        must_read.extend(
+            manifest
+                .failing_file
+                .iter()
+                .chain(&manifest.source_file)
+                .cloned(),
+        );
         for token in &tokens {
             must_read.extend(self.scope(token, feature, &manifest, anchor.as_deref())?);
         }
         if manifest.files.must_read.is_none() && manifest.context_scope.is_empty() {
-            for entry in toolshed.context_scope.iter().map(String::as_str).chain([TASK]) {
+            for entry in toolshed
+                .context_scope
+                .iter()
+                .map(String::as_str)
+                .chain([TASK])
+            {
                 match self.scope(entry, feature, &manifest, anchor.as_deref()) {
                     Ok(files) => must_read.extend(files),
                     Err(error) => self.warn(format!(
@@ -126,16 +172,26 @@ impl Work<'_> {
                     )),
                 }
             }
-            manifest.files.reference_only.extend(self.routed(feature, &manifest.agent)?.1);
+            manifest
+                .files
+                .reference_only
+                .extend(self.routed(feature, &manifest.agent)?.1);
         }
         manifest.files.reference_only = self.all_placed(&manifest.files.reference_only)?;
         manifest.files.must_not_touch = self.all_placed(&manifest.files.must_not_touch)?;
-        (manifest.files.must_read, manifest.context_scope) = (Some(must_read.into_iter().collect()), Vec::new());
+        (manifest.files.must_read, manifest.context_scope) =
+            (Some(must_read.into_iter().collect()), Vec::new());
         Ok(manifest)
     }
 
     /// The files that a scope token, or a toolshed's folder, stands for.
-    fn scope(&self, token: &str, feature: &str, manifest: &Manifest, anchor: Option<&str>) -> Result<Vec<String>> {
+    fn scope(
+        &self,
+        token: &str,
+        feature: &str,
+        manifest: &Manifest,
+        anchor: Option<&str>,
+    ) -> Result<Vec<String>> {
         let project = &self.ledger.project;
         let failing = || {
             anchor.ok_or_else(|| {
@@ -156,12 +212,23 @@ impl Work<'_> {
                     )
                 })
             }
-            TESTS => Ok(project.files_in(".").into_iter().filter(|path| is_test_file(path)).collect()),
+            TESTS => Ok(project
+                .files_in(".")
+                .into_iter()
+                .filter(|path| is_test_file(path))
+                .collect()),
             UNDER_TEST => {
                 let meant = |file: &str| {
-                    if is_test_file(file) { project.source_under_test(file) } else { Some(file.to_owned()) }
+                    if is_test_file(file) {
+                        project.source_under_test(file)
+                    } else {
+                        Some(file.to_owned())
+                    }
                 };
-                let source = manifest.source_file.clone().or_else(|| anchor.and_then(meant));
+                let source = manifest
+                    .source_file
+                    .clone()
+                    .or_else(|| anchor.and_then(meant));
                 Ok(vec![source.ok_or_else(|| {
                     Error::refused(
                         format!("`{token}` needs to know the source file"),
@@ -169,34 +236,67 @@ impl Work<'_> {
                     )
                 })?])
             }
-            TASK => self.routed(feature, &manifest.agent).map(|(files, _)| files),
-            glob if is_glob(glob) && project.readable(glob).is_none() => {
-                Ok(project.files_in(".").into_iter().filter(|path| covers(glob, path)).collect())
-            }
+            TASK => self
+                .routed(feature, &manifest.agent)
+                .map(|(files, _)| files),
+            glob if is_glob(glob) && project.readable(glob).is_none() => Ok(project
+                .files_in(".")
+                .into_iter()
+                .filter(|path| covers(glob, path))
+                .collect()),
             folder => Ok(project.files_in(folder)),
         }
     }
 
-    pub(super) fn amended(&self, mut manifest: Manifest, amendment: &Amendment) -> Result<Manifest> {
+    pub(super) fn amended(
+        &self,
+        mut manifest: Manifest,
+        amendment: &Amendment,
+    ) -> Result<Manifest> {
         let (before, files) = (manifest.clone(), &mut manifest.files);
-        let [must_read, reference_only, writable] =
-            [&amendment.must_read, &amendment.reference_only, &amendment.allow_write]
-                .map(|paths| self.all_placed(paths));
+        let [must_read, reference_only, writable] = [
+            &amendment.must_read,
+            &amendment.reference_only,
+            &amendment.allow_write,
+        ]
+        .map(|paths| self.all_placed(paths));
         let writable = writable?;
-        let is_freed = |path: &String| writable.iter().any(|freed| covers(freed, path.trim_end_matches('/')));
-        let freed: Vec<_> = files.reference_only.extract_if(.., |path| is_freed(path)).collect();
+        let is_freed = |path: &String| {
+            writable
+                .iter()
+                .any(|freed| covers(freed, path.trim_end_matches('/')))
+        };
+        let freed: Vec<_> = files
+            .reference_only
+            .extract_if(.., |path| is_freed(path))
+            .collect();
         files.must_not_touch.retain(|path| !is_freed(path));
         let still_denied = |path: &&String| {
-            files.must_not_touch.iter().chain(&files.reference_only).any(|denied| covers(denied, path))
+            files
+                .must_not_touch
+                .iter()
+                .chain(&files.reference_only)
+                .any(|denied| covers(denied, path))
         };
         let exceptions: Vec<_> = writable.iter().filter(still_denied).cloned().collect();
         let add = |list: &mut Vec<String>, more: Vec<String>| {
-            *list = list.drain(..).chain(more).collect::<IndexSet<_>>().into_iter().collect()
+            *list = list
+                .drain(..)
+                .chain(more)
+                .collect::<IndexSet<_>>()
+                .into_iter()
+                .collect()
         };
         add(&mut files.may_write, exceptions);
-        add(files.must_read.get_or_insert_default(), [must_read?, freed].concat());
+        add(
+            files.must_read.get_or_insert_default(),
+            [must_read?, freed].concat(),
+        );
         add(&mut files.reference_only, reference_only?);
-        add(manifest.skills.get_or_insert_default(), amendment.skills.clone());
+        add(
+            manifest.skills.get_or_insert_default(),
+            amendment.skills.clone(),
+        );
         manifest.token_budget = amendment.token_budget.or(manifest.token_budget);
         if manifest == before {
             return Err(Error::usage(
@@ -210,8 +310,11 @@ impl Work<'_> {
     /// Checks the manifest against the project.
     pub(super) fn terms(&mut self, feature: &str, manifest: Manifest) -> Result<Terms> {
         let (project, files) = (&self.ledger.project, &manifest.files);
-        let missing: Vec<_> =
-            manifest.must_read().iter().filter(|path| project.estimate_tokens(path).is_none()).collect();
+        let missing: Vec<_> = manifest
+            .must_read()
+            .iter()
+            .filter(|path| project.estimate_tokens(path).is_none())
+            .collect();
         if !missing.is_empty() {
             return Err(Error::refused(
                 format!("the must-read {} cannot be found", listed(missing)),
@@ -219,7 +322,12 @@ impl Work<'_> {
             ));
         }
         let absent = |path: &&String| !is_glob(path) && project.readable(path).is_none();
-        if let Some(list) = files.must_not_touch.iter().filter(absent).find(|path| path.contains(',')) {
+        if let Some(list) = files
+            .must_not_touch
+            .iter()
+            .filter(absent)
+            .find(|path| path.contains(','))
+        {
             return Err(Error::refused(
                 format!("`{list}` is taken as one path, and there is none like it"),
                 "give each path by itself",
@@ -229,13 +337,25 @@ impl Work<'_> {
             self.warn(format!("the reference {path} does not exist"));
         }
         let is_file = |path: &&String| project.readable(path).is_some_and(|path| path.is_file());
-        let skills: Vec<_> = manifest.skills().iter().filter_map(|name| project.skill_file(name)).collect();
-        let reading: IndexSet<_> =
-            manifest.must_read().iter().chain(files.reference_only.iter().filter(is_file)).chain(&skills).collect();
-        let sizes: Vec<_> =
-            reading.iter().map(|path| (path.as_str(), project.estimate_tokens(path).unwrap_or(0))).collect();
-        let (estimated_tokens, budget) =
-            (sizes.iter().map(|(_, tokens)| tokens).sum(), manifest.token_budget.unwrap_or_default());
+        let skills: Vec<_> = manifest
+            .skills()
+            .iter()
+            .filter_map(|name| project.skill_file(name))
+            .collect();
+        let reading: IndexSet<_> = manifest
+            .must_read()
+            .iter()
+            .chain(files.reference_only.iter().filter(is_file))
+            .chain(&skills)
+            .collect();
+        let sizes: Vec<_> = reading
+            .iter()
+            .map(|path| (path.as_str(), project.estimate_tokens(path).unwrap_or(0)))
+            .collect();
+        let (estimated_tokens, budget) = (
+            sizes.iter().map(|(_, tokens)| tokens).sum(),
+            manifest.token_budget.unwrap_or_default(),
+        );
         if estimated_tokens > budget {
             return Err(Error::refused(
                 format!(
@@ -249,7 +369,9 @@ impl Work<'_> {
             let spellings = lists.into_iter().flatten().flat_map(|path| {
                 [
                     path.trim_end_matches('/').to_owned(),
-                    project.target(&project.root, path, self.ledger.store.dir()).real,
+                    project
+                        .target(&project.root, path, self.ledger.store.dir())
+                        .real,
                 ]
             });
             spellings.collect::<IndexSet<_>>().into_iter().collect()
@@ -263,8 +385,19 @@ impl Work<'_> {
             allowed: vec![".".to_owned()],
             denied: with_targets([&files.must_not_touch, &files.reference_only]),
         };
-        let allowance = Allowance { reads: with_targets([manifest.must_read(), &files.reference_only]), writes };
-        let inputs = reading.iter().filter_map(|path| project.hash_path(path)).collect();
-        Ok(Terms { estimated_tokens, inputs, allowance, manifest })
+        let allowance = Allowance {
+            reads: with_targets([manifest.must_read(), &files.reference_only]),
+            writes,
+        };
+        let inputs = reading
+            .iter()
+            .filter_map(|path| project.hash_path(path))
+            .collect();
+        Ok(Terms {
+            estimated_tokens,
+            inputs,
+            allowance,
+            manifest,
+        })
     }
 }

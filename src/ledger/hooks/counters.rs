@@ -78,11 +78,21 @@ impl Ledger {
     }
 
     fn counters_path(&self, agent_id: Option<&str>) -> PathBuf {
-        self.counters_dir().join(format!("{:.16}", Hash::of(format!("{:?} {agent_id:?}", self.session))))
+        self.counters_dir().join(format!(
+            "{:.16}",
+            Hash::of(format!("{:?} {agent_id:?}", self.session))
+        ))
     }
 
     fn open_counters(&self, path: &Path) -> std::io::Result<File> {
-        let open = || OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path);
+        let open = || {
+            OpenOptions::new()
+                .read(true)
+                .write(true)
+                .create(true)
+                .truncate(false)
+                .open(path)
+        };
         open().or_else(|_| {
             disk::create_ignored_dir(&self.store.cache_dir())
                 .and_then(|()| fs::create_dir_all(self.counters_dir()))
@@ -96,11 +106,23 @@ impl Ledger {
 
     /// Starts a new stretch if the agent's attempt to save has reached the ledger, under whatever session.
     pub(super) fn confirm_saving(&self, counters: &mut Counters, is_subagent: bool) {
-        let kind = Some(if is_subagent { ContextWritten::TYPE } else { HandoffWritten::TYPE });
+        let kind = Some(if is_subagent {
+            ContextWritten::TYPE
+        } else {
+            HandoffWritten::TYPE
+        });
         let was_recorded = |since| {
-            let selection = Selection { kind, since: Some(since), ..Selection::default() };
-            self.query(|snapshot| Ok(!snapshot.entries(&selection, Direction::Ascending, 1).is_empty()))
-                .unwrap_or(false)
+            let selection = Selection {
+                kind,
+                since: Some(since),
+                ..Selection::default()
+            };
+            self.query(|snapshot| {
+                Ok(!snapshot
+                    .entries(&selection, Direction::Ascending, 1)
+                    .is_empty())
+            })
+            .unwrap_or(false)
         };
         if counters.stretch.tried_saving.is_some_and(was_recorded) {
             counters.hand_off();
@@ -108,7 +130,11 @@ impl Ledger {
     }
 
     /// Changes an agent's counters. Hosts run the hooks of parallel calls at once, so the file is locked.
-    pub(super) fn count<T>(&self, agent_id: Option<&str>, change: impl FnOnce(&mut Counters) -> T) -> Result<T> {
+    pub(super) fn count<T>(
+        &self,
+        agent_id: Option<&str>,
+        change: impl FnOnce(&mut Counters) -> T,
+    ) -> Result<T> {
         let path = self.counters_path(agent_id);
         let changed = self.open_counters(&path).and_then(|mut file| {
             let mut bytes = Vec::new();
@@ -119,7 +145,8 @@ impl Ledger {
             let mut counters = before.clone();
             let result = change(&mut counters);
             if counters != before {
-                file.rewind().and_then(|()| disk::write_checked(&file, &json::to_line(&counters)))?;
+                file.rewind()
+                    .and_then(|()| disk::write_checked(&file, &json::to_line(&counters)))?;
             }
             Ok(result)
         });
@@ -144,7 +171,11 @@ impl Ledger {
 
     /// The counters of sessions that have not ended, or never said so. Old ones are cleared away.
     pub(super) fn other_sessions(&self) -> Vec<Counters> {
-        let paths = fs::read_dir(self.counters_dir()).into_iter().flatten().flatten().map(|entry| entry.path());
+        let paths = fs::read_dir(self.counters_dir())
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
         let is_old = |path: &PathBuf| {
             path.metadata()
                 .and_then(|file| file.modified())

@@ -82,22 +82,27 @@ impl Ledger {
             return Ok(HookReply::Silence);
         }
         let in_stage = agent.stage.is_some();
-        let text = |text: Option<String>, reply: fn(String) -> HookReply| text.map_or(HookReply::Silence, reply);
+        let text = |text: Option<String>, reply: fn(String) -> HookReply| {
+            text.map_or(HookReply::Silence, reply)
+        };
         Ok(match moment {
             Moment::BeforeTool(call) => self.before_tool(call, agent)?,
             Moment::Compacted if in_stage => text(self.stage_reminder(agent)?, HookReply::Context),
-            Moment::Stop if in_stage && agent.id.is_none() => text(self.missing_outputs(agent)?, HookReply::GoOn),
+            Moment::Stop if in_stage && agent.id.is_none() => {
+                text(self.missing_outputs(agent)?, HookReply::GoOn)
+            }
             _ if in_stage => HookReply::Silence,
             Moment::Start | Moment::Compacted if agent.id.is_some() => {
                 text(self.subagent_context(agent)?, HookReply::Context)
             }
             Moment::Start | Moment::Compacted => HookReply::Context(self.session_context(agent)?),
-            Moment::Stop | Moment::StopAgain => {
-                text(self.at_stop(agent, matches!(moment, Moment::Stop))?, HookReply::GoOn)
-            }
-            Moment::BeforeCompaction | Moment::End => {
-                self.note_changes(matches!(moment, Moment::End)).map(|()| HookReply::Silence)?
-            }
+            Moment::Stop | Moment::StopAgain => text(
+                self.at_stop(agent, matches!(moment, Moment::Stop))?,
+                HookReply::GoOn,
+            ),
+            Moment::BeforeCompaction | Moment::End => self
+                .note_changes(matches!(moment, Moment::End))
+                .map(|()| HookReply::Silence)?,
         })
     }
 

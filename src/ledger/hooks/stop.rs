@@ -16,14 +16,31 @@ impl Ledger {
         let (handoff, feature) = self.look(|work| {
             work.editor = self.session.clone().filter(|_| has_edited);
             work.absorb_views()?;
-            let feature = agent.feature.clone().or_else(|| work.feature_at_hand().ok());
-            feature.iter().try_for_each(|feature| work.absorb_roles(feature, None))?;
-            Ok((work.ask(|snapshot| Ok(handoff::of_session(&snapshot.state, self.session.as_deref())))?, feature))
+            let feature = agent
+                .feature
+                .clone()
+                .or_else(|| work.feature_at_hand().ok());
+            feature
+                .iter()
+                .try_for_each(|feature| work.absorb_roles(feature, None))?;
+            Ok((
+                work.ask(|snapshot| {
+                    Ok(handoff::of_session(
+                        &snapshot.state,
+                        self.session.as_deref(),
+                    ))
+                })?,
+                feature,
+            ))
         })?;
-        let task_dirs: Vec<_> =
-            counters.edited_views.iter().filter_map(|path| Some(path.rsplit_once("/.context/")?.0)).collect();
+        let task_dirs: Vec<_> = counters
+            .edited_views
+            .iter()
+            .filter_map(|path| Some(path.rsplit_once("/.context/")?.0))
+            .collect();
         task_dirs.iter().try_for_each(|dir| {
-            self.role_contexts(None, Some(&self.project.root.join(dir).to_string_lossy())).map(drop)
+            self.role_contexts(None, Some(&self.project.root.join(dir).to_string_lossy()))
+                .map(drop)
         })?;
         let has_saved = id.is_some() && !task_dirs.is_empty();
         let settle = |counters: &mut Counters| {
@@ -35,9 +52,13 @@ impl Ledger {
             }
         };
         settle(&mut counters);
-        let owes = counters.stretch.is_real_work() && (id.is_none() || !counters.stretch.written.is_empty())
+        let owes = counters.stretch.is_real_work()
+            && (id.is_none() || !counters.stretch.written.is_empty())
             || (counters.dispatch.is_some() && !counters.has_handed_off);
-        let request = (owes && may_ask && !counters.stretch.was_asked && self.project.config.hooks.ask_at_stop)
+        let request = (owes
+            && may_ask
+            && !counters.stretch.was_asked
+            && self.project.config.hooks.ask_at_stop)
             .then(|| self.request(agent, &counters, feature))
             .transpose()?
             .flatten();
@@ -52,11 +73,19 @@ impl Ledger {
     }
 
     /// None if the ledger could not take what is asked for.
-    fn request(&self, agent: &HookAgent, counters: &Counters, feature: Option<String>) -> Result<Option<String>> {
+    fn request(
+        &self,
+        agent: &HookAgent,
+        counters: &Counters,
+        feature: Option<String>,
+    ) -> Result<Option<String>> {
         let (is_damaged, own, bound) = self.transact(|work| {
             work.ask(|snapshot| {
                 let state = &snapshot.state;
-                let bound = counters.dispatch.as_ref().and_then(|id| dispatch::require(state, id).ok());
+                let bound = counters
+                    .dispatch
+                    .as_ref()
+                    .and_then(|id| dispatch::require(state, id).ok());
                 Ok((
                     snapshot.saw_damage(),
                     handoff::session_feature(state, self.session.as_deref()),
@@ -70,7 +99,10 @@ impl Ledger {
         }
         if agent.id.is_none() {
             let which = match (own.filter(|own| own.is_open()), feature) {
-                (Some(own), _) => format!("handoff write{session} {} --update", shell_flag("--feature", &own.name)),
+                (Some(own), _) => format!(
+                    "handoff write{session} {} --update",
+                    shell_flag("--feature", &own.name)
+                ),
                 (None, Some(open)) => format!(
                     "(if this work continues feature {open}, add {} --update)\nhandoff write{session} --task '…'",
                     shell_flag("--feature", &open)
@@ -81,8 +113,17 @@ impl Ledger {
                 "Record a handoff for the next agent, then stop. Give hints, not file contents, and --status done if nothing is left:\n{which} --accomplished '…' --next-steps '…' --key-files 'PATH — why'"
             )));
         }
-        let role = match (bound, agent.role.as_ref().filter(|role| !role.is_empty()).zip(feature)) {
-            (Some(bound), _) => Role::new(bound.agent).scope(bound.id).feature(bound.feature),
+        let role = match (
+            bound,
+            agent
+                .role
+                .as_ref()
+                .filter(|role| !role.is_empty())
+                .zip(feature),
+        ) {
+            (Some(bound), _) => Role::new(bound.agent)
+                .scope(bound.id)
+                .feature(bound.feature),
             (None, Some((role, feature))) => Role::new(role).feature(feature),
             (None, None) => return Ok(None),
         };
@@ -93,13 +134,23 @@ impl Ledger {
 
     pub(super) fn missing_outputs(&self, agent: &HookAgent) -> Result<Option<String>> {
         let missing = self.look(|work| {
-            work.unwritten_outputs(agent.feature.as_deref(), agent.stage.as_deref().unwrap_or_default())
+            work.unwritten_outputs(
+                agent.feature.as_deref(),
+                agent.stage.as_deref().unwrap_or_default(),
+            )
         })?;
         if missing.is_empty() {
             return Ok(None);
         }
-        let is_first = self.count(None, |counters| !std::mem::replace(&mut counters.stretch.was_asked, true))?;
-        Ok(is_first.then(|| format!("The stage is not finished until you have written {}.", listed(missing))))
+        let is_first = self.count(None, |counters| {
+            !std::mem::replace(&mut counters.stretch.was_asked, true)
+        })?;
+        Ok(is_first.then(|| {
+            format!(
+                "The stage is not finished until you have written {}.",
+                listed(missing)
+            )
+        }))
     }
 
     /// Records which files have changed in this session since its last handoff.
@@ -110,7 +161,11 @@ impl Ledger {
             work.ask(|snapshot| {
                 Ok((
                     handoff::of_session(&snapshot.state, self.session.as_deref()),
-                    oversight::loose_changes(&snapshot.state, &self.project.worktree_id(), &work.line),
+                    oversight::loose_changes(
+                        &snapshot.state,
+                        &self.project.worktree_id(),
+                        &work.line,
+                    ),
                 ))
             })
         })?;
@@ -118,8 +173,9 @@ impl Ledger {
         self.confirm_saving(&mut counters, false);
         let mut paths: indexmap::IndexSet<_> = counters.stretch.written.iter().cloned().collect();
         // A shell command may have changed anything, and only git can say what.
-        if let Some(baseline) =
-            baseline.as_ref().filter(|_| !counters.has_handed_off || counters.stretch.is_real_work())
+        if let Some(baseline) = baseline
+            .as_ref()
+            .filter(|_| !counters.has_handed_off || counters.stretch.is_real_work())
         {
             paths.extend(self.project.changes_since(baseline)?.into_keys());
         }
@@ -128,7 +184,8 @@ impl Ledger {
             since_commit: baseline.and_then(|baseline| baseline.commit),
         };
         if !body.paths.is_empty()
-            && noted.is_none_or(|noted| noted.paths != body.paths || noted.session_id != self.session)
+            && noted
+                .is_none_or(|noted| noted.paths != body.paths || noted.session_id != self.session)
         {
             self.transact(|work| work.conclude(Draft::new(None, &body)))?;
         }

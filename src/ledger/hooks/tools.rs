@@ -18,21 +18,31 @@ const TOKENS_PER_LINE: u64 = 12;
 
 /// The words after each `handoff` in a shell command, without the global flags that may come first.
 fn our_commands(command: &str) -> impl Iterator<Item = Vec<&str>> {
-    command.split([';', '&', '|', '\n', '(', ')']).filter_map(|part| {
-        let words = part.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-        let mut words =
-            words.skip_while(|word| word.contains('=') || ["env", "sh", "bash", "-c", "-lc"].contains(word));
-        words.next().filter(|program| matches!(program.rsplit(['/', '\\']).next(), Some("handoff" | "handoff.exe")))?;
-        let mut plain = Vec::new();
-        while let Some(word) = words.next().filter(|_| plain.len() < 3) {
-            match word.starts_with('-') {
-                true if word != "--json" && !word.contains('=') => _ = words.next(),
-                true => {}
-                false => plain.push(word),
+    command
+        .split([';', '&', '|', '\n', '(', ')'])
+        .filter_map(|part| {
+            let words = part
+                .split_whitespace()
+                .map(|word| word.trim_matches(['"', '\'']));
+            let mut words = words.skip_while(|word| {
+                word.contains('=') || ["env", "sh", "bash", "-c", "-lc"].contains(word)
+            });
+            words.next().filter(|program| {
+                matches!(
+                    program.rsplit(['/', '\\']).next(),
+                    Some("handoff" | "handoff.exe")
+                )
+            })?;
+            let mut plain = Vec::new();
+            while let Some(word) = words.next().filter(|_| plain.len() < 3) {
+                match word.starts_with('-') {
+                    true if word != "--json" && !word.contains('=') => _ = words.next(),
+                    true => {}
+                    false => plain.push(word),
+                }
             }
-        }
-        Some(plain)
-    })
+            Some(plain)
+        })
 }
 
 impl Ledger {
@@ -51,15 +61,23 @@ impl Ledger {
         let (stage, bound, handoff, has_dispatched) = self.query(|snapshot| {
             let state = &snapshot.state;
             let stage = match (&agent.stage, &agent.feature) {
-                (Some(stage), Some(feature)) => ticket::guard(state, feature).filter(|guard| guard.stage == *stage),
+                (Some(stage), Some(feature)) => {
+                    ticket::guard(state, feature).filter(|guard| guard.stage == *stage)
+                }
                 _ => session
                     .filter(|_| !call.writes.is_empty())
                     .and_then(|session| ticket::guard_of_session(state, session)),
             };
-            let bound = session.and_then(|session| dispatch::guard_of_agent(state, session, agent.id.as_deref()));
-            let has_dispatched =
-                !call.reads.is_empty() && session.is_some_and(|session| dispatch::has_dispatched(state, session));
-            Ok((stage, bound, handoff::of_session(state, session), has_dispatched))
+            let bound = session
+                .and_then(|session| dispatch::guard_of_agent(state, session, agent.id.as_deref()));
+            let has_dispatched = !call.reads.is_empty()
+                && session.is_some_and(|session| dispatch::has_dispatched(state, session));
+            Ok((
+                stage,
+                bound,
+                handoff::of_session(state, session),
+                has_dispatched,
+            ))
         })?;
         let mut allowed = Vec::new();
         for (access, path) in call
@@ -68,7 +86,9 @@ impl Ledger {
             .map(|path| (Access::Write, path))
             .chain(call.reads.iter().map(|path| (Access::Read, path)))
         {
-            let target = self.project.target(&self.project.cwd, path, self.store.home());
+            let target = self
+                .project
+                .target(&self.project.cwd, path, self.store.home());
             if let Some(reason) = self.denial(stage.as_ref(), bound.as_ref(), access, &target) {
                 return Ok(HookReply::Deny(reason));
             }
@@ -79,9 +99,17 @@ impl Ledger {
         let tally = |counters: &mut Counters, is_own: bool| {
             counters.follow(handoff.filter(|_| !is_subagent || !is_own));
             self.confirm_saving(counters, is_subagent && is_own);
-            self.tally_work(counters, &allowed, call.command.is_some() && ours.is_empty());
+            self.tally_work(
+                counters,
+                &allowed,
+                call.command.is_some() && ours.is_empty(),
+            );
             let has_saved = |words: &Vec<&str>| {
-                words.starts_with(if is_subagent && is_own { &["role", "write"] } else { &["write"] })
+                words.starts_with(if is_subagent && is_own {
+                    &["role", "write"]
+                } else {
+                    &["write"]
+                })
             };
             if ours.iter().any(has_saved) {
                 counters.stretch.tried_saving = Some(Timestamp::now());
@@ -93,15 +121,22 @@ impl Ledger {
         self.count(agent.id.as_deref(), |counters| {
             tally(counters, true);
             counters.dispatch = claimed.or(counters.dispatch.take());
-            counters.has_dispatched |=
-                has_dispatched || ours.iter().any(|words| words.starts_with(&["dispatch", "new"]));
+            counters.has_dispatched |= has_dispatched
+                || ours
+                    .iter()
+                    .any(|words| words.starts_with(&["dispatch", "new"]));
             let reads = allowed
                 .iter()
                 .filter(|(access, _)| *access == Access::Read)
                 .filter_map(|(_, target)| self.project.root.join(&target.real).metadata().ok());
-            let most = call.line_limit.map_or(u64::MAX, |lines| lines.saturating_mul(TOKENS_PER_LINE));
-            counters.tokens_read += reads.map(|file| (file.len() / BYTES_PER_TOKEN).min(most)).sum::<u64>();
-            self.budget_warning(counters, bound.as_ref(), is_subagent).map_or(HookReply::Silence, HookReply::Context)
+            let most = call
+                .line_limit
+                .map_or(u64::MAX, |lines| lines.saturating_mul(TOKENS_PER_LINE));
+            counters.tokens_read += reads
+                .map(|file| (file.len() / BYTES_PER_TOKEN).min(most))
+                .sum::<u64>();
+            self.budget_warning(counters, bound.as_ref(), is_subagent)
+                .map_or(HookReply::Silence, HookReply::Context)
         })
     }
 
@@ -124,7 +159,8 @@ impl Ledger {
         let by_dispatch = || {
             bound.and_then(|guard| {
                 Some((
-                    self.dispatch_permission(guard, access, target.clone()).reason?,
+                    self.dispatch_permission(guard, access, target.clone())
+                        .reason?,
                     &guard.feature,
                     None,
                     Some(guard.id.clone()),
@@ -138,22 +174,41 @@ impl Ledger {
         } else {
             format!("…/{}", target.real.rsplit('/').next().unwrap_or_default())
         };
-        let draft = Draft::new(Some(feature), &AccessDenied { access, path, dispatch, stage });
+        let draft = Draft::new(
+            Some(feature),
+            &AccessDenied {
+                access,
+                path,
+                dispatch,
+                stage,
+            },
+        );
         if let Err(error) = self.transact(|work| work.conclude(draft.clone())) {
-            self.observer().warning(&format!("a denial was not recorded: {error}"));
+            self.observer()
+                .warning(&format!("a denial was not recorded: {error}"));
         }
         Some(reason)
     }
 
     fn tally_work(&self, counters: &mut Counters, allowed: &[(Access, Target)], is_command: bool) {
         counters.stretch.commands += u32::from(is_command);
-        for (_, target) in allowed.iter().filter(|(access, target)| *access == Access::Write && target.is_inside) {
-            let is_view = self.project.is_ours(&target.real, &self.project.view_places());
-            let list = if is_view { &mut counters.edited_views } else { &mut counters.stretch.written };
+        for (_, target) in allowed
+            .iter()
+            .filter(|(access, target)| *access == Access::Write && target.is_inside)
+        {
+            let is_view = self
+                .project
+                .is_ours(&target.real, &self.project.view_places());
+            let list = if is_view {
+                &mut counters.edited_views
+            } else {
+                &mut counters.stretch.written
+            };
             if list.len() < MOST_PATHS && !list.contains(&target.real) {
                 list.push(target.real.clone());
             }
-            (counters.worktree, counters.last_write) = (self.project.worktree_id(), Timestamp::now());
+            (counters.worktree, counters.last_write) =
+                (self.project.worktree_id(), Timestamp::now());
         }
     }
 
@@ -172,15 +227,23 @@ impl Ledger {
                 .unwrap_or_else(|| default_budget("orchestrator"))
         };
         let (budget, advice) = match bound {
-            Some(bound) => (bound.token_budget, "Finish with what you have, or return the work and say what is left."),
-            None if counters.has_dispatched && !is_subagent => {
-                (cap(), "As the orchestrator, delegate now, and read no more files.")
-            }
+            Some(bound) => (
+                bound.token_budget,
+                "Finish with what you have, or return the work and say what is left.",
+            ),
+            None if counters.has_dispatched && !is_subagent => (
+                cap(),
+                "As the orchestrator, delegate now, and read no more files.",
+            ),
             None => return None,
         };
-        let is_news = counters.tokens_read > budget && !std::mem::replace(&mut counters.was_warned, true);
+        let is_news =
+            counters.tokens_read > budget && !std::mem::replace(&mut counters.was_warned, true);
         is_news.then(|| {
-            format!("You have read about {} tokens, over your budget of {budget}. {advice}", counters.tokens_read)
+            format!(
+                "You have read about {} tokens, over your budget of {budget}. {advice}",
+                counters.tokens_read
+            )
         })
     }
 }

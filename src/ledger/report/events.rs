@@ -16,7 +16,12 @@ use crate::text::{excerpt, printable};
 const LEAD_IN: usize = 20_000;
 const SHOWN_ITEMS: usize = 20;
 /// The events after which a handoff reads differently.
-const TELLING: [&str; 4] = ["handoff.written", "question.answered", "item.forgotten", "decision.made"];
+const TELLING: [&str; 4] = [
+    "handoff.written",
+    "question.answered",
+    "item.forgotten",
+    "decision.made",
+];
 
 #[derive(Default)]
 pub struct History {
@@ -25,7 +30,12 @@ pub struct History {
 }
 
 fn short(text: &str, chars: usize) -> String {
-    printable(&if text.chars().count() > chars { excerpt(text, chars) } else { text.to_owned() }).into_owned()
+    printable(&if text.chars().count() > chars {
+        excerpt(text, chars)
+    } else {
+        text.to_owned()
+    })
+    .into_owned()
 }
 
 fn shown(handoff: &Handoff) -> Value {
@@ -42,16 +52,32 @@ fn shown(handoff: &Handoff) -> Value {
         ("Key files", Field::KeyFiles),
         ("Artifacts", Field::Artifacts),
     ];
-    let lists = lists.into_iter().map(|(title, field)| (title, handoff.list(field).to_vec()));
+    let lists = lists
+        .into_iter()
+        .map(|(title, field)| (title, handoff.list(field).to_vec()));
     let others = [
-        ("Answers", handoff.answers.iter().map(|answer| answer.in_a_line()).collect()),
+        (
+            "Answers",
+            handoff
+                .answers
+                .iter()
+                .map(|answer| answer.in_a_line())
+                .collect(),
+        ),
         ("Notes", vec![handoff.notes.clone()]),
     ];
-    let sections =
-        handoff.sections.iter().take(SHOWN_ITEMS).map(|section| (&*section.heading, vec![section.text.clone()]));
-    let parts = lists.chain(others).chain(sections).filter(|(_, items)| items.iter().any(|item| !item.is_empty())).map(
-        |(title, items)| {
-            let more = (items.len() > SHOWN_ITEMS).then(|| format!("and {} more", items.len() - SHOWN_ITEMS));
+    let sections = handoff
+        .sections
+        .iter()
+        .take(SHOWN_ITEMS)
+        .map(|section| (&*section.heading, vec![section.text.clone()]));
+    let parts = lists
+        .chain(others)
+        .chain(sections)
+        .filter(|(_, items)| items.iter().any(|item| !item.is_empty()))
+        .map(|(title, items)| {
+            let more = (items.len() > SHOWN_ITEMS)
+                .then(|| format!("and {} more", items.len() - SHOWN_ITEMS));
             json!([
                 short(title, 80),
                 items
@@ -61,35 +87,56 @@ fn shown(handoff: &Handoff) -> Value {
                     .chain(more)
                     .collect::<Vec<_>>()
             ])
-        },
-    );
+        });
     json!({"hash": handoff.hash.short(), "task": short(&handoff.task, 300), "status": short(&handoff.status, 40), "actor": short(&handoff.actor, 200), "time": handoff.timestamp, "parts": parts.collect::<Vec<_>>()})
 }
 
 pub fn history(snapshot: &Snapshot, window: &[Event]) -> History {
-    let (mut state, mut history, mut current) =
-        (State::default(), History::default(), HashMap::<&str, Option<usize>>::new());
+    let (mut state, mut history, mut current) = (
+        State::default(),
+        History::default(),
+        HashMap::<&str, Option<usize>>::new(),
+    );
     let fold = |state: &mut State, event: &Event| {
-        model::apply(state, event, upkeep::kept_body(&snapshot.state, event).as_deref().or(event.body()))
+        model::apply(
+            state,
+            event,
+            upkeep::kept_body(&snapshot.state, event)
+                .as_deref()
+                .or(event.body()),
+        )
     };
     let features: HashSet<_> = window.iter().map(Event::feature).collect();
     for feature in &features {
-        let earlier =
-            Selection { feature: Some(feature), before: window.first().map(Event::order), ..Selection::default() };
+        let earlier = Selection {
+            feature: Some(feature),
+            before: window.first().map(Event::order),
+            ..Selection::default()
+        };
         let entries = snapshot.entries(&earlier, Direction::Descending, LEAD_IN / features.len());
-        entries.iter().rev().filter_map(|entry| snapshot.event(entry)).for_each(|event| fold(&mut state, &event));
+        entries
+            .iter()
+            .rev()
+            .filter_map(|entry| snapshot.event(entry))
+            .for_each(|event| fold(&mut state, &event));
     }
-    let handoff_of =
-        |state: &State, name: &str| -> Option<Hash> { Some(feature::find(state, name)?.handoff?.rank.hash) };
+    let handoff_of = |state: &State, name: &str| -> Option<Hash> {
+        Some(feature::find(state, name)?.handoff?.rank.hash)
+    };
     for event in window {
         fold(&mut state, event);
         let (header, name) = (event.header(), event.feature());
         if TELLING.contains(&&*header.kind) || !current.contains_key(name) {
-            let recorded = handoff_of(&state, name).and_then(|hash| load_handoff(snapshot, hash).ok());
+            let recorded =
+                handoff_of(&state, name).and_then(|hash| load_handoff(snapshot, hash).ok());
             let place = recorded.as_ref().map(|_| history.handoffs.len());
-            history.handoffs.extend(
-                recorded.map(|recorded| shown(&Handoff::as_it_stands(&state, &recorded, Handoff::STANDING_SHOWN))),
-            );
+            history.handoffs.extend(recorded.map(|recorded| {
+                shown(&Handoff::as_it_stands(
+                    &state,
+                    &recorded,
+                    Handoff::STANDING_SHOWN,
+                ))
+            }));
             current.insert(name, place);
         }
         let mentions = Mentions::of(event.body());

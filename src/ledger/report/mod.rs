@@ -100,12 +100,20 @@ impl Ledger {
             "handoffs": history.handoffs,
         });
         // With no `<` in it, the data cannot end its element. Only the script that has the nonce may run.
-        let (data, nonce) =
-            (to_line(&data).replace('<', "\\u003c"), format!("{:.32}", Hash(random_bytes(format_args!("nonce"))?)));
+        let (data, nonce) = (
+            to_line(&data).replace('<', "\\u003c"),
+            format!("{:.32}", Hash(random_bytes(format_args!("nonce"))?)),
+        );
         let page = include_str!("../../../templates/report/page.html").replace("{nonce}", &nonce);
         let page = page
-            .replace("{style}", include_str!("../../../templates/report/page.css"))
-            .replace("{script}", include_str!("../../../templates/report/page.js"));
+            .replace(
+                "{style}",
+                include_str!("../../../templates/report/page.css"),
+            )
+            .replace(
+                "{script}",
+                include_str!("../../../templates/report/page.js"),
+            );
         Ok(Report {
             html: page.replacen("{data}", &data, 1),
             events: history.events.len(),

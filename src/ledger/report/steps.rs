@@ -36,54 +36,103 @@ fn paths(files: Vec<FileHash>) -> Vec<String> {
 impl Ledger {
     fn step<'a>(&self, snapshot: &Snapshot, event: &'a Event) -> Result<Option<Step<'a>>> {
         let state = &snapshot.state;
-        let step = |role, label, inputs, outputs| Step { event, role, label, inputs, outputs, tokens: None };
+        let step = |role, label, inputs, outputs| Step {
+            event,
+            role,
+            label,
+            inputs,
+            outputs,
+            tokens: None,
+        };
         if let Some(body) = body_of::<StageFinished>(event) {
             let touched = body.touched.iter().filter_map(|path| {
-                Some(FileHash { hash: (*body.changes.get(path)?)?, path: path.clone(), bytes: None })
+                Some(FileHash {
+                    hash: (*body.changes.get(path)?)?,
+                    path: path.clone(),
+                    bytes: None,
+                })
             });
             let outputs = body.outputs.iter().cloned().chain(touched).collect();
-            return Ok(Some(step(body.role, body.stage, paths(body.inputs), outputs)));
+            return Ok(Some(step(
+                body.role,
+                body.stage,
+                paths(body.inputs),
+                outputs,
+            )));
         }
         if let Some(body) = body_of::<StageRejected>(event) {
-            return Ok(Some(step(body.role, format!("{} (rejected)", body.stage), paths(body.inputs), body.outputs)));
+            return Ok(Some(step(
+                body.role,
+                format!("{} (rejected)", body.stage),
+                paths(body.inputs),
+                body.outputs,
+            )));
         }
         if let Some(body) = body_of::<OutputAdded>(event) {
             let (route, _) = routing::route_for(&self.project.config.roles, &body.agent);
             let routed = index::find(state, event.feature())
                 .map(|head| routing::route(state, &head, &body.agent, &route, false))
                 .transpose()?;
-            let inputs = routed.into_iter().flat_map(|(_, files)| files).map(|file| file.path).collect();
+            let inputs = routed
+                .into_iter()
+                .flat_map(|(_, files)| files)
+                .map(|file| file.path)
+                .collect();
             return Ok(Some(step(
                 body.agent,
                 "index".to_owned(),
                 inputs,
-                vec![FileHash { path: body.path, hash: body.content_hash.unwrap_or_default(), bytes: None }],
+                vec![FileHash {
+                    path: body.path,
+                    hash: body.content_hash.unwrap_or_default(),
+                    bytes: None,
+                }],
             )));
         }
         let returned = body_of::<DispatchReturned>(event).map(|body| (body.dispatch, body.outputs));
-        let Some((made, outputs)) =
-            returned.or_else(|| body_of::<DispatchCreated>(event).map(|_| (event.hash(), Vec::new())))
+        let Some((made, outputs)) = returned
+            .or_else(|| body_of::<DispatchCreated>(event).map(|_| (event.hash(), Vec::new())))
         else {
             return Ok(None);
         };
-        let Ok(record) = dispatch::require(state, &dispatch::id_of(made)) else { return Ok(None) };
+        let Ok(record) = dispatch::require(state, &dispatch::id_of(made)) else {
+            return Ok(None);
+        };
         let (inputs, summary) = (paths(load_terms(snapshot, &record)?.inputs), record.summary);
         Ok(Some(Step {
             tokens: Some((summary.estimated_tokens, summary.token_budget)),
-            ..step(summary.agent, format!("dispatch {}", summary.id), inputs, outputs)
+            ..step(
+                summary.agent,
+                format!("dispatch {}", summary.id),
+                inputs,
+                outputs,
+            )
         }))
     }
 
     /// The latest of each step, oldest first, and the tokens that each was given.
-    pub(super) fn steps(&self, snapshot: &Snapshot, window: &[Event]) -> Result<(Vec<Value>, Vec<Value>)> {
+    pub(super) fn steps(
+        &self,
+        snapshot: &Snapshot,
+        window: &[Event],
+    ) -> Result<(Vec<Value>, Vec<Value>)> {
         let mut steps = IndexMap::<_, Step>::new();
         for event in window.iter().rev() {
-            let Some(step) = self.step(snapshot, event)?.filter(|_| steps.len() < MOST_STEPS) else { continue };
+            let Some(step) = self
+                .step(snapshot, event)?
+                .filter(|_| steps.len() < MOST_STEPS)
+            else {
+                continue;
+            };
             match steps.entry((event.feature(), step.role.clone(), step.label.clone())) {
                 indexmap::map::Entry::Vacant(place) => _ = place.insert(step),
                 indexmap::map::Entry::Occupied(mut later) if step.label == "index" => {
                     let known = paths(later.get().outputs.clone());
-                    later.get_mut().outputs.extend(step.outputs.into_iter().filter(|file| !known.contains(&file.path)));
+                    later.get_mut().outputs.extend(
+                        step.outputs
+                            .into_iter()
+                            .filter(|file| !known.contains(&file.path)),
+                    );
                 }
                 _ => {}
             }
@@ -96,7 +145,8 @@ impl Ledger {
                     crate::project::changes::content(&project.root.join(path)),
                 ]
             });
-            file.hash != crate::Hash::default() && now.is_some_and(|now| !now.contains(&Some(file.hash)))
+            file.hash != crate::Hash::default()
+                && now.is_some_and(|now| !now.contains(&Some(file.hash)))
         };
         let graph = steps.values().rev().filter(|step| !step.outputs.is_empty()).map(|step| {
             let outputs: Vec<_> = step.outputs.iter().take(MOST_FILES).map(|file| json!({"path": printable(&file.path), "changed": is_changed(file)})).collect();

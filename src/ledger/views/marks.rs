@@ -19,13 +19,22 @@ pub enum Mark {
     /// Every record in the file is in the ledger, but other text may be there too.
     Absorbed { file: String },
     /// The file is exactly what we wrote.
-    Grown { file: String, last: Option<Order>, basis: Hash },
+    Grown {
+        file: String,
+        last: Option<Order>,
+        basis: Hash,
+    },
 }
 
 /// Changes whenever the file does.
 pub fn file_state(path: &Path) -> Option<String> {
     let file = fs::metadata(path).ok()?;
-    Some(format!("{} {:?} {}", file.len(), file.modified().ok()?, disk::file_identity(&file)))
+    Some(format!(
+        "{} {:?} {}",
+        file.len(),
+        file.modified().ok()?,
+        disk::file_identity(&file)
+    ))
 }
 
 impl Work<'_> {
@@ -34,21 +43,34 @@ impl Work<'_> {
     }
 
     fn mark_path(&self, view: &Path) -> PathBuf {
-        self.marks_dir().join(format!("{:.32}", Hash::of(view.as_os_str().as_encoded_bytes())))
+        self.marks_dir().join(format!(
+            "{:.32}",
+            Hash::of(view.as_os_str().as_encoded_bytes())
+        ))
     }
 
     /// The view's mark, unless the file has changed since.
     pub(super) fn mark(&self, view: &Path) -> Option<Mark> {
         let mark = serde_json::from_str(&disk::read_checked(&self.mark_path(view))?).ok()?;
         match &mark {
-            Mark::Absorbed { file } | Mark::Grown { file, .. } if file_state(view).as_ref() != Some(file) => None,
+            Mark::Absorbed { file } | Mark::Grown { file, .. }
+                if file_state(view).as_ref() != Some(file) =>
+            {
+                None
+            }
             _ => Some(mark),
         }
     }
 
     /// Call it only once what the mark speaks of is committed.
     pub(super) fn set_mark(&self, view: &Path, mark: &Mark) {
-        let open = || OpenOptions::new().write(true).create(true).truncate(false).open(self.mark_path(view));
+        let open = || {
+            OpenOptions::new()
+                .write(true)
+                .create(true)
+                .truncate(false)
+                .open(self.mark_path(view))
+        };
         let file = open().or_else(|_| fs::create_dir(self.marks_dir()).and_then(|()| open()));
         let _ = file.and_then(|file| disk::write_checked(&file, &json::to_line(mark)));
     }
@@ -59,7 +81,10 @@ impl Work<'_> {
             && !std::mem::replace(&mut self.unsettled, true)
             && fs::create_dir_all(self.marks_dir()).is_ok()
         {
-            let _ = fs::write(self.marks_dir().join("epoch"), crate::Timestamp::now().to_string());
+            let _ = fs::write(
+                self.marks_dir().join("epoch"),
+                crate::Timestamp::now().to_string(),
+            );
         }
     }
 

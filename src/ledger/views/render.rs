@@ -108,7 +108,8 @@ impl Ledger {
                 .filter(|_| project.view_path(&name).is_ok())
                 .map(|name| dir.join(name))
             else {
-                self.observer().warning(&format!("`{name}` is no place for a view"));
+                self.observer()
+                    .warning(&format!("`{name}` is no place for a view"));
                 return Ok(Some(ViewState::Failed));
             };
             let mut file = None;
@@ -131,11 +132,16 @@ impl Ledger {
 }
 
 impl Work<'_> {
-    fn each_view(&self, visit: impl Fn(&View) -> Result<Option<ViewState>>) -> Result<Vec<RenderedView>> {
-        let visited = self
-            .all_views()?
-            .into_iter()
-            .map(|view| Ok(visit(&view)?.map(|state| RenderedView { path: self.name_of(&view), state })));
+    fn each_view(
+        &self,
+        visit: impl Fn(&View) -> Result<Option<ViewState>>,
+    ) -> Result<Vec<RenderedView>> {
+        let visited = self.all_views()?.into_iter().map(|view| {
+            Ok(visit(&view)?.map(|state| RenderedView {
+                path: self.name_of(&view),
+                state,
+            }))
+        });
         visited.filter_map(Result::transpose).collect()
     }
 
@@ -144,7 +150,8 @@ impl Work<'_> {
         if view.grows() {
             return self.grow(view, None, sink).map(|_| true);
         }
-        self.text_of(view)?.map_or(Ok(false), |text| sink(&text).map(|()| true))
+        self.text_of(view)?
+            .map_or(Ok(false), |text| sink(&text).map(|()| true))
     }
 
     /// Renders the changed views, and gives the paths of those that were written.
@@ -158,7 +165,11 @@ impl Work<'_> {
 
     /// The events are safe by now, so a failure is only a warning.
     fn render_views(&mut self, rebuild: bool) -> Vec<RenderedView> {
-        let views = if self.is_locked() { std::mem::take(&mut self.changed) } else { Default::default() };
+        let views = if self.is_locked() {
+            std::mem::take(&mut self.changed)
+        } else {
+            Default::default()
+        };
         let rendered = views.iter().filter_map(|view| {
             let path = self.name_of(view);
             let state = match self.write_view(view, &path, rebuild) {
@@ -188,9 +199,13 @@ impl Work<'_> {
         if view.grows() {
             return self.write_growing(view, &path, rebuild).map(Some);
         }
-        let Some(text) = self.text_of(view)? else { return Ok(None) };
+        let Some(text) = self.text_of(view)? else {
+            return Ok(None);
+        };
         // Read again: an editor takes no lock.
-        let found = disk::unless_missing(fs::read(&path)).doing("read", &path)?.unwrap_or_default();
+        let found = disk::unless_missing(fs::read(&path))
+            .doing("read", &path)?
+            .unwrap_or_default();
         if found == text.as_bytes() {
             return Ok(Some(false));
         }
@@ -207,11 +222,17 @@ impl Work<'_> {
 
     pub(super) fn displace(&mut self, view: &View, bytes: &[u8]) -> Result<()> {
         let name = self.name_of(view);
-        let text =
-            crate::text::decode::decode(&name, bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned());
+        let text = crate::text::decode::decode(&name, bytes)
+            .unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned());
         let masked = Some(self.ledger.secrets.mask(&text)).filter(|masked| *masked != text);
-        let kept = self.ledger.store.set_aside(&name, masked.as_ref().map_or(bytes, |masked| masked.as_bytes()))?;
-        self.warn(format!("{name} held text that is not in the ledger; that file is now {}", kept.display()));
+        let kept = self.ledger.store.set_aside(
+            &name,
+            masked.as_ref().map_or(bytes, |masked| masked.as_bytes()),
+        )?;
+        self.warn(format!(
+            "{name} held text that is not in the ledger; that file is now {}",
+            kept.display()
+        ));
         Ok(())
     }
 }

@@ -43,11 +43,17 @@ pub(in crate::ledger) struct LineSource<'a> {
 }
 
 pub(super) fn open(path: &Path) -> Result<Box<dyn BufRead>> {
-    Ok(Box::new(BufReader::with_capacity(1 << 16, File::open(path).doing("read", path)?)))
+    Ok(Box::new(BufReader::with_capacity(
+        1 << 16,
+        File::open(path).doing("read", path)?,
+    )))
 }
 
 /// A file's lines, however it was saved. Only UTF-16, and lines that end in CR alone, are read whole.
-pub(super) fn lines_of<'a>(mut file: Box<dyn BufRead + 'a>, name: &str) -> Result<Lines<Box<dyn BufRead + 'a>>> {
+pub(super) fn lines_of<'a>(
+    mut file: Box<dyn BufRead + 'a>,
+    name: &str,
+) -> Result<Lines<Box<dyn BufRead + 'a>>> {
     let start = file.fill_buf().doing("read", Path::new(name))?;
     if !start.starts_with(&[0xff, 0xfe])
         && !start.starts_with(&[0xfe, 0xff])
@@ -56,8 +62,12 @@ pub(super) fn lines_of<'a>(mut file: Box<dyn BufRead + 'a>, name: &str) -> Resul
         return Ok(Lines::new(file, 0));
     }
     let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes).doing("read", Path::new(name))?;
-    Ok(Lines::new(Box::new(std::io::Cursor::new(decode(name, &bytes)?)), 0))
+    file.read_to_end(&mut bytes)
+        .doing("read", Path::new(name))?;
+    Ok(Lines::new(
+        Box::new(std::io::Cursor::new(decode(name, &bytes)?)),
+        0,
+    ))
 }
 
 impl Work<'_> {
@@ -72,15 +82,28 @@ impl Work<'_> {
 
     /// Records the lines that something else has added to the file.
     pub(in crate::ledger) fn absorb_growing(&mut self, view: &View) -> Result<()> {
-        let path = self.existing(view).filter(|path| self.ledger.at.is_none() && self.mark(path).is_none());
-        let Some((file, path)) = path.and_then(|path| Some((file_state(&path)?, path))) else { return Ok(()) };
+        let path = self
+            .existing(view)
+            .filter(|path| self.ledger.at.is_none() && self.mark(path).is_none());
+        let Some((file, path)) = path.and_then(|path| Some((file_state(&path)?, path))) else {
+            return Ok(());
+        };
         let name = self.name_of(view);
         let total = path.metadata().map_or(0, |file| file.len());
-        let source =
-            LineSource { name: &name, total, undated: modified(&path), shape: view, is_view: true, feature: None };
+        let source = LineSource {
+            name: &name,
+            total,
+            undated: modified(&path),
+            shape: view,
+            is_view: true,
+            feature: None,
+        };
         let tally = open(&path)
             .and_then(|file| self.import_lines(file, &source))
-            .unwrap_or_else(|error| Tally { problems: vec![error.cause().to_owned()], ..Tally::default() });
+            .unwrap_or_else(|error| Tally {
+                problems: vec![error.cause().to_owned()],
+                ..Tally::default()
+            });
         self.commit()?;
         if tally.new > 0 {
             self.note(format!(
@@ -105,23 +128,41 @@ impl Work<'_> {
         file: Box<dyn BufRead + '_>,
         source: &LineSource,
     ) -> Result<Tally> {
-        let LineSource { name, total, shape, is_view, .. } = *source;
-        let (task, mut lines, path) = (format!("importing {name}"), lines_of(file, name)?, Path::new(name));
+        let LineSource {
+            name,
+            total,
+            shape,
+            is_view,
+            ..
+        } = *source;
+        let (task, mut lines, path) = (
+            format!("importing {name}"),
+            lines_of(file, name)?,
+            Path::new(name),
+        );
         let (mut tally, mut twins, mut number) = (Tally::default(), HashMap::new(), 0_usize);
         while let Some(line) = lines.next_line().doing("read", path)? {
             number += 1;
             if number % 1000 == 0 {
-                self.ledger.observer().progress(&task, line.span.end.min(total.saturating_sub(1)), total);
+                self.ledger.observer().progress(
+                    &task,
+                    line.span.end.min(total.saturating_sub(1)),
+                    total,
+                );
             }
             let text = std::str::from_utf8(line.content)
                 .map_err(|_| Error::refused("it is not UTF-8", "save the file as UTF-8"));
-            let imported = text.map(|text| self.masked(name, text.to_owned())).and_then(|text| match shape {
-                _ if text.trim().is_empty() => Ok(None),
-                View::Jsonl(path) => self.import_jsonl_line(source, text.trim(), is_view.then_some(path)).map(Some),
-                // What a crash leaves of a row may read like a row.
-                _ if is_view && !line.terminated && !text.trim_end().ends_with('|') => Ok(None),
-                _ => self.import_row(&text, &mut twins),
-            });
+            let imported = text
+                .map(|text| self.masked(name, text.to_owned()))
+                .and_then(|text| match shape {
+                    _ if text.trim().is_empty() => Ok(None),
+                    View::Jsonl(path) => self
+                        .import_jsonl_line(source, text.trim(), is_view.then_some(path))
+                        .map(Some),
+                    // What a crash leaves of a row may read like a row.
+                    _ if is_view && !line.terminated && !text.trim_end().ends_with('|') => Ok(None),
+                    _ => self.import_row(&text, &mut twins),
+                });
             match imported {
                 Ok(Some(true)) if self.is_probe => break,
                 Ok(Some(true)) => {
@@ -142,30 +183,68 @@ impl Work<'_> {
     }
 
     /// Says whether the line was new. `view` is the path of the view that it was found in.
-    fn import_jsonl_line(&mut self, source: &LineSource, text: &str, view: Option<&Option<String>>) -> Result<bool> {
-        let LineSource { name, undated, feature, .. } = *source;
+    fn import_jsonl_line(
+        &mut self,
+        source: &LineSource,
+        text: &str,
+        view: Option<&Option<String>>,
+    ) -> Result<bool> {
+        let LineSource {
+            name,
+            undated,
+            feature,
+            ..
+        } = *source;
         limits::check_document_size("the line", text.len() / 4)?;
         let mut document = read::read_json(text, &self.ledger.meanings)?;
-        if document.handoff.task.as_deref().is_none_or(crate::text::is_blank) {
-            return Err(Error::refused("it has no `task` or `summary`", "give each handoff a task"));
+        if document
+            .handoff
+            .task
+            .as_deref()
+            .is_none_or(crate::text::is_blank)
+        {
+            return Err(Error::refused(
+                "it has no `task` or `summary`",
+                "give each handoff a task",
+            ));
         }
         document.handoff.feature = feature.map(str::to_owned);
-        document.handoff.source = Some(Source { path: name.to_owned(), text: text.to_owned() });
-        let Some(mut decided) = self.decide_import(document, undated)? else { return Ok(false) };
-        (decided.body.jsonl, decided.body.jsonl_path) = (view == Some(&None), view.cloned().flatten());
+        document.handoff.source = Some(Source {
+            path: name.to_owned(),
+            text: text.to_owned(),
+        });
+        let Some(mut decided) = self.decide_import(document, undated)? else {
+            return Ok(false);
+        };
+        (decided.body.jsonl, decided.body.jsonl_path) =
+            (view == Some(&None), view.cloned().flatten());
         self.record_import(&decided).map(|_| true)
     }
 
     /// Says whether the line was a new row, or `None` if it is no row.
     fn import_row(&mut self, text: &str, twins: &mut HashMap<Hash, usize>) -> Result<Option<bool>> {
-        let Some((row, time)) = table::read_row(text).transpose()? else { return Ok(None) };
+        let Some((row, time)) = table::read_row(text).transpose()? else {
+            return Ok(None);
+        };
         let occurrence = twins.entry(row.key(0)).or_default();
         let key = row.key(std::mem::replace(occurrence, *occurrence + 1));
         if self.is_recorded(key)? || self.is_recorded(row.clone().blanked().key(0))? {
             return Ok(Some(false));
         }
-        let imported = Some(Origin { key, time, actor: Some(row.agent), ..Origin::default() });
-        let body = ProgressLogged { step: row.step, status: row.status, message: row.message, time: None, imported };
-        self.record(progress::decide(&row.plan_id, &body)?).map(|_| Some(true))
+        let imported = Some(Origin {
+            key,
+            time,
+            actor: Some(row.agent),
+            ..Origin::default()
+        });
+        let body = ProgressLogged {
+            step: row.step,
+            status: row.status,
+            message: row.message,
+            time: None,
+            imported,
+        };
+        self.record(progress::decide(&row.plan_id, &body)?)
+            .map(|_| Some(true))
     }
 }

@@ -15,24 +15,35 @@ use crate::view::read::backlog::read_backlog;
 use crate::view::stamp;
 use crate::view::workflow::{self as rendered, Staged};
 
-pub(super) const VIEWS: [View; 4] =
-    [View::Backlog, View::Page(Page::Current), View::Page(Page::History), View::RuntimeStatus];
+pub(super) const VIEWS: [View; 4] = [
+    View::Backlog,
+    View::Page(Page::Current),
+    View::Page(Page::History),
+    View::RuntimeStatus,
+];
 
 fn own_text(snapshot: &Snapshot, event: Option<Hash>) -> Result<(Hash, String)> {
     let loaded = event
         .filter(|event| snapshot.entry(*event).is_some())
         .map(|event| snapshot.load::<TextAdopted>(event))
         .transpose()?;
-    Ok(loaded.map(|(event, body)| (event.hash(), body.text)).unwrap_or_default())
+    Ok(loaded
+        .map(|(event, body)| (event.hash(), body.text))
+        .unwrap_or_default())
 }
 
 impl Work<'_> {
     pub(in crate::ledger) fn workflow_views_will_change(&mut self) -> Result<()> {
-        VIEWS.into_iter().filter(|_| self.ledger.project.has_workflow()).try_for_each(|view| self.will_change(view))
+        VIEWS
+            .into_iter()
+            .filter(|_| self.ledger.project.has_workflow())
+            .try_for_each(|view| self.will_change(view))
     }
 
     pub(super) fn workflow_text(&self, snapshot: &Snapshot, view: &View) -> Result<Option<String>> {
-        let Some(workflow) = self.ledger.project.workflow()? else { return Ok(None) };
+        let Some(workflow) = self.ledger.project.workflow()? else {
+            return Ok(None);
+        };
         let state = &snapshot.state;
         let staged = |tickets: Vec<Ticket>| -> Vec<Staged> {
             tickets
@@ -41,7 +52,12 @@ impl Work<'_> {
                 .map(|flow| (flow.ticket.clone(), flow.summaries()))
                 .collect()
         };
-        let current = || staged(ticket::in_progress(state, Some(&self.ledger.project.worktree_id())));
+        let current = || {
+            staged(ticket::in_progress(
+                state,
+                Some(&self.ledger.project.worktree_id()),
+            ))
+        };
         let done = || {
             let mut done = ticket::all(state);
             done.retain(|ticket| ticket.closed_at().is_some());
@@ -51,8 +67,17 @@ impl Work<'_> {
         let text = match *view {
             View::Backlog => rendered::backlog(&self.templates, &staged(ticket::all(state))),
             View::Page(page) => {
-                let tickets = if page == Page::Current { current() } else { done() };
-                rendered::page(&self.templates, page, &tickets, own_text(snapshot, ticket::adopted(state, page))?)
+                let tickets = if page == Page::Current {
+                    current()
+                } else {
+                    done()
+                };
+                rendered::page(
+                    &self.templates,
+                    page,
+                    &tickets,
+                    own_text(snapshot, ticket::adopted(state, page))?,
+                )
             }
             _ => rendered::runtime_status(&self.templates, &current()),
         };
@@ -61,13 +86,18 @@ impl Work<'_> {
 
     /// Records what is new in the file, and vouches for it if nothing else would be lost.
     pub(super) fn absorb_workflow_view(&mut self, view: &View) -> Result<()> {
-        let Some((bytes, path)) = self.existing(view).and_then(|path| Some((std::fs::read(&path).ok()?, path))) else {
+        let Some((bytes, path)) = self
+            .existing(view)
+            .and_then(|path| Some((std::fs::read(&path).ok()?, path)))
+        else {
             return Ok(());
         };
         let (name, content) = (self.name_of(view), Hash::of(&bytes));
         let is_first = !self.ask(|snapshot| Ok(ticket::any(&snapshot.state)))?;
         let text = decode(&name, &bytes).and_then(|text| match view {
-            View::Backlog if is_first && !text.trim().is_empty() => read_backlog(&text).map(|_| text),
+            View::Backlog if is_first && !text.trim().is_empty() => {
+                read_backlog(&text).map(|_| text)
+            }
             _ => Ok(text),
         });
         // Before the first feature, the file is the project's own, and is not ours to move.
@@ -76,9 +106,9 @@ impl Work<'_> {
         } else {
             text.ok()
         };
-        let Some(text) =
-            text.filter(|text| self.vouched.get(&path) != Some(&content) && !stamp::has_conflict_markers(text))
-        else {
+        let Some(text) = text.filter(|text| {
+            self.vouched.get(&path) != Some(&content) && !stamp::has_conflict_markers(text)
+        }) else {
             return Ok(());
         };
         let stamp = stamp::read(&text).filter(|stamp| stamp.unedited);
@@ -86,7 +116,9 @@ impl Work<'_> {
             _ if text.trim().is_empty() => true,
             View::Page(page) => self.adopt(page, &text)?,
             View::Backlog
-                if !self.ask(|snapshot| Ok(stamp.is_some_and(|stamp| snapshot.entry(stamp.event).is_some())))? =>
+                if !self.ask(|snapshot| {
+                    Ok(stamp.is_some_and(|stamp| snapshot.entry(stamp.event).is_some()))
+                })? =>
             {
                 let text = self.masked(&name, text);
                 self.import_backlog(&text, modified(&path))?
@@ -94,14 +126,18 @@ impl Work<'_> {
             _ => stamp.is_some(),
         };
         self.commit()?;
-        self.vouched.extend(is_accounted_for.then_some((path, content)));
+        self.vouched
+            .extend(is_accounted_for.then_some((path, content)));
         Ok(())
     }
 
     /// Keeps the text above the divider. Says whether the rest is as it was rendered.
     fn adopt(&mut self, page: Page, text: &str) -> Result<bool> {
         let (own, below) = rendered::split_page(text);
-        let (own, stamp) = (self.masked(page.path(), own.to_owned()), below.and_then(stamp::read));
+        let (own, stamp) = (
+            self.masked(page.path(), own.to_owned()),
+            below.and_then(stamp::read),
+        );
         if crate::limits::check_document_size("", own.len()).is_err() {
             return Ok(false);
         }
@@ -114,9 +150,12 @@ impl Work<'_> {
                     .is_some_and(|event| snapshot.shown(event).body().is_none())
             };
             let shown = stamp.map(|stamp| stamp.event);
-            Ok(own_text(snapshot, ticket::adopted(&snapshot.state, page))?.1 == own
-                || shown.is_some_and(is_redacted)
-                || (shown.is_some() && own_text(snapshot, shown).is_ok_and(|(_, text)| text == own)))
+            Ok(
+                own_text(snapshot, ticket::adopted(&snapshot.state, page))?.1 == own
+                    || shown.is_some_and(is_redacted)
+                    || (shown.is_some()
+                        && own_text(snapshot, shown).is_ok_and(|(_, text)| text == own)),
+            )
         })?;
         if !is_known {
             self.record(Draft {
@@ -129,14 +168,21 @@ impl Work<'_> {
 
     /// Adds the features that the ledger lacks. Says whether that takes in all of the text.
     fn import_backlog(&mut self, text: &str, undated: crate::Timestamp) -> Result<bool> {
-        let Ok(backlog) =
-            read_backlog(text).map_err(|error| self.warn(format!("{}, so it is not imported", error.cause())))
+        let Ok(backlog) = read_backlog(text)
+            .map_err(|error| self.warn(format!("{}, so it is not imported", error.cause())))
         else {
             return Ok(false);
         };
-        let (is_first, mut new, total) =
-            (!self.ask(|snapshot| Ok(ticket::any(&snapshot.state)))?, 0, backlog.entries.len());
-        let (mut started, mut known, is_rendered) = (None, 0, stamp::read(text).is_some_and(|stamp| stamp.unedited));
+        let (is_first, mut new, total) = (
+            !self.ask(|snapshot| Ok(ticket::any(&snapshot.state)))?,
+            0,
+            backlog.entries.len(),
+        );
+        let (mut started, mut known, is_rendered) = (
+            None,
+            0,
+            stamp::read(text).is_some_and(|stamp| stamp.unedited),
+        );
         for entry in backlog.entries {
             let folder = self.ask(|snapshot| {
                 Ok(ticket::find(&snapshot.state, &entry.id)
@@ -144,8 +190,8 @@ impl Work<'_> {
                     .then(|| ticket::folder_for(&snapshot.state, &entry.id)))
             })?;
             let Some(folder) = folder else {
-                let is_ahead =
-                    entry.status == BacklogStatus::Done && self.ticket(Some(&entry.id))?.status != BacklogStatus::Done;
+                let is_ahead = entry.status == BacklogStatus::Done
+                    && self.ticket(Some(&entry.id))?.status != BacklogStatus::Done;
                 if is_ahead && is_rendered {
                     self.warn(format!(
                         "{BACKLOG} says that `{}` was closed elsewhere; `handoff sync` brings in its events",
@@ -163,7 +209,11 @@ impl Work<'_> {
                     time: entry.created.unwrap_or(undated),
                     ..Origin::default()
                 }),
-                status: if is_started { BacklogStatus::Pending } else { entry.status },
+                status: if is_started {
+                    BacklogStatus::Pending
+                } else {
+                    entry.status
+                },
                 title: entry.title,
                 description: entry.description,
                 gates: entry.gates,
@@ -179,7 +229,10 @@ impl Work<'_> {
             self.record(draft)?;
         }
         if new > 0 {
-            self.note(format!("imported {} from {BACKLOG}", counted(new, "feature")));
+            self.note(format!(
+                "imported {} from {BACKLOG}",
+                counted(new, "feature")
+            ));
         }
         Ok(new + known == total && !backlog.has_more)
     }

@@ -37,31 +37,49 @@ impl Ledger {
         let checked = work.check_workflow(&workflow);
         let (features, problems) = work.finish(checked)?;
         let problems: Vec<_> = problems.into_iter().map(Finding::from).collect();
-        Ok(WorkflowCheck { ok: problems.is_empty(), stages: workflow.stages.len(), features, problems })
+        Ok(WorkflowCheck {
+            ok: problems.is_empty(),
+            stages: workflow.stages.len(),
+            features,
+            problems,
+        })
     }
 }
 
 impl Work<'_> {
     fn text_at(&self, path: &str) -> Option<Result<String>> {
-        Some(read_document(path, File::open(self.ledger.project.readable(path)?).ok()?))
+        Some(read_document(
+            path,
+            File::open(self.ledger.project.readable(path)?).ok()?,
+        ))
     }
 
     fn check_workflow(&self, workflow: &Workflow) -> Result<(usize, Vec<Error>)> {
         let mut problems = self.missing_files(workflow);
         let mut tickets = self.ask(|snapshot| Ok(ticket::all(&snapshot.state)))?;
-        let on_disk = self.text_at(workflow::BACKLOG).map(|text| read_backlog(&text?));
-        let on_disk = on_disk.and_then(|backlog| backlog.map_err(|error| problems.push(error)).ok());
+        let on_disk = self
+            .text_at(workflow::BACKLOG)
+            .map(|text| read_backlog(&text?));
+        let on_disk =
+            on_disk.and_then(|backlog| backlog.map_err(|error| problems.push(error)).ok());
         for entry in on_disk.into_iter().flat_map(|backlog| backlog.entries) {
             match tickets.iter().find(|ticket| ticket.feature == entry.id) {
-                Some(known) if entry.status == BacklogStatus::Done && known.status != BacklogStatus::Done => problems
-                    .push(Error::refused(
+                Some(known)
+                    if entry.status == BacklogStatus::Done
+                        && known.status != BacklogStatus::Done =>
+                {
+                    problems.push(Error::refused(
                         format!(
                             "{} says that `{}` is done, but it has not passed its gates",
                             workflow::BACKLOG,
                             entry.id
                         ),
-                        format!("run `handoff render` to undo that, or `{}`", known.command("close")),
-                    )),
+                        format!(
+                            "run `handoff render` to undo that, or `{}`",
+                            known.command("close")
+                        ),
+                    ))
+                }
                 Some(_) => {}
                 None => tickets.push(Ticket {
                     folder: file_stem(&entry.id),
@@ -71,9 +89,13 @@ impl Work<'_> {
                 }),
             }
         }
-        let unproven =
-            tickets.iter().filter(|ticket| ticket.status == BacklogStatus::Done && ticket.completed.is_none());
-        problems.extend(unproven.filter_map(|ticket| self.unapproved(&Flow::new(ticket.clone(), workflow.clone()))));
+        let unproven = tickets
+            .iter()
+            .filter(|ticket| ticket.status == BacklogStatus::Done && ticket.completed.is_none());
+        problems
+            .extend(unproven.filter_map(|ticket| {
+                self.unapproved(&Flow::new(ticket.clone(), workflow.clone()))
+            }));
         match self.text_at(workflow::RUNTIME).map(|text| running_feature(&text?)).transpose().map(Option::flatten) {
             Ok(Some(running))
                 if !tickets
@@ -105,7 +127,9 @@ impl Work<'_> {
             .flat_map(|stage| &stage.inputs)
             .chain(workflow.rules.iter().filter(|_| workflow.names_rules));
         let needed: indexmap::IndexSet<_> = inputs.filter(|path| !is_made(path)).collect();
-        let missing = needed.into_iter().filter(|path| self.ledger.project.hash_evidence(path).is_none());
+        let missing = needed
+            .into_iter()
+            .filter(|path| self.ledger.project.hash_evidence(path).is_none());
         missing
             .map(|path| {
                 Error::refused(
@@ -121,7 +145,9 @@ impl Work<'_> {
         let approves = |artifact: &String| {
             self.text_at(artifact)
                 .and_then(Result::ok)
-                .is_some_and(|text| Verdict::read(&text).is_ok_and(|verdict| is_approval(&verdict.word)))
+                .is_some_and(|text| {
+                    Verdict::read(&text).is_ok_and(|verdict| is_approval(&verdict.word))
+                })
         };
         let (gate, artifact) = flow
             .workflow
@@ -133,7 +159,10 @@ impl Work<'_> {
                 "feature `{}` is done, but its gate `{}` is not approved in {artifact}",
                 flow.ticket.feature, gate.name
             ),
-            format!("restore that file, or run `{}` and take it through its gates", flow.ticket.command("reopen")),
+            format!(
+                "restore that file, or run `{}` and take it through its gates",
+                flow.ticket.command("reopen")
+            ),
         ))
     }
 }

@@ -31,12 +31,18 @@ impl Closing {
 
     /// Says whether to commit. Without a commit nothing is pushed.
     pub fn commit(self, commit: bool) -> Self {
-        Self { no_commit: !commit, ..self }
+        Self {
+            no_commit: !commit,
+            ..self
+        }
     }
 
     /// Says whether to push.
     pub fn push(self, push: bool) -> Self {
-        Self { no_push: !push, ..self }
+        Self {
+            no_push: !push,
+            ..self
+        }
     }
 }
 
@@ -65,32 +71,61 @@ impl Ledger {
                 return Ok((ticket, hash, work.ask(|snapshot| snapshot.load(hash))?.1));
             }
             let completed = work.decide_close(&ticket)?;
-            Ok((ticket, work.conclude(Draft::new(Some(id), &completed))?.hash, completed))
+            Ok((
+                ticket,
+                work.conclude(Draft::new(Some(id), &completed))?.hash,
+                completed,
+            ))
         })?;
-        let mut closed = Closed { hash, feature: id.to_owned(), commit: None, pushed_to: None };
-        let is_here = ticket.passage.as_ref().is_some_and(|passage| passage.worktree == self.project.worktree_id());
-        let workflow = self
-            .project
-            .workflow()?
-            .filter(|workflow| workflow.commits && !closing.no_commit && is_here && self.project.repository.is_some());
-        let Some(workflow) = workflow else { return Ok(closed) };
+        let mut closed = Closed {
+            hash,
+            feature: id.to_owned(),
+            commit: None,
+            pushed_to: None,
+        };
+        let is_here = ticket
+            .passage
+            .as_ref()
+            .is_some_and(|passage| passage.worktree == self.project.worktree_id());
+        let workflow = self.project.workflow()?.filter(|workflow| {
+            workflow.commits && !closing.no_commit && is_here && self.project.repository.is_some()
+        });
+        let Some(workflow) = workflow else {
+            return Ok(closed);
+        };
         let retry = |undone: &str, error: Error| {
-            let cause = format!("feature `{id}` is closed, but not {undone}: {}", error.cause());
+            let cause = format!(
+                "feature `{id}` is closed, but not {undone}: {}",
+                error.cause()
+            );
             Error::new(
                 error.kind(),
                 cause,
-                format!("nothing is lost; {} with `{}`", error.hint(), ticket.command("close")),
+                format!(
+                    "nothing is lost; {} with `{}`",
+                    error.hint(),
+                    ticket.command("close")
+                ),
             )
         };
-        closed.commit =
-            self.commit_closed(&ticket, hash, completed).map_err(|error| retry("committed as approved", error))?;
+        closed.commit = self
+            .commit_closed(&ticket, hash, completed)
+            .map_err(|error| retry("committed as approved", error))?;
         if workflow.pushes && !closing.no_push {
-            closed.pushed_to = self.project.push().map_err(|error| retry("pushed", error))?;
+            closed.pushed_to = self
+                .project
+                .push()
+                .map_err(|error| retry("pushed", error))?;
         }
         Ok(closed)
     }
 
-    fn commit_closed(&self, ticket: &Ticket, hash: Hash, completed: FeatureCompleted) -> Result<Option<String>> {
+    fn commit_closed(
+        &self,
+        ticket: &Ticket,
+        hash: Hash,
+        completed: FeatureCompleted,
+    ) -> Result<Option<String>> {
         let trailer = format!("Handoff-Event: {hash}");
         if let Some(commit) = self.project.commit_saying(&trailer) {
             return Ok(Some(commit));
@@ -109,17 +144,33 @@ impl Ledger {
                 "commit by hand, or undo that and try again",
             ));
         }
-        let paths: BTreeSet<_> = completed.files.keys().cloned().chain(workflow::VIEWS.map(str::to_owned)).collect();
-        let commit = self
-            .project
-            .commit_only(&paths, &format!("{}: {}\n\n{trailer}", ticket.feature, excerpt(&ticket.title, 100)))?;
+        let paths: BTreeSet<_> = completed
+            .files
+            .keys()
+            .cloned()
+            .chain(workflow::VIEWS.map(str::to_owned))
+            .collect();
+        let commit = self.project.commit_only(
+            &paths,
+            &format!(
+                "{}: {}\n\n{trailer}",
+                ticket.feature,
+                excerpt(&ticket.title, 100)
+            ),
+        )?;
         let mut unapproved = changed();
         unapproved.extend(
-            commit.iter().flat_map(|commit| self.project.files_of_commit(commit)).filter(|path| !paths.contains(path)),
+            commit
+                .iter()
+                .flat_map(|commit| self.project.files_of_commit(commit))
+                .filter(|path| !paths.contains(path)),
         );
         if !unapproved.is_empty() {
             return Err(Error::refused(
-                format!("a git hook changed {} in the commit, which no gate has seen", listed(unapproved)),
+                format!(
+                    "a git hook changed {} in the commit, which no gate has seen",
+                    listed(unapproved)
+                ),
                 "look at the commit, and if it is right, push it",
             ));
         }
@@ -143,17 +194,34 @@ impl Work<'_> {
                 ticket.command("abandon")
             );
             return Err(Error::refused(
-                format!("feature `{}` closes only through its gates, and has not been started", ticket.feature),
+                format!(
+                    "feature `{}` closes only through its gates, and has not been started",
+                    ticket.feature
+                ),
                 hint,
             ));
         }
         self.require_here(ticket)?;
         self.require_legible(ticket)?;
-        let flow = self.ledger.project.workflow()?.map(|workflow| Flow::new(ticket.clone(), workflow));
-        let gates: Vec<_> = flow.iter().flat_map(|flow| flow.workflow.gates()).map(|gate| &gate.name).collect();
-        if let Some(gone) = ticket.passage.iter().flat_map(|passage| &passage.gates).find(|gate| !gates.contains(gate))
+        let flow = self
+            .ledger
+            .project
+            .workflow()?
+            .map(|workflow| Flow::new(ticket.clone(), workflow));
+        let gates: Vec<_> = flow
+            .iter()
+            .flat_map(|flow| flow.workflow.gates())
+            .map(|gate| &gate.name)
+            .collect();
+        if let Some(gone) = ticket
+            .passage
+            .iter()
+            .flat_map(|passage| &passage.gates)
+            .find(|gate| !gates.contains(gate))
         {
-            let anew = ["abandon", "reopen", "start"].map(|verb| ticket.command(verb)).join(" && ");
+            let anew = ["abandon", "reopen", "start"]
+                .map(|verb| ticket.command(verb))
+                .join(" && ");
             return Err(Error::refused(
                 format!("the gate `{gone}` has left the workflow since the feature started"),
                 format!("put it back, or begin anew with `{anew}`"),
@@ -162,18 +230,32 @@ impl Work<'_> {
         let mut files = self.changes(ticket)?;
         if let Some(flow) = &flow {
             let stages = &flow.workflow.stages;
-            let end = stages.iter().rposition(|stage| stage.is_gate).map(|last| last + 1);
+            let end = stages
+                .iter()
+                .rposition(|stage| stage.is_gate)
+                .map(|last| last + 1);
             self.require_passed(
                 flow,
-                end.unwrap_or_else(|| stages.iter().take_while(|stage| stage.name != CLOSE_STAGE).count()),
+                end.unwrap_or_else(|| {
+                    stages
+                        .iter()
+                        .take_while(|stage| stage.name != CLOSE_STAGE)
+                        .count()
+                }),
                 &files,
             )?;
-            if let Some(position) =
-                (0..stages.len()).find(|position| flow.state(*position) == crate::StageState::Running)
+            if let Some(position) = (0..stages.len())
+                .find(|position| flow.state(*position) == crate::StageState::Running)
             {
-                let hint =
-                    format!("run `{}` or `{}`", flow.command("finish", position), flow.command("cancel", position));
-                return Err(Error::refused(format!("the stage `{}` is running", stages[position].name), hint));
+                let hint = format!(
+                    "run `{}` or `{}`",
+                    flow.command("finish", position),
+                    flow.command("cancel", position)
+                );
+                return Err(Error::refused(
+                    format!("the stage `{}` is running", stages[position].name),
+                    hint,
+                ));
             }
         }
         // A file that was committed on the way and then put back is as it started, but not as it is committed.
@@ -188,9 +270,14 @@ impl Work<'_> {
             );
         }
         let artifacts = flow.iter().flat_map(|flow| flow.workflow.outputs_from(0));
-        files.extend(artifacts.filter_map(|path| Some((path.clone(), Some(content(&project.root.join(path))?)))));
-        let approvals =
-            gates.into_iter().filter_map(|gate| Some((gate.clone(), ticket.attempt(gate)?.event))).collect();
+        files.extend(
+            artifacts
+                .filter_map(|path| Some((path.clone(), Some(content(&project.root.join(path))?)))),
+        );
+        let approvals = gates
+            .into_iter()
+            .filter_map(|gate| Some((gate.clone(), ticket.attempt(gate)?.event)))
+            .collect();
         Ok(FeatureCompleted { approvals, files })
     }
 }

@@ -57,9 +57,9 @@ impl StageOutcome {
             state: summary.state,
             reason: summary.reason,
             next_stage: next.map(|next| stages[next].name.clone()),
-            next_command: next
-                .map(|next| flow.command("start", next))
-                .or_else(|| (stages[position].name != CLOSE_STAGE).then(|| flow.ticket.command("close"))),
+            next_command: next.map(|next| flow.command("start", next)).or_else(|| {
+                (stages[position].name != CLOSE_STAGE).then(|| flow.ticket.command("close"))
+            }),
             closed: None,
         }
     }
@@ -76,7 +76,11 @@ impl Ledger {
         self.close_after(outcome, request)
     }
 
-    pub(super) fn close_after(&self, mut outcome: StageOutcome, request: &StageRequest) -> Result<StageOutcome> {
+    pub(super) fn close_after(
+        &self,
+        mut outcome: StageOutcome,
+        request: &StageRequest,
+    ) -> Result<StageOutcome> {
         if outcome.stage == CLOSE_STAGE && outcome.is_passed() {
             outcome.closed = Some(self.close_feature(&outcome.feature, request.closing)?);
         }
@@ -93,16 +97,28 @@ impl Work<'_> {
         let outputs = self.outputs(flow, position, &start)?;
         let verdict = stage
             .artifact()
-            .map(|artifact| self.verdict(flow, position, artifact).map(|verdict| (artifact, verdict)))
+            .map(|artifact| {
+                self.verdict(flow, position, artifact)
+                    .map(|verdict| (artifact, verdict))
+            })
             .transpose()?;
         let index_file = self.ask(|snapshot| Ok(index::file_for(&snapshot.state, feature)))?;
         let (name, role) = (stage.name.clone(), stage.owner.clone());
         let draft = match verdict {
-            Some((artifact, Verdict { word, return_to, reason })) if !is_approval(&word) => {
+            Some((
+                artifact,
+                Verdict {
+                    word,
+                    return_to,
+                    reason,
+                },
+            )) if !is_approval(&word) => {
                 let back = flow.workflow.return_from(position, return_to.as_deref());
                 let back_to = flow.workflow.stages[back].name.clone();
                 if let Some(named) = return_to.filter(|named| *named != back_to) {
-                    self.warn(format!("`{named}` is no earlier stage, so the work goes back to `{back_to}`"));
+                    self.warn(format!(
+                        "`{named}` is no earlier stage, so the work goes back to `{back_to}`"
+                    ));
                 }
                 let (artifact, resets) = (artifact.clone(), flow.workflow.names_from(back));
                 Draft::new(
@@ -132,7 +148,10 @@ impl Work<'_> {
                         error.with_hint(hint)
                     })?;
                 }
-                let (changes, verdict) = (flow.covered(position, &now), verdict.map(|(_, verdict)| verdict.word));
+                let (changes, verdict) = (
+                    flow.covered(position, &now),
+                    verdict.map(|(_, verdict)| verdict.word),
+                );
                 let digest = changes::digest(&changes);
                 Draft::new(
                     Some(feature),
@@ -157,10 +176,16 @@ impl Work<'_> {
     }
 
     /// The outputs that the stage has yet to write, if it is running.
-    pub(in crate::ledger) fn unwritten_outputs(&self, feature: Option<&str>, stage: &str) -> Result<Vec<String>> {
+    pub(in crate::ledger) fn unwritten_outputs(
+        &self,
+        feature: Option<&str>,
+        stage: &str,
+    ) -> Result<Vec<String>> {
         let flow = self.flow(feature)?;
         let position = flow.workflow.position(stage)?;
-        let Ok(started) = running(&flow, position) else { return Ok(Vec::new()) };
+        let Ok(started) = running(&flow, position) else {
+            return Ok(Vec::new());
+        };
         let (_, start) = self.ask(|snapshot| snapshot.load::<StageStarted>(started))?;
         Ok(flow.workflow.stages[position]
             .outputs
@@ -176,15 +201,22 @@ impl Work<'_> {
         let is_blank = |file: &FileHash| match file.bytes {
             Some(bytes) => {
                 bytes < 4096
-                    && std::fs::read(project.root.join(&file.path))
-                        .is_ok_and(|bytes| decode("", &bytes).is_ok_and(|text| text.trim().is_empty()))
+                    && std::fs::read(project.root.join(&file.path)).is_ok_and(|bytes| {
+                        decode("", &bytes).is_ok_and(|text| text.trim().is_empty())
+                    })
             }
-            None => project.root.join(&file.path).read_dir().is_ok_and(|mut entries| entries.next().is_none()),
+            None => project
+                .root
+                .join(&file.path)
+                .read_dir()
+                .is_ok_and(|mut entries| entries.next().is_none()),
         };
         match project.hash_evidence(path) {
             None => Err("is missing"),
             Some(file) if is_blank(&file) => Err("is empty"),
-            Some(_) if version_of(project, path).is_some_and(|now| start.leftovers.contains(&now)) => {
+            Some(_)
+                if version_of(project, path).is_some_and(|now| start.leftovers.contains(&now)) =>
+            {
                 Err("was there before this attempt")
             }
             Some(file) => Ok(file),
@@ -194,9 +226,14 @@ impl Work<'_> {
     fn outputs(&self, flow: &Flow, position: usize, start: &StageStarted) -> Result<Vec<FileHash>> {
         let hint = format!("write it, then run `{}`", flow.command("finish", position));
         let checked = |path: &String| {
-            self.output(path, start).map_err(|fault| Error::refused(format!("the output {path} {fault}"), &hint))
+            self.output(path, start)
+                .map_err(|fault| Error::refused(format!("the output {path} {fault}"), &hint))
         };
-        flow.workflow.stages[position].outputs.iter().map(checked).collect()
+        flow.workflow.stages[position]
+            .outputs
+            .iter()
+            .map(checked)
+            .collect()
     }
 
     fn verdict(&self, flow: &Flow, position: usize, artifact: &str) -> Result<Verdict> {
@@ -205,34 +242,67 @@ impl Work<'_> {
             flow.command("finish", position)
         );
         let path = self.ledger.project.root.join(artifact);
-        let text = File::open(&path).doing("read", &path).and_then(|file| read_document(artifact, file));
-        Verdict::read(&text?).map_err(|fault| Error::refused(format!("the verdict {artifact} {fault}"), hint))
+        let text = File::open(&path)
+            .doing("read", &path)
+            .and_then(|file| read_document(artifact, file));
+        Verdict::read(&text?)
+            .map_err(|fault| Error::refused(format!("the verdict {artifact} {fault}"), hint))
     }
 
     /// The files that changed while the stage ran. Refuses if it changed what it was only to look at.
-    fn touched(&mut self, flow: &Flow, position: usize, start: &StageStarted, now: &Changes) -> Result<Vec<String>> {
+    fn touched(
+        &mut self,
+        flow: &Flow,
+        position: usize,
+        start: &StageStarted,
+        now: &Changes,
+    ) -> Result<Vec<String>> {
         let (project, stage) = (&self.ledger.project, &flow.workflow.stages[position]);
         let mut touched = changes::differing(&start.changes, now);
         touched.retain(|path| !Target::inside(path).is_covered_by(&stage.outputs));
         let baseline = self.baseline(&flow.ticket)?;
-        let existed =
-            |path: &&String| start.changes.get(*path).map_or_else(|| project.existed(&baseline, path), Option::is_some);
-        let strayed: Vec<_> =
-            touched.iter().filter(|path| start.writes.refusal(&Target::inside(path)).is_some()).collect();
+        let existed = |path: &&String| {
+            start
+                .changes
+                .get(*path)
+                .map_or_else(|| project.existed(&baseline, path), Option::is_some)
+        };
+        let strayed: Vec<_> = touched
+            .iter()
+            .filter(|path| start.writes.refusal(&Target::inside(path)).is_some())
+            .collect();
         // Running the tests leaves new files about, so those alone are no reason to refuse.
-        let mut forbidden: Vec<_> =
-            strayed.iter().copied().filter(|_| !stage.writes_product).take(200).filter(existed).cloned().collect();
+        let mut forbidden: Vec<_> = strayed
+            .iter()
+            .copied()
+            .filter(|_| !stage.writes_product)
+            .take(200)
+            .filter(existed)
+            .cloned()
+            .collect();
         forbidden.extend(self.altered(start.inputs.iter().filter(|file| {
-            stage.is_gate && !flow.is_yet_to_come(position, &file.path) && !forbidden.contains(&file.path)
+            stage.is_gate
+                && !flow.is_yet_to_come(position, &file.path)
+                && !forbidden.contains(&file.path)
         })));
         if !forbidden.is_empty() {
-            let first_gate =
-                flow.workflow.stages[..position].iter().position(|stage| stage.is_gate).unwrap_or(position);
+            let first_gate = flow.workflow.stages[..position]
+                .iter()
+                .position(|stage| stage.is_gate)
+                .unwrap_or(position);
             let again = (first_gate..=position).map(|at| {
-                format!("`{}`, write its outputs, then `{}`", flow.command("start", at), flow.command("finish", at))
+                format!(
+                    "`{}`, write its outputs, then `{}`",
+                    flow.command("start", at),
+                    flow.command("finish", at)
+                )
             });
             return Err(Error::refused(
-                format!("{} changed while `{}` ran, which it may not change", listed(&forbidden), stage.name),
+                format!(
+                    "{} changed while `{}` ran, which it may not change",
+                    listed(&forbidden),
+                    stage.name
+                ),
                 format!(
                     "undo that and finish again, or to go on with the change:\n  {}",
                     again.collect::<Vec<_>>().join("\n  ")
@@ -240,7 +310,11 @@ impl Work<'_> {
             ));
         }
         if !strayed.is_empty() {
-            self.warn(format!("{} changed while `{}` ran, outside its writable paths", listed(strayed), stage.name));
+            self.warn(format!(
+                "{} changed while `{}` ran, outside its writable paths",
+                listed(strayed),
+                stage.name
+            ));
         }
         Ok(touched)
     }

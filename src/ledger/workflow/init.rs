@@ -45,7 +45,11 @@ impl Ledger {
         let (own, mut init) = (self.project.workflow()?, WorkflowInit::default());
         let is_wanted = |path: &str| {
             let named = |own: &workflow::Workflow| {
-                own.stages.iter().flat_map(|stage| &stage.inputs).chain(&own.rules).any(|named| named == path)
+                own.stages
+                    .iter()
+                    .flat_map(|stage| &stage.inputs)
+                    .chain(&own.rules)
+                    .any(|named| named == path)
             };
             path == workflow::FILE || own.as_ref().is_none_or(named)
         };
@@ -55,13 +59,17 @@ impl Ledger {
                 continue;
             }
             let path = self.project.view_path(name)?;
-            let made =
-                path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::File::create_new(&path));
-            made.and_then(|mut file| file.write_all(text.as_bytes())).doing("write", &path)?;
+            let made = path
+                .parent()
+                .map_or(Ok(()), std::fs::create_dir_all)
+                .and_then(|()| std::fs::File::create_new(&path));
+            made.and_then(|mut file| file.write_all(text.as_bytes()))
+                .doing("write", &path)?;
             init.created.push(name.to_owned());
         }
         self.store.write_within(crate::limits::LOCK_WAIT)?.finish();
-        init.created.extend(self.change_tickets(|work| Ok(work.render_changed()))?);
+        init.created
+            .extend(self.change_tickets(|work| Ok(work.render_changed()))?);
         (init.commits, init.pushes) = own.map_or((true, true), |own| (own.commits, own.pushes));
         Ok(init)
     }

@@ -20,7 +20,9 @@ use super::work::Work;
 use crate::error::{Error, Result};
 use crate::model::changes::{self, Baseline, Changes};
 use crate::model::guard::covers;
-use crate::model::ticket::{self, BacklogStatus, FeatureStarted, StageFinished, StageState, StageSummary, Ticket};
+use crate::model::ticket::{
+    self, BacklogStatus, FeatureStarted, StageFinished, StageState, StageSummary, Ticket,
+};
 use crate::model::workflow::{self, Workflow};
 use crate::model::{upkeep, views};
 use crate::text::{listed, shell_flag, shell_word};
@@ -33,7 +35,10 @@ pub(super) struct Flow {
 
 impl Flow {
     pub fn new(ticket: Ticket, workflow: Workflow) -> Self {
-        Self { workflow: workflow.for_ticket(&ticket.folder), ticket }
+        Self {
+            workflow: workflow.for_ticket(&ticket.folder),
+            ticket,
+        }
     }
 
     /// A command about a stage, such as `handoff stage start build --feature F-1`.
@@ -48,8 +53,19 @@ impl Flow {
     /// What a stage is given: its declared inputs, a rejection to answer, and what it asked for.
     pub fn inputs(&self, position: usize) -> Vec<String> {
         let stage = &self.workflow.stages[position];
-        let extra = self.ticket.attempt(&stage.name).into_iter().flat_map(|attempt| &attempt.extra_inputs);
-        stage.inputs.iter().chain(extra).cloned().collect::<indexmap::IndexSet<_>>().into_iter().collect()
+        let extra = self
+            .ticket
+            .attempt(&stage.name)
+            .into_iter()
+            .flat_map(|attempt| &attempt.extra_inputs);
+        stage
+            .inputs
+            .iter()
+            .chain(extra)
+            .cloned()
+            .collect::<indexmap::IndexSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     pub fn state(&self, position: usize) -> StageState {
@@ -73,17 +89,23 @@ impl Flow {
             reason: attempt.and_then(|attempt| attempt.reason.clone()),
             inputs: self.inputs(position),
             outputs: stage.outputs.clone(),
-            hash: attempt.map(|attempt| attempt.event).filter(|hash| *hash != crate::Hash::default()),
+            hash: attempt
+                .map(|attempt| attempt.event)
+                .filter(|hash| *hash != crate::Hash::default()),
         }
     }
 
     pub fn summaries(&self) -> Vec<StageSummary> {
-        (0..self.workflow.stages.len()).map(|position| self.summary(position)).collect()
+        (0..self.workflow.stages.len())
+            .map(|position| self.summary(position))
+            .collect()
     }
 
     /// Whether a path is one that this stage, or a later one, is to write.
     fn is_yet_to_come(&self, position: usize, path: &str) -> bool {
-        self.workflow.outputs_from(position).any(|output| covers(output, path))
+        self.workflow
+            .outputs_from(position)
+            .any(|output| covers(output, path))
     }
 
     /// The changes that a stage's approval is bound to.
@@ -99,21 +121,32 @@ impl Flow {
     fn advice(&self, first: usize, end: usize) -> String {
         let steps = (first..end).map(|position| {
             let outputs = &self.workflow.stages[position].outputs;
-            let write = if outputs.is_empty() { String::new() } else { format!(", write {}", outputs.join(" and ")) };
+            let write = if outputs.is_empty() {
+                String::new()
+            } else {
+                format!(", write {}", outputs.join(" and "))
+            };
             let finish = format!("{write}, then `{}`", self.command("finish", position));
             match self.state(position) {
-                StageState::Running if position == first => {
-                    finish.trim_start_matches(", ").trim_start_matches("then ").to_owned()
-                }
+                StageState::Running if position == first => finish
+                    .trim_start_matches(", ")
+                    .trim_start_matches("then ")
+                    .to_owned(),
                 _ => format!("`{}`{finish}", self.command("start", position)),
             }
         });
-        format!("do this first:\n  {}", steps.collect::<Vec<_>>().join("\n  "))
+        format!(
+            "do this first:\n  {}",
+            steps.collect::<Vec<_>>().join("\n  ")
+        )
     }
 }
 
 pub(super) fn no_workflow() -> Error {
-    Error::not_found(format!("there is no {}", workflow::FILE), "run `handoff workflow init`")
+    Error::not_found(
+        format!("there is no {}", workflow::FILE),
+        "run `handoff workflow init`",
+    )
 }
 
 impl Work<'_> {
@@ -123,7 +156,12 @@ impl Work<'_> {
             Some(feature) => ticket::require(&snapshot.state, feature),
             None => ticket::in_progress(&snapshot.state, Some(&self.ledger.project.worktree_id()))
                 .pop()
-                .ok_or_else(|| Error::usage("no feature is named, and none is in progress here", "give --feature ID")),
+                .ok_or_else(|| {
+                    Error::usage(
+                        "no feature is named, and none is in progress here",
+                        "give --feature ID",
+                    )
+                }),
         })
     }
 
@@ -134,15 +172,24 @@ impl Work<'_> {
 
     fn is_here(&self, ticket: &Ticket) -> bool {
         ticket.status == BacklogStatus::InProgress
-            && ticket.passage.as_ref().is_some_and(|passage| passage.worktree == self.ledger.project.worktree_id())
+            && ticket
+                .passage
+                .as_ref()
+                .is_some_and(|passage| passage.worktree == self.ledger.project.worktree_id())
     }
 
     fn require_here(&self, ticket: &Ticket) -> Result<()> {
         let (fault, fix) = match ticket.status {
             _ if self.is_here(ticket) => return Ok(()),
-            BacklogStatus::InProgress => ("is in progress in another worktree", "go there, or move it here with"),
+            BacklogStatus::InProgress => (
+                "is in progress in another worktree",
+                "go there, or move it here with",
+            ),
             BacklogStatus::Pending => ("has not been started", "run"),
-            _ => ("is closed", &*format!("run `{}`, then", ticket.command("reopen"))),
+            _ => (
+                "is closed",
+                &*format!("run `{}`, then", ticket.command("reopen")),
+            ),
         };
         Err(Error::refused(
             format!("feature `{}` {fault}", ticket.feature),
@@ -151,18 +198,33 @@ impl Work<'_> {
     }
 
     fn baseline(&self, ticket: &Ticket) -> Result<Baseline> {
-        let started = ticket.passage.as_ref().map(|passage| passage.started).unwrap_or_default();
-        Ok(self.ask(|snapshot| snapshot.load::<FeatureStarted>(started))?.1.baseline.unwrap_or_default())
+        let started = ticket
+            .passage
+            .as_ref()
+            .map(|passage| passage.started)
+            .unwrap_or_default();
+        Ok(self
+            .ask(|snapshot| snapshot.load::<FeatureStarted>(started))?
+            .1
+            .baseline
+            .unwrap_or_default())
     }
 
     /// What has changed since the baseline, apart from views.
-    pub(super) fn changes_since(&self, project: &crate::project::Project, baseline: &Baseline) -> Result<Changes> {
+    pub(super) fn changes_since(
+        &self,
+        project: &crate::project::Project,
+        baseline: &Baseline,
+    ) -> Result<Changes> {
         let mut changes = project.changes_since(baseline)?;
         let named = |wanted| self.ask(|snapshot| Ok(views::named_paths(&snapshot.state, wanted)));
-        [named(views::Wanted::Markdown)?, named(views::Wanted::Jsonl)?]
-            .iter()
-            .flatten()
-            .for_each(|view| _ = changes.remove(view));
+        [
+            named(views::Wanted::Markdown)?,
+            named(views::Wanted::Jsonl)?,
+        ]
+        .iter()
+        .flatten()
+        .for_each(|view| _ = changes.remove(view));
         Ok(changes)
     }
 
@@ -178,9 +240,14 @@ impl Work<'_> {
     }
 
     /// The files among these whose content is no longer as recorded. Folders are covered by the changes.
-    fn altered<'f>(&self, files: impl IntoIterator<Item = &'f crate::model::handoff::FileHash>) -> Vec<String> {
+    fn altered<'f>(
+        &self,
+        files: impl IntoIterator<Item = &'f crate::model::handoff::FileHash>,
+    ) -> Vec<String> {
         let (project, views) = (&self.ledger.project, self.ledger.project.view_places());
-        let evidence = files.into_iter().filter(|file| file.bytes.is_some() && !project.is_ours(&file.path, &views));
+        let evidence = files
+            .into_iter()
+            .filter(|file| file.bytes.is_some() && !project.is_ours(&file.path, &views));
         evidence
             .filter(|file| project.hash_evidence(&file.path).as_ref() != Some(*file))
             .map(|file| file.path.clone())
@@ -190,11 +257,18 @@ impl Work<'_> {
     /// Why a gate's approval no longer holds.
     fn staleness(&self, flow: &Flow, position: usize, changes: &Changes) -> Result<Option<String>> {
         let attempt = flow.ticket.attempt(&flow.workflow.stages[position].name);
-        let Some(approval) = attempt.filter(|attempt| attempt.state == StageState::Approved) else { return Ok(None) };
+        let Some(approval) = attempt.filter(|attempt| attempt.state == StageState::Approved) else {
+            return Ok(None);
+        };
         let (_, approved) = self.ask(|snapshot| snapshot.load::<StageFinished>(approval.event))?;
-        let inputs = approved.inputs.iter().filter(|file| !flow.is_yet_to_come(position, &file.path));
-        let mut changed: std::collections::BTreeSet<_> =
-            self.altered(inputs.chain(&approved.outputs)).into_iter().collect();
+        let inputs = approved
+            .inputs
+            .iter()
+            .filter(|file| !flow.is_yet_to_come(position, &file.path));
+        let mut changed: std::collections::BTreeSet<_> = self
+            .altered(inputs.chain(&approved.outputs))
+            .into_iter()
+            .collect();
         let covered = flow.covered(position, changes);
         let holds = changed.is_empty() && changes::digest(&covered) == approved.digest;
         changed.extend(changes::differing(&approved.changes, &covered));
@@ -204,10 +278,20 @@ impl Work<'_> {
     /// Refuses unless the stages before `end` are done, and their approvals hold.
     fn require_passed(&self, flow: &Flow, end: usize, changes: &Changes) -> Result<()> {
         for (position, stage) in flow.workflow.stages[..end].iter().enumerate() {
-            let fault = match (flow.summary(position), self.staleness(flow, position, changes)?) {
+            let fault = match (
+                flow.summary(position),
+                self.staleness(flow, position, changes)?,
+            ) {
                 (_, Some(why)) => format!("stale: {why}"),
                 (summary, None) if summary.state.is_passed() => continue,
-                (StageSummary { state, reason: Some(why), .. }, None) => format!("{}: {why}", state.as_str()),
+                (
+                    StageSummary {
+                        state,
+                        reason: Some(why),
+                        ..
+                    },
+                    None,
+                ) => format!("{}: {why}", state.as_str()),
                 (summary, None) => summary.state.as_str().to_owned(),
             };
             let kind = if stage.is_gate { "gate" } else { "stage" };
@@ -226,14 +310,21 @@ impl Work<'_> {
 
     /// Refuses if the ledger may hold a word against the ticket that cannot be read.
     fn require_legible(&self, ticket: &Ticket) -> Result<()> {
-        self.ask(|snapshot| match upkeep::unread(&snapshot.state, &ticket.feature) {
-            Some(hash) => Err(Error::refused(
-                format!("event {} cannot be read here, and may bear on the gates", hash.short()),
-                "upgrade handoff, or run `handoff sync` if its text has yet to arrive",
-            )),
-            None if snapshot.saw_damage() => Err(Error::damaged("the gates stay shut while the ledger is damaged")),
-            None => Ok(()),
-        })
+        self.ask(
+            |snapshot| match upkeep::unread(&snapshot.state, &ticket.feature) {
+                Some(hash) => Err(Error::refused(
+                    format!(
+                        "event {} cannot be read here, and may bear on the gates",
+                        hash.short()
+                    ),
+                    "upgrade handoff, or run `handoff sync` if its text has yet to arrive",
+                )),
+                None if snapshot.saw_damage() => Err(Error::damaged(
+                    "the gates stay shut while the ledger is damaged",
+                )),
+                None => Ok(()),
+            },
+        )
     }
 
     /// Every stage, with approvals checked against the working tree and runners against the living.
@@ -247,15 +338,24 @@ impl Work<'_> {
             .any(|stage| stage.state == StageState::Approved)
             .then(|| self.changes(&flow.ticket))
             .transpose()?;
-        let is_orphaned = flow.ticket.running().is_some_and(|(_, attempt)| attempt.by_runner)
+        let is_orphaned = flow
+            .ticket
+            .running()
+            .is_some_and(|(_, attempt)| attempt.by_runner)
             && !self.ledger.store.is_present(&flow.ticket.feature);
         for (position, stage) in stages.iter_mut().enumerate() {
-            if let Some(why) =
-                changes.as_ref().map(|changes| self.staleness(flow, position, changes)).transpose()?.flatten()
+            if let Some(why) = changes
+                .as_ref()
+                .map(|changes| self.staleness(flow, position, changes))
+                .transpose()?
+                .flatten()
             {
                 (stage.state, stage.reason) = (StageState::Stale, Some(why));
             } else if stage.state == StageState::Running && is_orphaned {
-                (stage.state, stage.reason) = (StageState::Failed, Some("its runner was interrupted".to_owned()));
+                (stage.state, stage.reason) = (
+                    StageState::Failed,
+                    Some("its runner was interrupted".to_owned()),
+                );
             }
         }
         Ok(stages)
@@ -266,7 +366,10 @@ impl Work<'_> {
         let ticket = self
             .ask(|snapshot| Ok(ticket::find(&snapshot.state, feature)))?
             .filter(|ticket| ticket.status == BacklogStatus::InProgress);
-        let flow = ticket.and_then(|ticket| Some(Flow::new(ticket, self.ledger.project.workflow().ok()??)));
-        Ok(flow.map(|flow| self.standing(&flow).unwrap_or_else(|_| flow.summaries())).unwrap_or_default())
+        let flow = ticket
+            .and_then(|ticket| Some(Flow::new(ticket, self.ledger.project.workflow().ok()??)));
+        Ok(flow
+            .map(|flow| self.standing(&flow).unwrap_or_else(|_| flow.summaries()))
+            .unwrap_or_default())
     }
 }

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Allowance, DispatchGuard, DispatchState, DispatchSummary, Manifest, Record, bound_key, dispatcher_key, ended_key,
-    guard_key, id_of, out_key, records,
+    Allowance, DispatchGuard, DispatchState, DispatchSummary, Manifest, Record, bound_key,
+    dispatcher_key, ended_key, guard_key, id_of, out_key, records,
 };
 use crate::event::{Event, Hash, Timestamp};
 use crate::model::changes::Baseline;
@@ -31,8 +31,10 @@ impl Terms {
     fn bind(&self, state: &mut State, event: &Event, record: &mut Record) {
         let (summary, manifest) = (&mut record.summary, &self.manifest);
         (summary.agent, summary.task) = (manifest.agent.clone(), excerpt(&manifest.task, 120));
-        (summary.estimated_tokens, summary.token_budget) =
-            (self.estimated_tokens, manifest.token_budget.unwrap_or_default());
+        (summary.estimated_tokens, summary.token_budget) = (
+            self.estimated_tokens,
+            manifest.token_budget.unwrap_or_default(),
+        );
         record.terms = event.hash();
         state.update(guard_key(&summary.id).and(event.feature()), |guard| {
             *guard = DispatchGuard {
@@ -45,7 +47,12 @@ impl Terms {
                 since: guard.since,
             };
             // The id is known only now, and is the scope of the role's context.
-            guard.allowance.writes.own.iter_mut().for_each(|path| *path = path.replace("<dispatch_id>", &summary.id));
+            guard
+                .allowance
+                .writes
+                .own
+                .iter_mut()
+                .for_each(|path| *path = path.replace("<dispatch_id>", &summary.id));
         });
     }
 }
@@ -53,19 +60,28 @@ impl Terms {
 impl Record {
     fn save(self, state: &mut State, event: &Event) {
         let (id, feature) = (self.summary.id.clone(), event.feature());
-        let binding =
-            self.session.as_ref().map(|session| bound_key(session, self.agent_id.as_deref()).order(self.first));
+        let binding = self
+            .session
+            .as_ref()
+            .map(|session| bound_key(session, self.agent_id.as_deref()).order(self.first));
         if self.summary.state.is_out() {
             state.put(out_key().and(feature).order(self.first), id.clone());
-            binding.into_iter().for_each(|key| state.put(key, id.clone()));
+            binding
+                .into_iter()
+                .for_each(|key| state.put(key, id.clone()));
         } else {
             state.remove(out_key().and(feature).order(self.first));
             state.remove(guard_key(&id).and(feature));
             binding.into_iter().for_each(|key| state.remove(key));
         }
         match self.summary.state {
-            DispatchState::Violated => state.put(super::violated_key().and(feature).order(self.first), id.clone()),
-            _ if self.returned.is_some() => state.remove(super::violated_key().and(feature).order(self.first)),
+            DispatchState::Violated => state.put(
+                super::violated_key().and(feature).order(self.first),
+                id.clone(),
+            ),
+            _ if self.returned.is_some() => {
+                state.remove(super::violated_key().and(feature).order(self.first))
+            }
             _ => {}
         }
         state.put(records().and(&id).and(feature), self);
@@ -81,10 +97,15 @@ fn change(
     change: impl FnOnce(&mut State, &mut Record),
 ) {
     let id = id_of(dispatch);
-    let Some(mut record) = state.get(&records().and(&id).and(event.feature())) else { return };
+    let Some(mut record) = state.get(&records().and(&id).and(event.feature())) else {
+        return;
+    };
     if !fits(record.summary.state) {
-        let message =
-            format!("dispatch {id} was {} when {} arrived", record.summary.state.as_str(), event.header().kind);
+        let message = format!(
+            "dispatch {id} was {} when {} arrived",
+            record.summary.state.as_str(),
+            event.header().kind
+        );
         return clash::note(state, event, &id, message);
     }
     let was_out = record.summary.state.is_out();
@@ -110,7 +131,9 @@ pub struct DispatchCreated {
 impl Action for DispatchCreated {
     fn apply(&self, state: &mut State, event: &Event) {
         let (id, header) = (id_of(event.hash()), event.header());
-        state.update(guard_key(&id).and(event.feature()), |guard| guard.since = self.since);
+        state.update(guard_key(&id).and(event.feature()), |guard| {
+            guard.since = self.since
+        });
         let mut record = Record {
             summary: DispatchSummary {
                 id,
@@ -124,13 +147,20 @@ impl Action for DispatchCreated {
             worktree: header.worktree.clone().unwrap_or_default(),
             ..Record::default()
         };
-        header.session.iter().for_each(|session| state.put(dispatcher_key(session).and(event.feature()), true));
+        header
+            .session
+            .iter()
+            .for_each(|session| state.put(dispatcher_key(session).and(event.feature()), true));
         self.terms.bind(state, event, &mut record);
         record.save(state, event);
     }
 
     fn describe(&self) -> String {
-        format!("dispatched {}: {}", self.terms.manifest.agent, excerpt(&self.terms.manifest.task, 100))
+        format!(
+            "dispatched {}: {}",
+            self.terms.manifest.agent,
+            excerpt(&self.terms.manifest.task, 100)
+        )
     }
 
     fn blank(&mut self) {
@@ -150,7 +180,9 @@ pub struct DispatchAmended {
 impl Action for DispatchAmended {
     fn apply(&self, state: &mut State, event: &Event) {
         let fits = |now: DispatchState| now.is_out() || now == DispatchState::Violated;
-        change(state, event, self.dispatch, fits, |state, record| self.terms.bind(state, event, record));
+        change(state, event, self.dispatch, fits, |state, record| {
+            self.terms.bind(state, event, record)
+        });
     }
 
     fn describe(&self) -> String {
@@ -180,31 +212,47 @@ pub struct DispatchClaimed {
 impl Action for DispatchClaimed {
     fn apply(&self, state: &mut State, event: &Event) {
         let header = event.header();
-        change(state, event, self.dispatch, DispatchState::is_out, |state, record| {
-            let is_other =
-                |known: &Option<String>, given: &Option<String>| known.is_some() && given.is_some() && known != given;
-            if is_other(&record.session, &header.session) || is_other(&record.agent_id, &self.agent_id) {
-                return clash::note(
-                    state,
-                    event,
-                    &record.summary.id,
-                    format!("dispatch {} was claimed twice, and the first counts", record.summary.id),
-                );
-            }
-            record
-                .session
-                .iter()
-                .for_each(|session| state.remove(bound_key(session, record.agent_id.as_deref()).order(record.first)));
-            record.session = record.session.take().or_else(|| header.session.clone());
-            record.agent_id = record.agent_id.take().or_else(|| self.agent_id.clone());
-            record.summary.claimed_by =
-                Some(header.actor.clone()).filter(|actor| actor != "unknown").or(record.summary.claimed_by.take());
-            record.summary.state = DispatchState::Claimed;
-            if self.baseline.is_some() {
-                (record.baseline, record.worktree) = (event.hash(), header.worktree.clone().unwrap_or_default());
-                state.update(guard_key(&record.summary.id).and(event.feature()), |guard| guard.since = self.since);
-            }
-        });
+        change(
+            state,
+            event,
+            self.dispatch,
+            DispatchState::is_out,
+            |state, record| {
+                let is_other = |known: &Option<String>, given: &Option<String>| {
+                    known.is_some() && given.is_some() && known != given
+                };
+                if is_other(&record.session, &header.session)
+                    || is_other(&record.agent_id, &self.agent_id)
+                {
+                    return clash::note(
+                        state,
+                        event,
+                        &record.summary.id,
+                        format!(
+                            "dispatch {} was claimed twice, and the first counts",
+                            record.summary.id
+                        ),
+                    );
+                }
+                record.session.iter().for_each(|session| {
+                    state.remove(bound_key(session, record.agent_id.as_deref()).order(record.first))
+                });
+                record.session = record.session.take().or_else(|| header.session.clone());
+                record.agent_id = record.agent_id.take().or_else(|| self.agent_id.clone());
+                record.summary.claimed_by = Some(header.actor.clone())
+                    .filter(|actor| actor != "unknown")
+                    .or(record.summary.claimed_by.take());
+                record.summary.state = DispatchState::Claimed;
+                if self.baseline.is_some() {
+                    (record.baseline, record.worktree) =
+                        (event.hash(), header.worktree.clone().unwrap_or_default());
+                    state.update(
+                        guard_key(&record.summary.id).and(event.feature()),
+                        |guard| guard.since = self.since,
+                    );
+                }
+            },
+        );
     }
 
     fn describe(&self) -> String {
@@ -227,14 +275,19 @@ pub struct DispatchCancelled {
 impl Action for DispatchCancelled {
     fn apply(&self, state: &mut State, event: &Event) {
         let fits = |now: DispatchState| now.is_out() || now == DispatchState::Violated;
-        change(state, event, self.dispatch, fits, |_, record| record.summary.state = DispatchState::Cancelled);
+        change(state, event, self.dispatch, fits, |_, record| {
+            record.summary.state = DispatchState::Cancelled
+        });
     }
 
     fn describe(&self) -> String {
         format!(
             "cancelled dispatch {}{}",
             id_of(self.dispatch),
-            self.reason.as_ref().map(|reason| format!(": {}", excerpt(reason, 120))).unwrap_or_default()
+            self.reason
+                .as_ref()
+                .map(|reason| format!(": {}", excerpt(reason, 120)))
+                .unwrap_or_default()
         )
     }
 
@@ -270,8 +323,11 @@ impl Action for DispatchReturned {
     fn apply(&self, state: &mut State, event: &Event) {
         let fits = |now| !matches!(now, DispatchState::Verified | DispatchState::Cancelled);
         change(state, event, self.dispatch, fits, |state, record| {
-            record.summary.state =
-                if self.violations.is_empty() { DispatchState::Returned } else { DispatchState::Violated };
+            record.summary.state = if self.violations.is_empty() {
+                DispatchState::Returned
+            } else {
+                DispatchState::Violated
+            };
             (record.returned, record.summary.verdict) = (Some(event.hash()), None);
             provenance::produced(state, event, &self.changed);
             index::add_files_of(state, event, &self.index_file, &self.role, &self.outputs);
@@ -279,12 +335,18 @@ impl Action for DispatchReturned {
     }
 
     fn describe(&self) -> String {
-        let returned =
-            format!("returned dispatch {} with {}", id_of(self.dispatch), counted(self.changed.len(), "changed file"));
+        let returned = format!(
+            "returned dispatch {} with {}",
+            id_of(self.dispatch),
+            counted(self.changed.len(), "changed file")
+        );
         if self.violations.is_empty() {
             returned
         } else {
-            format!("{returned}, of which it must not touch {}", listed(&self.violations))
+            format!(
+                "{returned}, of which it must not touch {}",
+                listed(&self.violations)
+            )
         }
     }
 
@@ -309,18 +371,28 @@ impl Action for DispatchVerified {
     fn apply(&self, state: &mut State, event: &Event) {
         let approves = is_approval(&self.verdict);
         let fits = |now: DispatchState| {
-            !now.is_out() && now != DispatchState::Cancelled && (!approves || now != DispatchState::Violated)
+            !now.is_out()
+                && now != DispatchState::Cancelled
+                && (!approves || now != DispatchState::Violated)
         };
         change(state, event, self.dispatch, fits, |_, record| {
             record.summary.verdict = Some(excerpt(&self.verdict, 80));
             if record.summary.state != DispatchState::Violated {
-                record.summary.state = if approves { DispatchState::Verified } else { DispatchState::Rejected };
+                record.summary.state = if approves {
+                    DispatchState::Verified
+                } else {
+                    DispatchState::Rejected
+                };
             }
         });
     }
 
     fn describe(&self) -> String {
-        format!("verified dispatch {}: {}", id_of(self.dispatch), excerpt(&self.verdict, 80))
+        format!(
+            "verified dispatch {}: {}",
+            id_of(self.dispatch),
+            excerpt(&self.verdict, 80)
+        )
     }
 
     fn blank(&mut self) {

@@ -25,7 +25,10 @@ const BUDGETS: [(&str, u64); 8] = [
 /// The tokens that a kind of agent may read, where nothing else says.
 pub fn default_budget(agent: &str) -> u64 {
     let name = words_joined(agent);
-    BUDGETS.iter().find(|(known, _)| *known == name).map_or(USUAL_BUDGET, |(_, budget)| *budget)
+    BUDGETS
+        .iter()
+        .find(|(known, _)| *known == name)
+        .map_or(USUAL_BUDGET, |(_, budget)| *budget)
 }
 
 /// The files of a manifest: paths from the project's top, folders or globs.
@@ -114,7 +117,10 @@ impl Manifest {
         let manifest = manifest.and_then(|manifest| reader.end().map(|()| manifest));
         match (manifest, unknown.iter().find(|key| *key != "$schema")) {
             (Err(error), _) => Err(Error::refused(format!("it is no manifest: {error}"), HINT)),
-            (_, Some(key)) => Err(Error::refused(format!("`{key}` is not a key of a manifest"), HINT)),
+            (_, Some(key)) => Err(Error::refused(
+                format!("`{key}` is not a key of a manifest"),
+                HINT,
+            )),
             (Ok(manifest), None) => Ok(manifest),
         }
     }
@@ -137,17 +143,27 @@ impl Manifest {
         let lacking = [
             ("agent", "--agent", &self.agent),
             ("task", "--task", &self.task),
-            ("success criteria", "--success-criteria", &self.success_criteria),
+            (
+                "success criteria",
+                "--success-criteria",
+                &self.success_criteria,
+            ),
         ];
         if let Some((what, flag, _)) = lacking.iter().find(|(.., text)| text.trim().is_empty()) {
             return Err(Error::refused(
                 format!("the manifest has no {what}"),
-                format!("give {flag}, or `{}` in the manifest", what.replace(' ', "_")),
+                format!(
+                    "give {flag}, or `{}` in the manifest",
+                    what.replace(' ', "_")
+                ),
             ));
         }
         if self.skills().len() > MOST_SKILLS {
             return Err(Error::refused(
-                format!("the manifest names {} skills, over the limit of six", self.skills().len()),
+                format!(
+                    "the manifest names {} skills, over the limit of six",
+                    self.skills().len()
+                ),
                 "keep those that this task needs, or split the task",
             ));
         }

@@ -4,7 +4,8 @@ mod bodies;
 mod manifest;
 
 pub use bodies::{
-    DispatchAmended, DispatchCancelled, DispatchClaimed, DispatchCreated, DispatchReturned, DispatchVerified, Terms,
+    DispatchAmended, DispatchCancelled, DispatchClaimed, DispatchCreated, DispatchReturned,
+    DispatchVerified, Terms,
 };
 pub use manifest::{Manifest, ManifestFiles, default_budget};
 
@@ -137,17 +138,23 @@ impl DispatchGuard {
         if access == Access::Write {
             let why = self.allowance.writes.refusal(target)?;
             let widen = if target.is_inside && !target.is_reserved {
-                format!("`handoff dispatch amend {id} --allow-write {path}{session_flag}` widens the manifest, and ")
+                format!(
+                    "`handoff dispatch amend {id} --allow-write {path}{session_flag}` widens the manifest, and "
+                )
             } else {
                 String::new()
             };
-            return Some(format!("dispatch {id} may not write {path}: it {why}. {widen}{ending}"));
+            return Some(format!(
+                "dispatch {id} may not write {path}: it {why}. {widen}{ending}"
+            ));
         }
         let is_listed = target.is_covered_by(&self.allowance.reads)
             || target.is_covered_by(&self.allowance.writes.own)
             || self.allowance.reads.contains(&target.real);
-        let is_own =
-            || self.allowance.writes.refusal(target).is_none() && born().is_some_and(|born| born >= self.since);
+        let is_own = || {
+            self.allowance.writes.refusal(target).is_none()
+                && born().is_some_and(|born| born >= self.since)
+        };
         (!is_listed && !self.is_instruction(target) && !is_own()).then(|| {
             format!("dispatch {id} may not read {path}: it is not in the manifest. `handoff dispatch amend {id} --reference-only {path}{session_flag}` widens it, and {ending}")
         })
@@ -160,9 +167,17 @@ impl DispatchGuard {
             let start = parts.iter().enumerate().position(|(at, part)| {
                 *part == folder && (at == 0 || parts[..at].iter().any(|part| part.starts_with('.')))
             });
-            start.is_some_and(|start| parts[start + 1..].iter().any(|part| part.trim_end_matches(".md") == name))
+            start.is_some_and(|start| {
+                parts[start + 1..]
+                    .iter()
+                    .any(|part| part.trim_end_matches(".md") == name)
+            })
         };
-        is_named_below("agents", &self.agent) || self.skills.iter().any(|skill| is_named_below("skills", skill))
+        is_named_below("agents", &self.agent)
+            || self
+                .skills
+                .iter()
+                .any(|skill| is_named_below("skills", skill))
     }
 }
 
@@ -185,7 +200,9 @@ fn ended_key(worktree: &str) -> Key<String> {
 }
 
 fn bound_key(session: &str, agent_id: Option<&str>) -> Key<String> {
-    Key::table("dispatch-bound").and(session).and(agent_id.unwrap_or_default())
+    Key::table("dispatch-bound")
+        .and(session)
+        .and(agent_id.unwrap_or_default())
 }
 
 fn dispatcher_key(session: &str) -> Key<bool> {
@@ -204,9 +221,15 @@ pub fn id_of(hash: Hash) -> String {
 pub fn require(state: &State, id: &str) -> Result<Record> {
     let start: String = id.trim().to_lowercase().chars().take(8).collect();
     let mut found = state.scan(&records().starting(&start), super::Direction::Ascending, 2);
-    found.pop().filter(|_| found.is_empty() && start.len() >= 4).ok_or_else(|| {
-        Error::not_found(format!("`{id}` names no one dispatch"), "copy an id from `handoff dispatch list`")
-    })
+    found
+        .pop()
+        .filter(|_| found.is_empty() && start.len() >= 4)
+        .ok_or_else(|| {
+            Error::not_found(
+                format!("`{id}` names no one dispatch"),
+                "copy an id from `handoff dispatch list`",
+            )
+        })
 }
 
 pub fn guard(state: &State, id: &str) -> Option<DispatchGuard> {
@@ -214,7 +237,11 @@ pub fn guard(state: &State, id: &str) -> Option<DispatchGuard> {
 }
 
 /// The guard of the dispatch that this agent of this session has claimed last.
-pub fn guard_of_agent(state: &State, session: &str, agent_id: Option<&str>) -> Option<DispatchGuard> {
+pub fn guard_of_agent(
+    state: &State,
+    session: &str,
+    agent_id: Option<&str>,
+) -> Option<DispatchGuard> {
     guard(state, &state.last(&bound_key(session, agent_id))?)
 }
 
@@ -226,8 +253,14 @@ pub fn all(state: &State) -> Vec<Record> {
 }
 
 pub fn out(state: &State, feature: Option<&str>, limit: usize) -> Vec<Record> {
-    let ids = state.scan(&feature.into_iter().fold(out_key(), Key::and), super::Direction::Ascending, limit);
-    ids.iter().filter_map(|id| require(state, id).ok()).collect()
+    let ids = state.scan(
+        &feature.into_iter().fold(out_key(), Key::and),
+        super::Direction::Ascending,
+        limit,
+    );
+    ids.iter()
+        .filter_map(|id| require(state, id).ok())
+        .collect()
 }
 
 fn violated_key() -> Key<String> {
@@ -244,7 +277,16 @@ pub fn violated(state: &State, feature: Option<&str>) -> Vec<Record> {
 
 /// The others that were out in its worktree at some time since it was made.
 pub fn overlapping(state: &State, record: &Record) -> Vec<Record> {
-    let ended = state.after(&ended_key(&record.worktree), &ended_key(&record.worktree).order(record.first), usize::MAX);
-    let others = ended.iter().filter_map(|id| require(state, id).ok()).chain(out(state, None, usize::MAX));
-    others.filter(|other| other.worktree == record.worktree && other.first != record.first).collect()
+    let ended = state.after(
+        &ended_key(&record.worktree),
+        &ended_key(&record.worktree).order(record.first),
+        usize::MAX,
+    );
+    let others = ended
+        .iter()
+        .filter_map(|id| require(state, id).ok())
+        .chain(out(state, None, usize::MAX));
+    others
+        .filter(|other| other.worktree == record.worktree && other.first != record.first)
+        .collect()
 }

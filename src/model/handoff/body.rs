@@ -143,19 +143,33 @@ impl RecordedHandoff {
 
     /// Older tools write one handoff both as Markdown and to the JSONL file, which is read first.
     pub fn is_twin_of(&self, other: &HandoffWritten, its_time: Option<Timestamp>) -> bool {
-        self.body.imported.is_some() && its_time == Some(self.time()) && self.body.says_the_same(other)
+        self.body.imported.is_some()
+            && its_time == Some(self.time())
+            && self.body.says_the_same(other)
     }
 
     pub fn session(&self) -> Option<&str> {
-        self.body.imported.as_ref().map_or(&self.event.header().session, |origin| &origin.session).as_deref()
+        self.body
+            .imported
+            .as_ref()
+            .map_or(&self.event.header().session, |origin| &origin.session)
+            .as_deref()
     }
 
     pub fn branch(&self) -> Option<&str> {
-        self.body.imported.as_ref().map_or(&self.event.header().branch, |origin| &origin.branch).as_deref()
+        self.body
+            .imported
+            .as_ref()
+            .map_or(&self.event.header().branch, |origin| &origin.branch)
+            .as_deref()
     }
 
     pub fn commit(&self) -> Option<&str> {
-        self.body.imported.as_ref().map_or(&self.event.header().commit, |origin| &origin.commit).as_deref()
+        self.body
+            .imported
+            .as_ref()
+            .map_or(&self.event.header().commit, |origin| &origin.commit)
+            .as_deref()
     }
 }
 
@@ -163,28 +177,49 @@ impl HandoffWritten {
     fn says_the_same(&self, other: &Self) -> bool {
         (&self.task, &self.status, &self.notes, &self.sections)
             == (&other.task, &other.status, &other.notes, &other.sections)
-            && Field::ALL.iter().all(|field| self.list(*field) == other.list(*field))
+            && Field::ALL
+                .iter()
+                .all(|field| self.list(*field) == other.list(*field))
     }
 
     fn time(&self, event: &Event) -> Timestamp {
-        self.imported.as_ref().map_or(event.header().time, |origin| origin.time)
+        self.imported
+            .as_ref()
+            .map_or(event.header().time, |origin| origin.time)
     }
 
     fn mark(&self, event: &Event, earlier: Option<&HandoffMark>) -> HandoffMark {
         let header = event.header();
         let time = self.time(event);
         let (clock, line) = match &self.imported {
-            None => (header.clock, Some(choose::line_of(header.branch.as_deref(), header.worktree.as_deref()))),
+            None => (
+                header.clock,
+                Some(choose::line_of(
+                    header.branch.as_deref(),
+                    header.worktree.as_deref(),
+                )),
+            ),
             // An import ranks by when it was first written, and stays above what it supersedes.
             Some(origin) => {
-                let floor = earlier.filter(|_| !self.historical).map_or(0, |earlier| earlier.rank.clock + 1);
-                let clock = u64::try_from(time.micros()).unwrap_or(0).min(header.clock).max(floor);
-                (clock, origin.branch.clone().or_else(|| earlier?.line.clone()))
+                let floor = earlier
+                    .filter(|_| !self.historical)
+                    .map_or(0, |earlier| earlier.rank.clock + 1);
+                let clock = u64::try_from(time.micros())
+                    .unwrap_or(0)
+                    .min(header.clock)
+                    .max(floor);
+                (
+                    clock,
+                    origin.branch.clone().or_else(|| earlier?.line.clone()),
+                )
             }
         };
         HandoffMark {
             feature: event.feature().to_owned(),
-            rank: Order { clock, hash: event.hash() },
+            rank: Order {
+                clock,
+                hash: event.hash(),
+            },
             time,
             line,
             session: header.session.clone(),
@@ -195,9 +230,13 @@ impl HandoffWritten {
 
     /// Whether the real event, or a later one, has arrived since this stood in for it.
     fn is_superseded(&self, current: Option<&HandoffMark>) -> bool {
-        let stand_in = self.imported.as_ref().filter(|origin| origin.stands_in_for.is_some() && !self.historical);
+        let stand_in = self
+            .imported
+            .as_ref()
+            .filter(|origin| origin.stands_in_for.is_some() && !self.historical);
         stand_in.zip(current).is_some_and(|(origin, current)| {
-            origin.time.is_a_second_before(current.time) || Some(current.rank.hash) == origin.stands_in_for
+            origin.time.is_a_second_before(current.time)
+                || Some(current.rank.hash) == origin.stands_in_for
         })
     }
 
@@ -205,7 +244,9 @@ impl HandoffWritten {
         let parts = [
             (!self.accomplished.is_empty())
                 .then(|| format!("{} accomplished", counted(self.accomplished.len(), "item"))),
-            self.next_steps.first().map(|step| format!("next: {}", step.chars().take(60).collect::<String>())),
+            self.next_steps
+                .first()
+                .map(|step| format!("next: {}", step.chars().take(60).collect::<String>())),
             (!self.key_files.is_empty()).then(|| counted(self.key_files.len(), "file hint")),
         ];
         let message = parts.into_iter().flatten().collect::<Vec<_>>().join("; ");
@@ -219,13 +260,23 @@ impl HandoffWritten {
                 Status::Done => StepStatus::Done,
             },
             agent: event.header().actor.clone(),
-            message: if message.is_empty() { "context handoff written".to_owned() } else { message },
+            message: if message.is_empty() {
+                "context handoff written".to_owned()
+            } else {
+                message
+            },
         }
     }
 
     fn request_views(&self, state: &mut State, event: &Event, rank: Order) {
         if !self.historical {
-            views::request(state, event, Wanted::Markdown, self.md_path.as_deref(), rank);
+            views::request(
+                state,
+                event,
+                Wanted::Markdown,
+                self.md_path.as_deref(),
+                rank,
+            );
         }
         if self.jsonl {
             views::request(state, event, Wanted::Jsonl, None, rank);
@@ -236,26 +287,40 @@ impl HandoffWritten {
         }
         if self.progress_row {
             let row = self.row(event);
-            progress::add_row(state, event, if self.task == progress::BLANKED { row.blanked() } else { row });
+            progress::add_row(
+                state,
+                event,
+                if self.task == progress::BLANKED {
+                    row.blanked()
+                } else {
+                    row
+                },
+            );
         }
     }
 }
 
 impl Action for HandoffWritten {
     fn apply(&self, state: &mut State, event: &Event) {
-        let Some(feature) = feature::find(state, event.feature()) else { return };
+        let Some(feature) = feature::find(state, event.feature()) else {
+            return;
+        };
         let earlier = feature.handoff.as_ref();
-        if self.is_superseded(earlier) || self.edit_key.is_some_and(|key| !claim_key(state, key, event)) {
+        if self.is_superseded(earlier)
+            || self
+                .edit_key
+                .is_some_and(|key| !claim_key(state, key, event))
+        {
             return;
         }
         let mark = self.mark(event, earlier);
         choose::list_at(state, None, mark.rank);
         self.request_views(state, event, mark.rank);
-        let made = self
-            .files
-            .iter()
-            .map(|file| &file.path)
-            .filter(|path| self.artifacts.iter().any(|hint| hint.replace('\\', "/").contains(*path)));
+        let made = self.files.iter().map(|file| &file.path).filter(|path| {
+            self.artifacts
+                .iter()
+                .any(|hint| hint.replace('\\', "/").contains(*path))
+        });
         crate::model::provenance::produced(state, event, made);
         for (field, kind) in STANDING {
             for (index, text) in self.list(field).iter().enumerate() {
@@ -271,11 +336,17 @@ impl Action for HandoffWritten {
         choose::list_as_current(state, &mark, earlier);
         feature::change(state, event, |feature| {
             if feature.ticket.is_none() {
-                feature.state = if mark.status == Status::Done { FeatureState::Closed } else { FeatureState::Open };
+                feature.state = if mark.status == Status::Done {
+                    FeatureState::Closed
+                } else {
+                    FeatureState::Open
+                };
             }
             feature.heads.retain(|head| !self.follows.contains(head));
             feature.heads.push(event.hash());
-            feature.heads.drain(..feature.heads.len().saturating_sub(HEADS));
+            feature
+                .heads
+                .drain(..feature.heads.len().saturating_sub(HEADS));
             feature.handoff = Some(mark);
         });
     }
@@ -286,13 +357,19 @@ impl Action for HandoffWritten {
             (None, Some(_)) => "recorded a hand-written handoff",
             (None, None) => "wrote a handoff",
         };
-        format!("{verb} ({}): {}", excerpt(&self.status, 30), excerpt(&self.task, 100))
+        format!(
+            "{verb} ({}): {}",
+            excerpt(&self.status, 30),
+            excerpt(&self.task, 100)
+        )
     }
 
     fn blank(&mut self) {
         self.task = progress::BLANKED.to_owned();
         self.status = Status::of_stored(&self.status).as_str().to_owned();
-        Field::ALL.into_iter().for_each(|field| self.list_mut(field).clear());
+        Field::ALL
+            .into_iter()
+            .for_each(|field| self.list_mut(field).clear());
         self.notes.clear();
         self.sections.clear();
         self.files.clear();

@@ -47,7 +47,10 @@ pub enum Choice {
 
 /// A line of work: a branch, or a working tree that has none. No branch's name holds a colon.
 pub fn line_of(branch: Option<&str>, worktree: Option<&str>) -> String {
-    branch.map_or_else(|| format!(":{}", worktree.unwrap_or_default()), str::to_owned)
+    branch.map_or_else(
+        || format!(":{}", worktree.unwrap_or_default()),
+        str::to_owned,
+    )
 }
 
 /// Where a listed handoff leads.
@@ -79,26 +82,47 @@ pub(super) fn list_at(state: &mut State, path: Option<&str>, rank: Order) {
     state.put(timeline(path).order(rank), rank);
 }
 
-pub fn listed_after(state: &State, path: Option<&str>, after: Option<Order>, limit: usize) -> Vec<Order> {
+pub fn listed_after(
+    state: &State,
+    path: Option<&str>,
+    after: Option<Order>,
+    limit: usize,
+) -> Vec<Order> {
     match after {
         Some(after) => state.after(&timeline(path), &timeline(path).order(after), limit),
         None => state.scan(&timeline(path), Direction::Ascending, limit),
     }
 }
 
-pub(super) fn list_as_current(state: &mut State, mark: &HandoffMark, earlier: Option<&HandoffMark>) {
-    let listed = Listed { feature: mark.feature.clone(), rank: mark.rank, line: mark.line.clone() };
+pub(super) fn list_as_current(
+    state: &mut State,
+    mark: &HandoffMark,
+    earlier: Option<&HandoffMark>,
+) {
+    let listed = Listed {
+        feature: mark.feature.clone(),
+        rank: mark.rank,
+        line: mark.line.clone(),
+    };
     // An earlier entry in another list stays: it is still that line's or session's latest.
     if let Some(earlier) = earlier {
         state.remove(current_ones().order(earlier.rank));
         if let Some(line) = earlier.line.as_ref().filter(|_| earlier.line == mark.line) {
             state.remove(on_line(line).order(earlier.rank));
         }
-        if let Some(session) = earlier.session.as_ref().filter(|_| earlier.session == mark.session) {
+        if let Some(session) = earlier
+            .session
+            .as_ref()
+            .filter(|_| earlier.session == mark.session)
+        {
             state.remove(in_session(session).order(earlier.rank));
         }
     }
-    let lists = [Some(current_ones()), mark.line.as_deref().map(on_line), mark.session.as_deref().map(in_session)];
+    let lists = [
+        Some(current_ones()),
+        mark.line.as_deref().map(on_line),
+        mark.session.as_deref().map(in_session),
+    ];
     for list in lists.into_iter().flatten() {
         state.put(list.order(mark.rank), listed.clone());
     }
@@ -120,12 +144,18 @@ pub fn latest_on(state: &State, line: &str) -> Option<Order> {
 
 /// The latest handoff on a line of work, if it is this feature's.
 pub fn on_this_line(state: &State, feature: &str, line: &str) -> Option<Order> {
-    state.last(&on_line(line)).filter(|listed| listed.feature == feature).map(|listed| listed.rank)
+    state
+        .last(&on_line(line))
+        .filter(|listed| listed.feature == feature)
+        .map(|listed| listed.rank)
 }
 
 /// The handoff that `plan-progress.md` shows on a line of work.
 pub fn for_view(state: &State, line: &str) -> Option<Order> {
-    state.last(&on_line(line)).or_else(|| state.last(&current_ones())).map(|listed| listed.rank)
+    state
+        .last(&on_line(line))
+        .or_else(|| state.last(&current_ones()))
+        .map(|listed| listed.rank)
 }
 
 /// The handoff to resume, with its feature.
@@ -137,10 +167,17 @@ pub fn choose(
 ) -> Result<(Feature, Order, Choice)> {
     if let Some(name) = named {
         let feature = feature::require(state, name)?;
-        let rank = feature.handoff.as_ref().map(|mark| mark.rank).ok_or_else(|| {
-            let hint = format!("write one with `handoff write {} --task …`", shell_flag("--feature", name));
-            Error::not_found(format!("feature `{name}` has no handoff"), hint)
-        })?;
+        let rank = feature
+            .handoff
+            .as_ref()
+            .map(|mark| mark.rank)
+            .ok_or_else(|| {
+                let hint = format!(
+                    "write one with `handoff write {} --task …`",
+                    shell_flag("--feature", name)
+                );
+                Error::not_found(format!("feature `{name}` has no handoff"), hint)
+            })?;
         return Ok((feature, rank, Choice::Feature));
     }
     let candidates = [
@@ -149,9 +186,15 @@ pub fn choose(
         (Some(current_ones()), Choice::Latest, None),
     ];
     for (list, choice, open_on) in candidates {
-        let Some(listed) = list.and_then(|list| state.last(&list)) else { continue };
-        let Some(feature) = feature::find(state, &listed.feature) else { continue };
-        let Some(current) = &feature.handoff else { continue };
+        let Some(listed) = list.and_then(|list| state.last(&list)) else {
+            continue;
+        };
+        let Some(feature) = feature::find(state, &listed.feature) else {
+            continue;
+        };
+        let Some(current) = &feature.handoff else {
+            continue;
+        };
         // Someone put the feature away by hand, so work that is still open comes first.
         if !feature.is_open() && current.status != Status::Done {
             if choice == Choice::Session {
@@ -164,8 +207,15 @@ pub fn choose(
             }
         }
         // Another session may have carried the work on since, on the same line.
-        let rank = if current.line == listed.line { current.rank } else { listed.rank };
+        let rank = if current.line == listed.line {
+            current.rank
+        } else {
+            listed.rank
+        };
         return Ok((feature, rank, choice));
     }
-    Err(Error::not_found("there is no handoff to resume", "write one with `handoff write --task \"…\"`"))
+    Err(Error::not_found(
+        "there is no handoff to resume",
+        "write one with `handoff write --task \"…\"`",
+    ))
 }

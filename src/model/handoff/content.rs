@@ -35,7 +35,10 @@ impl Status {
 
     /// What a stored status means: one that is not ours counts as in progress.
     pub(crate) fn of_stored(status: &str) -> Self {
-        [Self::Blocked, Self::Done].into_iter().find(|known| known.as_str() == status).unwrap_or_default()
+        [Self::Blocked, Self::Done]
+            .into_iter()
+            .find(|known| known.as_str() == status)
+            .unwrap_or_default()
     }
 }
 
@@ -47,7 +50,10 @@ impl FromStr for Status {
             "in-progress" | "inprogress" | "wip" => Ok(Self::InProgress),
             "blocked" => Ok(Self::Blocked),
             "done" | "complete" | "completed" => Ok(Self::Done),
-            _ => Err(Error::usage(format!("`{text}` is not a handoff's status"), "use in_progress, blocked or done")),
+            _ => Err(Error::usage(
+                format!("`{text}` is not a handoff's status"),
+                "use in_progress, blocked or done",
+            )),
         }
     }
 }
@@ -127,7 +133,10 @@ impl Section {
 
     /// A section with this heading and text.
     pub fn new(heading: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { heading: heading.into(), text: text.into() }
+        Self {
+            heading: heading.into(),
+            text: text.into(),
+        }
     }
 }
 
@@ -161,38 +170,61 @@ impl NewHandoff {
 
     /// Sets the one-line description of the whole task.
     pub fn task(self, task: impl Into<String>) -> Self {
-        Self { task: Some(task.into()), ..self }
+        Self {
+            task: Some(task.into()),
+            ..self
+        }
     }
 
     /// Sets how the work stands.
     pub fn status(self, status: Status) -> Self {
-        Self { status: Some(status.as_str().to_owned()), ..self }
+        Self {
+            status: Some(status.as_str().to_owned()),
+            ..self
+        }
     }
 
     /// Sets one of the lists.
-    pub fn list(mut self, field: Field, items: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.lists.insert(field, items.into_iter().map(Into::into).collect());
+    pub fn list(
+        mut self,
+        field: Field,
+        items: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.lists
+            .insert(field, items.into_iter().map(Into::into).collect());
         self
     }
 
     /// Sets the free-form notes.
     pub fn notes(self, notes: impl Into<String>) -> Self {
-        Self { notes: Some(notes.into()), ..self }
+        Self {
+            notes: Some(notes.into()),
+            ..self
+        }
     }
 
     /// Sets the parts that fit no field.
     pub fn sections(self, sections: impl IntoIterator<Item = Section>) -> Self {
-        Self { sections: Some(sections.into_iter().collect()), ..self }
+        Self {
+            sections: Some(sections.into_iter().collect()),
+            ..self
+        }
     }
 
     /// Names the feature, in place of the session's last one or a slug of the task.
     pub fn feature(self, feature: impl Into<String>) -> Self {
-        Self { feature: Some(feature.into()), ..self }
+        Self {
+            feature: Some(feature.into()),
+            ..self
+        }
     }
 
     /// Starts another feature, whatever this session wrote last.
     pub fn new_feature(self, new_feature: bool) -> Self {
-        Self { new_feature, ..self }
+        Self {
+            new_feature,
+            ..self
+        }
     }
 
     /// Keeps from the feature's handoff whatever this one does not set.
@@ -202,16 +234,25 @@ impl NewHandoff {
 
     /// Also adds a row to the progress table.
     pub fn progress_row(self, progress_row: bool) -> Self {
-        Self { progress_row, ..self }
+        Self {
+            progress_row,
+            ..self
+        }
     }
 
     /// Renders the handoff to this path in the project.
     pub fn md_path(self, path: impl Into<String>) -> Self {
-        Self { md_path: Some(path.into()), ..self }
+        Self {
+            md_path: Some(path.into()),
+            ..self
+        }
     }
 
     /// Appends the handoff to the JSONL file at this path in the project.
     pub fn jsonl_path(self, path: impl Into<String>) -> Self {
-        Self { jsonl_path: Some(path.into()), ..self }
+        Self {
+            jsonl_path: Some(path.into()),
+            ..self
+        }
     }
 }

@@ -136,7 +136,9 @@ impl Handoff {
             actor: body
                 .imported
                 .as_ref()
-                .map_or(Some(&*event.header().actor), |origin| origin.actor.as_deref())
+                .map_or(Some(&*event.header().actor), |origin| {
+                    origin.actor.as_deref()
+                })
                 .unwrap_or("unknown")
                 .to_owned(),
             branch: recorded.branch().map(str::to_owned),
@@ -145,7 +147,9 @@ impl Handoff {
             time: recorded.time(),
             ..Self::default()
         };
-        Field::ALL.into_iter().for_each(|field| handoff.list_mut(field).clone_from(body.list(field)));
+        Field::ALL
+            .into_iter()
+            .for_each(|field| handoff.list_mut(field).clone_from(body.list(field)));
         handoff
     }
 
@@ -153,15 +157,23 @@ impl Handoff {
     pub(crate) fn as_it_stands(state: &State, recorded: &RecordedHandoff, limit: usize) -> Self {
         let mut handoff = Self::as_written(recorded);
         let feature = recorded.event.feature();
-        handoff.answers =
-            items::newest(state, ItemKind::Answer, feature, "", limit).into_iter().map(Answer::from).collect();
+        handoff.answers = items::newest(state, ItemKind::Answer, feature, "", limit)
+            .into_iter()
+            .map(Answer::from)
+            .collect();
         handoff.items = items::newest(state, ItemKind::Question, feature, "", usize::MAX);
         // A handoff that a later one has superseded elsewhere still shows what it asked.
         let is_current = crate::model::feature::find(state, feature)
             .is_some_and(|feature| feature.heads.last() == Some(&handoff.hash));
-        let open: std::collections::HashSet<_> = handoff.items.iter().map(|item| &item.text).collect();
+        let open: std::collections::HashSet<_> =
+            handoff.items.iter().map(|item| &item.text).collect();
         handoff.open_questions.retain(|asked| {
-            open.contains(asked) || (!is_current && handoff.answers.iter().all(|answer| answer.question != *asked))
+            open.contains(asked)
+                || (!is_current
+                    && handoff
+                        .answers
+                        .iter()
+                        .all(|answer| answer.question != *asked))
         });
         for (field, kind) in STANDING {
             let mut standing = items::newest(state, kind, feature, "", limit.saturating_add(1));

@@ -33,7 +33,9 @@ impl From<Feature> for FeatureSummary {
         let mark = feature.handoff.as_ref();
         Self {
             state: feature.state,
-            task: mark.map(|mark| mark.task.clone()).or_else(|| Some(feature.ticket.as_ref()?.1.clone())),
+            task: mark
+                .map(|mark| mark.task.clone())
+                .or_else(|| Some(feature.ticket.as_ref()?.1.clone())),
             backlog_status: feature.ticket.as_ref().map(|(status, _)| *status),
             status: mark.map(|mark| mark.status),
             branch: mark.and_then(|mark| mark.branch()).map(str::to_owned),

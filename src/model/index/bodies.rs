@@ -83,7 +83,13 @@ pub struct PathRemoved {
 }
 
 /// Changes the index, which is made if its own event has not arrived.
-fn change(state: &mut State, event: &Event, file: &str, time: Timestamp, change: impl FnOnce(&mut Head)) {
+fn change(
+    state: &mut State,
+    event: &Event,
+    file: &str,
+    time: Timestamp,
+    change: impl FnOnce(&mut Head),
+) {
     let feature = event.feature();
     let claimed = state.update(heads().and(feature), |head| {
         let is_new = head.feature.is_empty();
@@ -99,7 +105,9 @@ fn change(state: &mut State, event: &Event, file: &str, time: Timestamp, change:
         change(head);
         is_new.then(|| head.file.clone())
     });
-    claimed.iter().for_each(|file| views::claim_name(state, event, FOLDER, file, feature));
+    claimed
+        .iter()
+        .for_each(|file| views::claim_name(state, event, FOLDER, file, feature));
 }
 
 /// Adds the `position`-th agent's outputs of this event.
@@ -125,9 +133,14 @@ fn add_work(
         agent.metadata.merge(&older);
         agent.updated = agent.updated.max(time);
     });
-    for (number, output) in (0..).zip(outputs).filter(|(_, output)| !output.path.is_empty()) {
+    for (number, output) in (0..)
+        .zip(outputs)
+        .filter(|(_, output)| !output.path.is_empty())
+    {
         let (order, number) = state.update(listings_key(feature, &output.path), |listings| {
-            *listings.entry(name.to_owned()).or_insert((event.order(), number))
+            *listings
+                .entry(name.to_owned())
+                .or_insert((event.order(), number))
         });
         let key = outputs_key(feature, name).order(order).number(number);
         if position == 0 || state.get(&key).is_none() {
@@ -137,13 +150,32 @@ fn add_work(
 }
 
 /// Lists what a stage or a dispatch produced under its role, making the index if need be.
-pub fn add_files_of(state: &mut State, event: &Event, index_file: &str, role: &str, files: &[FileHash]) {
+pub fn add_files_of(
+    state: &mut State,
+    event: &Event,
+    index_file: &str,
+    role: &str,
+    files: &[FileHash],
+) {
     if !files.is_empty() {
-        let (time, outputs) =
-            (event.header().time, files.iter().map(|file| Output { path: file.path.clone(), hash: Some(file.hash) }));
+        let (time, outputs) = (
+            event.header().time,
+            files.iter().map(|file| Output {
+                path: file.path.clone(),
+                hash: Some(file.hash),
+            }),
+        );
         provenance::produced(state, event, files.iter().map(|file| &file.path));
         change(state, event, index_file, time, |_| {});
-        add_work(state, event, 0, role, &Metadata::default(), time, outputs.collect());
+        add_work(
+            state,
+            event,
+            0,
+            role,
+            &Metadata::default(),
+            time,
+            outputs.collect(),
+        );
     }
 }
 
@@ -154,22 +186,47 @@ fn add_files(head: &mut Head, context_files: &[String], reference_files: &[Strin
 
 impl Action for IndexCreated {
     fn apply(&self, state: &mut State, event: &Event) {
-        let time = self.imported.as_ref().map_or(event.header().time, |origin| origin.time);
+        let time = self
+            .imported
+            .as_ref()
+            .map_or(event.header().time, |origin| origin.time);
         change(state, event, &self.file, time, |head| {
             head.created = head.created.min(self.created.unwrap_or(time));
             add_files(head, &self.context_files, &self.reference_files);
         });
         for (position, work) in (1..).zip(&self.agents) {
-            let outputs = work.outputs.iter().map(|path| Output { path: path.clone(), hash: None }).collect();
-            add_work(state, event, position, &work.agent, &work.metadata, work.time, outputs);
+            let outputs = work
+                .outputs
+                .iter()
+                .map(|path| Output {
+                    path: path.clone(),
+                    hash: None,
+                })
+                .collect();
+            add_work(
+                state,
+                event,
+                position,
+                &work.agent,
+                &work.metadata,
+                work.time,
+                outputs,
+            );
         }
     }
 
     fn describe(&self) -> String {
-        let verb = if self.imported.is_some() { "imported" } else { "created" };
+        let verb = if self.imported.is_some() {
+            "imported"
+        } else {
+            "created"
+        };
         format!(
             "{verb} the context index with {}",
-            counted(self.context_files.len() + self.reference_files.len(), "file")
+            counted(
+                self.context_files.len() + self.reference_files.len(),
+                "file"
+            )
         )
     }
 
@@ -199,7 +256,10 @@ impl Action for OutputAdded {
             &self.agent,
             &self.metadata,
             time,
-            vec![Output { path: self.path.clone(), hash: self.content_hash }],
+            vec![Output {
+                path: self.path.clone(),
+                hash: self.content_hash,
+            }],
         );
     }
 
@@ -220,7 +280,13 @@ impl Action for FilesAdded {
     }
 
     fn describe(&self) -> String {
-        format!("added {} to the context index", counted(self.context_files.len() + self.reference_files.len(), "file"))
+        format!(
+            "added {} to the context index",
+            counted(
+                self.context_files.len() + self.reference_files.len(),
+                "file"
+            )
+        )
     }
 
     fn blank(&mut self) {
@@ -237,13 +303,20 @@ impl Action for PathRemoved {
         });
         let key = listings_key(event.feature(), &self.path);
         for (agent, (order, number)) in state.get(&key).unwrap_or_default() {
-            state.remove(outputs_key(event.feature(), &agent).order(order).number(number));
+            state.remove(
+                outputs_key(event.feature(), &agent)
+                    .order(order)
+                    .number(number),
+            );
         }
         state.remove(key);
     }
 
     fn describe(&self) -> String {
-        format!("removed {} from the context index", excerpt(&self.path, 120))
+        format!(
+            "removed {} from the context index",
+            excerpt(&self.path, 120)
+        )
     }
 
     fn blank(&mut self) {}

@@ -40,7 +40,11 @@ impl Metadata {
     }
 
     pub(crate) fn set(&mut self, key: &str, value: &impl Serialize) {
-        self.0.extend(serde_json::value::to_raw_value(value).ok().map(|value| (key.to_owned(), value)));
+        self.0.extend(
+            serde_json::value::to_raw_value(value)
+                .ok()
+                .map(|value| (key.to_owned(), value)),
+        );
     }
 
     pub(super) fn merge(&mut self, newer: &Self) {
@@ -50,7 +54,9 @@ impl Metadata {
     pub(super) fn keyed<'a>(parts: impl Iterator<Item = (&'a str, &'a Self)>) -> Self {
         Self(
             parts
-                .filter_map(|(name, part)| Some((name.to_owned(), serde_json::value::to_raw_value(part).ok()?)))
+                .filter_map(|(name, part)| {
+                    Some((name.to_owned(), serde_json::value::to_raw_value(part).ok()?))
+                })
                 .collect(),
         )
     }
@@ -70,10 +76,14 @@ impl FromStr for Metadata {
         // Compact, as a stored line holds no line break.
         let compact: String = json::tokens(text).collect();
         if compact.len() > limits::METADATA_BYTES {
-            return Err(refuse(format!("is {} bytes, over the limit of 16 KiB", compact.len())));
+            return Err(refuse(format!(
+                "is {} bytes, over the limit of 16 KiB",
+                compact.len()
+            )));
         }
         limits::check_nesting("the metadata", json::depth(text))?;
-        serde_json::from_str::<&RawValue>(text).map_err(|error| refuse(format!("is not valid JSON: {error}")))?;
+        serde_json::from_str::<&RawValue>(text)
+            .map_err(|error| refuse(format!("is not valid JSON: {error}")))?;
         serde_json::from_str(&compact).map_err(|_| refuse("is not a JSON object".to_owned()))
     }
 }

@@ -119,7 +119,10 @@ pub fn all(state: &State) -> Vec<Head> {
 
 /// The name of the feature's view: the one that it has, or one that no other index has.
 pub fn file_for(state: &State, feature: &str) -> String {
-    find(state, feature).map_or_else(|| views::free_name(state, FOLDER, file_stem(feature), feature), |head| head.file)
+    find(state, feature).map_or_else(
+        || views::free_name(state, FOLDER, file_stem(feature), feature),
+        |head| head.file,
+    )
 }
 
 pub fn agents(state: &State, feature: &str) -> Vec<Agent> {
@@ -140,7 +143,10 @@ pub fn lists(state: &State, head: &Head, path: &str) -> bool {
 
 pub fn whole(state: &State, head: Head) -> ContextIndex {
     let work = |agent: Agent| AgentWork {
-        outputs: outputs(state, &head.feature, &agent.name).into_iter().map(|output| output.path).collect(),
+        outputs: outputs(state, &head.feature, &agent.name)
+            .into_iter()
+            .map(|output| output.path)
+            .collect(),
         agent: agent.name,
         metadata: agent.metadata,
         timestamp: agent.updated.to_millis(),

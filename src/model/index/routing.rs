@@ -52,9 +52,13 @@ pub struct Route {
 
 /// The agent's route, and whether it is the fallback.
 pub fn route_for(configured: &BTreeMap<String, Route>, agent: &str) -> (Route, bool) {
-    let built_in: BTreeMap<String, Route> = toml::from_str(include_str!("routes.toml")).unwrap_or_default();
+    let built_in: BTreeMap<String, Route> =
+        toml::from_str(include_str!("routes.toml")).unwrap_or_default();
     let named = |name| configured.get(name).or(built_in.get(name)).cloned();
-    named(agent).map_or_else(|| (named(EVERY).unwrap_or_default(), true), |route| (route, false))
+    named(agent).map_or_else(
+        || (named(EVERY).unwrap_or_default(), true),
+        |route| (route, false),
+    )
 }
 
 /// What one agent needs for its job.
@@ -111,12 +115,17 @@ type Matcher<'a> = Box<dyn Fn(&str) -> bool + 'a>;
 
 fn matcher(pattern: &str) -> Result<Matcher<'_>> {
     if pattern == EVERY || !pattern.contains(['*', '?', '[', '{']) {
-        return Ok(Box::new(move |path| pattern == EVERY || path.contains(pattern)));
+        return Ok(Box::new(move |path| {
+            pattern == EVERY || path.contains(pattern)
+        }));
     }
     // As in an ignore file, a glob with no slash matches at any depth.
-    let glob = GlobBuilder::new(&format!("{}{pattern}", if pattern.contains('/') { "" } else { "**/" }))
-        .literal_separator(true)
-        .build();
+    let glob = GlobBuilder::new(&format!(
+        "{}{pattern}",
+        if pattern.contains('/') { "" } else { "**/" }
+    ))
+    .literal_separator(true)
+    .build();
     let glob = glob.map_err(|error| {
         Error::refused(
             format!("`{pattern}` is no valid glob: {}", error.kind()),
@@ -124,7 +133,9 @@ fn matcher(pattern: &str) -> Result<Matcher<'_>> {
         )
     })?;
     let glob = glob.compile_matcher();
-    Ok(Box::new(move |path| glob.is_match(path.trim_start_matches("./"))))
+    Ok(Box::new(move |path| {
+        glob.is_match(path.trim_start_matches("./"))
+    }))
 }
 
 /// The agent's context, and the files behind it. With `explain`, those that it does not get too.
@@ -143,11 +154,18 @@ pub fn route(
         tokens: None,
         recorded_hash: None,
     };
-    let matchers: Vec<_> =
-        route.context.0.iter().map(|pattern| Ok((pattern, matcher(pattern)?))).collect::<Result<_>>()?;
+    let matchers: Vec<_> = route
+        .context
+        .0
+        .iter()
+        .map(|pattern| Ok((pattern, matcher(pattern)?)))
+        .collect::<Result<_>>()?;
     let mut files = Vec::new();
     for path in &head.context_files {
-        let matched = matchers.iter().find(|(_, matches)| matches(path)).map(|(pattern, _)| pattern.as_str());
+        let matched = matchers
+            .iter()
+            .find(|(_, matches)| matches(path))
+            .map(|(pattern, _)| pattern.as_str());
         let reason = match matched {
             Some(EVERY) => "the role gets every context file".to_owned(),
             Some(pattern) => format!("the path matches `{pattern}`"),
@@ -158,31 +176,55 @@ pub fn route(
     }
     let gets = |included| if included { "gets" } else { "does not get" };
     let included = route.reference_files;
-    files.extend(
-        head.reference_files.iter().map(|path| {
-            file(path, FileKind::Reference, included, format!("the role {} reference files", gets(included)))
-        }),
-    );
+    files.extend(head.reference_files.iter().map(|path| {
+        file(
+            path,
+            FileKind::Reference,
+            included,
+            format!("the role {} reference files", gets(included)),
+        )
+    }));
     let agents = super::agents(state, &head.feature);
-    for earlier in agents.iter().filter(|earlier| explain || route.outputs.covers(&earlier.name)) {
+    for earlier in agents
+        .iter()
+        .filter(|earlier| explain || route.outputs.covers(&earlier.name))
+    {
         let included = route.outputs.covers(&earlier.name);
-        files.extend(super::outputs(state, &head.feature, &earlier.name).into_iter().map(|output| RoutedFile {
-            recorded_hash: output.hash,
-            ..file(
-                &output.path,
-                FileKind::Output,
-                included,
-                format!("the role {} the outputs of {}", gets(included), earlier.name),
-            )
-        }));
+        files.extend(
+            super::outputs(state, &head.feature, &earlier.name)
+                .into_iter()
+                .map(|output| RoutedFile {
+                    recorded_hash: output.hash,
+                    ..file(
+                        &output.path,
+                        FileKind::Output,
+                        included,
+                        format!(
+                            "the role {} the outputs of {}",
+                            gets(included),
+                            earlier.name
+                        ),
+                    )
+                }),
+        );
     }
-    let mut heard = agents.iter().filter(|earlier| route.metadata.covers(&earlier.name));
+    let mut heard = agents
+        .iter()
+        .filter(|earlier| route.metadata.covers(&earlier.name));
     let metadata = match &route.metadata.0[..] {
-        [only] if only != EVERY => heard.next().map(|earlier| earlier.metadata.clone()).unwrap_or_default(),
+        [only] if only != EVERY => heard
+            .next()
+            .map(|earlier| earlier.metadata.clone())
+            .unwrap_or_default(),
         _ => Metadata::keyed(heard.map(|earlier| (earlier.name.as_str(), &earlier.metadata))),
     };
-    let of =
-        |kind| files.iter().filter(|file| file.included && file.kind == kind).map(|file| file.path.clone()).collect();
+    let of = |kind| {
+        files
+            .iter()
+            .filter(|file| file.included && file.kind == kind)
+            .map(|file| file.path.clone())
+            .collect()
+    };
     let context = AgentContext {
         feature: head.feature.clone(),
         agent_type: agent.to_owned(),
@@ -204,20 +246,36 @@ pub fn declared(
     explain: bool,
 ) -> (AgentContext, Vec<RoutedFile>) {
     let agents = super::agents(state, feature);
-    let outputs: Vec<_> = agents.iter().flat_map(|earlier| super::outputs(state, feature, &earlier.name)).collect();
+    let outputs: Vec<_> = agents
+        .iter()
+        .flat_map(|earlier| super::outputs(state, feature, &earlier.name))
+        .collect();
     let file = |path: &String, included| {
         let output = outputs.iter().find(|output| output.path == *path);
         RoutedFile {
             path: path.clone(),
-            kind: if output.is_some() { FileKind::Output } else { FileKind::Context },
+            kind: if output.is_some() {
+                FileKind::Output
+            } else {
+                FileKind::Context
+            },
             included,
-            reason: format!("it is {} declared input of the role's stage", if included { "a" } else { "no" }),
+            reason: format!(
+                "it is {} declared input of the role's stage",
+                if included { "a" } else { "no" }
+            ),
             tokens: None,
             recorded_hash: output.and_then(|output| output.hash),
         }
     };
     let mut files: Vec<_> = inputs.iter().map(|path| file(path, true)).collect();
-    let of = |kind| files.iter().filter(|file| file.kind == kind).map(|file| file.path.clone()).collect();
+    let of = |kind| {
+        files
+            .iter()
+            .filter(|file| file.kind == kind)
+            .map(|file| file.path.clone())
+            .collect()
+    };
     let context = AgentContext {
         feature: feature.to_owned(),
         agent_type: agent.to_owned(),

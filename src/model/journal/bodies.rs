@@ -79,8 +79,10 @@ pub struct DecisionMade {
 }
 
 fn add_new(list: &mut Vec<String>, added: &[String]) {
-    let all: indexmap::IndexSet<_> =
-        list.drain(..).chain(added.iter().filter(|item| !is_blank(item)).cloned()).collect();
+    let all: indexmap::IndexSet<_> = list
+        .drain(..)
+        .chain(added.iter().filter(|item| !is_blank(item)).cloned())
+        .collect();
     list.extend(all);
 }
 
@@ -100,25 +102,49 @@ fn replace<T: Clone>(slot: &mut Option<T>, given: &Option<T>) {
 impl Journal {
     fn change(&mut self, changes: &JournalUpdate, stages: &[CompletedStage]) {
         self.status = changes.status.unwrap_or(self.status);
-        changes.current_stage.iter().for_each(|stage| self.progress.current_stage.clone_from(stage));
+        changes
+            .current_stage
+            .iter()
+            .for_each(|stage| self.progress.current_stage.clone_from(stage));
         add_new(&mut self.context_files, &changes.context_files);
         add_new(&mut self.reference_files, &changes.reference_files);
         add_new(&mut self.exit_criteria, &changes.exit_criteria);
         add_new(&mut self.stories, &changes.stories);
         add_new(&mut self.files, &changes.files);
-        replace(&mut self.architecture.bounded_context, &changes.architecture.bounded_context);
+        replace(
+            &mut self.architecture.bounded_context,
+            &changes.architecture.bounded_context,
+        );
         replace(&mut self.architecture.module, &changes.architecture.module);
-        replace(&mut self.architecture.vertical_slice, &changes.architecture.vertical_slice);
-        replace(&mut self.priorities.rice_score, &changes.priorities.rice_score);
-        replace(&mut self.priorities.wsjf_score, &changes.priorities.wsjf_score);
-        replace(&mut self.priorities.release_slice, &changes.priorities.release_slice);
+        replace(
+            &mut self.architecture.vertical_slice,
+            &changes.architecture.vertical_slice,
+        );
+        replace(
+            &mut self.priorities.rice_score,
+            &changes.priorities.rice_score,
+        );
+        replace(
+            &mut self.priorities.wsjf_score,
+            &changes.priorities.wsjf_score,
+        );
+        replace(
+            &mut self.priorities.release_slice,
+            &changes.priorities.release_slice,
+        );
         replace_or_add(&mut self.contracts, &changes.contracts, |old, new| {
             (&old.kind, &old.name) == (&new.kind, &new.name)
         });
         replace_or_add(&mut self.adrs, &changes.adrs, |old, new| old.id == new.id);
         for stage in stages {
-            add_new(&mut self.progress.completed_stages, std::slice::from_ref(&stage.name));
-            add_new(self.progress.outputs.entry(stage.name.clone()).or_default(), &stage.outputs);
+            add_new(
+                &mut self.progress.completed_stages,
+                std::slice::from_ref(&stage.name),
+            );
+            add_new(
+                self.progress.outputs.entry(stage.name.clone()).or_default(),
+                &stage.outputs,
+            );
         }
     }
 }
@@ -126,39 +152,66 @@ impl Journal {
 impl Action for JournalCreated {
     fn apply(&self, state: &mut State, event: &Event) {
         let feature = event.feature();
-        let first = state
-            .update(by_id(&self.id).and(feature), |first| first.get_or_insert((feature.to_owned(), event.hash())).1);
-        let created = self.imported.as_ref().map_or(event.header().time, |origin| origin.time);
-        state.update(journals().and(feature).and(&first.to_string()), |kept: &mut Kept| {
-            if first == event.hash() {
-                (kept.hash, kept.folder) = (first, file_stem(&self.folder));
-                kept.journal = Journal {
-                    id: self.id.clone(),
-                    feature: feature.to_owned(),
-                    created: created.to_millis(),
-                    request: self.request.clone(),
-                    ..Journal::default()
-                };
-                kept.journal.progress.current_stage = FIRST_STAGE.to_owned();
-            }
-            kept.journal.change(&self.changes, &self.stages);
-            replace_or_add(&mut kept.journal.sections, &self.sections, |old, new| old == new);
+        let first = state.update(by_id(&self.id).and(feature), |first| {
+            first.get_or_insert((feature.to_owned(), event.hash())).1
         });
+        let created = self
+            .imported
+            .as_ref()
+            .map_or(event.header().time, |origin| origin.time);
+        state.update(
+            journals().and(feature).and(&first.to_string()),
+            |kept: &mut Kept| {
+                if first == event.hash() {
+                    (kept.hash, kept.folder) = (first, file_stem(&self.folder));
+                    kept.journal = Journal {
+                        id: self.id.clone(),
+                        feature: feature.to_owned(),
+                        created: created.to_millis(),
+                        request: self.request.clone(),
+                        ..Journal::default()
+                    };
+                    kept.journal.progress.current_stage = FIRST_STAGE.to_owned();
+                }
+                kept.journal.change(&self.changes, &self.stages);
+                replace_or_add(&mut kept.journal.sections, &self.sections, |old, new| {
+                    old == new
+                });
+            },
+        );
         views::claim_name(state, event, FOLDER, &self.folder, &self.id);
-        self.decisions.iter().enumerate().for_each(|(index, decision)| decision.hold(state, event, index));
+        self.decisions
+            .iter()
+            .enumerate()
+            .for_each(|(index, decision)| decision.hold(state, event, index));
     }
 
     fn describe(&self) -> String {
         format!(
             "{} a journal: {}",
-            if self.imported.is_some() { "imported" } else { "began" },
+            if self.imported.is_some() {
+                "imported"
+            } else {
+                "began"
+            },
             excerpt(&self.request, 100)
         )
     }
 
     fn blank(&mut self) {
-        let Self { id, folder, imported, .. } = std::mem::take(self);
-        *self = Self { id, folder, imported, request: "(redacted)".to_owned(), ..Self::default() };
+        let Self {
+            id,
+            folder,
+            imported,
+            ..
+        } = std::mem::take(self);
+        *self = Self {
+            id,
+            folder,
+            imported,
+            request: "(redacted)".to_owned(),
+            ..Self::default()
+        };
     }
 
     fn origin(&self) -> Option<&Origin> {
@@ -168,7 +221,9 @@ impl Action for JournalCreated {
 
 impl Action for JournalUpdated {
     fn apply(&self, state: &mut State, event: &Event) {
-        let key = journals().and(event.feature()).and(&self.journal.to_string());
+        let key = journals()
+            .and(event.feature())
+            .and(&self.journal.to_string());
         if let Some(mut kept) = state.get(&key) {
             kept.journal.change(&self.changes, self.stage.as_slice());
             state.put(key, kept);
@@ -177,7 +232,10 @@ impl Action for JournalUpdated {
 
     fn describe(&self) -> String {
         match (&self.stage, &self.changes.files[..], self.changes.status) {
-            (Some(stage), ..) => format!("noted in the journal that \"{}\" is complete", excerpt(&stage.name, 80)),
+            (Some(stage), ..) => format!(
+                "noted in the journal that \"{}\" is complete",
+                excerpt(&stage.name, 80)
+            ),
             (_, _, Some(status)) => format!("set the journal to {}", status.as_str()),
             (_, [file], _) => format!("noted {} in the journal", excerpt(file, 120)),
             _ => "updated the journal".to_owned(),
@@ -185,7 +243,13 @@ impl Action for JournalUpdated {
     }
 
     fn blank(&mut self) {
-        (self.changes, self.stage) = (JournalUpdate { status: self.changes.status, ..JournalUpdate::default() }, None);
+        (self.changes, self.stage) = (
+            JournalUpdate {
+                status: self.changes.status,
+                ..JournalUpdate::default()
+            },
+            None,
+        );
     }
 }
 
@@ -193,7 +257,10 @@ impl DecisionMade {
     fn hold(&self, state: &mut State, event: &Event, index: usize) {
         let mut held = Held::new(event, ItemKind::Decision, index, &self.decision);
         held.item.time = self.time.unwrap_or(held.item.time);
-        held.item.rationale = self.rationale.clone().filter(|rationale| !is_blank(rationale));
+        held.item.rationale = self
+            .rationale
+            .clone()
+            .filter(|rationale| !is_blank(rationale));
         // A decision that stands already gains its reason.
         if held.item.rationale.is_some() {
             items::release_same(state, &held, event);

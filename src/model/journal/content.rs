@@ -42,10 +42,14 @@ impl FromStr for JournalStatus {
 
     fn from_str(text: &str) -> Result<Self> {
         let word = words_joined(text).replace('-', "_");
-        let known =
-            [Self::InProgress, Self::Completed, Self::Blocked].into_iter().find(|status| status.as_str() == word);
+        let known = [Self::InProgress, Self::Completed, Self::Blocked]
+            .into_iter()
+            .find(|status| status.as_str() == word);
         known.ok_or_else(|| {
-            Error::usage(format!("`{text}` is not a journal's status"), "use in_progress, completed or blocked")
+            Error::usage(
+                format!("`{text}` is not a journal's status"),
+                "use in_progress, completed or blocked",
+            )
         })
     }
 }
@@ -155,13 +159,16 @@ impl FromStr for JournalUpdate {
             architecture, stories, priorities, contracts, adrs and files";
         limits::check_nesting("the JSON", json::depth(text))?;
         let refuse = |fault: String| Error::refused(format!("the journal's JSON {fault}"), HINT);
-        let value: serde_json::Map<_, _> =
-            serde_json::from_str(text).map_err(|error| refuse(format!("is no valid object: {error}")))?;
+        let value: serde_json::Map<_, _> = serde_json::from_str(text)
+            .map_err(|error| refuse(format!("is no valid object: {error}")))?;
         let mut unknown = None;
-        let update =
-            serde_ignored::deserialize(serde_json::Value::Object(value), |key| unknown = Some(key.to_string()));
+        let update = serde_ignored::deserialize(serde_json::Value::Object(value), |key| {
+            unknown = Some(key.to_string())
+        });
         let update = update.map_err(|error| refuse(format!("has a wrong value: {error}")))?;
-        unknown.map_or(Ok(update), |key| Err(refuse(format!("has the unknown key `{key}`"))))
+        unknown.map_or(Ok(update), |key| {
+            Err(refuse(format!("has the unknown key `{key}`")))
+        })
     }
 }
 
@@ -283,7 +290,11 @@ impl Journal {
             completed_stages: self.progress.completed_stages.len(),
             total_decisions: self.decisions.len(),
             files_created: self.files.len(),
-            exit_criteria_met: if self.status == JournalStatus::Completed { self.exit_criteria.len() } else { 0 },
+            exit_criteria_met: if self.status == JournalStatus::Completed {
+                self.exit_criteria.len()
+            } else {
+                0
+            },
             exit_criteria_total: self.exit_criteria.len(),
         }
     }

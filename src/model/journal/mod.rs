@@ -5,8 +5,8 @@ mod content;
 
 pub use bodies::{CompletedStage, DecisionMade, JournalCreated, JournalUpdated};
 pub use content::{
-    Adr, Architecture, Contract, Decision, Journal, JournalProgress, JournalStatus, JournalSummary, JournalUpdate,
-    Priorities,
+    Adr, Architecture, Contract, Decision, Journal, JournalProgress, JournalStatus, JournalSummary,
+    JournalUpdate, Priorities,
 };
 
 use serde::{Deserialize, Serialize};
@@ -53,12 +53,16 @@ pub fn find(state: &State, id: &str) -> Option<Kept> {
 pub fn require(state: &State, id: &str) -> Result<Kept> {
     let found = find(state, id).or_else(|| all(state, Some(id)).pop());
     found.ok_or_else(|| {
-        Error::not_found(format!("there is no journal `{id}`"), "give an id or a feature from `handoff journal list`")
+        Error::not_found(
+            format!("there is no journal `{id}`"),
+            "give an id or a feature from `handoff journal list`",
+        )
     })
 }
 
 pub fn with_decisions(state: &State, mut journal: Journal) -> Journal {
-    let decisions = items::newest(state, ItemKind::Decision, &journal.feature, "", usize::MAX).into_iter();
+    let decisions =
+        items::newest(state, ItemKind::Decision, &journal.feature, "", usize::MAX).into_iter();
     let decision = |item: items::Item| Decision {
         timestamp: item.time.to_millis(),
         decision: item.text,
@@ -70,7 +74,10 @@ pub fn with_decisions(state: &State, mut journal: Journal) -> Journal {
 }
 
 pub fn folder_for(state: &State, id: &str) -> String {
-    find(state, id).map_or_else(|| views::free_name(state, FOLDER, file_stem(id), id), |kept| kept.folder)
+    find(state, id).map_or_else(
+        || views::free_name(state, FOLDER, file_stem(id), id),
+        |kept| kept.folder,
+    )
 }
 
 pub fn decide_create(
@@ -83,7 +90,8 @@ pub fn decide_create(
     limits::check_name("feature", feature)?;
     limits::check_not_blank("request", request)?;
     let times = (0..).map(|millis| Timestamp::from_micros(now.micros() + millis * 1000));
-    let mut ids = times.map(|time| format!("{feature}-{}", time.to_millis().replace([':', '.'], "-")));
+    let mut ids =
+        times.map(|time| format!("{feature}-{}", time.to_millis().replace([':', '.'], "-")));
     let id = ids.find(|id| find(state, id).is_none()).unwrap_or_default();
     Ok(JournalCreated {
         folder: folder_for(state, &id),

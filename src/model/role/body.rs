@@ -68,44 +68,91 @@ pub struct ContextWritten {
 impl ContextWritten {
     fn become_current(&self, state: &mut State, event: &Event, asker: &str) {
         let feature = event.feature();
-        let time = self.imported.as_ref().map_or(event.header().time, |origin| origin.time);
+        let time = self
+            .imported
+            .as_ref()
+            .map_or(event.header().time, |origin| origin.time);
         // An edit that leaves the questions alone is not the role asking again.
-        let open =
-            || items::newest(state, ItemKind::Question, feature, asker, usize::MAX).into_iter().map(|item| item.text);
+        let open = || {
+            items::newest(state, ItemKind::Question, feature, asker, usize::MAX)
+                .into_iter()
+                .map(|item| item.text)
+        };
         if self.edit_key.is_none() || !open().eq(self.questions.iter().cloned()) {
             items::ask(state, event, Some(asker), &self.questions, time);
         }
-        views::claim_name(state, event, &self.task_dir, &self.file, &format!("{feature}\0{asker}"));
+        views::claim_name(
+            state,
+            event,
+            &self.task_dir,
+            &self.file,
+            &format!("{feature}\0{asker}"),
+        );
         state.put(task_dir_key(feature), self.task_dir.clone());
-        let Self { role, scope, task_dir, file, .. } = self.clone();
+        let Self {
+            role,
+            scope,
+            task_dir,
+            file,
+            ..
+        } = self.clone();
         state.put(
             marks().and(feature).and(asker),
-            RoleMark { feature: feature.to_owned(), role, scope, task_dir, file, hash: event.hash(), time },
+            RoleMark {
+                feature: feature.to_owned(),
+                role,
+                scope,
+                task_dir,
+                file,
+                hash: event.hash(),
+                time,
+            },
         );
     }
 }
 
 impl Action for ContextWritten {
     fn apply(&self, state: &mut State, event: &Event) {
-        if self.edit_key.is_some_and(|key| !claim_key(state, key, event)) {
+        if self
+            .edit_key
+            .is_some_and(|key| !claim_key(state, key, event))
+        {
             return;
         }
         let (feature, asker) = (event.feature(), asker(&self.role, self.scope.as_deref()));
         for (number, step) in (0..).zip(&self.completed_steps) {
-            if !state.update(step_text_key(feature, &asker, step), |known| std::mem::replace(known, true)) {
-                state.put(steps_key(feature, &asker).order(event.order()).number(number), step.clone());
+            if !state.update(step_text_key(feature, &asker, step), |known| {
+                std::mem::replace(known, true)
+            }) {
+                state.put(
+                    steps_key(feature, &asker)
+                        .order(event.order())
+                        .number(number),
+                    step.clone(),
+                );
             }
         }
-        let stand_in = self.imported.as_ref().filter(|origin| origin.stands_in_for.is_some());
+        let stand_in = self
+            .imported
+            .as_ref()
+            .filter(|origin| origin.stands_in_for.is_some());
         let current = stand_in.zip(super::find(state, feature, &asker));
         if !self.historical
-            && !current.is_some_and(|(origin, mark)| Some(mark.hash) == origin.stands_in_for || mark.time > origin.time)
+            && !current.is_some_and(|(origin, mark)| {
+                Some(mark.hash) == origin.stands_in_for || mark.time > origin.time
+            })
         {
             self.become_current(state, event, &asker);
         }
         for (index, typed) in self.answers.iter().enumerate() {
             let answer = Held::new(event, ItemKind::Answer, index, &typed.answer);
-            items::settle(state, event, Some(&asker), typed.question.as_deref(), answer);
+            items::settle(
+                state,
+                event,
+                Some(&asker),
+                typed.question.as_deref(),
+                answer,
+            );
         }
     }
 
@@ -115,13 +162,22 @@ impl Action for ContextWritten {
             (None, Some(_)) => "recorded an edit to",
             (None, None) => "wrote",
         };
-        format!("{verb} the context of {} ({})", asker(&self.role, self.scope.as_deref()), self.status.as_str())
+        format!(
+            "{verb} the context of {} ({})",
+            asker(&self.role, self.scope.as_deref()),
+            self.status.as_str()
+        )
     }
 
     fn blank(&mut self) {
-        [&mut self.completed_steps, &mut self.findings, &mut self.assumptions, &mut self.questions]
-            .into_iter()
-            .for_each(Vec::clear);
+        [
+            &mut self.completed_steps,
+            &mut self.findings,
+            &mut self.assumptions,
+            &mut self.questions,
+        ]
+        .into_iter()
+        .for_each(Vec::clear);
         self.answers.clear();
         self.sections.clear();
         self.source = None;

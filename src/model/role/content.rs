@@ -29,8 +29,12 @@ pub enum RoleStatus {
 }
 
 impl RoleStatus {
-    pub(crate) const ALL: [Self; 4] =
-        [Self::InProgress, Self::Completed, Self::ClarificationNeeded, Self::ImplementationError];
+    pub(crate) const ALL: [Self; 4] = [
+        Self::InProgress,
+        Self::Completed,
+        Self::ClarificationNeeded,
+        Self::ImplementationError,
+    ];
 
     /// The status's name, as in JSON.
     pub fn as_str(self) -> &'static str {
@@ -48,12 +52,15 @@ impl FromStr for RoleStatus {
 
     fn from_str(text: &str) -> Result<Self> {
         let word = words_joined(text).replace('-', "_");
-        Self::ALL.into_iter().find(|status| status.as_str() == word).ok_or_else(|| {
-            Error::usage(
-                format!("`{text}` is not a role's status"),
-                "use completed, clarification_needed, implementation_error or in_progress",
-            )
-        })
+        Self::ALL
+            .into_iter()
+            .find(|status| status.as_str() == word)
+            .ok_or_else(|| {
+                Error::usage(
+                    format!("`{text}` is not a role's status"),
+                    "use completed, clarification_needed, implementation_error or in_progress",
+                )
+            })
     }
 }
 
@@ -70,22 +77,34 @@ pub struct Role {
 impl Role {
     /// A role of any name, in the feature that this session or branch works on.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..Self::default() }
+        Self {
+            name: name.into(),
+            ..Self::default()
+        }
     }
 
     /// Keeps a context apart from the role's others, such as a reviewer's of the tests.
     pub fn scope(self, scope: impl Into<String>) -> Self {
-        Self { scope: Some(scope.into()), ..self }
+        Self {
+            scope: Some(scope.into()),
+            ..self
+        }
     }
 
     /// Names the feature.
     pub fn feature(self, feature: impl Into<String>) -> Self {
-        Self { feature: Some(feature.into()), ..self }
+        Self {
+            feature: Some(feature.into()),
+            ..self
+        }
     }
 
     /// Names the feature's task folder, which is remembered. Alone, its name is the feature's.
     pub fn task_dir(self, dir: impl Into<String>) -> Self {
-        Self { task_dir: Some(dir.into()), ..self }
+        Self {
+            task_dir: Some(dir.into()),
+            ..self
+        }
     }
 
     pub(crate) fn asker(&self) -> String {
@@ -109,7 +128,11 @@ pub struct NewRoleContext {
 }
 
 fn texts(items: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
-    items.into_iter().map(Into::into).filter(|item: &String| !item.trim().is_empty()).collect()
+    items
+        .into_iter()
+        .map(Into::into)
+        .filter(|item: &String| !item.trim().is_empty())
+        .collect()
 }
 
 impl NewRoleContext {
@@ -120,27 +143,42 @@ impl NewRoleContext {
 
     /// Sets how the role stopped. Unset, it is in progress, or waits if it has questions.
     pub fn status(self, status: RoleStatus) -> Self {
-        Self { status: Some(status), ..self }
+        Self {
+            status: Some(status),
+            ..self
+        }
     }
 
     /// Sets the steps to add to those that the role completed earlier.
     pub fn completed_steps(self, steps: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { completed_steps: texts(steps), ..self }
+        Self {
+            completed_steps: texts(steps),
+            ..self
+        }
     }
 
     /// Replaces the role's findings, which are otherwise kept.
     pub fn findings(self, findings: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { findings: Some(texts(findings)), ..self }
+        Self {
+            findings: Some(texts(findings)),
+            ..self
+        }
     }
 
     /// Replaces the role's assumptions, which are otherwise kept.
     pub fn assumptions(self, assumptions: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { assumptions: Some(texts(assumptions)), ..self }
+        Self {
+            assumptions: Some(texts(assumptions)),
+            ..self
+        }
     }
 
     /// Sets all the questions that the role waits on.
     pub fn questions(self, questions: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { questions: texts(questions), ..self }
+        Self {
+            questions: texts(questions),
+            ..self
+        }
     }
 }
 

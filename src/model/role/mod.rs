@@ -45,7 +45,9 @@ pub fn asker(role: &str, scope: Option<&str>) -> String {
 
 pub fn view_path(task_dir: &str, file: &str) -> String {
     let file: String = file.chars().filter(|c| !matches!(c, '/' | '\\')).collect();
-    format!("{task_dir}/.context/{file}.md").trim_start_matches("./").to_owned()
+    format!("{task_dir}/.context/{file}.md")
+        .trim_start_matches("./")
+        .to_owned()
 }
 
 fn marks() -> Key<RoleMark> {
@@ -61,7 +63,10 @@ fn steps_key(feature: &str, asker: &str) -> Key<String> {
 }
 
 fn step_text_key(feature: &str, asker: &str, step: &str) -> Key<bool> {
-    Key::table("step-text").and(feature).and(asker).starting(&format!("{:.32}", Hash::of(step)))
+    Key::table("step-text")
+        .and(feature)
+        .and(asker)
+        .starting(&format!("{:.32}", Hash::of(step)))
 }
 
 pub fn find(state: &State, feature: &str, asker: &str) -> Option<RoleMark> {
@@ -73,14 +78,20 @@ pub fn all(state: &State, feature: Option<&str>) -> Vec<RoleMark> {
 }
 
 pub fn task_dir(state: &State, feature: &str) -> String {
-    state.get(&task_dir_key(feature)).unwrap_or_else(|| format!("tasks/{}", file_stem(feature)))
+    state
+        .get(&task_dir_key(feature))
+        .unwrap_or_else(|| format!("tasks/{}", file_stem(feature)))
 }
 
 /// The name of the role's view in `task_dir`: the one that it has there, or one that nobody else has.
 pub fn file_for(state: &State, feature: &str, role: &Role, task_dir: &str) -> String {
     let known = find(state, feature, &role.asker()).filter(|mark| mark.task_dir == task_dir);
     known.map(|mark| mark.file).unwrap_or_else(|| {
-        let scope = role.scope.as_deref().map(|scope| format!("-{}", file_stem(scope))).unwrap_or_default();
+        let scope = role
+            .scope
+            .as_deref()
+            .map(|scope| format!("-{}", file_stem(scope)))
+            .unwrap_or_default();
         views::free_name(
             state,
             task_dir,
@@ -97,11 +108,19 @@ pub fn path_for(state: &State, feature: &str, role: &Role) -> String {
 }
 
 pub fn answers(state: &State, feature: &str, asker: &str) -> Vec<Answer> {
-    items::newest(state, ItemKind::Answer, feature, asker, usize::MAX).into_iter().map(Answer::from).collect()
+    items::newest(state, ItemKind::Answer, feature, asker, usize::MAX)
+        .into_iter()
+        .map(Answer::from)
+        .collect()
 }
 
 /// The role's latest context, with all its steps and what has been answered since.
-pub fn as_it_stands(state: &State, mark: &RoleMark, event: &Event, body: ContextWritten) -> RoleContext {
+pub fn as_it_stands(
+    state: &State,
+    mark: &RoleMark,
+    event: &Event,
+    body: ContextWritten,
+) -> RoleContext {
     let (feature, asker) = (&mark.feature, mark.asker());
     let items = items::newest(state, ItemKind::Question, feature, &asker, usize::MAX);
     RoleContext {

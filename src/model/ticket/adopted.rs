@@ -7,7 +7,9 @@ use crate::event::{Event, Hash};
 use crate::model::{Action, Key, State};
 
 /// A view that keeps people's own text above what is rendered.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Page {
     Current,

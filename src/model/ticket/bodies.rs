@@ -40,14 +40,20 @@ impl Action for FeatureCreated {
     fn apply(&self, state: &mut State, event: &Event) {
         if find(state, event.feature()).is_some_and(|known| !known.title.is_empty()) {
             if self.imported.is_none() {
-                clash::note(state, event, SUBJECT, format!("it was also created as \"{}\"", excerpt(&self.title, 80)));
+                clash::note(
+                    state,
+                    event,
+                    SUBJECT,
+                    format!("it was also created as \"{}\"", excerpt(&self.title, 80)),
+                );
             }
             return;
         }
         let folder = file_stem(&self.folder);
         views::claim_name(state, event, FOLDER, &folder, event.feature());
         change(state, event, |ticket| {
-            (ticket.title, ticket.description, ticket.folder) = (self.title.clone(), self.description.clone(), folder);
+            (ticket.title, ticket.description, ticket.folder) =
+                (self.title.clone(), self.description.clone(), folder);
             (ticket.imported_gates, ticket.extra) = (self.gates.clone(), self.extra.clone());
             if let Some(origin) = self.imported.as_ref().filter(|_| ticket.passage.is_none()) {
                 (ticket.created, ticket.status) = (origin.time, self.status);
@@ -56,11 +62,15 @@ impl Action for FeatureCreated {
     }
 
     fn describe(&self) -> String {
-        format!("added the feature to the backlog: {}", excerpt(&self.title, 100))
+        format!(
+            "added the feature to the backlog: {}",
+            excerpt(&self.title, 100)
+        )
     }
 
     fn blank(&mut self) {
-        (self.title, self.description, self.extra) = ("(redacted)".to_owned(), String::new(), Metadata::default());
+        (self.title, self.description, self.extra) =
+            ("(redacted)".to_owned(), String::new(), Metadata::default());
     }
 
     fn origin(&self) -> Option<&Origin> {
@@ -82,8 +92,12 @@ pub struct FeatureEdited {
 impl Action for FeatureEdited {
     fn apply(&self, state: &mut State, event: &Event) {
         change(state, event, |ticket| {
-            self.title.iter().for_each(|title| ticket.title.clone_from(title));
-            self.description.iter().for_each(|description| ticket.description.clone_from(description));
+            self.title
+                .iter()
+                .for_each(|title| ticket.title.clone_from(title));
+            self.description
+                .iter()
+                .for_each(|description| ticket.description.clone_from(description));
         });
     }
 
@@ -113,32 +127,45 @@ pub struct FeatureStarted {
 impl Action for FeatureStarted {
     fn apply(&self, state: &mut State, event: &Event) {
         let worktree = event.header().worktree.clone().unwrap_or_default();
-        let clashes = change(state, event, |ticket| match (&mut ticket.passage, &self.baseline) {
-            (None, Some(_)) => {
-                ticket.passage = Some(Passage {
-                    started: event.hash(),
-                    worktree,
-                    gates: self.gates.clone(),
-                    stages: IndexMap::new(),
-                });
-                (ticket.status, ticket.imported_gates) = (BacklogStatus::InProgress, Metadata::default());
-                false
+        let clashes = change(state, event, |ticket| {
+            match (&mut ticket.passage, &self.baseline) {
+                (None, Some(_)) => {
+                    ticket.passage = Some(Passage {
+                        started: event.hash(),
+                        worktree,
+                        gates: self.gates.clone(),
+                        stages: IndexMap::new(),
+                    });
+                    (ticket.status, ticket.imported_gates) =
+                        (BacklogStatus::InProgress, Metadata::default());
+                    false
+                }
+                (Some(passage), None) => {
+                    passage.worktree = worktree;
+                    false
+                }
+                _ => true,
             }
-            (Some(passage), None) => {
-                passage.worktree = worktree;
-                false
-            }
-            _ => true,
         });
         if clashes {
-            clash::note(state, event, SUBJECT, "it was started in two places, and the first counts".to_owned());
+            clash::note(
+                state,
+                event,
+                SUBJECT,
+                "it was started in two places, and the first counts".to_owned(),
+            );
         } else {
             clash::settle(state, event, SUBJECT);
         }
     }
 
     fn describe(&self) -> String {
-        if self.baseline.is_some() { "started the feature" } else { "moved the feature to another worktree" }.to_owned()
+        if self.baseline.is_some() {
+            "started the feature"
+        } else {
+            "moved the feature to another worktree"
+        }
+        .to_owned()
     }
 
     fn blank(&mut self) {}
@@ -162,13 +189,20 @@ impl Action for FeatureCompleted {
                     .filter(|attempt| attempt.state == StageState::Approved)
                     .map(|attempt| attempt.event)
             };
-            let holds = ticket
-                .passage
-                .as_ref()
-                .is_some_and(|passage| passage.gates.iter().all(|gate| self.approvals.contains_key(gate)))
-                && self.approvals.iter().all(|(gate, hash)| approval(gate) == Some(*hash));
+            let holds = ticket.passage.as_ref().is_some_and(|passage| {
+                passage
+                    .gates
+                    .iter()
+                    .all(|gate| self.approvals.contains_key(gate))
+            }) && self
+                .approvals
+                .iter()
+                .all(|(gate, hash)| approval(gate) == Some(*hash));
             if holds {
-                (ticket.status, ticket.completed) = (BacklogStatus::Done, Some((event.hash(), event.header().time)));
+                (ticket.status, ticket.completed) = (
+                    BacklogStatus::Done,
+                    Some((event.hash(), event.header().time)),
+                );
             }
             holds
         });

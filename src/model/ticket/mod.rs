@@ -7,8 +7,8 @@ mod stages;
 pub use adopted::{Page, TextAdopted, adopted};
 pub use bodies::{FeatureCompleted, FeatureCreated, FeatureEdited, FeatureStarted};
 pub use stages::{
-    Leftover, StageBlocked, StageCancelled, StageFailed, StageFinished, StageGuard, StageRejected, StageStarted, guard,
-    guard_of_session,
+    Leftover, StageBlocked, StageCancelled, StageFailed, StageFinished, StageGuard, StageRejected,
+    StageStarted, guard, guard_of_session,
 };
 
 use indexmap::IndexMap;
@@ -175,7 +175,8 @@ impl Ticket {
     }
 
     pub fn state_of(&self, stage: &str) -> StageState {
-        self.attempt(stage).map_or(StageState::Pending, |attempt| attempt.state)
+        self.attempt(stage)
+            .map_or(StageState::Pending, |attempt| attempt.state)
     }
 
     /// When it was closed, here or by the backlog that it was imported from.
@@ -188,7 +189,11 @@ impl Ticket {
     }
 
     pub fn running(&self) -> Option<(&String, &Attempt)> {
-        self.passage.as_ref()?.stages.iter().find(|(_, attempt)| attempt.state == StageState::Running)
+        self.passage
+            .as_ref()?
+            .stages
+            .iter()
+            .find(|(_, attempt)| attempt.state == StageState::Running)
     }
 
     /// A command about this ticket, such as `handoff feature start F-1`.
@@ -197,7 +202,10 @@ impl Ticket {
     }
 
     fn listing(&self) -> Option<Key<String>> {
-        let passage = self.passage.as_ref().filter(|_| self.status == BacklogStatus::InProgress)?;
+        let passage = self
+            .passage
+            .as_ref()
+            .filter(|_| self.status == BacklogStatus::InProgress)?;
         Some(in_progress_key().and(&passage.worktree).and(&self.feature))
     }
 }
@@ -257,10 +265,16 @@ fn change<R>(state: &mut State, event: &Event, change: impl FnOnce(&mut Ticket) 
         created: event.header().time,
         ..Ticket::default()
     });
-    ticket.listing().into_iter().for_each(|key| state.remove(key));
+    ticket
+        .listing()
+        .into_iter()
+        .for_each(|key| state.remove(key));
     let result = change(&mut ticket);
     ticket.last = event.order();
-    ticket.listing().into_iter().for_each(|key| state.put(key, name.to_owned()));
+    ticket
+        .listing()
+        .into_iter()
+        .for_each(|key| state.put(key, name.to_owned()));
     if ticket.running().is_none() {
         stages::lift_guard(state, name);
     }
@@ -288,9 +302,18 @@ pub(super) fn follow(state: &mut State, event: &Event, wanted: FeatureState) {
     }
     clash::settle(state, event, SUBJECT);
     change(state, event, |ticket| {
-        ticket.status = if wanted == FeatureState::Open { BacklogStatus::Pending } else { BacklogStatus::Abandoned };
-        ticket.given_up = ticket.passage.as_ref().map(|passage| passage.started).or(ticket.given_up);
+        ticket.status = if wanted == FeatureState::Open {
+            BacklogStatus::Pending
+        } else {
+            BacklogStatus::Abandoned
+        };
+        ticket.given_up = ticket
+            .passage
+            .as_ref()
+            .map(|passage| passage.started)
+            .or(ticket.given_up);
         ticket.was_tried |= ticket.passage.is_some() || wanted == FeatureState::Open;
-        (ticket.passage, ticket.completed, ticket.imported_gates) = (None, None, Metadata::default());
+        (ticket.passage, ticket.completed, ticket.imported_gates) =
+            (None, None, Metadata::default());
     });
 }

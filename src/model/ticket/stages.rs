@@ -37,13 +37,24 @@ pub fn guard_of_session(state: &State, session: &str) -> Option<StageGuard> {
 }
 
 pub(super) fn lift_guard(state: &mut State, feature: &str) {
-    let Some(guard) = guard(state, feature) else { return };
-    guard.session.iter().for_each(|session| state.remove(session_key(session).and(feature)));
+    let Some(guard) = guard(state, feature) else {
+        return;
+    };
+    guard
+        .session
+        .iter()
+        .for_each(|session| state.remove(session_key(session).and(feature)));
     state.remove(guard_key(feature));
 }
 
 impl Passage {
-    fn set(&mut self, stage: &str, state: StageState, event: &Event, reason: Option<String>) -> &mut Attempt {
+    fn set(
+        &mut self,
+        stage: &str,
+        state: StageState,
+        event: &Event,
+        reason: Option<String>,
+    ) -> &mut Attempt {
         let attempt = self.stages.entry(stage.to_owned()).or_default();
         (attempt.state, attempt.event, attempt.time, attempt.reason) =
             (state, event.hash(), event.header().time, reason);
@@ -51,10 +62,9 @@ impl Passage {
     }
 
     fn reset(&mut self, stages: &[String]) {
-        let affected = self
-            .stages
-            .iter_mut()
-            .filter(|(name, attempt)| stages.contains(name) || attempt.state == StageState::Running);
+        let affected = self.stages.iter_mut().filter(|(name, attempt)| {
+            stages.contains(name) || attempt.state == StageState::Running
+        });
         // A rejection stays in sight until its gate is run again.
         for (_, attempt) in affected.filter(|(_, attempt)| attempt.state != StageState::Rejected) {
             (attempt.state, attempt.reason) = (StageState::Pending, None);
@@ -63,18 +73,32 @@ impl Passage {
 }
 
 /// Ends the try that `started` began. Says whether it was still the running one.
-fn end(state: &mut State, event: &Event, stage: &str, started: Hash, end: impl FnOnce(&mut Passage)) -> bool {
+fn end(
+    state: &mut State,
+    event: &Event,
+    stage: &str,
+    started: Hash,
+    end: impl FnOnce(&mut Passage),
+) -> bool {
     let is_current = change(state, event, |ticket| {
-        let is_current =
-            ticket.running().is_some_and(|(name, attempt)| name == stage && attempt.started == Some(started));
-        ticket.passage.as_mut().filter(|_| is_current).map(end).is_some()
+        let is_current = ticket
+            .running()
+            .is_some_and(|(name, attempt)| name == stage && attempt.started == Some(started));
+        ticket
+            .passage
+            .as_mut()
+            .filter(|_| is_current)
+            .map(end)
+            .is_some()
     });
     if !is_current {
         clash::note(
             state,
             event,
             SUBJECT,
-            format!("`{stage}` ended after the work was started again elsewhere, so that does not count"),
+            format!(
+                "`{stage}` ended after the work was started again elsewhere, so that does not count"
+            ),
         );
     }
     is_current
@@ -116,7 +140,10 @@ impl Action for StageStarted {
     fn apply(&self, state: &mut State, event: &Event) {
         lift_guard(state, event.feature());
         let started = change(state, event, |ticket| {
-            let passage = ticket.passage.as_mut().filter(|_| ticket.completed.is_none())?;
+            let passage = ticket
+                .passage
+                .as_mut()
+                .filter(|_| ticket.completed.is_none())?;
             passage.reset(&self.resets);
             let attempt = passage.set(&self.stage, StageState::Running, event, None);
             (attempt.role, attempt.started, attempt.by_runner) =
@@ -128,19 +155,37 @@ impl Action for StageStarted {
                 state,
                 event,
                 SUBJECT,
-                format!("`{}` was started when the feature was not in progress", self.stage),
+                format!(
+                    "`{}` was started when the feature was not in progress",
+                    self.stage
+                ),
             );
         }
         clash::settle(state, event, SUBJECT);
-        let (feature, session) = (event.feature(), event.header().session.clone().filter(|_| !self.by_runner));
-        let guard =
-            StageGuard { feature: feature.to_owned(), stage: self.stage.clone(), session, writes: self.writes.clone() };
-        guard.session.iter().for_each(|session| state.put(session_key(session).and(feature), guard.clone()));
+        let (feature, session) = (
+            event.feature(),
+            event.header().session.clone().filter(|_| !self.by_runner),
+        );
+        let guard = StageGuard {
+            feature: feature.to_owned(),
+            stage: self.stage.clone(),
+            session,
+            writes: self.writes.clone(),
+        };
+        guard
+            .session
+            .iter()
+            .for_each(|session| state.put(session_key(session).and(feature), guard.clone()));
         state.put(guard_key(feature), guard);
     }
 
     fn describe(&self) -> String {
-        format!("started stage {} as {} with {}", self.stage, self.role, counted(self.inputs.len(), "input"))
+        format!(
+            "started stage {} as {} with {}",
+            self.stage,
+            self.role,
+            counted(self.inputs.len(), "input")
+        )
     }
 
     fn blank(&mut self) {}
@@ -176,14 +221,29 @@ pub struct StageFinished {
 
 impl Action for StageFinished {
     fn apply(&self, state: &mut State, event: &Event) {
-        let reached = if self.verdict.is_some() { StageState::Approved } else { StageState::Finished };
+        let reached = if self.verdict.is_some() {
+            StageState::Approved
+        } else {
+            StageState::Finished
+        };
         if end(state, event, &self.stage, self.started, |passage| {
-            passage.set(&self.stage, reached, event, None).extra_inputs.clear()
+            passage
+                .set(&self.stage, reached, event, None)
+                .extra_inputs
+                .clear()
         }) {
             index::add_files_of(state, event, &self.index_file, &self.role, &self.outputs);
             provenance::produced(state, event, &self.touched);
-            let seen = self.changes.keys().chain(self.inputs.iter().map(|file| &file.path));
-            provenance::covered(state, event, &self.stage, seen.filter(|_| self.verdict.is_some()));
+            let seen = self
+                .changes
+                .keys()
+                .chain(self.inputs.iter().map(|file| &file.path));
+            provenance::covered(
+                state,
+                event,
+                &self.stage,
+                seen.filter(|_| self.verdict.is_some()),
+            );
         }
     }
 
@@ -242,18 +302,40 @@ impl Action for StageRejected {
     fn apply(&self, state: &mut State, event: &Event) {
         // A rejection counts even if another try has begun since: gates fail closed.
         change(state, event, |ticket| {
-            let Some(passage) = ticket.passage.as_mut().filter(|_| ticket.completed.is_none()) else { return };
+            let Some(passage) = ticket
+                .passage
+                .as_mut()
+                .filter(|_| ticket.completed.is_none())
+            else {
+                return;
+            };
             passage.reset(&self.resets);
-            passage.set(&self.stage, StageState::Rejected, event, self.reason.clone());
-            let inputs = &mut passage.stages.entry(self.return_to.clone()).or_default().extra_inputs;
+            passage.set(
+                &self.stage,
+                StageState::Rejected,
+                event,
+                self.reason.clone(),
+            );
+            let inputs = &mut passage
+                .stages
+                .entry(self.return_to.clone())
+                .or_default()
+                .extra_inputs;
             inputs.extend((!inputs.contains(&self.artifact)).then(|| self.artifact.clone()));
         });
         index::add_files_of(state, event, &self.index_file, &self.role, &self.outputs);
     }
 
     fn describe(&self) -> String {
-        let reason = self.reason.as_ref().map(|reason| format!(": {}", excerpt(reason, 100))).unwrap_or_default();
-        format!("sent the work back from {} to {} as {}{reason}", self.stage, self.return_to, self.role)
+        let reason = self
+            .reason
+            .as_ref()
+            .map(|reason| format!(": {}", excerpt(reason, 100)))
+            .unwrap_or_default();
+        format!(
+            "sent the work back from {} to {} as {}{reason}",
+            self.stage, self.return_to, self.role
+        )
     }
 
     fn blank(&mut self) {
@@ -277,7 +359,11 @@ pub struct StageBlocked {
 
 impl StageBlocked {
     fn request(&self) -> String {
-        let reason = self.reason.as_ref().map(|reason| format!(": {}", excerpt(reason, 300))).unwrap_or_default();
+        let reason = self
+            .reason
+            .as_ref()
+            .map(|reason| format!(": {}", excerpt(reason, 300)))
+            .unwrap_or_default();
         format!("needs {}{reason}", self.needs.join(", "))
     }
 }
@@ -285,7 +371,14 @@ impl StageBlocked {
 impl Action for StageBlocked {
     fn apply(&self, state: &mut State, event: &Event) {
         end(state, event, &self.stage, self.started, |passage| {
-            let inputs = &mut passage.set(&self.stage, StageState::Blocked, event, Some(self.request())).extra_inputs;
+            let inputs = &mut passage
+                .set(
+                    &self.stage,
+                    StageState::Blocked,
+                    event,
+                    Some(self.request()),
+                )
+                .extra_inputs;
             inputs.retain(|input| !self.needs.contains(input));
             inputs.extend(self.needs.iter().cloned());
         });
@@ -314,12 +407,21 @@ pub struct StageFailed {
 impl Action for StageFailed {
     fn apply(&self, state: &mut State, event: &Event) {
         end(state, event, &self.stage, self.started, |passage| {
-            _ = passage.set(&self.stage, StageState::Failed, event, Some(self.reason.clone()))
+            _ = passage.set(
+                &self.stage,
+                StageState::Failed,
+                event,
+                Some(self.reason.clone()),
+            )
         });
     }
 
     fn describe(&self) -> String {
-        format!("ran stage {}, which failed: {}", self.stage, excerpt(&self.reason, 120))
+        format!(
+            "ran stage {}, which failed: {}",
+            self.stage,
+            excerpt(&self.reason, 120)
+        )
     }
 
     fn blank(&mut self) {
@@ -357,7 +459,10 @@ impl Action for StageCancelled {
         format!(
             "cancelled stage {}{}",
             self.stage,
-            self.reason.as_ref().map(|reason| format!(": {}", excerpt(reason, 120))).unwrap_or_default()
+            self.reason
+                .as_ref()
+                .map(|reason| format!(": {}", excerpt(reason, 120)))
+                .unwrap_or_default()
         )
     }
 

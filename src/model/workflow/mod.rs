@@ -21,21 +21,32 @@ const PLACEHOLDER: &str = "<feature_id>";
 
 /// The agent clients that can run a stage, each as a fresh process.
 pub const RUNNERS: [(&str, &str); 5] = [
-    ("claude", "claude -p {prompt} --no-session-persistence --permission-mode acceptEdits --output-format json"),
-    ("codex", "codex exec --ephemeral --json -s workspace-write {prompt}"),
+    (
+        "claude",
+        "claude -p {prompt} --no-session-persistence --permission-mode acceptEdits --output-format json",
+    ),
+    (
+        "codex",
+        "codex exec --ephemeral --json -s workspace-write {prompt}",
+    ),
     ("gemini", "gemini -p {prompt} --approval-mode auto_edit"),
     ("opencode", "opencode run --format json {prompt}"),
-    ("pi", "pi -p {prompt} --no-session --no-context-files --approve"),
+    (
+        "pi",
+        "pi -p {prompt} --no-session --no-context-files --approve",
+    ),
 ];
 
 pub fn runner_command(name: &str) -> Result<Vec<String>> {
     let found = RUNNERS.iter().find(|(known, _)| *known == name);
-    found.map(|(_, command)| command.split(' ').map(str::to_owned).collect()).ok_or_else(|| {
-        Error::usage(
-            format!("`{name}` is not a runner"),
-            "name claude, codex, gemini, opencode or pi, or give a command",
-        )
-    })
+    found
+        .map(|(_, command)| command.split(' ').map(str::to_owned).collect())
+        .ok_or_else(|| {
+            Error::usage(
+                format!("`{name}` is not a runner"),
+                "name claude, codex, gemini, opencode or pi, or give a command",
+            )
+        })
 }
 
 #[derive(Debug, Clone)]
@@ -73,8 +84,10 @@ pub struct Workflow {
 impl Workflow {
     /// The workflow with a ticket's folder name in place of the placeholder.
     pub fn for_ticket(mut self, folder: &str) -> Self {
-        let lists =
-            self.stages.iter_mut().flat_map(|stage| [&mut stage.inputs, &mut stage.outputs, &mut stage.writable]);
+        let lists = self
+            .stages
+            .iter_mut()
+            .flat_map(|stage| [&mut stage.inputs, &mut stage.outputs, &mut stage.writable]);
         for path in lists.chain([&mut self.rules, &mut self.product]).flatten() {
             *path = path.replace(PLACEHOLDER, folder);
         }
@@ -82,13 +95,16 @@ impl Workflow {
     }
 
     pub fn position(&self, name: &str) -> Result<usize> {
-        self.stages.iter().position(|stage| stage.name == name).ok_or_else(|| {
-            let names: Vec<_> = self.stages.iter().map(|stage| &*stage.name).collect();
-            Error::not_found(
-                format!("the workflow has no stage `{name}`"),
-                format!("name one of: {}", names.join(", ")),
-            )
-        })
+        self.stages
+            .iter()
+            .position(|stage| stage.name == name)
+            .ok_or_else(|| {
+                let names: Vec<_> = self.stages.iter().map(|stage| &*stage.name).collect();
+                Error::not_found(
+                    format!("the workflow has no stage `{name}`"),
+                    format!("name one of: {}", names.join(", ")),
+                )
+            })
     }
 
     pub fn gates(&self) -> impl Iterator<Item = &Stage> {
@@ -96,36 +112,53 @@ impl Workflow {
     }
 
     pub fn names_from(&self, position: usize) -> Vec<String> {
-        self.stages.iter().skip(position).map(|stage| stage.name.clone()).collect()
+        self.stages
+            .iter()
+            .skip(position)
+            .map(|stage| stage.name.clone())
+            .collect()
     }
 
     /// The outputs of this stage and those after it.
     pub fn outputs_from(&self, position: usize) -> impl Iterator<Item = &String> {
-        self.stages.iter().skip(position).flat_map(|stage| &stage.outputs)
+        self.stages
+            .iter()
+            .skip(position)
+            .flat_map(|stage| &stage.outputs)
     }
 
     /// Where rejected work goes: to the earlier stage that the verdict names, else the nearest that is no gate.
     pub fn return_from(&self, gate: usize, named: Option<&str>) -> usize {
         let earlier = &self.stages[..gate];
         let by_name = earlier.iter().position(|stage| Some(&*stage.name) == named);
-        by_name.or_else(|| earlier.iter().rposition(|stage| !stage.is_gate)).unwrap_or(gate)
+        by_name
+            .or_else(|| earlier.iter().rposition(|stage| !stage.is_gate))
+            .unwrap_or(gate)
     }
 
     /// What a stage may write.
     pub fn write_rules(&self, position: usize) -> WriteRules {
         let stage = &self.stages[position];
-        let others = self.outputs_from(0).filter(|path| !stage.outputs.contains(path)).cloned();
+        let others = self
+            .outputs_from(0)
+            .filter(|path| !stage.outputs.contains(path))
+            .cloned();
         let mut rules = WriteRules {
             own: stage.outputs.clone(),
             allowed: stage.writable.clone(),
-            denied: others.chain(VIEWS.iter().map(|view| (*view).to_owned())).collect(),
+            denied: others
+                .chain(VIEWS.iter().map(|view| (*view).to_owned()))
+                .collect(),
         };
         if stage.writes_product {
             rules.allowed.extend(self.product.iter().cloned());
         } else {
-            rules
-                .denied
-                .extend(self.product.iter().filter(|path| *path != "*" && !stage.writable.contains(path)).cloned());
+            rules.denied.extend(
+                self.product
+                    .iter()
+                    .filter(|path| *path != "*" && !stage.writable.contains(path))
+                    .cloned(),
+            );
         }
         rules
     }

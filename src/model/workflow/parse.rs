@@ -12,8 +12,21 @@ use crate::event::parse_age;
 use crate::limits;
 use crate::model::index::routing::Names;
 
-const RULES: [&str; 4] = ["AGENTS.md", "harness/agents.matrix.yml", FILE, "harness/contracts/handoff.md"];
-const WRITABLE: [&str; 7] = ["work/", "backlog/", "spec/", "harness/", "scripts/", "platforms/", "docs/"];
+const RULES: [&str; 4] = [
+    "AGENTS.md",
+    "harness/agents.matrix.yml",
+    FILE,
+    "harness/contracts/handoff.md",
+];
+const WRITABLE: [&str; 7] = [
+    "work/",
+    "backlog/",
+    "spec/",
+    "harness/",
+    "scripts/",
+    "platforms/",
+    "docs/",
+];
 const PRODUCT: [&str; 2] = ["project/", "tests/"];
 
 type Paths = Option<Spanned<Names>>;
@@ -74,16 +87,28 @@ fn at<T>(place: &Spanned<T>, fault: &str) -> Error {
 
 fn yaml<T: DeserializeOwned>(text: &str) -> Result<T> {
     serde_saphyr::from_str(text).map_err(|error| {
-        let (line, column) = error.location().map_or((1, 1), |place| (place.line(), place.column()));
+        let (line, column) = error
+            .location()
+            .map_or((1, 1), |place| (place.line(), place.column()));
         let message = error.without_snippet().to_string();
-        mistake(line, column, message.split(" at line ").next().unwrap_or(&message))
+        mistake(
+            line,
+            column,
+            message.split(" at line ").next().unwrap_or(&message),
+        )
     })
 }
 
 fn paths(written: &Paths) -> Result<Option<Vec<String>>> {
-    let Some(written) = written else { return Ok(None) };
+    let Some(written) = written else {
+        return Ok(None);
+    };
     let checked = written.value.0.iter().map(|path| {
-        let path = path.trim().replace('\\', "/").trim_start_matches("./").to_owned();
+        let path = path
+            .trim()
+            .replace('\\', "/")
+            .trim_start_matches("./")
+            .to_owned();
         let fault = if path.is_empty() {
             "is empty"
         } else if path.starts_with(['/', '~'])
@@ -113,7 +138,9 @@ fn runner(written: Option<&Spanned<Names>>) -> Result<Option<Vec<String>>> {
 }
 
 fn timeout(written: Option<&Spanned<String>>) -> Result<Option<Duration>> {
-    written.map(|written| parse_age(&written.value).map_err(|error| at(written, &error.to_string()))).transpose()
+    written
+        .map(|written| parse_age(&written.value).map_err(|error| at(written, &error.to_string())))
+        .transpose()
 }
 
 fn or_default(given: Option<Vec<String>>, default: &[&str]) -> Vec<String> {
@@ -127,10 +154,16 @@ impl WrittenStage {
         }
         let name = self.name.value.clone();
         if earlier.iter().any(|stage| stage.name == name) {
-            return Err(at(&self.name, &format!("there is a stage `{name}` already")));
+            return Err(at(
+                &self.name,
+                &format!("there is a stage `{name}` already"),
+            ));
         }
         let is_gate = name.ends_with("_gate") || self.gate == Some(true);
-        if !is_gate && self.gate.is_none() && crate::text::names::words_joined(&name).ends_with("-gate") {
+        if !is_gate
+            && self.gate.is_none()
+            && crate::text::names::words_joined(&name).ends_with("-gate")
+        {
             return Err(at(
                 &self.name,
                 &format!(
@@ -140,25 +173,41 @@ impl WrittenStage {
         }
         let outputs = paths(&self.output)?.unwrap_or_default();
         if is_gate && (outputs.is_empty() || self.gate == Some(false)) {
-            let fault = if outputs.is_empty() { "has no output for its verdict" } else { "is a gate by its name" };
+            let fault = if outputs.is_empty() {
+                "has no output for its verdict"
+            } else {
+                "is a gate by its name"
+            };
             return Err(at(&self.name, &format!("the gate `{name}` {fault}")));
         }
         // One stage's file must not be able to stand as another's verdict.
         let shares = |other: &&Stage| {
             (is_gate || other.is_gate)
                 && other.outputs.iter().any(|path| {
-                    outputs.contains(path) && (is_gate && path.ends_with(".json") || other.artifact() == Some(path))
+                    outputs.contains(path)
+                        && (is_gate && path.ends_with(".json") || other.artifact() == Some(path))
                 })
         };
         if let Some(other) = earlier.iter().find(shares) {
-            return Err(at(&self.name, &format!("`{name}` and `{}` write the same verdict file", other.name)));
+            return Err(at(
+                &self.name,
+                &format!("`{name}` and `{}` write the same verdict file", other.name),
+            ));
         }
-        let has_build = whole.stages.iter().any(|stage| stage.name.value == "build" || stage.product == Some(true));
+        let has_build = whole
+            .stages
+            .iter()
+            .any(|stage| stage.name.value == "build" || stage.product == Some(true));
         Ok(Stage {
             owner: self.owner.value.clone(),
             inputs: paths(&self.input)?.unwrap_or_default(),
-            writes_product: self.product.unwrap_or(name == "build" || (!has_build && !is_gate)),
-            writable: or_default(paths(&self.writable)?.or(paths(&whole.writable)?), &WRITABLE),
+            writes_product: self
+                .product
+                .unwrap_or(name == "build" || (!has_build && !is_gate)),
+            writable: or_default(
+                paths(&self.writable)?.or(paths(&whole.writable)?),
+                &WRITABLE,
+            ),
             runner: runner(self.runner.as_ref().or(whole.runner.as_ref()))?,
             timeout: timeout(self.timeout.as_ref().or(whole.timeout.as_ref()))?,
             name,
@@ -171,7 +220,10 @@ impl WrittenStage {
 impl Workflow {
     pub fn parse(text: &str) -> Result<Self> {
         let written = match yaml(text)? {
-            serde_json::Value::Array(_) => WrittenWorkflow { stages: yaml(text)?, ..WrittenWorkflow::default() },
+            serde_json::Value::Array(_) => WrittenWorkflow {
+                stages: yaml(text)?,
+                ..WrittenWorkflow::default()
+            },
             serde_json::Value::Object(_) => yaml(text)?,
             _ => WrittenWorkflow::default(),
         };
@@ -183,7 +235,8 @@ impl Workflow {
             return Err(mistake(1, 1, "it holds no list of stages"));
         }
         for (position, stage) in stages.iter().enumerate() {
-            let is_made_by = |stages: &[Stage], path| stages.iter().any(|stage| stage.outputs.contains(path));
+            let is_made_by =
+                |stages: &[Stage], path| stages.iter().any(|stage| stage.outputs.contains(path));
             let too_late = |path| {
                 is_made_by(&stages[position + 1..], path)
                     && !is_made_by(&stages[..position], path)
@@ -192,11 +245,18 @@ impl Workflow {
             if let Some(path) = stage.inputs.iter().find(|path| too_late(path)) {
                 return Err(at(
                     &written.stages[position].name,
-                    &format!("`{}` reads {path}, which only a later stage writes", stage.name),
+                    &format!(
+                        "`{}` reads {path}, which only a later stage writes",
+                        stage.name
+                    ),
                 ));
             }
         }
-        let commits = written.close.as_ref().and_then(|close| close.commit).unwrap_or(true);
+        let commits = written
+            .close
+            .as_ref()
+            .and_then(|close| close.commit)
+            .unwrap_or(true);
         Ok(Self {
             stages,
             names_rules: written.rules.is_some(),

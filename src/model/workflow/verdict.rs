@@ -6,7 +6,9 @@ use serde_json::Value;
 use crate::text::excerpt;
 
 pub fn is_approval(word: &str) -> bool {
-    ["approved", "pass", "passed"].iter().any(|opens| word.trim().eq_ignore_ascii_case(opens))
+    ["approved", "pass", "passed"]
+        .iter()
+        .any(|opens| word.trim().eq_ignore_ascii_case(opens))
 }
 
 pub struct Verdict {
@@ -42,15 +44,31 @@ impl<'de> Visitor<'de> for Members {
 impl Verdict {
     /// The verdict, or why the text holds none.
     pub fn read(text: &str) -> Result<Self, String> {
-        let Members(members) = serde_json::from_str(text).map_err(|error| format!("is not a JSON object: {error}"))?;
+        let Members(members) =
+            serde_json::from_str(text).map_err(|error| format!("is not a JSON object: {error}"))?;
         let words = |key: &str| -> Vec<String> {
-            let values = members.iter().filter(|(name, value)| name == key && !value.is_null());
-            values.map(|(_, value)| value.as_str().map_or_else(|| value.to_string(), str::to_owned)).collect()
+            let values = members
+                .iter()
+                .filter(|(name, value)| name == key && !value.is_null());
+            values
+                .map(|(_, value)| {
+                    value
+                        .as_str()
+                        .map_or_else(|| value.to_string(), str::to_owned)
+                })
+                .collect()
         };
-        let given = Some(words("verdict")).filter(|given| !given.is_empty()).unwrap_or_else(|| words("status"));
-        let word =
-            given.iter().find(|word| !is_approval(word)).or(given.first()).ok_or("has no `verdict` or `status`")?;
-        let reason = ["reason", "summary", "findings", "issues", "notes"].iter().find_map(|key| words(key).pop());
+        let given = Some(words("verdict"))
+            .filter(|given| !given.is_empty())
+            .unwrap_or_else(|| words("status"));
+        let word = given
+            .iter()
+            .find(|word| !is_approval(word))
+            .or(given.first())
+            .ok_or("has no `verdict` or `status`")?;
+        let reason = ["reason", "summary", "findings", "issues", "notes"]
+            .iter()
+            .find_map(|key| words(key).pop());
         Ok(Self {
             word: excerpt(word, 80),
             return_to: words("return_to").pop(),

@@ -24,10 +24,19 @@ struct Check<'a> {
 impl Project {
     pub fn drift(&self, handoff: &RecordedHandoff, checkout: &Checkout) -> Drift {
         let bound = Duration::from_millis(self.config.resume.check_millis.into());
-        let check = Check { project: self, handoff, deadline: Instant::now() + bound };
-        let mut drift = Drift { branch: checkout.branch.clone(), ..Drift::default() };
+        let check = Check {
+            project: self,
+            handoff,
+            deadline: Instant::now() + bound,
+        };
+        let mut drift = Drift {
+            branch: checkout.branch.clone(),
+            ..Drift::default()
+        };
         drift.branch_changed = checkout.branch.is_some()
-            && handoff.branch().is_some_and(|branch| Some(branch) != checkout.branch.as_deref());
+            && handoff
+                .branch()
+                .is_some_and(|branch| Some(branch) != checkout.branch.as_deref());
         check.commits(checkout, &mut drift);
         drift.files = check.files();
         (drift.patterns, drift.symbols) = search::run(&check, &drift.files);
@@ -47,7 +56,10 @@ impl Check<'_> {
     }
 
     fn git(&self, arguments: &[&str]) -> Option<String> {
-        self.project.repository.as_ref()?.run_until(&self.project.root, arguments, self.deadline)
+        self.project
+            .repository
+            .as_ref()?
+            .run_until(&self.project.root, arguments, self.deadline)
     }
 
     fn commit(&self) -> Option<&str> {
@@ -60,48 +72,81 @@ impl Check<'_> {
             Some(commit) if head.starts_with(commit) => return drift.commits_since = Some(0),
             Some(commit) => format!("{commit}...{head}"),
             // It was written before the branch's first commit.
-            None if self.handoff.body.imported.is_none() && self.handoff.branch().is_some() => head.clone(),
+            None if self.handoff.body.imported.is_none() && self.handoff.branch().is_some() => {
+                head.clone()
+            }
             None => return,
         };
         let Some(log) = self.git(&["log", "--left-right", "--format=%m%h %s", &range, "--"]) else {
-            return drift.commit_gone = !self.is_out_of_time() && self.git(&["rev-parse", "HEAD"]).is_some();
+            return drift.commit_gone =
+                !self.is_out_of_time() && self.git(&["rev-parse", "HEAD"]).is_some();
         };
-        let since: Vec<_> = log.lines().filter_map(|line| line.strip_prefix('>')?.split_once(' ')).collect();
+        let since: Vec<_> = log
+            .lines()
+            .filter_map(|line| line.strip_prefix('>')?.split_once(' '))
+            .collect();
         drift.commit_gone = log.lines().any(|line| line.starts_with('<'));
         drift.commits_since = Some(since.len());
         drift.commits = since
             .into_iter()
             .take(COMMITS_SHOWN)
-            .map(|(id, subject)| Commit { id: id.to_owned(), subject: subject.to_owned() })
+            .map(|(id, subject)| Commit {
+                id: id.to_owned(),
+                subject: subject.to_owned(),
+            })
             .collect();
     }
 
     fn files(&self) -> Vec<FileDrift> {
         let (project, body) = (self.project, &self.handoff.body);
-        let recorded: HashMap<_, _> = body.files.iter().map(|file| (file.path.as_str(), file)).collect();
+        let recorded: HashMap<_, _> = body
+            .files
+            .iter()
+            .map(|file| (file.path.as_str(), file))
+            .collect();
         let is_known = |path: &str| {
-            project
-                .relative(&project.root, path)
-                .is_some_and(|path| recorded.contains_key(&*path) || project.root.join(path).exists())
+            project.relative(&project.root, path).is_some_and(|path| {
+                recorded.contains_key(&*path) || project.root.join(path).exists()
+            })
         };
         let hints = Field::PATHS.iter().flat_map(|field| body.list(*field));
-        let written: IndexSet<_> = hints.filter_map(|hint| Some(&hint[project.path_span(hint, is_known)?])).collect();
+        let written: IndexSet<_> = hints
+            .filter_map(|hint| Some(&hint[project.path_span(hint, is_known)?]))
+            .collect();
         let mut paths = indexmap::IndexMap::new();
         for written in written {
             let inside = project.relative(&project.root, written);
-            let slash = if inside.is_some() && written.ends_with(['/', '\\']) { "/" } else { "" };
-            paths.entry(inside.clone().unwrap_or_else(|| written.to_owned())).or_insert((slash, inside.is_some()));
+            let slash = if inside.is_some() && written.ends_with(['/', '\\']) {
+                "/"
+            } else {
+                ""
+            };
+            paths
+                .entry(inside.clone().unwrap_or_else(|| written.to_owned()))
+                .or_insert((slash, inside.is_some()));
         }
         let mut moves = None;
         let check = |(path, (slash, is_inside)): (String, (&str, bool))| {
             let then = recorded.get(&*path).copied();
-            let state = if is_inside { self.state_of(&path, then) } else { FileState::Unknown };
+            let state = if is_inside {
+                self.state_of(&path, then)
+            } else {
+                FileState::Unknown
+            };
             let moved_to = (state == FileState::Missing)
-                .then(|| moves.get_or_insert_with(|| moves::Moves::find(self)).of(self, &path, then))
+                .then(|| {
+                    moves
+                        .get_or_insert_with(|| moves::Moves::find(self))
+                        .of(self, &path, then)
+                })
                 .flatten();
             FileDrift {
                 path: path + slash,
-                state: if moved_to.is_some() { FileState::Moved } else { state },
+                state: if moved_to.is_some() {
+                    FileState::Moved
+                } else {
+                    state
+                },
                 moved_to: moved_to.map(|path| path + slash),
             }
         };
@@ -120,7 +165,10 @@ impl Check<'_> {
                 && path.split(' ').count() < 4);
         let is_there = || {
             self.project.root.join(path).exists()
-                || self.project.expand_glob(path).map_or(super::hint::is_glob(path), |files| !files.is_empty())
+                || self
+                    .project
+                    .expand_glob(path)
+                    .map_or(super::hint::is_glob(path), |files| !files.is_empty())
         };
         match then.and_then(|then| Some(then.hash == self.project.hash_path(path)?.hash)) {
             Some(true) => FileState::Unchanged,

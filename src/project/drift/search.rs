@@ -33,7 +33,10 @@ fn matcher_builder() -> RegexMatcherBuilder {
 
 /// The hint's first line; if that opens with code in backticks, the code.
 fn bare(hint: &str) -> &str {
-    let line = hint.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    let line = hint
+        .lines()
+        .find(|line| !line.trim().is_empty())
+        .unwrap_or_default();
     line.strip_prefix('`')
         .and_then(|rest| rest.split_once('`'))
         .map(|(code, _)| code)
@@ -44,23 +47,47 @@ fn bare(hint: &str) -> &str {
 impl Query {
     fn pattern(hint: &str) -> Self {
         let text = bare(hint);
-        let regex = (regex::escape(text) != text).then(|| matcher_builder().build(text).ok()).flatten();
-        Self { texts: vec![text.to_owned()], regex: regex.map(|regex| (text.to_owned(), regex)), whole_word: false }
+        let regex = (regex::escape(text) != text)
+            .then(|| matcher_builder().build(text).ok())
+            .flatten();
+        Self {
+            texts: vec![text.to_owned()],
+            regex: regex.map(|regex| (text.to_owned(), regex)),
+            whole_word: false,
+        }
     }
 
     fn symbol(hint: &str) -> Self {
         let text = [" — ", " – ", " - ", " (", ": "]
             .iter()
-            .fold(bare(hint).trim(), |text, mark| text.split(mark).next().unwrap_or(text));
-        let name = text.split('(').next().filter(|name| !name.is_empty()).unwrap_or(text);
+            .fold(bare(hint).trim(), |text, mark| {
+                text.split(mark).next().unwrap_or(text)
+            });
+        let name = text
+            .split('(')
+            .next()
+            .filter(|name| !name.is_empty())
+            .unwrap_or(text);
         // `Queue::push` is written so where it is called, if at all.
-        let member = name.rsplit([':', '.', '#']).next().filter(|member| member.len() > 2 && member.len() < name.len());
-        Self { texts: [name].into_iter().chain(member).map(str::to_owned).collect(), regex: None, whole_word: true }
+        let member = name
+            .rsplit([':', '.', '#'])
+            .next()
+            .filter(|member| member.len() > 2 && member.len() < name.len());
+        Self {
+            texts: [name]
+                .into_iter()
+                .chain(member)
+                .map(str::to_owned)
+                .collect(),
+            regex: None,
+            whole_word: true,
+        }
     }
 
     fn matches(&self, line: &[u8]) -> bool {
         let is_word = |byte: Option<&u8>| {
-            self.whole_word && byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+            self.whole_word
+                && byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
         };
         let holds = |text: &[u8]| {
             let joins_on = |at: usize| {
@@ -70,10 +97,9 @@ impl Query {
             memchr::memmem::find_iter(line, text).any(|at| !joins_on(at))
         };
         self.texts.iter().any(|text| holds(text.as_bytes()))
-            || self
-                .regex
-                .as_ref()
-                .is_some_and(|(_, regex)| regex.is_match(line.strip_suffix(b"\n").unwrap_or(line)) == Ok(true))
+            || self.regex.as_ref().is_some_and(|(_, regex)| {
+                regex.is_match(line.strip_suffix(b"\n").unwrap_or(line)) == Ok(true)
+            })
     }
 }
 
@@ -93,7 +119,11 @@ struct Timed<'a>(File, &'a Check<'a>);
 
 impl Read for Timed<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.1.is_out_of_time() { Err(io::ErrorKind::TimedOut.into()) } else { self.0.read(buffer) }
+        if self.1.is_out_of_time() {
+            Err(io::ErrorKind::TimedOut.into())
+        } else {
+            self.0.read(buffer)
+        }
     }
 }
 
@@ -119,16 +149,36 @@ impl Pass<'_> {
         let mut found: Vec<Vec<u64>> = Vec::new();
         let sink = sinks::Bytes(|number, line| {
             found.resize(self.queries.len(), Vec::new());
-            let wanting =
-                self.queries.iter().zip(&mut found).filter(|(query, lines)| lines.len() < HITS && query.matches(line));
+            let wanting = self
+                .queries
+                .iter()
+                .zip(&mut found)
+                .filter(|(query, lines)| lines.len() < HITS && query.matches(line));
             wanting.for_each(|(_, lines)| lines.push(number));
             Ok(found.iter().any(|lines| lines.len() < HITS))
         });
         let _ = searcher.search_reader(&self.any, Timed(file, self.check), sink);
-        let Some(name) = path.strip_prefix(&self.check.project.root).ok().filter(|_| !found.is_empty()) else { return };
-        let path = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        for (hits, lines) in self.hits.lock().unwrap_or_else(PoisonError::into_inner).iter_mut().zip(found) {
-            hits.extend(lines.into_iter().map(|line| Match { path: path.clone(), line }));
+        let Some(name) = path
+            .strip_prefix(&self.check.project.root)
+            .ok()
+            .filter(|_| !found.is_empty())
+        else {
+            return;
+        };
+        let path = name
+            .to_string_lossy()
+            .replace(std::path::MAIN_SEPARATOR, "/");
+        for (hits, lines) in self
+            .hits
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter_mut()
+            .zip(found)
+        {
+            hits.extend(lines.into_iter().map(|line| Match {
+                path: path.clone(),
+                line,
+            }));
             // Sorted, so that the threads' timing does not choose the answer.
             hits.sort();
             hits.dedup();
@@ -143,10 +193,17 @@ impl Pass<'_> {
         self.check.project.walk(path).build_parallel().run(|| {
             let mut searcher = searcher();
             Box::new(move |entry| {
-                if let Some(entry) = entry.ok().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file())) {
+                if let Some(entry) = entry
+                    .ok()
+                    .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
+                {
                     self.file(&mut searcher, entry.path());
                 }
-                if self.check.is_out_of_time() { WalkState::Quit } else { WalkState::Continue }
+                if self.check.is_out_of_time() {
+                    WalkState::Quit
+                } else {
+                    WalkState::Continue
+                }
             })
         });
     }
@@ -156,45 +213,107 @@ impl Pass<'_> {
 pub fn run(check: &Check, hinted: &[FileDrift]) -> (Vec<Search>, Vec<Search>) {
     let (project, body) = (check.project, &check.handoff.body);
     let hints = || body.grep_patterns.iter().chain(&body.symbols);
-    let mut results: Vec<_> =
-        hints().map(|hint| Search { query: hint.clone(), matches: Vec::new(), complete: false }).collect();
-    let searchable = hints().enumerate().filter(|(_, hint)| hint.len() <= QUERY_BYTES).take(QUERIES);
+    let mut results: Vec<_> = hints()
+        .map(|hint| Search {
+            query: hint.clone(),
+            matches: Vec::new(),
+            complete: false,
+        })
+        .collect();
+    let searchable = hints()
+        .enumerate()
+        .filter(|(_, hint)| hint.len() <= QUERY_BYTES)
+        .take(QUERIES);
     let mut pending: Vec<_> = searchable
-        .map(|(at, hint)| (at, if at < body.grep_patterns.len() { Query::pattern(hint) } else { Query::symbol(hint) }))
+        .map(|(at, hint)| {
+            (
+                at,
+                if at < body.grep_patterns.len() {
+                    Query::pattern(hint)
+                } else {
+                    Query::symbol(hint)
+                },
+            )
+        })
         .collect();
 
     let paths = hinted
         .iter()
         .filter(|_| !pending.is_empty())
-        .filter_map(|file| project.relative(&project.root, file.moved_to.as_ref().unwrap_or(&file.path)));
+        .filter_map(|file| {
+            project.relative(&project.root, file.moved_to.as_ref().unwrap_or(&file.path))
+        });
     let places = paths.flat_map(|path| {
-        project.readable(&path).map(|found| vec![found]).or_else(|| project.expand_glob(&path)).unwrap_or_default()
+        project
+            .readable(&path)
+            .map(|found| vec![found])
+            .or_else(|| project.expand_glob(&path))
+            .unwrap_or_default()
     });
-    let (folders, files): (Vec<_>, Vec<_>) =
-        places.filter(|path| path.is_file() || path.is_dir()).partition(|path| path.is_dir());
-    let own = [body.source.as_ref().map(|source| &source.path), body.md_path.as_ref(), body.jsonl_path.as_ref()];
-    let skipped: Vec<_> =
-        own.into_iter().flatten().chain(&project.view_places()).map(|path| project.root.join(path)).collect();
+    let (folders, files): (Vec<_>, Vec<_>) = places
+        .filter(|path| path.is_file() || path.is_dir())
+        .partition(|path| path.is_dir());
+    let own = [
+        body.source.as_ref().map(|source| &source.path),
+        body.md_path.as_ref(),
+        body.jsonl_path.as_ref(),
+    ];
+    let skipped: Vec<_> = own
+        .into_iter()
+        .flatten()
+        .chain(&project.view_places())
+        .map(|path| project.root.join(path))
+        .collect();
 
-    for places in [files, folders, vec![project.root.clone()]].into_iter().filter(|places| !places.is_empty()) {
+    for places in [files, folders, vec![project.root.clone()]]
+        .into_iter()
+        .filter(|places| !places.is_empty())
+    {
         if pending.is_empty() || check.is_out_of_time() {
             break;
         }
         let queries: Vec<_> = pending.iter().map(|(_, query)| query).collect();
-        let texts = queries.iter().flat_map(|query| &query.texts).map(|text| regex::escape(text));
-        let patterns: Vec<_> =
-            texts.chain(queries.iter().filter_map(|query| Some(query.regex.as_ref()?.0.clone()))).collect();
+        let texts = queries
+            .iter()
+            .flat_map(|query| &query.texts)
+            .map(|text| regex::escape(text));
+        let patterns: Vec<_> = texts
+            .chain(
+                queries
+                    .iter()
+                    .filter_map(|query| Some(query.regex.as_ref()?.0.clone())),
+            )
+            .collect();
         // Patterns that are each valid can still clash, and then every line is looked at.
-        let Ok(any) = matcher_builder().build_many(&patterns).or_else(|_| matcher_builder().build("")) else { break };
-        let pass = Pass { check, hits: Mutex::new(vec![Vec::new(); queries.len()]), queries, any, skipped: &skipped };
+        let Ok(any) = matcher_builder()
+            .build_many(&patterns)
+            .or_else(|_| matcher_builder().build(""))
+        else {
+            break;
+        };
+        let pass = Pass {
+            check,
+            hits: Mutex::new(vec![Vec::new(); queries.len()]),
+            queries,
+            any,
+            skipped: &skipped,
+        };
         let mut lone_searcher = searcher();
-        places.iter().for_each(|path| pass.place(path, &mut lone_searcher));
-        for ((at, _), matches) in pending.iter().zip(pass.hits.into_inner().unwrap_or_else(PoisonError::into_inner)) {
+        places
+            .iter()
+            .for_each(|path| pass.place(path, &mut lone_searcher));
+        for ((at, _), matches) in pending.iter().zip(
+            pass.hits
+                .into_inner()
+                .unwrap_or_else(PoisonError::into_inner),
+        ) {
             (results[*at].complete, results[*at].matches) = (!matches.is_empty(), matches);
         }
         pending.retain(|(at, _)| !results[*at].complete);
     }
-    pending.iter().for_each(|(at, _)| results[*at].complete = !check.is_out_of_time());
+    pending
+        .iter()
+        .for_each(|(at, _)| results[*at].complete = !check.is_out_of_time());
     let symbols = results.split_off(body.grep_patterns.len());
     (results, symbols)
 }

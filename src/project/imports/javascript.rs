@@ -8,25 +8,33 @@ use super::tokens::Token::{Mark, Text, Word};
 use super::tokens::{Syntax, tokens};
 use super::{folders_above, read};
 
-const EXTENSIONS: [&str; 10] = ["ts", "tsx", "d.ts", "js", "jsx", "mts", "cts", "mjs", "cjs", "json"];
+const EXTENSIONS: [&str; 10] = [
+    "ts", "tsx", "d.ts", "js", "jsx", "mts", "cts", "mjs", "cjs", "json",
+];
 /// How far `extends` and `references` are followed.
 const CONFIG_DEPTH: usize = 4;
 
 pub fn imports(root: &Path, file: &Path, text: &str) -> Vec<PathBuf> {
     let mut aliases = Aliases::default();
-    let configs =
-        folders_above(file, root).flat_map(|dir| ["tsconfig.json", "jsconfig.json"].map(|name| dir.join(name)));
-    configs.filter(|config| config.is_file()).take(1).for_each(|config| aliases.take_in(root, &config, CONFIG_DEPTH));
+    let configs = folders_above(file, root)
+        .flat_map(|dir| ["tsconfig.json", "jsconfig.json"].map(|name| dir.join(name)));
+    configs
+        .filter(|config| config.is_file())
+        .take(1)
+        .for_each(|config| aliases.take_in(root, &config, CONFIG_DEPTH));
     let tokens = tokens(text, Syntax::Backticks);
     let specifiers = (0..tokens.len()).filter_map(|at| match tokens[at..] {
-        [Word("from" | "import"), Text(name), ..] | [Word("import" | "require"), Mark('('), Text(name), ..] => {
-            Some(name)
-        }
+        [Word("from" | "import"), Text(name), ..]
+        | [Word("import" | "require"), Mark('('), Text(name), ..] => Some(name),
         _ => None,
     });
     let found = specifiers.filter_map(|name| {
         let name = name.split('?').next()?;
-        let places = if name.starts_with('.') { vec![file.parent()?.join(name)] } else { aliases.places(name) };
+        let places = if name.starts_with('.') {
+            vec![file.parent()?.join(name)]
+        } else {
+            aliases.places(name)
+        };
         places.iter().find_map(|place| module_at(place))
     });
     found.collect()
@@ -37,11 +45,18 @@ fn module_at(place: &Path) -> Option<PathBuf> {
     // TypeScript imports a.ts as a.js.
     let stems = [
         name,
-        name.trim_end_matches(".js").trim_end_matches(".jsx").trim_end_matches(".mjs").trim_end_matches(".cjs"),
+        name.trim_end_matches(".js")
+            .trim_end_matches(".jsx")
+            .trim_end_matches(".mjs")
+            .trim_end_matches(".cjs"),
         &format!("{name}/index"),
     ];
-    let named = stems.iter().flat_map(|stem| EXTENSIONS.map(|extension| PathBuf::from(format!("{stem}.{extension}"))));
-    std::iter::once(place.to_owned()).chain(named).find(|path| path.is_file())
+    let named = stems
+        .iter()
+        .flat_map(|stem| EXTENSIONS.map(|extension| PathBuf::from(format!("{stem}.{extension}"))));
+    std::iter::once(place.to_owned())
+        .chain(named)
+        .find(|path| path.is_file())
 }
 
 /// JSON that may hold comments and trailing commas.
@@ -66,20 +81,47 @@ struct Aliases {
 impl Aliases {
     /// Fills in what no nearer file has set.
     fn take_in(&mut self, root: &Path, file: &Path, depth: usize) {
-        let inside = file.canonicalize().ok().filter(|file| file.starts_with(root));
-        let (Some(config), Some(dir)) = (inside.and_then(|file| loose_json(&read(&file)?)), file.parent()) else {
+        let inside = file
+            .canonicalize()
+            .ok()
+            .filter(|file| file.starts_with(root));
+        let (Some(config), Some(dir)) = (
+            inside.and_then(|file| loose_json(&read(&file)?)),
+            file.parent(),
+        ) else {
             return;
         };
         let options = &config["compilerOptions"];
-        self.base_url = self.base_url.take().or_else(|| Some(dir.join(options["baseUrl"].as_str()?)));
-        self.paths = self.paths.take().or_else(|| Some((options["paths"].as_object()?.clone(), dir.to_owned())));
-        let extended =
-            config["extends"].as_array().map_or(std::slice::from_ref(&config["extends"]), Vec::as_slice).iter().rev();
-        let referenced = config["references"].as_array().into_iter().flatten().map(|reference| &reference["path"]);
-        for name in extended.chain(referenced).filter_map(Value::as_str).take(if depth > 0 { 8 } else { 0 }) {
+        self.base_url = self
+            .base_url
+            .take()
+            .or_else(|| Some(dir.join(options["baseUrl"].as_str()?)));
+        self.paths = self
+            .paths
+            .take()
+            .or_else(|| Some((options["paths"].as_object()?.clone(), dir.to_owned())));
+        let extended = config["extends"]
+            .as_array()
+            .map_or(std::slice::from_ref(&config["extends"]), Vec::as_slice)
+            .iter()
+            .rev();
+        let referenced = config["references"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|reference| &reference["path"]);
+        for name in extended
+            .chain(referenced)
+            .filter_map(Value::as_str)
+            .take(if depth > 0 { 8 } else { 0 })
+        {
             self.take_in(
                 root,
-                &dir.join(if name.ends_with(".json") { name.to_owned() } else { format!("{name}.json") }),
+                &dir.join(if name.ends_with(".json") {
+                    name.to_owned()
+                } else {
+                    format!("{name}.json")
+                }),
                 depth - 1,
             );
         }
@@ -87,15 +129,35 @@ impl Aliases {
 
     fn places(&self, name: &str) -> Vec<PathBuf> {
         let aliased = self.paths.iter().flat_map(|(table, dir)| {
-            let matches = table.iter().filter_map(|(alias, targets)| match alias.split_once('*') {
-                Some((start, end)) => Some((start.len(), name.strip_prefix(start)?.strip_suffix(end)?, targets)),
-                None => (alias == name).then_some((usize::MAX, "", targets)),
-            });
-            matches.max_by_key(|(length, ..)| *length).into_iter().flat_map(move |(_, rest, targets)| {
-                let targets = targets.as_array().into_iter().flatten().filter_map(Value::as_str);
-                targets.map(move |target| self.base_url.as_ref().unwrap_or(dir).join(target.replace('*', rest)))
-            })
+            let matches = table
+                .iter()
+                .filter_map(|(alias, targets)| match alias.split_once('*') {
+                    Some((start, end)) => Some((
+                        start.len(),
+                        name.strip_prefix(start)?.strip_suffix(end)?,
+                        targets,
+                    )),
+                    None => (alias == name).then_some((usize::MAX, "", targets)),
+                });
+            matches
+                .max_by_key(|(length, ..)| *length)
+                .into_iter()
+                .flat_map(move |(_, rest, targets)| {
+                    let targets = targets
+                        .as_array()
+                        .into_iter()
+                        .flatten()
+                        .filter_map(Value::as_str);
+                    targets.map(move |target| {
+                        self.base_url
+                            .as_ref()
+                            .unwrap_or(dir)
+                            .join(target.replace('*', rest))
+                    })
+                })
         });
-        aliased.chain(self.base_url.iter().map(|base| base.join(name))).collect()
+        aliased
+            .chain(self.base_url.iter().map(|base| base.join(name)))
+            .collect()
     }
 }

@@ -12,12 +12,18 @@ use super::Project;
 use crate::text::decode::read_document;
 
 fn read(path: &Path) -> Option<String> {
-    read_document("", std::fs::File::open(path).ok().filter(|_| path.is_file())?).ok()
+    read_document(
+        "",
+        std::fs::File::open(path).ok().filter(|_| path.is_file())?,
+    )
+    .ok()
 }
 
 /// The folders from the file's own up to the project's top.
 fn folders_above<'a>(file: &'a Path, root: &'a Path) -> impl Iterator<Item = &'a Path> {
-    file.ancestors().skip(1).take_while(move |dir| dir.starts_with(root))
+    file.ancestors()
+        .skip(1)
+        .take_while(move |dir| dir.starts_with(root))
 }
 
 impl Project {
@@ -25,9 +31,12 @@ impl Project {
     pub fn imports_of(&self, relative: &str) -> Option<Vec<String>> {
         let file = self.readable(relative)?;
         let found = imports(&self.root, &file, &read(&file)?)?;
-        let inside = found.iter().filter_map(|path| self.relative(&self.root, path.to_str()?));
-        let distinct: indexmap::IndexSet<_> =
-            inside.filter(|path| path != relative && self.readable(path).is_some()).collect();
+        let inside = found
+            .iter()
+            .filter_map(|path| self.relative(&self.root, path.to_str()?));
+        let distinct: indexmap::IndexSet<_> = inside
+            .filter(|path| path != relative && self.readable(path).is_some())
+            .collect();
         Some(distinct.into_iter().collect())
     }
 }

@@ -38,23 +38,33 @@ fn string(text: &str, syntax: Syntax) -> Option<(&str, usize)> {
     let raw = text
         .strip_prefix('r')
         .filter(|_| syntax == Syntax::Rust)
-        .map(|rest| rest.bytes().take(16).take_while(|byte| *byte == b'#').count());
+        .map(|rest| {
+            rest.bytes()
+                .take(16)
+                .take_while(|byte| *byte == b'#')
+                .count()
+        });
     let (opening, closing, spans_lines) = match (raw, text.as_bytes(), syntax) {
         (Some(hashes), ..) if text[1 + hashes..].starts_with('"') => {
             (hashes + 2, format!("\"{}", "#".repeat(hashes)), true)
         }
-        (_, [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..], Syntax::Python) => (3, text[..3].to_owned(), true),
-        // A lifetime is no string, but '"' is.
-        (_, [b'\'', b'\\', ..] | [b'\'', _, b'\'', ..], _) | (_, [b'\'', ..], Syntax::Python | Syntax::Backticks) => {
-            (1, "'".to_owned(), false)
+        (_, [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..], Syntax::Python) => {
+            (3, text[..3].to_owned(), true)
         }
+        // A lifetime is no string, but '"' is.
+        (_, [b'\'', b'\\', ..] | [b'\'', _, b'\'', ..], _)
+        | (_, [b'\'', ..], Syntax::Python | Syntax::Backticks) => (1, "'".to_owned(), false),
         (_, [b'"', ..], _) => (1, "\"".to_owned(), syntax == Syntax::Rust),
         (_, [b'`', ..], Syntax::Backticks) => (1, "`".to_owned(), true),
         _ => return None,
     };
     let length = string_length(&text[opening..], &closing, spans_lines, raw.is_none());
     let length = length.or(spans_lines.then(|| text.len() - opening))?;
-    Some((text.get(opening..(opening + length).saturating_sub(closing.len())).unwrap_or_default(), opening + length))
+    Some((
+        text.get(opening..(opening + length).saturating_sub(closing.len()))
+            .unwrap_or_default(),
+        opening + length,
+    ))
 }
 
 pub fn tokens(mut text: &str, syntax: Syntax) -> Vec<Token<'_>> {
@@ -75,7 +85,8 @@ pub fn tokens(mut text: &str, syntax: Syntax) -> Vec<Token<'_>> {
             // In a regex such as /\"/ the quote opens nothing.
             None if first == '\\' => (None, 1 + text[1..].chars().next().map_or(0, char::len_utf8)),
             None => (
-                (!first.is_whitespace() || (is_python && first == '\n')).then_some(Token::Mark(first)),
+                (!first.is_whitespace() || (is_python && first == '\n'))
+                    .then_some(Token::Mark(first)),
                 first.len_utf8(),
             ),
         };

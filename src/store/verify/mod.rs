@@ -103,12 +103,17 @@ pub struct Audit {
 impl Store {
     fn scan(&self) -> Result<(scan::Scan, Listing)> {
         // Read first, as it is written after the events that it counts.
-        let mut scan = scan::Scan { received_count: self.received_count(), ..scan::Scan::default() };
+        let mut scan = scan::Scan {
+            received_count: self.received_count(),
+            ..scan::Scan::default()
+        };
         let listing = self.list()?;
         let total = listing.files.iter().map(|file| file.length).sum();
         let mut done = 0;
         for (index, file) in listing.files.iter().enumerate() {
-            scan.read(index, file, |at| self.observer.progress("verifying", done + at, total))?;
+            scan.read(index, file, |at| {
+                self.observer.progress("verifying", done + at, total)
+            })?;
             done += file.length;
         }
         self.observer.progress("verifying", total, total);
@@ -118,7 +123,9 @@ impl Store {
     /// `against` is a checkpoint, and what to call it.
     pub fn audit(&self, against: Option<(&Checkpoint, &str)>) -> Result<Audit> {
         let (scan, listing) = self.scan()?;
-        let broken = against.map(|(checkpoint, name)| checkpoint.problems(&scan, name)).unwrap_or_default();
+        let broken = against
+            .map(|(checkpoint, name)| checkpoint.problems(&scan, name))
+            .unwrap_or_default();
         let mut audit = links::check(scan, &listing);
         audit.report.ok &= broken.is_empty();
         audit.report.problems.extend(broken);
@@ -131,7 +138,9 @@ impl Store {
         if links::check(scan, &listing).report.ok {
             Ok(checkpoint)
         } else {
-            Err(Error::damaged("the ledger is damaged, so no checkpoint is made of it"))
+            Err(Error::damaged(
+                "the ledger is damaged, so no checkpoint is made of it",
+            ))
         }
     }
 }

@@ -34,7 +34,9 @@ impl Run {
     }
 
     pub fn hash_at(&self, seq: u64) -> Option<Hash> {
-        self.hashes.get(usize::try_from(seq.checked_sub(self.first_seq)?).ok()?).copied()
+        self.hashes
+            .get(usize::try_from(seq.checked_sub(self.first_seq)?).ok()?)
+            .copied()
     }
 }
 
@@ -70,7 +72,11 @@ impl Scan {
             if number % 16_384 == 0 {
                 progress(span.end);
             }
-            let spot = Spot { file: index, line: number, span };
+            let spot = Spot {
+                file: index,
+                line: number,
+                span,
+            };
             let link = match verdict {
                 Verdict::Intact(link) => link,
                 Verdict::Blank => return,
@@ -78,24 +84,48 @@ impl Scan {
                     number -= 1;
                     return self.torn_files.push(index);
                 }
-                Verdict::Bad { kind, message, claims } => {
-                    return self.bad_lines.push(BadLine { spot, kind, message, claims });
+                Verdict::Bad {
+                    kind,
+                    message,
+                    claims,
+                } => {
+                    return self.bad_lines.push(BadLine {
+                        spot,
+                        kind,
+                        message,
+                        claims,
+                    });
                 }
             };
             let extended = open_runs.get(&link.chain).copied().filter(|run: &usize| {
-                self.runs[*run].last_seq() + 1 == link.seq && self.runs[*run].hashes.last() == link.prev.as_ref()
+                self.runs[*run].last_seq() + 1 == link.seq
+                    && self.runs[*run].hashes.last() == link.prev.as_ref()
             });
             // Only a file that has gone wrong pays for remembering every hash.
-            if (extended.is_none() || !seen.is_empty()) && self.runs.len() > first_run && file.chain().is_some() {
+            if (extended.is_none() || !seen.is_empty())
+                && self.runs.len() > first_run
+                && file.chain().is_some()
+            {
                 if seen.is_empty() {
                     seen.extend(self.runs[first_run..].iter().flat_map(|run| &run.hashes));
                 }
                 if !seen.insert(link.hash) {
                     let message = format!("the line repeats event {}", link.hash.short());
-                    return self.bad_lines.push(BadLine { spot, kind: ProblemKind::Inserted, message, claims: None });
+                    return self.bad_lines.push(BadLine {
+                        spot,
+                        kind: ProblemKind::Inserted,
+                        message,
+                        claims: None,
+                    });
                 }
             }
-            let Link { hash, chain, seq, prev, meaning } = link;
+            let Link {
+                hash,
+                chain,
+                seq,
+                prev,
+                meaning,
+            } = link;
             match meaning {
                 Meaning::Ordinary => {}
                 Meaning::NoBody => self.null_bodies.push((spot.clone(), hash, chain, seq)),
@@ -104,7 +134,14 @@ impl Scan {
             }
             let run = extended.unwrap_or_else(|| {
                 open_runs.insert(chain, self.runs.len());
-                self.runs.push(Run { chain, start: spot, last_line: 0, first_seq: seq, prev, hashes: Vec::new() });
+                self.runs.push(Run {
+                    chain,
+                    start: spot,
+                    last_line: 0,
+                    first_seq: seq,
+                    prev,
+                    hashes: Vec::new(),
+                });
                 self.runs.len() - 1
             });
             self.runs[run].hashes.push(hash);

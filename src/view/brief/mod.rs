@@ -66,15 +66,29 @@ fn with_example_flags(command: &str, update: bool) -> String {
 }
 
 /// The brief, in at most `max_bytes`.
-pub fn render(templates: &Templates, resumed: &Resumed, max_bytes: Option<usize>) -> Result<String> {
+pub fn render(
+    templates: &Templates,
+    resumed: &Resumed,
+    max_bytes: Option<usize>,
+) -> Result<String> {
     let handoff = &resumed.handoff;
-    let now = Timestamp::from_micros(handoff.time.micros().saturating_add(resumed.age_seconds as i64 * 1_000_000));
-    let mut variables = Variables::new(handoff, resumed.feature_state != FeatureState::Open, resumed.drift.as_ref());
+    let now = Timestamp::from_micros(
+        handoff
+            .time
+            .micros()
+            .saturating_add(resumed.age_seconds as i64 * 1_000_000),
+    );
+    let mut variables = Variables::new(
+        handoff,
+        resumed.feature_state != FeatureState::Open,
+        resumed.drift.as_ref(),
+    );
     variables.age = handoff.time.age(now);
     variables.remarks = remarks(resumed, now);
     variables.full_command.clone_from(&resumed.full_command);
     // An update would build on the later handoff, which this brief does not show.
-    variables.continue_command = with_example_flags(&resumed.continue_command, resumed.superseded_by.is_none());
+    variables.continue_command =
+        with_example_flags(&resumed.continue_command, resumed.superseded_by.is_none());
     for other in &resumed.diverged {
         let lists = [
             ("Next", Field::NextSteps),
@@ -83,9 +97,12 @@ pub fn render(templates: &Templates, resumed: &Resumed, max_bytes: Option<usize>
             ("In progress", Field::InProgress),
             ("Accomplished", Field::Accomplished),
         ];
-        let items = lists
-            .iter()
-            .flat_map(|(label, field)| other.list(*field).iter().map(move |item| format!("{label}: {item}")));
+        let items = lists.iter().flat_map(|(label, field)| {
+            other
+                .list(*field)
+                .iter()
+                .map(move |item| format!("{label}: {item}"))
+        });
         let lead = format!(
             "{} ({}); all of it: handoff show {}{}",
             other.task,
@@ -97,39 +114,99 @@ pub fn render(templates: &Templates, resumed: &Resumed, max_bytes: Option<usize>
             .chain(items)
             .chain((!other.notes.is_empty()).then(|| format!("Notes: {}", other.notes)))
             .collect();
-        let title = format!("Diverged: also handed off {} by {}, unseen by this one", other.time.age(now), other.actor);
-        variables.parts.extend(Part::list("diverged", &title, items, Keep::First).map(Part::essential));
+        let title = format!(
+            "Diverged: also handed off {} by {}, unseen by this one",
+            other.time.age(now),
+            other.actor
+        );
+        variables
+            .parts
+            .extend(Part::list("diverged", &title, items, Keep::First).map(Part::essential));
     }
     let waiting = resumed.role_questions.iter().map(|question| {
-        format!("{}: {} [{}]", question.role.as_deref().unwrap_or_default(), question.text, question.id)
+        format!(
+            "{}: {} [{}]",
+            question.role.as_deref().unwrap_or_default(),
+            question.text,
+            question.id
+        )
     });
-    variables.parts.extend(Part::list("role_questions", "Questions from roles", waiting.collect(), Keep::First));
-    let out = resumed
-        .open_dispatches
-        .iter()
-        .map(|out| format!("{} ({}): {} [{}]", out.agent, out.state.as_str(), out.task, out.id));
-    variables.parts.extend(Part::list("dispatches", "Open dispatches", out.collect(), Keep::First));
+    variables.parts.extend(Part::list(
+        "role_questions",
+        "Questions from roles",
+        waiting.collect(),
+        Keep::First,
+    ));
+    let out = resumed.open_dispatches.iter().map(|out| {
+        format!(
+            "{} ({}): {} [{}]",
+            out.agent,
+            out.state.as_str(),
+            out.task,
+            out.id
+        )
+    });
+    variables.parts.extend(Part::list(
+        "dispatches",
+        "Open dispatches",
+        out.collect(),
+        Keep::First,
+    ));
     let others = resumed.other_features.iter().map(|other| {
         let task = excerpt(other.task.as_deref().unwrap_or_default(), 60);
-        let branch = other.branch.as_ref().map(|branch| format!(" on {branch}")).unwrap_or_default();
-        format!("{}: {task} ({}{branch})", other.feature, other.updated.age(now))
+        let branch = other
+            .branch
+            .as_ref()
+            .map(|branch| format!(" on {branch}"))
+            .unwrap_or_default();
+        format!(
+            "{}: {task} ({}{branch})",
+            other.feature,
+            other.updated.age(now)
+        )
     });
-    variables.parts.extend(Part::list("other_features", "Other open features", others.collect(), Keep::First));
+    variables.parts.extend(Part::list(
+        "other_features",
+        "Other open features",
+        others.collect(),
+        Keep::First,
+    ));
     fitted(templates, &variables, max_bytes)
 }
 
 /// A brief that depends on nothing but the handoff, so that it reads the same on any day.
 pub fn timeless(templates: &Templates, handoff: &Handoff) -> Result<String> {
-    fitted(templates, &Variables::new(handoff, false, None), Some(DEFAULT_BYTES))
+    fitted(
+        templates,
+        &Variables::new(handoff, false, None),
+        Some(DEFAULT_BYTES),
+    )
 }
 
 fn fitted(templates: &Templates, whole: &Variables, max_bytes: Option<usize>) -> Result<String> {
-    let frame = Variables { task: String::new(), parts: Vec::new(), ..whole.clone() };
-    let render = |cut: budget::Cut| {
-        let variables = Variables { task: cut.task, parts: cut.parts, omitted: cut.omitted, ..frame.clone() };
-        templates.render(Template::BRIEF, &variables).map(|text| printable(&text).into_owned())
+    let frame = Variables {
+        task: String::new(),
+        parts: Vec::new(),
+        ..whole.clone()
     };
-    budget::fit(&whole.task, &whole.parts, max_bytes, &whole.full_command, render)
+    let render = |cut: budget::Cut| {
+        let variables = Variables {
+            task: cut.task,
+            parts: cut.parts,
+            omitted: cut.omitted,
+            ..frame.clone()
+        };
+        templates
+            .render(Template::BRIEF, &variables)
+            .map(|text| printable(&text).into_owned())
+    };
+    budget::fit(
+        &whole.task,
+        &whole.parts,
+        max_bytes,
+        &whole.full_command,
+        render,
+    )
 }
 
 fn remarks(resumed: &Resumed, now: Timestamp) -> Vec<String> {
@@ -159,7 +236,8 @@ fn remarks(resumed: &Resumed, now: Timestamp) -> Vec<String> {
 }
 
 fn parts(handoff: &Handoff, closed: bool, checked: Option<&Drift>) -> Vec<Part> {
-    let list = |key, title, field| Part::list(key, title, handoff.list(field).to_vec(), Keep::First);
+    let list =
+        |key, title, field| Part::list(key, title, handoff.list(field).to_vec(), Keep::First);
     let with_ids = |key, title, kind, field| {
         let held = handoff.items.iter().filter(|item| item.kind == kind);
         let ids: HashMap<_, _> = held.map(|item| (item.with_reason(), &item.id)).collect();
@@ -167,35 +245,77 @@ fn parts(handoff: &Handoff, closed: bool, checked: Option<&Drift>) -> Vec<Part> 
             Some(id) => format!("{text} [{id}]"),
             None => text.clone(),
         });
-        let keep = if kind == ItemKind::Question { Keep::First } else { Keep::Last };
+        let keep = if kind == ItemKind::Question {
+            Keep::First
+        } else {
+            Keep::Last
+        };
         Part::list(key, title, named.collect(), keep)
             .map(|part| part.with_more(handoff.earlier_left_out.contains(&field)))
     };
-    let next_steps = list("next_steps", "Next steps", Field::NextSteps).filter(|_| !closed && !handoff.is_done());
-    let answers = handoff.answers.iter().map(|answer| format!("{} [{}]", answer.in_a_line(), answer.id));
+    let next_steps = list("next_steps", "Next steps", Field::NextSteps)
+        .filter(|_| !closed && !handoff.is_done());
+    let answers = handoff
+        .answers
+        .iter()
+        .map(|answer| format!("{} [{}]", answer.in_a_line(), answer.id));
     let (patterns, symbols) = match checked {
         Some(checked) => (
-            Part::list("grep_patterns", "Grep patterns", drift::found(&checked.patterns), Keep::First),
+            Part::list(
+                "grep_patterns",
+                "Grep patterns",
+                drift::found(&checked.patterns),
+                Keep::First,
+            ),
             drift::found(&checked.symbols),
         ),
         None => (
-            list("grep_patterns", "Grep patterns", Field::GrepPatterns).map(|part| part.styled("code")),
+            list("grep_patterns", "Grep patterns", Field::GrepPatterns)
+                .map(|part| part.styled("code")),
             handoff.search_hints.symbols.clone(),
         ),
     };
     let parts = [
         checked
-            .and_then(|checked| Part::list("drift", "Since this was written", drift::warnings(checked), Keep::First))
+            .and_then(|checked| {
+                Part::list(
+                    "drift",
+                    "Since this was written",
+                    drift::warnings(checked),
+                    Keep::First,
+                )
+            })
             .map(Part::essential),
         next_steps.map(|part| part.styled("steps").essential()),
         list("blockers", "Blockers", Field::Blockers).map(Part::essential),
-        with_ids("constraints", "Constraints", ItemKind::Constraint, Field::Constraints).map(Part::essential),
+        with_ids(
+            "constraints",
+            "Constraints",
+            ItemKind::Constraint,
+            Field::Constraints,
+        )
+        .map(Part::essential),
         Part::list("answers", "Answers", answers.collect(), Keep::Last),
-        with_ids("open_questions", "Open questions", ItemKind::Question, Field::OpenQuestions),
+        with_ids(
+            "open_questions",
+            "Open questions",
+            ItemKind::Question,
+            Field::OpenQuestions,
+        ),
         list("in_progress", "In progress", Field::InProgress),
         list("accomplished", "Accomplished", Field::Accomplished),
-        with_ids("decisions", "Decisions", ItemKind::Decision, Field::Decisions),
-        with_ids("failed_approaches", "Failed approaches", ItemKind::FailedApproach, Field::FailedApproaches),
+        with_ids(
+            "decisions",
+            "Decisions",
+            ItemKind::Decision,
+            Field::Decisions,
+        ),
+        with_ids(
+            "failed_approaches",
+            "Failed approaches",
+            ItemKind::FailedApproach,
+            Field::FailedApproaches,
+        ),
         list("verification", "Verification", Field::Verification),
         list("key_files", "Key files", Field::KeyFiles),
         list("key_dirs", "Key directories", Field::KeyDirs),
@@ -205,8 +325,13 @@ fn parts(handoff: &Handoff, closed: bool, checked: Option<&Drift>) -> Vec<Part> 
         (!handoff.notes.is_empty()).then(|| Part::prose("notes", "Notes", &handoff.notes)),
     ];
     let sections = handoff.sections.iter().map(|section| {
-        let title = if section.heading.is_empty() { "Also noted" } else { &section.heading };
-        Part::prose("section", title, &section.text).first_to_go(section.heading == Section::HEADINGS)
+        let title = if section.heading.is_empty() {
+            "Also noted"
+        } else {
+            &section.heading
+        };
+        Part::prose("section", title, &section.text)
+            .first_to_go(section.heading == Section::HEADINGS)
     });
     parts.into_iter().flatten().chain(sections).collect()
 }

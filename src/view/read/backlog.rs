@@ -30,12 +30,15 @@ pub struct Backlog {
 }
 
 fn refusal(file: &str, fault: impl std::fmt::Display) -> Error {
-    Error::refused(format!("{file} {fault}"), "correct it, or run `handoff render` to replace it")
+    Error::refused(
+        format!("{file} {fault}"),
+        "correct it, or run `handoff render` to replace it",
+    )
 }
 
 fn entry(written: &RawValue) -> Result<Entry> {
-    let mut extra: Metadata =
-        serde_json::from_str(written.get()).map_err(|_| refusal(BACKLOG, "has an entry that is no object"))?;
+    let mut extra: Metadata = serde_json::from_str(written.get())
+        .map_err(|_| refusal(BACKLOG, "has an entry that is no object"))?;
     let mut take = |keys: &[&str]| {
         let text_of = |key: &&str| {
             Some((*key).to_owned()).zip(match serde_json::from_str(extra.get(key)?).ok()? {
@@ -49,28 +52,44 @@ fn entry(written: &RawValue) -> Result<Entry> {
         extra.members_mut().shift_remove(&key);
         Some(text).filter(|text| !text.trim().is_empty())
     };
-    let id = take(&["id", "feature_id"]).ok_or_else(|| refusal(BACKLOG, "has an entry with no `id`"))?;
+    let id =
+        take(&["id", "feature_id"]).ok_or_else(|| refusal(BACKLOG, "has an entry with no `id`"))?;
     limits::check_name("feature", &id).map_err(|error| error.within(BACKLOG))?;
-    let (title, description, written_status) =
-        (take(&["title", "name"]), take(&["description"]), take(&["status"]).unwrap_or_default());
+    let (title, description, written_status) = (
+        take(&["title", "name"]),
+        take(&["description"]),
+        take(&["status"]).unwrap_or_default(),
+    );
     let status = match &*words_joined(&written_status) {
         "" | "pending" | "todo" | "open" | "new" | "backlog" => Some(BacklogStatus::Pending),
-        "in-progress" | "inprogress" | "wip" | "doing" | "started" => Some(BacklogStatus::InProgress),
+        "in-progress" | "inprogress" | "wip" | "doing" | "started" => {
+            Some(BacklogStatus::InProgress)
+        }
         "done" | "closed" | "complete" | "completed" => Some(BacklogStatus::Done),
         "abandoned" | "cancelled" | "canceled" => Some(BacklogStatus::Abandoned),
         _ => None,
     };
-    let created = extra.get("created_at").and_then(|time| Timestamp::from_written(time.trim_matches('"')));
-    let mut gates = extra.get("gates").and_then(|gates| serde_json::from_str::<Metadata>(gates).ok());
+    let created = extra
+        .get("created_at")
+        .and_then(|time| Timestamp::from_written(time.trim_matches('"')));
+    let mut gates = extra
+        .get("gates")
+        .and_then(|gates| serde_json::from_str::<Metadata>(gates).ok());
     if let Some(gates) = gates.as_mut().map(Metadata::members_mut) {
         extra.members_mut().shift_remove("gates");
-        if let Some((place, _, review)) = gates.shift_remove_full("review").filter(|_| !gates.contains_key("reviewer"))
+        if let Some((place, _, review)) = gates
+            .shift_remove_full("review")
+            .filter(|_| !gates.contains_key("reviewer"))
         {
             gates.shift_insert(place, "reviewer".to_owned(), review);
         }
     }
-    let unknown_status = serde_json::value::to_raw_value(&written_status).ok().filter(|_| status.is_none());
-    extra.members_mut().extend(unknown_status.map(|status| ("status_as_written".to_owned(), status)));
+    let unknown_status = serde_json::value::to_raw_value(&written_status)
+        .ok()
+        .filter(|_| status.is_none());
+    extra
+        .members_mut()
+        .extend(unknown_status.map(|status| ("status_as_written".to_owned(), status)));
     Ok(Entry {
         title: title.unwrap_or_else(|| id.clone()),
         id,
@@ -88,9 +107,13 @@ pub fn read_backlog(text: &str) -> Result<Backlog> {
     serde_json::from_str::<&RawValue>(text)
         .map_err(|error| refusal(BACKLOG, format_args!("is not valid JSON: {error}")))?;
     let compact: String = json::tokens(text).collect();
-    let mut around: IndexMap<String, &RawValue> = serde_json::from_str(&compact).unwrap_or_default();
-    let list = around.shift_remove("features").map_or(&*compact, RawValue::get);
-    let list: Vec<&RawValue> = serde_json::from_str(list).map_err(|_| refusal(BACKLOG, "holds no list of features"))?;
+    let mut around: IndexMap<String, &RawValue> =
+        serde_json::from_str(&compact).unwrap_or_default();
+    let list = around
+        .shift_remove("features")
+        .map_or(&*compact, RawValue::get);
+    let list: Vec<&RawValue> =
+        serde_json::from_str(list).map_err(|_| refusal(BACKLOG, "holds no list of features"))?;
     Ok(Backlog {
         entries: list.into_iter().map(entry).collect::<Result<_>>()?,
         has_more: around.keys().any(|key| key != "stamp"),
@@ -99,10 +122,16 @@ pub fn read_backlog(text: &str) -> Result<Backlog> {
 
 /// The feature that a runtime status says a stage is running on.
 pub fn running_feature(text: &str) -> Result<Option<String>> {
-    let status: Value =
-        serde_json::from_str(text).map_err(|error| refusal(RUNTIME, format_args!("is not valid JSON: {error}")))?;
-    let is_running = ["state", "status"]
+    let status: Value = serde_json::from_str(text)
+        .map_err(|error| refusal(RUNTIME, format_args!("is not valid JSON: {error}")))?;
+    let is_running = ["state", "status"].iter().any(|key| {
+        status[key]
+            .as_str()
+            .is_some_and(|word| word.eq_ignore_ascii_case("running"))
+    });
+    Ok(["feature_id", "feature"]
         .iter()
-        .any(|key| status[key].as_str().is_some_and(|word| word.eq_ignore_ascii_case("running")));
-    Ok(["feature_id", "feature"].iter().find_map(|key| status[key].as_str()).filter(|_| is_running).map(str::to_owned))
+        .find_map(|key| status[key].as_str())
+        .filter(|_| is_running)
+        .map(str::to_owned))
 }

@@ -39,11 +39,26 @@ pub fn bare(text: &str) -> &str {
 /// A block's text without its margin, our comments, or the blank lines and rules around it.
 pub fn trimmed(text: &str, dialect: Dialect) -> String {
     let is_frame = |line: &str| {
-        line.trim().is_empty() || (line.trim().len() > 2 && line.trim().chars().all(|c| "-=*_━═─".contains(c)))
+        line.trim().is_empty()
+            || (line.trim().len() > 2 && line.trim().chars().all(|c| "-=*_━═─".contains(c)))
     };
-    let mut lines: Vec<_> = text.split('\n').filter(|line| !stamp::is_our_comment(line)).collect();
-    let is_padding = |line: &&str| if dialect == Dialect::Stamped { line.trim().is_empty() } else { is_frame(line) };
-    lines.truncate(lines.iter().rposition(|line| !is_padding(line)).map_or(0, |last| last + 1));
+    let mut lines: Vec<_> = text
+        .split('\n')
+        .filter(|line| !stamp::is_our_comment(line))
+        .collect();
+    let is_padding = |line: &&str| {
+        if dialect == Dialect::Stamped {
+            line.trim().is_empty()
+        } else {
+            is_frame(line)
+        }
+    };
+    lines.truncate(
+        lines
+            .iter()
+            .rposition(|line| !is_padding(line))
+            .map_or(0, |last| last + 1),
+    );
     lines.drain(..lines.iter().position(|line| !is_padding(line)).unwrap_or(0));
     // People type below a placeholder, or above it.
     for end in [lines.len().saturating_sub(1), 0] {
@@ -51,15 +66,30 @@ pub fn trimmed(text: &str, dialect: Dialect) -> String {
             lines.remove(end);
         }
     }
-    let margins = lines.iter().filter(|line| !line.trim().is_empty()).map(|line| indent(line));
+    let margins = lines
+        .iter()
+        .filter(|line| !line.trim().is_empty())
+        .map(|line| indent(line));
     let margin = margins.min().unwrap_or(0);
-    let text = lines.iter().map(|line| &line[indent(line).min(margin)..]).collect::<Vec<_>>().join("\n");
-    if text == NONE || text == NO_HINTS { String::new() } else { text.trim_end().to_owned() }
+    let text = lines
+        .iter()
+        .map(|line| &line[indent(line).min(margin)..])
+        .collect::<Vec<_>>()
+        .join("\n");
+    if text == NONE || text == NO_HINTS {
+        String::new()
+    } else {
+        text.trim_end().to_owned()
+    }
 }
 
 pub fn prose(text: &str, dialect: Dialect) -> String {
     let text = trimmed(text, dialect);
-    if dialect == Dialect::Stamped { escape::unescape(&text) } else { text }
+    if dialect == Dialect::Stamped {
+        escape::unescape(&text)
+    } else {
+        text
+    }
 }
 
 fn indent(line: &str) -> usize {
@@ -71,18 +101,30 @@ pub fn items(text: &str, field: Field, dialect: Dialect) -> Vec<ListItem> {
     let is_code = matches!(field, Field::GrepPatterns | Field::Symbols);
     let a_line_each = is_code || Field::PATHS.contains(&field);
     let mut items: Vec<ListItem> = Vec::new();
-    let plain = |text: &str| ListItem { text: text.to_owned(), checked: None, is_bullet: false, number: None };
+    let plain = |text: &str| ListItem {
+        text: text.to_owned(),
+        checked: None,
+        is_bullet: false,
+        number: None,
+    };
     let mut titles = Vec::new();
     for piece in pieces(&text, !is_code) {
         match piece {
             Piece::Bullet(span) => {
-                let number =
-                    text[span.clone()].trim_start().split(['.', ')']).next().and_then(|digits| digits.parse().ok());
+                let number = text[span.clone()]
+                    .trim_start()
+                    .split(['.', ')'])
+                    .next()
+                    .and_then(|digits| digits.parse().ok());
                 items.extend(
-                    bullets(&text[span], dialect, a_line_each).into_iter().map(|item| ListItem { number, ..item }),
+                    bullets(&text[span], dialect, a_line_each)
+                        .into_iter()
+                        .map(|item| ListItem { number, ..item }),
                 );
             }
-            Piece::Titles(cells) => titles = cells.into_iter().map(|cell| bare(&text[cell])).collect(),
+            Piece::Titles(cells) => {
+                titles = cells.into_iter().map(|cell| bare(&text[cell])).collect()
+            }
             Piece::Row(cells) => {
                 let cells: Vec<_> = cells
                     .into_iter()
@@ -91,32 +133,48 @@ pub fn items(text: &str, field: Field, dialect: Dialect) -> Vec<ListItem> {
                     .filter(|(_, cell)| !cell.is_empty())
                     // Without its title, a cell under "Rejected" would read as chosen.
                     .map(|(column, cell)| {
-                        match titles.get(column).filter(|title| !a_line_each && title.contains(char::is_alphabetic)) {
+                        match titles
+                            .get(column)
+                            .filter(|title| !a_line_each && title.contains(char::is_alphabetic))
+                        {
                             Some(title) => format!("{title}: {cell}"),
                             None => cell,
                         }
                     })
                     .collect();
-                items.push(ListItem { is_bullet: true, ..plain(&cells.join(" — ")) });
+                items.push(ListItem {
+                    is_bullet: true,
+                    ..plain(&cells.join(" — "))
+                });
             }
-            Piece::Code(_, code) if a_line_each => items.extend(code.lines().map(|line| match dialect {
-                Dialect::Stamped => plain(&escape::unreference(line.trim())),
-                _ => plain(line.trim()),
-            })),
-            Piece::Code(span, _) => match items.last_mut().filter(|item| item.text.ends_with(':')) {
-                Some(item) => item.text = format!("{}\n{}", item.text, text[span].trim_end()),
-                None => items.push(plain(text[span].trim_end())),
-            },
-            Piece::Paragraph(span) if a_line_each => {
-                items.extend(text[span].lines().map(|line| plain(without_bullet(line.trim()))))
+            Piece::Code(_, code) if a_line_each => {
+                items.extend(code.lines().map(|line| match dialect {
+                    Dialect::Stamped => plain(&escape::unreference(line.trim())),
+                    _ => plain(line.trim()),
+                }))
             }
-            Piece::Paragraph(span) => {
-                items.extend(unwrapped(&text[span]).into_iter().map(|line| boxed(without_bullet(&line), false)))
+            Piece::Code(span, _) => {
+                match items.last_mut().filter(|item| item.text.ends_with(':')) {
+                    Some(item) => item.text = format!("{}\n{}", item.text, text[span].trim_end()),
+                    None => items.push(plain(text[span].trim_end())),
+                }
             }
+            Piece::Paragraph(span) if a_line_each => items.extend(
+                text[span]
+                    .lines()
+                    .map(|line| plain(without_bullet(line.trim()))),
+            ),
+            Piece::Paragraph(span) => items.extend(
+                unwrapped(&text[span])
+                    .into_iter()
+                    .map(|line| boxed(without_bullet(&line), false)),
+            ),
         }
     }
     if dialect != Dialect::Stamped {
-        items.retain(|item| !says_nothing(&item.text) || (is_code && !item.text.to_lowercase().contains("none")));
+        items.retain(|item| {
+            !says_nothing(&item.text) || (is_code && !item.text.to_lowercase().contains("none"))
+        });
         for item in items.iter_mut().filter(|_| is_code) {
             let quoted = item
                 .text
@@ -133,7 +191,11 @@ pub fn items(text: &str, field: Field, dialect: Dialect) -> Vec<ListItem> {
 /// The top-level pieces of the text. Whatever the parser passes over comes back as a paragraph.
 fn pieces(text: &str, tables: bool) -> Vec<Piece> {
     let (mut pieces, mut depth, mut covered) = (Vec::new(), 0, 0);
-    let options = if tables { Options::ENABLE_TABLES } else { Options::empty() };
+    let options = if tables {
+        Options::ENABLE_TABLES
+    } else {
+        Options::empty()
+    };
     let (mut in_list, mut in_row, mut in_code) = (false, false, false);
     for (event, span) in Parser::new_ext(text, options).into_offset_iter() {
         if depth == 0 && span.end > covered {
@@ -149,7 +211,10 @@ fn pieces(text: &str, tables: bool) -> Vec<Piece> {
             }
             (Event::Start(_), 0, _) => pieces.push(Piece::Paragraph(span)),
             (Event::Start(Tag::Item), 1, _) if in_list => {
-                pieces.extend([Piece::Paragraph(covered..span.start.max(covered)), Piece::Bullet(span.clone())]);
+                pieces.extend([
+                    Piece::Paragraph(covered..span.start.max(covered)),
+                    Piece::Bullet(span.clone()),
+                ]);
                 covered = span.end.max(covered);
             }
             (Event::Start(Tag::TableHead), 1, _) => pieces.push(Piece::Titles(Vec::new())),
@@ -158,10 +223,15 @@ fn pieces(text: &str, tables: bool) -> Vec<Piece> {
                 in_row = true;
                 pieces.push(Piece::Row(Vec::new()));
             }
-            (Event::Start(Tag::TableCell), 2, Some(Piece::Row(cells))) if in_row => cells.push(span),
+            (Event::Start(Tag::TableCell), 2, Some(Piece::Row(cells))) if in_row => {
+                cells.push(span)
+            }
             (Event::End(TagEnd::TableRow), _, Some(Piece::Row(cells))) if in_row => {
                 // Cells beyond the header's count are dropped by the parser, but are someone's words.
-                let end = cells.last().map_or(span.start, |cell| cell.end).min(span.end);
+                let end = cells
+                    .last()
+                    .map_or(span.start, |cell| cell.end)
+                    .min(span.end);
                 let rest = text[end..span.end].trim_end().trim_end_matches('|');
                 cells.push(end + rest.len() - rest.trim_start_matches('|').len()..end + rest.len());
                 in_row = false;
@@ -187,10 +257,16 @@ fn bullets(source: &str, dialect: Dialect, a_line_each: bool) -> Vec<ListItem> {
     let mut lines = content.trim_end().split('\n');
     let first = lines.next().unwrap_or_default();
     let rest = lines.map(|line| &line[indent(line).min(margin)..]);
-    let text = std::iter::once(first).chain(rest).collect::<Vec<_>>().join("\n");
+    let text = std::iter::once(first)
+        .chain(rest)
+        .collect::<Vec<_>>()
+        .join("\n");
     if dialect == Dialect::Stamped {
         let item = boxed(&text, true);
-        return vec![ListItem { text: escape::unescape(&item.text), ..item }];
+        return vec![ListItem {
+            text: escape::unescape(&item.text),
+            ..item
+        }];
     }
     let (mut items, mut fenced) = (vec![String::new()], false);
     let mut ends_a_line = false;
@@ -198,7 +274,9 @@ fn bullets(source: &str, dialect: Dialect, a_line_each: bool) -> Vec<ListItem> {
         let is_fence = line.trim_start().starts_with("```");
         let nested = after_marker(line.trim_start()).filter(|_| !fenced);
         let is_own_item = nested.filter(|nested| {
-            items[0].len() > 1 && (a_line_each && nested.contains(['/', '.']) || boxed(nested, true).checked.is_some())
+            items[0].len() > 1
+                && (a_line_each && nested.contains(['/', '.'])
+                    || boxed(nested, true).checked.is_some())
         });
         let Some(item) = items.last_mut() else { break };
         match is_own_item {
@@ -226,14 +304,15 @@ fn after_marker(line: &str) -> Option<&str> {
         rest if rest.len() < line.len() => rest.strip_prefix(['.', ')'])?,
         rest => rest.strip_prefix(['-', '*', '+'])?,
     };
-    (rest.is_empty() || rest.starts_with(char::is_whitespace)).then(|| rest.trim_start_matches([' ', '\t']))
+    (rest.is_empty() || rest.starts_with(char::is_whitespace))
+        .then(|| rest.trim_start_matches([' ', '\t']))
 }
 
 fn boxed(text: &str, is_bullet: bool) -> ListItem {
     let boxes = [("[ ]", false), ("[x]", true), ("[X]", true)];
-    let found = boxes
-        .into_iter()
-        .find_map(|(mark, checked)| Some((text.strip_prefix(mark)?.strip_prefix([' ', '\t'])?, checked)));
+    let found = boxes.into_iter().find_map(|(mark, checked)| {
+        Some((text.strip_prefix(mark)?.strip_prefix([' ', '\t'])?, checked))
+    });
     ListItem {
         text: found.map_or(text, |(rest, _)| rest).to_owned(),
         checked: found.map(|(_, checked)| checked),
@@ -250,16 +329,29 @@ pub fn is_marked_undone(text: &str) -> bool {
 /// The line without a bullet that Markdown does not know, such as `•` or an emoji.
 fn without_bullet(line: &str) -> &str {
     let is_symbol = |c: char| matches!(c, '•' | '·' | '‣' | '–' | '—' | '・' | '\u{200d}' | '\u{fe0f}' | '\u{2190}'..='\u{2bff}' | '\u{1f300}'..='\u{1faff}');
-    let unspaced = line.strip_prefix('-').filter(|rest| rest.starts_with(char::is_uppercase));
-    let unadorned = if is_marked_undone(line) { line } else { line.trim_start_matches(is_symbol) };
-    let rest = after_marker(line).or(unspaced).unwrap_or(unadorned).trim_start();
+    let unspaced = line
+        .strip_prefix('-')
+        .filter(|rest| rest.starts_with(char::is_uppercase));
+    let unadorned = if is_marked_undone(line) {
+        line
+    } else {
+        line.trim_start_matches(is_symbol)
+    };
+    let rest = after_marker(line)
+        .or(unspaced)
+        .unwrap_or(unadorned)
+        .trim_start();
     if rest.is_empty() { line } else { rest }
 }
 
 fn joined(mut start: String, next: &str) -> String {
     start.truncate(start.trim_end().len());
     let unspaced = |c: char| matches!(c, '\u{3000}'..='\u{9fff}' | '\u{ff00}'..='\u{ffef}');
-    let gap = if start.ends_with(unspaced) && next.trim_start().starts_with(unspaced) { "" } else { " " };
+    let gap = if start.ends_with(unspaced) && next.trim_start().starts_with(unspaced) {
+        ""
+    } else {
+        " "
+    };
     start.extend([gap, next.trim_start()]);
     start
 }
@@ -268,8 +360,13 @@ fn joined(mut start: String, next: &str) -> String {
 fn unwrapped(paragraph: &str) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     let mut was_long = false;
-    for line in paragraph.lines().map(str::trim).filter(|line| !line.is_empty()) {
-        let is_bullet = without_bullet(line) != line || line.starts_with('[') || is_marked_undone(line);
+    for line in paragraph
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+    {
+        let is_bullet =
+            without_bullet(line) != line || line.starts_with('[') || is_marked_undone(line);
         match lines.last_mut().filter(|_| was_long && !is_bullet) {
             Some(last) => *last = joined(std::mem::take(last), line),
             None => lines.push(line.to_owned()),

@@ -22,12 +22,17 @@ pub fn read_journal(text: &str) -> (String, Option<Timestamp>, JournalCreated) {
         .filter(|marker| marker.kind == Kind::Heading && marker.level <= 2)
         .collect();
     let (mut journal, mut created, mut stray) = (JournalCreated::default(), None, Vec::new());
-    for line in text[..headings.first().map_or(text.len(), |first| first.span.start)]
+    for line in text[..headings
+        .first()
+        .map_or(text.len(), |first| first.span.start)]
         .lines()
         .map(str::trim)
         .filter(|line| !line.is_empty())
     {
-        match line.split_once(':').map(|(label, value)| (label, value.trim())) {
+        match line
+            .split_once(':')
+            .map(|(label, value)| (label, value.trim()))
+        {
             Some(("Session ID", id)) => journal.id = escape::unreference(id),
             Some(("Created", time)) if Timestamp::from_written(time).is_some() => {
                 created = Timestamp::from_written(time)
@@ -38,25 +43,41 @@ pub fn read_journal(text: &str) -> (String, Option<Timestamp>, JournalCreated) {
             _ => stray.push(line),
         }
     }
-    journal.sections.extend((!stray.is_empty()).then(|| Section::new("Also noted", stray.join("\n"))));
+    journal
+        .sections
+        .extend((!stray.is_empty()).then(|| Section::new("Also noted", stray.join("\n"))));
     for (index, heading) in headings.iter().enumerate() {
-        let body = &text[heading.span.end..headings.get(index + 1).map_or(text.len(), |next| next.span.start)];
+        let body = &text[heading.span.end
+            ..headings
+                .get(index + 1)
+                .map_or(text.len(), |next| next.span.start)];
         if journal.take(&heading.title, body).is_none() {
-            journal.sections.push(Section::new(&heading.title, items::prose(body, Dialect::Free)));
+            journal.sections.push(Section::new(
+                &heading.title,
+                items::prose(body, Dialect::Free),
+            ));
         }
     }
-    (escape::unreference(title.trim_start_matches(TITLE).trim()), created, journal)
+    (
+        escape::unreference(title.trim_start_matches(TITLE).trim()),
+        created,
+        journal,
+    )
 }
 
 fn bullets(body: &str) -> Vec<String> {
-    let items = items::items(body, Field::Blockers, Dialect::Stamped).into_iter().map(|item| item.text);
+    let items = items::items(body, Field::Blockers, Dialect::Stamped)
+        .into_iter()
+        .map(|item| item.text);
     items.filter(|item| !meanings::says_nothing(item)).collect()
 }
 
 /// An item's first lines, and the value of a last line that has this label.
 fn with_detail<'a>(item: &'a str, label: &str) -> (&'a str, Option<String>) {
     item.rsplit_once(&format!("\n{label}:"))
-        .map_or((item, None), |(first, detail)| (first, Some(detail.trim().to_owned())))
+        .map_or((item, None), |(first, detail)| {
+            (first, Some(detail.trim().to_owned()))
+        })
 }
 
 impl JournalCreated {
@@ -64,15 +85,23 @@ impl JournalCreated {
     fn take(&mut self, heading: &str, body: &str) -> Option<()> {
         let changes = &mut self.changes;
         match heading {
-            "Current Request" if self.request.is_empty() => self.request = items::prose(body, Dialect::Stamped),
+            "Current Request" if self.request.is_empty() => {
+                self.request = items::prose(body, Dialect::Stamped)
+            }
             "Context Files to Load" => changes.context_files.extend(bullets(body)),
             "Reference Files" => changes.reference_files.extend(bullets(body)),
             "User Stories" => changes.stories.extend(bullets(body)),
             "Files Created" => changes.files.extend(bullets(body)),
             "Exit Criteria" => changes.exit_criteria.extend(bullets(body)),
             "Progress" => self.take_progress(body)?,
-            "Architecture" | "Priorities" | "Contracts" | "Architectural Decision Records" | "Key Decisions" => {
-                bullets(body).iter().try_for_each(|item| self.take_item(heading, item))?;
+            "Architecture"
+            | "Priorities"
+            | "Contracts"
+            | "Architectural Decision Records"
+            | "Key Decisions" => {
+                bullets(body)
+                    .iter()
+                    .try_for_each(|item| self.take_item(heading, item))?;
             }
             _ => return None,
         }
@@ -105,9 +134,11 @@ impl JournalCreated {
                     status: status.to_owned(),
                 });
             }
-            ("Architectural Decision Records", _) => {
-                changes.adrs.push(Adr { id: label.to_owned(), title: (value != "N/A").then(|| value.to_owned()), path })
-            }
+            ("Architectural Decision Records", _) => changes.adrs.push(Adr {
+                id: label.to_owned(),
+                title: (value != "N/A").then(|| value.to_owned()),
+                path,
+            }),
             _ if path.is_some() => return None,
             (_, "Bounded Context") => changes.architecture.bounded_context = Some(value.to_owned()),
             (_, "Module") => changes.architecture.module = Some(value.to_owned()),
@@ -123,11 +154,22 @@ impl JournalCreated {
     fn take_progress(&mut self, body: &str) -> Option<()> {
         let (start, outputs) = body.split_once("Stage Outputs:").unwrap_or((body, ""));
         let (current, completed) = start.split_once("Completed Stages:").unwrap_or((start, ""));
-        self.changes.current_stage = Some(escape::unreference(current.trim().strip_prefix("Current Stage:")?.trim()));
-        self.stages.extend(bullets(completed).into_iter().map(|name| CompletedStage { name, outputs: Vec::new() }));
+        self.changes.current_stage = Some(escape::unreference(
+            current.trim().strip_prefix("Current Stage:")?.trim(),
+        ));
+        self.stages
+            .extend(bullets(completed).into_iter().map(|name| CompletedStage {
+                name,
+                outputs: Vec::new(),
+            }));
         for item in bullets(outputs) {
-            let (name, paths) = item.split_once(":\n").or_else(|| Some((item.strip_suffix(':')?, "")))?;
-            self.stages.push(CompletedStage { name: name.to_owned(), outputs: bullets(paths) });
+            let (name, paths) = item
+                .split_once(":\n")
+                .or_else(|| Some((item.strip_suffix(':')?, "")))?;
+            self.stages.push(CompletedStage {
+                name: name.to_owned(),
+                outputs: bullets(paths),
+            });
         }
         Some(())
     }

@@ -37,19 +37,31 @@ const DERIVED: [&str; 19] = [
 pub fn read_json(text: &str, meanings: &Meanings) -> Result<Document> {
     const HINT: &str = "give one JSON object with the keys that `handoff resume --json` prints";
     limits::check_nesting("the JSON", json::depth(text))?;
-    let value =
-        serde_json::from_str(text).map_err(|error| Error::refused(format!("it is not valid JSON: {error}"), HINT))?;
-    let Value::Object(object) = value else { return Err(Error::refused("it is JSON, but not an object", HINT)) };
+    let value = serde_json::from_str(text)
+        .map_err(|error| Error::refused(format!("it is not valid JSON: {error}"), HINT))?;
+    let Value::Object(object) = value else {
+        return Err(Error::refused("it is JSON, but not an object", HINT));
+    };
     let mut document = Document {
-        view_of: object.get("hash").and_then(Value::as_str).and_then(Hash::from_hex),
+        view_of: object
+            .get("hash")
+            .and_then(Value::as_str)
+            .and_then(Hash::from_hex),
         ..Document::default()
     };
     document.take_object(&object, meanings);
     if document.handoff.task.is_none()
-        && let Some(summary) = object.get("summary").and_then(Value::as_str).filter(|summary| !is_blank(summary))
+        && let Some(summary) = object
+            .get("summary")
+            .and_then(Value::as_str)
+            .filter(|summary| !is_blank(summary))
     {
         let task = crate::text::excerpt(summary, 200);
-        document.handoff.sections.iter_mut().for_each(|sections| sections.retain(|section| section.text != task));
+        document
+            .handoff
+            .sections
+            .iter_mut()
+            .for_each(|sections| sections.retain(|section| section.text != task));
         document.handoff.task = Some(task);
     }
     document.settle_status(Dialect::Formal);
@@ -58,12 +70,17 @@ pub fn read_json(text: &str, meanings: &Meanings) -> Result<Document> {
 
 impl Document {
     fn take_object(&mut self, object: &Map<String, Value>, meanings: &Meanings) {
-        for (key, value) in object.iter().filter(|(key, value)| !value.is_null() && !DERIVED.contains(&key.as_str())) {
+        for (key, value) in object
+            .iter()
+            .filter(|(key, value)| !value.is_null() && !DERIVED.contains(&key.as_str()))
+        {
             if !self.take_member(key, value, meanings) {
                 let text = match value {
-                    Value::Array(items) => {
-                        items.iter().map(|item| format!("- {}", words(item))).collect::<Vec<_>>().join("\n")
-                    }
+                    Value::Array(items) => items
+                        .iter()
+                        .map(|item| format!("- {}", words(item)))
+                        .collect::<Vec<_>>()
+                        .join("\n"),
                     value => words(value),
                 };
                 self.keep(key, text);
@@ -75,21 +92,31 @@ impl Document {
         let name = || Some(words(value)).filter(|name| limits::check_name("", name).is_ok());
         match (key, value) {
             ("task", Value::String(task)) => self.handoff.task = Some(task.clone()),
-            ("feature" | "plan_id", Value::String(_)) if name().is_some() => self.handoff.source_feature = name(),
+            ("feature" | "plan_id", Value::String(_)) if name().is_some() => {
+                self.handoff.source_feature = name()
+            }
             ("actor" | "agent_id", Value::String(_)) if name().is_some() => self.actor = name(),
             ("sections", _) => match serde_json::from_value::<Vec<_>>(value.clone()) {
-                Ok(sections) => self.handoff.sections.get_or_insert_default().extend(sections),
+                Ok(sections) => self
+                    .handoff
+                    .sections
+                    .get_or_insert_default()
+                    .extend(sections),
                 Err(_) => return false,
             },
             _ => match (meaning_of(key, meanings), value) {
                 (Some(Meaning::Hints), Value::Object(hints)) => self.take_object(hints, meanings),
-                (Some(Meaning::List(field)), Value::Array(items)) => self.list(field).extend(items.iter().map(words)),
+                (Some(Meaning::List(field)), Value::Array(items)) => {
+                    self.list(field).extend(items.iter().map(words))
+                }
                 (Some(Meaning::List(field)), value) => self.list(field).push(words(value)),
                 (Some(Meaning::Notes), Value::Array(notes)) => {
                     notes.iter().for_each(|note| self.add_notes(&words(note)))
                 }
                 (Some(Meaning::Notes), value) => self.add_notes(&words(value)),
-                (Some(meaning), Value::String(_) | Value::Number(_)) => return self.take_value(meaning, &words(value)),
+                (Some(meaning), Value::String(_) | Value::Number(_)) => {
+                    return self.take_value(meaning, &words(value));
+                }
                 _ => return false,
             },
         }
@@ -106,9 +133,14 @@ fn meaning_of(key: &str, meanings: &Meanings) -> Option<Meaning> {
         "file_paths" => Meaning::List(Field::KeyFiles),
         "directories" => Meaning::List(Field::KeyDirs),
         _ => {
-            let spaced =
-                || key.chars().flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain([c])).collect::<String>();
-            return Meaning::named(key).or_else(|| meanings.of_exact(key)).or_else(|| meanings.of_exact(&spaced()));
+            let spaced = || {
+                key.chars()
+                    .flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain([c]))
+                    .collect::<String>()
+            };
+            return Meaning::named(key)
+                .or_else(|| meanings.of_exact(key))
+                .or_else(|| meanings.of_exact(&spaced()));
         }
     })
 }

@@ -34,28 +34,44 @@ pub fn find(text: &str, headings_only: bool) -> Vec<Marker> {
     let mut found = if headings_only {
         Vec::new()
     } else {
-        lines(text).flat_map(|(at, line)| tags(at, line).or_else(|| banner(at, line))).flatten().collect()
+        lines(text)
+            .flat_map(|(at, line)| tags(at, line).or_else(|| banner(at, line)))
+            .flatten()
+            .collect()
     };
     // A tag would open an HTML block, which hides the Markdown inside it.
     let mut markdown = text.as_bytes().to_vec();
-    found.iter().for_each(|marker: &Marker| markdown[marker.span.clone()].fill(b'\n'));
+    found
+        .iter()
+        .for_each(|marker: &Marker| markdown[marker.span.clone()].fill(b'\n'));
     let (headings, fences) = headings_and_fences(text, &String::from_utf8_lossy(&markdown));
     if !headings_only {
         found.extend(lines(text).filter_map(|(at, line)| label(at, line)));
     }
-    let is_code =
-        |at: usize| fences.get(fences.partition_point(|fence| fence.end <= at)).is_some_and(|fence| fence.start <= at);
+    let is_code = |at: usize| {
+        fences
+            .get(fences.partition_point(|fence| fence.end <= at))
+            .is_some_and(|fence| fence.start <= at)
+    };
     let mut markers = headings;
-    markers.extend(found.into_iter().filter(|marker| !is_code(marker.span.end - 1)));
+    markers.extend(
+        found
+            .into_iter()
+            .filter(|marker| !is_code(marker.span.end - 1)),
+    );
     markers.sort_by_key(|marker| marker.span.start);
     let mut end = 0;
-    markers
-        .retain(|marker| marker.span.start >= end && std::mem::replace(&mut end, marker.span.end) <= marker.span.start);
+    markers.retain(|marker| {
+        marker.span.start >= end
+            && std::mem::replace(&mut end, marker.span.end) <= marker.span.start
+    });
     markers
 }
 
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    text.split('\n').scan(0, |at, line| Some((std::mem::replace(at, *at + line.len() + 1), line)))
+    text.split('\n').scan(0, |at, line| {
+        Some((std::mem::replace(at, *at + line.len() + 1), line))
+    })
 }
 
 fn headings_and_fences(text: &str, markdown: &str) -> (Vec<Marker>, Vec<Range<usize>>) {
@@ -84,7 +100,11 @@ fn heading(source: &str, span: Range<usize>, level: usize) -> Option<Marker> {
     let title = match source.rsplit_once('\n') {
         None => {
             let title = source.trim_start_matches('#').trim();
-            title.trim_end_matches('#').strip_suffix(' ').unwrap_or(title).trim_end()
+            title
+                .trim_end_matches('#')
+                .strip_suffix(' ')
+                .unwrap_or(title)
+                .trim_end()
         }
         Some((above, _)) => {
             // A paragraph that happens to stand above a rule is no heading.
@@ -96,63 +116,100 @@ fn heading(source: &str, span: Range<usize>, level: usize) -> Option<Marker> {
             Some(title).filter(|_| !is_sentence)?
         }
     };
-    Some(Marker { span, level, title: title.to_owned(), kind: Kind::Heading })
+    Some(Marker {
+        span,
+        level,
+        title: title.to_owned(),
+        kind: Kind::Heading,
+    })
 }
 
 /// `==== Title ====`, or `##Title` with its space forgotten.
 fn banner(at: usize, line: &str) -> Option<Vec<Marker>> {
     let marks = |c| "=-━═─".contains(c);
     let title = line.trim().trim_matches(marks).trim();
-    let framed =
-        line.chars().take(2).filter(|c| marks(*c)).count() == 2 && line.trim_end().chars().rev().take(2).all(marks);
+    let framed = line.chars().take(2).filter(|c| marks(*c)).count() == 2
+        && line.trim_end().chars().rev().take(2).all(marks);
     let unspaced = line
         .strip_prefix("##")
         .map(|rest| rest.trim_start_matches('#'))
         .filter(|rest| rest.starts_with(char::is_alphabetic));
-    let (title, level) =
-        unspaced.map(|title| (title.trim(), line.len() - title.len())).or(framed.then_some((title, 2)))?;
-    let marker =
-        Marker { span: at..at + line.len(), level: level.min(6), title: title.to_owned(), kind: Kind::Heading };
+    let (title, level) = unspaced
+        .map(|title| (title.trim(), line.len() - title.len()))
+        .or(framed.then_some((title, 2)))?;
+    let marker = Marker {
+        span: at..at + line.len(),
+        level: level.min(6),
+        title: title.to_owned(),
+        kind: Kind::Heading,
+    };
     title.contains(char::is_alphabetic).then(|| vec![marker])
 }
 
 /// A tag alone on its line, or a pair around the whole of it.
 fn tags(at: usize, line: &str) -> Option<Vec<Marker>> {
     const HTML: [&str; 18] = [
-        "a", "b", "br", "code", "details", "div", "hr", "i", "img", "li", "ol", "p", "pre", "script", "span", "table",
-        "td", "ul",
+        "a", "b", "br", "code", "details", "div", "hr", "i", "img", "li", "ol", "p", "pre",
+        "script", "span", "table", "td", "ul",
     ];
     let (start, line) = (at + line.len() - line.trim_start().len(), line.trim());
     let (tag, rest) = line.strip_prefix('<')?.split_once('>')?;
     let name = tag.strip_prefix('/').unwrap_or(tag);
     if !name.starts_with(char::is_alphabetic)
-        || !name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
+        || !name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_-".contains(c))
         || HTML.contains(&name)
     {
         return None;
     }
-    let marker = |span, kind| Marker { span, level: TAG_LEVEL, title: name.to_owned(), kind };
-    let first = marker(start..start + tag.len() + 2, if name == tag { Kind::OpeningTag } else { Kind::ClosingTag });
+    let marker = |span, kind| Marker {
+        span,
+        level: TAG_LEVEL,
+        title: name.to_owned(),
+        kind,
+    };
+    let first = marker(
+        start..start + tag.len() + 2,
+        if name == tag {
+            Kind::OpeningTag
+        } else {
+            Kind::ClosingTag
+        },
+    );
     let closing = format!("</{name}>");
     match rest {
         "" => Some(vec![first]),
-        _ => rest
-            .ends_with(&closing)
-            .then(|| vec![first, marker(start + line.len() - closing.len()..start + line.len(), Kind::ClosingTag)]),
+        _ => rest.ends_with(&closing).then(|| {
+            vec![
+                first,
+                marker(
+                    start + line.len() - closing.len()..start + line.len(),
+                    Kind::ClosingTag,
+                ),
+            ]
+        }),
     }
 }
 
 /// `Label:`, `**Label:** value`, `- Label: value`, or a line that is all bold.
 fn label(at: usize, line: &str) -> Option<Marker> {
     let content = line.trim_start();
-    let after_bullet = ["- ", "* ", "+ "].iter().find_map(|bullet| content.strip_prefix(bullet));
-    let (bulleted, rest) = (after_bullet.is_some(), after_bullet.unwrap_or(content).trim_start());
+    let after_bullet = ["- ", "* ", "+ "]
+        .iter()
+        .find_map(|bullet| content.strip_prefix(bullet));
+    let (bulleted, rest) = (
+        after_bullet.is_some(),
+        after_bullet.unwrap_or(content).trim_start(),
+    );
     let all_bold = rest
         .trim_end()
         .strip_prefix("**")
         .and_then(|rest| rest.strip_suffix("**"))
         .filter(|title| !title.contains(['*', ':']));
-    let (title, value) = all_bold.map(|title| (title, "")).or_else(|| rest.split_once([':', '：']))?;
+    let (title, value) = all_bold
+        .map(|title| (title, ""))
+        .or_else(|| rest.split_once([':', '：']))?;
     let emphasis = |c| c == '*' || c == '_';
     let value = if title.starts_with(emphasis) && !title.ends_with(emphasis) {
         value.trim_start_matches(emphasis)
@@ -167,6 +224,14 @@ fn label(at: usize, line: &str) -> Option<Marker> {
         && !value.starts_with(['/', '\\', ':']);
     let value = value.trim_start();
     let level = LABEL_LEVEL + (line.len() - content.len()) + usize::from(bulleted);
-    let kind = Kind::Label { bulleted, has_value: !value.is_empty() };
-    is_label.then(|| Marker { span: at..at + line.len() - value.len(), level, title: title.to_owned(), kind })
+    let kind = Kind::Label {
+        bulleted,
+        has_value: !value.is_empty(),
+    };
+    is_label.then(|| Marker {
+        span: at..at + line.len() - value.len(),
+        level,
+        title: title.to_owned(),
+        kind,
+    })
 }

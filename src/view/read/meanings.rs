@@ -54,7 +54,10 @@ impl Meaning {
     }
 
     pub fn is_one_value(self) -> bool {
-        matches!(self, Self::Status | Self::Date | Self::Branch | Self::Commit | Self::Session)
+        matches!(
+            self,
+            Self::Status | Self::Date | Self::Branch | Self::Commit | Self::Session
+        )
     }
 }
 
@@ -70,7 +73,14 @@ impl Phrase {
         let written = written.trim();
         let words = normalized(written);
         let unspaced = words.chars().any(|c| c >= '\u{1100}');
-        let (start, end) = (if unspaced { "" } else { " " }, if unspaced || written.ends_with('*') { "" } else { " " });
+        let (start, end) = (
+            if unspaced { "" } else { " " },
+            if unspaced || written.ends_with('*') {
+                ""
+            } else {
+                " "
+            },
+        );
         (!words.is_empty()).then(|| Self {
             needle: format!("{start}{words}{end}"),
             words,
@@ -84,15 +94,24 @@ impl Phrase {
 
     /// Where the phrase is in a normalized heading that has a space at each end.
     fn find(&self, padded: &str) -> Option<Range<usize>> {
-        let start = padded.find(&self.needle).filter(|_| !self.whole_only || padded.trim() == self.words)?;
+        let start = padded
+            .find(&self.needle)
+            .filter(|_| !self.whole_only || padded.trim() == self.words)?;
         let start = start + usize::from(self.needle.starts_with(' '));
         let end = start + self.words.len();
         // A stem covers the rest of its word.
-        Some(start..if self.needle.starts_with(' ') { end + padded[end..].find(' ')? } else { end })
+        Some(
+            start..if self.needle.starts_with(' ') {
+                end + padded[end..].find(' ')?
+            } else {
+                end
+            },
+        )
     }
 
     fn is_all_of(&self, padded: &str) -> bool {
-        self.find(padded).is_some_and(|found| found.len() + 2 == padded.len())
+        self.find(padded)
+            .is_some_and(|found| found.len() + 2 == padded.len())
     }
 }
 
@@ -114,19 +133,32 @@ struct Table {
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    let written: Written = toml::from_str(include_str!("headings.toml")).expect("the built-in table is tested");
+    let written: Written =
+        toml::from_str(include_str!("headings.toml")).expect("the built-in table is tested");
     let phrases = |table: &IndexMap<String, String>| {
-        let meanings =
-            table.iter().map(|(name, phrases)| (Meaning::named(name).expect("the built-in table is tested"), phrases));
+        let meanings = table.iter().map(|(name, phrases)| {
+            (
+                Meaning::named(name).expect("the built-in table is tested"),
+                phrases,
+            )
+        });
         meanings
-            .flat_map(|(meaning, phrases)| Phrase::list(phrases).into_iter().map(move |phrase| (meaning, phrase)))
+            .flat_map(|(meaning, phrases)| {
+                Phrase::list(phrases)
+                    .into_iter()
+                    .map(move |phrase| (meaning, phrase))
+            })
             .collect()
     };
     Table {
         negations: Phrase::list(&written.negations),
         nothing: Phrase::list(&written.nothing),
         titles: Phrase::list(&written.titles),
-        statuses: written.statuses.iter().map(|(status, phrases)| (*status, Phrase::list(phrases))).collect(),
+        statuses: written
+            .statuses
+            .iter()
+            .map(|(status, phrases)| (*status, Phrase::list(phrases)))
+            .collect(),
         handoff: phrases(&written.handoff),
     }
 });
@@ -139,13 +171,20 @@ fn normalized(text: &str) -> String {
         .nfc()
         .flat_map(char::to_lowercase)
         .collect::<String>();
-    plain.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    plain
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The heading's words without a leading number, with a space at each end.
 fn padded(heading: &str) -> String {
     let words = normalized(&heading[..heading.floor_char_boundary(HEADING_BYTES)]);
-    format!(" {} ", words.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' '))
+    format!(
+        " {} ",
+        words.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ')
+    )
 }
 
 /// The built-in synonyms, after those that a project adds.
@@ -157,20 +196,30 @@ pub struct Meanings {
 
 impl Meanings {
     pub fn new(configured: BTreeMap<String, Vec<String>>) -> Self {
-        Self { configured, compiled: OnceLock::new() }
+        Self {
+            configured,
+            compiled: OnceLock::new(),
+        }
     }
 
     /// The configured names that name no part of a handoff.
     pub fn unknown_names(&self) -> impl Iterator<Item = &String> {
-        self.configured.keys().filter(|name| Meaning::named(name).is_none())
+        self.configured
+            .keys()
+            .filter(|name| Meaning::named(name).is_none())
     }
 
     fn phrases(&self) -> impl Iterator<Item = &(Meaning, Phrase)> {
         let added = self.compiled.get_or_init(|| {
-            let named = self.configured.iter().filter_map(|(name, phrases)| Some((Meaning::named(name)?, phrases)));
+            let named = self
+                .configured
+                .iter()
+                .filter_map(|(name, phrases)| Some((Meaning::named(name)?, phrases)));
             named
                 .flat_map(|(meaning, phrases)| {
-                    phrases.iter().filter_map(move |phrase| Some((meaning, Phrase::new(phrase)?)))
+                    phrases
+                        .iter()
+                        .filter_map(move |phrase| Some((meaning, Phrase::new(phrase)?)))
                 })
                 .collect()
         });
@@ -194,26 +243,40 @@ impl Meanings {
             "yet",
         ];
         let whole = padded(main_part(heading));
-        let core: Vec<_> = whole.split_whitespace().filter(|word| !FILLERS.contains(word)).collect();
-        let negated_done =
-            matches!(core[..], ["not", "done" | "completed" | "finished"]).then_some(Meaning::List(Field::NextSteps));
-        let exact =
-            |padded: &str| self.phrases().find(|(_, phrase)| phrase.is_all_of(padded)).map(|(meaning, _)| *meaning);
+        let core: Vec<_> = whole
+            .split_whitespace()
+            .filter(|word| !FILLERS.contains(word))
+            .collect();
+        let negated_done = matches!(core[..], ["not", "done" | "completed" | "finished"])
+            .then_some(Meaning::List(Field::NextSteps));
+        let exact = |padded: &str| {
+            self.phrases()
+                .find(|(_, phrase)| phrase.is_all_of(padded))
+                .map(|(meaning, _)| *meaning)
+        };
         exact(&whole)
-            .or_else(|| exact(&format!(" {} ", core.join(" "))).filter(|meaning| meaning.is_content()))
+            .or_else(|| {
+                exact(&format!(" {} ", core.join(" "))).filter(|meaning| meaning.is_content())
+            })
             .or(negated_done)
     }
 
     /// Whether the heading has words that its meaning does not stand for, as in "Done (not pushed)".
     pub fn says_more(&self, heading: &str) -> bool {
-        main_part(heading) != heading || heading.len() > HEADING_BYTES || self.of_exact(heading).is_none()
+        main_part(heading) != heading
+            || heading.len() > HEADING_BYTES
+            || self.of_exact(heading).is_none()
     }
 
     /// The meaning of a heading by its key words. What is in brackets counts only if the rest says nothing.
     pub fn of_heading(&self, heading: &str) -> Option<Meaning> {
         let main = main_part(heading);
-        let halves = main.split(['/', '|']).filter(|half| half.len() < main.len());
-        let translation = heading.strip_prefix(main).filter(|aside| aside.is_ascii() != main.is_ascii());
+        let halves = main
+            .split(['/', '|'])
+            .filter(|half| half.len() < main.len());
+        let translation = heading
+            .strip_prefix(main)
+            .filter(|aside| aside.is_ascii() != main.is_ascii());
         let mut readings = std::iter::once(main).chain(halves).chain(translation);
         readings.find_map(|reading| self.of_words(&padded(reading)))
     }
@@ -222,17 +285,26 @@ impl Meanings {
         if padded.split_whitespace().count() > HEADING_WORDS {
             return None;
         }
-        let found: Vec<_> =
-            self.phrases().filter_map(|(meaning, phrase)| Some((*meaning, phrase.find(padded)?))).collect();
-        let inside = |inner: &Range<usize>, outer: &Range<usize>| outer.start <= inner.start && inner.end <= outer.end;
-        let is_longest = |span: &Range<usize>| !found.iter().any(|(_, other)| other != span && inside(span, other));
+        let found: Vec<_> = self
+            .phrases()
+            .filter_map(|(meaning, phrase)| Some((*meaning, phrase.find(padded)?)))
+            .collect();
+        let inside = |inner: &Range<usize>, outer: &Range<usize>| {
+            outer.start <= inner.start && inner.end <= outer.end
+        };
+        let is_longest = |span: &Range<usize>| {
+            !found
+                .iter()
+                .any(|(_, other)| other != span && inside(span, other))
+        };
         let (meaning, span) = found.iter().find(|(_, span)| is_longest(span))?;
         let negated = TABLE
             .negations
             .iter()
             .filter_map(|negation| negation.find(padded))
             .any(|negation| !inside(&negation, span))
-            || padded[span.clone()].starts_with("pas ") && *meaning == Meaning::List(Field::Accomplished);
+            || padded[span.clone()].starts_with("pas ")
+                && *meaning == Meaning::List(Field::Accomplished);
         match meaning {
             Meaning::List(Field::Accomplished) if negated => Some(Meaning::List(Field::NextSteps)),
             Meaning::List(Field::FailedApproaches) => Some(*meaning),
@@ -252,7 +324,8 @@ fn main_part(heading: &str) -> &str {
 pub fn says_nothing(text: &str) -> bool {
     let words = format!(" {} ", normalized(text));
     text.len() < 60
-        && (TABLE.nothing.iter().any(|phrase| phrase.is_all_of(&words)) || text.chars().all(|c| "-—– ".contains(c)))
+        && (TABLE.nothing.iter().any(|phrase| phrase.is_all_of(&words))
+            || text.chars().all(|c| "-—– ".contains(c)))
 }
 
 pub fn is_generic_title(title: &str) -> bool {
@@ -273,14 +346,24 @@ pub fn status_of(text: &str) -> Option<(Status, bool)> {
         return (text.contains(['✅', '✓', '✔', '☑']) && !text.contains(char::is_numeric))
             .then_some((Status::Done, true));
     }
-    let first_clause = padded(text.split(['—', '–', ',', ';', '(', '.', ':', '\n']).next()?.split(" - ").next()?);
+    let first_clause = padded(
+        text.split(['—', '–', ',', ';', '(', '.', ':', '\n'])
+            .next()?
+            .split(" - ")
+            .next()?,
+    );
     TABLE.statuses.iter().find_map(|(status, phrases)| {
         // "Blocked on review" is blocked, but "Done with the parser" is not done.
         let opens = |phrase: &Phrase| match status {
             Status::Done => phrase.is_all_of(&first_clause),
             _ => phrase.find(&whole).is_some_and(|found| found.start == 1),
         };
-        phrases.iter().any(opens).then(|| (*status, phrases.iter().any(|phrase| phrase.is_all_of(&whole))))
+        phrases.iter().any(opens).then(|| {
+            (
+                *status,
+                phrases.iter().any(|phrase| phrase.is_all_of(&whole)),
+            )
+        })
     })
 }
 
@@ -337,17 +420,52 @@ mod tests {
                     "下一步 / Next",
                 ],
             ),
-            (FailedApproaches, &["What didn't work", "Don't repeat", "Что не сработало", "Lo que no funcionó"]),
-            (Constraints, &["⚠️ Do not touch", "Contraintes", "What NOT to do", "À ne pas faire", "Einschränkungen"]),
-            (OpenQuestions, &["Remaining questions", "Offene Fragen", "Pending decisions", "Decisions to make"]),
+            (
+                FailedApproaches,
+                &[
+                    "What didn't work",
+                    "Don't repeat",
+                    "Что не сработало",
+                    "Lo que no funcionó",
+                ],
+            ),
+            (
+                Constraints,
+                &[
+                    "⚠️ Do not touch",
+                    "Contraintes",
+                    "What NOT to do",
+                    "À ne pas faire",
+                    "Einschränkungen",
+                ],
+            ),
+            (
+                OpenQuestions,
+                &[
+                    "Remaining questions",
+                    "Offene Fragen",
+                    "Pending decisions",
+                    "Decisions to make",
+                ],
+            ),
             (Artifacts, &["Files modified", "Изменённые файлы"]),
-            (KeyFiles, &["Key files", "Read first", "关键文件", "Wichtige Dateien"]),
-            (InProgress, &["Now", "Current focus", "Partially done", "Almost done"]),
+            (
+                KeyFiles,
+                &["Key files", "Read first", "关键文件", "Wichtige Dateien"],
+            ),
+            (
+                InProgress,
+                &["Now", "Current focus", "Partially done", "Almost done"],
+            ),
             (Blockers, &["Known issues", "ブロッカー"]),
         ];
         for (field, headings) in cases {
             for heading in headings {
-                assert_eq!(Meanings::default().of_heading(heading), Some(Meaning::List(field)), "{heading}");
+                assert_eq!(
+                    Meanings::default().of_heading(heading),
+                    Some(Meaning::List(field)),
+                    "{heading}"
+                );
             }
         }
     }
@@ -367,7 +485,9 @@ mod tests {
             "Deploy notes",
         ] {
             assert!(
-                Meanings::default().of_heading(heading).is_none_or(|meaning| meaning == Meaning::Other),
+                Meanings::default()
+                    .of_heading(heading)
+                    .is_none_or(|meaning| meaning == Meaning::Other),
                 "{heading}"
             );
         }
@@ -375,15 +495,22 @@ mod tests {
 
     #[test]
     fn a_project_adds_its_own_words() {
-        let meanings = Meanings::new([("next_steps".to_owned(), vec!["Volgende stappen".to_owned()])].into());
-        assert_eq!(meanings.of_heading("Volgende stappen:"), Some(Meaning::List(NextSteps)));
+        let meanings =
+            Meanings::new([("next_steps".to_owned(), vec!["Volgende stappen".to_owned()])].into());
+        assert_eq!(
+            meanings.of_heading("Volgende stappen:"),
+            Some(Meaning::List(NextSteps))
+        );
     }
 
     #[test]
     fn a_status_is_known_by_how_it_opens() {
         assert_eq!(status_of("DONE"), Some((Status::Done, true)));
         assert_eq!(status_of("✅"), Some((Status::Done, true)));
-        assert_eq!(status_of("In progress — wiring"), Some((Status::InProgress, false)));
+        assert_eq!(
+            status_of("In progress — wiring"),
+            Some((Status::InProgress, false))
+        );
         assert_eq!(status_of("Not done"), Some((Status::InProgress, true)));
         assert_eq!(status_of("Done with the parser only"), None);
         assert_eq!(status_of("ready"), None);

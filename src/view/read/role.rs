@@ -15,8 +15,18 @@ use crate::view::plan_progress::{KEPT, UNTITLED};
 use crate::view::{escape, stamp};
 
 /// Keys of `role show --json` that are derived from the ledger.
-const DERIVED: [&str; 10] =
-    ["feature", "role", "scope", "exists", "items", "task_dir", "path", "hash", "timestamp", "actor"];
+const DERIVED: [&str; 10] = [
+    "feature",
+    "role",
+    "scope",
+    "exists",
+    "items",
+    "task_dir",
+    "path",
+    "hash",
+    "timestamp",
+    "actor",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Part {
@@ -31,15 +41,17 @@ enum Part {
 /// These headings stay English whatever the language of the text.
 fn part(heading: &str) -> Option<Part> {
     let words = words_joined(heading.split('(').next()?);
-    Some(match words.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-') {
-        "status" | "current-status" => Part::Status,
-        "completed-steps" | "steps-completed" | "completed" | "done" => Part::Steps,
-        "findings" | "key-findings" => Part::Findings,
-        "assumptions" => Part::Assumptions,
-        "pending-questions" | "open-questions" | "questions" => Part::Questions,
-        "user-answers" | "answers" => Part::Answers,
-        _ => return None,
-    })
+    Some(
+        match words.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-') {
+            "status" | "current-status" => Part::Status,
+            "completed-steps" | "steps-completed" | "completed" | "done" => Part::Steps,
+            "findings" | "key-findings" => Part::Findings,
+            "assumptions" => Part::Assumptions,
+            "pending-questions" | "open-questions" | "questions" => Part::Questions,
+            "user-answers" | "answers" => Part::Answers,
+            _ => return None,
+        },
+    )
 }
 
 pub fn is_role_heading(heading: &str) -> bool {
@@ -49,20 +61,36 @@ pub fn is_role_heading(heading: &str) -> bool {
 pub fn read_context(name: &str, text: &str) -> Result<NewRoleContext> {
     let text = &*super::tidied(text);
     if is_blank(text) {
-        return Err(Error::refused(format!("{name} is empty"), "give a file that holds a role's context"));
+        return Err(Error::refused(
+            format!("{name} is empty"),
+            "give a file that holds a role's context",
+        ));
     }
     if stamp::has_conflict_markers(text) {
-        return Err(Error::refused(format!("{name} holds merge conflict markers"), "resolve the conflict first"));
+        return Err(Error::refused(
+            format!("{name} holds merge conflict markers"),
+            "resolve the conflict first",
+        ));
     }
-    let mut context = NewRoleContext { sections: Some(Vec::new()), ..NewRoleContext::default() };
+    let mut context = NewRoleContext {
+        sections: Some(Vec::new()),
+        ..NewRoleContext::default()
+    };
     if text.trim_start().starts_with('{') {
-        return context.take_json(text).map(|()| context).map_err(|error| error.within(name));
+        return context
+            .take_json(text)
+            .map(|()| context)
+            .map_err(|error| error.within(name));
     }
-    let dialect = if stamp::read(text).is_some() { Dialect::Stamped } else { Dialect::Free };
+    let dialect = if stamp::read(text).is_some() {
+        Dialect::Stamped
+    } else {
+        Dialect::Free
+    };
     let mut markers = markers::find(text, dialect == Dialect::Stamped);
-    let has_headings = markers
-        .iter()
-        .any(|marker| marker.kind == Kind::Heading && part(&marker.title).is_some_and(|part| part != Part::Status));
+    let has_headings = markers.iter().any(|marker| {
+        marker.kind == Kind::Heading && part(&marker.title).is_some_and(|part| part != Part::Status)
+    });
     let first_section = markers
         .iter()
         .find(|marker| marker.kind == Kind::Heading && marker.level > 1)
@@ -70,12 +98,21 @@ pub fn read_context(name: &str, text: &str) -> Result<NewRoleContext> {
     // Among headings, a label counts only above them all.
     markers.retain(|marker| {
         marker.kind == Kind::Heading
-            || (part(&marker.title).is_some() && (!has_headings || marker.span.start < first_section))
+            || (part(&marker.title).is_some()
+                && (!has_headings || marker.span.start < first_section))
     });
-    context.take_block("", &text[..markers.first().map_or(text.len(), |first| first.span.start)], dialect);
+    context.take_block(
+        "",
+        &text[..markers.first().map_or(text.len(), |first| first.span.start)],
+        dialect,
+    );
     for (index, marker) in markers.iter().enumerate() {
-        let body = &text[marker.span.end..markers.get(index + 1).map_or(text.len(), |next| next.span.start)];
-        let is_title = index == 0 && marker.level == 1 && marker.title.to_lowercase().ends_with("context");
+        let body = &text[marker.span.end
+            ..markers
+                .get(index + 1)
+                .map_or(text.len(), |next| next.span.start)];
+        let is_title =
+            index == 0 && marker.level == 1 && marker.title.to_lowercase().ends_with("context");
         context.take_block(if is_title { "" } else { &marker.title }, body, dialect);
     }
     Ok(context)
@@ -93,7 +130,9 @@ impl NewRoleContext {
     }
 
     fn keep(&mut self, heading: &str, text: String) {
-        self.sections.get_or_insert_default().push(Section::new(heading, text));
+        self.sections
+            .get_or_insert_default()
+            .push(Section::new(heading, text));
     }
 
     fn take_block(&mut self, heading: &str, body: &str, dialect: Dialect) {
@@ -103,15 +142,24 @@ impl NewRoleContext {
             Some(part) => {
                 let marked = |item: items::ListItem| match (item.checked, item.number) {
                     (Some(false), _) => format!("[ ] {}", item.text),
-                    (_, Some(number)) if part == Part::Answers => format!("{number}. {}", item.text),
+                    (_, Some(number)) if part == Part::Answers => {
+                        format!("{number}. {}", item.text)
+                    }
                     _ => item.text,
                 };
-                self.list(part).extend(items::items(body, Field::Blockers, dialect).into_iter().map(marked));
+                self.list(part).extend(
+                    items::items(body, Field::Blockers, dialect)
+                        .into_iter()
+                        .map(marked),
+                );
             }
             None if heading.is_empty() && text.is_empty() => {}
             None if dialect == Dialect::Stamped => {
                 let written = heading.strip_suffix(KEPT).map_or(heading, str::trim_end);
-                self.keep(&escape::unreference(if heading == UNTITLED { "" } else { written }), text);
+                self.keep(
+                    &escape::unreference(if heading == UNTITLED { "" } else { written }),
+                    text,
+                );
             }
             None => self.keep(heading, text),
         }
@@ -125,7 +173,9 @@ impl NewRoleContext {
         let (status, says_it_all) = match (ours, meanings::status_of(&written)) {
             (Some(status), _) => (Some(status), status.as_str() == words),
             (None, Some((Status::Done, says_it_all))) => (Some(RoleStatus::Completed), says_it_all),
-            (None, Some((Status::InProgress, says_it_all))) => (Some(RoleStatus::InProgress), says_it_all),
+            (None, Some((Status::InProgress, says_it_all))) => {
+                (Some(RoleStatus::InProgress), says_it_all)
+            }
             (None, _) => (None, written.is_empty()),
         };
         if !says_it_all || self.status.is_some() {
@@ -142,15 +192,27 @@ impl NewRoleContext {
                 "give one object with the keys that `handoff role show --json` prints",
             )
         })?;
-        let words = |value: &Value| match (value.as_str(), value["question"].as_str().zip(value["answer"].as_str())) {
+        let words = |value: &Value| match (
+            value.as_str(),
+            value["question"].as_str().zip(value["answer"].as_str()),
+        ) {
             (Some(text), _) | (_, Some(("", text))) => text.to_owned(),
             (_, Some((question, answer))) => format!("{question} → {answer}"),
             _ => value.to_string(),
         };
-        for (key, value) in object.iter().filter(|(key, value)| !value.is_null() && !DERIVED.contains(&key.as_str())) {
-            let spaced: String =
-                key.chars().flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain([c])).collect();
-            match (part(&spaced), value.as_array(), serde_json::from_value::<Vec<Section>>(value.clone())) {
+        for (key, value) in object
+            .iter()
+            .filter(|(key, value)| !value.is_null() && !DERIVED.contains(&key.as_str()))
+        {
+            let spaced: String = key
+                .chars()
+                .flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain([c]))
+                .collect();
+            match (
+                part(&spaced),
+                value.as_array(),
+                serde_json::from_value::<Vec<Section>>(value.clone()),
+            ) {
                 (Some(Part::Status), ..) => self.take_status(words(value)),
                 (Some(part), items, _) => self.list(part).extend(
                     items
@@ -159,7 +221,9 @@ impl NewRoleContext {
                         .map(words)
                         .filter(|item| !is_blank(item)),
                 ),
-                (None, _, Ok(sections)) if key == "sections" => self.sections.get_or_insert_default().extend(sections),
+                (None, _, Ok(sections)) if key == "sections" => {
+                    self.sections.get_or_insert_default().extend(sections)
+                }
                 (None, ..) => self.keep(key, words(value)),
             }
         }

@@ -6,9 +6,13 @@ use crate::view::stamp;
 
 /// The text without a fence around all of it, no-break spaces or spaces at the ends of lines.
 pub fn tidied(text: &str) -> Cow<'_, str> {
-    let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("\n```")?.split_once('\n'));
+    let fenced = text
+        .trim()
+        .strip_prefix("```")
+        .and_then(|rest| rest.strip_suffix("\n```")?.split_once('\n'));
     let inner = fenced.filter(|(kind, inner)| {
-        ["", "json", "md", "markdown", "yaml", "text"].contains(&kind.trim()) && !inner.contains("```")
+        ["", "json", "md", "markdown", "yaml", "text"].contains(&kind.trim())
+            && !inner.contains("```")
     });
     let text = inner.map_or(text, |(_, inner)| inner);
     // In JSON and in our own views, every character is meant.
@@ -16,5 +20,9 @@ pub fn tidied(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     let text = text.replace(['\u{a0}', '\u{202f}'], " ");
-    text.split('\n').map(|line| line.trim_end_matches([' ', '\t'])).collect::<Vec<_>>().join("\n").into()
+    text.split('\n')
+        .map(|line| line.trim_end_matches([' ', '\t']))
+        .collect::<Vec<_>>()
+        .join("\n")
+        .into()
 }

@@ -9,7 +9,11 @@ pub struct Dice(blake3::OutputReader);
 
 impl Dice {
     pub fn new(seed: impl std::fmt::Debug) -> Self {
-        Self(blake3::Hasher::new().update(format!("{seed:?}").as_bytes()).finalize_xof())
+        Self(
+            blake3::Hasher::new()
+                .update(format!("{seed:?}").as_bytes())
+                .finalize_xof(),
+        )
     }
 
     pub fn below(&mut self, bound: usize) -> usize {

@@ -11,7 +11,12 @@ pub struct Chain {
 
 impl Chain {
     pub fn new(number: u64) -> Self {
-        Self { id: format!("{number:016x}"), clock: 1_700_000_000_000_000 + number, seq: 0, prev: None }
+        Self {
+            id: format!("{number:016x}"),
+            clock: 1_700_000_000_000_000 + number,
+            seq: 0,
+            prev: None,
+        }
     }
 
     pub fn file(&self) -> String {
@@ -31,9 +36,14 @@ impl Chain {
         (self.seq, self.clock) = (self.seq + 1, self.clock + 1_000_000);
         body["salt"] = format!("{:032x}", self.seq).into();
         let (Self { id, clock, seq, .. }, body) = (&*self, body.to_string());
-        let time = chrono::DateTime::from_timestamp_micros(*clock as i64).unwrap().format("%FT%T%.6fZ");
-        let (prev, feature, digest) =
-            (Value::from(self.prev.clone()), Value::from(feature), blake3::hash(body.as_bytes()));
+        let time = chrono::DateTime::from_timestamp_micros(*clock as i64)
+            .unwrap()
+            .format("%FT%T%.6fZ");
+        let (prev, feature, digest) = (
+            Value::from(self.prev.clone()),
+            Value::from(feature),
+            blake3::hash(body.as_bytes()),
+        );
         let header = format!(
             r#""v":1,"chain":"{id}","seq":{seq},"prev":{prev},"clock":{clock},"time":"{time}","type":"{kind}","feature":{feature},"actor":"forge","branch":"main",{keys}"digest":"{digest}""#
         );

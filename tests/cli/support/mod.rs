@@ -32,11 +32,21 @@ pub struct Run {
 
 impl Run {
     pub fn of(command: &mut Command, stdin: &[u8]) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let _ = child.stdin.take().unwrap().write_all(stdin);
         let output = child.wait_with_output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Self { code: output.status.code().unwrap_or(-1), out, err }
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            out,
+            err,
+        }
     }
 
     #[track_caller]
@@ -47,19 +57,33 @@ impl Run {
 
     #[track_caller]
     pub fn prints(self, text: &str) -> Self {
-        assert!(self.out.contains(text), "`{text}` is not in:\n{}\n{}", self.out, self.err);
+        assert!(
+            self.out.contains(text),
+            "`{text}` is not in:\n{}\n{}",
+            self.out,
+            self.err
+        );
         self
     }
 
     #[track_caller]
     pub fn omits(self, text: &str) -> Self {
-        assert!(!self.out.contains(text) && !self.err.contains(text), "`{text}` is in:\n{}\n{}", self.out, self.err);
+        assert!(
+            !self.out.contains(text) && !self.err.contains(text),
+            "`{text}` is in:\n{}\n{}",
+            self.out,
+            self.err
+        );
         self
     }
 
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.err.contains(text), "`{text}` is not in stderr:\n{}", self.err);
+        assert!(
+            self.err.contains(text),
+            "`{text}` is not in stderr:\n{}",
+            self.err
+        );
         self
     }
 
@@ -71,12 +95,16 @@ impl Run {
 
     /// What it printed, without the key that changes by the second.
     pub fn timeless(&self) -> String {
-        self.out.lines().filter(|line| !line.contains("\"age_seconds\"")).collect()
+        self.out
+            .lines()
+            .filter(|line| !line.contains("\"age_seconds\""))
+            .collect()
     }
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.out, self.err))
+        serde_json::from_str(&self.out)
+            .unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.out, self.err))
     }
 }
 
@@ -84,7 +112,12 @@ impl Project {
     /// An empty folder.
     pub fn new() -> Self {
         let scratch = Arc::new(tempfile::tempdir().unwrap());
-        Self { root: scratch.path().canonicalize().unwrap(), scratch, env: Vec::new() }.at("project")
+        Self {
+            root: scratch.path().canonicalize().unwrap(),
+            scratch,
+            env: Vec::new(),
+        }
+        .at("project")
     }
 
     /// A repository with one commit on `main`.
@@ -98,7 +131,10 @@ impl Project {
     /// The same scratch area, seen from another folder.
     pub fn at(&self, path: &str) -> Self {
         fs::create_dir_all(self.path(path)).unwrap();
-        Self { root: self.path(path).canonicalize().unwrap(), ..self.clone() }
+        Self {
+            root: self.path(path).canonicalize().unwrap(),
+            ..self.clone()
+        }
     }
 
     pub fn with_env(&self, name: &str, value: impl ToString) -> Self {
@@ -109,10 +145,20 @@ impl Project {
 
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.root).env_clear().env("HOME", self.scratch.path()).env("GIT_CONFIG_NOSYSTEM", "1");
-        command.envs(["PATH", "SYSTEMROOT"].iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        command
+            .current_dir(&self.root)
+            .env_clear()
+            .env("HOME", self.scratch.path())
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        command.envs(
+            ["PATH", "SYSTEMROOT"]
+                .iter()
+                .filter_map(|name| Some((name, std::env::var_os(name)?))),
+        );
         for who in ["AUTHOR", "COMMITTER"] {
-            command.env(format!("GIT_{who}_NAME"), "test").env(format!("GIT_{who}_EMAIL"), "test@example.invalid");
+            command
+                .env(format!("GIT_{who}_NAME"), "test")
+                .env(format!("GIT_{who}_EMAIL"), "test@example.invalid");
         }
         command.envs(self.env.iter().cloned());
         command
@@ -151,12 +197,22 @@ impl Project {
 
     /// The ledger's events, oldest first.
     pub fn events(&self) -> Vec<Value> {
-        self.ok("log --json").out.lines().rev().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.ok("log --json")
+            .out
+            .lines()
+            .rev()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     #[track_caller]
     pub fn git(&self, arguments: &str) -> String {
-        Run::of(self.program("git").args(shlex::split(arguments).unwrap()), b"").exits(0).out
+        Run::of(
+            self.program("git").args(shlex::split(arguments).unwrap()),
+            b"",
+        )
+        .exits(0)
+        .out
     }
 
     #[track_caller]
@@ -185,13 +241,24 @@ impl Project {
     }
 
     pub fn remove(&self, path: &str) {
-        fs::remove_dir_all(self.path(path)).or_else(|_| fs::remove_file(self.path(path))).unwrap();
+        fs::remove_dir_all(self.path(path))
+            .or_else(|_| fs::remove_file(self.path(path)))
+            .unwrap();
     }
 
     /// Every file below a folder, by its path in the project.
     pub fn files(&self, below: &str) -> BTreeMap<String, Vec<u8>> {
-        let name = |path: &Path| path.strip_prefix(&self.root).unwrap().to_str().unwrap().replace('\\', "/");
-        let entries = ignore::WalkBuilder::new(self.path(below)).standard_filters(false).build().flatten();
+        let name = |path: &Path| {
+            path.strip_prefix(&self.root)
+                .unwrap()
+                .to_str()
+                .unwrap()
+                .replace('\\', "/")
+        };
+        let entries = ignore::WalkBuilder::new(self.path(below))
+            .standard_filters(false)
+            .build()
+            .flatten();
         entries
             .filter(|entry| entry.path().is_file())
             .map(|entry| (name(entry.path()), fs::read(entry.path()).unwrap()))
@@ -207,13 +274,20 @@ impl Project {
     }
 
     pub fn displaced(&self) -> String {
-        self.files(".handoff/displaced").values().map(|bytes| String::from_utf8_lossy(bytes)).collect()
+        self.files(".handoff/displaced")
+            .values()
+            .map(|bytes| String::from_utf8_lossy(bytes))
+            .collect()
     }
 
     /// The log's only file.
     #[track_caller]
     pub fn log_file(&self) -> String {
-        let names: Vec<_> = self.files(".handoff/log").into_keys().filter(|name| name.ends_with(".jsonl")).collect();
+        let names: Vec<_> = self
+            .files(".handoff/log")
+            .into_keys()
+            .filter(|name| name.ends_with(".jsonl"))
+            .collect();
         assert_eq!(names.len(), 1, "{names:?}");
         names[0].clone()
     }
@@ -222,7 +296,10 @@ impl Project {
     #[track_caller]
     pub fn assert_views_come_back(&self, views: &[&str]) {
         let before = self.views();
-        views.iter().chain(&[".handoff/cache"]).for_each(|view| self.remove(view));
+        views
+            .iter()
+            .chain(&[".handoff/cache"])
+            .for_each(|view| self.remove(view));
         self.ok("render").quietly();
         let text = |files: BTreeMap<String, Vec<u8>>| {
             files
@@ -237,5 +314,10 @@ impl Project {
 /// Settings that make a property test the same on every run.
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
 }
