@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use crate::document::{self, Meanings};
 use crate::event::{Event, Hash};
-use crate::view::read::{self, Meanings};
 
 /// A line is accepted only as it is, and with hashes that hold.
 pub fn line(bytes: &[u8]) {
@@ -34,9 +34,9 @@ pub fn line(bytes: &[u8]) {
 pub fn markdown(text: &str) {
     let meanings = Meanings::new(Default::default());
     let refusals = [
-        read::read_handoff("notes.md", text, &meanings).err(),
-        read::read_json(text, &meanings).err(),
-        read::read_context("coder-context.md", text).err(),
+        document::read_handoff("notes.md", text, &meanings).err(),
+        document::read_json(text, &meanings).err(),
+        document::read_context("coder-context.md", text).err(),
     ];
     assert!(
         refusals
@@ -44,14 +44,16 @@ pub fn markdown(text: &str) {
             .flatten()
             .all(|error| !error.hint().is_empty())
     );
-    read::read_journal(text);
+    document::read_journal(text);
 }
 
 /// Any text is scanned for imports in each language.
 pub fn imports(text: &str) {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
     for name in ["a.ts", "a.py", "a.rs", "a.go"] {
-        assert!(crate::project::imports::imports(&root, &root.join(name), text).is_some());
+        assert!(
+            crate::project::dependencies::dependencies(&root, &root.join(name), text).is_some()
+        );
     }
 }
 
@@ -76,7 +78,7 @@ mod tests {
     #[test]
     fn the_kept_inputs_break_no_parser() {
         let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/inputs");
-        for name in crate::store::disk::files_below(&folder).unwrap() {
+        for name in crate::disk::files_below(&folder).unwrap() {
             let bytes = std::fs::read(folder.join(name)).unwrap();
             super::line(&bytes);
             super::markdown(&String::from_utf8_lossy(&bytes));

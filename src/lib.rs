@@ -19,6 +19,8 @@
 //!
 //! Failures are an [`Error`] with a cause and a next step. Notes and warnings go to an [`Observer`].
 
+mod disk;
+mod document;
 mod error;
 mod event;
 #[cfg(any(test, fuzzing))]
@@ -28,9 +30,11 @@ mod limits;
 mod model;
 mod observer;
 mod project;
+mod prompt;
 mod seam;
 mod store;
 mod sync;
+mod template;
 mod text;
 mod view;
 
@@ -46,6 +50,7 @@ pub use ledger::{
     WorkflowCheck, WorkflowInit,
 };
 pub use model::clash::Clash;
+pub use model::correction::Gap;
 pub use model::dispatch::{DispatchState, DispatchSummary, Manifest, ManifestFiles};
 pub use model::drift::{Commit, Drift, FileDrift, FileState, Match, Search};
 pub use model::feature::FeatureState;
@@ -66,7 +71,6 @@ pub use model::progress::{ProgressRow, ProgressSummary, StepStatus};
 pub use model::role::{NewRoleContext, Role, RoleContext, RoleStatus};
 pub use model::schema::event_schemas;
 pub use model::ticket::{BacklogStatus, StageState, StageSummary};
-pub use model::upkeep::Gap;
 pub use observer::Observer;
 pub use store::verify::{Problem, ProblemKind, Verification};
 pub use sync::Synced;

@@ -1,6 +1,6 @@
 #![no_main]
 
-#[path = "../../src/hook/patch.rs"]
+#[path = "../../src/bin/handoff/hook/patch.rs"]
 mod patch;
 
 libfuzzer_sys::fuzz_target!(|input: &str| {

@@ -5,13 +5,13 @@ use std::path::Path;
 
 use super::Ledger;
 use super::work::Work;
+use crate::document::{self, Document};
 use crate::error::Result;
 use crate::event::{Hash, Timestamp};
 use crate::model::handoff::{self, Decided, Naming, NewHandoff};
 use crate::model::{self, Draft, Origin, Source};
 use crate::text::decode::read_document;
 use crate::text::excerpt;
-use crate::view::read::{self, Document};
 
 /// Identifies a text however its ends were trimmed.
 pub(super) fn text_key(text: &str) -> Hash {
@@ -29,10 +29,12 @@ pub(super) fn task_from_text(source: &Source) -> String {
         .map(|line| line.trim_matches(|c: char| c.is_whitespace() || "#*-=_>:".contains(c)));
     let mut worded = lines
         .filter(|line| line.contains(char::is_alphabetic) && !line.starts_with(['<', '{', '"']));
-    worded.find(|line| !read::is_boilerplate(line)).map_or_else(
-        || format!("Handoff from {}", source.path),
-        |line| excerpt(line, 100),
-    )
+    worded
+        .find(|line| !document::is_boilerplate(line))
+        .map_or_else(
+            || format!("Handoff from {}", source.path),
+            |line| excerpt(line, 100),
+        )
 }
 
 impl Ledger {
@@ -57,7 +59,7 @@ impl Ledger {
         let Some(source) = &read.source else {
             return Ok(None);
         };
-        let shown = crate::view::stamp::read(&source.text)
+        let shown = crate::document::stamp::read(&source.text)
             .filter(|stamp| stamp.unedited)
             .map(|stamp| stamp.event);
         self.query(|snapshot| {
@@ -90,7 +92,7 @@ impl Ledger {
     }
 
     pub(super) fn document(&self, path: String, text: String) -> Result<Document> {
-        let mut document = read::read_handoff(&path, &text, &self.meanings)?;
+        let mut document = document::read_handoff(&path, &text, &self.meanings)?;
         document
             .warnings
             .iter_mut()
@@ -148,7 +150,7 @@ impl Work<'_> {
                 &new,
                 Naming {
                     session: None,
-                    line: &self.line,
+                    branch: &self.line,
                 },
             );
             handoff::decide_import(state, feature, &new, origin.clone()).map(Some)

@@ -216,7 +216,7 @@ fn decide(snapshot: &Snapshot, new: &NewHandoff, naming: Naming) -> Result<(Deci
     let state = &snapshot.state;
     let name = handoff::name_feature(state, new, naming)?;
     let current = current_handoff(snapshot, &name)?;
-    let here = handoff::on_this_line(state, &name, naming.line).filter(|here| {
+    let here = handoff::on_this_branch(state, &name, naming.branch).filter(|here| {
         current
             .as_ref()
             .is_some_and(|current| current.event.hash() != here.hash)
@@ -260,7 +260,7 @@ fn decide(snapshot: &Snapshot, new: &NewHandoff, naming: Naming) -> Result<(Deci
         }
         Some(_) => {}
         None => {
-            let open = feature::open(state, Some(naming.line), 5).into_iter();
+            let open = feature::open(state, Some(naming.branch), 5).into_iter();
             let heading = format!(
                 "started feature `{}` beside open ones; to continue one of them, give",
                 decided.feature

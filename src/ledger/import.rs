@@ -10,6 +10,7 @@ use super::Ledger;
 use super::documents::text_key;
 use super::views::{Found, Tally, View, modified, role_of_file};
 use super::work::{Work, load_handoff};
+use crate::document::{self, stamp};
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::event::{Hash, Timestamp};
 use crate::limits;
@@ -17,7 +18,7 @@ use crate::model::handoff::Handoff;
 use crate::model::{Draft, Origin, Source, index, journal, role};
 use crate::project::notes::files_below;
 use crate::text::decode::{decode, read_document};
-use crate::view::{read, stamp, table};
+use crate::view::table;
 
 /// What to import.
 #[derive(Debug, Clone, Default)]
@@ -284,8 +285,8 @@ impl Work<'_> {
         let context = self.context_view(&found, feature)?;
         let kind = match &context {
             Some(_) => ImportKind::RoleContext,
-            None if read::is_index(&read::tidied(&found.text)) => ImportKind::ContextIndex,
-            None if read::is_journal(&read::tidied(&found.text)) => ImportKind::Journal,
+            None if document::is_index(&document::tidied(&found.text)) => ImportKind::ContextIndex,
+            None if document::is_journal(&document::tidied(&found.text)) => ImportKind::Journal,
             None => ImportKind::Handoff,
         };
         report.kind = Some(kind);
@@ -364,8 +365,9 @@ impl Work<'_> {
     }
 
     fn import_index(&mut self, found: Found, undated: Timestamp) -> Result<Option<Hash>> {
-        let (feature, time, mut body) = read::read_index(&read::tidied(&found.text), undated)
-            .map_err(|error| error.within(&found.name))?;
+        let (feature, time, mut body) =
+            document::read_index(&document::tidied(&found.text), undated)
+                .map_err(|error| error.within(&found.name))?;
         limits::check_name("feature", &feature)?;
         body.file = self.ask(|snapshot| Ok(index::file_for(&snapshot.state, &feature)))?;
         let view = View::Index {
@@ -377,7 +379,7 @@ impl Work<'_> {
     }
 
     fn import_journal(&mut self, found: Found, undated: Timestamp) -> Result<Option<Hash>> {
-        let (feature, created, mut body) = read::read_journal(&read::tidied(&found.text));
+        let (feature, created, mut body) = document::read_journal(&document::tidied(&found.text));
         limits::check_name("feature", &feature)
             .and_then(|()| limits::check_not_blank("session id", &body.id))?;
         body.folder = self.ask(|snapshot| Ok(journal::folder_for(&snapshot.state, &body.id)))?;

@@ -2,6 +2,7 @@
 
 mod attention;
 mod checkpoint;
+mod diagnosis;
 mod diff;
 mod dispatch;
 mod documents;
@@ -29,13 +30,13 @@ mod resume;
 mod roles;
 mod routing;
 mod sync;
-mod upkeep;
 mod views;
 mod why;
 mod work;
 mod workflow;
 
 pub use checkpoint::SignedCheckpoint;
+pub use diagnosis::Finding;
 pub use diff::{Diff, Difference};
 pub use dispatch::{Amendment, Dispatch, Returned};
 pub use features::FeatureSelection;
@@ -53,7 +54,6 @@ pub use report::Report;
 pub use resume::Resume;
 pub use routing::Explanation;
 pub use sync::{SyncDirection, SyncRequest, Unsynced};
-pub use upkeep::Finding;
 pub use views::{RenderedView, ViewState};
 pub use why::{Coverage, Producer, Provenance};
 pub use work::Receipt;
@@ -65,14 +65,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::document::Meanings;
 use crate::error::{IoContext, Result};
 use crate::limits;
 use crate::observer::{Observer, Silent};
 use crate::project::Project;
 use crate::store::{Annexes, Store};
+use crate::template::Templates;
 use crate::text::secrets::Secrets;
-use crate::view::Templates;
-use crate::view::read::Meanings;
 
 /// What an actor or a session is called when nobody says.
 const UNKNOWN: &str = "unknown";

@@ -3,10 +3,10 @@
 use std::fs;
 
 use super::{Ledger, ViewState};
+use crate::disk;
 use crate::error::{IoContext, Result};
 use crate::model::workflow;
 use crate::project::git;
-use crate::store::disk;
 
 impl Ledger {
     /// Deletes the log, its spare, the cache, displaced files, the local refs and unedited views, and names what went.

@@ -7,18 +7,19 @@ use serde_json::value::RawValue;
 
 use super::Ledger;
 use super::work::Work;
+use crate::disk;
 use crate::error::{Error, IoContext, Result};
 use crate::event::{Event, Hash};
 use crate::limits;
-use crate::model::upkeep::{self, EventRedacted, LedgerRepaired};
+use crate::model::correction::{self, EventRedacted, LedgerRepaired};
 use crate::model::{Body, Draft, EventType, body_of};
 use crate::project::Project;
 use crate::project::file_hash::regular_files;
 use crate::store::erase::REDACTED;
-use crate::store::{Selection, Snapshot, disk};
+use crate::store::{Selection, Snapshot};
+use crate::text::escape;
 use crate::text::names::words_joined;
 use crate::text::{counted, json};
-use crate::view::escape;
 
 /// A shorter text would take much else with it.
 const SHORTEST_TEXT: usize = 4;
@@ -66,7 +67,7 @@ pub(super) fn holds(json: &str, texts: &[String]) -> bool {
     json::strings(json).any(|string| texts.iter().any(|text| string.contains(text)))
 }
 
-fn is_upkeep(event: &Event) -> bool {
+fn is_correction(event: &Event) -> bool {
     [EventRedacted::TYPE, LedgerRepaired::TYPE].contains(&&*event.header().kind)
 }
 
@@ -136,7 +137,7 @@ impl Ledger {
     pub fn redact(&self, hash_prefix: &str, reason: &str) -> Result<Redaction> {
         self.withdraw(reason, false, |snapshot| {
             let event = snapshot.find(hash_prefix)?;
-            if is_upkeep(&event) {
+            if is_correction(&event) {
                 return Err(Error::refused(
                     format!("`{}` events cannot be redacted", event.header().kind),
                     "they are what keeps the chain valid",
@@ -162,7 +163,7 @@ impl Ledger {
             let mut targets = Vec::new();
             snapshot.each_event(&Selection::default(), |event| {
                 targets.extend(Some(event).filter(|event| {
-                    !is_upkeep(event) && holds(event.body().unwrap_or_default(), &texts)
+                    !is_correction(event) && holds(event.body().unwrap_or_default(), &texts)
                 }));
             });
             Ok(Wanted {
@@ -335,7 +336,7 @@ impl Work<'_> {
         for event in targets {
             if event.body().is_some()
                 && self
-                    .ask(|snapshot| Ok(upkeep::kept_body(&snapshot.state, event)))?
+                    .ask(|snapshot| Ok(correction::kept_body(&snapshot.state, event)))?
                     .is_none()
             {
                 let kept = RawValue::from_string(kept_of(event, texts)).unwrap_or_default();

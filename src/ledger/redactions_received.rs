@@ -6,7 +6,7 @@ use super::Ledger;
 use super::redact::{holds, prose_of};
 use crate::error::Result;
 use crate::event::Event;
-use crate::model::{EventType, upkeep};
+use crate::model::{EventType, correction};
 use crate::store::Selection;
 use crate::text::listed;
 
@@ -14,12 +14,13 @@ impl Ledger {
     /// The events whose bodies are hidden, and still on disk.
     pub(super) fn hidden_events(&self) -> Result<Vec<Event>> {
         self.query(|snapshot| {
-            let targets = upkeep::redactions(&snapshot.state)
+            let targets = correction::redactions(&snapshot.state)
                 .into_iter()
                 .filter_map(|(_, target)| snapshot.event(&snapshot.entry(target)?));
             Ok(targets
                 .filter(|event| {
-                    event.body().is_some() && upkeep::kept_body(&snapshot.state, event).is_some()
+                    event.body().is_some()
+                        && correction::kept_body(&snapshot.state, event).is_some()
                 })
                 .collect())
         })
@@ -28,7 +29,7 @@ impl Ledger {
     /// Before a push: redacts what was imported from a view of a redacted event, and names whatever else repeats its text.
     pub(super) fn redact_copies(&self) -> Result<()> {
         let targets: HashSet<_> = self.query(|snapshot| {
-            Ok(upkeep::redactions(&snapshot.state)
+            Ok(correction::redactions(&snapshot.state)
                 .into_iter()
                 .map(|(_, target)| target)
                 .collect())

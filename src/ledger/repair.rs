@@ -6,7 +6,7 @@ use super::{Ledger, SyncRequest};
 use crate::error::Result;
 use crate::event::Hash;
 use crate::model::Draft;
-use crate::model::upkeep::{Gap, LedgerRepaired};
+use crate::model::correction::{Gap, LedgerRepaired};
 use crate::store::verify::{Checkpoint, Problem, Verification};
 
 /// What a repair did.

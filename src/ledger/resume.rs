@@ -8,9 +8,9 @@ use crate::model::feature::{self, Feature};
 use crate::model::handoff::{self, Choice, Handoff, RecordedHandoff, Resumed};
 use crate::model::items::{self, Item, ItemKind};
 use crate::model::{dispatch, oversight};
+use crate::prompt::brief;
 use crate::store::Snapshot;
 use crate::text::{excerpt, shell_flag};
-use crate::view::brief;
 
 /// How many other open features a brief names.
 const OTHER_FEATURES: usize = 3;

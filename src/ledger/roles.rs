@@ -14,7 +14,6 @@ use crate::model::{Draft, Source, dispatch, feature, handoff, ticket};
 use crate::store::Snapshot;
 use crate::text::decode::read_document;
 use crate::text::prose;
-use crate::view;
 
 pub(super) fn load_context(snapshot: &Snapshot, mark: &RoleMark) -> Result<RoleContext> {
     snapshot
@@ -27,7 +26,7 @@ impl Ledger {
     pub fn read_role_context(&self, name: &Path, reader: impl Read) -> Result<NewRoleContext> {
         let path = self.source_name(name);
         let text = self.masked(&path, read_document(&path, reader)?);
-        let context = view::read::read_context(&path, &text)?;
+        let context = crate::document::read_context(&path, &text)?;
         Ok(NewRoleContext {
             source: Some(Source { path, text }),
             ..context
@@ -139,7 +138,7 @@ impl Ledger {
 
     /// The text that a role starts with.
     pub fn role_prompt(&self, context: &RoleContext) -> Result<String> {
-        view::role::prompt(&self.templates(), context)
+        crate::prompt::role::prompt(&self.templates(), context)
     }
 }
 

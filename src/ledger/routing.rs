@@ -9,7 +9,6 @@ use super::workflow::Flow;
 use crate::error::Result;
 use crate::model::index::routing::{self, AgentContext, FileKind, RoutedFile};
 use crate::model::{State, index, ticket};
-use crate::view;
 
 /// Why an agent gets what it gets, and what that saves.
 #[derive(Debug, Clone, Serialize)]
@@ -57,7 +56,7 @@ impl Ledger {
 
     /// The prompt that hands a context, and a task, to its agent.
     pub fn delegation_prompt(&self, context: &AgentContext, task: Option<&str>) -> Result<String> {
-        view::index::delegation(&self.templates(), context, task)
+        crate::prompt::delegation::prompt(&self.templates(), context, task)
     }
 
     fn route(

@@ -11,11 +11,11 @@ use super::views::View;
 use super::{Ledger, SyncDirection, UNKNOWN};
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::{Event, Hash, Header, Timestamp};
-use crate::model::handoff::{Naming, RecordedHandoff, line_of};
+use crate::model::handoff::{Naming, RecordedHandoff, branch_key};
 use crate::model::{Author, Draft, EVENT_TYPES};
 use crate::project::git::Checkout;
 use crate::store::{Cut, Session, Snapshot};
-use crate::view::Templates;
+use crate::template::Templates;
 
 /// A read that waits longer than this to record an edit answers from memory.
 const READER_WAIT: Duration = Duration::from_secs(2);
@@ -180,7 +180,7 @@ impl<'a> Work<'a> {
             ledger,
             session: RefCell::new(session),
             templates: ledger.templates(),
-            line: line_of(
+            line: branch_key(
                 checkout.branch.as_deref(),
                 Some(&ledger.project.worktree_id()),
             ),
@@ -208,7 +208,7 @@ impl<'a> Work<'a> {
     pub fn naming(&self) -> Naming<'_> {
         Naming {
             session: self.ledger.session.as_deref(),
-            line: &self.line,
+            branch: &self.line,
         }
     }
 

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::State;
 use super::{
-    dispatch, feature, handoff, index, items, journal, memory, oversight, progress, role, ticket,
-    upkeep,
+    correction, dispatch, feature, handoff, index, items, journal, memory, oversight, progress,
+    role, ticket,
 };
 use crate::event::{Event, FORMAT, Hash, Timestamp};
 use crate::text::json;
@@ -185,6 +185,6 @@ event_types! {
     "dispatch.verified" => dispatch::DispatchVerified,
     "access.denied" => oversight::AccessDenied,
     "changes.noted" => oversight::ChangesNoted,
-    "ledger.repaired" => upkeep::LedgerRepaired,
-    "event.redacted" => upkeep::EventRedacted,
+    "ledger.repaired" => correction::LedgerRepaired,
+    "event.redacted" => correction::EventRedacted,
 }

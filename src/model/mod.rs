@@ -4,6 +4,7 @@
 mod action;
 pub mod changes;
 pub mod clash;
+pub mod correction;
 pub mod dispatch;
 pub mod drift;
 pub mod feature;
@@ -23,7 +24,6 @@ mod state;
 #[cfg(test)]
 pub mod testing;
 pub mod ticket;
-pub mod upkeep;
 pub mod views;
 pub mod workflow;
 
@@ -51,10 +51,10 @@ pub fn apply(state: &mut State, event: &Event, body: Option<&str>) {
     state.act_for(event.feature());
     state.update(folded_key(event.feature()), |last| *last = event.order());
     let Some(body) = body else {
-        return upkeep::note_missing_body(state, event);
+        return correction::note_missing_body(state, event);
     };
     let Some(action) = EventType::of_event(event).and_then(|kind| (kind.parse)(body)) else {
-        return upkeep::note_unread(state, event);
+        return correction::note_unread(state, event);
     };
     if let Some(origin) = action.origin()
         && !claim_key(state, origin.key, event)

@@ -6,9 +6,9 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use crate::disk;
 use crate::error::{Error, IoContext, Result};
 use crate::model::index::routing::Route;
-use crate::store::disk;
 use crate::text::decode::read_document;
 use crate::text::secrets;
 

@@ -3,11 +3,11 @@
 pub mod changes;
 mod commit;
 pub mod config;
+pub mod dependencies;
 mod drift;
 pub mod file_hash;
 pub mod git;
 pub mod hint;
-pub mod imports;
 pub mod notes;
 mod paths;
 pub mod process;
@@ -18,10 +18,11 @@ mod target;
 
 use std::path::{Path, PathBuf};
 
+use crate::disk;
 use crate::error::{Error, IoContext, Result};
 use crate::event::Hash;
 use crate::model::workflow::{self, Workflow};
-use crate::store::{Annexes, disk};
+use crate::store::Annexes;
 use crate::text::decode::read_document;
 use config::Config;
 use git::Repository;

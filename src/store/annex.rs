@@ -10,7 +10,8 @@ use super::exchange::Sent;
 use super::head::Head;
 use super::lock::Lock;
 use super::log_files::{self, Cursor, Listing, LogFile};
-use super::{Session, Store, disk};
+use super::{Session, Store};
+use crate::disk;
 use crate::error::{IoContext, Result};
 use crate::event::Event;
 

@@ -13,7 +13,8 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row, params};
 use serde::{Deserialize, Serialize};
 
 use super::log_files::{Cursor, Place};
-use super::{disk, page_checksums};
+use super::page_checksums;
+use crate::disk;
 use crate::event::{Hash, MAX_CLOCK, Order, Timestamp};
 use crate::model::{Direction, EVENT_TYPES, STATE_VERSION, Saved, SavedCell, State};
 

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use super::Session;
 use super::lines::Lines;
 use super::rewrite::LineEdit;
-use super::{Session, disk};
+use crate::disk;
 use crate::error::{IoContext, Result};
 use crate::event::{Event, Hash};
 use crate::text::decode::decode;

@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::lines::Lines;
 use super::log_files::{Cursor, LogFile, is_torn};
 use super::rewrite::LineEdit;
-use super::{Session, Snapshot, Store, disk};
+use super::{Session, Snapshot, Store};
+use crate::disk;
 use crate::error::{IoContext, Result};
 use crate::event::{Event, Hash};
-use crate::model::upkeep;
+use crate::model::correction;
 
 /// Holds every other store's events, so that a thousand chains cost no more to open than one.
 pub const RECEIVED: &str = "received.jsonl";
@@ -192,7 +193,7 @@ impl Session<'_> {
     /// An event that came without its body, and that nobody redacted, gets it from whoever has it.
     fn fill_pending_bodies(&mut self, events: &[Event]) -> Result<usize> {
         let edits = self.ask(|snapshot| {
-            let pending: HashSet<_> = upkeep::missing_bodies(&snapshot.state)
+            let pending: HashSet<_> = correction::missing_bodies(&snapshot.state)
                 .into_iter()
                 .collect();
             let mut edits = HashMap::<_, Vec<_>>::new();

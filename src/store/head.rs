@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::disk;
+use crate::disk;
 use crate::event::{ChainId, Event, Hash};
 
 pub const EXTENSION: &str = ".head";

@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 
 use fs2::FileExt;
 
-use super::{Store, disk};
+use super::Store;
+use crate::disk;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 
 pub struct Lock {

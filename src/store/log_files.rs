@@ -9,9 +9,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::Store;
 use super::head::{Head, Tip};
 use super::lines::{Line, Lines, Stretch};
-use super::{Store, disk};
+use crate::disk;
 use crate::error::{IoContext, Result};
 use crate::event::{ChainId, Event, Hash, Order};
 

@@ -8,7 +8,8 @@ use std::time::Duration;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, params};
 
 use super::exchange::Sent;
-use super::{Snapshot, Store, disk, page_checksums};
+use super::{Snapshot, Store, page_checksums};
+use crate::disk;
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::{Event, Hash, Order};
 use crate::text::json;

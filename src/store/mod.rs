@@ -2,7 +2,6 @@
 
 mod annex;
 mod cache;
-pub mod disk;
 pub mod erase;
 pub mod exchange;
 mod head;
@@ -27,6 +26,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::disk;
 use crate::error::{Error, IoContext, Result};
 use crate::event::{Hash, Timestamp};
 use crate::observer::Observer;

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use super::head::Tip;
 use super::verify::Audit;
-use super::{Session, Store, disk};
+use super::{Session, Store};
+use crate::disk;
 use crate::error::{IoContext, Result};
 use crate::event::Event;
 

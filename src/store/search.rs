@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags, OptionalExtension, params};
 
-use super::{Selection, Snapshot, Store, disk, page_checksums};
+use super::{Selection, Snapshot, Store, page_checksums};
+use crate::disk;
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::{Event, Hash, Order};
 use crate::model::Direction;

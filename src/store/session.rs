@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use super::Store;
 use super::cache::{Cache, Extent, Unusable};
 use super::head::{Head, Tip};
 use super::lock::Lock;
 use super::log_files::{self, Cursor, LogFile, Place};
 use super::snapshot::{Cut, Snapshot};
-use super::{Store, disk};
+use crate::disk;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::event::{ChainId, Event, FORMAT, Hash, Header, MAX_CLOCK, Timestamp, random_bytes};
 use crate::limits;

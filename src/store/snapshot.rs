@@ -6,12 +6,12 @@ use std::fs::File;
 use std::rc::Rc;
 
 use super::cache::{self, Cache, Entry, Extent, Selection};
-use super::disk;
 use super::head::Head;
 use super::log_files::{Listing, LogFile, Merge, Place};
+use crate::disk;
 use crate::error::{Error, Result};
 use crate::event::{Event, Hash, Order, Timestamp};
-use crate::model::upkeep::{self, EventRedacted};
+use crate::model::correction::{self, EventRedacted};
 use crate::model::{self, Body, Direction, State, body_of};
 
 /// Where the ledger is cut off, to see it as it was.
@@ -199,7 +199,7 @@ impl Snapshot {
             let kept = if redactions.is_empty() {
                 None
             } else {
-                upkeep::kept_body(&self.state, &event)
+                correction::kept_body(&self.state, &event)
             };
             model::apply(&mut self.state, &event, kept.as_deref().or(event.body()));
         }
@@ -269,7 +269,7 @@ impl Snapshot {
             || self.heads.iter().any(|head| {
                 head.tip.seq > 0 && !reached(head) && self.entry(head.tip.hash).is_none()
             })
-            || upkeep::missing_bodies(&self.state)
+            || correction::missing_bodies(&self.state)
                 .into_iter()
                 .any(|hash| self.is_own(hash))
     }
@@ -363,7 +363,7 @@ impl Snapshot {
 
     /// The event as it may be shown: a redacted body is hidden even before it is erased.
     pub fn shown(&self, event: Event) -> Event {
-        if upkeep::kept_body(&self.state, &event).is_some() {
+        if correction::kept_body(&self.state, &event).is_some() {
             event.without_body()
         } else {
             event
@@ -406,7 +406,7 @@ impl Snapshot {
             .entry(hash)
             .and_then(|entry| self.event(&entry))
             .and_then(|event| {
-                let body = match upkeep::kept_body(&self.state, &event) {
+                let body = match correction::kept_body(&self.state, &event) {
                     Some(kept) => serde_json::from_str(&kept).ok(),
                     None => body_of(&event),
                 };

@@ -7,7 +7,8 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use super::{Store, disk, head, log_files};
+use super::{Store, head, log_files};
+use crate::disk;
 use crate::error::{IoContext, Result};
 use crate::text::counted;
 

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::event::{Event, Hash};
 use crate::limits;
 use crate::model::Body;
-use crate::model::upkeep::EventRedacted;
+use crate::model::correction::EventRedacted;
 use crate::store::Store;
 
 /// How much is stored, or sent, at a time. An interrupted sync goes on from the last whole batch.

@@ -6,9 +6,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::{Arrival, Chunk, Remote};
+use crate::disk;
 use crate::error::{IoContext, Result};
 use crate::event::{Hash, random_bytes};
-use crate::store::disk;
 
 pub struct Folder {
     dir: PathBuf,

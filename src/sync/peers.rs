@@ -5,10 +5,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::disk;
 use crate::error::{IoContext, Result};
 use crate::event::Hash;
 use crate::store::exchange::Sent;
-use crate::store::{PEER_EXTENSION, Store, disk};
+use crate::store::{PEER_EXTENSION, Store};
 use crate::text::json;
 
 /// Where a remote is. It holds no credentials.

@@ -1,6 +1,7 @@
 //! Helpers for text that people and agents supply.
 
 pub mod decode;
+pub mod escape;
 pub mod hint;
 pub mod json;
 pub mod names;

@@ -3,10 +3,11 @@
 use serde::Serialize;
 use serde::de::IgnoredAny;
 
-use super::{Template, Templates, brief};
 use crate::error::Result;
 use crate::event::Hash;
 use crate::model::handoff::{Handoff, RecordedHandoff, SearchHints, Section};
+use crate::prompt::brief;
+use crate::template::{Template, Templates};
 use crate::text::json;
 
 #[derive(Serialize)]

@@ -2,17 +2,14 @@
 
 use serde::Serialize;
 
-use super::read::Meanings;
-use super::{Template, Templates, stamp};
+use crate::document::Meanings;
+use crate::document::placeholders::{NO_HINTS, NONE, UNTITLED};
+use crate::document::stamp;
 use crate::error::Result;
 use crate::model::handoff::{Field, Handoff, Section};
 use crate::model::items::Answer;
+use crate::template::{Template, Templates};
 
-pub const NONE: &str = "*(none)*";
-pub const NO_HINTS: &str = "*(no hints recorded)*";
-pub const UNTITLED: &str = "(untitled)";
-/// Marks a section whose heading would otherwise be read as one of ours.
-pub const KEPT: &str = "<!-- kept -->";
 const ANSWERS: &str = "Answers";
 
 #[derive(Serialize)]
@@ -114,7 +111,7 @@ pub fn render(templates: &Templates, meanings: &Meanings, handoff: &Handoff) -> 
             literal: heading == UNTITLED
                 || (!heading.is_empty()
                     && meanings
-                        .of_heading(&super::escape::line(heading))
+                        .of_heading(&crate::text::escape::line(heading))
                         .is_some_and(|meaning| meaning.is_part())),
             placeholder: "",
             ..prose(

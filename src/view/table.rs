@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Template, Templates, escape};
 use crate::error::{Error, Result};
 use crate::event::Timestamp;
 use crate::model::progress::ProgressRow;
+use crate::template::{Template, Templates};
+use crate::text::escape;
 
 const LABELS: [(&str, &str); 4] = [
     ("started", "🔵 started"),

@@ -3,13 +3,13 @@
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Template, Templates, stamp};
+use crate::document::stamp;
 use crate::error::Result;
 use crate::event::Hash;
-use crate::model::dispatch::Manifest;
 use crate::model::index::Metadata;
 use crate::model::ticket::{Page, StageState, StageSummary, Ticket};
-use crate::text::{json, printable, shell_flag, shell_word};
+use crate::template::{Template, Templates};
+use crate::text::json;
 
 /// Parts a page's own text from what is rendered.
 const DIVIDER: &str =
@@ -139,54 +139,4 @@ pub fn split_page(text: &str) -> (&str, Option<&str>) {
         .split_once(DIVIDER)
         .map_or((text, None), |(own, rendered)| (own, Some(rendered)));
     (own.trim_end(), rendered)
-}
-
-#[derive(Serialize)]
-pub struct StagePrompt<'a> {
-    pub feature: &'a str,
-    pub title: &'a str,
-    pub stage: &'a str,
-    pub role: &'a str,
-    pub rules: Vec<&'a String>,
-    pub inputs: &'a [String],
-    /// The inputs that are rejections to answer.
-    pub rejections: Vec<&'a String>,
-    pub outputs: &'a [String],
-    /// A gate's verdict file, and the stages that it may send work back to.
-    pub artifact: Option<&'a String>,
-    pub earlier_stages: Vec<&'a String>,
-    pub writes_product: bool,
-    pub block_command: String,
-    /// None if a runner finishes the stage.
-    pub finish_command: Option<String>,
-}
-
-pub fn stage_prompt(templates: &Templates, prompt: &StagePrompt) -> Result<String> {
-    Ok(printable(&templates.render(Template::STAGE_PROMPT, prompt)?).into_owned())
-}
-
-pub fn dispatch_prompt(
-    templates: &Templates,
-    id: &str,
-    feature: &str,
-    manifest: &Manifest,
-    estimated_tokens: u64,
-) -> Result<String> {
-    let variables = json!({
-        "id": id,
-        "feature": feature,
-        "agent": manifest.agent,
-        "task": manifest.task,
-        "must_read": manifest.must_read(),
-        "reference_only": manifest.files.reference_only,
-        "must_not_touch": manifest.files.must_not_touch,
-        "skills": manifest.skills(),
-        "constraints": manifest.constraints,
-        "success_criteria": manifest.success_criteria,
-        "output_format": manifest.output_format,
-        "token_budget": manifest.token_budget,
-        "estimated_tokens": estimated_tokens,
-        "role_command": format!("handoff role write {} --scope {id} {}", shell_word(&manifest.agent), shell_flag("--feature", feature)),
-    });
-    Ok(printable(&templates.render(Template::DISPATCH_PROMPT, &variables)?).into_owned())
 }

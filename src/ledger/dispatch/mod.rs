@@ -21,10 +21,10 @@ use crate::model::dispatch::{
     self, DispatchAmended, DispatchCancelled, DispatchClaimed, DispatchCreated, DispatchState,
     DispatchSummary, Manifest, Record, Terms,
 };
+use crate::prompt::dispatch::dispatch_prompt;
 use crate::store::Snapshot;
 use crate::text::decode::read_document;
 use crate::text::names::slug;
-use crate::view::workflow::dispatch_prompt;
 
 /// A dispatch, whole.
 #[derive(Debug, Clone, Serialize)]

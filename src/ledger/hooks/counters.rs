@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::disk;
 use crate::error::{IoContext, Result};
 use crate::event::{Hash, Timestamp};
 use crate::ledger::Ledger;
@@ -14,7 +15,7 @@ use crate::model::changes::Baseline;
 use crate::model::handoff::HandoffWritten;
 use crate::model::role::ContextWritten;
 use crate::model::{Body, Direction};
-use crate::store::{Selection, disk};
+use crate::store::Selection;
 use crate::text::json;
 
 /// Fewer shell commands than this, with no file written, are only a look around.

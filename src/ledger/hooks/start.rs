@@ -157,7 +157,7 @@ impl Ledger {
         let whole = |context| {
             format!(
                 "{}{}",
-                crate::view::role::command("show", context),
+                crate::prompt::role::command("show", context),
                 self.session_flag()
             )
         };

@@ -128,7 +128,7 @@ impl Ledger {
             (None, None) => return Ok(None),
         };
         let context = self.role_context(&role)?;
-        let command = crate::view::role::command("write", &context);
+        let command = crate::prompt::role::command("write", &context);
         Ok((role.scope.is_none() || !context.exists).then(|| format!("Save your role context, then give your answer again:\n{command}{session} --status completed --completed-steps '…' --findings '…'")))
     }
 

@@ -8,7 +8,7 @@ use crate::event::{Event, Hash};
 use crate::ledger::work::load_handoff;
 use crate::model::handoff::{Field, Handoff};
 use crate::model::mentions::Mentions;
-use crate::model::{self, Direction, State, feature, upkeep};
+use crate::model::{self, Direction, State, correction, feature};
 use crate::store::{Selection, Snapshot};
 use crate::text::{excerpt, printable};
 
@@ -101,7 +101,7 @@ pub fn history(snapshot: &Snapshot, window: &[Event]) -> History {
         model::apply(
             state,
             event,
-            upkeep::kept_body(&snapshot.state, event)
+            correction::kept_body(&snapshot.state, event)
                 .as_deref()
                 .or(event.body()),
         )

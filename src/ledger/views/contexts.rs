@@ -2,13 +2,13 @@
 
 use super::View;
 use super::edits::{Found, modified};
+use crate::document::{self, stamp};
 use crate::error::Result;
 use crate::event::Hash;
 use crate::ledger::documents::text_key;
 use crate::ledger::work::Work;
 use crate::model::role::{self, NewRoleContext, Role};
 use crate::model::{Author, Draft, Origin, Source};
-use crate::view::{read, stamp};
 
 /// The role and scope in a file's name, such as `reviewer-context-tests.md`.
 pub(in crate::ledger) fn role_of_file(name: &str) -> Option<(&str, Option<&str>)> {
@@ -100,7 +100,7 @@ impl Work<'_> {
         });
         let new = NewRoleContext {
             source,
-            ..read::read_context(&found.name, &found.text)?
+            ..document::read_context(&found.name, &found.text)?
         };
         let role = Role {
             name: role.clone(),

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::View;
 use super::marks::Mark;
+use crate::document::Document;
+use crate::document::stamp;
 use crate::error::Result;
 use crate::event::{Hash, Timestamp};
 use crate::ledger::documents::{task_from_text, text_key};
@@ -17,8 +19,7 @@ use crate::model::{self, Author, Draft};
 use crate::store::Snapshot;
 use crate::text::decode::read_document;
 use crate::text::is_blank;
-use crate::view::read::Document;
-use crate::view::{plan_progress, stamp};
+use crate::view::plan_progress;
 
 /// Escaping can make a view several times as long as the document that it shows.
 const VIEW_BYTES: u64 = 16 * limits::DOCUMENT_BYTES as u64;
@@ -221,7 +222,7 @@ impl Work<'_> {
             &new,
             Naming {
                 session,
-                line: &self.line,
+                branch: &self.line,
             },
         );
         let previous = current_handoff(snapshot, &feature)?;

@@ -8,12 +8,13 @@ use std::path::Path;
 use super::View;
 use super::marks::{Mark, file_state};
 use super::rows::{lines_of, open};
+use crate::disk::Replacement;
 use crate::error::{IoContext, Result};
 use crate::event::{Hash, Order};
 use crate::ledger::work::{Work, load_handoff};
 use crate::model::{handoff, progress};
-use crate::store::disk::Replacement;
-use crate::view::{Template, jsonl, table};
+use crate::template::Template;
+use crate::view::{jsonl, table};
 
 /// How many records are rendered at a time.
 const CHUNK: usize = 1000;

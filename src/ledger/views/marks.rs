@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::disk;
 use crate::event::{Hash, Order};
 use crate::ledger::work::Work;
-use crate::store::disk;
 use crate::text::json;
 
 #[derive(Serialize, Deserialize)]

@@ -25,7 +25,8 @@ use crate::model::ticket::Page;
 use crate::model::views::{self, Wanted};
 use crate::model::{index, journal, progress};
 use crate::store::Snapshot;
-use crate::view::{self, Template, plan_progress};
+use crate::template::Template;
+use crate::view::{self, plan_progress};
 
 /// A file that is projected from the ledger. A path of `None` is the configured one.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -151,12 +152,12 @@ impl Work<'_> {
             _ if text
                 .trim_matches(|c: char| c.is_whitespace() || c == '\0')
                 .is_empty()
-                || view::stamp::read(&text).is_some() =>
+                || crate::document::stamp::read(&text).is_some() =>
             {
                 false
             }
             View::Jsonl(_) => !text.trim_start().starts_with('{'),
-            _ => !view::read::read_handoff("", &text, &self.ledger.meanings)
+            _ => !crate::document::read_handoff("", &text, &self.ledger.meanings)
                 .is_ok_and(|document| is_handoff(document.handoff)),
         }
     }
@@ -262,7 +263,7 @@ impl Work<'_> {
                     &role::asker(role, scope.as_deref()),
                 );
                 mark.map(|mark| {
-                    view::role::file(
+                    crate::prompt::role::file(
                         &self.templates,
                         &super::roles::load_context(snapshot, &mark)?,
                     )

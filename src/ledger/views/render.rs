@@ -7,12 +7,12 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::View;
+use crate::disk;
 use crate::error::{Error, IoContext, Result};
 use crate::event::Hash;
 use crate::ledger::Ledger;
 use crate::ledger::work::Work;
 use crate::project::file_hash::hash_file;
-use crate::store::disk;
 
 /// How a view's file compares with the ledger.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

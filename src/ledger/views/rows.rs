@@ -8,6 +8,7 @@ use std::path::Path;
 use super::View;
 use super::edits::modified;
 use super::marks::{Mark, file_state};
+use crate::document;
 use crate::error::{Error, IoContext, Result};
 use crate::event::{Hash, Timestamp};
 use crate::ledger::work::Work;
@@ -16,7 +17,7 @@ use crate::model::progress::{self, ProgressLogged};
 use crate::model::{Origin, Source};
 use crate::store::lines::Lines;
 use crate::text::decode::decode;
-use crate::view::{read, table};
+use crate::view::table;
 
 /// Other writers get the lock after this many imported lines.
 const BATCH: usize = 5000;
@@ -196,7 +197,7 @@ impl Work<'_> {
             ..
         } = *source;
         limits::check_document_size("the line", text.len() / 4)?;
-        let mut document = read::read_json(text, &self.ledger.meanings)?;
+        let mut document = document::read_json(text, &self.ledger.meanings)?;
         if document
             .handoff
             .task

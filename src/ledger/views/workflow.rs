@@ -1,6 +1,8 @@
 //! The workflow's views: what they show, and what is taken in from the files found in their place.
 
 use super::{View, modified};
+use crate::document::backlog::read_backlog;
+use crate::document::stamp;
 use crate::error::Result;
 use crate::event::Hash;
 use crate::ledger::work::Work;
@@ -11,8 +13,6 @@ use crate::model::{Author, Draft, Origin};
 use crate::store::Snapshot;
 use crate::text::counted;
 use crate::text::decode::decode;
-use crate::view::read::backlog::read_backlog;
-use crate::view::stamp;
 use crate::view::workflow::{self as rendered, Staged};
 
 pub(super) const VIEWS: [View; 4] = [

@@ -5,6 +5,7 @@ use std::fs::File;
 use serde::Serialize;
 
 use super::{Flow, no_workflow};
+use crate::document::backlog::{read_backlog, running_feature};
 use crate::error::{Error, Result};
 use crate::ledger::work::Work;
 use crate::ledger::{Finding, Ledger};
@@ -12,7 +13,6 @@ use crate::model::ticket::{self, BacklogStatus, Ticket};
 use crate::model::workflow::{self, Verdict, Workflow, is_approval};
 use crate::text::decode::read_document;
 use crate::text::names::file_stem;
-use crate::view::read::backlog::{read_backlog, running_feature};
 
 /// The result of checking the workflow.
 #[derive(Debug, Clone, Serialize)]

@@ -24,7 +24,7 @@ use crate::model::ticket::{
     self, BacklogStatus, FeatureStarted, StageFinished, StageState, StageSummary, Ticket,
 };
 use crate::model::workflow::{self, Workflow};
-use crate::model::{upkeep, views};
+use crate::model::{correction, views};
 use crate::text::{listed, shell_flag, shell_word};
 
 /// A ticket, and the workflow with its name filled in.
@@ -311,7 +311,7 @@ impl Work<'_> {
     /// Refuses if the ledger may hold a word against the ticket that cannot be read.
     fn require_legible(&self, ticket: &Ticket) -> Result<()> {
         self.ask(
-            |snapshot| match upkeep::unread(&snapshot.state, &ticket.feature) {
+            |snapshot| match correction::unread(&snapshot.state, &ticket.feature) {
                 Some(hash) => Err(Error::refused(
                     format!(
                         "event {} cannot be read here, and may bear on the gates",

@@ -11,8 +11,8 @@ use crate::model::ticket::{
 };
 use crate::model::{Draft, role};
 use crate::project::Project;
+use crate::prompt::stage::{StagePrompt, stage_prompt};
 use crate::text::{listed, shell_word};
-use crate::view::workflow::{StagePrompt, stage_prompt};
 
 /// Names a stage of a feature.
 #[derive(Debug, Clone, Default)]

@@ -194,7 +194,7 @@ impl HandoffWritten {
         let (clock, line) = match &self.imported {
             None => (
                 header.clock,
-                Some(choose::line_of(
+                Some(choose::branch_key(
                     header.branch.as_deref(),
                     header.worktree.as_deref(),
                 )),

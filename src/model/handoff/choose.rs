@@ -46,7 +46,7 @@ pub enum Choice {
 }
 
 /// A line of work: a branch, or a working tree that has none. No branch's name holds a colon.
-pub fn line_of(branch: Option<&str>, worktree: Option<&str>) -> String {
+pub fn branch_key(branch: Option<&str>, worktree: Option<&str>) -> String {
     branch.map_or_else(
         || format!(":{}", worktree.unwrap_or_default()),
         str::to_owned,
@@ -143,7 +143,7 @@ pub fn latest_on(state: &State, line: &str) -> Option<Order> {
 }
 
 /// The latest handoff on a line of work, if it is this feature's.
-pub fn on_this_line(state: &State, feature: &str, line: &str) -> Option<Order> {
+pub fn on_this_branch(state: &State, feature: &str, line: &str) -> Option<Order> {
     state
         .last(&on_line(line))
         .filter(|listed| listed.feature == feature)

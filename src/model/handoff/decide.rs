@@ -16,7 +16,7 @@ use crate::text::{excerpt, is_blank, shell_flag};
 #[derive(Clone, Copy)]
 pub struct Naming<'a> {
     pub session: Option<&'a str>,
-    pub line: &'a str,
+    pub branch: &'a str,
 }
 
 pub struct Decided {
@@ -58,7 +58,7 @@ pub fn name_feature(state: &State, new: &NewHandoff, naming: Naming) -> Result<S
         (Some(feature), _) => Ok(feature.name),
         (None, Some(task)) if new.new_feature => Ok(unused_name(state, &slug(task))),
         (None, Some(task)) => Ok(named_after(state, task)),
-        (None, None) => match &feature::open(state, Some(naming.line), 2)[..] {
+        (None, None) => match &feature::open(state, Some(naming.branch), 2)[..] {
             [only] if new.update && !new.new_feature => Ok(only.name.clone()),
             _ => Err(Error::usage(
                 "the handoff has no task",
@@ -79,7 +79,7 @@ pub fn name_imported_feature(state: &State, new: &NewHandoff, naming: Naming) ->
     named.cloned().unwrap_or_else(|| {
         let nearby = session_feature(state, naming.session)
             .into_iter()
-            .chain(feature::open(state, Some(naming.line), 8));
+            .chain(feature::open(state, Some(naming.branch), 8));
         let same_task = nearby.into_iter().find(|feature| has_task(feature, task));
         same_task.map_or_else(|| named_after(state, task), |feature| feature.name)
     })

@@ -11,8 +11,8 @@ mod tests;
 
 pub use body::{FileHash, HandoffWritten, RecordedHandoff};
 pub use choose::{
-    Choice, HandoffMark, choose, for_view, latest_on, line_of, listed_after, of_session,
-    on_this_line, session_feature,
+    Choice, HandoffMark, branch_key, choose, for_view, latest_on, listed_after, of_session,
+    on_this_branch, session_feature,
 };
 pub use content::{Field, NewHandoff, Section, Status};
 pub use current::{Handoff, SearchHints};

@@ -8,13 +8,13 @@ use crate::model::{Draft, Origin, body_of};
 
 impl Given {
     fn write(&mut self, new: NewHandoff) -> Result<Event> {
-        let line = line_of(self.branch, None);
+        let line = branch_key(self.branch, None);
         let name = name_feature(
             &self.state,
             &new,
             Naming {
                 session: self.session,
-                line: &line,
+                branch: &line,
             },
         )?;
         let mark = feature::find(&self.state, &name).and_then(|feature| feature.handoff);
@@ -48,8 +48,13 @@ impl Given {
     }
 
     fn chosen(&self) -> (Hash, Choice) {
-        let (_, rank, choice) =
-            choose(&self.state, None, self.session, &line_of(self.branch, None)).unwrap();
+        let (_, rank, choice) = choose(
+            &self.state,
+            None,
+            self.session,
+            &branch_key(self.branch, None),
+        )
+        .unwrap();
         (rank.hash, choice)
     }
 }

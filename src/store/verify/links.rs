@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::scan::{BadLine, Run, Scan};
 use super::{Audit, Problem, ProblemKind};
 use crate::event::{ChainId, Hash};
-use crate::model::upkeep::Gap;
+use crate::model::correction::Gap;
 use crate::store::exchange::RECEIVED;
 use crate::store::head::Tip;
 use crate::store::log_files::{Listing, file_name};

@@ -18,7 +18,7 @@ use super::head::Tip;
 use super::log_files::Listing;
 use crate::error::{Error, Result};
 use crate::event::ChainId;
-use crate::model::upkeep::Gap;
+use crate::model::correction::Gap;
 
 /// What is wrong with a part of the log.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

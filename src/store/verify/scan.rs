@@ -7,7 +7,7 @@ use super::ProblemKind;
 use super::verdicts::{self, Link, Meaning, Verdict};
 use crate::error::{IoContext, Result};
 use crate::event::{ChainId, Hash};
-use crate::model::upkeep::Gap;
+use crate::model::correction::Gap;
 use crate::store::log_files::LogFile;
 
 /// A line of one of the listed files.

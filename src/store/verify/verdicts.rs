@@ -9,7 +9,7 @@ use std::thread;
 use super::ProblemKind;
 use crate::event::{ChainId, Event, Hash, LineFault};
 use crate::model::body_of;
-use crate::model::upkeep::{EventRedacted, Gap, LedgerRepaired};
+use crate::model::correction::{EventRedacted, Gap, LedgerRepaired};
 use crate::store::lines::{Line, Lines};
 use crate::store::log_files::{LogFile, is_torn};
 

@@ -1,0 +1,13 @@
+//! `handoff`, the command line of Handoff Ledger.
+
+mod cli;
+mod event_line;
+mod fault_log;
+mod hook;
+mod host;
+mod mcp;
+mod setup;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,25 @@
+//! Reads documents as people and other tools write them.
+
+pub mod backlog;
+mod brief;
+mod front_matter;
+mod handoff;
+mod index;
+mod items;
+mod journal;
+mod json;
+mod markers;
+mod meanings;
+mod outline;
+pub mod placeholders;
+mod role;
+pub mod stamp;
+mod tidy;
+
+pub use handoff::{Document, read_handoff};
+pub use index::{is_index, read_index};
+pub use journal::{is_journal, read_journal};
+pub use json::read_json;
+pub use meanings::{Meanings, is_boilerplate};
+pub use role::{is_role_heading, read_context};
+pub use tidy::tidied;

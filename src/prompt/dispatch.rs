@@ -1,0 +1,34 @@
+//! The prompt of a dispatched subagent.
+
+use serde_json::json;
+
+use crate::error::Result;
+use crate::model::dispatch::Manifest;
+use crate::template::{Template, Templates};
+use crate::text::{printable, shell_flag, shell_word};
+
+pub fn dispatch_prompt(
+    templates: &Templates,
+    id: &str,
+    feature: &str,
+    manifest: &Manifest,
+    estimated_tokens: u64,
+) -> Result<String> {
+    let variables = json!({
+        "id": id,
+        "feature": feature,
+        "agent": manifest.agent,
+        "task": manifest.task,
+        "must_read": manifest.must_read(),
+        "reference_only": manifest.files.reference_only,
+        "must_not_touch": manifest.files.must_not_touch,
+        "skills": manifest.skills(),
+        "constraints": manifest.constraints,
+        "success_criteria": manifest.success_criteria,
+        "output_format": manifest.output_format,
+        "token_budget": manifest.token_budget,
+        "estimated_tokens": estimated_tokens,
+        "role_command": format!("handoff role write {} --scope {id} {}", shell_word(&manifest.agent), shell_flag("--feature", feature)),
+    });
+    Ok(printable(&templates.render(Template::DISPATCH_PROMPT, &variables)?).into_owned())
+}

@@ -1,0 +1,7 @@
+//! The texts that agents are told: the brief, and the prompts of roles, stages and dispatches.
+
+pub mod brief;
+pub mod delegation;
+pub mod dispatch;
+pub mod role;
+pub mod stage;

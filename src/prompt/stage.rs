@@ -1,0 +1,31 @@
+//! The prompt of a stage's agent.
+
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::template::{Template, Templates};
+use crate::text::printable;
+
+#[derive(Serialize)]
+pub struct StagePrompt<'a> {
+    pub feature: &'a str,
+    pub title: &'a str,
+    pub stage: &'a str,
+    pub role: &'a str,
+    pub rules: Vec<&'a String>,
+    pub inputs: &'a [String],
+    /// The inputs that are rejections to answer.
+    pub rejections: Vec<&'a String>,
+    pub outputs: &'a [String],
+    /// A gate's verdict file, and the stages that it may send work back to.
+    pub artifact: Option<&'a String>,
+    pub earlier_stages: Vec<&'a String>,
+    pub writes_product: bool,
+    pub block_command: String,
+    /// None if a runner finishes the stage.
+    pub finish_command: Option<String>,
+}
+
+pub fn stage_prompt(templates: &Templates, prompt: &StagePrompt) -> Result<String> {
+    Ok(printable(&templates.render(Template::STAGE_PROMPT, prompt)?).into_owned())
+}
