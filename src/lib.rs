@@ -31,6 +31,7 @@ mod model;
 mod observer;
 mod project;
 mod prompt;
+mod query;
 mod seam;
 mod store;
 mod sync;

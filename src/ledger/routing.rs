@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::Ledger;
-use super::workflow::Flow;
 use crate::error::Result;
 use crate::model::index::routing::{self, AgentContext, FileKind, RoutedFile};
+use crate::model::ticket::Flow;
 use crate::model::{State, index, ticket};
 
 /// Why an agent gets what it gets, and what that saves.

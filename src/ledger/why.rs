@@ -175,7 +175,7 @@ impl Tracer<'_> {
                     let id = dispatch::id_of(body.dispatch);
                     let terms = dispatch::require(&snapshot.state, &id)
                         .ok()
-                        .map(|record| super::dispatch::load_terms(snapshot, &record))
+                        .map(|record| crate::query::dispatch::load_terms(snapshot, &record))
                         .transpose()?;
                     let mut step = step(
                         &event,

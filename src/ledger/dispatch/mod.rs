@@ -19,10 +19,10 @@ use crate::limits;
 use crate::model::Draft;
 use crate::model::dispatch::{
     self, DispatchAmended, DispatchCancelled, DispatchClaimed, DispatchCreated, DispatchState,
-    DispatchSummary, Manifest, Record, Terms,
+    DispatchSummary, Manifest, Record,
 };
 use crate::prompt::dispatch::dispatch_prompt;
-use crate::store::Snapshot;
+use crate::query::dispatch::load_terms;
 use crate::text::decode::read_document;
 use crate::text::names::slug;
 
@@ -41,17 +41,6 @@ pub struct Dispatch {
     pub prompt: String,
     /// What came back.
     pub returned: Option<Returned>,
-}
-
-pub(super) fn load_terms(snapshot: &Snapshot, record: &Record) -> Result<Terms> {
-    match record.terms == record.first.hash {
-        true => snapshot
-            .load::<DispatchCreated>(record.terms)
-            .map(|(_, body)| body.terms),
-        false => snapshot
-            .load::<DispatchAmended>(record.terms)
-            .map(|(_, body)| body.terms),
-    }
 }
 
 fn refuse_in_state(record: &Record, hint: &str) -> Error {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{load_terms, refuse_in_state};
+use super::refuse_in_state;
 use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::ledger::work::Work;
@@ -17,6 +17,7 @@ use crate::model::guard::{Target, covers};
 use crate::model::workflow::is_approval;
 use crate::model::{Draft, index};
 use crate::project::Project;
+use crate::query::dispatch::load_terms;
 use crate::store::Snapshot;
 
 /// A subagent's claim, beside what really changed.

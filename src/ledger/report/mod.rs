@@ -7,10 +7,10 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Ledger;
-use super::workflow::Flow;
 use crate::error::Result;
 use crate::event::{Hash, Timestamp, random_bytes};
 use crate::model::handoff::FeatureSummary;
+use crate::model::ticket::Flow;
 use crate::model::{Direction, feature, ticket};
 use crate::store::Selection;
 use crate::text::json::to_line;

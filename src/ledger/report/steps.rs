@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 use crate::error::Result;
 use crate::event::Event;
 use crate::ledger::Ledger;
-use crate::ledger::dispatch::load_terms;
 use crate::model::body_of;
 use crate::model::dispatch::{self, DispatchCreated, DispatchReturned, default_budget};
 use crate::model::handoff::FileHash;
 use crate::model::index::routing;
 use crate::model::index::{self, OutputAdded};
 use crate::model::ticket::{StageFinished, StageRejected};
+use crate::query::dispatch::load_terms;
 use crate::store::Snapshot;
 use crate::text::printable;
 

@@ -2,10 +2,12 @@
 
 mod adopted;
 mod bodies;
+mod flow;
 mod stages;
 
 pub use adopted::{Page, TextAdopted, adopted};
 pub use bodies::{FeatureCompleted, FeatureCreated, FeatureEdited, FeatureStarted};
+pub use flow::Flow;
 pub use stages::{
     Leftover, StageBlocked, StageCancelled, StageFailed, StageFinished, StageGuard, StageRejected,
     StageStarted, guard, guard_of_session,
