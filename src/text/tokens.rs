@@ -63,46 +63,29 @@ pub fn estimate(text: &str) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    const RUSSIAN: &str = "Вчера мы закончили перенос сессий в новое хранилище. Старые записи пока остаются в базе данных, \
-        потому что миграция требует остановки сервиса примерно на десять минут. Следующему разработчику нужно проверить \
-        обработку ошибок при потере соединения, добавить повторные попытки и обновить документацию. Не трогайте настройки \
-        балансировщика: заказчик ещё не подтвердил изменения. Тесты проходят, но один из них иногда падает из-за часового пояса.";
-    const CHINESE: &str = "昨天我们完成了会话数据的迁移工作。旧的记录暂时还保留在数据库里，因为迁移需要让服务停止大约十分钟。\
-        下一位开发者需要检查连接中断时的错误处理，增加重试机制，并且更新相关文档。请不要修改负载均衡器的配置，客户还没有确认这些变更。\
-        所有测试都已经通过，但是其中一个偶尔会因为时区问题而失败。如果遇到性能问题，可以先查看缓存的命中率。";
+    use super::*;
+    use crate::text::json;
 
     #[test]
     fn the_estimate_is_within_a_fifth_of_o200k() {
-        let tokenizer = tiktoken_rs::o200k_base().unwrap();
+        let indented_json = include_str!("token_samples/json.txt");
+        let compact_json: String = json::tokens(indented_json).collect();
         let samples = [
-            ("Rust", include_str!("../store/session.rs")),
-            ("C", include_str!("../../tests/cli/support/faults.c")),
-            ("English", include_str!("../../LICENSE-APACHE")),
-            ("Markdown", include_str!("../../docs/architecture.md")),
-            ("Russian", RUSSIAN),
-            ("Chinese", CHINESE),
-            (
-                "JSON",
-                include_str!("../../ledger-format/schemas/handoff.written.json"),
-            ),
-            (
-                "compact JSON",
-                &crate::text::json::tokens(include_str!(
-                    "../../ledger-format/schemas/journal.created.json"
-                ))
-                .collect::<String>(),
-            ),
+            ("Rust", include_str!("token_samples/rust.txt")),
+            ("C", include_str!("token_samples/c.txt")),
+            ("English", include_str!("token_samples/english.txt")),
+            ("Markdown", include_str!("token_samples/markdown.txt")),
+            ("Russian", include_str!("token_samples/russian.txt")),
+            ("Chinese", include_str!("token_samples/chinese.txt")),
+            ("JSON", indented_json),
+            ("compact JSON", &compact_json),
         ];
-        let ratios = samples.map(|(name, text)| {
-            (
-                name,
-                super::estimate(text) as f64 / tokenizer.encode_ordinary(text).len() as f64,
-            )
-        });
-        println!("{ratios:.2?}");
-        assert!(
-            ratios.iter().all(|(_, ratio)| (0.8..=1.2).contains(ratio)),
-            "{ratios:.2?}"
-        );
+
+        let tokenizer = tiktoken_rs::o200k_base().unwrap();
+        for (name, text) in samples {
+            let ratio = estimate(text) as f64 / tokenizer.encode_ordinary(text).len() as f64;
+            println!("{name}: {ratio:.2}");
+            assert!((0.8..=1.2).contains(&ratio), "{name}: {ratio:.2}");
+        }
     }
 }
