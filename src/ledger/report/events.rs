@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::event::{Event, Hash};
 use crate::ledger::work::load_handoff;
-use crate::model::handoff::{Field, Handoff};
+use crate::model::handoff::{Field, FieldKind, Handoff};
 use crate::model::mentions::Mentions;
 use crate::model::{self, Direction, State, correction, feature};
 use crate::store::{Selection, Snapshot};
@@ -38,23 +38,35 @@ fn short(text: &str, chars: usize) -> String {
     .into_owned()
 }
 
-fn shown(handoff: &Handoff) -> Value {
-    let lists = [
-        ("Next steps", Field::NextSteps),
-        ("Blockers", Field::Blockers),
-        ("Open questions", Field::OpenQuestions),
-        ("In progress", Field::InProgress),
-        ("Accomplished", Field::Accomplished),
-        ("Decisions", Field::Decisions),
-        ("Constraints", Field::Constraints),
-        ("Failed approaches", Field::FailedApproaches),
-        ("Verification", Field::Verification),
-        ("Key files", Field::KeyFiles),
-        ("Artifacts", Field::Artifacts),
+/// The lists that the report shows, in its order: what is still to do, the other prose, and files.
+fn shown_fields() -> Vec<Field> {
+    const FIRST: [Field; 4] = [
+        Field::NextSteps,
+        Field::Blockers,
+        Field::OpenQuestions,
+        Field::InProgress,
     ];
-    let lists = lists
+
+    let mut prose = FIRST.to_vec();
+    let mut files = Vec::new();
+    for &field in Field::ALL {
+        if FIRST.contains(&field) {
+            continue;
+        }
+        match field.kind() {
+            FieldKind::Prose | FieldKind::Standing(_) | FieldKind::Check => prose.push(field),
+            FieldKind::Path if field != Field::KeyDirs => files.push(field),
+            // Folders and patterns help an agent to search, and tell a reader little.
+            FieldKind::Path | FieldKind::Code => {}
+        }
+    }
+    [prose, files].concat()
+}
+
+fn shown(handoff: &Handoff) -> Value {
+    let lists = shown_fields()
         .into_iter()
-        .map(|(title, field)| (title, handoff.list(field).to_vec()));
+        .map(|field| (field.title(), handoff.list(field).to_vec()));
     let others = [
         (
             "Answers",

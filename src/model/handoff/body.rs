@@ -7,7 +7,7 @@ use super::choose::{self, HandoffMark};
 use super::{Field, Section, Status};
 use crate::event::{Event, Hash, Order, Timestamp};
 use crate::model::feature::{self, FeatureState};
-use crate::model::items::{self, Held, ItemKind};
+use crate::model::items::{self, Held};
 use crate::model::progress::{self, ProgressRow, StepStatus};
 use crate::model::views::{self, Wanted};
 use crate::model::{Action, Origin, Source, State, claim_key};
@@ -122,12 +122,6 @@ handoff_body! {
     /// How the work was, or can be, checked.
     Verification => verification,
 }
-
-pub(super) const STANDING: [(Field, ItemKind); 3] = [
-    (Field::Decisions, ItemKind::Decision),
-    (Field::Constraints, ItemKind::Constraint),
-    (Field::FailedApproaches, ItemKind::FailedApproach),
-];
 
 /// A handoff with the event that holds it.
 #[derive(Debug, Clone)]
@@ -322,7 +316,7 @@ impl Action for HandoffWritten {
                 .any(|hint| hint.replace('\\', "/").contains(*path))
         });
         crate::model::provenance::produced(state, event, made);
-        for (field, kind) in STANDING {
+        for (field, kind) in Field::standing() {
             for (index, text) in self.list(field).iter().enumerate() {
                 let mut held = Held::new(event, kind, index, text);
                 held.item.time = mark.time;
@@ -367,9 +361,9 @@ impl Action for HandoffWritten {
     fn blank(&mut self) {
         self.task = progress::BLANKED.to_owned();
         self.status = Status::of_stored(&self.status).as_str().to_owned();
-        Field::ALL
-            .into_iter()
-            .for_each(|field| self.list_mut(field).clear());
+        for &field in Field::ALL {
+            self.list_mut(field).clear();
+        }
         self.notes.clear();
         self.sections.clear();
         self.files.clear();

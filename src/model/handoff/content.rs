@@ -6,6 +6,7 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Field;
 use crate::error::{Error, Result};
 use crate::text::names::words_joined;
 
@@ -56,63 +57,6 @@ impl FromStr for Status {
             )),
         }
     }
-}
-
-/// One of a handoff's lists.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Field {
-    /// What was finished.
-    Accomplished,
-    /// What is partly done.
-    InProgress,
-    /// What to do next, in order.
-    NextSteps,
-    /// Files to read first, each with an optional reason after a dash.
-    KeyFiles,
-    /// Folders worth exploring.
-    KeyDirs,
-    /// Patterns to search for.
-    GrepPatterns,
-    /// Names in the code to look up.
-    Symbols,
-    /// What nobody has settled yet.
-    OpenQuestions,
-    /// Files created or changed.
-    Artifacts,
-    /// Choices made. They stand for the feature until they are forgotten.
-    Decisions,
-    /// Rules to keep. They stand for the feature until they are forgotten.
-    Constraints,
-    /// Dead ends. They stand for the feature until they are forgotten.
-    FailedApproaches,
-    /// What stops the work.
-    Blockers,
-    /// How the work was, or can be, checked.
-    Verification,
-}
-
-impl Field {
-    pub(crate) const ALL: [Self; 14] = [
-        Self::Accomplished,
-        Self::InProgress,
-        Self::NextSteps,
-        Self::KeyFiles,
-        Self::KeyDirs,
-        Self::GrepPatterns,
-        Self::Symbols,
-        Self::OpenQuestions,
-        Self::Artifacts,
-        Self::Decisions,
-        Self::Constraints,
-        Self::FailedApproaches,
-        Self::Blockers,
-        Self::Verification,
-    ];
-
-    /// The lists whose items start with a path.
-    pub(crate) const PATHS: [Self; 3] = [Self::KeyFiles, Self::KeyDirs, Self::Artifacts];
 }
 
 /// A part of a handoff that fits none of its fields.

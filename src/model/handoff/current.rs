@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 
-use super::body::STANDING;
 use super::{Field, RecordedHandoff, Section, Status};
 use crate::event::{Hash, Timestamp};
 use crate::model::State;
@@ -147,9 +146,9 @@ impl Handoff {
             time: recorded.time(),
             ..Self::default()
         };
-        Field::ALL
-            .into_iter()
-            .for_each(|field| handoff.list_mut(field).clone_from(body.list(field)));
+        for &field in Field::ALL {
+            handoff.list_mut(field).clone_from(body.list(field));
+        }
         handoff
     }
 
@@ -175,7 +174,7 @@ impl Handoff {
                         .iter()
                         .all(|answer| answer.question != *asked))
         });
-        for (field, kind) in STANDING {
+        for (field, kind) in Field::standing() {
             let mut standing = items::newest(state, kind, feature, "", limit.saturating_add(1));
             if standing.len() > limit {
                 standing.remove(0);

@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::body::STANDING;
-use super::{Field, HandoffMark, HandoffWritten, NewHandoff, Status, session_feature};
+use super::{Field, FieldKind, HandoffMark, HandoffWritten, NewHandoff, Status, session_feature};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::feature::{self, Feature};
@@ -188,7 +187,7 @@ pub fn decide(
         source: new.source.clone(),
         ..HandoffWritten::default()
     };
-    for field in Field::ALL {
+    for &field in Field::ALL {
         *body.list_mut(field) = match (new.lists.get(&field), kept) {
             (Some(given), _) => given
                 .iter()
@@ -197,13 +196,13 @@ pub fn decide(
                 .collect(),
             (None, Some(_)) if field == Field::OpenQuestions => open_questions(state, &feature),
             // Standing items need no repeating, and repeating would revive the forgotten ones.
-            (None, Some(kept)) if STANDING.iter().all(|(standing, _)| *standing != field) => {
+            (None, Some(kept)) if !matches!(field.kind(), FieldKind::Standing(_)) => {
                 kept.list(field).clone()
             }
             _ => Vec::new(),
         };
     }
-    let lists = Field::ALL.into_iter().flat_map(|field| body.list(field));
+    let lists = Field::ALL.iter().flat_map(|&field| body.list(field));
     let sections = body
         .sections
         .iter()
@@ -250,8 +249,8 @@ pub fn left_out(
     previous: &HandoffWritten,
 ) -> (Vec<String>, Vec<String>) {
     let mentioned: HashSet<_> = Field::ALL
-        .into_iter()
-        .flat_map(|field| decided.body.list(field))
+        .iter()
+        .flat_map(|&field| decided.body.list(field))
         .map(|item| item.trim())
         .collect();
     let unmentioned = |items: Vec<String>| {

@@ -244,3 +244,16 @@ fn the_real_event_supersedes_its_stand_in() {
     given.record(stand_in);
     assert_eq!(feature::require(&given.state, "f").unwrap().heads, [real]);
 }
+
+#[test]
+fn each_list_is_stored_and_named_under_its_key() {
+    for &field in Field::ALL {
+        let mut body = HandoffWritten::default();
+        body.list_mut(field).push("item".to_owned());
+
+        let stored = serde_json::to_value(&body).unwrap();
+        assert_eq!(stored[field.key()][0], "item", "{field:?}");
+        assert_eq!(serde_json::to_value(field).unwrap(), field.key());
+    }
+    assert!(Field::paths().eq(Field::PATHS));
+}
