@@ -2,7 +2,8 @@
 
 use crate::event::{Event, Hash, Timestamp};
 use crate::model::guard::covers;
-use crate::model::mentions::{Mentions, plain_path};
+use crate::model::mentions::{plain_path, words_of};
+use crate::model::mentions_of;
 use crate::text::terms;
 
 /// The lengths at which a commit's id is indexed.
@@ -46,7 +47,7 @@ fn group(kind: &str) -> &str {
 }
 
 pub(super) fn terms_of(event: &Event) -> String {
-    let (header, mentions) = (event.header(), Mentions::of(event.body()));
+    let (header, mentions) = (event.header(), mentions_of(event));
     let named = [
         ("feature", &header.feature),
         ("session", &header.session),
@@ -87,7 +88,11 @@ pub(super) fn terms_of(event: &Event) -> String {
         .into_iter()
         .map(|(kind, value)| facet(kind, value) + " ")
         .collect::<String>()
-        + &terms::indexed(&format!("{} {}", event.feature(), mentions.words))
+        + &terms::indexed(&format!(
+            "{} {}",
+            event.feature(),
+            words_of(event.body().unwrap_or_default())
+        ))
 }
 
 impl LogFilter {
@@ -136,7 +141,7 @@ impl LogFilter {
         let header = event.header();
         let is =
             |wanted: &Option<String>, found: &Option<String>| wanted.is_none() || wanted == found;
-        let mentions = std::cell::LazyCell::new(|| Mentions::of(event.body()));
+        let mentions = std::cell::LazyCell::new(|| mentions_of(event));
         self.kind
             .as_deref()
             .is_none_or(|kind| header.kind == kind || group(&header.kind) == kind)
@@ -168,7 +173,8 @@ impl LogFilter {
             && self.text.as_ref().is_none_or(|text| {
                 // Marks alone are no words, and are looked for as they are.
                 event.body().is_some()
-                    && (!terms::required(text).is_empty() || mentions.words.contains(text))
+                    && (!terms::required(text).is_empty()
+                        || words_of(event.body().unwrap_or_default()).contains(text))
             })
     }
 }

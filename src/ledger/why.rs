@@ -5,15 +5,13 @@ use serde::Serialize;
 use super::Ledger;
 use crate::error::{Error, Result};
 use crate::event::{Event, Hash, Order, Timestamp};
-use crate::model::dispatch::{self, DispatchReturned};
 use crate::model::drift::FileState;
-use crate::model::handoff::{FileHash, HandoffWritten};
 use crate::model::index::routing::{self, FileKind};
-use crate::model::index::{self, OutputAdded};
 use crate::model::mentions::plain_path;
-use crate::model::ticket::{StageFinished, StageRejected};
-use crate::model::{Body, provenance};
+use crate::model::ticket::StageFinished;
+use crate::model::{self, FileHash, StepKind, correction, dispatch, index, provenance};
 use crate::project::changes::content;
+use crate::query::dispatch::load_terms;
 use crate::store::Snapshot;
 
 /// A larger tree is cut off.
@@ -94,6 +92,19 @@ struct Step {
     order: Order,
     content: Option<Hash>,
     inputs: Files,
+    is_rejection: bool,
+}
+
+/// The step of an event that produced a file. A redacted event keeps its step.
+fn load_step(snapshot: &Snapshot, hash: Hash) -> Result<(Event, model::Step)> {
+    let load = || {
+        let event = snapshot.event(&snapshot.entry(hash)?)?;
+        let kept = correction::kept_body(&snapshot.state, &event);
+        let body = kept.as_deref().or(event.body())?;
+        let step = model::action_of(&event, body)?.step(&event)?;
+        Some((event, step))
+    };
+    load().ok_or_else(|| Error::damaged(format!("event {} cannot be read", hash.short())))
 }
 
 fn hash_in(files: &[FileHash], path: &str) -> Option<Hash> {
@@ -114,96 +125,51 @@ struct Tracer<'a> {
 
 impl Tracer<'_> {
     fn step(&self, order: Order, path: &str) -> Result<Step> {
-        let (snapshot, hash) = (self.snapshot, order.hash);
+        let (event, step) = load_step(self.snapshot, order.hash)?;
+        let content = step.content_of(path);
+        let mut producer = Producer {
+            hash: order.hash,
+            time: event.header().time,
+            feature: event.feature().to_owned(),
+            role: step.role,
+            stage: None,
+            dispatch: None,
+            inputs_inferred: false,
+        };
+        let is_rejection = matches!(step.kind, StepKind::Rejection { .. });
         let files = |files: Vec<FileHash>| {
             files
                 .into_iter()
                 .map(|file| (file.path, Some(file.hash)))
                 .collect()
         };
-        let step = |event: &Event, role: String, content, inputs| Step {
-            producer: Producer {
-                hash,
-                time: event.header().time,
-                feature: event.feature().to_owned(),
-                role,
-                stage: None,
-                dispatch: None,
-                inputs_inferred: false,
-            },
+        let inputs = match step.kind {
+            StepKind::Stage { name, inputs } | StepKind::Rejection { gate: name, inputs } => {
+                producer.stage = Some(name);
+                files(inputs)
+            }
+            StepKind::Dispatch { created } => {
+                let id = dispatch::id_of(created);
+                let record = dispatch::require(&self.snapshot.state, &id);
+                producer.dispatch = Some(id);
+                match record {
+                    Ok(record) => files(load_terms(self.snapshot, &record)?.inputs),
+                    Err(_) => Vec::new(),
+                }
+            }
+            StepKind::IndexOutput => {
+                producer.inputs_inferred = true;
+                self.routed(&event, &producer.role)?
+            }
+            StepKind::Handoff => Vec::new(),
+        };
+        Ok(Step {
+            producer,
             order,
             content,
             inputs,
-        };
-        let of_stage = |step: Step, stage| Step {
-            producer: Producer {
-                stage: Some(stage),
-                ..step.producer
-            },
-            ..step
-        };
-        Ok(
-            match snapshot
-                .entry(hash)
-                .map(|entry| entry.kind)
-                .as_deref()
-                .unwrap_or_default()
-            {
-                StageFinished::TYPE => {
-                    let (event, body) = snapshot.load::<StageFinished>(hash)?;
-                    let content =
-                        hash_in(&body.outputs, path).or(body.changes.get(path).copied().flatten());
-                    of_stage(
-                        step(&event, body.role, content, files(body.inputs)),
-                        body.stage,
-                    )
-                }
-                StageRejected::TYPE => {
-                    let (event, body) = snapshot.load::<StageRejected>(hash)?;
-                    of_stage(
-                        step(
-                            &event,
-                            body.role,
-                            hash_in(&body.outputs, path),
-                            files(body.inputs),
-                        ),
-                        body.stage,
-                    )
-                }
-                DispatchReturned::TYPE => {
-                    let (event, body) = snapshot.load::<DispatchReturned>(hash)?;
-                    let id = dispatch::id_of(body.dispatch);
-                    let terms = dispatch::require(&snapshot.state, &id)
-                        .ok()
-                        .map(|record| crate::query::dispatch::load_terms(snapshot, &record))
-                        .transpose()?;
-                    let mut step = step(
-                        &event,
-                        body.role,
-                        hash_in(&body.outputs, path),
-                        files(terms.unwrap_or_default().inputs),
-                    );
-                    step.producer.dispatch = Some(id);
-                    step
-                }
-                OutputAdded::TYPE => {
-                    let (event, body) = snapshot.load::<OutputAdded>(hash)?;
-                    let inputs = self.routed(&event, &body.agent)?;
-                    let mut step = step(&event, body.agent, body.content_hash, inputs);
-                    step.producer.inputs_inferred = true;
-                    step
-                }
-                _ => {
-                    let (event, body) = snapshot.load::<HandoffWritten>(hash)?;
-                    step(
-                        &event,
-                        event.header().actor.clone(),
-                        hash_in(&body.files, path),
-                        Vec::new(),
-                    )
-                }
-            },
-        )
+            is_rejection,
+        })
     }
 
     /// What the index routes to the agent, without outputs that came later.
@@ -284,11 +250,7 @@ impl Tracer<'_> {
         };
         let Some(step) = step else { return Ok(node) };
         // Rework replaces a rejection and what it rejected, which is no change behind anyone's back.
-        let is_rejection = read.is_some()
-            && self
-                .snapshot
-                .entry(step.order.hash)
-                .is_some_and(|entry| *entry.kind == *StageRejected::TYPE);
+        let is_rejection = read.is_some() && step.is_rejection;
         if is_rejection && node.is_altered() {
             node.state = FileState::Unknown;
         }

@@ -1,15 +1,11 @@
-//! What every event body can do, and the table of event types.
+//! What every event body can do.
 
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
-use super::State;
-use super::{
-    correction, dispatch, feature, handoff, index, items, journal, memory, oversight, progress,
-    role, ticket,
-};
-use crate::event::{Event, FORMAT, Hash, Timestamp};
+use super::{Mentions, Origin, State, Step};
+use crate::event::{Event, FORMAT};
 use crate::text::json;
 
 /// The meaning of a stored body.
@@ -23,47 +19,40 @@ pub trait Action {
     /// Empties the prose, and keeps ids, verdicts and links.
     fn blank(&mut self);
 
+    /// The roles and files that the event is about, by which `log` finds it. Files that were only
+    /// there, or only allowed, are not among them.
+    fn mentions(&self) -> Mentions;
+
+    /// What events of this type bear on. It takes no `self`, because it matters most for an event
+    /// whose body is gone or cannot be read.
+    fn bears_on() -> &'static [Concern]
+    where
+        Self: Sized;
+
+    /// The piece of work that the event records, for `why` and the report. An event whose `apply`
+    /// notes that it produced files must give one, or `why` fails on those files.
+    fn step(&self, _event: &Event) -> Option<Step> {
+        None
+    }
+
+    /// Where the record was first made, if it was imported.
     fn origin(&self) -> Option<&Origin> {
         None
     }
 }
 
+/// Something that code outside a protocol must know a type of event to bear on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Concern {
+    /// Whether a gate is open. While such an event cannot be read, its feature's gates stay shut.
+    Gates,
+    /// How the feature's handoff reads.
+    Handoff,
+}
+
 /// A body with its name in the ledger.
 pub trait Body: Action + Serialize + DeserializeOwned + JsonSchema {
     const TYPE: &str;
-}
-
-/// Where an imported record came from.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Origin {
-    /// Made from the source's text. Of a feature's events with one key, only the first counts.
-    pub key: Hash,
-    /// When the record was first made.
-    pub time: Timestamp,
-    /// Who made it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub actor: Option<String>,
-    /// The session that made it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub session: Option<String>,
-    /// The branch that it names.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub branch: Option<String>,
-    /// The commit that it names.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub commit: Option<String>,
-    /// The event, not known here at the time, of which the source is a view. That event supersedes this one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub stands_in_for: Option<Hash>,
-}
-
-/// The file that a record was read from.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Source {
-    /// The file's path in the project, or its bare name if it lies outside.
-    pub path: String,
-    /// The record's text, decoded and with secrets masked.
-    pub text: String,
 }
 
 /// An event that has been decided on, and is not yet in a chain.
@@ -107,84 +96,4 @@ pub fn body_of<B: Body>(event: &Event) -> Option<B> {
     let header = event.header();
     (header.kind == B::TYPE && header.v == FORMAT)
         .then(|| serde_json::from_str(event.body()?).ok())?
-}
-
-/// One type of event.
-pub struct EventType {
-    pub name: &'static str,
-    pub parse: fn(&str) -> Option<Box<dyn Action>>,
-    pub blanked: fn(&str) -> Option<String>,
-    pub schema: fn(&mut SchemaGenerator) -> Schema,
-}
-
-impl EventType {
-    const fn of<B: Body + 'static>() -> Self {
-        Self {
-            name: B::TYPE,
-            parse: |body| Some(Box::new(serde_json::from_str::<B>(body).ok()?)),
-            blanked: |body| {
-                let mut body: B = serde_json::from_str(body).ok()?;
-                body.blank();
-                Some(json::to_line(&body))
-            },
-            schema: B::json_schema,
-        }
-    }
-
-    pub fn of_event(event: &Event) -> Option<&'static Self> {
-        let header = event.header();
-        EVENT_TYPES
-            .iter()
-            .find(|known| known.name == header.kind && header.v == FORMAT)
-    }
-}
-
-macro_rules! event_types {
-    ($($name:literal => $body:ty,)*) => {
-        $(impl Body for $body {
-            const TYPE: &str = $name;
-        })*
-
-        pub const EVENT_TYPES: &[EventType] = &[$(EventType::of::<$body>()),*];
-    };
-}
-
-event_types! {
-    "handoff.written" => handoff::HandoffWritten,
-    "progress.logged" => progress::ProgressLogged,
-    "question.answered" => items::QuestionAnswered,
-    "item.forgotten" => items::ItemForgotten,
-    "feature.closed" => feature::FeatureClosed,
-    "feature.abandoned" => feature::FeatureAbandoned,
-    "feature.reopened" => feature::FeatureReopened,
-    "index.created" => index::IndexCreated,
-    "output.added" => index::OutputAdded,
-    "files.added" => index::FilesAdded,
-    "path.removed" => index::PathRemoved,
-    "context.written" => role::ContextWritten,
-    "journal.created" => journal::JournalCreated,
-    "journal.updated" => journal::JournalUpdated,
-    "decision.made" => journal::DecisionMade,
-    "memory.saved" => memory::MemorySaved,
-    "feature.created" => ticket::FeatureCreated,
-    "feature.edited" => ticket::FeatureEdited,
-    "feature.started" => ticket::FeatureStarted,
-    "feature.completed" => ticket::FeatureCompleted,
-    "text.adopted" => ticket::TextAdopted,
-    "stage.started" => ticket::StageStarted,
-    "stage.finished" => ticket::StageFinished,
-    "stage.rejected" => ticket::StageRejected,
-    "stage.blocked" => ticket::StageBlocked,
-    "stage.failed" => ticket::StageFailed,
-    "stage.cancelled" => ticket::StageCancelled,
-    "dispatch.created" => dispatch::DispatchCreated,
-    "dispatch.amended" => dispatch::DispatchAmended,
-    "dispatch.claimed" => dispatch::DispatchClaimed,
-    "dispatch.cancelled" => dispatch::DispatchCancelled,
-    "dispatch.returned" => dispatch::DispatchReturned,
-    "dispatch.verified" => dispatch::DispatchVerified,
-    "access.denied" => oversight::AccessDenied,
-    "changes.noted" => oversight::ChangesNoted,
-    "ledger.repaired" => correction::LedgerRepaired,
-    "event.redacted" => correction::EventRedacted,
 }

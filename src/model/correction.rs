@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Action, Body, Key, State};
+use super::{Action, Body, Concern, Key, Mentions, State};
 use crate::event::{ChainId, Event, Hash};
 use crate::text::counted;
 
@@ -41,6 +41,14 @@ impl Action for LedgerRepaired {
     }
 
     fn blank(&mut self) {}
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
+    }
 }
 
 /// Another event's body is withdrawn. The header's feature is the target's.
@@ -71,6 +79,14 @@ impl Action for EventRedacted {
     }
 
     fn blank(&mut self) {}
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
+    }
 }
 
 fn redactions_key() -> Key<(Hash, Hash)> {
@@ -102,7 +118,6 @@ fn missing_key() -> Key<Hash> {
 
 pub(super) fn note_missing_body(state: &mut State, event: &Event) {
     state.put(missing_key().order(event.order()), event.hash());
-    note_unread(state, event);
 }
 
 /// The events whose bodies are null although no redaction names them.
@@ -114,15 +129,9 @@ fn unread_key(feature: &str) -> Key<Hash> {
     Key::table("unread").and(feature)
 }
 
-/// Remembers an event that this release cannot read, if it may bear on a gate.
+/// Remembers an event that this release cannot read, and that may bear on a gate.
 pub(super) fn note_unread(state: &mut State, event: &Event) {
-    let header = event.header();
-    if header.critical
-        || header.v > crate::event::FORMAT
-        || (header.kind.starts_with("stage.") && super::EventType::of_event(event).is_some())
-    {
-        state.put(unread_key(event.feature()), event.hash());
-    }
+    state.put(unread_key(event.feature()), event.hash());
 }
 
 /// An event that keeps the feature's gates shut until a later release reads it.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::handoff::HandoffMark;
 use super::ticket::{self, BacklogStatus};
-use super::{Action, Direction, Draft, Key, State};
+use super::{Action, Concern, Direction, Draft, Key, Mentions, State};
 use crate::error::{Error, Result};
 use crate::event::{Event, Hash, Timestamp};
 
@@ -156,6 +156,14 @@ macro_rules! state_change {
 
             fn blank(&mut self) {
                 self.reason = None;
+            }
+
+            fn mentions(&self) -> Mentions {
+                Mentions::none()
+            }
+
+            fn bears_on() -> &'static [Concern] {
+                &[]
             }
         }
     };

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Direction, Draft, Key, State};
+use super::{Action, Concern, Direction, Draft, Key, Mentions, State};
 use crate::error::{Error, Result};
 use crate::event::{Event, Hash, Order, Timestamp};
 use crate::limits;
@@ -447,6 +447,17 @@ impl Action for QuestionAnswered {
         self.question.clear();
         self.answer.clear();
     }
+
+    fn mentions(&self) -> Mentions {
+        match &self.role {
+            Some(role) => Mentions::none().role(role),
+            None => Mentions::none(),
+        }
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[Concern::Handoff]
+    }
 }
 
 /// An item no longer holds.
@@ -477,4 +488,12 @@ impl Action for ItemForgotten {
     }
 
     fn blank(&mut self) {}
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[Concern::Handoff]
+    }
 }

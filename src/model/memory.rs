@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::items::{self, Held, ItemKind};
-use super::{Action, State};
+use super::{Action, Concern, Mentions, State};
 use crate::error::{Error, Result};
 use crate::event::{Event, Hash, Timestamp};
 use crate::text::excerpt;
@@ -129,5 +129,13 @@ impl Action for MemorySaved {
     fn blank(&mut self) {
         self.text.clear();
         self.tags.clear();
+    }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
     }
 }

@@ -1,38 +1,24 @@
-//! The roles and files that an event's body mentions, found by key, so that types we do not know are covered too.
+//! What an event can be found by: the roles and files that it is about, and its words.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
+use super::{FileHash, Source};
 use crate::text::hint::likeliest_path;
 
-const PATHS: [&str; 15] = [
-    "path",
-    "paths",
-    "files",
-    "outputs",
-    "context_files",
-    "reference_files",
-    "contextFiles",
-    "referenceFiles",
-    "must_read",
-    "reference_only",
-    "must_not_touch",
-    "needs",
-    "touched",
-    "changed",
-    "changes",
-];
-const HINTS: [&str; 3] = ["key_files", "key_dirs", "artifacts"];
-/// What these list was only there, or only allowed.
-const BACKGROUND: [&str; 5] = ["baseline", "writes", "allowance", "metadata", "kept"];
+/// A string of at least this many hex digits is taken for a hash or a salt.
+const SHORTEST_HASH: usize = 32;
+const HASH_DIGITS: usize = 64;
 
-#[derive(Default)]
+/// The roles and files that an event is about, in the order in which its body has them.
+#[derive(Debug, Default, PartialEq)]
+#[must_use]
 pub struct Mentions {
     pub roles: Vec<String>,
+    /// Each is in the form that [`plain_path`] gives.
     pub paths: Vec<String>,
-    /// Every string that is no hash.
-    pub words: String,
 }
 
+/// The one spelling under which a path is looked up: forward slashes, no `./` and no final slash.
 pub fn plain_path(path: &str) -> String {
     path.replace('\\', "/")
         .trim_start_matches("./")
@@ -41,48 +27,151 @@ pub fn plain_path(path: &str) -> String {
 }
 
 impl Mentions {
-    pub fn of(body: Option<&str>) -> Self {
-        let mut mentions = Self::default();
-        body.and_then(|body| serde_json::from_str(body).ok())
-            .iter()
-            .for_each(|body| mentions.gather("", body, true));
-        mentions
+    pub fn none() -> Self {
+        Self::default()
     }
 
-    fn gather(&mut self, key: &str, value: &Value, counts: bool) {
+    pub fn role(mut self, role: &str) -> Self {
+        if !is_hash(role) {
+            self.roles.push(role.to_owned());
+        }
+        self
+    }
+
+    pub fn path(mut self, path: &str) -> Self {
+        if !is_hash(path) {
+            self.paths.push(plain_path(path));
+        }
+        self
+    }
+
+    pub fn paths<'a>(mut self, paths: impl IntoIterator<Item = &'a String>) -> Self {
+        for path in paths {
+            self = self.path(path);
+        }
+        self
+    }
+
+    pub fn files(self, files: &[FileHash]) -> Self {
+        self.paths(files.iter().map(|file| &file.path))
+    }
+
+    /// Adds the path in a hint such as `src/a.rs:10 — the parser`.
+    pub fn hint(self, hint: &str) -> Self {
+        match likeliest_path(hint) {
+            Some(path) => self.path(path),
+            None => self,
+        }
+    }
+
+    /// Adds the document that a record was read from.
+    pub fn source(self, source: Option<&Source>) -> Self {
+        self.paths(source.map(|source| &source.path))
+    }
+
+    /// Adds what JSON of no known type seems to mention, going by the names of its keys. That is
+    /// all we have for what a later release or another tool wrote.
+    pub fn guessed_from(self, json: &str) -> Self {
+        match serde_json::from_str(json) {
+            Ok(value) => self.guessed_under("", &value),
+            Err(_) => self,
+        }
+    }
+
+    fn guessed_under(mut self, key: &str, value: &Value) -> Self {
         match value {
-            Value::String(text)
-                if text.len() >= 32 && text.bytes().all(|byte| byte.is_ascii_hexdigit()) => {}
-            Value::String(text) => {
-                self.words.extend([text, "\n"]);
-                match key {
-                    _ if !counts => {}
-                    "role" | "agent" => self.roles.push(text.clone()),
-                    _ if PATHS.contains(&key) => self.paths.push(plain_path(text)),
-                    _ if HINTS.contains(&key) => {
-                        self.paths.extend(likeliest_path(text).map(plain_path))
+            Value::String(text) => self.guessed_from_string(key, text),
+            Value::Array(items) => {
+                for item in items {
+                    self = self.guessed_under(key, item);
+                }
+                self
+            }
+            Value::Object(members) if is_keyed_by_path(key, members) => self.paths(members.keys()),
+            Value::Object(members) => {
+                for (key, value) in members {
+                    if !is_background(key) {
+                        self = self.guessed_under(key, value);
                     }
-                    _ => {}
+                }
+                self
+            }
+            Value::Null | Value::Bool(_) | Value::Number(_) => self,
+        }
+    }
+
+    /// These are the keys of the first release. A new type of event needs no entry here.
+    fn guessed_from_string(self, key: &str, text: &str) -> Self {
+        match key {
+            "role" | "agent" => self.role(text),
+            "key_files" | "key_dirs" | "artifacts" => self.hint(text),
+            "path" | "paths" | "files" | "outputs" | "context_files" | "reference_files"
+            | "contextFiles" | "referenceFiles" | "must_read" | "reference_only"
+            | "must_not_touch" | "needs" | "touched" | "changed" | "changes" => self.path(text),
+            _ => self,
+        }
+    }
+}
+
+/// Whether the files under this key were only there, or only allowed.
+fn is_background(key: &str) -> bool {
+    matches!(
+        key,
+        "baseline" | "writes" | "allowance" | "metadata" | "kept"
+    )
+}
+
+fn is_hash(text: &str) -> bool {
+    text.len() >= SHORTEST_HASH && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// Whether the object under `key` gives files' hashes by their paths, with null for a deleted file.
+fn is_keyed_by_path(key: &str, members: &Map<String, Value>) -> bool {
+    let is_content = |value: &Value| match value {
+        Value::Null => true,
+        Value::String(hash) => hash.len() == HASH_DIGITS,
+        _ => false,
+    };
+    matches!(key, "changes" | "files") && members.values().all(is_content)
+}
+
+/// Every string of a body that is no hash, a line each. The body may be of any type.
+pub fn words_of(body: &str) -> String {
+    let mut words = String::with_capacity(body.len());
+    if let Ok(value) = serde_json::from_str(body) {
+        gather_words(&mut words, "", &value);
+    }
+    words
+}
+
+fn gather_words(words: &mut String, key: &str, value: &Value) {
+    match value {
+        Value::String(text) => add_words(words, text),
+        Value::Array(items) => {
+            for item in items {
+                gather_words(words, key, item);
+            }
+        }
+        Value::Object(members) if is_keyed_by_path(key, members) => {
+            for path in members.keys() {
+                add_words(words, path);
+            }
+        }
+        Value::Object(members) => {
+            for (key, value) in members {
+                // A baseline may list every file of the project, and would match any search.
+                if key != "baseline" {
+                    gather_words(words, key, value);
                 }
             }
-            Value::Array(items) => items.iter().for_each(|item| self.gather(key, item, counts)),
-            Value::Object(members)
-                if ["changes", "files"].contains(&key)
-                    && members.values().all(|hash| {
-                        hash.is_null() || hash.as_str().is_some_and(|hash| hash.len() == 64)
-                    }) =>
-            {
-                members
-                    .keys()
-                    .for_each(|path| self.gather("path", &path.as_str().into(), counts));
-            }
-            Value::Object(members) => members
-                .iter()
-                .filter(|(key, _)| *key != "baseline")
-                .for_each(|(key, value)| {
-                    self.gather(key, value, counts && !BACKGROUND.contains(&key.as_str()))
-                }),
-            _ => {}
         }
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
+}
+
+fn add_words(words: &mut String, text: &str) {
+    if !is_hash(text) {
+        words.push_str(text);
+        words.push('\n');
     }
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::guard::Access;
-use super::{Action, Key, State, handoff};
+use super::{Action, Concern, Key, Mentions, State, handoff};
 use crate::event::{Event, Order, Timestamp};
 use crate::text::{excerpt, listed};
 
@@ -44,6 +44,14 @@ impl Action for AccessDenied {
 
     fn blank(&mut self) {
         self.path.clear();
+    }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none().path(&self.path)
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
     }
 }
 
@@ -119,5 +127,13 @@ impl Action for ChangesNoted {
 
     fn blank(&mut self) {
         self.paths.clear();
+    }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none().paths(&self.paths)
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
     }
 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Direction, Draft, Key, Origin, State, claim_key};
+use super::{Action, Concern, Direction, Draft, Key, Mentions, Origin, State, claim_key};
 use crate::error::{Error, Result};
 use crate::event::{Event, Hash, Order, Timestamp};
 use crate::limits;
@@ -182,6 +182,14 @@ impl Action for ProgressLogged {
     fn blank(&mut self) {
         self.step = BLANKED.to_owned();
         self.message.clear();
+    }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
     }
 
     fn origin(&self) -> Option<&Origin> {

@@ -39,3 +39,16 @@ impl Given {
         event
     }
 }
+
+/// The events of the frozen ledger, which has every type of the first release.
+pub fn frozen_events() -> Vec<Event> {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen/format-1/log");
+    let mut events = Vec::new();
+    for file in std::fs::read_dir(folder).unwrap() {
+        let text = std::fs::read_to_string(file.unwrap().path()).unwrap();
+        for line in text.lines() {
+            events.push(Event::parse(line.as_bytes()).unwrap());
+        }
+    }
+    events
+}

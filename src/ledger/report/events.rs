@@ -7,21 +7,13 @@ use serde_json::{Value, json};
 use crate::event::{Event, Hash};
 use crate::ledger::work::load_handoff;
 use crate::model::handoff::{Field, FieldKind, Handoff};
-use crate::model::mentions::Mentions;
-use crate::model::{self, Direction, State, correction, feature};
+use crate::model::{self, Concern, Direction, EventType, State, correction, feature};
 use crate::store::{Selection, Snapshot};
 use crate::text::{excerpt, printable};
 
 /// How many events before the window are folded, to know what stood at its start.
 const LEAD_IN: usize = 20_000;
 const SHOWN_ITEMS: usize = 20;
-/// The events after which a handoff reads differently.
-const TELLING: [&str; 4] = [
-    "handoff.written",
-    "question.answered",
-    "item.forgotten",
-    "decision.made",
-];
 
 #[derive(Default)]
 pub struct History {
@@ -138,7 +130,9 @@ pub fn history(snapshot: &Snapshot, window: &[Event]) -> History {
     for event in window {
         fold(&mut state, event);
         let (header, name) = (event.header(), event.feature());
-        if TELLING.contains(&&*header.kind) || !current.contains_key(name) {
+        let changes_handoff =
+            EventType::of_event(event).is_some_and(|known| known.bears_on(Concern::Handoff));
+        if changes_handoff || !current.contains_key(name) {
             let recorded =
                 handoff_of(&state, name).and_then(|hash| load_handoff(snapshot, hash).ok());
             let place = recorded.as_ref().map(|_| history.handoffs.len());
@@ -151,7 +145,7 @@ pub fn history(snapshot: &Snapshot, window: &[Event]) -> History {
             }));
             current.insert(name, place);
         }
-        let mentions = Mentions::of(event.body());
+        let mentions = model::mentions_of(event);
         history.events.push(json!({
             "hash": event.hash().short(),
             "time": header.time.to_rfc3339_seconds(),

@@ -6,12 +6,9 @@ use serde_json::{Value, json};
 use crate::error::Result;
 use crate::event::Event;
 use crate::ledger::Ledger;
-use crate::model::body_of;
-use crate::model::dispatch::{self, DispatchCreated, DispatchReturned, default_budget};
-use crate::model::handoff::FileHash;
-use crate::model::index::routing;
-use crate::model::index::{self, OutputAdded};
-use crate::model::ticket::{StageFinished, StageRejected};
+use crate::model::dispatch::{self, default_budget};
+use crate::model::index::{self, routing};
+use crate::model::{self, FileHash, StepKind, StepOutput};
 use crate::query::dispatch::load_terms;
 use crate::store::Snapshot;
 use crate::text::printable;
@@ -24,7 +21,7 @@ struct Step<'a> {
     role: String,
     label: String,
     inputs: Vec<String>,
-    outputs: Vec<FileHash>,
+    outputs: Vec<StepOutput>,
     /// What it was given and what it might have been, where that was recorded.
     tokens: Option<(u64, u64)>,
 }
@@ -36,77 +33,45 @@ fn paths(files: Vec<FileHash>) -> Vec<String> {
 impl Ledger {
     fn step<'a>(&self, snapshot: &Snapshot, event: &'a Event) -> Result<Option<Step<'a>>> {
         let state = &snapshot.state;
-        let step = |role, label, inputs, outputs| Step {
+        let action = event.body().and_then(|body| model::action_of(event, body));
+        let Some(recorded) = action.and_then(|action| action.step(event)) else {
+            return Ok(None);
+        };
+        let mut role = recorded.role;
+        let mut tokens = None;
+        let (label, inputs) = match recorded.kind {
+            StepKind::Stage { name, inputs } => (name, paths(inputs)),
+            StepKind::Rejection { gate, inputs } => (format!("{gate} (rejected)"), paths(inputs)),
+            StepKind::IndexOutput => {
+                let (route, _) = routing::route_for(&self.project.config.roles, &role);
+                let files = match index::find(state, event.feature()) {
+                    Some(head) => routing::route(state, &head, &role, &route, false)?.1,
+                    None => Vec::new(),
+                };
+                (
+                    "index".to_owned(),
+                    files.into_iter().map(|file| file.path).collect(),
+                )
+            }
+            StepKind::Dispatch { created } => {
+                let Ok(record) = dispatch::require(state, &dispatch::id_of(created)) else {
+                    return Ok(None);
+                };
+                let inputs = paths(load_terms(snapshot, &record)?.inputs);
+                let summary = record.summary;
+                role = summary.agent;
+                tokens = Some((summary.estimated_tokens, summary.token_budget));
+                (format!("dispatch {}", summary.id), inputs)
+            }
+            StepKind::Handoff => return Ok(None),
+        };
+        Ok(Some(Step {
             event,
             role,
             label,
             inputs,
-            outputs,
-            tokens: None,
-        };
-        if let Some(body) = body_of::<StageFinished>(event) {
-            let touched = body.touched.iter().filter_map(|path| {
-                Some(FileHash {
-                    hash: (*body.changes.get(path)?)?,
-                    path: path.clone(),
-                    bytes: None,
-                })
-            });
-            let outputs = body.outputs.iter().cloned().chain(touched).collect();
-            return Ok(Some(step(
-                body.role,
-                body.stage,
-                paths(body.inputs),
-                outputs,
-            )));
-        }
-        if let Some(body) = body_of::<StageRejected>(event) {
-            return Ok(Some(step(
-                body.role,
-                format!("{} (rejected)", body.stage),
-                paths(body.inputs),
-                body.outputs,
-            )));
-        }
-        if let Some(body) = body_of::<OutputAdded>(event) {
-            let (route, _) = routing::route_for(&self.project.config.roles, &body.agent);
-            let routed = index::find(state, event.feature())
-                .map(|head| routing::route(state, &head, &body.agent, &route, false))
-                .transpose()?;
-            let inputs = routed
-                .into_iter()
-                .flat_map(|(_, files)| files)
-                .map(|file| file.path)
-                .collect();
-            return Ok(Some(step(
-                body.agent,
-                "index".to_owned(),
-                inputs,
-                vec![FileHash {
-                    path: body.path,
-                    hash: body.content_hash.unwrap_or_default(),
-                    bytes: None,
-                }],
-            )));
-        }
-        let returned = body_of::<DispatchReturned>(event).map(|body| (body.dispatch, body.outputs));
-        let Some((made, outputs)) = returned
-            .or_else(|| body_of::<DispatchCreated>(event).map(|_| (event.hash(), Vec::new())))
-        else {
-            return Ok(None);
-        };
-        let Ok(record) = dispatch::require(state, &dispatch::id_of(made)) else {
-            return Ok(None);
-        };
-        let (inputs, summary) = (paths(load_terms(snapshot, &record)?.inputs), record.summary);
-        Ok(Some(Step {
-            tokens: Some((summary.estimated_tokens, summary.token_budget)),
-            ..step(
-                summary.agent,
-                format!("dispatch {}", summary.id),
-                inputs,
-                outputs,
-            )
+            outputs: recorded.outputs,
+            tokens,
         }))
     }
 
@@ -127,7 +92,12 @@ impl Ledger {
             match steps.entry((event.feature(), step.role.clone(), step.label.clone())) {
                 indexmap::map::Entry::Vacant(place) => _ = place.insert(step),
                 indexmap::map::Entry::Occupied(mut later) if step.label == "index" => {
-                    let known = paths(later.get().outputs.clone());
+                    let known = later
+                        .get()
+                        .outputs
+                        .iter()
+                        .map(|file| file.path.clone())
+                        .collect::<Vec<_>>();
                     later.get_mut().outputs.extend(
                         step.outputs
                             .into_iter()
@@ -138,15 +108,14 @@ impl Ledger {
             }
         }
         let project = &self.project;
-        let is_changed = |file: &FileHash| {
+        let is_changed = |file: &StepOutput| {
             let now = project.relative(&project.root, &file.path).map(|path| {
                 [
                     project.hash_evidence(&path).map(|file| file.hash),
                     crate::project::changes::content(&project.root.join(path)),
                 ]
             });
-            file.hash != crate::Hash::default()
-                && now.is_some_and(|now| !now.contains(&Some(file.hash)))
+            file.hash.is_some() && now.is_some_and(|now| !now.contains(&file.hash))
         };
         let graph = steps.values().rev().filter(|step| !step.outputs.is_empty()).map(|step| {
             let outputs: Vec<_> = step.outputs.iter().take(MOST_FILES).map(|file| json!({"path": printable(&file.path), "changed": is_changed(file)})).collect();

@@ -11,7 +11,9 @@ use crate::event::{Event, Hash, Timestamp};
 use crate::model::changes::Baseline;
 use crate::model::handoff::FileHash;
 use crate::model::workflow::is_approval;
-use crate::model::{Action, State, clash, index, provenance};
+use crate::model::{
+    Action, Concern, Mentions, State, Step, StepKind, StepOutput, clash, index, provenance,
+};
 use crate::text::{counted, excerpt, listed};
 
 /// A manifest with its defaults and scope tokens resolved.
@@ -28,6 +30,16 @@ pub struct Terms {
 }
 
 impl Terms {
+    fn mentions(&self) -> Mentions {
+        let files = &self.manifest.files;
+        Mentions::none()
+            .role(&self.manifest.agent)
+            .paths(files.must_read.iter().flatten())
+            .paths(&files.reference_only)
+            .paths(&files.must_not_touch)
+            .files(&self.inputs)
+    }
+
     fn bind(&self, state: &mut State, event: &Event, record: &mut Record) {
         let (summary, manifest) = (&mut record.summary, &self.manifest);
         (summary.agent, summary.task) = (manifest.agent.clone(), excerpt(&manifest.task, 120));
@@ -166,6 +178,24 @@ impl Action for DispatchCreated {
     fn blank(&mut self) {
         self.terms.manifest.blank();
     }
+
+    fn mentions(&self) -> Mentions {
+        self.terms.mentions()
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
+    }
+
+    fn step(&self, event: &Event) -> Option<Step> {
+        Some(Step {
+            kind: StepKind::Dispatch {
+                created: event.hash(),
+            },
+            role: self.terms.manifest.agent.clone(),
+            outputs: Vec::new(),
+        })
+    }
 }
 
 /// A manifest was widened.
@@ -191,6 +221,14 @@ impl Action for DispatchAmended {
 
     fn blank(&mut self) {
         self.terms.manifest.blank();
+    }
+
+    fn mentions(&self) -> Mentions {
+        self.terms.mentions()
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
     }
 }
 
@@ -260,6 +298,14 @@ impl Action for DispatchClaimed {
     }
 
     fn blank(&mut self) {}
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
+    }
 }
 
 /// A dispatch was called off.
@@ -293,6 +339,14 @@ impl Action for DispatchCancelled {
 
     fn blank(&mut self) {
         self.reason = None;
+    }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
     }
 }
 
@@ -353,6 +407,28 @@ impl Action for DispatchReturned {
     fn blank(&mut self) {
         self.verification.clear();
     }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+            .role(&self.role)
+            .paths(&self.files)
+            .paths(&self.changed)
+            .files(&self.outputs)
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
+    }
+
+    fn step(&self, _event: &Event) -> Option<Step> {
+        Some(Step {
+            kind: StepKind::Dispatch {
+                created: self.dispatch,
+            },
+            role: self.role.clone(),
+            outputs: StepOutput::all_of(&self.outputs),
+        })
+    }
 }
 
 /// The verification agent gave its word on a dispatch.
@@ -400,5 +476,13 @@ impl Action for DispatchVerified {
         if !is_approval(&self.verdict) {
             self.verdict = "rejected".to_owned();
         }
+    }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
     }
 }

@@ -10,23 +10,14 @@ use crate::model::feature::{self, FeatureState};
 use crate::model::items::{self, Held};
 use crate::model::progress::{self, ProgressRow, StepStatus};
 use crate::model::views::{self, Wanted};
-use crate::model::{Action, Origin, Source, State, claim_key};
+use crate::model::{
+    Action, Concern, FileHash, Mentions, Origin, Source, State, Step, StepKind, StepOutput,
+    claim_key,
+};
 use crate::text::{counted, excerpt};
 
 /// Handoffs that never name what they follow must not make each later one cost more.
 const HEADS: usize = 16;
-
-/// What a path held when an event was recorded.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct FileHash {
-    /// The path or glob, relative to the project.
-    pub path: String,
-    /// For a file, the hash of its content with CRLF read as LF. For a folder or glob, a digest of its files.
-    pub hash: Hash,
-    /// For a file, the length of what was hashed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub bytes: Option<u64>,
-}
 
 macro_rules! handoff_body {
     ($($(#[$doc:meta])* $field:ident => $name:ident,)*) => {
@@ -368,6 +359,26 @@ impl Action for HandoffWritten {
         self.sections.clear();
         self.files.clear();
         self.source = None;
+    }
+
+    fn mentions(&self) -> Mentions {
+        let mut mentions = Mentions::none();
+        for hint in Field::paths().flat_map(|field| self.list(field)) {
+            mentions = mentions.hint(hint);
+        }
+        mentions.files(&self.files).source(self.source.as_ref())
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[Concern::Handoff]
+    }
+
+    fn step(&self, event: &Event) -> Option<Step> {
+        Some(Step {
+            kind: StepKind::Handoff,
+            role: event.header().actor.clone(),
+            outputs: StepOutput::all_of(&self.files),
+        })
     }
 
     fn origin(&self) -> Option<&Origin> {

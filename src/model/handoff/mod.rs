@@ -10,7 +10,8 @@ mod resumed;
 #[cfg(test)]
 mod tests;
 
-pub use body::{FileHash, HandoffWritten, RecordedHandoff};
+pub use super::FileHash;
+pub use body::{HandoffWritten, RecordedHandoff};
 pub use choose::{
     Choice, HandoffMark, branch_key, choose, for_view, latest_on, listed_after, of_session,
     on_this_branch, session_feature,

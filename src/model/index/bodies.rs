@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::{FOLDER, Head, Metadata, Output, agents_key, heads, listings_key, outputs_key};
 use crate::event::{Event, Hash, Timestamp};
 use crate::model::handoff::FileHash;
-use crate::model::{Action, Origin, Source, State, provenance, views};
+use crate::model::{
+    Action, Concern, Mentions, Origin, Source, State, Step, StepKind, StepOutput, provenance, views,
+};
 use crate::text::names::file_stem;
 use crate::text::{counted, excerpt};
 
@@ -239,6 +241,20 @@ impl Action for IndexCreated {
         };
     }
 
+    fn mentions(&self) -> Mentions {
+        let mut mentions = Mentions::none()
+            .paths(&self.context_files)
+            .paths(&self.reference_files);
+        for work in &self.agents {
+            mentions = mentions.role(&work.agent).paths(&work.outputs);
+        }
+        mentions.source(self.source.as_ref())
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
+    }
+
     fn origin(&self) -> Option<&Origin> {
         self.imported.as_ref()
     }
@@ -270,6 +286,26 @@ impl Action for OutputAdded {
     fn blank(&mut self) {
         self.metadata = Metadata::default();
     }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none().role(&self.agent).path(&self.path)
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
+    }
+
+    fn step(&self, _event: &Event) -> Option<Step> {
+        let output = StepOutput {
+            path: self.path.clone(),
+            hash: self.content_hash,
+        };
+        Some(Step {
+            kind: StepKind::IndexOutput,
+            role: self.agent.clone(),
+            outputs: vec![output],
+        })
+    }
 }
 
 impl Action for FilesAdded {
@@ -292,6 +328,16 @@ impl Action for FilesAdded {
     fn blank(&mut self) {
         self.context_files.clear();
         self.reference_files.clear();
+    }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+            .paths(&self.context_files)
+            .paths(&self.reference_files)
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
     }
 }
 
@@ -320,4 +366,12 @@ impl Action for PathRemoved {
     }
 
     fn blank(&mut self) {}
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none().path(&self.path)
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
+    }
 }

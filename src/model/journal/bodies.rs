@@ -7,7 +7,7 @@ use super::{FOLDER, Journal, JournalUpdate, Kept, by_id, journals};
 use crate::event::{Event, Hash, Timestamp};
 use crate::model::handoff::Section;
 use crate::model::items::{self, Held, ItemKind};
-use crate::model::{Action, Origin, Source, State, views};
+use crate::model::{Action, Concern, Mentions, Origin, Source, State, views};
 use crate::text::names::file_stem;
 use crate::text::{excerpt, is_blank};
 
@@ -97,6 +97,19 @@ fn replace_or_add<T: Clone>(list: &mut Vec<T>, added: &[T], is_same: impl Fn(&T,
 
 fn replace<T: Clone>(slot: &mut Option<T>, given: &Option<T>) {
     *slot = given.clone().or(slot.take());
+}
+
+impl JournalUpdate {
+    fn mentions(&self) -> Mentions {
+        let contracts = self.contracts.iter().flat_map(|contract| &contract.path);
+        let adrs = self.adrs.iter().flat_map(|adr| &adr.path);
+        Mentions::none()
+            .paths(&self.context_files)
+            .paths(&self.reference_files)
+            .paths(contracts)
+            .paths(adrs)
+            .paths(&self.files)
+    }
 }
 
 impl Journal {
@@ -214,6 +227,18 @@ impl Action for JournalCreated {
         };
     }
 
+    fn mentions(&self) -> Mentions {
+        let outputs = self.stages.iter().flat_map(|stage| &stage.outputs);
+        self.changes
+            .mentions()
+            .paths(outputs)
+            .source(self.source.as_ref())
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
+    }
+
     fn origin(&self) -> Option<&Origin> {
         self.imported.as_ref()
     }
@@ -251,6 +276,15 @@ impl Action for JournalUpdated {
             None,
         );
     }
+
+    fn mentions(&self) -> Mentions {
+        let outputs = self.stage.iter().flat_map(|stage| &stage.outputs);
+        self.changes.mentions().paths(outputs)
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
+    }
 }
 
 impl DecisionMade {
@@ -280,5 +314,13 @@ impl Action for DecisionMade {
 
     fn blank(&mut self) {
         *self = Self::default();
+    }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[Concern::Handoff]
     }
 }

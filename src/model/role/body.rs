@@ -7,7 +7,7 @@ use super::{RoleMark, RoleStatus, asker, marks, step_text_key, steps_key, task_d
 use crate::event::{Event, Hash};
 use crate::model::handoff::Section;
 use crate::model::items::{self, Held, ItemKind};
-use crate::model::{Action, Origin, Source, State, claim_key, views};
+use crate::model::{Action, Concern, Mentions, Origin, Source, State, claim_key, views};
 
 /// An answer that was typed into a role's context.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -181,6 +181,16 @@ impl Action for ContextWritten {
         self.answers.clear();
         self.sections.clear();
         self.source = None;
+    }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+            .role(&self.role)
+            .source(self.source.as_ref())
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
     }
 
     fn origin(&self) -> Option<&Origin> {

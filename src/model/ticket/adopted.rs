@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Event, Hash};
-use crate::model::{Action, Key, State};
+use crate::model::{Action, Concern, Key, Mentions, State};
 
 /// A view that keeps people's own text above what is rendered.
 #[derive(
@@ -56,5 +56,13 @@ impl Action for TextAdopted {
 
     fn blank(&mut self) {
         self.text.clear();
+    }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
     }
 }

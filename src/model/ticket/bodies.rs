@@ -8,9 +8,9 @@ use super::{BacklogStatus, FOLDER, Passage, SUBJECT, StageState, change, find};
 use crate::event::{Event, Hash};
 use crate::model::changes::{Baseline, Changes};
 use crate::model::index::Metadata;
-use crate::model::{Action, Origin, State, clash, views};
+use crate::model::{Action, Concern, Mentions, Origin, State, clash, views};
 use crate::text::names::file_stem;
-use crate::text::{counted, excerpt};
+use crate::text::{counted, excerpt, json};
 
 /// A feature entered the backlog.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -73,6 +73,17 @@ impl Action for FeatureCreated {
             ("(redacted)".to_owned(), String::new(), Metadata::default());
     }
 
+    fn mentions(&self) -> Mentions {
+        // An imported entry keeps keys of its own, which may name files or agents.
+        Mentions::none()
+            .guessed_from(&json::to_line(&self.gates))
+            .guessed_from(&json::to_line(&self.extra))
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
+    }
+
     fn origin(&self) -> Option<&Origin> {
         self.imported.as_ref()
     }
@@ -110,6 +121,14 @@ impl Action for FeatureEdited {
 
     fn blank(&mut self) {
         (self.title, self.description) = (None, None);
+    }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
     }
 }
 
@@ -169,6 +188,14 @@ impl Action for FeatureStarted {
     }
 
     fn blank(&mut self) {}
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
+    }
 }
 
 /// A feature passed its gates and is done.
@@ -227,4 +254,12 @@ impl Action for FeatureCompleted {
     }
 
     fn blank(&mut self) {}
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none().paths(self.files.keys())
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
+    }
 }

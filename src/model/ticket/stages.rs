@@ -8,7 +8,9 @@ use crate::event::{Event, Hash};
 use crate::model::changes::Changes;
 use crate::model::guard::WriteRules;
 use crate::model::handoff::FileHash;
-use crate::model::{Action, Key, State, clash, index, provenance};
+use crate::model::{
+    Action, Concern, Key, Mentions, State, Step, StepKind, StepOutput, clash, index, provenance,
+};
 use crate::text::{counted, excerpt, listed};
 
 /// All that the guard needs of a running stage.
@@ -189,6 +191,18 @@ impl Action for StageStarted {
     }
 
     fn blank(&mut self) {}
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+            .role(&self.role)
+            .files(&self.inputs)
+            .paths(self.changes.keys())
+            .paths(self.leftovers.iter().map(|leftover| &leftover.path))
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[Concern::Gates]
+    }
 }
 
 /// A stage produced its outputs. For a gate, this is its approval.
@@ -267,6 +281,41 @@ impl Action for StageFinished {
     }
 
     fn blank(&mut self) {}
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+            .role(&self.role)
+            .files(&self.inputs)
+            .files(&self.outputs)
+            .paths(self.changes.keys())
+            .paths(&self.touched)
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[Concern::Gates]
+    }
+
+    fn step(&self, _event: &Event) -> Option<Step> {
+        let mut outputs = StepOutput::all_of(&self.outputs);
+        for path in &self.touched {
+            // A file that the stage deleted is no output.
+            if let Some(&Some(hash)) = self.changes.get(path) {
+                outputs.push(StepOutput {
+                    path: path.clone(),
+                    hash: Some(hash),
+                });
+            }
+        }
+
+        Some(Step {
+            kind: StepKind::Stage {
+                name: self.stage.clone(),
+                inputs: self.inputs.clone(),
+            },
+            role: self.role.clone(),
+            outputs,
+        })
+    }
 }
 
 /// A gate sent the work back.
@@ -341,6 +390,28 @@ impl Action for StageRejected {
     fn blank(&mut self) {
         (self.verdict, self.reason) = ("rejected".to_owned(), None);
     }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+            .role(&self.role)
+            .files(&self.inputs)
+            .files(&self.outputs)
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[Concern::Gates]
+    }
+
+    fn step(&self, _event: &Event) -> Option<Step> {
+        Some(Step {
+            kind: StepKind::Rejection {
+                gate: self.stage.clone(),
+                inputs: self.inputs.clone(),
+            },
+            role: self.role.clone(),
+            outputs: StepOutput::all_of(&self.outputs),
+        })
+    }
 }
 
 /// A stage cannot go on without an artifact.
@@ -391,6 +462,14 @@ impl Action for StageBlocked {
     fn blank(&mut self) {
         self.reason = None;
     }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none().paths(&self.needs)
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[Concern::Gates]
+    }
 }
 
 /// A stage's runner did not finish it.
@@ -426,6 +505,14 @@ impl Action for StageFailed {
 
     fn blank(&mut self) {
         self.reason.clear();
+    }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[Concern::Gates]
     }
 }
 
@@ -468,5 +555,13 @@ impl Action for StageCancelled {
 
     fn blank(&mut self) {
         self.reason = None;
+    }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[Concern::Gates]
     }
 }

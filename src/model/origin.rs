@@ -1,0 +1,59 @@
+//! Where a record came from, if it was not given to a command directly.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Key, State};
+use crate::event::{Event, Hash, Timestamp};
+
+/// Where an imported record came from.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Origin {
+    /// Made from the source's text. Of a feature's events with one key, only the first counts.
+    pub key: Hash,
+    /// When the record was first made.
+    pub time: Timestamp,
+    /// Who made it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub actor: Option<String>,
+    /// The session that made it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    /// The branch that it names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    /// The commit that it names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// The event, not known here at the time, of which the source is a view. That event supersedes this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stands_in_for: Option<Hash>,
+}
+
+/// The file that a record was read from.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Source {
+    /// The file's path in the project, or its bare name if it lies outside.
+    pub path: String,
+    /// The record's text, decoded and with secrets masked.
+    pub text: String,
+}
+
+fn source_keys(key: Hash) -> Key<Hash> {
+    Key::table("key").starting(&format!("{key:.32}"))
+}
+
+/// Gives a source's key to the event, unless an earlier event of its feature holds it.
+pub(super) fn claim_key(state: &mut State, key: Hash, event: &Event) -> bool {
+    let key = source_keys(key).and(event.feature());
+    let free = state.get(&key).is_none();
+    if free {
+        state.put(key, event.hash());
+    }
+    free
+}
+
+/// The event that recorded the source with this key.
+pub fn recorded_source(state: &State, key: Hash) -> Option<Hash> {
+    state.last(&source_keys(key))
+}
