@@ -9,17 +9,11 @@ use super::views::View;
 use super::work::{Receipt, Work};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::model::role::{self, ContextWritten, NewRoleContext, Role, RoleContext, RoleMark};
+use crate::model::role::{self, ContextWritten, NewRoleContext, Role, RoleContext};
 use crate::model::{Draft, Source, dispatch, feature, handoff, ticket};
-use crate::store::Snapshot;
+pub(super) use crate::query::roles::load_context;
 use crate::text::decode::read_document;
 use crate::text::prose;
-
-pub(super) fn load_context(snapshot: &Snapshot, mark: &RoleMark) -> Result<RoleContext> {
-    snapshot
-        .load(mark.hash)
-        .map(|(event, body)| role::as_it_stands(&snapshot.state, mark, &event, body))
-}
 
 impl Ledger {
     /// Reads a role's context from Markdown or JSON. `name` is the document's path, or any name for messages.

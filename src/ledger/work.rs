@@ -11,9 +11,10 @@ use super::views::View;
 use super::{Ledger, SyncDirection, UNKNOWN};
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::{Event, Hash, Header, Timestamp};
-use crate::model::handoff::{Naming, RecordedHandoff, branch_key};
+use crate::model::handoff::{Naming, branch_key};
 use crate::model::{Author, Draft, EVENT_TYPES};
 use crate::project::git::Checkout;
+pub(super) use crate::query::handoff::{current_handoff, load_handoff};
 use crate::store::{Cut, Session, Snapshot};
 use crate::template::Templates;
 
@@ -363,21 +364,4 @@ impl<'a> Work<'a> {
             _ => outcome,
         }
     }
-}
-
-pub(super) fn load_handoff(snapshot: &Snapshot, hash: Hash) -> Result<RecordedHandoff> {
-    snapshot
-        .load(hash)
-        .map(|(event, body)| RecordedHandoff { event, body })
-}
-
-/// The feature's current handoff.
-pub(super) fn current_handoff(
-    snapshot: &Snapshot,
-    feature: &str,
-) -> Result<Option<RecordedHandoff>> {
-    let mark =
-        crate::model::feature::find(&snapshot.state, feature).and_then(|feature| feature.handoff);
-    mark.map(|mark| load_handoff(snapshot, mark.rank.hash))
-        .transpose()
 }
