@@ -37,6 +37,8 @@ mod stages;
 mod store;
 mod support;
 mod sync;
+#[cfg(all(unix, debug_assertions))]
+mod transcripts;
 mod views;
 mod workflow;
 mod write;

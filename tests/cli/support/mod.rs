@@ -2,6 +2,8 @@
 
 pub mod dice;
 pub mod forge;
+pub mod help;
+pub mod mcp;
 
 use std::collections::BTreeMap;
 use std::fs;
