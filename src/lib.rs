@@ -42,13 +42,12 @@ mod view;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{ChainId, Event, Hash, Header, Timestamp, parse_age};
 pub use ledger::{
-    Amendment, Closed, Closing, Coverage, Diff, Difference, Dispatch, Explanation,
-    FeatureSelection, FeatureStages, Finding, HookAgent, HookReply, Import, ImportKind,
-    ImportedFile, IndexFiles, IndexSummary, JournalReceipt, Ledger, LogFilter, Moment, NewFeature,
-    NewMemory, NewProgressRow, Options, Overview, Producer, Provenance, Recall, Receipt, Redaction,
-    Remembered, RenderedView, Repair, Report, Resume, Returned, Runner, SignedCheckpoint,
-    StageOutcome, StageRequest, SyncDirection, SyncRequest, ToolCall, Unsynced, ViewState,
-    WorkflowCheck, WorkflowInit,
+    Amendment, Closed, Closing, Dispatch, FeatureSelection, FeatureStages, Finding, HookAgent,
+    HookReply, Import, ImportKind, ImportedFile, IndexFiles, IndexSummary, JournalReceipt, Ledger,
+    Moment, NewFeature, NewMemory, NewProgressRow, Options, Overview, Recall, Receipt, Redaction,
+    Remembered, RenderedView, Repair, Resume, Returned, Runner, SignedCheckpoint, StageOutcome,
+    StageRequest, SyncDirection, SyncRequest, ToolCall, Unsynced, ViewState, WorkflowCheck,
+    WorkflowInit,
 };
 pub use model::clash::Clash;
 pub use model::correction::Gap;
@@ -73,6 +72,11 @@ pub use model::role::{NewRoleContext, Role, RoleContext, RoleStatus};
 pub use model::schema::event_schemas;
 pub use model::ticket::{BacklogStatus, StageState, StageSummary};
 pub use observer::Observer;
+pub use query::diff::{Diff, Difference};
+pub use query::filter::LogFilter;
+pub use query::report::Report;
+pub use query::routing::Explanation;
+pub use query::why::{Coverage, Producer, Provenance};
 pub use store::verify::{Problem, ProblemKind, Verification};
 pub use sync::Synced;
 pub use text::json::to_pretty_json;

@@ -13,7 +13,7 @@ use crate::limits;
 use crate::text::excerpt;
 
 /// What stands for a name that was redacted.
-pub const BLANKED: &str = "(redacted)";
+pub const BLANKED: &str = super::REDACTED;
 
 /// How a step stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

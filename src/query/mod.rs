@@ -3,6 +3,13 @@
 //! A query is a function of a `Snapshot`, and of the `Project` where it must look at files. It
 //! records nothing and takes no lock, so it can be run again if the cache lets it down.
 
+pub mod diff;
 pub mod dispatch;
+pub mod filter;
 pub mod handoff;
+pub mod replay;
+pub mod report;
 pub mod roles;
+pub mod routing;
+mod steps;
+pub mod why;
