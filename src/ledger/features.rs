@@ -1,14 +1,18 @@
 //! Listing features, and putting them away.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
-use super::Ledger;
-use super::work::Work;
+use super::{Ledger, Receipt};
 use crate::error::Result;
 use crate::event::Timestamp;
-use crate::model::Draft;
+use crate::limits;
 use crate::model::feature::{self, Feature, FeatureState};
 use crate::model::handoff::FeatureSummary;
+use crate::model::{Draft, State, lifecycle, ticket};
+use crate::project::Project;
+use crate::query::stages::decide_close;
+use crate::store::Snapshot;
 
 /// Which features a change of state is for.
 #[derive(Debug, Clone)]
@@ -20,11 +24,24 @@ pub enum FeatureSelection {
     Idle(Duration),
 }
 
+impl FeatureSelection {
+    /// The selected features that are not in the `wanted` state yet.
+    fn to_change(&self, state: &State, wanted: FeatureState) -> Result<Vec<Feature>> {
+        match self {
+            Self::Named(names) => lifecycle::named_to_change(state, names, wanted),
+            Self::Idle(age) => {
+                let idle_since = Timestamp::now().before(*age);
+                Ok(lifecycle::idle_to_change(state, idle_since, wanted))
+            }
+        }
+    }
+}
+
 impl Ledger {
     /// Every feature, the most recently active first.
     pub fn features(&self) -> Result<Vec<FeatureSummary>> {
         let mut all = self.query(|snapshot| Ok(feature::all(&snapshot.state)))?;
-        all.sort_by_key(|feature| std::cmp::Reverse(feature.active));
+        all.sort_by_key(|feature| Reverse(feature.active));
         Ok(all.into_iter().map(Into::into).collect())
     }
 
@@ -33,35 +50,34 @@ impl Ledger {
         self.query(|snapshot| Ok(feature::find(&snapshot.state, name).map(Into::into)))
     }
 
-    /// Closes, abandons or reopens features, and gives a receipt for each that was not in that state.
-    /// One in the backlog must pass its gates to close; only [`close_feature`](Self::close_feature) also commits it.
+    /// Closes, abandons or reopens features, and gives a receipt for each that was not in that
+    /// state. One in the backlog must pass its gates to close; only
+    /// [`close_feature`](Self::close_feature) also commits it.
     pub fn set_feature_state(
         &self,
         which: &FeatureSelection,
         state: FeatureState,
         reason: Option<&str>,
-    ) -> Result<Vec<super::Receipt>> {
-        reason.map_or(Ok(()), |reason| {
-            crate::limits::check_document_size("the reason", reason.len())
-        })?;
+    ) -> Result<Vec<Receipt>> {
+        limits::check_document_size("the reason", reason.map_or(0, str::len))?;
+
         self.change_tickets(|work| {
+            let commit = work.checkout.commit.as_deref();
+            let drafts = work.ask(|snapshot| {
+                let features = which.to_change(&snapshot.state, state)?;
+                decide_states(snapshot, &self.project, commit, &features, state, reason)
+            })?;
+
             let mut receipts = Vec::new();
-            for feature in work.to_change(which, state)? {
-                let Some(mut draft) = feature::decide_state(&feature, state, reason) else {
-                    continue;
-                };
-                if feature.ticket.is_some() && state == FeatureState::Closed {
-                    draft = Draft::new(
-                        Some(&feature.name),
-                        &work.decide_close(&work.ticket(Some(&feature.name))?)?,
-                    );
-                }
-                receipts.push(super::Receipt {
+            for draft in drafts {
+                let feature = draft.feature.clone();
+                receipts.push(Receipt {
                     hash: work.record(draft)?.hash(),
-                    feature: Some(feature.name),
+                    feature,
                     views: Vec::new(),
                 });
             }
+
             work.commit()?;
             work.render_changed();
             Ok(receipts)
@@ -74,45 +90,40 @@ impl Ledger {
         which: &FeatureSelection,
         state: FeatureState,
     ) -> Result<Vec<FeatureSummary>> {
-        let work = self.reading()?;
-        let features = work.to_change(which, state).and_then(|features| {
-            let mut gated = features
-                .iter()
-                .filter(|feature| feature.ticket.is_some() && state == FeatureState::Closed);
-            gated.try_for_each(|feature| {
-                work.decide_close(&work.ticket(Some(&feature.name))?)
-                    .map(drop)
-            })?;
-            Ok(features)
-        });
-        Ok(work.finish(features)?.into_iter().map(Into::into).collect())
+        let features = self.look(|work| {
+            let commit = work.checkout.commit.as_deref();
+            work.ask(|snapshot| {
+                let features = which.to_change(&snapshot.state, state)?;
+                // The events are not wanted, but a gate's refusal is.
+                decide_states(snapshot, &self.project, commit, &features, state, None)?;
+                Ok(features)
+            })
+        })?;
+
+        Ok(features.into_iter().map(Into::into).collect())
     }
 }
 
-impl Work<'_> {
-    fn to_change(&self, which: &FeatureSelection, wanted: FeatureState) -> Result<Vec<Feature>> {
-        let mut features: Vec<_> = self.ask(|snapshot| match which {
-            FeatureSelection::Named(names) => {
-                let distinct: indexmap::IndexSet<_> = names.iter().collect();
-                distinct
-                    .into_iter()
-                    .map(|name| feature::require(&snapshot.state, name))
-                    .collect()
-            }
-            FeatureSelection::Idle(age) => {
-                let since = Timestamp::now().before(*age);
-                let is_meant = |feature: &Feature| {
-                    feature.active <= since
-                        && (feature.is_open() || wanted == FeatureState::Open)
-                        && (feature.ticket.is_none() || wanted != FeatureState::Closed)
-                };
-                Ok(feature::all(&snapshot.state)
-                    .into_iter()
-                    .filter(is_meant)
-                    .collect())
-            }
-        })?;
-        features.retain(|feature| feature.state != wanted);
-        Ok(features)
+/// The events that put these features in the `wanted` state, where `commit` is checked out.
+fn decide_states(
+    snapshot: &Snapshot,
+    project: &Project,
+    commit: Option<&str>,
+    features: &[Feature],
+    wanted: FeatureState,
+    reason: Option<&str>,
+) -> Result<Vec<Draft>> {
+    let mut drafts = Vec::new();
+
+    for feature in features {
+        if lifecycle::needs_gates(feature, wanted) {
+            let ticket = ticket::require(&snapshot.state, &feature.name)?;
+            let completed = decide_close(snapshot, project, commit, &ticket)?;
+            drafts.push(Draft::new(Some(&feature.name), &completed));
+        } else if let Some(draft) = feature::decide_state(feature, wanted, reason) {
+            drafts.push(draft);
+        }
     }
+
+    Ok(drafts)
 }

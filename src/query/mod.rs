@@ -11,5 +11,6 @@ pub mod replay;
 pub mod report;
 pub mod roles;
 pub mod routing;
+pub mod stages;
 mod steps;
 pub mod why;

@@ -5,12 +5,12 @@ use super::{HookAgent, HookReply, ToolCall};
 use crate::error::Result;
 use crate::event::Timestamp;
 use crate::ledger::Ledger;
-use crate::ledger::guard::stage_permission;
 use crate::model::dispatch::{self, DispatchGuard, default_budget};
 use crate::model::guard::{Access, Target};
 use crate::model::oversight::AccessDenied;
 use crate::model::ticket::{self, StageGuard};
 use crate::model::{Draft, handoff};
+use crate::query::dispatch::dispatch_permission;
 
 /// Reads are counted by size alone, as the hook must not open the file.
 const BYTES_PER_TOKEN: u64 = 4;
@@ -150,7 +150,9 @@ impl Ledger {
     ) -> Option<String> {
         let by_stage = stage.and_then(|guard| {
             Some((
-                stage_permission(guard, access, target.clone(), &self.session_flag()).reason?,
+                guard
+                    .permission(access, target.clone(), &self.session_flag())
+                    .reason?,
                 &guard.feature,
                 Some(guard.stage.clone()),
                 None,
@@ -159,8 +161,14 @@ impl Ledger {
         let by_dispatch = || {
             bound.and_then(|guard| {
                 Some((
-                    self.dispatch_permission(guard, access, target.clone())
-                        .reason?,
+                    dispatch_permission(
+                        &self.project,
+                        guard,
+                        access,
+                        target.clone(),
+                        &self.session_flag(),
+                    )
+                    .reason?,
                     &guard.feature,
                     None,
                     Some(guard.id.clone()),

@@ -133,6 +133,18 @@ impl Manifest {
         self.skills.as_deref().unwrap_or_default()
     }
 
+    /// Every path, folder and glob of its lists of files.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &String> {
+        let files = &self.files;
+        let lists = [
+            self.must_read(),
+            &files.reference_only,
+            &files.must_not_touch,
+            &files.may_write,
+        ];
+        lists.into_iter().flatten()
+    }
+
     pub(crate) fn first_skills(mut skills: Vec<String>) -> Vec<String> {
         skills.truncate(MOST_SKILLS);
         skills

@@ -1,7 +1,11 @@
 //! Dispatches: a manifest handed to a subagent, and what came back.
 
+pub mod amend;
 mod bodies;
+pub mod decide;
 mod manifest;
+pub mod returns;
+pub mod terms;
 
 pub use bodies::{
     DispatchAmended, DispatchCancelled, DispatchClaimed, DispatchCreated, DispatchReturned,
@@ -12,7 +16,7 @@ pub use manifest::{Manifest, ManifestFiles, default_budget};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::guard::{Access, Target, WriteRules};
+use super::guard::{Access, Permission, Target, WriteRules};
 use super::{Key, State};
 use crate::error::{Error, Result};
 use crate::event::{Hash, Order, Timestamp};
@@ -58,6 +62,16 @@ impl DispatchState {
     pub fn is_out(self) -> bool {
         matches!(self, Self::Open | Self::Claimed)
     }
+
+    /// Whether it can be amended or cancelled: it is out, or came back with a violation.
+    pub(crate) fn is_unsettled(self) -> bool {
+        self.is_out() || self == Self::Violated
+    }
+
+    /// Whether its work can come back, for the first time or again.
+    pub(crate) fn is_returnable(self) -> bool {
+        !matches!(self, Self::Verified | Self::Cancelled)
+    }
 }
 
 /// A dispatch in a line.
@@ -84,6 +98,17 @@ pub struct DispatchSummary {
     pub claimed_by: Option<String>,
     /// The verification agent's word.
     pub verdict: Option<String>,
+}
+
+impl DispatchSummary {
+    /// What a dispatch that is no longer out answers, whatever the path.
+    pub(crate) fn allows_nothing(&self, target: Target) -> Permission {
+        target.permission(Some(format!(
+            "dispatch {} is {}, and allows nothing more",
+            self.id,
+            self.state.as_str()
+        )))
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -1,13 +1,22 @@
 //! Tickets: features in the backlog, which go through a workflow's stages and close only through its gates.
 
 mod adopted;
+pub mod audit;
+pub mod backlog;
 mod bodies;
+pub mod close;
+pub mod finish;
 mod flow;
+pub mod gates;
+pub mod outputs;
+pub mod runner;
 mod stages;
+pub mod start;
+pub mod stop;
 
 pub use adopted::{Page, TextAdopted, adopted};
 pub use bodies::{FeatureCompleted, FeatureCreated, FeatureEdited, FeatureStarted};
-pub use flow::Flow;
+pub use flow::{Flow, TicketStage};
 pub use stages::{
     Leftover, StageBlocked, StageCancelled, StageFailed, StageFinished, StageGuard, StageRejected,
     StageStarted, guard, guard_of_session,
@@ -201,6 +210,28 @@ impl Ticket {
     /// A command about this ticket, such as `handoff feature start F-1`.
     pub fn command(&self, verb: &str) -> String {
         format!("handoff feature {verb} {}", shell_word(&self.feature))
+    }
+
+    /// The commands that drop all that the ticket's stages have done, and start it afresh.
+    pub fn restart_commands(&self) -> String {
+        let commands = ["abandon", "reopen", "start"].map(|verb| self.command(verb));
+        commands.join(" && ")
+    }
+
+    /// The event with which the gate approved, if that is its last word.
+    pub fn approval(&self, gate: &str) -> Option<Hash> {
+        let attempt = self.attempt(gate)?;
+        (attempt.state == StageState::Approved).then_some(attempt.event)
+    }
+
+    /// Whether the ticket was last worked on in this worktree. It may be closed by now.
+    pub fn belongs_to(&self, worktree: &str) -> bool {
+        let passage = self.passage.as_ref();
+        passage.is_some_and(|passage| passage.worktree == worktree)
+    }
+
+    pub fn is_in_progress_in(&self, worktree: &str) -> bool {
+        self.status == BacklogStatus::InProgress && self.belongs_to(worktree)
     }
 
     fn listing(&self) -> Option<Key<String>> {

@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 use super::{Attempt, Passage, SUBJECT, StageState, change};
 use crate::event::{Event, Hash};
 use crate::model::changes::Changes;
-use crate::model::guard::WriteRules;
+use crate::model::guard::{Access, Permission, Target, WriteRules};
 use crate::model::handoff::FileHash;
 use crate::model::{
     Action, Concern, Key, Mentions, State, Step, StepKind, StepOutput, clash, index, provenance,
 };
-use crate::text::{counted, excerpt, listed};
+use crate::text::{counted, excerpt, listed, shell_flag, shell_word};
 
 /// All that the guard needs of a running stage.
 #[derive(Clone, Serialize, Deserialize)]
@@ -20,6 +20,30 @@ pub struct StageGuard {
     pub stage: String,
     pub session: Option<String>,
     pub writes: WriteRules,
+}
+
+impl StageGuard {
+    /// A stage may read anything. `session_flag` is added to the command that a refusal suggests.
+    pub fn permission(&self, access: Access, target: Target, session_flag: &str) -> Permission {
+        if access == Access::Read {
+            return target.permission(None);
+        }
+        let Some(why) = self.writes.refusal(&target) else {
+            return target.permission(None);
+        };
+
+        let cancel = format!(
+            "handoff stage cancel {} {}{session_flag}",
+            shell_word(&self.stage),
+            shell_flag("--feature", &self.feature)
+        );
+        let refusal = format!(
+            "stage {} may not write {}: it {why}. Leave that to the stage that owns it; \
+             `{cancel}` ends this one",
+            self.stage, target.real
+        );
+        target.permission(Some(refusal))
+    }
 }
 
 fn guard_key(feature: &str) -> Key<StageGuard> {

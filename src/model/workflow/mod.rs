@@ -7,6 +7,8 @@ pub use verdict::{Verdict, is_approval};
 
 use std::time::Duration;
 
+use indexmap::IndexSet;
+
 use super::guard::WriteRules;
 use super::ticket::Page;
 use crate::error::{Error, Result};
@@ -94,17 +96,24 @@ impl Workflow {
         self
     }
 
-    pub fn position(&self, name: &str) -> Result<usize> {
-        self.stages
-            .iter()
-            .position(|stage| stage.name == name)
-            .ok_or_else(|| {
-                let names: Vec<_> = self.stages.iter().map(|stage| &*stage.name).collect();
-                Error::not_found(
-                    format!("the workflow has no stage `{name}`"),
-                    format!("name one of: {}", names.join(", ")),
-                )
-            })
+    /// The rule files that must exist. The default ones are given to agents only if they do.
+    pub fn required_rules(&self) -> &[String] {
+        if self.names_rules { &self.rules } else { &[] }
+    }
+
+    /// The inputs and rules that the project itself must hold, since nothing else makes them.
+    pub fn required_files(&self) -> IndexSet<&String> {
+        let is_made = |path: &str| {
+            path.contains(PLACEHOLDER)
+                || VIEWS.contains(&path)
+                || self.outputs_from(0).any(|output| output == path)
+        };
+
+        let inputs = self.stages.iter().flat_map(|stage| &stage.inputs);
+        inputs
+            .chain(self.required_rules())
+            .filter(|path| !is_made(path))
+            .collect()
     }
 
     pub fn gates(&self) -> impl Iterator<Item = &Stage> {
@@ -127,18 +136,8 @@ impl Workflow {
             .flat_map(|stage| &stage.outputs)
     }
 
-    /// Where rejected work goes: to the earlier stage that the verdict names, else the nearest that is no gate.
-    pub fn return_from(&self, gate: usize, named: Option<&str>) -> usize {
-        let earlier = &self.stages[..gate];
-        let by_name = earlier.iter().position(|stage| Some(&*stage.name) == named);
-        by_name
-            .or_else(|| earlier.iter().rposition(|stage| !stage.is_gate))
-            .unwrap_or(gate)
-    }
-
     /// What a stage may write.
-    pub fn write_rules(&self, position: usize) -> WriteRules {
-        let stage = &self.stages[position];
+    pub fn write_rules(&self, stage: &Stage) -> WriteRules {
         let others = self
             .outputs_from(0)
             .filter(|path| !stage.outputs.contains(path))

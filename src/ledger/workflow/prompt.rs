@@ -1,0 +1,59 @@
+//! Gathers what a stage's agent is told.
+
+use crate::error::Result;
+use crate::model::ticket::start::Worker;
+use crate::model::ticket::{StageState, TicketStage};
+use crate::project::Project;
+use crate::prompt::stage::{StagePrompt, stage_prompt};
+use crate::template::Templates;
+
+pub(super) fn prompt_for(
+    templates: &Templates,
+    project: &Project,
+    stage: TicketStage,
+    worker: Worker,
+) -> Result<String> {
+    let ticket = stage.ticket();
+    let workflow = &stage.flow.workflow;
+    let definition = stage.definition;
+    let inputs = stage.inputs();
+
+    let rules = workflow
+        .rules
+        .iter()
+        .filter(|rule| project.readable(rule).is_some())
+        .collect();
+    let rejections = workflow
+        .gates()
+        .filter(|gate| ticket.state_of(&gate.name) == StageState::Rejected)
+        .filter_map(|gate| gate.artifact())
+        .filter(|artifact| inputs.contains(artifact))
+        .collect();
+    let earlier_stages = stage
+        .earlier()
+        .into_iter()
+        .filter(|earlier| !earlier.definition.is_gate)
+        .map(|earlier| &earlier.definition.name)
+        .collect();
+    let finish_command = match worker {
+        Worker::Session => Some(stage.command("finish")),
+        Worker::Runner => None,
+    };
+
+    let prompt = StagePrompt {
+        feature: &ticket.feature,
+        title: &ticket.title,
+        stage: &definition.name,
+        role: &definition.owner,
+        rules,
+        inputs: &inputs,
+        rejections,
+        outputs: &definition.outputs,
+        artifact: definition.artifact(),
+        earlier_stages,
+        writes_product: definition.writes_product,
+        block_command: stage.command("block"),
+        finish_command,
+    };
+    stage_prompt(templates, &prompt)
+}

@@ -1,0 +1,111 @@
+//! Observes the working tree for the rules of gates.
+
+use std::collections::HashMap;
+
+use crate::error::Result;
+use crate::event::Hash;
+use crate::model::changes::{Baseline, Changes};
+use crate::model::handoff::FileHash;
+use crate::model::ticket::gates::{self, ApprovalEvidence, GateEvidence, LogHealth};
+use crate::model::ticket::{FeatureStarted, Leftover, StageFinished, Ticket, TicketStage};
+use crate::model::views::{self, Wanted};
+use crate::project::Project;
+use crate::store::Snapshot;
+
+/// What has changed since the baseline, apart from views. It runs git.
+pub fn changes_since(
+    snapshot: &Snapshot,
+    project: &Project,
+    baseline: &Baseline,
+) -> Result<Changes> {
+    let mut changes = project.changes_since(baseline)?;
+
+    // The project leaves out the configured views, but only the ledger knows those that a write
+    // has named.
+    for kind in [Wanted::Markdown, Wanted::Jsonl] {
+        for path in views::named_paths(&snapshot.state, kind) {
+            changes.remove(&path);
+        }
+    }
+
+    Ok(changes)
+}
+
+/// How the worktree stood when the ticket started.
+pub(super) fn load_baseline(snapshot: &Snapshot, ticket: &Ticket) -> Result<Baseline> {
+    let started = ticket.passage.as_ref().map(|passage| passage.started);
+    let (_, start) = snapshot.load::<FeatureStarted>(started.unwrap_or_default())?;
+    Ok(start.baseline.unwrap_or_default())
+}
+
+/// What has changed since the ticket's baseline, and how the approvals among `stages` stand.
+/// It runs git.
+pub(super) fn observe_gates(
+    snapshot: &Snapshot,
+    project: &Project,
+    ticket: &Ticket,
+    baseline: &Baseline,
+    stages: &[TicketStage],
+) -> Result<GateEvidence> {
+    let changes = changes_since(snapshot, project, baseline).map_err(|error| {
+        let hint = format!(
+            "{}; if the commit that it started from is gone, fetch it, or begin anew with `{}`",
+            error.hint(),
+            ticket.restart_commands()
+        );
+        error.with_hint(hint)
+    })?;
+
+    let mut approvals = HashMap::new();
+    for &stage in stages {
+        let Some(event) = gates::approval_of(stage) else {
+            continue;
+        };
+
+        let (_, recorded) = snapshot.load::<StageFinished>(event)?;
+        let altered = altered_files(project, &gates::approved_files(stage, &recorded));
+        approvals.insert(event, ApprovalEvidence { recorded, altered });
+    }
+
+    Ok(GateEvidence { changes, approvals })
+}
+
+/// The paths of those files whose content is no longer as recorded.
+pub(super) fn altered_files(project: &Project, recorded: &[&FileHash]) -> Vec<String> {
+    let views = project.view_places();
+
+    let mut altered = Vec::new();
+    for &file in recorded {
+        // The changes account for what is in a folder or a glob, and views change with any event.
+        let is_single_file = file.bytes.is_some();
+        if !is_single_file || project.is_ours(&file.path, &views) {
+            continue;
+        }
+
+        if project.hash_evidence(&file.path).as_ref() != Some(file) {
+            altered.push(file.path.clone());
+        }
+    }
+    altered
+}
+
+/// A mark that changes whenever the output is written, even with the same content. A folder or a
+/// glob has none.
+pub(super) fn output_version(project: &Project, output: &FileHash) -> Option<Leftover> {
+    output.bytes?;
+
+    let metadata = project.root.join(&output.path).metadata();
+    let modified = metadata.and_then(|metadata| metadata.modified()).ok();
+    Some(Leftover {
+        path: output.path.clone(),
+        version: Hash::of(format!("{} {modified:?}", output.hash)),
+    })
+}
+
+pub(super) fn log_health(snapshot: &Snapshot) -> LogHealth {
+    if snapshot.saw_damage() {
+        LogHealth::Damaged
+    } else {
+        LogHealth::Intact
+    }
+}

@@ -1,0 +1,79 @@
+//! Observes what is needed to start a stage, or to call one off.
+
+use super::evidence::{load_baseline, observe_gates, output_version};
+use crate::error::Result;
+use crate::model::Draft;
+use crate::model::ticket::backlog::require_in_progress;
+use crate::model::ticket::start::{self, Clearance, InputEvidence, Worker};
+use crate::model::ticket::{StageBlocked, TicketStage, stop};
+use crate::project::Project;
+use crate::store::Snapshot;
+
+/// The first step of a start. The caller then renders the views, which are among the inputs, and
+/// goes on with [`decide_stage_start`].
+pub fn clear_to_start(
+    snapshot: &Snapshot,
+    project: &Project,
+    stage: TicketStage,
+) -> Result<Clearance> {
+    let ticket = stage.ticket();
+    let worktree = project.worktree_id();
+    // Checked first, because only a ticket in progress has a baseline to compare with.
+    require_in_progress(ticket, &worktree)?;
+
+    let baseline = load_baseline(snapshot, ticket)?;
+    let evidence = observe_gates(snapshot, project, ticket, &baseline, &stage.earlier())?;
+    start::clear_to_start(stage, &worktree, evidence)
+}
+
+pub fn decide_stage_start(
+    snapshot: &Snapshot,
+    project: &Project,
+    stage: TicketStage,
+    worker: Worker,
+    clearance: &Clearance,
+) -> Result<Draft> {
+    let evidence = observe_inputs(project, stage, worker);
+    start::decide_start(&snapshot.state, stage, worker, clearance.clone(), evidence)
+}
+
+fn observe_inputs(project: &Project, stage: TicketStage, worker: Worker) -> InputEvidence {
+    let mut evidence = InputEvidence::default();
+
+    for path in stage.inputs() {
+        match project.hash_evidence(&path) {
+            Some(input) => evidence.inputs.push(input),
+            None => evidence.missing.push(path),
+        }
+    }
+
+    for path in stage.flow.workflow.required_rules() {
+        if project.readable(path).is_none() {
+            evidence.missing.push(path.clone());
+        }
+    }
+
+    if start::must_rewrite_outputs(stage, worker) {
+        let outputs = stage.definition.outputs.iter();
+        evidence.outputs = outputs
+            .filter_map(|path| project.hash_evidence(path))
+            .filter_map(|output| output_version(project, &output))
+            .collect();
+    }
+
+    evidence
+}
+
+pub fn decide_stage_cancel(
+    snapshot: &Snapshot,
+    stage: TicketStage,
+    reason: Option<&str>,
+) -> Result<Draft> {
+    let mut waits_for = Vec::new();
+    if let Some(event) = stop::blocking_event(stage) {
+        let (_, blocked) = snapshot.load::<StageBlocked>(event)?;
+        waits_for = blocked.needs;
+    }
+
+    stop::decide_cancel(stage, waits_for, reason)
+}
