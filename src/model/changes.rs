@@ -1,6 +1,6 @@
 //! How a working tree stood when some work began, and what has changed in it since.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::event::Hash;
 use crate::text::json;
 
-/// The content of files by their paths, with CRLF read as LF and the executable bit mixed in; null for one that is gone.
+/// The content of files by their paths, with CRLF read as LF and the executable bit mixed in.
+/// A file that is gone has `None`.
 pub type Changes = BTreeMap<String, Option<Hash>>;
 
 /// How a working tree stood.
@@ -22,13 +23,14 @@ pub struct Baseline {
     pub files: Changes,
 }
 
+/// The hash to which an approval of these changes is bound.
 pub fn digest(changes: &Changes) -> Hash {
     Hash::of(json::to_line(changes))
 }
 
 /// The paths at which two sets of changes disagree.
 pub fn differing(one: &Changes, other: &Changes) -> Vec<String> {
-    let paths: std::collections::BTreeSet<_> = one.keys().chain(other.keys()).collect();
+    let paths: BTreeSet<_> = one.keys().chain(other.keys()).collect();
     paths
         .into_iter()
         .filter(|path| one.get(*path) != other.get(*path))

@@ -21,25 +21,33 @@ fn clashes() -> Key<Clash> {
     Key::table("clash")
 }
 
-/// Keeps the feature's latest clash over `subject`.
-pub(super) fn note(state: &mut State, event: &Event, subject: &str, message: String) {
-    state.put(
-        clashes().and(event.feature()).and(subject),
-        Clash {
-            feature: event.feature().to_owned(),
-            hash: event.hash(),
-            message,
-        },
-    );
+fn clash_key(event: &Event, subject: &str) -> Key<Clash> {
+    clashes().and(event.feature()).and(subject)
 }
 
+/// Keeps the feature's latest clash over `subject`.
+pub(super) fn note(state: &mut State, event: &Event, subject: &str, message: String) {
+    let clash = Clash {
+        feature: event.feature().to_owned(),
+        hash: event.hash(),
+        message,
+    };
+    state.put(clash_key(event, subject), clash);
+}
+
+/// Forgets the feature's clash over `subject`, now that a later event has taken effect.
 pub(super) fn settle(state: &mut State, event: &Event, subject: &str) {
-    let key = || clashes().and(event.feature()).and(subject);
-    if state.get(&key()).is_some() {
-        state.remove(key());
+    // Removing a cell costs a write to the cache even if there is none, and mostly there is none.
+    let key = clash_key(event, subject);
+    if state.get(&key).is_some() {
+        state.remove(key);
     }
 }
 
+/// The clashes of one feature, or of all.
 pub fn all(state: &State, feature: Option<&str>) -> Vec<Clash> {
-    state.all(&feature.into_iter().fold(clashes(), Key::and))
+    match feature {
+        Some(feature) => state.all(&clashes().and(feature)),
+        None => state.all(&clashes()),
+    }
 }

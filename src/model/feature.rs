@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use super::handoff::HandoffMark;
 use super::ticket::{self, BacklogStatus};
@@ -10,8 +11,9 @@ use crate::error::{Error, Result};
 use crate::event::{Event, Hash, Timestamp};
 
 /// Whether a feature is still being worked on.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum FeatureState {
     /// Work goes on.
@@ -26,11 +28,7 @@ pub enum FeatureState {
 impl FeatureState {
     /// The state's name, as in JSON.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Open => "open",
-            Self::Closed => "closed",
-            Self::Abandoned => "abandoned",
-        }
+        self.into()
     }
 }
 
@@ -38,7 +36,9 @@ impl FeatureState {
 pub struct Feature {
     pub name: String,
     pub state: FeatureState,
+    /// When something was last recorded for it.
     pub active: Timestamp,
+    /// Its current handoff.
     pub handoff: Option<HandoffMark>,
     /// The handoffs that no other follows. More than one means that they were written apart.
     pub heads: Vec<Hash>,
@@ -50,9 +50,9 @@ fn features() -> Key<Feature> {
     Key::table("feature")
 }
 
-/// Open features by their latest handoff: all of them, or those on one line of work.
-fn open_list(line: Option<&str>) -> Key<String> {
-    Key::table("open").and(line.unwrap_or_default())
+/// The names of open features, ordered by their latest handoff: all, or those of one branch.
+fn open_list(branch: Option<&str>) -> Key<String> {
+    Key::table("open").and(branch.unwrap_or_default())
 }
 
 pub fn find(state: &State, name: &str) -> Option<Feature> {
@@ -73,11 +73,12 @@ pub fn all(state: &State) -> Vec<Feature> {
 }
 
 /// Open features that have a handoff, the most recently handed off first.
-pub fn open(state: &State, line: Option<&str>, limit: usize) -> Vec<Feature> {
-    let names = state.scan(&open_list(line), Direction::Descending, limit);
+pub fn open(state: &State, branch: Option<&str>, limit: usize) -> Vec<Feature> {
+    let names = state.scan(&open_list(branch), Direction::Descending, limit);
     names.iter().filter_map(|name| find(state, name)).collect()
 }
 
+/// Makes the event's feature known, and active at `time` unless it was active later.
 pub(super) fn note_activity(state: &mut State, event: &Event, time: Timestamp) {
     if let Some(name) = &event.header().feature {
         state.update(features().and(name), |feature| {
@@ -92,15 +93,20 @@ pub(super) fn change(state: &mut State, event: &Event, change: impl FnOnce(&mut 
     let Some(name) = &event.header().feature else {
         return;
     };
-    let (before, after) = state.update(features().and(name), |feature| {
-        let before = feature.listings();
+
+    let mut old_listings = Vec::new();
+    let new_listings = state.update(features().and(name), |feature| {
+        old_listings = feature.listings();
         change(feature);
-        (before, feature.listings())
+        feature.listings()
     });
-    before.into_iter().for_each(|key| state.remove(key));
-    after
-        .into_iter()
-        .for_each(|key| state.put(key, name.clone()));
+
+    for key in old_listings {
+        state.remove(key);
+    }
+    for key in new_listings {
+        state.put(key, name.clone());
+    }
 }
 
 impl Feature {
@@ -108,12 +114,20 @@ impl Feature {
         self.state == FeatureState::Open
     }
 
+    /// Its keys in the lists of open features.
     fn listings(&self) -> Vec<Key<String>> {
-        let Some(mark) = self.handoff.as_ref().filter(|_| self.is_open()) else {
+        let Some(handoff) = &self.handoff else {
             return Vec::new();
         };
-        let lines = std::iter::once(None).chain(mark.line.as_deref().map(Some));
-        lines.map(|line| open_list(line).order(mark.rank)).collect()
+        if !self.is_open() {
+            return Vec::new();
+        }
+
+        let mut keys = vec![open_list(None).order(handoff.rank)];
+        if let Some(branch) = &handoff.line {
+            keys.push(open_list(Some(branch)).order(handoff.rank));
+        }
+        keys
     }
 }
 
@@ -123,14 +137,28 @@ pub fn decide_state(
     wanted: FeatureState,
     reason: Option<&str>,
 ) -> Option<Draft> {
-    let (name, reason) = (Some(feature.name.as_str()), reason.map(str::to_owned));
-    (feature.state != wanted).then(|| match wanted {
+    if feature.state == wanted {
+        return None;
+    }
+
+    let name = Some(feature.name.as_str());
+    let reason = reason.map(str::to_owned);
+    Some(match wanted {
         FeatureState::Open => Draft::new(name, &FeatureReopened { reason }),
         FeatureState::Closed => Draft::new(name, &FeatureClosed { reason }),
         FeatureState::Abandoned => Draft::new(name, &FeatureAbandoned { reason }),
     })
 }
 
+fn set_state(state: &mut State, event: &Event, wanted: FeatureState) {
+    if ticket::find(state, event.feature()).is_some() {
+        ticket::follow_feature(state, event, wanted);
+    } else {
+        change(state, event, |feature| feature.state = wanted);
+    }
+}
+
+/// Defines a body that puts its feature in one state. The three differ in nothing else.
 macro_rules! state_change {
     ($(#[$doc:meta])* $body:ident, $state:ident, $verb:literal) => {
         $(#[$doc])*
@@ -143,15 +171,14 @@ macro_rules! state_change {
 
         impl Action for $body {
             fn apply(&self, state: &mut State, event: &Event) {
-                match ticket::find(state, event.feature()) {
-                    Some(_) => ticket::follow(state, event, FeatureState::$state),
-                    None => change(state, event, |feature| feature.state = FeatureState::$state),
-                }
+                set_state(state, event, FeatureState::$state);
             }
 
             fn describe(&self) -> String {
-                let reason = self.reason.as_ref().map(|reason| format!(": {reason}"));
-                format!("{} the feature{}", $verb, reason.unwrap_or_default())
+                match &self.reason {
+                    Some(reason) => format!("{} the feature: {reason}", $verb),
+                    None => format!("{} the feature", $verb),
+                }
             }
 
             fn blank(&mut self) {

@@ -1,6 +1,8 @@
 //! The one guard: which paths a running stage or a dispatched agent may read and write.
 
-use globset::GlobBuilder;
+use std::path::Path;
+
+use globset::{GlobBuilder, GlobMatcher};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +42,7 @@ pub struct Target {
 }
 
 impl Target {
+    /// A plain path from the project's top, such as git lists.
     pub fn inside(path: &str) -> Self {
         Self {
             real: path.to_owned(),
@@ -61,52 +64,65 @@ impl Target {
         self.is_inside && patterns.iter().any(|pattern| covers(pattern, &self.real))
     }
 
-    /// The pattern that names it by either spelling, in any letter case where file systems ignore that.
-    pub fn first_match<'a>(&self, patterns: &'a [String]) -> Option<&'a String> {
-        let folded = |text: &str| {
-            if cfg!(target_os = "linux") {
-                text.to_owned()
-            } else {
-                text.to_lowercase()
-            }
-        };
-        let spellings: Vec<_> = self
-            .spelled
-            .iter()
-            .chain([&self.real])
-            .map(|path| folded(path))
-            .collect();
-        patterns
-            .iter()
-            .find(|pattern| spellings.iter().any(|path| covers(&folded(pattern), path)))
+    /// The first pattern that covers it by either spelling, and in any letter case where file
+    /// systems ignore that. It errs towards a match, and so is for patterns that deny.
+    fn first_match<'a>(&self, patterns: &'a [String]) -> Option<&'a String> {
+        let spellings = self.spelled.iter().chain([&self.real]);
+        let spellings: Vec<_> = spellings.map(|path| fold_case(path)).collect();
+
+        patterns.iter().find(|pattern| {
+            let pattern = fold_case(pattern);
+            spellings.iter().any(|path| covers(&pattern, path))
+        })
+    }
+}
+
+/// The usual file systems ignore letter case everywhere but on Linux.
+fn fold_case(text: &str) -> String {
+    if cfg!(target_os = "linux") {
+        text.to_owned()
+    } else {
+        text.to_lowercase()
     }
 }
 
 /// Whether a file, a folder or a glob takes in the path. `src/lib` does not cover `src/library`.
 pub fn covers(pattern: &str, path: &str) -> bool {
     let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
-    if matches!(pattern, "" | "." | "*" | "**")
-        || path
-            .strip_prefix(pattern)
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    if matches!(pattern, "" | "." | "*" | "**") {
+        return true;
+    }
+
+    // Tried for a glob too, since a real folder can have a name such as `[id]`.
+    if let Some(rest) = path.strip_prefix(pattern)
+        && (rest.is_empty() || rest.starts_with('/'))
     {
         return true;
     }
-    let Some(first) = pattern.find(['*', '?', '[', '{']) else {
+
+    let Some(wildcard) = pattern.find(['*', '?', '[', '{']) else {
         return false;
     };
+    if pattern.contains('/') && !path.starts_with(&pattern[..wildcard]) {
+        return false;
+    }
+    let Some(glob) = compile_glob(pattern) else {
+        return false;
+    };
+
+    // A glob that matches a folder covers all that is in it.
+    Path::new(path).ancestors().any(|part| glob.is_match(part))
+}
+
+/// `None` for a malformed glob, which covers only what it names literally.
+fn compile_glob(pattern: &str) -> Option<GlobMatcher> {
     // As in an ignore file, a glob with no slash matches at any depth.
     let anywhere = if pattern.contains('/') { "" } else { "**/" };
-    (!anywhere.is_empty() || path.starts_with(&pattern[..first]))
-        && GlobBuilder::new(&format!("{anywhere}{pattern}"))
-            .literal_separator(true)
-            .build()
-            .is_ok_and(|glob| {
-                let glob = glob.compile_matcher();
-                std::path::Path::new(path)
-                    .ancestors()
-                    .any(|part| glob.is_match(part))
-            })
+    let glob = GlobBuilder::new(&format!("{anywhere}{pattern}"))
+        .literal_separator(true)
+        .build();
+
+    Some(glob.ok()?.compile_matcher())
 }
 
 /// Where an agent may write.
@@ -132,16 +148,19 @@ impl WriteRules {
         if target.is_covered_by(&self.own) {
             return None;
         }
-        match target.first_match(&self.denied) {
-            Some(pattern) if *pattern == target.real => Some("must not be changed".to_owned()),
-            Some(pattern) => Some(format!("is under {pattern}, which must not be changed")),
-            None => (!target.is_covered_by(&self.allowed)).then(|| {
-                format!(
-                    "is outside the writable paths ({})",
-                    self.allowed.join(", ")
-                )
-            }),
+
+        if let Some(pattern) = target.first_match(&self.denied) {
+            if *pattern == target.real {
+                return Some("must not be changed".to_owned());
+            }
+            return Some(format!("is under {pattern}, which must not be changed"));
         }
+
+        if target.is_covered_by(&self.allowed) {
+            return None;
+        }
+        let allowed = self.allowed.join(", ");
+        Some(format!("is outside the writable paths ({allowed})"))
     }
 }
 

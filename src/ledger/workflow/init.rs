@@ -1,12 +1,16 @@
 //! Writes a starter workflow, and never overwrites what the project owns.
 
-use std::io::Write;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
 
 use serde::Serialize;
 
 use crate::error::{IoContext, Result};
 use crate::ledger::Ledger;
-use crate::model::workflow;
+use crate::limits;
+use crate::model::workflow::{self, Workflow};
+use crate::project::Project;
 
 macro_rules! starter {
     ($($path:expr => $source:literal,)*) => {
@@ -14,6 +18,7 @@ macro_rules! starter {
     };
 }
 
+/// Each file of the starter: its path in the project, and its text.
 const STARTER: [(&str, &str); 7] = starter! {
     workflow::FILE => "workflow.stages.yml",
     "AGENTS.md" => "agents.md",
@@ -39,38 +44,57 @@ pub struct WorkflowInit {
 }
 
 impl Ledger {
-    /// Writes those of the starter's files that the workflow refers to and the project lacks, and takes in an existing backlog.
+    /// Writes those of the starter's files that the workflow refers to and the project lacks, and
+    /// takes in an existing backlog.
     pub fn init_workflow(&self) -> Result<WorkflowInit> {
         self.refuse_the_past()?;
-        let (own, mut init) = (self.project.workflow()?, WorkflowInit::default());
-        let is_wanted = |path: &str| {
-            let named = |own: &workflow::Workflow| {
-                own.stages
-                    .iter()
-                    .flat_map(|stage| &stage.inputs)
-                    .chain(&own.rules)
-                    .any(|named| named == path)
-            };
-            path == workflow::FILE || own.as_ref().is_none_or(named)
-        };
-        for (name, text) in STARTER.into_iter().filter(|(path, _)| is_wanted(path)) {
-            if self.project.root.join(name).symlink_metadata().is_ok() {
-                init.kept.push(name.to_owned());
-                continue;
-            }
-            let path = self.project.view_path(name)?;
-            let made = path
-                .parent()
-                .map_or(Ok(()), std::fs::create_dir_all)
-                .and_then(|()| std::fs::File::create_new(&path));
-            made.and_then(|mut file| file.write_all(text.as_bytes()))
-                .doing("write", &path)?;
-            init.created.push(name.to_owned());
-        }
-        self.store.write_within(crate::limits::LOCK_WAIT)?.finish();
-        init.created
-            .extend(self.change_tickets(|work| Ok(work.render_changed()))?);
-        (init.commits, init.pushes) = own.map_or((true, true), |own| (own.commits, own.pushes));
+        let mut init = write_starter(&self.project)?;
+
+        // A change that records nothing makes no store, and without one no view is rendered.
+        self.store.write_within(limits::LOCK_WAIT)?.finish();
+        let views = self.change_tickets(|work| Ok(work.render_changed()))?;
+
+        init.created.extend(views);
         Ok(init)
     }
+}
+
+fn write_starter(project: &Project) -> Result<WorkflowInit> {
+    let own = project.workflow()?;
+    // The starter's workflow both commits and pushes.
+    let mut init = WorkflowInit {
+        commits: own.as_ref().is_none_or(|own| own.commits),
+        pushes: own.as_ref().is_none_or(|own| own.pushes),
+        ..WorkflowInit::default()
+    };
+
+    for (name, text) in STARTER {
+        if own.as_ref().is_some_and(|own| !refers_to(own, name)) {
+            continue;
+        }
+        if project.root.join(name).symlink_metadata().is_ok() {
+            init.kept.push(name.to_owned());
+            continue;
+        }
+
+        let path = project.view_path(name)?;
+        write_new_file(&path, text).doing("write", &path)?;
+        init.created.push(name.to_owned());
+    }
+
+    Ok(init)
+}
+
+fn refers_to(workflow: &Workflow, path: &str) -> bool {
+    let inputs = workflow.stages.iter().flat_map(|stage| &stage.inputs);
+    let mut named = inputs.chain(&workflow.rules);
+
+    path == workflow::FILE || named.any(|named| named == path)
+}
+
+fn write_new_file(path: &Path, text: &str) -> io::Result<()> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    File::create_new(path)?.write_all(text.as_bytes())
 }

@@ -5,14 +5,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Allowance, DispatchGuard, DispatchState, DispatchSummary, Manifest, Record, bound_key,
-    dispatcher_key, ended_key, guard_key, id_of, out_key, records,
+    dispatcher_key, ended_key, guard_key, id_of, out_key, records, violated_key,
 };
 use crate::event::{Event, Hash, Timestamp};
 use crate::model::changes::Baseline;
 use crate::model::handoff::FileHash;
+use crate::model::names::UNKNOWN;
 use crate::model::workflow::is_approval;
 use crate::model::{
-    Action, Concern, Mentions, State, Step, StepKind, StepOutput, clash, index, provenance,
+    Action, Concern, Key, Mentions, State, Step, StepKind, StepOutput, clash, index, provenance,
 };
 use crate::text::{counted, excerpt, listed};
 
@@ -40,14 +41,22 @@ impl Terms {
             .files(&self.inputs)
     }
 
+    /// Makes these the dispatch's terms, in its record and in its guard.
     fn bind(&self, state: &mut State, event: &Event, record: &mut Record) {
-        let (summary, manifest) = (&mut record.summary, &self.manifest);
-        (summary.agent, summary.task) = (manifest.agent.clone(), excerpt(&manifest.task, 120));
-        (summary.estimated_tokens, summary.token_budget) = (
-            self.estimated_tokens,
-            manifest.token_budget.unwrap_or_default(),
-        );
+        let manifest = &self.manifest;
+        let summary = &mut record.summary;
+        summary.agent = manifest.agent.clone();
+        summary.task = excerpt(&manifest.task, 120);
+        summary.estimated_tokens = self.estimated_tokens;
+        summary.token_budget = manifest.token_budget.unwrap_or_default();
         record.terms = event.hash();
+
+        // The id is known only now, and is part of the path of the agent's role context.
+        let mut allowance = self.allowance.clone();
+        for path in &mut allowance.writes.own {
+            *path = path.replace("<dispatch_id>", &summary.id);
+        }
+
         state.update(guard_key(&summary.id).and(event.feature()), |guard| {
             *guard = DispatchGuard {
                 id: summary.id.clone(),
@@ -55,52 +64,62 @@ impl Terms {
                 agent: summary.agent.clone(),
                 skills: manifest.skills().to_vec(),
                 token_budget: summary.token_budget,
-                allowance: self.allowance.clone(),
+                allowance,
                 since: guard.since,
             };
-            // The id is known only now, and is the scope of the role's context.
-            guard
-                .allowance
-                .writes
-                .own
-                .iter_mut()
-                .for_each(|path| *path = path.replace("<dispatch_id>", &summary.id));
         });
     }
 }
 
-impl Record {
-    fn save(self, state: &mut State, event: &Event) {
-        let (id, feature) = (self.summary.id.clone(), event.feature());
-        let binding = self
-            .session
-            .as_ref()
-            .map(|session| bound_key(session, self.agent_id.as_deref()).order(self.first));
-        if self.summary.state.is_out() {
-            state.put(out_key().and(feature).order(self.first), id.clone());
-            binding
-                .into_iter()
-                .for_each(|key| state.put(key, id.clone()));
-        } else {
-            state.remove(out_key().and(feature).order(self.first));
-            state.remove(guard_key(&id).and(feature));
-            binding.into_iter().for_each(|key| state.remove(key));
-        }
-        match self.summary.state {
-            DispatchState::Violated => state.put(
-                super::violated_key().and(feature).order(self.first),
-                id.clone(),
-            ),
-            _ if self.returned.is_some() => {
-                state.remove(super::violated_key().and(feature).order(self.first))
-            }
-            _ => {}
-        }
-        state.put(records().and(&id).and(feature), self);
-    }
+/// Whether two names are both known, and differ.
+pub(super) fn names_differ(known: Option<&str>, given: Option<&str>) -> bool {
+    known.is_some() && given.is_some() && known != given
 }
 
-/// Changes a dispatch of the event's feature, if it is in a state that `fits`.
+/// Its key among the dispatches of the agent that claimed it, if that agent's session is known.
+fn binding_key(record: &Record) -> Option<Key<String>> {
+    let session = record.session.as_deref()?;
+    Some(bound_key(session, record.agent_id.as_deref()).order(record.first))
+}
+
+/// Tells the guard from when a new file may be the agent's own.
+fn set_since(state: &mut State, event: &Event, id: &str, since: Timestamp) {
+    state.update(guard_key(id).and(event.feature()), |guard| {
+        guard.since = since;
+    });
+}
+
+/// Stores the record, and keeps the lists that point to it in step.
+fn save(state: &mut State, event: &Event, record: Record) {
+    let id = record.summary.id.clone();
+    let feature = event.feature();
+
+    let out = out_key().and(feature).order(record.first);
+    if record.summary.state.is_out() {
+        state.put(out, id.clone());
+        if let Some(binding) = binding_key(&record) {
+            state.put(binding, id.clone());
+        }
+    } else {
+        state.remove(out);
+        state.remove(guard_key(&id).and(feature));
+        if let Some(binding) = binding_key(&record) {
+            state.remove(binding);
+        }
+    }
+
+    let violated = violated_key().and(feature).order(record.first);
+    if record.summary.state == DispatchState::Violated {
+        state.put(violated, id.clone());
+    } else if record.returned.is_some() {
+        state.remove(violated);
+    }
+
+    state.put(records().and(&id).and(feature), record);
+}
+
+/// Changes a dispatch of the event's feature, if it is in a state that `fits`. Otherwise the event
+/// has crossed with another machine's, and is noted as a clash.
 fn change(
     state: &mut State,
     event: &Event,
@@ -112,21 +131,22 @@ fn change(
     let Some(mut record) = state.get(&records().and(&id).and(event.feature())) else {
         return;
     };
-    if !fits(record.summary.state) {
-        let message = format!(
-            "dispatch {id} was {} when {} arrived",
-            record.summary.state.as_str(),
-            event.header().kind
-        );
-        return clash::note(state, event, &id, message);
+
+    let before = record.summary.state;
+    if !fits(before) {
+        let kind = &event.header().kind;
+        let message = format!("dispatch {id} was {} when {kind} arrived", before.as_str());
+        clash::note(state, event, &id, message);
+        return;
     }
-    let was_out = record.summary.state.is_out();
+
     clash::settle(state, event, &id);
     change(state, &mut record);
-    if was_out && !record.summary.state.is_out() {
+
+    if before.is_out() && !record.summary.state.is_out() {
         state.put(ended_key(&record.worktree).order(event.order()), id);
     }
-    record.save(state, event);
+    save(state, event, record);
 }
 
 /// A manifest was made for a subagent. Its id is the first eight digits of this event's hash.
@@ -142,29 +162,30 @@ pub struct DispatchCreated {
 
 impl Action for DispatchCreated {
     fn apply(&self, state: &mut State, event: &Event) {
-        let (id, header) = (id_of(event.hash()), event.header());
-        state.update(guard_key(&id).and(event.feature()), |guard| {
-            guard.since = self.since
-        });
+        let header = event.header();
+        let id = id_of(event.hash());
+        set_since(state, event, &id, self.since);
+
+        if let Some(session) = &header.session {
+            state.put(dispatcher_key(session).and(event.feature()), true);
+        }
+
+        let summary = DispatchSummary {
+            id,
+            feature: event.feature().to_owned(),
+            created: header.time,
+            ..DispatchSummary::default()
+        };
         let mut record = Record {
-            summary: DispatchSummary {
-                id,
-                feature: event.feature().to_owned(),
-                created: header.time,
-                ..Default::default()
-            },
+            summary,
             first: event.order(),
             made_in: header.session.clone(),
             baseline: event.hash(),
             worktree: header.worktree.clone().unwrap_or_default(),
             ..Record::default()
         };
-        header
-            .session
-            .iter()
-            .for_each(|session| state.put(dispatcher_key(session).and(event.feature()), true));
         self.terms.bind(state, event, &mut record);
-        record.save(state, event);
+        save(state, event, record);
     }
 
     fn describe(&self) -> String {
@@ -209,9 +230,9 @@ pub struct DispatchAmended {
 
 impl Action for DispatchAmended {
     fn apply(&self, state: &mut State, event: &Event) {
-        let fits = |now: DispatchState| now.is_out() || now == DispatchState::Violated;
+        let fits = DispatchState::is_unsettled;
         change(state, event, self.dispatch, fits, |state, record| {
-            self.terms.bind(state, event, record)
+            self.terms.bind(state, event, record);
         });
     }
 
@@ -247,50 +268,49 @@ pub struct DispatchClaimed {
     pub since: Timestamp,
 }
 
+impl DispatchClaimed {
+    /// A second claim by the same agent adds what the first did not say of it.
+    fn claim(&self, state: &mut State, event: &Event, record: &mut Record) {
+        let header = event.header();
+        let id = record.summary.id.clone();
+
+        if names_differ(record.session.as_deref(), header.session.as_deref())
+            || names_differ(record.agent_id.as_deref(), self.agent_id.as_deref())
+        {
+            let message = format!("dispatch {id} was claimed twice, and the first counts");
+            clash::note(state, event, &id, message);
+            return;
+        }
+
+        // The key holds the names that are about to change. Saving the record puts the new one.
+        if let Some(binding) = binding_key(record) {
+            state.remove(binding);
+        }
+        if record.session.is_none() {
+            record.session.clone_from(&header.session);
+        }
+        if record.agent_id.is_none() {
+            record.agent_id.clone_from(&self.agent_id);
+        }
+        if header.actor != UNKNOWN {
+            record.summary.claimed_by = Some(header.actor.clone());
+        }
+        record.summary.state = DispatchState::Claimed;
+
+        if self.baseline.is_some() {
+            record.baseline = event.hash();
+            record.worktree = header.worktree.clone().unwrap_or_default();
+            set_since(state, event, &id, self.since);
+        }
+    }
+}
+
 impl Action for DispatchClaimed {
     fn apply(&self, state: &mut State, event: &Event) {
-        let header = event.header();
-        change(
-            state,
-            event,
-            self.dispatch,
-            DispatchState::is_out,
-            |state, record| {
-                let is_other = |known: &Option<String>, given: &Option<String>| {
-                    known.is_some() && given.is_some() && known != given
-                };
-                if is_other(&record.session, &header.session)
-                    || is_other(&record.agent_id, &self.agent_id)
-                {
-                    return clash::note(
-                        state,
-                        event,
-                        &record.summary.id,
-                        format!(
-                            "dispatch {} was claimed twice, and the first counts",
-                            record.summary.id
-                        ),
-                    );
-                }
-                record.session.iter().for_each(|session| {
-                    state.remove(bound_key(session, record.agent_id.as_deref()).order(record.first))
-                });
-                record.session = record.session.take().or_else(|| header.session.clone());
-                record.agent_id = record.agent_id.take().or_else(|| self.agent_id.clone());
-                record.summary.claimed_by = Some(header.actor.clone())
-                    .filter(|actor| actor != "unknown")
-                    .or(record.summary.claimed_by.take());
-                record.summary.state = DispatchState::Claimed;
-                if self.baseline.is_some() {
-                    (record.baseline, record.worktree) =
-                        (event.hash(), header.worktree.clone().unwrap_or_default());
-                    state.update(
-                        guard_key(&record.summary.id).and(event.feature()),
-                        |guard| guard.since = self.since,
-                    );
-                }
-            },
-        );
+        let fits = DispatchState::is_out;
+        change(state, event, self.dispatch, fits, |state, record| {
+            self.claim(state, event, record);
+        });
     }
 
     fn describe(&self) -> String {
@@ -320,21 +340,18 @@ pub struct DispatchCancelled {
 
 impl Action for DispatchCancelled {
     fn apply(&self, state: &mut State, event: &Event) {
-        let fits = |now: DispatchState| now.is_out() || now == DispatchState::Violated;
+        let fits = DispatchState::is_unsettled;
         change(state, event, self.dispatch, fits, |_, record| {
-            record.summary.state = DispatchState::Cancelled
+            record.summary.state = DispatchState::Cancelled;
         });
     }
 
     fn describe(&self) -> String {
-        format!(
-            "cancelled dispatch {}{}",
-            id_of(self.dispatch),
-            self.reason
-                .as_ref()
-                .map(|reason| format!(": {}", excerpt(reason, 120)))
-                .unwrap_or_default()
-        )
+        let id = id_of(self.dispatch);
+        match &self.reason {
+            Some(reason) => format!("cancelled dispatch {id}: {}", excerpt(reason, 120)),
+            None => format!("cancelled dispatch {id}"),
+        }
     }
 
     fn blank(&mut self) {
@@ -375,14 +392,16 @@ pub struct DispatchReturned {
 
 impl Action for DispatchReturned {
     fn apply(&self, state: &mut State, event: &Event) {
-        let fits = |now| !matches!(now, DispatchState::Verified | DispatchState::Cancelled);
+        let fits = DispatchState::is_returnable;
         change(state, event, self.dispatch, fits, |state, record| {
             record.summary.state = if self.violations.is_empty() {
                 DispatchState::Returned
             } else {
                 DispatchState::Violated
             };
-            (record.returned, record.summary.verdict) = (Some(event.hash()), None);
+            record.summary.verdict = None;
+            record.returned = Some(event.hash());
+
             provenance::produced(state, event, &self.changed);
             index::add_files_of(state, event, &self.index_file, &self.role, &self.outputs);
         });
@@ -446,19 +465,21 @@ pub struct DispatchVerified {
 impl Action for DispatchVerified {
     fn apply(&self, state: &mut State, event: &Event) {
         let approves = is_approval(&self.verdict);
-        let fits = |now: DispatchState| {
-            !now.is_out()
-                && now != DispatchState::Cancelled
-                && (!approves || now != DispatchState::Violated)
+        let fits = |now| match now {
+            DispatchState::Open | DispatchState::Claimed | DispatchState::Cancelled => false,
+            DispatchState::Violated => !approves,
+            DispatchState::Returned | DispatchState::Verified | DispatchState::Rejected => true,
         };
+
         change(state, event, self.dispatch, fits, |_, record| {
-            record.summary.verdict = Some(excerpt(&self.verdict, 80));
-            if record.summary.state != DispatchState::Violated {
-                record.summary.state = if approves {
-                    DispatchState::Verified
-                } else {
-                    DispatchState::Rejected
-                };
+            let summary = &mut record.summary;
+            summary.verdict = Some(excerpt(&self.verdict, 80));
+
+            // A violation stays in sight until it is undone or allowed, whatever the verdict.
+            if approves {
+                summary.state = DispatchState::Verified;
+            } else if summary.state != DispatchState::Violated {
+                summary.state = DispatchState::Rejected;
             }
         });
     }

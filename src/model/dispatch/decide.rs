@@ -1,5 +1,6 @@
 //! Who may claim, amend, cancel, return and verify a dispatch, and in which of its states.
 
+use super::bodies::names_differ;
 use super::{
     DispatchAmended, DispatchCancelled, DispatchClaimed, DispatchState, DispatchVerified, Record,
     Terms,
@@ -28,11 +29,6 @@ pub struct Claimant<'a> {
     pub session: Option<&'a str>,
     /// The host's id for the subagent.
     pub agent_id: Option<&'a str>,
-}
-
-/// Whether two names are both known, and differ.
-pub(super) fn names_differ(known: Option<&str>, given: Option<&str>) -> bool {
-    known.is_some() && given.is_some() && known != given
 }
 
 /// Refuses unless the dispatch is out, and no other agent holds it.

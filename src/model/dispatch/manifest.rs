@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::index::routing::Names;
+use crate::model::names::REDACTED;
 use crate::text::json;
 use crate::text::names::words_joined;
 
@@ -25,10 +26,10 @@ const BUDGETS: [(&str, u64); 8] = [
 /// The tokens that a kind of agent may read, where nothing else says.
 pub fn default_budget(agent: &str) -> u64 {
     let name = words_joined(agent);
-    BUDGETS
-        .iter()
-        .find(|(known, _)| *known == name)
-        .map_or(USUAL_BUDGET, |(_, budget)| *budget)
+    match BUDGETS.iter().find(|(known, _)| *known == name) {
+        Some((_, budget)) => *budget,
+        None => USUAL_BUDGET,
+    }
 }
 
 /// The files of a manifest: paths from the project's top, folders or globs.
@@ -69,7 +70,8 @@ pub struct Manifest {
     /// Scope tokens, folders and files that are added to `must_read`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub context_scope: Vec<String>,
-    /// The file that `failing-file-only` and `direct-imports-one-level` mean. Left out, it is the first to read.
+    #[doc = "The file that `failing-file-only` and `direct-imports-one-level` mean. Left out, it \
+             is the first to read."]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failing_file: Option<String>,
     /// The file that `source-file-under-test` means. Left out, it is found by the test's name.
@@ -92,6 +94,7 @@ pub struct Manifest {
     pub verification_agent: Option<String>,
 }
 
+/// Takes one string, or a list of them as its lines.
 fn lines<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     Ok(Names::deserialize(deserializer)?.0.join("\n"))
 }
@@ -100,29 +103,38 @@ impl Manifest {
     /// The JSON Schema of a manifest as it is given.
     pub fn schema() -> String {
         let mut schema = schemars::schema_for!(Self).to_value();
+
+        // What `parse` and `check` enforce, and the types alone do not say.
         schema["required"] = serde_json::json!(["task", "success_criteria"]);
         schema["properties"]["skills"]["maxItems"] = MOST_SKILLS.into();
         schema["properties"]["$schema"] = serde_json::json!({"type": "string"});
         schema["additionalProperties"] = false.into();
         schema["$defs"]["ManifestFiles"]["additionalProperties"] = false.into();
+
         json::to_pretty_json(&schema) + "\n"
     }
 
     /// Refuses an unknown key, since a mistyped `must_not_touch` would guard nothing.
     pub(crate) fn parse(text: &str) -> Result<Self> {
         const HINT: &str = "`handoff dispatch schema` prints what a manifest holds";
+        let malformed = |error| Error::refused(format!("it is no manifest: {error}"), HINT);
         limits::check_nesting("the manifest", json::depth(text))?;
-        let (mut reader, mut unknown) = (serde_json::Deserializer::from_str(text), Vec::new());
-        let manifest = serde_ignored::deserialize(&mut reader, |key| unknown.push(key.to_string()));
-        let manifest = manifest.and_then(|manifest| reader.end().map(|()| manifest));
-        match (manifest, unknown.iter().find(|key| *key != "$schema")) {
-            (Err(error), _) => Err(Error::refused(format!("it is no manifest: {error}"), HINT)),
-            (_, Some(key)) => Err(Error::refused(
+
+        let mut reader = serde_json::Deserializer::from_str(text);
+        let mut unknown_keys = Vec::new();
+        let manifest =
+            serde_ignored::deserialize(&mut reader, |key| unknown_keys.push(key.to_string()))
+                .map_err(malformed)?;
+        reader.end().map_err(malformed)?;
+
+        if let Some(key) = unknown_keys.iter().find(|key| *key != "$schema") {
+            return Err(Error::refused(
                 format!("`{key}` is not a key of a manifest"),
                 HINT,
-            )),
-            (Ok(manifest), None) => Ok(manifest),
+            ));
         }
+
+        Ok(manifest)
     }
 
     pub(crate) fn must_read(&self) -> &[String] {
@@ -145,6 +157,7 @@ impl Manifest {
         lists.into_iter().flatten()
     }
 
+    /// As many of a toolshed's skills as a manifest may have.
     pub(crate) fn first_skills(mut skills: Vec<String>) -> Vec<String> {
         skills.truncate(MOST_SKILLS);
         skills
@@ -152,24 +165,10 @@ impl Manifest {
 
     /// The rules that need no look at the project.
     pub(crate) fn check(&self) -> Result<()> {
-        let lacking = [
-            ("agent", "--agent", &self.agent),
-            ("task", "--task", &self.task),
-            (
-                "success criteria",
-                "--success-criteria",
-                &self.success_criteria,
-            ),
-        ];
-        if let Some((what, flag, _)) = lacking.iter().find(|(.., text)| text.trim().is_empty()) {
-            return Err(Error::refused(
-                format!("the manifest has no {what}"),
-                format!(
-                    "give {flag}, or `{}` in the manifest",
-                    what.replace(' ', "_")
-                ),
-            ));
-        }
+        require_given("agent", &self.agent)?;
+        require_given("task", &self.task)?;
+        require_given("success_criteria", &self.success_criteria)?;
+
         if self.skills().len() > MOST_SKILLS {
             return Err(Error::refused(
                 format!(
@@ -179,12 +178,29 @@ impl Manifest {
                 "keep those that this task needs, or split the task",
             ));
         }
+
         limits::check_name("agent", &self.agent)?;
         limits::check_document_size("the manifest", json::to_line(self).len())
     }
 
     pub(super) fn blank(&mut self) {
-        (self.task, self.success_criteria) = ("(redacted)".to_owned(), "(redacted)".to_owned());
-        (self.constraints, self.output_format) = (Vec::new(), None);
+        self.task = REDACTED.to_owned();
+        self.success_criteria = REDACTED.to_owned();
+        self.constraints.clear();
+        self.output_format = None;
     }
+}
+
+/// Refuses a blank value for this key of the manifest.
+fn require_given(key: &str, value: &str) -> Result<()> {
+    if !value.trim().is_empty() {
+        return Ok(());
+    }
+
+    let words = key.replace('_', " ");
+    let flag = key.replace('_', "-");
+    Err(Error::refused(
+        format!("the manifest has no {words}"),
+        format!("give --{flag}, or `{key}` in the manifest"),
+    ))
 }

@@ -15,16 +15,18 @@ pub use manifest::{Manifest, ManifestFiles, default_budget};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use super::guard::{Access, Permission, Target, WriteRules};
-use super::{Key, State};
+use super::{Direction, Key, State};
 use crate::error::{Error, Result};
 use crate::event::{Hash, Order, Timestamp};
 use crate::text::shell_word;
 
 /// How far a dispatch has got.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum DispatchState {
     /// No agent has claimed it.
@@ -47,15 +49,7 @@ pub enum DispatchState {
 impl DispatchState {
     /// The state's name, as in JSON.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Open => "open",
-            Self::Claimed => "claimed",
-            Self::Returned => "returned",
-            Self::Violated => "violated",
-            Self::Verified => "verified",
-            Self::Rejected => "rejected",
-            Self::Cancelled => "cancelled",
-        }
+        self.into()
     }
 
     /// Whether its agent may still be at work.
@@ -111,17 +105,23 @@ impl DispatchSummary {
     }
 }
 
+/// What the state keeps of a dispatch. Its long parts stay in the events that it points to.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Record {
     pub summary: DispatchSummary,
+    /// The event that made it.
     pub first: Order,
-    /// The events that hold its manifest, its baseline and its return.
+    /// The event that holds its terms as they stand.
     pub terms: Hash,
+    /// The event that holds the baseline of its worktree.
     pub baseline: Hash,
+    /// The event of its latest return.
     pub returned: Option<Hash>,
+    /// Where its agent works.
     pub worktree: String,
-    /// The sessions that made it, and that claimed it.
+    /// The session that made it.
     pub made_in: Option<String>,
+    /// The session that claimed it.
     pub session: Option<String>,
     /// The host's id for the subagent.
     pub agent_id: Option<String>,
@@ -150,7 +150,8 @@ pub struct DispatchGuard {
 }
 
 impl DispatchGuard {
-    /// Why the access is refused, and what would allow it. `born` is when the file was created.
+    /// Why the access is refused, and what would allow it. `session_flag` is added to the commands
+    /// that it suggests, and `born` tells when the file was created.
     pub fn refusal(
         &self,
         access: Access,
@@ -158,53 +159,94 @@ impl DispatchGuard {
         session_flag: &str,
         born: impl FnOnce() -> Option<Timestamp>,
     ) -> Option<String> {
-        let (id, path) = (&self.id, shell_word(&target.real));
-        let ending = format!("`handoff dispatch cancel {id}{session_flag}` ends it");
-        if access == Access::Write {
-            let why = self.allowance.writes.refusal(target)?;
-            let widen = if target.is_inside && !target.is_reserved {
-                format!(
-                    "`handoff dispatch amend {id} --allow-write {path}{session_flag}` widens the manifest, and "
-                )
-            } else {
-                String::new()
-            };
-            return Some(format!(
-                "dispatch {id} may not write {path}: it {why}. {widen}{ending}"
-            ));
+        match access {
+            Access::Write => {
+                let why = self.allowance.writes.refusal(target)?;
+                Some(self.write_refusal(target, &why, session_flag))
+            }
+            Access::Read if self.may_read(target, born) => None,
+            Access::Read => Some(self.read_refusal(target, session_flag)),
         }
-        let is_listed = target.is_covered_by(&self.allowance.reads)
-            || target.is_covered_by(&self.allowance.writes.own)
-            || self.allowance.reads.contains(&target.real);
-        let is_own = || {
-            self.allowance.writes.refusal(target).is_none()
-                && born().is_some_and(|born| born >= self.since)
-        };
-        (!is_listed && !self.is_instruction(target) && !is_own()).then(|| {
-            format!("dispatch {id} may not read {path}: it is not in the manifest. `handoff dispatch amend {id} --reference-only {path}{session_flag}` widens it, and {ending}")
-        })
+    }
+
+    fn may_read(&self, target: &Target, born: impl FnOnce() -> Option<Timestamp>) -> bool {
+        let Allowance { reads, writes } = &self.allowance;
+
+        // A listed symlink may lead out of the project, where only the exact path counts.
+        let is_listed = target.is_covered_by(reads)
+            || target.is_covered_by(&writes.own)
+            || reads.contains(&target.real);
+        if is_listed || self.is_instruction(target) {
+            return true;
+        }
+
+        // The agent may read back a file that it could have created.
+        writes.refusal(target).is_none() && born().is_some_and(|born| born >= self.since)
     }
 
     /// Whether it is the agent's definition or part of one of its skills, in any host's folder.
     fn is_instruction(&self, target: &Target) -> bool {
-        let parts: Vec<_> = target.real.split('/').collect();
-        let is_named_below = |folder: &str, name: &String| {
-            let start = parts.iter().enumerate().position(|(at, part)| {
-                *part == folder && (at == 0 || parts[..at].iter().any(|part| part.starts_with('.')))
-            });
-            start.is_some_and(|start| {
-                parts[start + 1..]
-                    .iter()
-                    .any(|part| part.trim_end_matches(".md") == name)
-            })
-        };
-        is_named_below("agents", &self.agent)
-            || self
-                .skills
-                .iter()
-                .any(|skill| is_named_below("skills", skill))
+        let path = &target.real;
+        let mut skills = self.skills.iter();
+
+        is_named_below(path, "agents", &self.agent)
+            || skills.any(|skill| is_named_below(path, "skills", skill))
+    }
+
+    fn write_refusal(&self, target: &Target, why: &str, session_flag: &str) -> String {
+        let id = &self.id;
+        let path = shell_word(&target.real);
+
+        let mut refusal = format!("dispatch {id} may not write {path}: it {why}. ");
+        if target.is_inside && !target.is_reserved {
+            refusal.push_str(&format!(
+                "`handoff dispatch amend {id} --allow-write {path}{session_flag}` widens the \
+                 manifest, and "
+            ));
+        }
+        refusal + &self.how_to_cancel(session_flag)
+    }
+
+    fn read_refusal(&self, target: &Target, session_flag: &str) -> String {
+        let id = &self.id;
+        let path = shell_word(&target.real);
+
+        format!(
+            "dispatch {id} may not read {path}: it is not in the manifest. \
+             `handoff dispatch amend {id} --reference-only {path}{session_flag}` widens it, and {}",
+            self.how_to_cancel(session_flag)
+        )
+    }
+
+    fn how_to_cancel(&self, session_flag: &str) -> String {
+        format!(
+            "`handoff dispatch cancel {}{session_flag}` ends it",
+            self.id
+        )
     }
 }
+
+/// Whether the path leads through a host's `folder`, and below that through a folder or Markdown
+/// file called `name`. A host's folder is at the project's top, or inside a hidden one.
+fn is_named_below(path: &str, folder: &str, name: &str) -> bool {
+    let mut parts = path.split('/');
+    let mut is_at_top = true;
+    let mut is_hidden = false;
+
+    while let Some(part) = parts.next() {
+        if part == folder && (is_at_top || is_hidden) {
+            return parts.any(|below| below.trim_end_matches(".md") == name);
+        }
+        is_at_top = false;
+        is_hidden |= part.starts_with('.');
+    }
+    false
+}
+
+/// How many digits of its first event's hash make a dispatch's id.
+const ID_DIGITS: usize = 8;
+/// How few of them a command accepts.
+const FEWEST_ID_DIGITS: usize = 4;
 
 fn records() -> Key<Record> {
     Key::table("dispatch")
@@ -219,17 +261,24 @@ fn out_key() -> Key<String> {
     Key::table("dispatch-out")
 }
 
+/// The ids of those that came back with a violation, by feature.
+fn violated_key() -> Key<String> {
+    Key::table("dispatch-violated")
+}
+
 /// The ids of those that ended in a worktree, by when.
 fn ended_key(worktree: &str) -> Key<String> {
     Key::table("dispatch-ended").and(worktree)
 }
 
+/// The ids of those that are out, by the agent that claimed them.
 fn bound_key(session: &str, agent_id: Option<&str>) -> Key<String> {
     Key::table("dispatch-bound")
         .and(session)
         .and(agent_id.unwrap_or_default())
 }
 
+/// Present for a session that has made a dispatch.
 fn dispatcher_key(session: &str) -> Key<bool> {
     Key::table("dispatcher").and(session)
 }
@@ -239,22 +288,22 @@ pub fn has_dispatched(state: &State, session: &str) -> bool {
 }
 
 pub fn id_of(hash: Hash) -> String {
-    format!("{hash:.8}")
+    format!("{hash:.ID_DIGITS$}")
 }
 
 /// The dispatch whose id starts with `id`, or whose first event's hash does.
 pub fn require(state: &State, id: &str) -> Result<Record> {
-    let start: String = id.trim().to_lowercase().chars().take(8).collect();
-    let mut found = state.scan(&records().starting(&start), super::Direction::Ascending, 2);
-    found
-        .pop()
-        .filter(|_| found.is_empty() && start.len() >= 4)
-        .ok_or_else(|| {
-            Error::not_found(
-                format!("`{id}` names no one dispatch"),
-                "copy an id from `handoff dispatch list`",
-            )
-        })
+    let start: String = id.trim().to_lowercase().chars().take(ID_DIGITS).collect();
+
+    // A second match is looked for only to tell that the id is ambiguous.
+    let mut found = state.scan(&records().starting(&start), Direction::Ascending, 2);
+    match found.pop() {
+        Some(record) if found.is_empty() && start.len() >= FEWEST_ID_DIGITS => Ok(record),
+        _ => Err(Error::not_found(
+            format!("`{id}` names no one dispatch"),
+            "copy an id from `handoff dispatch list`",
+        )),
+    }
 }
 
 pub fn guard(state: &State, id: &str) -> Option<DispatchGuard> {
@@ -267,7 +316,8 @@ pub fn guard_of_agent(
     session: &str,
     agent_id: Option<&str>,
 ) -> Option<DispatchGuard> {
-    guard(state, &state.last(&bound_key(session, agent_id))?)
+    let id = state.last(&bound_key(session, agent_id))?;
+    guard(state, &id)
 }
 
 /// Every dispatch, the oldest first.
@@ -277,41 +327,41 @@ pub fn all(state: &State) -> Vec<Record> {
     all
 }
 
+/// The first `limit` dispatches that are out, of one feature or of all.
 pub fn out(state: &State, feature: Option<&str>, limit: usize) -> Vec<Record> {
-    let ids = state.scan(
-        &feature.into_iter().fold(out_key(), Key::and),
-        super::Direction::Ascending,
-        limit,
-    );
-    ids.iter()
-        .filter_map(|id| require(state, id).ok())
-        .collect()
+    listed_in(state, out_key(), feature, limit)
 }
 
-fn violated_key() -> Key<String> {
-    Key::table("dispatch-violated")
-}
-
+/// The dispatches that came back with a violation, of one feature or of all.
 pub fn violated(state: &State, feature: Option<&str>) -> Vec<Record> {
-    state
-        .all(&feature.into_iter().fold(violated_key(), Key::and))
-        .iter()
+    listed_in(state, violated_key(), feature, usize::MAX)
+}
+
+fn listed_in(
+    state: &State,
+    mut list: Key<String>,
+    feature: Option<&str>,
+    limit: usize,
+) -> Vec<Record> {
+    if let Some(feature) = feature {
+        list = list.and(feature);
+    }
+    with_ids(state, &state.scan(&list, Direction::Ascending, limit))
+}
+
+fn with_ids(state: &State, ids: &[String]) -> Vec<Record> {
+    ids.iter()
         .filter_map(|id| require(state, id).ok())
         .collect()
 }
 
 /// The others that were out in its worktree at some time since it was made.
 pub fn overlapping(state: &State, record: &Record) -> Vec<Record> {
-    let ended = state.after(
-        &ended_key(&record.worktree),
-        &ended_key(&record.worktree).order(record.first),
-        usize::MAX,
-    );
-    let others = ended
-        .iter()
-        .filter_map(|id| require(state, id).ok())
-        .chain(out(state, None, usize::MAX));
+    let made = ended_key(&record.worktree).order(record.first);
+    let ended_since = state.after(&ended_key(&record.worktree), &made, usize::MAX);
+
+    let mut others = with_ids(state, &ended_since);
+    others.extend(out(state, None, usize::MAX));
+    others.retain(|other| other.worktree == record.worktree && other.first != record.first);
     others
-        .filter(|other| other.worktree == record.worktree && other.first != record.first)
-        .collect()
 }

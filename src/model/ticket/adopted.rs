@@ -45,6 +45,7 @@ pub fn adopted(state: &State, page: Page) -> Option<Hash> {
 
 impl Action for TextAdopted {
     fn apply(&self, state: &mut State, event: &Event) {
+        // A cell has one owner, so only an event that belongs to no feature may set this one.
         if event.feature().is_empty() {
             state.put(key(self.page), event.hash());
         }

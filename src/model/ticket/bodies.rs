@@ -4,11 +4,12 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{BacklogStatus, FOLDER, Passage, SUBJECT, StageState, change, find};
+use super::{BacklogStatus, FOLDER, Passage, Ticket, change, find, note_clash, settle_clash};
 use crate::event::{Event, Hash};
 use crate::model::changes::{Baseline, Changes};
 use crate::model::index::Metadata;
-use crate::model::{Action, Concern, Mentions, Origin, State, clash, views};
+use crate::model::names::REDACTED;
+use crate::model::{Action, Concern, Mentions, Origin, State, views};
 use crate::text::names::file_stem;
 use crate::text::{counted, excerpt, json};
 
@@ -38,25 +39,33 @@ pub struct FeatureCreated {
 
 impl Action for FeatureCreated {
     fn apply(&self, state: &mut State, event: &Event) {
-        if find(state, event.feature()).is_some_and(|known| !known.title.is_empty()) {
+        // A ticket that another of its events had to make has no title yet.
+        let is_duplicate =
+            find(state, event.feature()).is_some_and(|known| !known.title.is_empty());
+        if is_duplicate {
+            // Two clones that import the same backlog do not disagree.
             if self.imported.is_none() {
-                clash::note(
-                    state,
-                    event,
-                    SUBJECT,
-                    format!("it was also created as \"{}\"", excerpt(&self.title, 80)),
-                );
+                let title = excerpt(&self.title, 80);
+                note_clash(state, event, format!("it was also created as \"{title}\""));
             }
             return;
         }
+
         let folder = file_stem(&self.folder);
         views::claim_name(state, event, FOLDER, &folder, event.feature());
+
         change(state, event, |ticket| {
-            (ticket.title, ticket.description, ticket.folder) =
-                (self.title.clone(), self.description.clone(), folder);
-            (ticket.imported_gates, ticket.extra) = (self.gates.clone(), self.extra.clone());
-            if let Some(origin) = self.imported.as_ref().filter(|_| ticket.passage.is_none()) {
-                (ticket.created, ticket.status) = (origin.time, self.status);
+            ticket.title = self.title.clone();
+            ticket.description = self.description.clone();
+            ticket.folder = folder;
+            ticket.imported_gates = self.gates.clone();
+            ticket.extra = self.extra.clone();
+
+            if let Some(origin) = &self.imported
+                && ticket.passage.is_none()
+            {
+                ticket.created = origin.time;
+                ticket.status = self.status;
             }
         });
     }
@@ -69,8 +78,9 @@ impl Action for FeatureCreated {
     }
 
     fn blank(&mut self) {
-        (self.title, self.description, self.extra) =
-            ("(redacted)".to_owned(), String::new(), Metadata::default());
+        self.title = REDACTED.to_owned();
+        self.description.clear();
+        self.extra = Metadata::default();
     }
 
     fn mentions(&self) -> Mentions {
@@ -103,24 +113,25 @@ pub struct FeatureEdited {
 impl Action for FeatureEdited {
     fn apply(&self, state: &mut State, event: &Event) {
         change(state, event, |ticket| {
-            self.title
-                .iter()
-                .for_each(|title| ticket.title.clone_from(title));
-            self.description
-                .iter()
-                .for_each(|description| ticket.description.clone_from(description));
+            if let Some(title) = &self.title {
+                ticket.title.clone_from(title);
+            }
+            if let Some(description) = &self.description {
+                ticket.description.clone_from(description);
+            }
         });
     }
 
     fn describe(&self) -> String {
-        self.title.as_ref().map_or_else(
-            || "edited the feature's description".to_owned(),
-            |title| format!("retitled the feature: {}", excerpt(title, 100)),
-        )
+        match &self.title {
+            Some(title) => format!("retitled the feature: {}", excerpt(title, 100)),
+            None => "edited the feature's description".to_owned(),
+        }
     }
 
     fn blank(&mut self) {
-        (self.title, self.description) = (None, None);
+        self.title = None;
+        self.description = None;
     }
 
     fn mentions(&self) -> Mentions {
@@ -143,48 +154,53 @@ pub struct FeatureStarted {
     pub gates: Vec<String>,
 }
 
+impl FeatureStarted {
+    /// Whether the event fits the ticket: work can begin only once, and move only after that.
+    fn fits(&self, ticket: &Ticket) -> bool {
+        self.baseline.is_some() == ticket.passage.is_none()
+    }
+
+    fn begin_or_move(&self, ticket: &mut Ticket, event: &Event) {
+        let worktree = event.header().worktree.clone().unwrap_or_default();
+        if let Some(passage) = &mut ticket.passage {
+            passage.worktree = worktree;
+            return;
+        }
+
+        ticket.passage = Some(Passage {
+            started: event.hash(),
+            worktree,
+            gates: self.gates.clone(),
+            stages: IndexMap::new(),
+        });
+        ticket.status = BacklogStatus::InProgress;
+        ticket.imported_gates = Metadata::default();
+    }
+}
+
 impl Action for FeatureStarted {
     fn apply(&self, state: &mut State, event: &Event) {
-        let worktree = event.header().worktree.clone().unwrap_or_default();
-        let clashes = change(state, event, |ticket| {
-            match (&mut ticket.passage, &self.baseline) {
-                (None, Some(_)) => {
-                    ticket.passage = Some(Passage {
-                        started: event.hash(),
-                        worktree,
-                        gates: self.gates.clone(),
-                        stages: IndexMap::new(),
-                    });
-                    (ticket.status, ticket.imported_gates) =
-                        (BacklogStatus::InProgress, Metadata::default());
-                    false
-                }
-                (Some(passage), None) => {
-                    passage.worktree = worktree;
-                    false
-                }
-                _ => true,
+        let took_effect = change(state, event, |ticket| {
+            let fits = self.fits(ticket);
+            if fits {
+                self.begin_or_move(ticket, event);
             }
+            fits
         });
-        if clashes {
-            clash::note(
-                state,
-                event,
-                SUBJECT,
-                "it was started in two places, and the first counts".to_owned(),
-            );
+
+        if took_effect {
+            settle_clash(state, event);
         } else {
-            clash::settle(state, event, SUBJECT);
+            let message = "it was started in two places, and the first counts";
+            note_clash(state, event, message);
         }
     }
 
     fn describe(&self) -> String {
-        if self.baseline.is_some() {
-            "started the feature"
-        } else {
-            "moved the feature to another worktree"
+        match self.baseline {
+            Some(_) => "started the feature".to_owned(),
+            None => "moved the feature to another worktree".to_owned(),
         }
-        .to_owned()
     }
 
     fn blank(&mut self) {}
@@ -207,41 +223,38 @@ pub struct FeatureCompleted {
     pub files: Changes,
 }
 
+impl FeatureCompleted {
+    /// Whether it names an approval for every gate, and each is still that gate's last word. A
+    /// rejection from another machine may have come between.
+    fn approvals_hold(&self, ticket: &Ticket) -> bool {
+        let Some(passage) = &ticket.passage else {
+            return false;
+        };
+
+        let mut gates = passage.gates.iter();
+        let names_every_gate = gates.all(|gate| self.approvals.contains_key(gate));
+
+        let mut approvals = self.approvals.iter();
+        names_every_gate && approvals.all(|(gate, hash)| ticket.approval(gate) == Some(*hash))
+    }
+}
+
 impl Action for FeatureCompleted {
     fn apply(&self, state: &mut State, event: &Event) {
-        let holds = change(state, event, |ticket| {
-            let approval = |gate: &String| {
-                ticket
-                    .attempt(gate)
-                    .filter(|attempt| attempt.state == StageState::Approved)
-                    .map(|attempt| attempt.event)
-            };
-            let holds = ticket.passage.as_ref().is_some_and(|passage| {
-                passage
-                    .gates
-                    .iter()
-                    .all(|gate| self.approvals.contains_key(gate))
-            }) && self
-                .approvals
-                .iter()
-                .all(|(gate, hash)| approval(gate) == Some(*hash));
+        let took_effect = change(state, event, |ticket| {
+            let holds = self.approvals_hold(ticket);
             if holds {
-                (ticket.status, ticket.completed) = (
-                    BacklogStatus::Done,
-                    Some((event.hash(), event.header().time)),
-                );
+                ticket.status = BacklogStatus::Done;
+                ticket.completed = Some((event.hash(), event.header().time));
             }
             holds
         });
-        if holds {
-            clash::settle(state, event, SUBJECT);
+
+        if took_effect {
+            settle_clash(state, event);
         } else {
-            clash::note(
-                state,
-                event,
-                SUBJECT,
-                "it was closed on approvals that did not hold, and stays open".to_owned(),
-            );
+            let message = "it was closed on approvals that did not hold, and stays open";
+            note_clash(state, event, message);
         }
     }
 

@@ -1,4 +1,5 @@
-//! Tickets: features in the backlog, which go through a workflow's stages and close only through its gates.
+//! Tickets: features in the backlog, which go through a workflow's stages and close only through
+//! its gates.
 
 mod adopted;
 pub mod audit;
@@ -25,6 +26,7 @@ pub use stages::{
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use super::feature::{self, FeatureState};
 use super::index::Metadata;
@@ -40,8 +42,11 @@ const FOLDER: &str = ":artifacts";
 const SUBJECT: &str = "ticket";
 
 /// How far a ticket has got.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum BacklogStatus {
     /// It waits in the backlog.
@@ -58,18 +63,14 @@ pub enum BacklogStatus {
 impl BacklogStatus {
     /// The status's name, as in JSON.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Pending => "pending",
-            Self::InProgress => "in_progress",
-            Self::Done => "done",
-            Self::Abandoned => "abandoned",
-        }
+        self.into()
     }
 }
 
 /// How a stage stands for one ticket.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum StageState {
     /// It is still to be done, or to be done again.
@@ -94,16 +95,7 @@ pub enum StageState {
 impl StageState {
     /// The state's name, as in JSON.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Pending => "pending",
-            Self::Running => "running",
-            Self::Blocked => "blocked",
-            Self::Failed => "failed",
-            Self::Finished => "finished",
-            Self::Approved => "approved",
-            Self::Rejected => "rejected",
-            Self::Stale => "stale",
-        }
+        self.into()
     }
 
     pub(crate) fn is_passed(self) -> bool {
@@ -133,14 +125,17 @@ pub struct StageSummary {
     pub hash: Option<Hash>,
 }
 
+/// How one stage stands, and its latest try.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Attempt {
     pub state: StageState,
     pub role: String,
-    /// The event that started its latest try, and the one that last changed its state.
+    /// The event that started its latest try.
     pub started: Option<Hash>,
+    /// The event that last changed its state, and when that was.
     pub event: Hash,
     pub time: Timestamp,
+    /// Whether the latest try was given to a process of its own.
     pub by_runner: bool,
     /// A rejection that it must answer, and artifacts that it asked for.
     pub extra_inputs: Vec<String>,
@@ -166,6 +161,7 @@ pub struct Ticket {
     pub title: String,
     pub description: String,
     pub status: BacklogStatus,
+    /// Its first event, and its latest.
     pub first: Order,
     pub last: Order,
     pub created: Timestamp,
@@ -177,6 +173,7 @@ pub struct Ticket {
     pub was_tried: bool,
     /// The start of a passage that was given up, whose changes may still be in the working tree.
     pub given_up: Option<Hash>,
+    /// The event that closed it through its gates, and when that was.
     pub completed: Option<(Hash, Timestamp)>,
 }
 
@@ -192,19 +189,22 @@ impl Ticket {
 
     /// When it was closed, here or by the backlog that it was imported from.
     pub fn closed_at(&self) -> Option<Timestamp> {
-        let imported = || {
-            Timestamp::from_written(self.extra.get("completed_at")?.trim_matches('"'))
-                .filter(|_| self.status == BacklogStatus::Done)
-        };
-        self.completed.map(|(_, time)| time).or_else(imported)
+        if let Some((_, time)) = self.completed {
+            return Some(time);
+        }
+        if self.status != BacklogStatus::Done {
+            return None;
+        }
+
+        // An imported value is kept as JSON, so a string has its quotes.
+        let imported = self.extra.get("completed_at")?;
+        Timestamp::from_written(imported.trim_matches('"'))
     }
 
+    /// The stage that is running. There is one at most, since starting a stage resets any other.
     pub fn running(&self) -> Option<(&String, &Attempt)> {
-        self.passage
-            .as_ref()?
-            .stages
-            .iter()
-            .find(|(_, attempt)| attempt.state == StageState::Running)
+        let mut stages = self.passage.as_ref()?.stages.iter();
+        stages.find(|(_, attempt)| attempt.state == StageState::Running)
     }
 
     /// A command about this ticket, such as `handoff feature start F-1`.
@@ -234,12 +234,12 @@ impl Ticket {
         self.status == BacklogStatus::InProgress && self.belongs_to(worktree)
     }
 
-    fn listing(&self) -> Option<Key<String>> {
-        let passage = self
-            .passage
-            .as_ref()
-            .filter(|_| self.status == BacklogStatus::InProgress)?;
-        Some(in_progress_key().and(&passage.worktree).and(&self.feature))
+    /// The passage whose stages may still change, which a closed ticket's may not.
+    pub(super) fn open_passage(&mut self) -> Option<&mut Passage> {
+        if self.completed.is_some() {
+            return None;
+        }
+        self.passage.as_mut()
     }
 }
 
@@ -247,8 +247,19 @@ fn tickets() -> Key<Ticket> {
     Key::table("ticket")
 }
 
-fn in_progress_key() -> Key<String> {
+/// The names of the tickets in progress, by worktree.
+fn in_progress_list() -> Key<String> {
     Key::table("in-progress")
+}
+
+/// The ticket's key in the [`in_progress_list`], if it belongs there.
+fn in_progress_key(ticket: &Ticket) -> Option<Key<String>> {
+    if ticket.status != BacklogStatus::InProgress {
+        return None;
+    }
+
+    let worktree = &ticket.passage.as_ref()?.worktree;
+    Some(in_progress_list().and(worktree).and(&ticket.feature))
 }
 
 pub fn find(state: &State, feature: &str) -> Option<Ticket> {
@@ -277,18 +288,20 @@ pub fn any(state: &State) -> bool {
 
 /// The tickets in progress in one worktree, or in all.
 pub fn in_progress(state: &State, worktree: Option<&str>) -> Vec<Ticket> {
-    state
-        .all(&worktree.into_iter().fold(in_progress_key(), Key::and))
-        .iter()
-        .filter_map(|name| find(state, name))
-        .collect()
+    let names = match worktree {
+        Some(worktree) => state.all(&in_progress_list().and(worktree)),
+        None => state.all(&in_progress_list()),
+    };
+    names.iter().filter_map(|name| find(state, name)).collect()
 }
 
+/// A name for the feature's folder that no other ticket has claimed.
 pub fn folder_for(state: &State, feature: &str) -> String {
     views::free_name(state, FOLDER, file_stem(feature), feature)
 }
 
-/// Changes the ticket, which is made if its own event has not arrived, and keeps all that points to it in step.
+/// Changes the event's ticket, and keeps all that points to it in step. The ticket is made if the
+/// event that created it has not arrived.
 fn change<R>(state: &mut State, event: &Event, change: impl FnOnce(&mut Ticket) -> R) -> R {
     let name = event.feature();
     let mut ticket = find(state, name).unwrap_or_else(|| Ticket {
@@ -298,55 +311,68 @@ fn change<R>(state: &mut State, event: &Event, change: impl FnOnce(&mut Ticket) 
         created: event.header().time,
         ..Ticket::default()
     });
-    ticket
-        .listing()
-        .into_iter()
-        .for_each(|key| state.remove(key));
+
+    if let Some(key) = in_progress_key(&ticket) {
+        state.remove(key);
+    }
     let result = change(&mut ticket);
     ticket.last = event.order();
-    ticket
-        .listing()
-        .into_iter()
-        .for_each(|key| state.put(key, name.to_owned()));
+    if let Some(key) = in_progress_key(&ticket) {
+        state.put(key, name.to_owned());
+    }
+
     if ticket.running().is_none() {
         stages::lift_guard(state, name);
     }
+
     feature::change(state, event, |feature| {
         feature.ticket = Some((ticket.status, excerpt(&ticket.title, 120)));
         feature.state = match ticket.status {
+            BacklogStatus::Pending | BacklogStatus::InProgress => FeatureState::Open,
             BacklogStatus::Done => FeatureState::Closed,
             BacklogStatus::Abandoned => FeatureState::Abandoned,
-            _ => FeatureState::Open,
         };
     });
+
     state.put(tickets().and(name), ticket);
     result
 }
 
-/// Follows a plain change of its feature's state, which cannot close it.
-pub(super) fn follow(state: &mut State, event: &Event, wanted: FeatureState) {
-    if wanted == FeatureState::Closed {
-        return clash::note(
-            state,
-            event,
-            SUBJECT,
-            "it was closed where it was not in the backlog, and stays open".to_owned(),
-        );
-    }
+/// Records that the event could not take its effect on its ticket.
+fn note_clash(state: &mut State, event: &Event, message: impl Into<String>) {
+    clash::note(state, event, SUBJECT, message.into());
+}
+
+fn settle_clash(state: &mut State, event: &Event) {
     clash::settle(state, event, SUBJECT);
+}
+
+/// Follows a plain change of the feature's state. Only its gates can close a ticket, so such an
+/// event can only come from a machine that did not know it for one.
+pub(super) fn follow_feature(state: &mut State, event: &Event, wanted: FeatureState) {
+    let status = match wanted {
+        FeatureState::Open => BacklogStatus::Pending,
+        FeatureState::Abandoned => BacklogStatus::Abandoned,
+        FeatureState::Closed => {
+            let message = "it was closed where it was not in the backlog, and stays open";
+            note_clash(state, event, message);
+            return;
+        }
+    };
+
+    settle_clash(state, event);
     change(state, event, |ticket| {
-        ticket.status = if wanted == FeatureState::Open {
-            BacklogStatus::Pending
-        } else {
-            BacklogStatus::Abandoned
-        };
-        ticket.given_up = ticket
-            .passage
-            .as_ref()
-            .map(|passage| passage.started)
-            .or(ticket.given_up);
-        ticket.was_tried |= ticket.passage.is_some() || wanted == FeatureState::Open;
-        (ticket.passage, ticket.completed, ticket.imported_gates) =
-            (None, None, Metadata::default());
+        ticket.status = status;
+        ticket.completed = None;
+        ticket.imported_gates = Metadata::default();
+
+        if let Some(passage) = ticket.passage.take() {
+            ticket.given_up = Some(passage.started);
+            ticket.was_tried = true;
+        }
+        // One that was imported as done has had no passage here, and may still have left outputs.
+        if wanted == FeatureState::Open {
+            ticket.was_tried = true;
+        }
     });
 }

@@ -3,13 +3,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Attempt, Passage, SUBJECT, StageState, change};
+use super::{Attempt, Passage, StageState, change, note_clash, settle_clash};
 use crate::event::{Event, Hash};
 use crate::model::changes::Changes;
 use crate::model::guard::{Access, Permission, Target, WriteRules};
 use crate::model::handoff::FileHash;
 use crate::model::{
-    Action, Concern, Key, Mentions, State, Step, StepKind, StepOutput, clash, index, provenance,
+    Action, Concern, Key, Mentions, State, Step, StepKind, StepOutput, index, provenance,
 };
 use crate::text::{counted, excerpt, listed, shell_flag, shell_word};
 
@@ -54,80 +54,108 @@ fn session_key(session: &str) -> Key<StageGuard> {
     Key::table("stage-session").and(session)
 }
 
+/// The guard of the feature's running stage.
 pub fn guard(state: &State, feature: &str) -> Option<StageGuard> {
     state.get(&guard_key(feature))
 }
 
+/// The guard of a running stage that this session started, and works on itself.
 pub fn guard_of_session(state: &State, session: &str) -> Option<StageGuard> {
     state.last(&session_key(session))
+}
+
+pub(super) fn set_guard(state: &mut State, guard: StageGuard) {
+    if let Some(session) = &guard.session {
+        state.put(session_key(session).and(&guard.feature), guard.clone());
+    }
+    state.put(guard_key(&guard.feature), guard);
 }
 
 pub(super) fn lift_guard(state: &mut State, feature: &str) {
     let Some(guard) = guard(state, feature) else {
         return;
     };
-    guard
-        .session
-        .iter()
-        .for_each(|session| state.remove(session_key(session).and(feature)));
+
+    if let Some(session) = &guard.session {
+        state.remove(session_key(session).and(feature));
+    }
     state.remove(guard_key(feature));
 }
 
 impl Passage {
-    fn set(
+    /// Records that the event put the stage in this state.
+    pub(super) fn set_state(
         &mut self,
         stage: &str,
         state: StageState,
         event: &Event,
-        reason: Option<String>,
     ) -> &mut Attempt {
         let attempt = self.stages.entry(stage.to_owned()).or_default();
-        (attempt.state, attempt.event, attempt.time, attempt.reason) =
-            (state, event.hash(), event.header().time, reason);
+        attempt.state = state;
+        attempt.event = event.hash();
+        attempt.time = event.header().time;
+        attempt.reason = None;
         attempt
     }
 
-    fn reset(&mut self, stages: &[String]) {
-        let affected = self.stages.iter_mut().filter(|(name, attempt)| {
-            stages.contains(name) || attempt.state == StageState::Running
-        });
-        // A rejection stays in sight until its gate is run again.
-        for (_, attempt) in affected.filter(|(_, attempt)| attempt.state != StageState::Rejected) {
-            (attempt.state, attempt.reason) = (StageState::Pending, None);
+    /// Makes these stages pending again, and with them whichever is running.
+    pub(super) fn reset(&mut self, stages: &[String]) {
+        for (name, attempt) in &mut self.stages {
+            let is_affected = stages.contains(name) || attempt.state == StageState::Running;
+            // A rejection stays in sight until its gate is run again.
+            if is_affected && attempt.state != StageState::Rejected {
+                attempt.state = StageState::Pending;
+                attempt.reason = None;
+            }
         }
     }
 }
 
-/// Ends the try that `started` began. Says whether it was still the running one.
-fn end(
+/// Whether an event that ends a try took its effect.
+#[derive(PartialEq)]
+pub(super) enum Ending {
+    Counted,
+    /// That try was no longer the running one.
+    TooLate,
+}
+
+/// Ends the try that the event `started` began, unless another has taken its place.
+pub(super) fn end_attempt(
     state: &mut State,
     event: &Event,
     stage: &str,
     started: Hash,
     end: impl FnOnce(&mut Passage),
-) -> bool {
-    let is_current = change(state, event, |ticket| {
+) -> Ending {
+    let ending = change(state, event, |ticket| {
         let is_current = ticket
             .running()
             .is_some_and(|(name, attempt)| name == stage && attempt.started == Some(started));
-        ticket
-            .passage
-            .as_mut()
-            .filter(|_| is_current)
-            .map(end)
-            .is_some()
+
+        match &mut ticket.passage {
+            Some(passage) if is_current => {
+                end(passage);
+                Ending::Counted
+            }
+            _ => Ending::TooLate,
+        }
     });
-    if !is_current {
-        clash::note(
-            state,
-            event,
-            SUBJECT,
-            format!(
-                "`{stage}` ended after the work was started again elsewhere, so that does not count"
-            ),
+
+    if ending == Ending::TooLate {
+        let message = format!(
+            "`{stage}` ended after the work was started again elsewhere, so that does not count"
         );
+        note_clash(state, event, message);
     }
-    is_current
+    ending
+}
+
+/// The text, followed by the start of the reason if there is one.
+pub(super) fn with_reason(text: String, reason: Option<&str>, most_chars: usize) -> String {
+    match reason {
+        Some(reason) => format!("{text}: {}", excerpt(reason, most_chars)),
+        None => text,
+    }
 }
 
 /// An output that was there when a stage started, and does not count unless it is written again.
@@ -165,44 +193,40 @@ pub struct StageStarted {
 impl Action for StageStarted {
     fn apply(&self, state: &mut State, event: &Event) {
         lift_guard(state, event.feature());
-        let started = change(state, event, |ticket| {
-            let passage = ticket
-                .passage
-                .as_mut()
-                .filter(|_| ticket.completed.is_none())?;
+
+        let took_effect = change(state, event, |ticket| {
+            let Some(passage) = ticket.open_passage() else {
+                return false;
+            };
+
             passage.reset(&self.resets);
-            let attempt = passage.set(&self.stage, StageState::Running, event, None);
-            (attempt.role, attempt.started, attempt.by_runner) =
-                (self.role.clone(), Some(event.hash()), self.by_runner);
-            Some(())
+            let attempt = passage.set_state(&self.stage, StageState::Running, event);
+            attempt.role = self.role.clone();
+            attempt.started = Some(event.hash());
+            attempt.by_runner = self.by_runner;
+            true
         });
-        if started.is_none() {
-            return clash::note(
-                state,
-                event,
-                SUBJECT,
-                format!(
-                    "`{}` was started when the feature was not in progress",
-                    self.stage
-                ),
-            );
+        if !took_effect {
+            let stage = &self.stage;
+            let message = format!("`{stage}` was started when the feature was not in progress");
+            note_clash(state, event, message);
+            return;
         }
-        clash::settle(state, event, SUBJECT);
-        let (feature, session) = (
-            event.feature(),
-            event.header().session.clone().filter(|_| !self.by_runner),
-        );
+        settle_clash(state, event);
+
+        // The session that launches a runner does not do the stage, and so is not held to it.
+        let session = if self.by_runner {
+            None
+        } else {
+            event.header().session.clone()
+        };
         let guard = StageGuard {
-            feature: feature.to_owned(),
+            feature: event.feature().to_owned(),
             stage: self.stage.clone(),
             session,
             writes: self.writes.clone(),
         };
-        guard
-            .session
-            .iter()
-            .for_each(|session| state.put(session_key(session).and(feature), guard.clone()));
-        state.put(guard_key(feature), guard);
+        set_guard(state, guard);
     }
 
     fn describe(&self) -> String {
@@ -245,7 +269,8 @@ pub struct StageFinished {
     /// For a gate, its word of approval.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verdict: Option<String>,
-    /// What had changed since the feature started, apart from views and this and later stages' outputs.
+    #[doc = "What had changed since the feature started, apart from views and this and later \
+             stages' outputs."]
     pub changes: Changes,
     /// The hash of `changes` as compact JSON, to which an approval is bound.
     pub digest: Hash,
@@ -259,48 +284,39 @@ pub struct StageFinished {
 
 impl Action for StageFinished {
     fn apply(&self, state: &mut State, event: &Event) {
-        let reached = if self.verdict.is_some() {
-            StageState::Approved
-        } else {
-            StageState::Finished
+        let reached = match self.verdict {
+            Some(_) => StageState::Approved,
+            None => StageState::Finished,
         };
-        if end(state, event, &self.stage, self.started, |passage| {
-            passage
-                .set(&self.stage, reached, event, None)
-                .extra_inputs
-                .clear()
-        }) {
-            index::add_files_of(state, event, &self.index_file, &self.role, &self.outputs);
-            provenance::produced(state, event, &self.touched);
-            let seen = self
-                .changes
-                .keys()
-                .chain(self.inputs.iter().map(|file| &file.path));
-            provenance::covered(
-                state,
-                event,
-                &self.stage,
-                seen.filter(|_| self.verdict.is_some()),
-            );
+        let ending = end_attempt(state, event, &self.stage, self.started, |passage| {
+            let attempt = passage.set_state(&self.stage, reached, event);
+            attempt.extra_inputs.clear();
+        });
+        if ending == Ending::TooLate {
+            return;
+        }
+
+        index::add_files_of(state, event, &self.index_file, &self.role, &self.outputs);
+        provenance::produced(state, event, &self.touched);
+
+        if reached == StageState::Approved {
+            let inputs = self.inputs.iter().map(|file| &file.path);
+            provenance::covered(state, event, &self.stage, self.changes.keys().chain(inputs));
         }
     }
 
     fn describe(&self) -> String {
-        match self.verdict {
-            Some(_) => format!(
-                "approved {} as {}, covering {}",
-                self.stage,
-                self.role,
-                counted(self.changes.len(), "changed file")
-            ),
-            None => format!(
-                "finished stage {} as {}: {}",
-                self.stage,
-                self.role,
-                listed(self.outputs.iter().map(|file| &file.path))
-            )
-            .trim_end_matches(": ")
-            .to_owned(),
+        let Self { stage, role, .. } = self;
+        if self.verdict.is_some() {
+            let changes = counted(self.changes.len(), "changed file");
+            return format!("approved {stage} as {role}, covering {changes}");
+        }
+
+        let outputs = listed(self.outputs.iter().map(|file| &file.path));
+        if outputs.is_empty() {
+            format!("finished stage {stage} as {role}")
+        } else {
+            format!("finished stage {stage} as {role}: {outputs}")
         }
     }
 
@@ -355,7 +371,8 @@ pub struct StageRejected {
     pub inputs: Vec<FileHash>,
     /// What it produced.
     pub outputs: Vec<FileHash>,
-    /// The output that holds the verdict, and becomes an input of the stage that the work returns to.
+    #[doc = "The output that holds the verdict, and becomes an input of the stage that the work \
+             returns to."]
     pub artifact: String,
     /// Its word.
     pub verdict: String,
@@ -375,44 +392,34 @@ impl Action for StageRejected {
     fn apply(&self, state: &mut State, event: &Event) {
         // A rejection counts even if another try has begun since: gates fail closed.
         change(state, event, |ticket| {
-            let Some(passage) = ticket
-                .passage
-                .as_mut()
-                .filter(|_| ticket.completed.is_none())
-            else {
+            let Some(passage) = ticket.open_passage() else {
                 return;
             };
+
             passage.reset(&self.resets);
-            passage.set(
-                &self.stage,
-                StageState::Rejected,
-                event,
-                self.reason.clone(),
-            );
-            let inputs = &mut passage
-                .stages
-                .entry(self.return_to.clone())
-                .or_default()
-                .extra_inputs;
-            inputs.extend((!inputs.contains(&self.artifact)).then(|| self.artifact.clone()));
+            let gate = passage.set_state(&self.stage, StageState::Rejected, event);
+            gate.reason.clone_from(&self.reason);
+
+            let target = passage.stages.entry(self.return_to.clone()).or_default();
+            if !target.extra_inputs.contains(&self.artifact) {
+                target.extra_inputs.push(self.artifact.clone());
+            }
         });
+
         index::add_files_of(state, event, &self.index_file, &self.role, &self.outputs);
     }
 
     fn describe(&self) -> String {
-        let reason = self
-            .reason
-            .as_ref()
-            .map(|reason| format!(": {}", excerpt(reason, 100)))
-            .unwrap_or_default();
-        format!(
-            "sent the work back from {} to {} as {}{reason}",
+        let text = format!(
+            "sent the work back from {} to {} as {}",
             self.stage, self.return_to, self.role
-        )
+        );
+        with_reason(text, self.reason.as_deref(), 100)
     }
 
     fn blank(&mut self) {
-        (self.verdict, self.reason) = ("rejected".to_owned(), None);
+        self.verdict = "rejected".to_owned();
+        self.reason = None;
     }
 
     fn mentions(&self) -> Mentions {
@@ -454,26 +461,18 @@ pub struct StageBlocked {
 
 impl StageBlocked {
     fn request(&self) -> String {
-        let reason = self
-            .reason
-            .as_ref()
-            .map(|reason| format!(": {}", excerpt(reason, 300)))
-            .unwrap_or_default();
-        format!("needs {}{reason}", self.needs.join(", "))
+        let needs = format!("needs {}", self.needs.join(", "));
+        with_reason(needs, self.reason.as_deref(), 300)
     }
 }
 
 impl Action for StageBlocked {
     fn apply(&self, state: &mut State, event: &Event) {
-        end(state, event, &self.stage, self.started, |passage| {
-            let inputs = &mut passage
-                .set(
-                    &self.stage,
-                    StageState::Blocked,
-                    event,
-                    Some(self.request()),
-                )
-                .extra_inputs;
+        end_attempt(state, event, &self.stage, self.started, |passage| {
+            let attempt = passage.set_state(&self.stage, StageState::Blocked, event);
+            attempt.reason = Some(self.request());
+
+            let inputs = &mut attempt.extra_inputs;
             inputs.retain(|input| !self.needs.contains(input));
             inputs.extend(self.needs.iter().cloned());
         });
@@ -509,13 +508,9 @@ pub struct StageFailed {
 
 impl Action for StageFailed {
     fn apply(&self, state: &mut State, event: &Event) {
-        end(state, event, &self.stage, self.started, |passage| {
-            _ = passage.set(
-                &self.stage,
-                StageState::Failed,
-                event,
-                Some(self.reason.clone()),
-            )
+        end_attempt(state, event, &self.stage, self.started, |passage| {
+            let attempt = passage.set_state(&self.stage, StageState::Failed, event);
+            attempt.reason = Some(self.reason.clone());
         });
     }
 
@@ -556,25 +551,23 @@ pub struct StageCancelled {
 impl Action for StageCancelled {
     fn apply(&self, state: &mut State, event: &Event) {
         change(state, event, |ticket| {
-            let is_over = ticket.state_of(&self.stage).is_passed();
-            if let Some(passage) = ticket.passage.as_mut().filter(|_| !is_over) {
-                passage
-                    .set(&self.stage, StageState::Pending, event, None)
-                    .extra_inputs
-                    .retain(|input| !self.withdrawn.contains(input));
+            // It may have finished on another machine in the meantime, and then that stands.
+            if ticket.state_of(&self.stage).is_passed() {
+                return;
             }
+            let Some(passage) = &mut ticket.passage else {
+                return;
+            };
+
+            let attempt = passage.set_state(&self.stage, StageState::Pending, event);
+            let inputs = &mut attempt.extra_inputs;
+            inputs.retain(|input| !self.withdrawn.contains(input));
         });
     }
 
     fn describe(&self) -> String {
-        format!(
-            "cancelled stage {}{}",
-            self.stage,
-            self.reason
-                .as_ref()
-                .map(|reason| format!(": {}", excerpt(reason, 120)))
-                .unwrap_or_default()
-        )
+        let text = format!("cancelled stage {}", self.stage);
+        with_reason(text, self.reason.as_deref(), 120)
     }
 
     fn blank(&mut self) {

@@ -18,14 +18,17 @@ pub const BACKLOG: &str = "backlog/features.json";
 pub const RUNTIME: &str = "work/runtime-status.json";
 /// The files that are rendered in a project that has a workflow.
 pub const VIEWS: [&str; 4] = [BACKLOG, Page::Current.path(), Page::History.path(), RUNTIME];
+/// The stage whose finish closes the feature.
 pub const CLOSE_STAGE: &str = "close";
+/// What stands for a ticket's folder in the workflow's paths.
 const PLACEHOLDER: &str = "<feature_id>";
 
 /// The agent clients that can run a stage, each as a fresh process.
 pub const RUNNERS: [(&str, &str); 5] = [
     (
         "claude",
-        "claude -p {prompt} --no-session-persistence --permission-mode acceptEdits --output-format json",
+        "claude -p {prompt} --no-session-persistence --permission-mode acceptEdits \
+         --output-format json",
     ),
     (
         "codex",
@@ -39,16 +42,16 @@ pub const RUNNERS: [(&str, &str); 5] = [
     ),
 ];
 
+/// The program and arguments of one of the [`RUNNERS`].
 pub fn runner_command(name: &str) -> Result<Vec<String>> {
-    let found = RUNNERS.iter().find(|(known, _)| *known == name);
-    found
-        .map(|(_, command)| command.split(' ').map(str::to_owned).collect())
-        .ok_or_else(|| {
-            Error::usage(
-                format!("`{name}` is not a runner"),
-                "name claude, codex, gemini, opencode or pi, or give a command",
-            )
-        })
+    let Some((_, command)) = RUNNERS.iter().find(|(known, _)| *known == name) else {
+        return Err(Error::usage(
+            format!("`{name}` is not a runner"),
+            "name claude, codex, gemini, opencode or pi, or give a command",
+        ));
+    };
+
+    Ok(command.split(' ').map(str::to_owned).collect())
 }
 
 #[derive(Debug, Clone)]
@@ -58,8 +61,11 @@ pub struct Stage {
     pub inputs: Vec<String>,
     pub outputs: Vec<String>,
     pub is_gate: bool,
+    /// Whether it may change the workflow's product paths.
     pub writes_product: bool,
+    /// What else it may write, besides its outputs.
     pub writable: Vec<String>,
+    /// The program and arguments of the process that does it.
     pub runner: Option<Vec<String>>,
     pub timeout: Option<Duration>,
 }
@@ -67,18 +73,25 @@ pub struct Stage {
 impl Stage {
     /// Where a gate's verdict is: its first JSON output, else its first.
     pub fn artifact(&self) -> Option<&String> {
+        if !self.is_gate {
+            return None;
+        }
+
         let json = self.outputs.iter().find(|path| path.ends_with(".json"));
-        json.or(self.outputs.first()).filter(|_| self.is_gate)
+        json.or(self.outputs.first())
     }
 }
 
 #[derive(Debug, Clone)]
 pub struct Workflow {
     pub stages: Vec<Stage>,
+    /// The files that every stage's agent is told to follow.
     pub rules: Vec<String>,
     /// Whether the workflow names its rule files, which must then exist.
     pub names_rules: bool,
+    /// Where the product's code and tests are.
     pub product: Vec<String>,
+    /// Whether closing a feature commits, and whether it then pushes.
     pub commits: bool,
     pub pushes: bool,
 }
@@ -86,13 +99,19 @@ pub struct Workflow {
 impl Workflow {
     /// The workflow with a ticket's folder name in place of the placeholder.
     pub fn for_ticket(mut self, folder: &str) -> Self {
-        let lists = self
-            .stages
-            .iter_mut()
-            .flat_map(|stage| [&mut stage.inputs, &mut stage.outputs, &mut stage.writable]);
-        for path in lists.chain([&mut self.rules, &mut self.product]).flatten() {
-            *path = path.replace(PLACEHOLDER, folder);
+        let fill_in = |paths: &mut [String]| {
+            for path in paths {
+                *path = path.replace(PLACEHOLDER, folder);
+            }
+        };
+
+        for stage in &mut self.stages {
+            fill_in(&mut stage.inputs);
+            fill_in(&mut stage.outputs);
+            fill_in(&mut stage.writable);
         }
+        fill_in(&mut self.rules);
+        fill_in(&mut self.product);
         self
     }
 
@@ -120,6 +139,7 @@ impl Workflow {
         self.stages.iter().filter(|stage| stage.is_gate)
     }
 
+    /// The names of the stage at `position` and those after it.
     pub fn names_from(&self, position: usize) -> Vec<String> {
         self.stages
             .iter()
@@ -128,7 +148,7 @@ impl Workflow {
             .collect()
     }
 
-    /// The outputs of this stage and those after it.
+    /// The outputs of the stage at `position` and those after it.
     pub fn outputs_from(&self, position: usize) -> impl Iterator<Item = &String> {
         self.stages
             .iter()
@@ -138,27 +158,27 @@ impl Workflow {
 
     /// What a stage may write.
     pub fn write_rules(&self, stage: &Stage) -> WriteRules {
-        let others = self
+        let mut allowed = stage.writable.clone();
+        let mut denied: Vec<_> = self
             .outputs_from(0)
             .filter(|path| !stage.outputs.contains(path))
-            .cloned();
-        let mut rules = WriteRules {
-            own: stage.outputs.clone(),
-            allowed: stage.writable.clone(),
-            denied: others
-                .chain(VIEWS.iter().map(|view| (*view).to_owned()))
-                .collect(),
-        };
-        if stage.writes_product {
-            rules.allowed.extend(self.product.iter().cloned());
-        } else {
-            rules.denied.extend(
-                self.product
-                    .iter()
-                    .filter(|path| *path != "*" && !stage.writable.contains(path))
-                    .cloned(),
-            );
+            .cloned()
+            .collect();
+        denied.extend(VIEWS.map(str::to_owned));
+
+        for path in &self.product {
+            // A product of `*` means all but the writable paths, so denying it would deny too much.
+            if stage.writes_product {
+                allowed.push(path.clone());
+            } else if path != "*" && !stage.writable.contains(path) {
+                denied.push(path.clone());
+            }
         }
-        rules
+
+        WriteRules {
+            own: stage.outputs.clone(),
+            allowed,
+            denied,
+        }
     }
 }

@@ -11,14 +11,15 @@ use crate::error::{Error, Result};
 use crate::event::parse_age;
 use crate::limits;
 use crate::model::index::routing::Names;
+use crate::text::names::words_joined;
 
-const RULES: [&str; 4] = [
+const DEFAULT_RULES: [&str; 4] = [
     "AGENTS.md",
     "harness/agents.matrix.yml",
     FILE,
     "harness/contracts/handoff.md",
 ];
-const WRITABLE: [&str; 7] = [
+const DEFAULT_WRITABLE: [&str; 7] = [
     "work/",
     "backlog/",
     "spec/",
@@ -27,7 +28,10 @@ const WRITABLE: [&str; 7] = [
     "platforms/",
     "docs/",
 ];
-const PRODUCT: [&str; 2] = ["project/", "tests/"];
+const DEFAULT_PRODUCT: [&str; 2] = ["project/", "tests/"];
+
+/// The stage that changes the product, unless the workflow says otherwise.
+const BUILD_STAGE: &str = "build";
 
 type Paths = Option<Spanned<Names>>;
 
@@ -41,6 +45,7 @@ struct WrittenWorkflow {
     runner: Option<Spanned<Names>>,
     timeout: Option<Spanned<String>>,
     close: Option<WrittenClose>,
+    // These keys are for people. They are listed only so as not to be refused as unknown.
     #[serde(rename = "name")]
     _name: Option<IgnoredAny>,
     #[serde(rename = "description")]
@@ -81,66 +86,70 @@ fn mistake(line: u64, column: u64, fault: &str) -> Error {
     )
 }
 
-fn at<T>(place: &Spanned<T>, fault: &str) -> Error {
+fn mistake_at<T>(place: &Spanned<T>, fault: &str) -> Error {
     mistake(place.referenced.line(), place.referenced.column(), fault)
 }
 
-fn yaml<T: DeserializeOwned>(text: &str) -> Result<T> {
+fn from_yaml<T: DeserializeOwned>(text: &str) -> Result<T> {
     serde_saphyr::from_str(text).map_err(|error| {
-        let (line, column) = error
-            .location()
-            .map_or((1, 1), |place| (place.line(), place.column()));
+        // The parser's message ends with the place, which ours gives first.
         let message = error.without_snippet().to_string();
-        mistake(
-            line,
-            column,
-            message.split(" at line ").next().unwrap_or(&message),
-        )
+        let fault = message.split(" at line ").next().unwrap_or(&message);
+
+        match error.location() {
+            Some(place) => mistake(place.line(), place.column(), fault),
+            None => mistake(1, 1, fault),
+        }
     })
 }
 
-fn paths(written: &Paths) -> Result<Option<Vec<String>>> {
+/// The paths from the project's top, or `None` if the key was left out.
+fn read_paths(written: &Paths) -> Result<Option<Vec<String>>> {
     let Some(written) = written else {
         return Ok(None);
     };
-    let checked = written.value.0.iter().map(|path| {
-        let path = path
-            .trim()
-            .replace('\\', "/")
-            .trim_start_matches("./")
-            .to_owned();
-        let fault = if path.is_empty() {
-            "is empty"
-        } else if path.starts_with(['/', '~'])
-            || path.get(1..3) == Some(":/")
-            || path.split('/').any(|part| part == "..")
-        {
-            "leads outside the project"
-        } else if path.replace(PLACEHOLDER, "").contains(['<', '>']) {
-            "holds a placeholder other than <feature_id>"
-        } else {
-            return Ok(path);
-        };
-        Err(at(written, &format!("the path `{path}` {fault}")))
-    });
-    checked.collect::<Result<_>>().map(Some)
-}
 
-fn runner(written: Option<&Spanned<Names>>) -> Result<Option<Vec<String>>> {
-    let command = written.map(|written| match &written.value.0[..] {
-        [name] if !name.contains('/') => {
-            runner_command(name).map_err(|error| at(written, &format!("{error} as a list")))
+    let mut paths = Vec::new();
+    for typed in &written.value.0 {
+        let with_slashes = typed.trim().replace('\\', "/");
+        let path = with_slashes.trim_start_matches("./");
+        if let Some(fault) = path_fault(path) {
+            return Err(mistake_at(written, &format!("the path `{path}` {fault}")));
         }
-        [] => Err(at(written, "the runner is empty")),
-        command => Ok(command.to_vec()),
-    });
-    command.transpose()
+        paths.push(path.to_owned());
+    }
+    Ok(Some(paths))
 }
 
-fn timeout(written: Option<&Spanned<String>>) -> Result<Option<Duration>> {
-    written
-        .map(|written| parse_age(&written.value).map_err(|error| at(written, &error.to_string())))
-        .transpose()
+/// What is wrong with the path, as the rest of a sentence.
+fn path_fault(path: &str) -> Option<&'static str> {
+    let has_drive = path.get(1..3) == Some(":/");
+    let goes_up = path.split('/').any(|part| part == "..");
+
+    if path.is_empty() {
+        Some("is empty")
+    } else if path.starts_with(['/', '~']) || has_drive || goes_up {
+        Some("leads outside the project")
+    } else if path.replace(PLACEHOLDER, "").contains(['<', '>']) {
+        Some("holds a placeholder other than <feature_id>")
+    } else {
+        None
+    }
+}
+
+/// One word with no slash names an agent client. Anything else is a command.
+fn read_runner(written: &Spanned<Names>) -> Result<Vec<String>> {
+    match &written.value.0[..] {
+        [] => Err(mistake_at(written, "the runner is empty")),
+        [name] if !name.contains('/') => {
+            runner_command(name).map_err(|error| mistake_at(written, &format!("{error} as a list")))
+        }
+        command => Ok(command.to_vec()),
+    }
+}
+
+fn read_timeout(written: &Spanned<String>) -> Result<Duration> {
+    parse_age(&written.value).map_err(|error| mistake_at(written, &error.to_string()))
 }
 
 fn or_default(given: Option<Vec<String>>, default: &[&str]) -> Vec<String> {
@@ -148,122 +157,176 @@ fn or_default(given: Option<Vec<String>>, default: &[&str]) -> Vec<String> {
 }
 
 impl WrittenStage {
-    fn checked(&self, whole: &WrittenWorkflow, earlier: &[Stage]) -> Result<Stage> {
+    fn mistake(&self, fault: &str) -> Error {
+        mistake_at(&self.name, fault)
+    }
+
+    fn is_gate(&self) -> bool {
+        self.name.value.ends_with("_gate") || self.gate == Some(true)
+    }
+
+    fn read(&self, workflow: &WrittenWorkflow, earlier: &[Stage]) -> Result<Stage> {
+        self.check_names(earlier)?;
+        let outputs = read_paths(&self.output)?.unwrap_or_default();
+        self.check_gate(&outputs)?;
+        self.check_verdicts_apart(&outputs, earlier)?;
+
+        let inputs = read_paths(&self.input)?.unwrap_or_default();
+        let writable = read_paths(&self.writable)?.or(read_paths(&workflow.writable)?);
+        let runner = self.runner.as_ref().or(workflow.runner.as_ref());
+        let timeout = self.timeout.as_ref().or(workflow.timeout.as_ref());
+
+        Ok(Stage {
+            name: self.name.value.clone(),
+            owner: self.owner.value.clone(),
+            inputs,
+            outputs,
+            is_gate: self.is_gate(),
+            writes_product: self.writes_product(workflow),
+            writable: or_default(writable, &DEFAULT_WRITABLE),
+            runner: runner.map(read_runner).transpose()?,
+            timeout: timeout.map(read_timeout).transpose()?,
+        })
+    }
+
+    fn check_names(&self, earlier: &[Stage]) -> Result<()> {
         for (what, name) in [("stage", &self.name), ("owner", &self.owner)] {
-            limits::check_name(what, &name.value).map_err(|error| at(name, error.cause()))?;
+            limits::check_name(what, &name.value)
+                .map_err(|error| mistake_at(name, error.cause()))?;
         }
-        let name = self.name.value.clone();
-        if earlier.iter().any(|stage| stage.name == name) {
-            return Err(at(
-                &self.name,
-                &format!("there is a stage `{name}` already"),
-            ));
+
+        let name = &self.name.value;
+        if earlier.iter().any(|stage| stage.name == *name) {
+            return Err(self.mistake(&format!("there is a stage `{name}` already")));
         }
-        let is_gate = name.ends_with("_gate") || self.gate == Some(true);
-        if !is_gate
-            && self.gate.is_none()
-            && crate::text::names::words_joined(&name).ends_with("-gate")
-        {
-            return Err(at(
-                &self.name,
-                &format!(
-                    "`{name}` looks like a gate but is none; end it in `_gate`, or say `gate: true` or `gate: false`"
-                ),
-            ));
+
+        // A gate that is silently none would let anything through.
+        if !self.is_gate() && self.gate.is_none() && words_joined(name).ends_with("-gate") {
+            return Err(self.mistake(&format!(
+                "`{name}` looks like a gate but is none; end it in `_gate`, or say `gate: true` \
+                 or `gate: false`"
+            )));
         }
-        let outputs = paths(&self.output)?.unwrap_or_default();
-        if is_gate && (outputs.is_empty() || self.gate == Some(false)) {
-            let fault = if outputs.is_empty() {
-                "has no output for its verdict"
-            } else {
-                "is a gate by its name"
-            };
-            return Err(at(&self.name, &format!("the gate `{name}` {fault}")));
+
+        Ok(())
+    }
+
+    fn check_gate(&self, outputs: &[String]) -> Result<()> {
+        if !self.is_gate() {
+            return Ok(());
         }
-        // One stage's file must not be able to stand as another's verdict.
-        let shares = |other: &&Stage| {
-            (is_gate || other.is_gate)
-                && other.outputs.iter().any(|path| {
-                    outputs.contains(path)
-                        && (is_gate && path.ends_with(".json") || other.artifact() == Some(path))
-                })
-        };
-        if let Some(other) = earlier.iter().find(shares) {
-            return Err(at(
-                &self.name,
-                &format!("`{name}` and `{}` write the same verdict file", other.name),
-            ));
+
+        let name = &self.name.value;
+        if outputs.is_empty() {
+            return Err(self.mistake(&format!("the gate `{name}` has no output for its verdict")));
         }
-        let has_build = whole
+        if self.gate == Some(false) {
+            return Err(self.mistake(&format!("the gate `{name}` is a gate by its name")));
+        }
+
+        Ok(())
+    }
+
+    /// One stage's file must not be able to stand as another's verdict.
+    fn check_verdicts_apart(&self, outputs: &[String], earlier: &[Stage]) -> Result<()> {
+        for other in earlier {
+            for shared in other.outputs.iter().filter(|path| outputs.contains(path)) {
+                let may_be_our_verdict = self.is_gate() && shared.ends_with(".json");
+                if may_be_our_verdict || other.artifact() == Some(shared) {
+                    return Err(self.mistake(&format!(
+                        "`{}` and `{}` write the same verdict file",
+                        self.name.value, other.name
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// In a workflow that gives the product to no stage, every stage but the gates may change it.
+    fn writes_product(&self, workflow: &WrittenWorkflow) -> bool {
+        if let Some(stated) = self.product {
+            return stated;
+        }
+
+        let has_builder = workflow
             .stages
             .iter()
-            .any(|stage| stage.name.value == "build" || stage.product == Some(true));
-        Ok(Stage {
-            owner: self.owner.value.clone(),
-            inputs: paths(&self.input)?.unwrap_or_default(),
-            writes_product: self
-                .product
-                .unwrap_or(name == "build" || (!has_build && !is_gate)),
-            writable: or_default(
-                paths(&self.writable)?.or(paths(&whole.writable)?),
-                &WRITABLE,
-            ),
-            runner: runner(self.runner.as_ref().or(whole.runner.as_ref()))?,
-            timeout: timeout(self.timeout.as_ref().or(whole.timeout.as_ref()))?,
-            name,
-            outputs,
-            is_gate,
-        })
+            .any(|stage| stage.name.value == BUILD_STAGE || stage.product == Some(true));
+        self.name.value == BUILD_STAGE || (!has_builder && !self.is_gate())
     }
 }
 
-impl Workflow {
-    pub fn parse(text: &str) -> Result<Self> {
-        let written = match yaml(text)? {
-            serde_json::Value::Array(_) => WrittenWorkflow {
-                stages: yaml(text)?,
-                ..WrittenWorkflow::default()
-            },
-            serde_json::Value::Object(_) => yaml(text)?,
-            _ => WrittenWorkflow::default(),
-        };
+impl WrittenWorkflow {
+    /// The file holds either a whole workflow, or only its list of stages.
+    fn from_text(text: &str) -> Result<Self> {
+        match from_yaml(text)? {
+            serde_json::Value::Object(_) => from_yaml(text),
+            serde_json::Value::Array(_) => Ok(Self {
+                stages: from_yaml(text)?,
+                ..Self::default()
+            }),
+            _ => Ok(Self::default()),
+        }
+    }
+
+    fn read_stages(&self) -> Result<Vec<Stage>> {
         let mut stages = Vec::new();
-        for stage in &written.stages {
-            stages.push(stage.checked(&written, &stages)?);
+        for written in &self.stages {
+            let stage = written.read(self, &stages)?;
+            stages.push(stage);
         }
         if stages.is_empty() {
             return Err(mistake(1, 1, "it holds no list of stages"));
         }
-        for (position, stage) in stages.iter().enumerate() {
-            let is_made_by =
-                |stages: &[Stage], path| stages.iter().any(|stage| stage.outputs.contains(path));
-            let too_late = |path| {
-                is_made_by(&stages[position + 1..], path)
-                    && !is_made_by(&stages[..position], path)
-                    && path.contains(PLACEHOLDER)
-            };
-            if let Some(path) = stage.inputs.iter().find(|path| too_late(path)) {
-                return Err(at(
-                    &written.stages[position].name,
-                    &format!(
-                        "`{}` reads {path}, which only a later stage writes",
-                        stage.name
-                    ),
-                ));
+
+        for (position, (stage, written)) in stages.iter().zip(&self.stages).enumerate() {
+            let earlier = &stages[..position];
+            let later = &stages[position + 1..];
+            if let Some(path) = input_written_too_late(stage, earlier, later) {
+                return Err(written.mistake(&format!(
+                    "`{}` reads {path}, which only a later stage writes",
+                    stage.name
+                )));
             }
         }
-        let commits = written
-            .close
-            .as_ref()
-            .and_then(|close| close.commit)
-            .unwrap_or(true);
+
+        Ok(stages)
+    }
+}
+
+/// Only a ticket's own file can come too late. Any other may be left from an earlier ticket.
+fn input_written_too_late<'a>(
+    stage: &'a Stage,
+    earlier: &[Stage],
+    later: &[Stage],
+) -> Option<&'a String> {
+    let is_written_by =
+        |stages: &[Stage], path| stages.iter().any(|stage| stage.outputs.contains(path));
+
+    stage
+        .inputs
+        .iter()
+        .filter(|path| path.contains(PLACEHOLDER))
+        .find(|path| is_written_by(later, path) && !is_written_by(earlier, path))
+}
+
+impl Workflow {
+    pub fn parse(text: &str) -> Result<Self> {
+        let written = WrittenWorkflow::from_text(text)?;
+        let stages = written.read_stages()?;
+
+        let close = written.close.unwrap_or_default();
+        let commits = close.commit.unwrap_or(true);
+        let pushes = commits && close.push.unwrap_or(true);
+
         Ok(Self {
             stages,
+            rules: or_default(read_paths(&written.rules)?, &DEFAULT_RULES),
             names_rules: written.rules.is_some(),
-            rules: or_default(paths(&written.rules)?, &RULES),
-            product: or_default(paths(&written.product)?, &PRODUCT),
+            product: or_default(read_paths(&written.product)?, &DEFAULT_PRODUCT),
             commits,
-            pushes: commits && written.close.and_then(|close| close.push).unwrap_or(true),
+            pushes,
         })
     }
 }

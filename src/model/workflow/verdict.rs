@@ -5,14 +5,22 @@ use serde_json::Value;
 
 use crate::text::excerpt;
 
+const APPROVALS: [&str; 3] = ["approved", "pass", "passed"];
+/// The keys under which agents give their reason, the most telling first.
+const REASON_KEYS: [&str; 5] = ["reason", "summary", "findings", "issues", "notes"];
+
+const WORD_CHARS: usize = 80;
+const REASON_CHARS: usize = 400;
+
 pub fn is_approval(word: &str) -> bool {
-    ["approved", "pass", "passed"]
+    APPROVALS
         .iter()
-        .any(|opens| word.trim().eq_ignore_ascii_case(opens))
+        .any(|approval| word.trim().eq_ignore_ascii_case(approval))
 }
 
 pub struct Verdict {
     pub word: String,
+    /// The stage that a rejection asks the work to go back to.
     pub return_to: Option<String>,
     pub reason: Option<String>,
 }
@@ -41,38 +49,43 @@ impl<'de> Visitor<'de> for Members {
     }
 }
 
+impl Members {
+    /// Every value of this key that is not null, as text.
+    fn texts(&self, key: &str) -> Vec<String> {
+        let mut texts = Vec::new();
+        for (_, value) in self.0.iter().filter(|(name, _)| name == key) {
+            match value {
+                Value::Null => {}
+                Value::String(text) => texts.push(text.clone()),
+                other => texts.push(other.to_string()),
+            }
+        }
+        texts
+    }
+}
+
 impl Verdict {
     /// The verdict, or why the text holds none.
     pub fn read(text: &str) -> Result<Self, String> {
-        let Members(members) =
+        let members: Members =
             serde_json::from_str(text).map_err(|error| format!("is not a JSON object: {error}"))?;
-        let words = |key: &str| -> Vec<String> {
-            let values = members
-                .iter()
-                .filter(|(name, value)| name == key && !value.is_null());
-            values
-                .map(|(_, value)| {
-                    value
-                        .as_str()
-                        .map_or_else(|| value.to_string(), str::to_owned)
-                })
-                .collect()
+
+        let mut words = members.texts("verdict");
+        if words.is_empty() {
+            words = members.texts("status");
+        }
+
+        // Of several words, any that does not approve wins.
+        let objection = words.iter().find(|word| !is_approval(word));
+        let Some(word) = objection.or(words.first()) else {
+            return Err("has no `verdict` or `status`".to_owned());
         };
-        let given = Some(words("verdict"))
-            .filter(|given| !given.is_empty())
-            .unwrap_or_else(|| words("status"));
-        let word = given
-            .iter()
-            .find(|word| !is_approval(word))
-            .or(given.first())
-            .ok_or("has no `verdict` or `status`")?;
-        let reason = ["reason", "summary", "findings", "issues", "notes"]
-            .iter()
-            .find_map(|key| words(key).pop());
+
+        let reason = REASON_KEYS.iter().find_map(|key| members.texts(key).pop());
         Ok(Self {
-            word: excerpt(word, 80),
-            return_to: words("return_to").pop(),
-            reason: reason.map(|reason| excerpt(&reason, 400)),
+            word: excerpt(word, WORD_CHARS),
+            return_to: members.texts("return_to").pop(),
+            reason: reason.map(|reason| excerpt(&reason, REASON_CHARS)),
         })
     }
 }
