@@ -120,7 +120,7 @@ fn decide_states(
             let ticket = ticket::require(&snapshot.state, &feature.name)?;
             let completed = decide_close(snapshot, project, commit, &ticket)?;
             drafts.push(Draft::new(Some(&feature.name), &completed));
-        } else if let Some(draft) = feature::decide_state(feature, wanted, reason) {
+        } else if let Some(draft) = lifecycle::decide_state(feature, wanted, reason) {
             drafts.push(draft);
         }
     }

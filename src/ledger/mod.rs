@@ -60,7 +60,7 @@ use crate::error::{IoContext, Result};
 use crate::limits;
 use crate::observer::{Observer, Silent};
 use crate::project::Project;
-use crate::query::{filter, routing};
+use crate::query::filter;
 use crate::store::{Annexes, Store};
 use crate::template::Templates;
 use crate::text::secrets::Secrets;

@@ -7,7 +7,7 @@ use schemars::{Schema, SchemaGenerator};
 
 use super::{Action, Body, Concern, Mentions};
 use super::{
-    correction, dispatch, feature, handoff, index, items, journal, memory, oversight, progress,
+    correction, dispatch, handoff, index, items, journal, lifecycle, memory, oversight, progress,
     role, ticket,
 };
 use crate::event::{Event, FORMAT};
@@ -123,9 +123,9 @@ event_types! {
     "progress.logged" => progress::ProgressLogged,
     "question.answered" => items::QuestionAnswered,
     "item.forgotten" => items::ItemForgotten,
-    "feature.closed" => feature::FeatureClosed,
-    "feature.abandoned" => feature::FeatureAbandoned,
-    "feature.reopened" => feature::FeatureReopened,
+    "feature.closed" => lifecycle::FeatureClosed,
+    "feature.abandoned" => lifecycle::FeatureAbandoned,
+    "feature.reopened" => lifecycle::FeatureReopened,
     "index.created" => index::IndexCreated,
     "output.added" => index::OutputAdded,
     "files.added" => index::FilesAdded,

@@ -5,8 +5,7 @@ use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
 use super::handoff::HandoffMark;
-use super::ticket::{self, BacklogStatus};
-use super::{Action, Concern, Direction, Draft, Key, Mentions, State};
+use super::{Direction, Key, State};
 use crate::error::{Error, Result};
 use crate::event::{Event, Hash, Timestamp};
 
@@ -27,6 +26,32 @@ pub enum FeatureState {
 
 impl FeatureState {
     /// The state's name, as in JSON.
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+}
+
+/// How far a ticket has got.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum BacklogStatus {
+    /// It waits in the backlog.
+    #[default]
+    Pending,
+    /// It was started in some worktree.
+    InProgress,
+    /// It is closed.
+    Done,
+    /// It was given up.
+    Abandoned,
+}
+
+impl BacklogStatus {
+    /// The status's name, as in JSON.
     pub fn as_str(self) -> &'static str {
         self.into()
     }
@@ -130,87 +155,3 @@ impl Feature {
         keys
     }
 }
-
-/// The event that puts a feature in the `wanted` state; none if it is there already.
-pub fn decide_state(
-    feature: &Feature,
-    wanted: FeatureState,
-    reason: Option<&str>,
-) -> Option<Draft> {
-    if feature.state == wanted {
-        return None;
-    }
-
-    let name = Some(feature.name.as_str());
-    let reason = reason.map(str::to_owned);
-    Some(match wanted {
-        FeatureState::Open => Draft::new(name, &FeatureReopened { reason }),
-        FeatureState::Closed => Draft::new(name, &FeatureClosed { reason }),
-        FeatureState::Abandoned => Draft::new(name, &FeatureAbandoned { reason }),
-    })
-}
-
-fn set_state(state: &mut State, event: &Event, wanted: FeatureState) {
-    if ticket::find(state, event.feature()).is_some() {
-        ticket::follow_feature(state, event, wanted);
-    } else {
-        change(state, event, |feature| feature.state = wanted);
-    }
-}
-
-/// Defines a body that puts its feature in one state. The three differ in nothing else.
-macro_rules! state_change {
-    ($(#[$doc:meta])* $body:ident, $state:ident, $verb:literal) => {
-        $(#[$doc])*
-        #[derive(Serialize, Deserialize, JsonSchema)]
-        pub struct $body {
-            /// Why.
-            #[serde(default, skip_serializing_if = "Option::is_none")]
-            reason: Option<String>,
-        }
-
-        impl Action for $body {
-            fn apply(&self, state: &mut State, event: &Event) {
-                set_state(state, event, FeatureState::$state);
-            }
-
-            fn describe(&self) -> String {
-                match &self.reason {
-                    Some(reason) => format!("{} the feature: {reason}", $verb),
-                    None => format!("{} the feature", $verb),
-                }
-            }
-
-            fn blank(&mut self) {
-                self.reason = None;
-            }
-
-            fn mentions(&self) -> Mentions {
-                Mentions::none()
-            }
-
-            fn bears_on() -> &'static [Concern] {
-                &[]
-            }
-        }
-    };
-}
-
-state_change!(
-    /// The feature is finished.
-    FeatureClosed,
-    Closed,
-    "closed"
-);
-state_change!(
-    /// The feature is given up.
-    FeatureAbandoned,
-    Abandoned,
-    "abandoned"
-);
-state_change!(
-    /// Work on the feature goes on after all.
-    FeatureReopened,
-    Open,
-    "reopened"
-);

@@ -1,11 +1,13 @@
 //! Closing, abandoning and reopening features, whether or not they are tickets.
 
 use indexmap::IndexSet;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::State;
 use super::feature::{self, Feature, FeatureState};
+use super::{Action, Concern, Draft, Mentions, State, ticket};
 use crate::error::Result;
-use crate::event::Timestamp;
+use crate::event::{Event, Timestamp};
 
 /// Whether this change of state is one that only the feature's gates can allow.
 pub fn needs_gates(feature: &Feature, wanted: FeatureState) -> bool {
@@ -42,3 +44,87 @@ pub fn idle_to_change(state: &State, idle_since: Timestamp, wanted: FeatureState
         .filter(|feature| !needs_gates(feature, wanted))
         .collect()
 }
+
+/// The event that puts a feature in the `wanted` state; none if it is there already.
+pub fn decide_state(
+    feature: &Feature,
+    wanted: FeatureState,
+    reason: Option<&str>,
+) -> Option<Draft> {
+    if feature.state == wanted {
+        return None;
+    }
+
+    let name = Some(feature.name.as_str());
+    let reason = reason.map(str::to_owned);
+    Some(match wanted {
+        FeatureState::Open => Draft::new(name, &FeatureReopened { reason }),
+        FeatureState::Closed => Draft::new(name, &FeatureClosed { reason }),
+        FeatureState::Abandoned => Draft::new(name, &FeatureAbandoned { reason }),
+    })
+}
+
+fn set_state(state: &mut State, event: &Event, wanted: FeatureState) {
+    if ticket::find(state, event.feature()).is_some() {
+        ticket::follow_feature(state, event, wanted);
+    } else {
+        feature::change(state, event, |feature| feature.state = wanted);
+    }
+}
+
+/// Defines a body that puts its feature in one state. The three differ in nothing else.
+macro_rules! state_change {
+    ($(#[$doc:meta])* $body:ident, $state:ident, $verb:literal) => {
+        $(#[$doc])*
+        #[derive(Serialize, Deserialize, JsonSchema)]
+        pub struct $body {
+            /// Why.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            reason: Option<String>,
+        }
+
+        impl Action for $body {
+            fn apply(&self, state: &mut State, event: &Event) {
+                set_state(state, event, FeatureState::$state);
+            }
+
+            fn describe(&self) -> String {
+                match &self.reason {
+                    Some(reason) => format!("{} the feature: {reason}", $verb),
+                    None => format!("{} the feature", $verb),
+                }
+            }
+
+            fn blank(&mut self) {
+                self.reason = None;
+            }
+
+            fn mentions(&self) -> Mentions {
+                Mentions::none()
+            }
+
+            fn bears_on() -> &'static [Concern] {
+                &[]
+            }
+        }
+    };
+}
+
+state_change!(
+    /// The feature is finished.
+    FeatureClosed,
+    Closed,
+    "closed"
+);
+state_change!(
+    /// The feature is given up.
+    FeatureAbandoned,
+    Abandoned,
+    "abandoned"
+);
+state_change!(
+    /// Work on the feature goes on after all.
+    FeatureReopened,
+    Open,
+    "reopened"
+);

@@ -1,20 +1,17 @@
 //! Gives each agent only its part of a context index, and tells what that saves.
 
-use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use indexmap::IndexSet;
 use serde::Serialize;
 
 use crate::error::Result;
+use crate::model::dispatch::terms::largest_files;
 use crate::model::index::routing::{self, AgentContext, FileKind, RoutedFile};
 use crate::model::ticket::Flow;
 use crate::model::{State, index, ticket};
 use crate::project::Project;
 use crate::store::Snapshot;
-
-/// How many files are named when a budget is exceeded.
-const LARGEST_NAMED: usize = 3;
 
 /// Why an agent gets what it gets, and what that saves.
 #[derive(Debug, Clone, Serialize)]
@@ -148,7 +145,7 @@ impl Routed {
         Some(format!(
             "the files come to about {tokens} tokens, over {agent}'s budget of {budget}; \
              the largest are {}",
-            largest(sizes)
+            largest_files(sizes)
         ))
     }
 
@@ -201,18 +198,4 @@ fn tokens_of<'a>(files: impl Iterator<Item = &'a RoutedFile>) -> u64 {
         }
     }
     tokens
-}
-
-/// The largest few of these files, each with its tokens, in words.
-pub fn largest<'a>(files: impl Iterator<Item = (&'a str, u64)>) -> String {
-    let mut files: Vec<_> = files.collect();
-    files.sort_by_key(|&(path, tokens)| (Reverse(tokens), path));
-    files.dedup();
-    files.truncate(LARGEST_NAMED);
-
-    let named: Vec<_> = files
-        .iter()
-        .map(|(path, tokens)| format!("{path} ({tokens})"))
-        .collect();
-    named.join(", ")
 }

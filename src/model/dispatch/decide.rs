@@ -1,6 +1,6 @@
 //! Who may claim, amend, cancel, return and verify a dispatch, and in which of its states.
 
-use super::bodies::names_differ;
+use super::record::names_differ;
 use super::{
     DispatchAmended, DispatchCancelled, DispatchClaimed, DispatchState, DispatchVerified, Record,
     Terms,

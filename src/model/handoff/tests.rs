@@ -3,6 +3,7 @@ use crate::error::{ErrorKind, Result};
 use crate::event::{Event, Hash, Timestamp};
 use crate::model::feature::{self, FeatureState};
 use crate::model::items::{self, ItemKind};
+use crate::model::lifecycle;
 use crate::model::testing::{Given, START};
 use crate::model::{Draft, Origin, body_of};
 
@@ -206,7 +207,7 @@ fn an_abandoned_feature_gives_way_to_an_open_one() {
     let mut given = Given::default();
     let open = given.write(task("Open")).unwrap().hash();
     given.write(of_f()).unwrap();
-    let abandoned = feature::decide_state(
+    let abandoned = lifecycle::decide_state(
         &feature::require(&given.state, "f").unwrap(),
         FeatureState::Abandoned,
         None,

@@ -4,26 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Event, Hash};
+use crate::model::workflow::Page;
 use crate::model::{Action, Concern, Key, Mentions, State};
-
-/// A view that keeps people's own text above what is rendered.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-pub enum Page {
-    Current,
-    History,
-}
-
-impl Page {
-    pub const fn path(self) -> &'static str {
-        match self {
-            Self::Current => "work/current.md",
-            Self::History => "work/history.md",
-        }
-    }
-}
 
 /// Text was found at the top of a workflow's page, and stays there.
 #[derive(Serialize, Deserialize, JsonSchema)]

@@ -4,9 +4,11 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{BacklogStatus, FOLDER, Passage, Ticket, change, find, note_clash, settle_clash};
+use super::cells::{FOLDER, change, find, note_clash, settle_clash};
+use super::record::{Passage, Ticket};
 use crate::event::{Event, Hash};
 use crate::model::changes::{Baseline, Changes};
+use crate::model::feature::BacklogStatus;
 use crate::model::index::Metadata;
 use crate::model::names::REDACTED;
 use crate::model::{Action, Concern, Mentions, Origin, State, views};

@@ -6,7 +6,9 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_saphyr::Spanned;
 
-use super::{FILE, PLACEHOLDER, Stage, Workflow, runner_command};
+use super::definition::{PLACEHOLDER, Stage, Workflow};
+use super::files::FILE;
+use super::runners::runner_command;
 use crate::error::{Error, Result};
 use crate::event::parse_age;
 use crate::limits;

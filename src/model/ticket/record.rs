@@ -1,0 +1,215 @@
+//! What the state keeps of a ticket and its stages.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
+
+use crate::event::{Event, Hash, Order, Timestamp};
+use crate::model::feature::BacklogStatus;
+use crate::model::index::Metadata;
+use crate::text::shell_word;
+
+/// How a stage stands for one ticket.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum StageState {
+    /// It is still to be done, or to be done again.
+    #[default]
+    Pending,
+    /// It was started.
+    Running,
+    /// It waits for an artifact.
+    Blocked,
+    /// Its runner failed, ran out of time or was killed.
+    Failed,
+    /// It is done, and is no gate.
+    Finished,
+    /// The gate is open.
+    Approved,
+    /// The gate sent the work back.
+    Rejected,
+    /// The gate approved something that has changed since.
+    Stale,
+}
+
+impl StageState {
+    /// The state's name, as in JSON.
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+
+    pub(crate) fn is_passed(self) -> bool {
+        matches!(self, Self::Finished | Self::Approved)
+    }
+}
+
+/// A stage of the workflow, and how it stands for a feature.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct StageSummary {
+    /// Its name.
+    pub stage: String,
+    /// The role that does it.
+    pub owner: String,
+    /// Whether it is a gate.
+    pub gate: bool,
+    /// How it stands.
+    pub state: StageState,
+    /// Why it is blocked, failed, rejected or stale.
+    pub reason: Option<String>,
+    /// The files that it is given.
+    pub inputs: Vec<String>,
+    /// The files that it must write.
+    pub outputs: Vec<String>,
+    /// The event that last changed its state.
+    pub hash: Option<Hash>,
+}
+
+/// How one stage stands, and its latest try.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Attempt {
+    pub state: StageState,
+    pub role: String,
+    /// The event that started its latest try.
+    pub started: Option<Hash>,
+    /// The event that last changed its state, and when that was.
+    pub event: Hash,
+    pub time: Timestamp,
+    /// Whether the latest try was given to a process of its own.
+    pub by_runner: bool,
+    /// A rejection that it must answer, and artifacts that it asked for.
+    pub extra_inputs: Vec<String>,
+    pub reason: Option<String>,
+}
+
+/// One passage through the workflow.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Passage {
+    /// The event that holds the baseline.
+    pub started: Hash,
+    pub worktree: String,
+    /// The gates that the workflow had then. Taking one out of it does not open it.
+    pub gates: Vec<String>,
+    pub stages: IndexMap<String, Attempt>,
+}
+
+impl Passage {
+    /// Records that the event put the stage in this state.
+    pub(super) fn set_state(
+        &mut self,
+        stage: &str,
+        state: StageState,
+        event: &Event,
+    ) -> &mut Attempt {
+        let attempt = self.stages.entry(stage.to_owned()).or_default();
+        attempt.state = state;
+        attempt.event = event.hash();
+        attempt.time = event.header().time;
+        attempt.reason = None;
+        attempt
+    }
+
+    /// Makes these stages pending again, and with them whichever is running.
+    pub(super) fn reset(&mut self, stages: &[String]) {
+        for (name, attempt) in &mut self.stages {
+            let is_affected = stages.contains(name) || attempt.state == StageState::Running;
+            // A rejection stays in sight until its gate is run again.
+            if is_affected && attempt.state != StageState::Rejected {
+                attempt.state = StageState::Pending;
+                attempt.reason = None;
+            }
+        }
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Ticket {
+    pub feature: String,
+    /// What stands for `<feature_id>` in paths.
+    pub folder: String,
+    pub title: String,
+    pub description: String,
+    pub status: BacklogStatus,
+    /// Its first event, and its latest.
+    pub first: Order,
+    pub last: Order,
+    pub created: Timestamp,
+    /// What an imported backlog said of its gates, and its other keys.
+    pub imported_gates: Metadata,
+    pub extra: Metadata,
+    pub passage: Option<Passage>,
+    /// Whether an earlier passage may have left outputs.
+    pub was_tried: bool,
+    /// The start of a passage that was given up, whose changes may still be in the working tree.
+    pub given_up: Option<Hash>,
+    /// The event that closed it through its gates, and when that was.
+    pub completed: Option<(Hash, Timestamp)>,
+}
+
+impl Ticket {
+    pub fn attempt(&self, stage: &str) -> Option<&Attempt> {
+        self.passage.as_ref()?.stages.get(stage)
+    }
+
+    pub fn state_of(&self, stage: &str) -> StageState {
+        self.attempt(stage)
+            .map_or(StageState::Pending, |attempt| attempt.state)
+    }
+
+    /// When it was closed, here or by the backlog that it was imported from.
+    pub fn closed_at(&self) -> Option<Timestamp> {
+        if let Some((_, time)) = self.completed {
+            return Some(time);
+        }
+        if self.status != BacklogStatus::Done {
+            return None;
+        }
+
+        // An imported value is kept as JSON, so a string has its quotes.
+        let imported = self.extra.get("completed_at")?;
+        Timestamp::from_written(imported.trim_matches('"'))
+    }
+
+    /// The stage that is running. There is one at most, since starting a stage resets any other.
+    pub fn running(&self) -> Option<(&String, &Attempt)> {
+        let mut stages = self.passage.as_ref()?.stages.iter();
+        stages.find(|(_, attempt)| attempt.state == StageState::Running)
+    }
+
+    /// A command about this ticket, such as `handoff feature start F-1`.
+    pub fn command(&self, verb: &str) -> String {
+        format!("handoff feature {verb} {}", shell_word(&self.feature))
+    }
+
+    /// The commands that drop all that the ticket's stages have done, and start it afresh.
+    pub fn restart_commands(&self) -> String {
+        let commands = ["abandon", "reopen", "start"].map(|verb| self.command(verb));
+        commands.join(" && ")
+    }
+
+    /// The event with which the gate approved, if that is its last word.
+    pub fn approval(&self, gate: &str) -> Option<Hash> {
+        let attempt = self.attempt(gate)?;
+        (attempt.state == StageState::Approved).then_some(attempt.event)
+    }
+
+    /// Whether the ticket was last worked on in this worktree. It may be closed by now.
+    pub fn belongs_to(&self, worktree: &str) -> bool {
+        let passage = self.passage.as_ref();
+        passage.is_some_and(|passage| passage.worktree == worktree)
+    }
+
+    pub fn is_in_progress_in(&self, worktree: &str) -> bool {
+        self.status == BacklogStatus::InProgress && self.belongs_to(worktree)
+    }
+
+    /// The passage whose stages may still change, which a closed ticket's may not.
+    pub(super) fn open_passage(&mut self) -> Option<&mut Passage> {
+        if self.completed.is_some() {
+            return None;
+        }
+        self.passage.as_mut()
+    }
+}
