@@ -64,10 +64,7 @@ struct ReplayedStage {
 
 impl From<Ticket> for ReplayedTicket {
     fn from(ticket: Ticket) -> Self {
-        let attempts = ticket
-            .passage
-            .into_iter()
-            .flat_map(|passage| passage.stages);
+        let attempts = ticket.run.into_iter().flat_map(|run| run.stages);
         let stages = attempts.map(|(stage, attempt)| ReplayedStage {
             stage,
             state: attempt.state,

@@ -102,7 +102,7 @@ pub fn runtime_status(templates: &Templates, current: &[Staged]) -> Result<Strin
         "stage": stage.map(|stage| &stage.stage),
         "agent": stage.map(|stage| &stage.owner),
         "reason": stage.and_then(|stage| stage.reason.as_ref()),
-        "updated_at": ticket.and_then(|ticket| ticket.passage.as_ref()?.stages.values().map(|attempt| attempt.time.to_rfc3339_seconds()).max()),
+        "updated_at": ticket.and_then(|ticket| ticket.run.as_ref()?.stages.values().map(|attempt| attempt.time.to_rfc3339_seconds()).max()),
         "stamp": stamp::blank(event),
     });
     sealed_json(templates, Template::RUNTIME_STATUS, &status, event)

@@ -40,8 +40,8 @@ pub fn decide_edit(
 ) -> Result<Draft> {
     let ticket = require(state, id)?;
 
-    let has_approval = ticket.passage.as_ref().is_some_and(|passage| {
-        let mut attempts = passage.stages.values();
+    let has_approval = ticket.run.as_ref().is_some_and(|run| {
+        let mut attempts = run.stages.values();
         attempts.any(|attempt| attempt.state == StageState::Approved)
     });
     if has_approval && ticket.completed.is_none() {

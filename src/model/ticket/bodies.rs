@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::cells::{FOLDER, change, find, note_clash, settle_clash};
-use super::record::{Passage, Ticket};
+use super::record::{Ticket, WorkflowRun};
 use crate::event::{Event, Hash};
 use crate::model::changes::{Baseline, Changes};
 use crate::model::feature::BacklogStatus;
@@ -64,7 +64,7 @@ impl Action for FeatureCreated {
             ticket.extra = self.extra.clone();
 
             if let Some(origin) = &self.imported
-                && ticket.passage.is_none()
+                && ticket.run.is_none()
             {
                 ticket.created = origin.time;
                 ticket.status = self.status;
@@ -159,17 +159,17 @@ pub struct FeatureStarted {
 impl FeatureStarted {
     /// Whether the event fits the ticket: work can begin only once, and move only after that.
     fn fits(&self, ticket: &Ticket) -> bool {
-        self.baseline.is_some() == ticket.passage.is_none()
+        self.baseline.is_some() == ticket.run.is_none()
     }
 
     fn begin_or_move(&self, ticket: &mut Ticket, event: &Event) {
         let worktree = event.header().worktree.clone().unwrap_or_default();
-        if let Some(passage) = &mut ticket.passage {
-            passage.worktree = worktree;
+        if let Some(run) = &mut ticket.run {
+            run.worktree = worktree;
             return;
         }
 
-        ticket.passage = Some(Passage {
+        ticket.run = Some(WorkflowRun {
             started: event.hash(),
             worktree,
             gates: self.gates.clone(),
@@ -229,11 +229,11 @@ impl FeatureCompleted {
     /// Whether it names an approval for every gate, and each is still that gate's last word. A
     /// rejection from another machine may have come between.
     fn approvals_hold(&self, ticket: &Ticket) -> bool {
-        let Some(passage) = &ticket.passage else {
+        let Some(run) = &ticket.run else {
             return false;
         };
 
-        let mut gates = passage.gates.iter();
+        let mut gates = run.gates.iter();
         let names_every_gate = gates.all(|gate| self.approvals.contains_key(gate));
 
         let mut approvals = self.approvals.iter();

@@ -30,7 +30,7 @@ fn in_progress_key(ticket: &Ticket) -> Option<Key<String>> {
         return None;
     }
 
-    let worktree = &ticket.passage.as_ref()?.worktree;
+    let worktree = &ticket.run.as_ref()?.worktree;
     Some(in_progress_list().and(worktree).and(&ticket.feature))
 }
 
@@ -142,11 +142,11 @@ pub fn follow_feature(state: &mut State, event: &Event, wanted: FeatureState) {
         ticket.completed = None;
         ticket.imported_gates = Metadata::default();
 
-        if let Some(passage) = ticket.passage.take() {
-            ticket.given_up = Some(passage.started);
+        if let Some(run) = ticket.run.take() {
+            ticket.given_up = Some(run.started);
             ticket.was_tried = true;
         }
-        // One that was imported as done has had no passage here, and may still have left outputs.
+        // One that was imported as done has had no run here, and may still have left outputs.
         if wanted == FeatureState::Open {
             ticket.was_tried = true;
         }

@@ -42,11 +42,11 @@ pub fn require_closable(
 /// Refuses if a gate that the ticket started with is no longer one: taking a gate out of the
 /// workflow does not open it. `flow` is `None` in a project that has no workflow.
 pub fn require_gates_kept(ticket: &Ticket, flow: Option<&Flow>) -> Result<()> {
-    let Some(passage) = &ticket.passage else {
+    let Some(run) = &ticket.run else {
         return Ok(());
     };
 
-    for name in &passage.gates {
+    for name in &run.gates {
         let is_kept = flow.is_some_and(|flow| flow.workflow.gates().any(|gate| gate.name == *name));
         if !is_kept {
             return Err(Error::refused(

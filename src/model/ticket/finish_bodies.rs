@@ -49,8 +49,8 @@ impl Action for StageFinished {
             Some(_) => StageState::Approved,
             None => StageState::Finished,
         };
-        let ending = end_attempt(state, event, &self.stage, self.started, |passage| {
-            let attempt = passage.set_state(&self.stage, reached, event);
+        let ending = end_attempt(state, event, &self.stage, self.started, |run| {
+            let attempt = run.set_state(&self.stage, reached, event);
             attempt.extra_inputs.clear();
         });
         if ending == Ending::TooLate {
@@ -153,15 +153,15 @@ impl Action for StageRejected {
     fn apply(&self, state: &mut State, event: &Event) {
         // A rejection counts even if another try has begun since: gates fail closed.
         change(state, event, |ticket| {
-            let Some(passage) = ticket.open_passage() else {
+            let Some(run) = ticket.open_run() else {
                 return;
             };
 
-            passage.reset(&self.resets);
-            let gate = passage.set_state(&self.stage, StageState::Rejected, event);
+            run.reset(&self.resets);
+            let gate = run.set_state(&self.stage, StageState::Rejected, event);
             gate.reason.clone_from(&self.reason);
 
-            let target = passage.stages.entry(self.return_to.clone()).or_default();
+            let target = run.stages.entry(self.return_to.clone()).or_default();
             if !target.extra_inputs.contains(&self.artifact) {
                 target.extra_inputs.push(self.artifact.clone());
             }

@@ -84,9 +84,9 @@ pub struct Attempt {
     pub reason: Option<String>,
 }
 
-/// One passage through the workflow.
+/// One run through the workflow, from a start to its close or to being given up.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Passage {
+pub struct WorkflowRun {
     /// The event that holds the baseline.
     pub started: Hash,
     pub worktree: String,
@@ -95,7 +95,7 @@ pub struct Passage {
     pub stages: IndexMap<String, Attempt>,
 }
 
-impl Passage {
+impl WorkflowRun {
     /// Records that the event put the stage in this state.
     pub(super) fn set_state(
         &mut self,
@@ -139,10 +139,10 @@ pub struct Ticket {
     /// What an imported backlog said of its gates, and its other keys.
     pub imported_gates: Metadata,
     pub extra: Metadata,
-    pub passage: Option<Passage>,
-    /// Whether an earlier passage may have left outputs.
+    pub run: Option<WorkflowRun>,
+    /// Whether an earlier run may have left outputs.
     pub was_tried: bool,
-    /// The start of a passage that was given up, whose changes may still be in the working tree.
+    /// The start of a run that was given up, whose changes may still be in the working tree.
     pub given_up: Option<Hash>,
     /// The event that closed it through its gates, and when that was.
     pub completed: Option<(Hash, Timestamp)>,
@@ -150,7 +150,7 @@ pub struct Ticket {
 
 impl Ticket {
     pub fn attempt(&self, stage: &str) -> Option<&Attempt> {
-        self.passage.as_ref()?.stages.get(stage)
+        self.run.as_ref()?.stages.get(stage)
     }
 
     pub fn state_of(&self, stage: &str) -> StageState {
@@ -174,7 +174,7 @@ impl Ticket {
 
     /// The stage that is running. There is one at most, since starting a stage resets any other.
     pub fn running(&self) -> Option<(&String, &Attempt)> {
-        let mut stages = self.passage.as_ref()?.stages.iter();
+        let mut stages = self.run.as_ref()?.stages.iter();
         stages.find(|(_, attempt)| attempt.state == StageState::Running)
     }
 
@@ -197,19 +197,19 @@ impl Ticket {
 
     /// Whether the ticket was last worked on in this worktree. It may be closed by now.
     pub fn belongs_to(&self, worktree: &str) -> bool {
-        let passage = self.passage.as_ref();
-        passage.is_some_and(|passage| passage.worktree == worktree)
+        let run = self.run.as_ref();
+        run.is_some_and(|run| run.worktree == worktree)
     }
 
     pub fn is_in_progress_in(&self, worktree: &str) -> bool {
         self.status == BacklogStatus::InProgress && self.belongs_to(worktree)
     }
 
-    /// The passage whose stages may still change, which a closed ticket's may not.
-    pub(super) fn open_passage(&mut self) -> Option<&mut Passage> {
+    /// The run whose stages may still change, which a closed ticket's may not.
+    pub(super) fn open_run(&mut self) -> Option<&mut WorkflowRun> {
         if self.completed.is_some() {
             return None;
         }
-        self.passage.as_mut()
+        self.run.as_mut()
     }
 }

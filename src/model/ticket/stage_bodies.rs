@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cells::{change, note_clash, settle_clash};
 use super::guard::{StageGuard, lift_guard, set_guard};
-use super::record::{Passage, StageState};
+use super::record::{StageState, WorkflowRun};
 use crate::event::{Event, Hash};
 use crate::model::changes::Changes;
 use crate::model::guard::WriteRules;
@@ -27,16 +27,16 @@ pub(super) fn end_attempt(
     event: &Event,
     stage: &str,
     started: Hash,
-    end: impl FnOnce(&mut Passage),
+    end: impl FnOnce(&mut WorkflowRun),
 ) -> Ending {
     let ending = change(state, event, |ticket| {
         let is_current = ticket
             .running()
             .is_some_and(|(name, attempt)| name == stage && attempt.started == Some(started));
 
-        match &mut ticket.passage {
-            Some(passage) if is_current => {
-                end(passage);
+        match &mut ticket.run {
+            Some(run) if is_current => {
+                end(run);
                 Ending::Counted
             }
             _ => Ending::TooLate,
@@ -97,12 +97,12 @@ impl Action for StageStarted {
         lift_guard(state, event.feature());
 
         let took_effect = change(state, event, |ticket| {
-            let Some(passage) = ticket.open_passage() else {
+            let Some(run) = ticket.open_run() else {
                 return false;
             };
 
-            passage.reset(&self.resets);
-            let attempt = passage.set_state(&self.stage, StageState::Running, event);
+            run.reset(&self.resets);
+            let attempt = run.set_state(&self.stage, StageState::Running, event);
             attempt.role = self.role.clone();
             attempt.started = Some(event.hash());
             attempt.by_runner = self.by_runner;
@@ -178,8 +178,8 @@ impl StageBlocked {
 
 impl Action for StageBlocked {
     fn apply(&self, state: &mut State, event: &Event) {
-        end_attempt(state, event, &self.stage, self.started, |passage| {
-            let attempt = passage.set_state(&self.stage, StageState::Blocked, event);
+        end_attempt(state, event, &self.stage, self.started, |run| {
+            let attempt = run.set_state(&self.stage, StageState::Blocked, event);
             attempt.reason = Some(self.request());
 
             let inputs = &mut attempt.extra_inputs;
@@ -218,8 +218,8 @@ pub struct StageFailed {
 
 impl Action for StageFailed {
     fn apply(&self, state: &mut State, event: &Event) {
-        end_attempt(state, event, &self.stage, self.started, |passage| {
-            let attempt = passage.set_state(&self.stage, StageState::Failed, event);
+        end_attempt(state, event, &self.stage, self.started, |run| {
+            let attempt = run.set_state(&self.stage, StageState::Failed, event);
             attempt.reason = Some(self.reason.clone());
         });
     }
@@ -265,11 +265,11 @@ impl Action for StageCancelled {
             if ticket.state_of(&self.stage).is_passed() {
                 return;
             }
-            let Some(passage) = &mut ticket.passage else {
+            let Some(run) = &mut ticket.run else {
                 return;
             };
 
-            let attempt = passage.set_state(&self.stage, StageState::Pending, event);
+            let attempt = run.set_state(&self.stage, StageState::Pending, event);
             let inputs = &mut attempt.extra_inputs;
             inputs.retain(|input| !self.withdrawn.contains(input));
         });

@@ -114,6 +114,6 @@ fn recorded_stages(
     workflow: Option<&Workflow>,
 ) -> Option<Vec<StageSummary>> {
     let workflow = workflow?;
-    let ticket = ticket::find(state, feature).filter(|ticket| ticket.passage.is_some())?;
+    let ticket = ticket::find(state, feature).filter(|ticket| ticket.run.is_some())?;
     Some(Flow::new(ticket, workflow.clone()).summaries())
 }

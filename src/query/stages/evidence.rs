@@ -33,7 +33,7 @@ pub fn changes_since(
 
 /// How the worktree stood when the ticket started.
 pub(super) fn load_baseline(snapshot: &Snapshot, ticket: &Ticket) -> Result<Baseline> {
-    let started = ticket.passage.as_ref().map(|passage| passage.started);
+    let started = ticket.run.as_ref().map(|run| run.started);
     let (_, start) = snapshot.load::<FeatureStarted>(started.unwrap_or_default())?;
     Ok(start.baseline.unwrap_or_default())
 }
