@@ -69,7 +69,9 @@ fn roles() {
         story.cat(CONTEXT);
         story.append(CONTEXT, "- Which encoding? UTF-8\n");
         story.run("role show analyst --feature billing");
-        story.run("role write analyst --status completed --completed-steps 'Wrote the plan'");
+        story.run(
+            "role write analyst --feature billing --status completed --completed-steps Planning",
+        );
         story.cat(CONTEXT);
 
         story.heading("A scoped context from Markdown, in a folder of its own");
@@ -82,7 +84,12 @@ fn roles() {
         story.run("role show reviewer --scope api --feature T-7");
         story.run("role list");
         story.run("role list --task-dir work/T-7");
-        story.run("resume --feature billing");
+        story.prepare(
+            "role write qa --feature billing --status clarification_needed --questions Who?",
+        );
+        story.run("resume");
+        story.prepare("write --feature billing --task 'Export invoices'");
+        story.run("resume");
         story.run("log");
 
         story.heading("Refusals");
@@ -120,6 +127,7 @@ fn journal() {
         story.cat(".tmp/sessions");
         story.run("journal load billing");
         story.run("journal list");
+        story.prepare("write --feature billing --task 'Export invoices'");
         story.run("resume");
         story.run("log");
 
@@ -141,14 +149,16 @@ fn memory() {
         let first = story.last_event();
         story.run("remember 'The staging database is reset on Mondays' --feature billing");
         story.run("remember 'Staging rejects TLS 1.3' --kind environment --tag staging network");
+        let repeated = story.last_event();
         story.wait(3 * DAY);
         story.run("recall staging");
         story.run("recall staging -n 1");
         story.run("recall rejected --kind environment --tag network");
         story.run("recall kubernetes");
 
-        story.heading("One is forgotten");
+        story.heading("A repeated fact stands under its later id alone, by which it is forgotten");
         story.run(format!("forget {first}-m1"));
+        story.run(format!("forget {repeated}-m1"));
         story.run("recall staging");
         story.run("log");
 

@@ -83,7 +83,7 @@ fn documents() {
         story.run("write --from note.md");
         let event = story.last_event();
         story.run("write --from note.md --if-new");
-        story.run("write --from note.md --if-new");
+        story.run(format!("write --from {VIEW} --if-new"));
         story.run(format!("show {event} --source"));
         story.cat(VIEW);
         story.run("resume");
@@ -130,6 +130,27 @@ fn drift() {
         story.git("switch -q -c cleanup");
         story.remove("src/export.py");
         story.run("drift");
+    });
+}
+
+#[test]
+fn branches_and_worktrees() {
+    check_text_and_json("branches", |story| {
+        story.start_repository();
+        story.prepare("write --task 'Export invoices' --next-steps 'Quote the commas'");
+
+        story.heading("A linked worktree shares the ledger, and has views of its own");
+        story.git("worktree add -q -b streaming ../streaming");
+        story.cd("../streaming");
+        story.run("resume");
+        story.run("write --feature export-invoices --update --next-steps 'Stream the rows'");
+        story.run("status");
+
+        story.heading("The first branch is told that the work has moved on");
+        story.cd("../project");
+        story.run("resume");
+        story.cat(VIEW);
+        story.run("write --feature export-invoices --update --accomplished Quoting");
     });
 }
 

@@ -125,7 +125,7 @@ fn indexes_and_roles() {
                 "completed_steps": ["Read the code"], "findings": ["Totals are in cents"],
                 "assumptions": ["One currency"], "questions": ["Round per line?"],
             }),
-            json!({"action": "show", "role": "analyst", "scope": "tax"}),
+            json!({"action": "show", "role": "analyst", "scope": "tax", "feature": "billing"}),
             json!({"action": "list"}),
         ] {
             story.tool("role", arguments);

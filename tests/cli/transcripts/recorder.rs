@@ -19,7 +19,7 @@ const STEP: Duration = Duration::from_secs(60);
 pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// All that is on a story's PATH beside `handoff`, so that no installed agent host is found.
-const PROGRAMS: [&str; 3] = ["git", "sh", "cat"];
+const PROGRAMS: [&str; 4] = ["git", "sh", "cat", "sleep"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Format {

@@ -47,6 +47,14 @@ fn through_a_folder() {
         story.run("log");
         story.run("verify");
 
+        story.heading("Two machines each keep a rule that they break together");
+        story.prepare("feature new F-1 --title 'Dark mode'");
+        story.prepare("sync --dir ../drive");
+        story.cd("../project");
+        story.prepare("feature new F-1 --title Search");
+        story.prepare("sync --dir ../drive");
+        story.run("status");
+
         story.heading("A damaged chunk is refused by name");
         let drive = story.project().at("../drive");
         let (chunk, _) = drive.files("").pop_first().unwrap();

@@ -187,6 +187,7 @@ esac
         story.run("stage run build -- no-such-program");
         story.run("stage run build -- sh -c 'exit 7'");
         story.run("stage run build -- sh -c true");
+        story.run("stage run build --timeout 1s -- sleep 60");
         story.run("stage list");
 
         story.heading("A runner that does the work");
