@@ -23,6 +23,7 @@ mod kills;
 #[cfg(target_os = "linux")]
 mod limits;
 mod mcp;
+mod mcp_actions;
 mod memory;
 #[cfg(target_os = "linux")]
 mod power;
