@@ -29,6 +29,7 @@ mod memory;
 mod power;
 mod progress;
 mod promises;
+mod released;
 mod roles;
 mod round_trip;
 mod secrets;
