@@ -1,6 +1,7 @@
 //! Times the release binary against baselines in the same run. `docs/performance.md` has the method.
 //!
 //! `cargo bench` runs every suite, and `cargo bench -- NAME…` those that are named.
+//! With `--enforce` after the `--`, it exits 1 if a target is missed.
 
 mod bulk;
 mod drift;
@@ -15,6 +16,8 @@ mod sync;
 mod timing;
 mod writers;
 
+use std::process::ExitCode;
+
 const SUITES: [(&str, fn()); 8] = [
     ("everyday", everyday::run),
     ("queries", queries::run),
@@ -26,17 +29,38 @@ const SUITES: [(&str, fn()); 8] = [
     ("import", bulk::import),
 ];
 
-fn main() {
-    // Also removes the ledgers that statics hold, which are never dropped.
+fn main() -> ExitCode {
+    let mut enforce = false;
+    let mut wanted = Vec::new();
+    for argument in std::env::args().skip(1) {
+        match argument.as_str() {
+            "--enforce" => enforce = true,
+            // Cargo adds this.
+            "--bench" => {}
+            name if SUITES.iter().any(|(suite, _)| *suite == name) => wanted.push(argument),
+            // Otherwise a misspelling would measure nothing, and pass.
+            _ => {
+                eprintln!("`{argument}` is neither --enforce nor the name of a suite");
+                return ExitCode::from(2);
+            }
+        }
+    }
+
+    // This also removes the ledgers that statics hold, which are never dropped.
     let scratch = tempfile::tempdir().unwrap();
     tempfile::env::override_temp_dir(scratch.path()).unwrap();
-    let wanted: Vec<_> = std::env::args()
-        .skip(1)
-        .filter(|argument| !argument.starts_with('-'))
-        .collect();
+
     println!("| Measure | Result | Target |\n|---|---|---|");
-    SUITES
-        .iter()
-        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|one| one == name))
-        .for_each(|(_, run)| run());
+    for (name, run) in SUITES {
+        if wanted.is_empty() || wanted.iter().any(|suite| suite == name) {
+            run();
+        }
+    }
+
+    let missed = timing::missed_targets();
+    if enforce && missed > 0 {
+        eprintln!("targets missed: {missed}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
 }

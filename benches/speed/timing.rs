@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::support::Project;
@@ -125,11 +126,20 @@ impl Timings {
     }
 }
 
+static MISSED_TARGETS: AtomicUsize = AtomicUsize::new(0);
+
+/// How many of the rows printed so far missed their target.
+pub fn missed_targets() -> usize {
+    MISSED_TARGETS.load(Ordering::Relaxed)
+}
+
 fn row(measure: &str, result: String, target: String, is_met: bool) {
-    println!(
-        "| {measure} | {result} | {target}{} |",
-        if is_met { "" } else { ", **missed**" }
-    );
+    if is_met {
+        println!("| {measure} | {result} | {target} |");
+    } else {
+        println!("| {measure} | {result} | {target}, **missed** |");
+        MISSED_TARGETS.fetch_add(1, Ordering::Relaxed);
+    }
 }
 
 pub fn at_most(measure: &str, result: f64, target: f64, unit: &str) {
