@@ -70,7 +70,7 @@ fn the_index_follows_late_events_redactions_and_its_own_damage() {
         (701, vec!["new".to_owned(), "old".to_owned()])
     );
     assert_eq!(found(&project, "--grep common --at 2024-01-01").len(), 700);
-    project.put(".handoff/cache/lookup.sqlite", "garbage".repeat(2000));
+    project.damage_search_indexes();
     assert_eq!(found(&project, "--grep word"), ["new"]);
     project.ok(&format!("redact {hash} --reason Private"));
     assert!(found(&project, "--grep word").is_empty());

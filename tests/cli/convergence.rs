@@ -65,7 +65,10 @@ proptest! {
                 }
                 Step::Redact(which) => {
                     let target = written.get(which % written.len().max(1)).map(|(hash, _)| *hash);
-                    redacted.extend(target.filter(|hash| ledger.redact(&hash.to_string(), "Private").is_ok()));
+                    if let Some(hash) = target.filter(|hash| ledger.event(&hash.to_string()).is_ok()) {
+                        ledger.redact(&hash.to_string(), "Private").unwrap();
+                        redacted.insert(hash);
+                    }
                 }
                 Step::Copy => {
                     let copy = first.at(&format!("../s{}", stores.len()));
@@ -97,6 +100,8 @@ proptest! {
             let (ledger, mut held) = (Ledger::open(&store.root).unwrap(), BTreeSet::new());
             prop_assert_eq!(&ledger.replay(None).unwrap(), &expected);
             prop_assert!(ledger.verify().unwrap().ok);
+            // An interruption puts these files back, and would do nothing if they had moved.
+            prop_assert!(!store.files(".handoff/cache/sync").is_empty());
             ledger.log(&LogFilter::default(), |event| { held.insert(event.hash()); ControlFlow::Continue(()) }).unwrap();
             let on_disk = String::from_utf8(store.files(".handoff/log").into_values().flatten().collect()).unwrap();
             for (hash, text) in &written {

@@ -94,12 +94,7 @@ fn a_line_altered_after_it_was_cached_is_not_served() {
         "write --task T --notes '{0} true {0}'",
         "padding ".repeat(30)
     ));
-    project.put(
-        &project.log_file(),
-        project
-            .read(&project.log_file())
-            .replace(" true ", " fake "),
-    );
+    project.edit(&project.log_file(), " true ", " fake ");
     project.remove(crate::support::VIEW);
     project
         .run("resume")

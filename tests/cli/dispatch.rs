@@ -264,11 +264,15 @@ fn the_guard_resolves_a_path_before_it_answers() {
         &project,
         "--must-read src/a.ts --reference-only style.css --must-not-touch src/lib --skills react",
     );
-    let allows = |flag: &str, path: &str| {
-        project
-            .run(&format!("dispatch allows {id} --{flag} {path}"))
-            .code
-            == 0
+    let allows = |access: &str, path: &str| {
+        let run = project.run(&format!("dispatch allows {id} --{access} {path}"));
+        if run.code == 0 {
+            return true;
+        }
+
+        // A crash or a usage error is no denial.
+        run.exits(1).says("denied: ");
+        false
     };
     project.put("src/new.ts", "Mine.");
     let (context, absolute) = (

@@ -16,6 +16,8 @@ fn every_changed_byte_is_noticed_or_changes_nothing() {
         project.events(),
         project.log_file(),
     );
+    assert_eq!(events.len(), 2);
+    project.ok("verify");
     let changes: [fn(u8) -> u8; 4] = [|byte| byte ^ 1, |byte| byte ^ 0x20, |_| b'\n', |_| 0];
     for (name, original) in &pristine {
         for (at, change) in (0..original.len()).flat_map(|at| changes.map(|change| (at, change))) {

@@ -1,6 +1,6 @@
 //! What git does to the project loses nothing.
 
-use crate::support::{Project, VIEW};
+use crate::support::{Project, VIEW, assert_same_keys};
 
 #[test]
 fn cleaning_stashing_and_resetting_lose_nothing() {
@@ -96,17 +96,15 @@ fn a_fresh_clone_resumes_from_the_committed_view_whatever_its_line_ends() {
     project.git("clone -q -c core.autocrlf=true . ../clone");
     let clone = project.at("../clone");
     assert!(clone.read(VIEW).contains("\r\n"));
-    let (ours, theirs) = (project.json("resume"), clone.json("resume"));
-    [
+    let keys = [
         "task",
         "timestamp",
         "next_steps",
         "decisions",
         "search_hints",
         "feature",
-    ]
-    .iter()
-    .for_each(|key| assert_eq!(ours[key], theirs[key]));
+    ];
+    assert_same_keys(&project.json("resume"), &clone.json("resume"), &keys);
     clone
         .ok("write --feature feature/webhooks --update --also-progress-log")
         .quietly();

@@ -9,13 +9,15 @@ const MIB: usize = 1 << 20;
 
 /// Work that grew with the square of these inputs would run into a cap.
 fn capped(project: &Project, arguments: &str, stdin: impl AsRef<[u8]>) -> Run {
-    let script = format!("ulimit -d 400000; ulimit -t 30; exec \"$0\" {arguments}");
-    Run::of(
-        project
-            .program("sh")
-            .args(["-c", &script, env!("CARGO_BIN_EXE_handoff")]),
-        stdin.as_ref(),
-    )
+    capped_at(30, project, arguments, stdin.as_ref())
+}
+
+fn capped_at(cpu_seconds: u32, project: &Project, arguments: &str, stdin: &[u8]) -> Run {
+    let script = format!("ulimit -d 400000; ulimit -t {cpu_seconds}; exec \"$0\" {arguments}");
+
+    let mut shell = project.program("sh");
+    shell.args(["-c", &script, env!("CARGO_BIN_EXE_handoff")]);
+    Run::of(&mut shell, stdin)
 }
 
 /// A file of a gibibyte that takes no room.
@@ -58,25 +60,32 @@ fn documents_of_any_shape_are_taken_just_below_the_limit() {
         "<a ",
         "\\",
     ] {
-        let text = format!(
-            "## Task\nLarge\n## Next steps\n{}",
-            unit.repeat(MIB / 5 / unit.len())
-        );
-        let run = capped(&Project::new(), "write --from -", text);
+        let project = Project::new();
+        let body = unit.repeat((MIB - 1000) / unit.len());
+        let text = format!("## Task\nLarge\n## Next steps\n{body}");
+
+        // A hundred thousand headings take an unoptimised build some twenty seconds.
+        let run = capped_at(120, &project, "write --from -", text.as_bytes());
+
+        assert_eq!(run.code, 0, "{unit}: {}", run.err);
         assert!(
-            run.code == 0 || run.code == 1 && run.err.contains("limit"),
-            "{unit}: {} {}",
-            run.code,
-            run.err
+            project.read(&project.log_file()).len() > body.len(),
+            "{unit}"
         );
     }
+}
+
+#[test]
+fn a_document_is_refused_one_byte_over_the_limit() {
     let project = Project::new();
-    capped(
-        &project,
-        "write --from -",
-        json!({"task": "T", "notes": "word ".repeat(MIB / 5 - 200)}).to_string(),
-    )
-    .exits(0);
+    let handoff = json!({"task": "T", "notes": "word ".repeat(MIB / 5 - 200)}).to_string();
+    let at_the_limit = handoff.clone() + &" ".repeat(MIB - handoff.len());
+
+    capped(&project, "write --from -", &at_the_limit).exits(0);
+    capped(&project, "write --from -", at_the_limit + " ")
+        .exits(1)
+        .says("1 MiB");
+
     assert!(capped(&project, "resume", "").exits(0).out.len() <= 9000);
 }
 
@@ -117,7 +126,7 @@ fn an_endless_line_chunk_or_payload_is_never_held() {
     let project = Project::new();
     project.ok("write --task Kept");
     capped(&project, "hook claude < /dev/zero", "").exits(0);
-    project.run("doctor").prints("64 MiB");
+    project.run("doctor").exits(1).prints("64 MiB");
     project.ok("sync --dir ../drive");
     let chunk = project
         .at("..")
@@ -126,10 +135,12 @@ fn an_endless_line_chunk_or_payload_is_never_held() {
         .find(|name| name.ends_with(".jsonl"))
         .unwrap();
     endless(&project.at(".."), &chunk);
-    capped(&project.at("../peer"), "sync --dir ../drive", "").says("32 MiB");
+    capped(&project.at("../peer"), "sync --dir ../drive", "")
+        .exits(3)
+        .says("32 MiB");
     project.append(&project.log_file(), &("x".repeat(17 * MIB) + "\n"));
     capped(&project, "verify", "").exits(3).prints("16 MiB");
-    capped(&project, "resume", "").prints("Kept");
+    capped(&project, "resume", "").exits(0).prints("Kept");
 }
 
 #[test]
@@ -149,7 +160,9 @@ fn yaml_aliases_do_not_multiply() {
     )
     .exits(0);
     project.put(WORKFLOW, format!("{bomb}stages: *k29\n"));
-    capped(&project, "workflow check", "").exits(1);
+    capped(&project, "workflow check", "")
+        .exits(1)
+        .says("budget breached");
 }
 
 #[test]

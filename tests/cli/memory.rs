@@ -82,7 +82,7 @@ fn a_forgotten_memory_is_gone_whatever_the_cache_holds() {
     project.ok("remember 'Port 81 is free'");
     project.ok(&format!("forget {}", first["id"]));
     assert_eq!(recalled(&project, "port"), ["Port 81 is free"]);
-    project.put(".handoff/cache/memories.sqlite", "damage");
+    project.damage_search_indexes();
     assert_eq!(recalled(&project, "port"), ["Port 81 is free"]);
     assert_eq!(
         recalled(&project, &format!("port --at {}", first["hash"])),

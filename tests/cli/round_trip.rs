@@ -116,6 +116,7 @@ proptest! {
         let ledger = Ledger::open(&project.root).unwrap();
         ledger.log_progress(&NewProgressRow::new("a|b", step, StepStatus::Done).message(message)).unwrap();
         clone.put(TABLE, project.read(TABLE));
+        prop_assert_eq!(ledger.progress(None).unwrap().len(), 1);
         prop_assert_eq!(ledger.progress(None).unwrap(), Ledger::open(&clone.root).unwrap().progress(None).unwrap());
     }
 }

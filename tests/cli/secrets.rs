@@ -162,24 +162,38 @@ fn redacting_an_event_names_others_with_its_text() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_redaction_that_dies_at_any_step_loses_nothing_else_and_can_be_finished() {
-    for step in 1.. {
+    let redact = format!("redact --text '{PLAIN}'");
+    let mut deaths = 0;
+    let mut deaths_before_erasing = 0;
+
+    loop {
         let project = leaky();
-        let redact = format!("redact --text '{PLAIN}'");
-        if crate::faults::failing(&project, "none")
-            .with_env("DIE_AT_RENAME", step)
-            .run(&redact)
-            .code
-            == 0
-        {
-            return assert!(step > 5);
+        let dying = crate::faults::failing(&project, "none").with_env("DIE_AT_RENAME", deaths + 1);
+        let run = dying.run(&redact);
+        if run.code == 0 {
+            break;
         }
-        project.ok("verify");
+        run.exits(137);
+        deaths += 1;
+
+        // The text is hidden at once, and `verify` tells of it for as long as the log holds it.
+        let report = project.ok("verify");
+        if project.read(&project.log_file()).contains("Zebra") {
+            report.prints("hidden but still on disk");
+            deaths_before_erasing += 1;
+        }
         project.ok("log --json").omits("Zebra");
+
         project.ok("write --feature t --update");
         project.ok(&redact);
+
+        project.ok("verify").omits("still on disk");
         project.ok("resume").prints("Innocent");
         assert_nowhere(&project, "zebra");
     }
+
+    assert!(deaths >= 5, "{deaths}");
+    assert!(deaths_before_erasing > 0);
 }
 
 #[test]

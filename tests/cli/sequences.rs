@@ -1,15 +1,23 @@
-//! After any sequence of commands, the cached state is the replayed one, and the views are a fresh render.
+//! After any sequence of commands, the cached state is the replayed one, and the views are a fresh
+//! render.
+
+use std::collections::BTreeSet;
 
 use crate::support::Project;
 use crate::support::dice::{Dice, soak};
 
-/// `F` stands for a feature, `N` for the step's number and `H` for an earlier event.
+const FEATURES: [&str; 2] = ["a", "b"];
+const STEPS: usize = 90;
+
+/// `F` stands for a feature, `N` for the step's number and `H` for an earlier event. `L` is the
+/// last handoff that had a question and a decision.
 const COMMANDS: [&str; 20] = [
-    "write --feature F --task 'task N' --next-steps 'step N' --open-questions 'why N' --decisions 'choice N'",
+    "write --feature F --task 'task N' --next-steps 'step N' --open-questions 'why N' \
+     --decisions 'choice N'",
     "write --feature F --update --accomplished 'part N' --also-progress-log",
     "write --feature F --task 'task N' --status done",
-    "answer H-q1 'because N'",
-    "forget H-d1",
+    "answer L-q1 'because N'",
+    "forget L-d1",
     "feature close F",
     "feature reopen F",
     "feature abandon F --reason N",
@@ -27,53 +35,94 @@ const COMMANDS: [&str; 20] = [
     "sync --dir ../drive",
 ];
 
-fn answers(project: &Project, flags: &str) -> Vec<(i32, String)> {
-    let each = [
-        "resume --no-check --feature F",
-        "index show F",
-        "role list --feature F",
-        "journal show F",
-    ];
-    let each = ["a", "b"]
-        .into_iter()
-        .flat_map(|feature| each.map(|command| command.replace('F', feature)));
-    let commands = each.chain(["feature list".to_owned(), "recall fact".to_owned()]);
-    commands
-        .map(|command| project.run(&format!("--json {flags} {command}")))
-        .map(|run| (run.code, run.timeless()))
-        .collect()
+const QUERIES: [&str; 6] = [
+    "resume --no-check --feature F",
+    "index show F",
+    "role list --feature F",
+    "journal load F",
+    "feature list",
+    "recall fact",
+];
+
+/// Runs random commands in the project and a peer of it, and notes those that succeeded.
+fn run_sequence(project: &Project, seed: usize, succeeded: &mut BTreeSet<&'static str>) {
+    let peer = project.at("../peer");
+    let mut dice = Dice::new(seed);
+    let mut hashes = vec![project.record("remember fact")];
+    let mut last_with_items = hashes[0].clone();
+
+    for step in 0..STEPS {
+        let pattern = COMMANDS[dice.below(COMMANDS.len())];
+        let command = pattern
+            .replace('F', FEATURES[dice.below(FEATURES.len())])
+            .replace('N', &step.to_string())
+            .replace('L', &last_with_items[..8])
+            .replace('H', &hashes[dice.below(hashes.len())][..8]);
+        let store = if dice.below(4) == 3 { &peer } else { project };
+
+        // A refusal is fine. A usage error, a crash or a signal is not.
+        let run = store.run(&format!("--json {command}"));
+        assert!(matches!(run.code, 0 | 1), "seed {seed}: {command}: {run:?}");
+
+        if run.code != 0 {
+            continue;
+        }
+        succeeded.insert(pattern);
+
+        if let Some(hash) = run.json()["hash"].as_str() {
+            hashes.push(hash.to_owned());
+            if pattern.contains("--open-questions") {
+                last_with_items = hash.to_owned();
+            }
+        }
+    }
+}
+
+#[derive(Debug, PartialEq)]
+struct Answer {
+    query: &'static str,
+    code: i32,
+    out: String,
+}
+
+fn answers(project: &Project, flags: &str) -> Vec<Answer> {
+    let mut answers = Vec::new();
+    for feature in FEATURES {
+        for query in QUERIES {
+            let run = project.run(&format!("--json {flags} {}", query.replace('F', feature)));
+            assert!(matches!(run.code, 0 | 1), "{query}: {run:?}");
+
+            answers.push(Answer {
+                query,
+                code: run.code,
+                out: run.timeless(),
+            });
+        }
+    }
+    answers
 }
 
 #[test]
 fn incremental_state_and_views_equal_fresh_ones() {
+    let mut succeeded = BTreeSet::new();
+
     for seed in 0..6 * soak() {
-        let (project, mut dice) = (Project::new(), Dice::new(seed));
-        let (stores, mut hashes) = (
-            [project.clone(), project.at("../peer")],
-            vec![project.record("remember fact")],
-        );
-        for step in 0..90 {
-            let command = COMMANDS[dice.below(COMMANDS.len())]
-                .replace('F', ["a", "b"][dice.below(2)])
-                .replace('N', &step.to_string())
-                .replace('H', &hashes[dice.below(hashes.len())][..8]);
-            let run = stores[dice.below(4) / 3].run(&format!("--json {command}"));
-            assert!(run.code <= 1, "seed {seed}: {command}: {run:?}");
-            hashes.extend(
-                (run.code == 0)
-                    .then(|| run.json()["hash"].as_str().map(str::to_owned))
-                    .flatten(),
-            );
-        }
+        let project = Project::new();
+        run_sequence(&project, seed, &mut succeeded);
+
         // A sync renders nothing.
         project.ok("render");
         let incremental = answers(&project, "");
-        let views: Vec<_> = project
-            .views()
-            .into_keys()
+
+        // This also deletes the cache.
+        let files = project.views();
+        let views: Vec<_> = files
+            .keys()
+            .map(String::as_str)
             .filter(|view| !view.ends_with(".gitignore"))
             .collect();
-        project.assert_views_come_back(&views.iter().map(String::as_str).collect::<Vec<_>>());
+        project.assert_views_come_back(&views);
+
         assert_eq!(answers(&project, ""), incremental, "seed {seed}");
         assert_eq!(
             answers(&project, "--at 2200-01-01"),
@@ -81,5 +130,16 @@ fn incremental_state_and_views_equal_fresh_ones() {
             "seed {seed}"
         );
         project.ok("verify");
+
+        for answer in incremental {
+            if answer.code == 0 && answer.out != "[]" {
+                succeeded.insert(answer.query);
+            }
+        }
+    }
+
+    // Refusals and empty answers are equal too, but show nothing.
+    for command in COMMANDS.iter().chain(&QUERIES) {
+        assert!(succeeded.contains(command), "`{command}` never succeeded");
     }
 }

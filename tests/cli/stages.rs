@@ -270,10 +270,10 @@ fn an_approval_holds_only_for_what_was_approved() {
             &project,
             &project.run("feature close F-1").exits(1).says("stale").err,
         );
-        project
-            .ok("stage list")
-            .omits("stale")
-            .omits("review_gate    reviewer     pending");
+        let stages = project.json("stage list");
+        for gate in 2..5 {
+            assert_eq!(stages[gate]["state"], "approved", "{stages}");
+        }
     }
     project.ok("feature close F-1").prints("committed");
 }
@@ -399,7 +399,7 @@ fn a_runner_that_does_not_do_the_work_finishes_nothing() {
     project
         .run("stage run design -- sh -c 'echo half > work/artifacts/F-1/architect.md; exit 3'")
         .exits(1)
-        .says("3");
+        .says("exit status: 3");
     project
         .run("stage run design -- true")
         .exits(1)

@@ -253,6 +253,7 @@ fn a_strangers_branch_hides_but_erases_nothing() {
     stranger.commit("Redact");
     project.git("pull -q ../stranger main");
     project.ok("resume").omits("private sentence");
+    project.ok("verify").prints("hidden but still on disk");
     project.ok(&format!(
         "redact {} --reason Mine",
         project.record("remember Something")

@@ -68,7 +68,7 @@ fn a_mistake_has_a_line_and_a_column() {
             "line 3",
             "placeholder",
         ),
-        ("- name: a\n  owner: [\n", "line", ""),
+        ("- name: a\n  owner: [\n", "line", "unclosed bracket"),
         (
             "- {name: review-gate, owner: b}\n",
             "line 1",

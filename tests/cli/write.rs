@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Project, Run, TABLE, VIEW};
+use crate::support::{Project, Run, TABLE, VIEW, assert_same_keys};
 
 pub const FULL: &str = r#"write --task "Retry failed webhooks" --status in_progress
     --accomplished "Added the retry queue" "Stored attempt counts" --in-progress "Backoff (~30% done)"
@@ -352,10 +352,8 @@ fn a_brief_can_be_written_back() {
         .pipe("write --from - --session-id s-42", project.ok("resume").out)
         .exits(0)
         .quietly();
-    let after = project.json("resume");
-    ["task", "items", "sections", "next_steps", "search_hints"]
-        .iter()
-        .for_each(|key| assert_eq!(before[key], after[key]));
+    let keys = ["task", "items", "sections", "next_steps", "search_hints"];
+    assert_same_keys(&before, &project.json("resume"), &keys);
     project
         .pipe("write --from -", "[1]")
         .exits(1)

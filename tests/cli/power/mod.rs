@@ -116,7 +116,7 @@ impl Scenario {
         let cached = project.run("log --json").out;
         project.remove(".handoff/cache");
         require(
-            cached == project.run("log --json").out,
+            cached.contains("After") && cached == project.run("log --json").out,
             "the cache differs from the log",
         )?;
         Ok(disk.has_failed())

@@ -238,6 +238,29 @@ impl Project {
         fs::read_to_string(self.path(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
     }
 
+    /// Replaces a text, which must be there, wherever a file holds it.
+    #[track_caller]
+    pub fn edit(&self, path: &str, old: &str, new: &str) -> &Self {
+        let text = self.read(path);
+        assert!(text.contains(old), "`{old}` is not in {path}:\n{text}");
+        self.put(path, text.replace(old, new))
+    }
+
+    /// Overwrites each database in the cache but the state's own. There must be one.
+    #[track_caller]
+    pub fn damage_search_indexes(&self) {
+        let names: Vec<_> = self
+            .files(".handoff/cache")
+            .into_keys()
+            .filter(|name| name.ends_with(".sqlite") && !name.ends_with("/index.sqlite"))
+            .collect();
+        assert!(!names.is_empty(), "the cache holds no search index");
+
+        for name in names {
+            self.put(&name, "garbage".repeat(2000));
+        }
+    }
+
     pub fn append(&self, path: &str, text: &str) {
         self.put(path, self.read(path) + text);
     }
@@ -310,6 +333,15 @@ impl Project {
                 .collect::<Vec<_>>()
         };
         assert_eq!(text(self.views()), text(before));
+    }
+}
+
+/// Both objects must have each of these keys, with the same value.
+#[track_caller]
+pub fn assert_same_keys(ours: &Value, theirs: &Value, keys: &[&str]) {
+    for key in keys {
+        assert!(ours.get(key).is_some(), "`{key}` is not in {ours}");
+        assert_eq!(ours[key], theirs[key], "{key}");
     }
 }
 
