@@ -3,13 +3,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{FOLDER, Head, Metadata, Output, agents_key, heads, listings_key, outputs_key};
+use super::Metadata;
+use super::cells::{Output, listings_key, outputs_key};
+use super::update::{add_files, add_work, change};
 use crate::event::{Event, Hash, Timestamp};
-use crate::model::handoff::FileHash;
 use crate::model::{
-    Action, Concern, Mentions, Origin, Source, State, Step, StepKind, StepOutput, provenance, views,
+    Action, Concern, Mentions, Origin, Source, State, Step, StepKind, StepOutput, provenance,
 };
-use crate::text::names::file_stem;
 use crate::text::{counted, excerpt};
 
 /// A feature got a context index. If it has one already, the two are merged.
@@ -82,108 +82,6 @@ pub struct FilesAdded {
 pub struct PathRemoved {
     /// The path.
     pub path: String,
-}
-
-/// Changes the index, which is made if its own event has not arrived.
-fn change(
-    state: &mut State,
-    event: &Event,
-    file: &str,
-    time: Timestamp,
-    change: impl FnOnce(&mut Head),
-) {
-    let feature = event.feature();
-    let claimed = state.update(heads().and(feature), |head| {
-        let is_new = head.feature.is_empty();
-        if is_new {
-            *head = Head {
-                feature: feature.to_owned(),
-                file: file_stem(if file.is_empty() { feature } else { file }),
-                created: time,
-                ..Head::default()
-            };
-        }
-        head.updated = head.updated.max(time);
-        change(head);
-        is_new.then(|| head.file.clone())
-    });
-    claimed
-        .iter()
-        .for_each(|file| views::claim_name(state, event, FOLDER, file, feature));
-}
-
-/// Adds the `position`-th agent's outputs of this event.
-fn add_work(
-    state: &mut State,
-    event: &Event,
-    position: usize,
-    name: &str,
-    metadata: &Metadata,
-    time: Timestamp,
-    outputs: Vec<Output>,
-) {
-    let feature = event.feature();
-    state.update(agents_key(feature).and(name), |agent| {
-        if agent.name.is_empty() {
-            (agent.name, agent.first) = (name.to_owned(), (event.order(), position));
-        }
-        // An imported index may be older than what the agent has said here.
-        let mut older = metadata.clone();
-        if time < agent.updated && position > 0 {
-            std::mem::swap(&mut older, &mut agent.metadata);
-        }
-        agent.metadata.merge(&older);
-        agent.updated = agent.updated.max(time);
-    });
-    for (number, output) in (0..)
-        .zip(outputs)
-        .filter(|(_, output)| !output.path.is_empty())
-    {
-        let (order, number) = state.update(listings_key(feature, &output.path), |listings| {
-            *listings
-                .entry(name.to_owned())
-                .or_insert((event.order(), number))
-        });
-        let key = outputs_key(feature, name).order(order).number(number);
-        if position == 0 || state.get(&key).is_none() {
-            state.put(key, output);
-        }
-    }
-}
-
-/// Lists what a stage or a dispatch produced under its role, making the index if need be.
-pub fn add_files_of(
-    state: &mut State,
-    event: &Event,
-    index_file: &str,
-    role: &str,
-    files: &[FileHash],
-) {
-    if !files.is_empty() {
-        let (time, outputs) = (
-            event.header().time,
-            files.iter().map(|file| Output {
-                path: file.path.clone(),
-                hash: Some(file.hash),
-            }),
-        );
-        provenance::produced(state, event, files.iter().map(|file| &file.path));
-        change(state, event, index_file, time, |_| {});
-        add_work(
-            state,
-            event,
-            0,
-            role,
-            &Metadata::default(),
-            time,
-            outputs.collect(),
-        );
-    }
-}
-
-fn add_files(head: &mut Head, context_files: &[String], reference_files: &[String]) {
-    head.context_files.extend(context_files.iter().cloned());
-    head.reference_files.extend(reference_files.iter().cloned());
 }
 
 impl Action for IndexCreated {

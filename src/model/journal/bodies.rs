@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{FOLDER, Journal, JournalUpdate, Kept, by_id, journals};
+use super::cells::{FOLDER, by_id, journals};
+use super::{Journal, JournalUpdate, Kept};
 use crate::event::{Event, Hash, Timestamp};
 use crate::model::handoff::Section;
 use crate::model::items::{self, Held, ItemKind};

@@ -1,103 +1,14 @@
 //! Journals: the story of a feature's work, for people.
 
 mod bodies;
+mod cells;
 mod content;
+mod decide;
 
 pub use bodies::{CompletedStage, DecisionMade, JournalCreated, JournalUpdated};
+pub use cells::{Kept, all, find, folder_for, require, with_decisions};
 pub use content::{
     Adr, Architecture, Contract, Decision, Journal, JournalProgress, JournalStatus, JournalSummary,
     JournalUpdate, Priorities,
 };
-
-use serde::{Deserialize, Serialize};
-
-use super::items::{self, ItemKind};
-use super::{Key, State, views};
-use crate::error::{Error, Result};
-use crate::event::{Hash, Timestamp};
-use crate::limits;
-use crate::text::names::file_stem;
-
-/// The name under which journals claim their folders.
-const FOLDER: &str = ":journal";
-
-/// A journal, apart from the decisions that it shares with its feature.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Kept {
-    pub hash: Hash,
-    pub folder: String,
-    pub journal: Journal,
-}
-
-fn journals() -> Key<Kept> {
-    Key::table("journal")
-}
-
-fn by_id(id: &str) -> Key<Option<(String, Hash)>> {
-    Key::table("journal-id").and(id)
-}
-
-/// The journals of one feature or of all, oldest first.
-pub fn all(state: &State, feature: Option<&str>) -> Vec<Kept> {
-    let mut all = state.all(&feature.into_iter().fold(journals(), Key::and));
-    all.sort_by(|a, b| a.journal.created.cmp(&b.journal.created));
-    all
-}
-
-pub fn find(state: &State, id: &str) -> Option<Kept> {
-    let (feature, hash) = state.last(&by_id(id))??;
-    state.get(&journals().and(&feature).and(&hash.to_string()))
-}
-
-/// The journal with this id, else the latest of the feature with this name.
-pub fn require(state: &State, id: &str) -> Result<Kept> {
-    let found = find(state, id).or_else(|| all(state, Some(id)).pop());
-    found.ok_or_else(|| {
-        Error::not_found(
-            format!("there is no journal `{id}`"),
-            "give an id or a feature from `handoff journal list`",
-        )
-    })
-}
-
-pub fn with_decisions(state: &State, mut journal: Journal) -> Journal {
-    let decisions =
-        items::newest(state, ItemKind::Decision, &journal.feature, "", usize::MAX).into_iter();
-    let decision = |item: items::Item| Decision {
-        timestamp: item.time.to_millis(),
-        decision: item.text,
-        rationale: item.rationale.unwrap_or_default(),
-        id: item.id,
-    };
-    journal.decisions = decisions.map(decision).collect();
-    journal
-}
-
-pub fn folder_for(state: &State, id: &str) -> String {
-    find(state, id).map_or_else(
-        || views::free_name(state, FOLDER, file_stem(id), id),
-        |kept| kept.folder,
-    )
-}
-
-pub fn decide_create(
-    state: &State,
-    feature: &str,
-    request: &str,
-    changes: &JournalUpdate,
-    now: Timestamp,
-) -> Result<JournalCreated> {
-    limits::check_name("feature", feature)?;
-    limits::check_not_blank("request", request)?;
-    let times = (0..).map(|millis| Timestamp::from_micros(now.micros() + millis * 1000));
-    let mut ids =
-        times.map(|time| format!("{feature}-{}", time.to_millis().replace([':', '.'], "-")));
-    let id = ids.find(|id| find(state, id).is_none()).unwrap_or_default();
-    Ok(JournalCreated {
-        folder: folder_for(state, &id),
-        id,
-        request: request.to_owned(),
-        changes: changes.clone(),
-        ..JournalCreated::default()
-    })
-}
+pub use decide::decide_create;

@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{RoleMark, RoleStatus, asker, marks, step_text_key, steps_key, task_dir_key};
+use super::cells::{marks, step_text_key, steps_key, task_dir_key};
+use super::{RoleMark, RoleStatus, asker};
 use crate::event::{Event, Hash};
 use crate::model::handoff::Section;
 use crate::model::items::{self, Held, ItemKind};

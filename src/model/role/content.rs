@@ -108,8 +108,13 @@ impl Role {
     }
 
     pub(crate) fn asker(&self) -> String {
-        super::asker(&self.name, self.scope.as_deref())
+        asker(&self.name, self.scope.as_deref())
     }
+}
+
+/// A role with its scope, as its questions name it.
+pub fn asker(role: &str, scope: Option<&str>) -> String {
+    scope.map_or_else(|| role.to_owned(), |scope| format!("{role}:{scope}"))
 }
 
 /// A context to be saved.

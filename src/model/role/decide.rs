@@ -1,6 +1,7 @@
 //! From what a role gives to the context that is stored.
 
-use super::{ContextWritten, NewRoleContext, Role, RoleStatus, answers, step_text_key};
+use super::cells::step_text_key;
+use super::{ContextWritten, NewRoleContext, Role, RoleStatus, answers};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::State;

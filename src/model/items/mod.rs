@@ -1,0 +1,15 @@
+//! Items that outlive the event that made them: questions until they are answered, and decisions,
+//! constraints, failed approaches and answers until they are forgotten.
+
+mod bodies;
+mod cells;
+mod content;
+mod decide;
+mod questions;
+
+pub use bodies::{ItemForgotten, QuestionAnswered};
+pub use cells::{Held, newest, of_everyone, standing, was_forgotten};
+pub(super) use cells::{hold, release_same};
+pub use content::{Answer, Item, ItemKind, ItemRef};
+pub use decide::{decide_answer, decide_forget, resolve};
+pub(super) use questions::{ask, settle};
