@@ -1,10 +1,12 @@
 //! How the working tree differs from what a handoff says of it.
 
 use serde::Serialize;
+use strum::IntoStaticStr;
 
 /// What has become of a hinted path.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum FileState {
     /// It holds what it held, give or take line ends.
@@ -22,13 +24,7 @@ pub enum FileState {
 impl FileState {
     /// The state's name, as in JSON.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Unchanged => "unchanged",
-            Self::Changed => "changed",
-            Self::Moved => "moved",
-            Self::Missing => "missing",
-            Self::Unknown => "unknown",
-        }
+        self.into()
     }
 }
 

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use super::items::{self, Held, ItemKind};
 use super::{Action, Concern, Mentions, State};
@@ -12,8 +13,11 @@ use crate::event::{Event, Hash, Timestamp};
 use crate::text::excerpt;
 
 /// What sort of thing is remembered.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum MemoryKind {
     /// A choice, and why.
@@ -34,14 +38,7 @@ pub enum MemoryKind {
 impl MemoryKind {
     /// The kind's name, as in JSON.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Decision => "decision",
-            Self::Fix => "fix",
-            Self::Discovery => "discovery",
-            Self::Convention => "convention",
-            Self::Gotcha => "gotcha",
-            Self::Environment => "environment",
-        }
+        self.into()
     }
 }
 

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use super::{Action, Concern, Direction, Draft, Key, Mentions, Origin, State, claim_key};
 use crate::error::{Error, Result};
@@ -16,8 +17,9 @@ use crate::text::excerpt;
 pub const BLANKED: &str = super::REDACTED;
 
 /// How a step stands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum StepStatus {
     /// Begun.
@@ -33,12 +35,7 @@ pub enum StepStatus {
 impl StepStatus {
     /// The status's name, as in JSON.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Started => "started",
-            Self::Done => "done",
-            Self::Failed => "failed",
-            Self::Skipped => "skipped",
-        }
+        self.into()
     }
 }
 

@@ -5,14 +5,18 @@ use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use super::Field;
 use crate::error::{Error, Result};
 use crate::text::names::words_joined;
 
 /// How the work stands.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {
     /// There is more to do.
@@ -27,11 +31,7 @@ pub enum Status {
 impl Status {
     /// The status's name, as in JSON.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::InProgress => "in_progress",
-            Self::Blocked => "blocked",
-            Self::Done => "done",
-        }
+        self.into()
     }
 
     /// What a stored status means: one that is not ours counts as in progress.

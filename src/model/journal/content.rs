@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
+use strum::IntoStaticStr;
 
 use crate::error::{Error, Result};
 use crate::limits;
@@ -13,8 +14,11 @@ use crate::text::json;
 use crate::text::names::words_joined;
 
 /// How a journal's work stands.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum JournalStatus {
     /// There is more to do.
@@ -29,11 +33,7 @@ pub enum JournalStatus {
 impl JournalStatus {
     /// The status's name, as in JSON.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::InProgress => "in_progress",
-            Self::Completed => "completed",
-            Self::Blocked => "blocked",
-        }
+        self.into()
     }
 }
 
