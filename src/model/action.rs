@@ -94,6 +94,8 @@ impl Draft {
 /// The event's body as a `B`, if it is one that this release understands.
 pub fn body_of<B: Body>(event: &Event) -> Option<B> {
     let header = event.header();
-    (header.kind == B::TYPE && header.v == FORMAT)
-        .then(|| serde_json::from_str(event.body()?).ok())?
+    if header.kind != B::TYPE || header.v != FORMAT {
+        return None;
+    }
+    serde_json::from_str(event.body()?).ok()
 }

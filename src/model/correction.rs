@@ -33,11 +33,9 @@ impl Action for LedgerRepaired {
     fn apply(&self, _: &mut State, _: &Event) {}
 
     fn describe(&self) -> String {
-        format!(
-            "repaired the ledger: {} set aside, {}",
-            counted(self.lines_set_aside, "line"),
-            counted(self.gaps.len(), "gap")
-        )
+        let lines = counted(self.lines_set_aside, "line");
+        let gaps = counted(self.gaps.len(), "gap");
+        format!("repaired the ledger: {lines} set aside, {gaps}")
     }
 
     fn blank(&mut self) {}
@@ -64,14 +62,11 @@ pub struct EventRedacted {
 
 impl Action for EventRedacted {
     fn apply(&self, state: &mut State, event: &Event) {
-        state.put(
-            kept_key(event.feature(), self.target),
-            self.kept.get().to_owned(),
-        );
-        state.put(
-            redactions_key().order(event.order()),
-            (event.hash(), self.target),
-        );
+        let kept = self.kept.get().to_owned();
+        state.put(kept_key(event.feature(), self.target), kept);
+
+        let redaction = (event.hash(), self.target);
+        state.put(redactions_key().order(event.order()), redaction);
     }
 
     fn describe(&self) -> String {
@@ -104,12 +99,13 @@ fn kept_key(feature: &str, target: Hash) -> Key<String> {
 
 /// What a redaction left in place of the event's body.
 pub fn kept_body(state: &State, event: &Event) -> Option<String> {
-    // Redactions and repairs keep the chains valid, so another store cannot withdraw them either.
-    let is_correction =
-        [EventRedacted::TYPE, LedgerRepaired::TYPE].contains(&&*event.header().kind);
-    state
-        .get(&kept_key(event.feature(), event.hash()))
-        .filter(|_| !is_correction)
+    // The chains are valid only together with their redactions and repairs. So a redaction that
+    // names one of those has no effect, even if another store wrote it.
+    let kind = event.header().kind.as_str();
+    if kind == EventRedacted::TYPE || kind == LedgerRepaired::TYPE {
+        return None;
+    }
+    state.get(&kept_key(event.feature(), event.hash()))
 }
 
 fn missing_key() -> Key<Hash> {

@@ -3,6 +3,11 @@
 use serde::Serialize;
 use strum::IntoStaticStr;
 
+use crate::text::{counted, excerpt};
+
+/// The most characters of a commit's subject that are shown.
+const SUBJECT_CHARS: usize = 60;
+
 /// What has become of a hinted path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
@@ -100,21 +105,26 @@ pub struct Drift {
 }
 
 impl Search {
+    /// Whether it is certain that the code no longer has it.
     pub(crate) fn is_lost(&self) -> bool {
         self.complete && self.matches.is_empty()
     }
 
     /// Its hits, or why there are none.
     pub fn outcome(&self) -> String {
-        match &self.matches[..] {
-            [] if self.complete => "no longer found".to_owned(),
-            [] => "not found before the search was cut short".to_owned(),
-            hits => hits
-                .iter()
-                .map(|hit| format!("{}:{}", hit.path, hit.line))
-                .collect::<Vec<_>>()
-                .join(", "),
+        if self.is_lost() {
+            return "no longer found".to_owned();
         }
+        if self.matches.is_empty() {
+            return "not found before the search was cut short".to_owned();
+        }
+
+        let places: Vec<_> = self
+            .matches
+            .iter()
+            .map(|hit| format!("{}:{}", hit.path, hit.line))
+            .collect();
+        places.join(", ")
     }
 }
 
@@ -125,38 +135,45 @@ impl FileDrift {
 
     /// Its state, with where it went.
     pub fn outcome(&self) -> String {
-        self.moved_to.as_ref().map_or_else(
-            || self.state.as_str().to_owned(),
-            |path| format!("moved to {path}"),
-        )
+        match &self.moved_to {
+            Some(path) => format!("moved to {path}"),
+            None => self.state.as_str().to_owned(),
+        }
     }
 }
 
 impl Drift {
     /// What git has to say, a line each.
     pub fn history(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        if self.branch_changed {
+            let branch = self.branch.as_deref().unwrap_or("detached");
+            lines.push(format!("The branch is now {branch}, not the handoff's."));
+        }
+        if self.commit_gone {
+            let gone = "The handoff's commit is gone from this history: \
+                        rebased, reset, or never merged here.";
+            lines.push(gone.to_owned());
+        }
+        if let Some(count) = self.commits_since
+            && count > 0
+        {
+            lines.push(self.commits_in_a_line(count));
+        }
+        lines
+    }
+
+    fn commits_in_a_line(&self, count: usize) -> String {
         let subjects: Vec<_> = self
             .commits
             .iter()
-            .map(|commit| crate::text::excerpt(&commit.subject, 60))
+            .map(|commit| excerpt(&commit.subject, SUBJECT_CHARS))
             .collect();
-        let commits = self.commits_since.filter(|count| *count > 0).map(|count| {
-            format!(
-                "{} since: {}{}",
-                crate::text::counted(count, "commit"),
-                subjects.join("; "),
-                if count > subjects.len() { "; …" } else { "" }
-            )
-        });
-        let branch = self.branch_changed.then(|| {
-            format!(
-                "The branch is now {}, not the handoff's.",
-                self.branch.as_deref().unwrap_or("detached")
-            )
-        });
-        let gone = self.commit_gone.then(|| {
-            "The handoff's commit is gone from this history: rebased, reset, or never merged here.".to_owned()
-        });
-        [branch, gone, commits].into_iter().flatten().collect()
+        let more = if count > subjects.len() { "; …" } else { "" };
+        format!(
+            "{} since: {}{more}",
+            counted(count, "commit"),
+            subjects.join("; ")
+        )
     }
 }

@@ -10,7 +10,8 @@ use crate::event::Hash;
 pub struct FileHash {
     /// The path or glob, relative to the project.
     pub path: String,
-    /// For a file, the hash of its content with CRLF read as LF. For a folder or glob, a digest of its files.
+    #[doc = "For a file, the hash of its content with CRLF read as LF. For a folder or glob, a \
+        digest of its files."]
     pub hash: Hash,
     /// For a file, the length of what was hashed.
     #[serde(default, skip_serializing_if = "Option::is_none")]

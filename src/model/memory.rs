@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
-use super::items::{self, Held, ItemKind};
+use super::items::{self, Held, ItemKind, ItemRef};
 use super::{Action, Concern, Mentions, State};
 use crate::error::{Error, Result};
 use crate::event::{Event, Hash, Timestamp};
@@ -46,7 +46,8 @@ impl FromStr for MemoryKind {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        serde_json::from_value(text.trim().to_lowercase().into()).map_err(|_| {
+        let word = text.trim().to_lowercase();
+        serde_json::from_value(word.into()).map_err(|_| {
             Error::usage(
                 format!("`{text}` is not a kind of memory"),
                 "use decision, fix, discovery, convention, gotcha or environment",
@@ -93,14 +94,15 @@ pub struct MemorySaved {
 impl MemorySaved {
     /// The memory, unless it was forgotten or replaced.
     pub fn standing(self, state: &State, event: &Event) -> Option<Memory> {
-        let item = items::standing(state, Held::new(event, ItemKind::Memory, 0, "").at)?.item;
-        let Self { text, kind, tags } = self;
+        let at = ItemRef::new(event, ItemKind::Memory, 0);
+        let item = items::standing(state, at)?.item;
+
         Some(Memory {
             id: item.id,
-            kind,
-            text,
+            kind: self.kind,
+            text: self.text,
             truncated: false,
-            tags,
+            tags: self.tags,
             feature: item.feature,
             time: item.time,
             hash: event.hash(),
@@ -111,16 +113,12 @@ impl MemorySaved {
 impl Action for MemorySaved {
     fn apply(&self, state: &mut State, event: &Event) {
         let held = Held::new(event, ItemKind::Memory, 0, &self.text);
-        items::release_same(state, &held, event);
-        items::hold(state, held);
+        items::hold_anew(state, held, event);
     }
 
     fn describe(&self) -> String {
-        format!(
-            "remembered ({}): {}",
-            self.kind.as_str(),
-            excerpt(&self.text, 100)
-        )
+        let kind = self.kind.as_str();
+        format!("remembered ({kind}): {}", excerpt(&self.text, 100))
     }
 
     fn blank(&mut self) {

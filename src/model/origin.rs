@@ -25,9 +25,20 @@ pub struct Origin {
     /// The commit that it names.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
-    /// The event, not known here at the time, of which the source is a view. That event supersedes this one.
+    #[doc = "The event, not known here at the time, of which the source is a view. That event \
+        supersedes this one."]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stands_in_for: Option<Hash>,
+}
+
+impl Origin {
+    /// When the event's record was first made: elsewhere if it has an origin, or else by the event.
+    pub fn time_or_own(origin: Option<&Self>, event: &Event) -> Timestamp {
+        match origin {
+            Some(origin) => origin.time,
+            None => event.header().time,
+        }
+    }
 }
 
 /// The file that a record was read from.
@@ -39,18 +50,20 @@ pub struct Source {
     pub text: String,
 }
 
+/// The events that recorded the source with this key, one for each feature.
 fn source_keys(key: Hash) -> Key<Hash> {
-    Key::table("key").starting(&format!("{key:.32}"))
+    Key::table("key").hash(key)
 }
 
-/// Gives a source's key to the event, unless an earlier event of its feature holds it.
+/// Gives a source's key to the event, and says whether it could. It cannot if an earlier event of
+/// its feature holds the key.
 pub(super) fn claim_key(state: &mut State, key: Hash, event: &Event) -> bool {
     let key = source_keys(key).and(event.feature());
-    let free = state.get(&key).is_none();
-    if free {
-        state.put(key, event.hash());
+    if state.get(&key).is_some() {
+        return false;
     }
-    free
+    state.put(key, event.hash());
+    true
 }
 
 /// The event that recorded the source with this key.

@@ -1,4 +1,5 @@
-//! What hooks observe: a denied tool call, and files that changed in a session with no handoff after them.
+//! What hooks observe: a denied tool call, and files that changed in a session with no handoff
+//! after them.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -27,19 +28,16 @@ impl Action for AccessDenied {
     fn apply(&self, _: &mut State, _: &Event) {}
 
     fn describe(&self) -> String {
-        let under = self.dispatch.as_ref().map_or_else(
-            || format!("stage {}", self.stage.as_deref().unwrap_or_default()),
-            |id| format!("dispatch {id}"),
-        );
-        format!(
-            "was denied {} {} under {under}",
-            if self.access == Access::Read {
-                "reading"
-            } else {
-                "writing"
-            },
-            excerpt(&self.path, 120)
-        )
+        let access = match self.access {
+            Access::Read => "reading",
+            Access::Write => "writing",
+        };
+        let path = excerpt(&self.path, 120);
+        let rules = match &self.dispatch {
+            Some(id) => format!("dispatch {id}"),
+            None => format!("stage {}", self.stage.as_deref().unwrap_or_default()),
+        };
+        format!("was denied {access} {path} under {rules}")
     }
 
     fn blank(&mut self) {
@@ -81,11 +79,9 @@ pub struct LooseChanges {
 
 impl LooseChanges {
     pub(crate) fn in_words(&self, now: Timestamp) -> String {
-        format!(
-            "A session changed files {} and left no handoff: {}.",
-            self.time.age(now),
-            listed(&self.paths)
-        )
+        let age = self.time.age(now);
+        let paths = listed(&self.paths);
+        format!("A session changed files {age} and left no handoff: {paths}.")
     }
 }
 
@@ -93,32 +89,38 @@ fn loose_key(worktree: &str) -> Key<(Order, LooseChanges)> {
     Key::table("loose-changes").and(worktree)
 }
 
-/// The worktree's last such changes, unless a handoff was written on this line of work since.
-pub fn loose_changes(state: &State, worktree: &str, line: &str) -> Option<LooseChanges> {
-    let (noted, changes) = state
-        .get(&loose_key(worktree))
-        .filter(|(_, changes)| !changes.paths.is_empty())?;
-    handoff::latest_on(state, line)
-        .is_none_or(|rank| rank < noted)
-        .then_some(changes)
+/// The changes last noted in the worktree, unless a handoff was written on `branch` since.
+pub fn loose_changes(state: &State, worktree: &str, branch: &str) -> Option<LooseChanges> {
+    let (noted, changes) = state.get(&loose_key(worktree))?;
+
+    // A redaction leaves the event with no paths.
+    if changes.paths.is_empty() {
+        return None;
+    }
+    if handoff::latest_on(state, branch).is_some_and(|handoff| handoff >= noted) {
+        return None;
+    }
+    Some(changes)
 }
 
 impl Action for ChangesNoted {
     fn apply(&self, state: &mut State, event: &Event) {
         let header = event.header();
+        let Some(worktree) = &header.worktree else {
+            return;
+        };
+        // A cell has one owner, and this one belongs to the events that have no feature.
+        if header.feature.is_some() {
+            return;
+        }
+
         let changes = LooseChanges {
             session_id: header.session.clone(),
             time: header.time,
             paths: self.paths.clone(),
             since_commit: self.since_commit.clone(),
         };
-        if let Some(worktree) = header
-            .worktree
-            .as_ref()
-            .filter(|_| header.feature.is_none())
-        {
-            state.put(loose_key(worktree), (event.order(), changes));
-        }
+        state.put(loose_key(worktree), (event.order(), changes));
     }
 
     fn describe(&self) -> String {

@@ -7,14 +7,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
-use super::{Action, Concern, Direction, Draft, Key, Mentions, Origin, State, claim_key};
+use super::{Action, Concern, Direction, Draft, Key, Mentions, Origin, REDACTED, State, claim_key};
 use crate::error::{Error, Result};
 use crate::event::{Event, Hash, Order, Timestamp};
 use crate::limits;
 use crate::text::excerpt;
-
-/// What stands for a name that was redacted.
-pub const BLANKED: &str = super::REDACTED;
 
 /// How a step stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
@@ -43,16 +40,17 @@ impl FromStr for StepStatus {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        // A table written by hand may have an emoji or bold marks around the word.
         let word = text.trim_matches(|c: char| !c.is_alphanumeric());
-        let all = [Self::Started, Self::Done, Self::Failed, Self::Skipped];
-        all.into_iter()
-            .find(|status| status.as_str().eq_ignore_ascii_case(word))
-            .ok_or_else(|| {
-                Error::usage(
-                    format!("`{text}` is not a step's status"),
-                    "use started, done, failed or skipped",
-                )
-            })
+        for status in [Self::Started, Self::Done, Self::Failed, Self::Skipped] {
+            if status.as_str().eq_ignore_ascii_case(word) {
+                return Ok(status);
+            }
+        }
+        Err(Error::usage(
+            format!("`{text}` is not a step's status"),
+            "use started, done, failed or skipped",
+        ))
     }
 }
 
@@ -78,7 +76,7 @@ impl ProgressRow {
     /// What is left of the row once its event is redacted.
     pub(crate) fn blanked(self) -> Self {
         Self {
-            step: BLANKED.to_owned(),
+            step: REDACTED.to_owned(),
             message: String::new(),
             ..self
         }
@@ -94,9 +92,9 @@ impl ProgressRow {
             agent,
             message,
         } = self;
+        let status = status.as_str();
         Hash::of(format!(
-            "row\0{timestamp}\0{plan_id}\0{step}\0{}\0{agent}\0{message}\0{occurrence}",
-            status.as_str()
+            "row\0{timestamp}\0{plan_id}\0{step}\0{status}\0{agent}\0{message}\0{occurrence}"
         ))
     }
 }
@@ -137,47 +135,44 @@ pub struct ProgressLogged {
     pub imported: Option<Origin>,
 }
 
-impl Action for ProgressLogged {
-    fn apply(&self, state: &mut State, event: &Event) {
-        let header = event.header();
-        let origin = self.imported.as_ref();
-        let row = ProgressRow {
-            timestamp: origin
-                .map(|origin| origin.time)
-                .or(self.time)
-                .unwrap_or(header.time)
-                .to_rfc3339_seconds(),
+impl ProgressLogged {
+    fn row(&self, event: &Event, time: Timestamp, agent: &str) -> ProgressRow {
+        ProgressRow {
+            timestamp: time.to_rfc3339_seconds(),
             plan_id: event.feature().to_owned(),
             step: self.step.clone(),
             status: self.status,
-            agent: origin
-                .and_then(|origin| origin.actor.as_ref())
-                .unwrap_or(&header.actor)
-                .clone(),
+            agent: agent.to_owned(),
             message: self.message.clone(),
-        };
-        if origin.is_some() {
-            state.put(rows().order(event.order()), (event.order(), row));
-        } else {
-            add_row(state, event, row);
         }
+    }
+}
+
+impl Action for ProgressLogged {
+    fn apply(&self, state: &mut State, event: &Event) {
+        let header = event.header();
+        let Some(origin) = &self.imported else {
+            let row = self.row(event, self.time.unwrap_or(header.time), &header.actor);
+            add_row(state, event, row);
+            return;
+        };
+
+        // An imported row has claimed its key already, through its origin.
+        let agent = origin.actor.as_ref().unwrap_or(&header.actor);
+        put_row(state, event, self.row(event, origin.time, agent));
     }
 
     fn describe(&self) -> String {
-        let message = if self.message.is_empty() {
-            String::new()
-        } else {
-            format!(": {}", excerpt(&self.message, 80))
-        };
-        format!(
-            "logged step \"{}\" as {}{message}",
-            excerpt(&self.step, 60),
-            self.status.as_str()
-        )
+        let step = excerpt(&self.step, 60);
+        let logged = format!("logged step \"{step}\" as {}", self.status.as_str());
+        if self.message.is_empty() {
+            return logged;
+        }
+        format!("{logged}: {}", excerpt(&self.message, 80))
     }
 
     fn blank(&mut self) {
-        self.step = BLANKED.to_owned();
+        self.step = REDACTED.to_owned();
         self.message.clear();
     }
 
@@ -198,16 +193,23 @@ fn rows() -> Key<(Order, ProgressRow)> {
     Key::table("row")
 }
 
-/// Adds a row of our own, under the key that it would get if it were read back from the table.
+/// Adds a row of our own, and claims the key that it would get if it were read back from the table,
+/// so that reading the table does not record it again.
 pub(super) fn add_row(state: &mut State, event: &Event, row: ProgressRow) {
-    let twins = Key::<usize>::table("row-twins").starting(&format!("{:.32}", row.key(0)));
-    let mut occurrence = state.get(&twins).unwrap_or(0);
+    // Rows that read alike are numbered. Remembering the count saves trying each number in turn.
+    let count_key: Key<usize> = Key::table("row-twins").hash(row.key(0));
+    let mut occurrence = state.get(&count_key).unwrap_or(0);
     while !claim_key(state, row.key(occurrence), event) {
         occurrence += 1;
     }
     if occurrence > 0 {
-        state.put(twins, occurrence + 1);
+        state.put(count_key, occurrence + 1);
     }
+
+    put_row(state, event, row);
+}
+
+fn put_row(state: &mut State, event: &Event, row: ProgressRow) {
     state.put(rows().order(event.order()), (event.order(), row));
 }
 
@@ -226,30 +228,36 @@ pub fn rows_after(state: &State, after: Option<Order>, limit: usize) -> Vec<(Ord
     }
 }
 
+/// The rows of one feature or of all, in the order recorded.
 pub fn list(state: &State, feature: Option<&str>) -> Vec<ProgressRow> {
-    let rows = state.all(&rows()).into_iter().map(|(_, row)| row);
-    rows.filter(|row| feature.is_none_or(|feature| row.plan_id == feature))
+    state
+        .all(&rows())
+        .into_iter()
+        .map(|(_, row)| row)
+        .filter(|row| feature.is_none_or(|feature| row.plan_id == feature))
         .collect()
 }
 
+/// Counts each feature's steps by the status of their latest rows.
 pub fn summarize(rows: &[ProgressRow]) -> Vec<ProgressSummary> {
-    let latest: HashMap<_, _> = rows
-        .iter()
-        .map(|row| ((&row.plan_id, &row.step), row.status))
-        .collect();
+    let mut latest = HashMap::new();
+    for row in rows {
+        latest.insert((&row.plan_id, &row.step), row.status);
+    }
+
     let mut plans = BTreeMap::new();
     for ((plan, _), status) in latest {
         let summary = plans.entry(plan).or_insert_with(|| ProgressSummary {
             plan_id: plan.clone(),
-            ..Default::default()
+            ..ProgressSummary::default()
         });
         summary.total += 1;
-        *match status {
-            StepStatus::Started => &mut summary.started,
-            StepStatus::Done => &mut summary.done,
-            StepStatus::Failed => &mut summary.failed,
-            StepStatus::Skipped => &mut summary.skipped,
-        } += 1;
+        match status {
+            StepStatus::Started => summary.started += 1,
+            StepStatus::Done => summary.done += 1,
+            StepStatus::Failed => summary.failed += 1,
+            StepStatus::Skipped => summary.skipped += 1,
+        }
     }
     plans.into_values().collect()
 }

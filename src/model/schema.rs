@@ -20,8 +20,14 @@ fn schema_of(kind: &EventType) -> String {
     let mut generator = SchemaSettings::draft2020_12().into_generator();
     let header = Header::json_schema(&mut generator);
     let mut body = (kind.schema)(&mut generator);
+    // What is said of the body describes the whole event.
     let description = body.remove("description");
-    let salt = json!({"type": "object", "required": ["salt"], "properties": {"salt": {"type": "string", "pattern": "^[0-9a-f]{32}$"}}});
+
+    let salt = json!({
+        "type": "object",
+        "required": ["salt"],
+        "properties": {"salt": {"type": "string", "pattern": "^[0-9a-f]{32}$"}},
+    });
     let line = json_schema!({
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": kind.name,
@@ -35,6 +41,7 @@ fn schema_of(kind: &EventType) -> String {
             "body": {"anyOf": [{"type": "null"}, {"allOf": [salt, body]}]},
         },
     });
+
     let mut definitions = generator.take_definitions(true);
     definitions.insert("Header".to_owned(), header.to_value());
     let mut line = line.to_value();

@@ -12,58 +12,99 @@ use std::rc::Rc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::event::Order;
+use crate::event::{Hash, Order};
+
+/// Ends each named part of a key.
+const SEPARATOR: u8 = 0;
+/// Stands for a zero byte inside a name. UTF-8 never uses this byte.
+const ESCAPED_ZERO: u8 = 0xfe;
+/// No part starts with this byte, so it sorts after every key that extends a prefix.
+const PAST_THE_END: u8 = 0xff;
+/// Enough for nearly every key, so that building one allocates once.
+const USUAL_KEY_BYTES: usize = 96;
+/// How much of an event's hash a key holds, to tell apart events with the same clock.
+const ORDER_HASH_BYTES: usize = 8;
 
 /// The key of a cell that holds a `T`, or the prefix of such keys.
+///
+/// A key is a table's name followed by parts, and keys sort part by part. So the cells under a
+/// prefix lie side by side, and can be read as a list.
 pub struct Key<T> {
     bytes: Vec<u8>,
     holds: PhantomData<T>,
 }
 
 impl<T> Key<T> {
+    /// Starts a key in the table of this name, which no other table may have.
     pub fn table(name: &str) -> Self {
-        Self {
-            bytes: Vec::with_capacity(96),
+        let empty = Self {
+            bytes: Vec::with_capacity(USUAL_KEY_BYTES),
             holds: PhantomData,
-        }
-        .and(name)
+        };
+        empty.and(name)
     }
 
+    /// Adds a whole part.
     pub fn and(self, part: &str) -> Self {
         let mut key = self.starting(part);
-        key.bytes.push(0);
+        key.bytes.push(SEPARATOR);
         key
+    }
+
+    /// Narrows a prefix by a part, such as a feature's name, if one is given.
+    pub fn and_if_some(self, part: Option<&str>) -> Self {
+        match part {
+            Some(part) => self.and(part),
+            None => self,
+        }
     }
 
     /// Leaves the last part open, to match every part that starts this way.
     pub fn starting(mut self, part: &str) -> Self {
-        // UTF-8 has no 0xfe, so a zero inside a name cannot pass for the separator.
-        self.bytes
-            .extend(part.bytes().map(|byte| if byte == 0 { 0xfe } else { byte }));
+        let escape = |byte| {
+            if byte == SEPARATOR {
+                ESCAPED_ZERO
+            } else {
+                byte
+            }
+        };
+        self.bytes.extend(part.bytes().map(escape));
         self
     }
 
+    /// Adds the first half of a hash, which stands for a text of any length.
+    pub fn hash(self, hash: Hash) -> Self {
+        self.starting(&format!("{hash:.32}"))
+    }
+
+    /// Adds a part that sorts by its value.
     pub fn number(mut self, number: u64) -> Self {
-        self.bytes.extend(number.min(u64::MAX >> 1).to_be_bytes());
+        // With its top bit clear, a number cannot start with the byte that ends a span.
+        let number = number.min(u64::MAX >> 1);
+        self.bytes.extend(number.to_be_bytes());
         self
     }
 
+    /// Adds a part that sorts as events do in the ledger.
     pub fn order(self, order: Order) -> Self {
         let mut key = self.number(order.clock);
-        key.bytes.extend(&order.hash.0[..8]);
+        key.bytes.extend(&order.hash.0[..ORDER_HASH_BYTES]);
         key
     }
 
-    /// No part starts with 0xff, so this spans exactly the keys that extend this one.
+    /// The range of exactly the keys that extend this one.
     fn span(&self) -> Range<Vec<u8>> {
-        self.bytes.clone()..[&self.bytes[..], &[0xff]].concat()
+        let end = [&self.bytes[..], &[PAST_THE_END]].concat();
+        self.bytes.clone()..end
     }
 }
 
+/// What a cell can hold. It is saved as JSON.
 pub trait Cell: Any + Clone + Serialize + DeserializeOwned {}
 
 impl<T: Any + Clone + Serialize + DeserializeOwned> Cell for T {}
 
+/// A cell's value, whatever its type.
 trait AnyCell: Any {
     fn json(&self) -> String;
 }
@@ -74,8 +115,10 @@ impl<T: Cell> AnyCell for T {
     }
 }
 
+/// A cell as the cache holds it.
 pub struct SavedCell {
     pub key: Vec<u8>,
+    /// The feature whose events made it.
     pub owner: String,
     pub json: String,
 }
@@ -86,10 +129,13 @@ pub enum Direction {
     Descending,
 }
 
-/// Cells saved earlier. A failure is the implementor's to remember: the caller asks afterwards and
-/// starts over without it, which keeps errors out of the rules.
+/// Cells that were saved earlier.
+///
+/// These methods cannot fail, which keeps errors out of the rules. An implementation remembers a
+/// failure instead, and whoever ran the query checks afterwards and starts over without the cells.
 pub trait Saved {
     fn cell(&self, key: &[u8]) -> Option<SavedCell>;
+
     /// Visits the cells in `span` until `visit` returns false.
     fn cells(
         &self,
@@ -97,6 +143,8 @@ pub trait Saved {
         direction: Direction,
         visit: &mut dyn FnMut(SavedCell) -> bool,
     );
+
+    /// Notes that a cell could not be decoded, so that none of them is relied on.
     fn distrust(&self);
 }
 
@@ -118,6 +166,7 @@ pub struct State {
 }
 
 impl State {
+    /// A state that starts from saved cells.
     pub fn over(saved: Rc<dyn Saved>) -> Self {
         Self {
             saved: Some(saved),
@@ -126,10 +175,11 @@ impl State {
     }
 
     pub fn get<T: Cell>(&self, key: &Key<T>) -> Option<T> {
-        match self.changes.get(&key.bytes) {
-            Some(change) => change.typed().cloned(),
-            None => self.decode(&self.saved.as_ref()?.cell(&key.bytes)?),
+        if let Some(change) = self.changes.get(&key.bytes) {
+            return change.typed().cloned();
         }
+        let cell = self.saved.as_ref()?.cell(&key.bytes)?;
+        self.decode(&cell)
     }
 
     /// The first `limit` cells under `prefix`, going in `direction`.
@@ -147,105 +197,103 @@ impl State {
 
     /// Up to `limit` cells under `prefix` that follow the key `after`.
     pub fn after<T: Cell>(&self, prefix: &Key<T>, after: &Key<T>, limit: usize) -> Vec<T> {
-        self.scan_span(
-            after.span().end..prefix.span().end,
-            Direction::Ascending,
-            limit,
-        )
+        let span = after.span().end..prefix.span().end;
+        self.scan_span(span, Direction::Ascending, limit)
     }
 
     /// Up to `limit` cells under `prefix` that come before the key `end`, the last first.
     pub fn before<T: Cell>(&self, prefix: &Key<T>, end: &Key<T>, limit: usize) -> Vec<T> {
-        self.scan_span(
-            prefix.span().start..end.span().start,
-            Direction::Descending,
-            limit,
-        )
+        let span = prefix.span().start..end.span().start;
+        self.scan_span(span, Direction::Descending, limit)
     }
 
+    /// Takes up to `limit` cells from the changes and as many from those saved, and merges the two.
     fn scan_span<T: Cell>(
         &self,
         span: Range<Vec<u8>>,
         direction: Direction,
         limit: usize,
     ) -> Vec<T> {
-        let live = self
+        let changed = self
             .changes
             .range(span.clone())
-            .filter_map(|(key, change)| Some((key.clone(), change.typed::<T>()?.clone())));
+            .filter_map(|(key, change)| {
+                let value: &T = change.typed()?;
+                Some((key.clone(), value.clone()))
+            });
         let mut found: Vec<_> = match direction {
-            Direction::Ascending => live.take(limit).collect(),
-            Direction::Descending => live.rev().take(limit).collect(),
+            Direction::Ascending => changed.take(limit).collect(),
+            Direction::Descending => changed.rev().take(limit).collect(),
         };
+
         if let Some(saved) = &self.saved {
             let enough = found.len().saturating_add(limit);
             saved.cells(span, direction, &mut |cell| {
-                if !self.changes.contains_key(&cell.key) {
-                    found.extend(self.decode(&cell).map(|value| (cell.key, value)));
+                if !self.changes.contains_key(&cell.key)
+                    && let Some(value) = self.decode(&cell)
+                {
+                    found.push((cell.key, value));
                 }
                 found.len() < enough
             });
         }
-        found.sort_by(|a, b| {
-            if direction == Direction::Ascending {
-                a.0.cmp(&b.0)
-            } else {
-                b.0.cmp(&a.0)
-            }
+
+        found.sort_by(|(one, _), (other, _)| match direction {
+            Direction::Ascending => one.cmp(other),
+            Direction::Descending => other.cmp(one),
         });
-        found
-            .into_iter()
-            .take(limit)
-            .map(|(_, value)| value)
-            .collect()
+        found.truncate(limit);
+        found.into_iter().map(|(_, value)| value).collect()
     }
 
+    /// A saved cell's value, unless its feature has been reset.
     fn decode<T: Cell>(&self, cell: &SavedCell) -> Option<T> {
         if self.reset.contains(&cell.owner) {
             return None;
         }
-        serde_json::from_str(&cell.json)
-            .inspect_err(|_| self.saved.iter().for_each(|saved| saved.distrust()))
-            .ok()
+
+        let value = serde_json::from_str(&cell.json).ok();
+        if value.is_none()
+            && let Some(saved) = &self.saved
+        {
+            saved.distrust();
+        }
+        value
     }
 
     pub fn put<T: Cell>(&mut self, key: Key<T>, value: T) {
-        self.changes.insert(
-            key.bytes,
-            Change {
-                owner: self.owner.clone(),
-                value: Some(Box::new(value)),
-            },
-        );
+        let change = Change {
+            owner: self.owner.clone(),
+            value: Some(Box::new(value)),
+        };
+        self.changes.insert(key.bytes, change);
     }
 
     pub fn remove<T>(&mut self, key: Key<T>) {
-        if self.saved.is_some() {
-            self.changes.insert(
-                key.bytes,
-                Change {
-                    owner: self.owner.clone(),
-                    value: None,
-                },
-            );
-        } else {
+        if self.saved.is_none() {
             self.changes.remove(&key.bytes);
+            return;
         }
+
+        // A saved cell may lie under this key, so the removal itself has to be kept.
+        let removal = Change {
+            owner: self.owner.clone(),
+            value: None,
+        };
+        self.changes.insert(key.bytes, removal);
     }
 
-    /// Changes a cell in place, which stays cheap however large the cell is.
+    /// Changes a cell in place, which stays cheap however large the cell is. A cell that is not
+    /// there starts from its default.
     pub fn update<T: Cell + Default, R>(
         &mut self,
         key: Key<T>,
         change: impl FnOnce(&mut T) -> R,
     ) -> R {
-        let held = self
-            .changes
-            .get_mut(&key.bytes)
-            .and_then(|change| change.value.as_deref_mut());
-        if let Some(value) = held.and_then(|value| (value as &mut dyn Any).downcast_mut()) {
+        if let Some(value) = self.changes.get_mut(&key.bytes).and_then(Change::typed_mut) {
             return change(value);
         }
+
         let mut value = self.get(&key).unwrap_or_default();
         let result = change(&mut value);
         self.put(key, value);
@@ -273,17 +321,20 @@ impl State {
     /// Each changed cell's key, owner and JSON; no JSON means that it is removed.
     pub fn changes(&self) -> impl Iterator<Item = (&[u8], &str, Option<String>)> {
         self.changes.iter().map(|(key, change)| {
-            (
-                &key[..],
-                &*change.owner,
-                change.value.as_deref().map(AnyCell::json),
-            )
+            let json = change.value.as_deref().map(AnyCell::json);
+            (key.as_slice(), &*change.owner, json)
         })
     }
 }
 
 impl Change {
     fn typed<T: Cell>(&self) -> Option<&T> {
-        (self.value.as_deref()? as &dyn Any).downcast_ref()
+        let value: &dyn Any = self.value.as_deref()?;
+        value.downcast_ref()
+    }
+
+    fn typed_mut<T: Cell>(&mut self) -> Option<&mut T> {
+        let value: &mut dyn Any = self.value.as_deref_mut()?;
+        value.downcast_mut()
     }
 }

@@ -1,4 +1,5 @@
-//! Which views the events have called for, so that `render` can bring them back, and who has which file name.
+//! Which views the events have called for, so that `render` can bring them back, and who has which
+//! file name.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,6 +7,7 @@ use super::{Key, State};
 use crate::event::{Event, Order};
 use crate::text::names::{case_folded, fingerprint};
 
+/// A view of handoffs that an event can call for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Wanted {
     Markdown,
@@ -21,12 +23,18 @@ pub struct Request {
 }
 
 fn requests(wanted: Wanted) -> Key<Request> {
-    Key::table(match wanted {
-        Wanted::Markdown => "markdown-view",
-        Wanted::Jsonl => "jsonl-view",
-    })
+    match wanted {
+        Wanted::Markdown => Key::table("markdown-view"),
+        Wanted::Jsonl => Key::table("jsonl-view"),
+    }
 }
 
+/// Each feature's request for the view at `path`. Those for the configured path sort first.
+fn requests_at(wanted: Wanted, path: Option<&str>) -> Key<Request> {
+    requests(wanted).and(path.unwrap_or_default())
+}
+
+/// Notes that the handoff of this rank calls for a view at `path`, or else at the configured path.
 pub(super) fn request(
     state: &mut State,
     event: &Event,
@@ -34,35 +42,25 @@ pub(super) fn request(
     path: Option<&str>,
     rank: Order,
 ) {
-    let key = requests(wanted)
-        .and(path.unwrap_or_default())
-        .and(event.feature());
-    state.put(
-        key,
-        Request {
-            path: path.map(str::to_owned),
-            rank,
-        },
-    );
+    let key = requests_at(wanted, path).and(event.feature());
+    let path = path.map(str::to_owned);
+    state.put(key, Request { path, rank });
 }
 
 /// Whether any event asked for the view at its configured path.
 pub fn is_requested(state: &State, wanted: Wanted) -> bool {
-    state.last(&requests(wanted).and("")).is_some()
+    state.last(&requests_at(wanted, None)).is_some()
 }
 
 /// The latest event that named `path`.
 pub fn latest_at(state: &State, wanted: Wanted, path: &str) -> Option<Order> {
-    state
-        .all(&requests(wanted).and(path))
-        .into_iter()
-        .map(|request| request.rank)
-        .max()
+    let requests = state.all(&requests_at(wanted, Some(path)));
+    requests.iter().map(|request| request.rank).max()
 }
 
 /// Every path that an event named.
 pub fn named_paths(state: &State, wanted: Wanted) -> Vec<String> {
-    let named = state.after(&requests(wanted), &requests(wanted).and(""), usize::MAX);
+    let named = state.after(&requests(wanted), &requests_at(wanted, None), usize::MAX);
     let mut paths: Vec<_> = named
         .into_iter()
         .filter_map(|request| request.path)
@@ -71,6 +69,10 @@ pub fn named_paths(state: &State, wanted: Wanted) -> Vec<String> {
     paths
 }
 
+/// The owners of a name in a folder. Case is ignored, as some file systems ignore it.
+///
+/// A `folder` is a real one, or a label that starts with a colon, for a protocol whose views all
+/// lie in one place.
 fn claims(folder: &str, name: &str) -> Key<String> {
     Key::table("file-name")
         .and(&case_folded(folder))
@@ -87,13 +89,9 @@ pub fn is_claimed(state: &State, folder: &str, name: &str) -> bool {
 
 /// `name`, with a suffix if another owner has one that some file system would take for it.
 pub fn free_name(state: &State, folder: &str, name: String, owner: &str) -> String {
-    let is_free = state
-        .all(&claims(folder, &name))
-        .iter()
-        .all(|holder| holder == owner);
-    if is_free {
-        name
-    } else {
-        format!("{name}-{}", fingerprint(owner))
+    let holders = state.all(&claims(folder, &name));
+    if holders.iter().all(|holder| holder == owner) {
+        return name;
     }
+    format!("{name}-{}", fingerprint(owner))
 }

@@ -1,129 +1,180 @@
 //! What `handoff.written` does to the state.
 
 use super::{Field, HandoffMark, HandoffWritten, Status, branch_key, lists};
-use crate::event::{Event, Order};
-use crate::model::feature::{self, FeatureState};
+use crate::event::{Event, Order, Timestamp};
+use crate::model::feature::{self, Feature, FeatureState};
 use crate::model::items::{self, Held};
 use crate::model::progress::{self, ProgressRow, StepStatus};
 use crate::model::views::{self, Wanted};
 use crate::model::{
-    Action, Concern, Mentions, Origin, State, Step, StepKind, StepOutput, claim_key,
+    Action, Concern, Mentions, Origin, REDACTED, State, Step, StepKind, StepOutput, claim_key,
+    provenance,
 };
 use crate::text::{counted, excerpt};
 
-/// Handoffs that never name what they follow must not make each later one cost more.
-const HEADS: usize = 16;
+/// The most heads that a feature keeps. Without a limit, handoffs that never name what they follow
+/// would make each later one cost more.
+const MOST_HEADS: usize = 16;
+
+/// How much of the first next step a row of the progress table quotes.
+const NEXT_STEP_CHARS: usize = 60;
 
 impl HandoffWritten {
     fn mark(&self, event: &Event, earlier: Option<&HandoffMark>) -> HandoffMark {
         let header = event.header();
-        let time = self.time(event);
-        let (clock, line) = match &self.imported {
-            None => (
-                header.clock,
-                Some(branch_key(
-                    header.branch.as_deref(),
-                    header.worktree.as_deref(),
-                )),
-            ),
-            // An import ranks by when it was first written, and stays above what it supersedes.
-            Some(origin) => {
-                let floor = earlier
-                    .filter(|_| !self.historical)
-                    .map_or(0, |earlier| earlier.rank.clock + 1);
-                let clock = u64::try_from(time.micros())
-                    .unwrap_or(0)
-                    .min(header.clock)
-                    .max(floor);
-                (
-                    clock,
-                    origin.branch.clone().or_else(|| earlier?.line.clone()),
-                )
-            }
+        let clock = match &self.imported {
+            Some(origin) => self.clock_of_import(origin, event, earlier),
+            None => header.clock,
         };
+        let branch = match &self.imported {
+            Some(origin) => origin.branch.clone().or_else(|| earlier?.line.clone()),
+            None => Some(branch_key(
+                header.branch.as_deref(),
+                header.worktree.as_deref(),
+            )),
+        };
+
         HandoffMark {
             feature: event.feature().to_owned(),
             rank: Order {
                 clock,
                 hash: event.hash(),
             },
-            time,
-            line,
+            time: Origin::time_or_own(self.origin(), event),
+            line: branch,
             session: header.session.clone(),
             task: excerpt(&self.task, HandoffMark::TASK_CHARS),
             status: Status::of_stored(&self.status),
         }
     }
 
-    /// Whether the real event, or a later one, has arrived since this stood in for it.
-    fn is_superseded(&self, current: Option<&HandoffMark>) -> bool {
-        let stand_in = self
-            .imported
-            .as_ref()
-            .filter(|origin| origin.stands_in_for.is_some() && !self.historical);
-        stand_in.zip(current).is_some_and(|(origin, current)| {
-            origin.time.is_a_second_before(current.time)
-                || Some(current.rank.hash) == origin.stands_in_for
-        })
-    }
-
-    fn row(&self, event: &Event) -> ProgressRow {
-        let parts = [
-            (!self.accomplished.is_empty())
-                .then(|| format!("{} accomplished", counted(self.accomplished.len(), "item"))),
-            self.next_steps
-                .first()
-                .map(|step| format!("next: {}", step.chars().take(60).collect::<String>())),
-            (!self.key_files.is_empty()).then(|| counted(self.key_files.len(), "file hint")),
-        ];
-        let message = parts.into_iter().flatten().collect::<Vec<_>>().join("; ");
-        ProgressRow {
-            timestamp: self.time(event).to_rfc3339_seconds(),
-            plan_id: event.feature().to_owned(),
-            step: "context-handoff".to_owned(),
-            status: match Status::of_stored(&self.status) {
-                Status::InProgress => StepStatus::Started,
-                Status::Blocked => StepStatus::Failed,
-                Status::Done => StepStatus::Done,
-            },
-            agent: event.header().actor.clone(),
-            message: if message.is_empty() {
-                "context handoff written".to_owned()
-            } else {
-                message
-            },
+    /// An import ranks by when it was first written, but never later than its own event, and
+    /// always above the handoff that it supersedes.
+    fn clock_of_import(
+        &self,
+        origin: &Origin,
+        event: &Event,
+        earlier: Option<&HandoffMark>,
+    ) -> u64 {
+        let written = u64::try_from(origin.time.micros()).unwrap_or(0);
+        let clock = written.min(event.header().clock);
+        match earlier {
+            Some(earlier) if !self.historical => clock.max(earlier.rank.clock + 1),
+            _ => clock,
         }
     }
 
-    fn request_views(&self, state: &mut State, event: &Event, rank: Order) {
+    /// Whether this was read from a view of an event that had not arrived, and that event or a
+    /// later one is now the `current` handoff.
+    fn is_superseded(&self, current: &HandoffMark) -> bool {
+        let Some(origin) = &self.imported else {
+            return false;
+        };
+        let Some(real_event) = origin.stands_in_for else {
+            return false;
+        };
+        if self.historical {
+            return false;
+        }
+        current.rank.hash == real_event || origin.time.is_a_second_before(current.time)
+    }
+
+    /// The handoff's row in the progress table.
+    fn row(&self, event: &Event, time: Timestamp) -> ProgressRow {
+        let status = match Status::of_stored(&self.status) {
+            Status::InProgress => StepStatus::Started,
+            Status::Blocked => StepStatus::Failed,
+            Status::Done => StepStatus::Done,
+        };
+        let row = ProgressRow {
+            timestamp: time.to_rfc3339_seconds(),
+            plan_id: event.feature().to_owned(),
+            step: "context-handoff".to_owned(),
+            status,
+            agent: event.header().actor.clone(),
+            message: self.row_message(),
+        };
+
+        if self.task == REDACTED {
+            row.blanked()
+        } else {
+            row
+        }
+    }
+
+    fn row_message(&self) -> String {
+        let mut parts = Vec::new();
+        if !self.accomplished.is_empty() {
+            let items = counted(self.accomplished.len(), "item");
+            parts.push(format!("{items} accomplished"));
+        }
+        if let Some(step) = self.next_steps.first() {
+            let start: String = step.chars().take(NEXT_STEP_CHARS).collect();
+            parts.push(format!("next: {start}"));
+        }
+        if !self.key_files.is_empty() {
+            parts.push(counted(self.key_files.len(), "file hint"));
+        }
+
+        if parts.is_empty() {
+            return "context handoff written".to_owned();
+        }
+        parts.join("; ")
+    }
+
+    fn request_views(&self, state: &mut State, event: &Event, mark: &HandoffMark) {
+        let rank = mark.rank;
         if !self.historical {
-            views::request(
-                state,
-                event,
-                Wanted::Markdown,
-                self.md_path.as_deref(),
-                rank,
-            );
+            let path = self.md_path.as_deref();
+            views::request(state, event, Wanted::Markdown, path, rank);
         }
         if self.jsonl {
             views::request(state, event, Wanted::Jsonl, None, rank);
         }
         if let Some(path) = &self.jsonl_path {
             views::request(state, event, Wanted::Jsonl, Some(path), rank);
-            lists::list_at(state, Some(path), rank);
+            lists::add_to_timeline(state, Some(path), rank);
         }
         if self.progress_row {
-            let row = self.row(event);
-            progress::add_row(
-                state,
-                event,
-                if self.task == progress::BLANKED {
-                    row.blanked()
-                } else {
-                    row
-                },
-            );
+            progress::add_row(state, event, self.row(event, mark.time));
         }
+    }
+
+    /// The hashed files that it names as artifacts. The others were only hints at what to read.
+    fn produced_paths(&self) -> impl Iterator<Item = &String> {
+        let is_artifact = |path: &str| {
+            let mut hints = self.artifacts.iter();
+            hints.any(|hint| hint.replace('\\', "/").contains(path))
+        };
+        let paths = self.files.iter().map(|file| &file.path);
+        paths.filter(move |path| is_artifact(path))
+    }
+
+    fn hold_standing_items(&self, state: &mut State, event: &Event, time: Timestamp) {
+        for (field, kind) in Field::standing() {
+            for (index, text) in self.list(field).iter().enumerate() {
+                let mut held = Held::new(event, kind, index, text);
+                held.item.time = time;
+                items::hold(state, held);
+            }
+        }
+    }
+
+    fn become_current(&self, feature: &mut Feature, mark: HandoffMark) {
+        // A feature in the backlog opens and closes with its ticket, whatever a handoff says.
+        if feature.ticket.is_none() {
+            feature.state = match mark.status {
+                Status::Done => FeatureState::Closed,
+                Status::InProgress | Status::Blocked => FeatureState::Open,
+            };
+        }
+
+        feature.heads.retain(|head| !self.follows.contains(head));
+        feature.heads.push(mark.rank.hash);
+        let excess = feature.heads.len().saturating_sub(MOST_HEADS);
+        feature.heads.drain(..excess);
+
+        feature.handoff = Some(mark);
     }
 }
 
@@ -133,49 +184,28 @@ impl Action for HandoffWritten {
             return;
         };
         let earlier = feature.handoff.as_ref();
-        if self.is_superseded(earlier)
-            || self
-                .edit_key
-                .is_some_and(|key| !claim_key(state, key, event))
+        if earlier.is_some_and(|current| self.is_superseded(current)) {
+            return;
+        }
+        // An edit of a view counts once, however many machines record it.
+        if let Some(key) = self.edit_key
+            && !claim_key(state, key, event)
         {
             return;
         }
+
         let mark = self.mark(event, earlier);
-        lists::list_at(state, None, mark.rank);
-        self.request_views(state, event, mark.rank);
-        let made = self.files.iter().map(|file| &file.path).filter(|path| {
-            self.artifacts
-                .iter()
-                .any(|hint| hint.replace('\\', "/").contains(*path))
-        });
-        crate::model::provenance::produced(state, event, made);
-        for (field, kind) in Field::standing() {
-            for (index, text) in self.list(field).iter().enumerate() {
-                let mut held = Held::new(event, kind, index, text);
-                held.item.time = mark.time;
-                items::hold(state, held);
-            }
-        }
+        lists::add_to_timeline(state, None, mark.rank);
+        self.request_views(state, event, &mark);
+        provenance::produced(state, event, self.produced_paths());
+        self.hold_standing_items(state, event, mark.time);
         if self.historical {
             return;
         }
+
         items::ask(state, event, None, &self.open_questions, mark.time);
         lists::list_as_current(state, &mark, earlier);
-        feature::change(state, event, |feature| {
-            if feature.ticket.is_none() {
-                feature.state = if mark.status == Status::Done {
-                    FeatureState::Closed
-                } else {
-                    FeatureState::Open
-                };
-            }
-            feature.heads.retain(|head| !self.follows.contains(head));
-            feature.heads.push(event.hash());
-            feature
-                .heads
-                .drain(..feature.heads.len().saturating_sub(HEADS));
-            feature.handoff = Some(mark);
-        });
+        feature::change(state, event, |feature| self.become_current(feature, mark));
     }
 
     fn describe(&self) -> String {
@@ -184,15 +214,12 @@ impl Action for HandoffWritten {
             (None, Some(_)) => "recorded a hand-written handoff",
             (None, None) => "wrote a handoff",
         };
-        format!(
-            "{verb} ({}): {}",
-            excerpt(&self.status, 30),
-            excerpt(&self.task, 100)
-        )
+        let status = excerpt(&self.status, 30);
+        format!("{verb} ({status}): {}", excerpt(&self.task, 100))
     }
 
     fn blank(&mut self) {
-        self.task = progress::BLANKED.to_owned();
+        self.task = REDACTED.to_owned();
         self.status = Status::of_stored(&self.status).as_str().to_owned();
         for &field in Field::ALL {
             self.list_mut(field).clear();

@@ -7,6 +7,7 @@ use super::{Field, Section};
 use crate::event::{Event, Hash, Timestamp};
 use crate::model::{FileHash, Origin, Source};
 
+/// Declares the stored body with a key for each [`Field`], and the way from a field to its key.
 macro_rules! handoff_body {
     ($($(#[$doc:meta])* $field:ident => $name:ident,)*) => {
         /// An agent left a handoff.
@@ -48,7 +49,8 @@ macro_rules! handoff_body {
             /// The document that it was read from.
             #[serde(default, skip_serializing_if = "Option::is_none")]
             pub source: Option<Source>,
-            /// For a view that was edited by hand, the key of the edited text, so that it is recorded once.
+            #[doc = "For a view that was edited by hand, the key of the edited text, so that it \
+                is recorded once."]
             #[serde(default, skip_serializing_if = "Option::is_none")]
             pub edit_key: Option<Hash>,
             /// Present if the handoff was made elsewhere.
@@ -110,54 +112,64 @@ pub struct RecordedHandoff {
 }
 
 impl RecordedHandoff {
+    /// When it was first written.
     pub fn time(&self) -> Timestamp {
-        self.body.time(&self.event)
+        Origin::time_or_own(self.body.imported.as_ref(), &self.event)
     }
 
-    /// Older tools write one handoff both as Markdown and to the JSONL file, which is read first.
+    /// Whether this is an import of the very handoff that `other` holds. Older tools write each
+    /// handoff twice, as Markdown and to the JSONL file, and we read the JSONL file first.
     pub fn is_twin_of(&self, other: &HandoffWritten, its_time: Option<Timestamp>) -> bool {
         self.body.imported.is_some()
             && its_time == Some(self.time())
             && self.body.says_the_same(other)
     }
 
+    /// Who first wrote it.
+    pub fn actor(&self) -> Option<&str> {
+        match &self.body.imported {
+            Some(origin) => origin.actor.as_deref(),
+            None => Some(&self.event.header().actor),
+        }
+    }
+
+    /// The session that first wrote it.
     pub fn session(&self) -> Option<&str> {
-        self.body
-            .imported
-            .as_ref()
-            .map_or(&self.event.header().session, |origin| &origin.session)
-            .as_deref()
+        match &self.body.imported {
+            Some(origin) => origin.session.as_deref(),
+            None => self.event.header().session.as_deref(),
+        }
     }
 
+    /// The branch that it was first written on.
     pub fn branch(&self) -> Option<&str> {
-        self.body
-            .imported
-            .as_ref()
-            .map_or(&self.event.header().branch, |origin| &origin.branch)
-            .as_deref()
+        match &self.body.imported {
+            Some(origin) => origin.branch.as_deref(),
+            None => self.event.header().branch.as_deref(),
+        }
     }
 
+    /// The commit that it was first written at.
     pub fn commit(&self) -> Option<&str> {
-        self.body
-            .imported
-            .as_ref()
-            .map_or(&self.event.header().commit, |origin| &origin.commit)
-            .as_deref()
+        match &self.body.imported {
+            Some(origin) => origin.commit.as_deref(),
+            None => self.event.header().commit.as_deref(),
+        }
     }
 }
 
 impl HandoffWritten {
     fn says_the_same(&self, other: &Self) -> bool {
-        (&self.task, &self.status, &self.notes, &self.sections)
-            == (&other.task, &other.status, &other.notes, &other.sections)
-            && Field::ALL
-                .iter()
-                .all(|field| self.list(*field) == other.list(*field))
+        let has_same_list = |&field: &Field| self.list(field) == other.list(field);
+        self.task == other.task
+            && self.status == other.status
+            && self.notes == other.notes
+            && self.sections == other.sections
+            && Field::ALL.iter().all(has_same_list)
     }
 
-    pub(super) fn time(&self, event: &Event) -> Timestamp {
-        self.imported
-            .as_ref()
-            .map_or(event.header().time, |origin| origin.time)
+    /// The items of all its lists.
+    pub(super) fn items(&self) -> impl Iterator<Item = &String> {
+        Field::ALL.iter().flat_map(|&field| self.list(field))
     }
 }

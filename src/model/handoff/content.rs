@@ -9,6 +9,7 @@ use strum::IntoStaticStr;
 
 use super::Field;
 use crate::error::{Error, Result};
+use crate::model::Source;
 use crate::text::names::words_joined;
 
 /// How the work stands.
@@ -72,7 +73,8 @@ pub struct Section {
 }
 
 impl Section {
-    /// The heading of the section that keeps a document's own wording of the headings that were recognised.
+    /// The heading of the section that keeps a document's own wording of the headings that were
+    /// recognised.
     pub(crate) const HEADINGS: &str = "Headings as written";
 
     /// A section with this heading and text.
@@ -100,9 +102,11 @@ pub struct NewHandoff {
     pub(crate) progress_row: bool,
     pub(crate) md_path: Option<String>,
     pub(crate) jsonl_path: Option<String>,
-    /// The document that it was read from, and what that said of itself.
-    pub(crate) source: Option<crate::model::Source>,
+    /// The document that it was read from.
+    pub(crate) source: Option<Source>,
+    /// The feature that the document names.
     pub(crate) source_feature: Option<String>,
+    /// The session that the document names.
     pub(crate) source_session: Option<String>,
 }
 

@@ -1,11 +1,13 @@
 //! A handoff as readers get it: its own text, joined with what stands for its feature.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 use super::{Field, RecordedHandoff, Section, Status};
 use crate::event::{Hash, Timestamp};
-use crate::model::State;
 use crate::model::items::{self, Answer, Item, ItemKind};
+use crate::model::{State, UNKNOWN, feature};
 
 /// Where the next agent should look.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -27,7 +29,8 @@ pub struct SearchHints {
 pub struct Handoff {
     /// The whole task, in a line.
     pub task: String,
-    /// `in_progress`, `blocked`, `done`, or an imported file's own word, which counts as in progress.
+    /// `in_progress`, `blocked`, `done`, or an imported file's own word, which counts as in
+    /// progress.
     pub status: String,
     /// The session that wrote it, or `unknown`.
     pub session_id: String,
@@ -82,6 +85,7 @@ pub struct Handoff {
     pub(crate) earlier_left_out: Vec<Field>,
 }
 
+/// Borrows one of a [`Handoff`]'s lists, as `&` or as `&mut`.
 macro_rules! list_of {
     ($handoff:ident, $field:ident, $($borrow:tt)+) => {
         match $field {
@@ -126,20 +130,13 @@ impl Handoff {
         let mut handoff = Self {
             task: body.task.clone(),
             status: body.status.clone(),
-            session_id: recorded.session().unwrap_or("unknown").to_owned(),
+            session_id: recorded.session().unwrap_or(UNKNOWN).to_owned(),
             timestamp: recorded.time().to_rfc3339_seconds(),
             notes: body.notes.clone(),
             feature: event.feature().to_owned(),
             hash: event.hash(),
             sections: body.sections.clone(),
-            actor: body
-                .imported
-                .as_ref()
-                .map_or(Some(&*event.header().actor), |origin| {
-                    origin.actor.as_deref()
-                })
-                .unwrap_or("unknown")
-                .to_owned(),
+            actor: recorded.actor().unwrap_or(UNKNOWN).to_owned(),
             branch: recorded.branch().map(str::to_owned),
             commit: recorded.commit().map(str::to_owned),
             follows: body.follows.clone(),
@@ -156,26 +153,15 @@ impl Handoff {
     pub(crate) fn as_it_stands(state: &State, recorded: &RecordedHandoff, limit: usize) -> Self {
         let mut handoff = Self::as_written(recorded);
         let feature = recorded.event.feature();
-        handoff.answers = items::newest(state, ItemKind::Answer, feature, "", limit)
-            .into_iter()
-            .map(Answer::from)
-            .collect();
-        handoff.items = items::newest(state, ItemKind::Question, feature, "", usize::MAX);
-        // A handoff that a later one has superseded elsewhere still shows what it asked.
-        let is_current = crate::model::feature::find(state, feature)
-            .is_some_and(|feature| feature.heads.last() == Some(&handoff.hash));
-        let open: std::collections::HashSet<_> =
-            handoff.items.iter().map(|item| &item.text).collect();
-        handoff.open_questions.retain(|asked| {
-            open.contains(asked)
-                || (!is_current
-                    && handoff
-                        .answers
-                        .iter()
-                        .all(|answer| answer.question != *asked))
-        });
+
+        let answers = items::newest(state, ItemKind::Answer, feature, None, limit);
+        handoff.answers = answers.into_iter().map(Answer::from).collect();
+        handoff.items = items::all(state, ItemKind::Question, feature, None);
+        handoff.drop_closed_questions(state);
+
         for (field, kind) in Field::standing() {
-            let mut standing = items::newest(state, kind, feature, "", limit.saturating_add(1));
+            // One item more than is shown tells whether any are left out.
+            let mut standing = items::newest(state, kind, feature, None, limit.saturating_add(1));
             if standing.len() > limit {
                 standing.remove(0);
                 handoff.earlier_left_out.push(field);
@@ -184,5 +170,20 @@ impl Handoff {
             handoff.items.extend(standing);
         }
         handoff
+    }
+
+    /// Keeps of its questions those that are among the open ones in `items`.
+    ///
+    /// A later handoff, written elsewhere, replaces the feature's questions. This one then still
+    /// shows what it asked, unless that has been answered.
+    fn drop_closed_questions(&mut self, state: &State) {
+        let is_current = feature::find(state, &self.feature)
+            .is_some_and(|feature| feature.heads.last() == Some(&self.hash));
+        let open: HashSet<_> = self.items.iter().map(|item| &item.text).collect();
+        let is_answered =
+            |asked: &String| self.answers.iter().any(|answer| answer.question == *asked);
+
+        self.open_questions
+            .retain(|asked| open.contains(asked) || (!is_current && !is_answered(asked)));
     }
 }

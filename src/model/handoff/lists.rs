@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::HandoffMark;
-use crate::event::Order;
+use crate::event::{Hash, Order};
 use crate::model::feature::{self, Feature};
 use crate::model::{Direction, Key, State};
 
@@ -12,18 +12,22 @@ use crate::model::{Direction, Key, State};
 pub(super) struct Listed {
     pub feature: String,
     pub rank: Order,
-    pub line: Option<String>,
+    #[serde(rename = "line")]
+    pub branch: Option<String>,
 }
 
-pub(super) fn on_line(line: &str) -> Key<Listed> {
-    Key::table("line").and(line)
+/// Each feature's latest handoff on a branch.
+pub(super) fn on_branch(branch: &str) -> Key<Listed> {
+    Key::table("line").and(branch)
 }
 
+/// Each feature's latest handoff in a session.
 pub(super) fn in_session(session: &str) -> Key<Listed> {
     Key::table("session").and(session)
 }
 
-pub(super) fn current_ones() -> Key<Listed> {
+/// Each feature's current handoff.
+pub(super) fn of_each_feature() -> Key<Listed> {
     Key::table("current")
 }
 
@@ -32,10 +36,12 @@ fn timeline(path: Option<&str>) -> Key<Order> {
     Key::table("handoffs").and(path.unwrap_or_default())
 }
 
-pub(super) fn list_at(state: &mut State, path: Option<&str>, rank: Order) {
+pub(super) fn add_to_timeline(state: &mut State, path: Option<&str>, rank: Order) {
     state.put(timeline(path).order(rank), rank);
 }
 
+/// Up to `limit` handoffs, from the start or after a known one: all of them, or those that were
+/// appended to one JSONL path.
 pub fn listed_after(
     state: &State,
     path: Option<&str>,
@@ -48,66 +54,71 @@ pub fn listed_after(
     }
 }
 
+/// Lists a feature's new handoff in place of its `earlier` one.
 pub(super) fn list_as_current(
     state: &mut State,
     mark: &HandoffMark,
     earlier: Option<&HandoffMark>,
 ) {
-    let listed = Listed {
-        feature: mark.feature.clone(),
-        rank: mark.rank,
-        line: mark.line.clone(),
-    };
-    // An earlier entry in another list stays: it is still that line's or session's latest.
     if let Some(earlier) = earlier {
-        state.remove(current_ones().order(earlier.rank));
-        if let Some(line) = earlier.line.as_ref().filter(|_| earlier.line == mark.line) {
-            state.remove(on_line(line).order(earlier.rank));
+        state.remove(of_each_feature().order(earlier.rank));
+
+        // On another branch or in another session, the earlier one is still the latest, and stays.
+        if let Some(branch) = &earlier.line
+            && earlier.line == mark.line
+        {
+            state.remove(on_branch(branch).order(earlier.rank));
         }
-        if let Some(session) = earlier
-            .session
-            .as_ref()
-            .filter(|_| earlier.session == mark.session)
+        if let Some(session) = &earlier.session
+            && earlier.session == mark.session
         {
             state.remove(in_session(session).order(earlier.rank));
         }
     }
-    let lists = [
-        Some(current_ones()),
-        mark.line.as_deref().map(on_line),
-        mark.session.as_deref().map(in_session),
-    ];
-    for list in lists.into_iter().flatten() {
-        state.put(list.order(mark.rank), listed.clone());
+
+    let listed = Listed {
+        feature: mark.feature.clone(),
+        rank: mark.rank,
+        branch: mark.line.clone(),
+    };
+    if let Some(branch) = &mark.line {
+        state.put(on_branch(branch).order(mark.rank), listed.clone());
     }
+    if let Some(session) = &mark.session {
+        state.put(in_session(session).order(mark.rank), listed.clone());
+    }
+    state.put(of_each_feature().order(mark.rank), listed);
 }
 
 /// The feature that the session last wrote a handoff for.
 pub fn session_feature(state: &State, session: Option<&str>) -> Option<Feature> {
-    feature::find(state, &state.last(&in_session(session?))?.feature)
+    let listed = state.last(&in_session(session?))?;
+    feature::find(state, &listed.feature)
 }
 
 /// The session's latest handoff.
-pub fn of_session(state: &State, session: Option<&str>) -> Option<crate::event::Hash> {
-    Some(state.last(&in_session(session?))?.rank.hash)
+pub fn of_session(state: &State, session: Option<&str>) -> Option<Hash> {
+    let listed = state.last(&in_session(session?))?;
+    Some(listed.rank.hash)
 }
 
-pub fn latest_on(state: &State, line: &str) -> Option<Order> {
-    state.last(&on_line(line)).map(|listed| listed.rank)
+/// The latest handoff on a branch, of any feature.
+pub fn latest_on(state: &State, branch: &str) -> Option<Order> {
+    state.last(&on_branch(branch)).map(|listed| listed.rank)
 }
 
-/// The latest handoff on a line of work, if it is this feature's.
-pub fn on_this_branch(state: &State, feature: &str, line: &str) -> Option<Order> {
+/// The latest handoff on a branch, if it is this feature's.
+pub fn on_this_branch(state: &State, feature: &str, branch: &str) -> Option<Order> {
     state
-        .last(&on_line(line))
+        .last(&on_branch(branch))
         .filter(|listed| listed.feature == feature)
         .map(|listed| listed.rank)
 }
 
-/// The handoff that `plan-progress.md` shows on a line of work.
-pub fn for_view(state: &State, line: &str) -> Option<Order> {
+/// The handoff that `plan-progress.md` shows on a branch.
+pub fn for_view(state: &State, branch: &str) -> Option<Order> {
     state
-        .last(&on_line(line))
-        .or_else(|| state.last(&current_ones()))
+        .last(&on_branch(branch))
+        .or_else(|| state.last(&of_each_feature()))
         .map(|listed| listed.rank)
 }

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::Status;
 use crate::event::{Order, Timestamp};
 
+/// Starts the key of a worktree that is on no branch. Git allows no colon in a branch's name.
+const WORKTREE_SIGN: char = ':';
+
 /// Enough of a handoff to choose it and list it. Its text is read from the log.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct HandoffMark {
@@ -12,8 +15,10 @@ pub struct HandoffMark {
     /// Its place among handoffs: its event's, or for an import its original time.
     pub rank: Order,
     pub time: Timestamp,
+    /// The [`branch_key`] of where it was written; none for an import that names no branch.
     pub line: Option<String>,
     pub session: Option<String>,
+    /// The start of its task.
     pub task: String,
     pub status: Status,
 }
@@ -21,15 +26,19 @@ pub struct HandoffMark {
 impl HandoffMark {
     pub const TASK_CHARS: usize = 120;
 
+    /// The name of the branch that it was written on, if that was a real one.
     pub fn branch(&self) -> Option<&str> {
-        self.line.as_deref().filter(|line| !line.starts_with(':'))
+        self.line
+            .as_deref()
+            .filter(|key| !key.starts_with(WORKTREE_SIGN))
     }
 }
 
-/// A line of work: a branch, or a working tree that has none. No branch's name holds a colon.
+/// The key under which handoffs are listed by branch. A worktree that is on no branch, or outside
+/// git, counts as a branch of its own. Wherever the model takes a `branch`, it takes such a key.
 pub fn branch_key(branch: Option<&str>, worktree: Option<&str>) -> String {
-    branch.map_or_else(
-        || format!(":{}", worktree.unwrap_or_default()),
-        str::to_owned,
-    )
+    match branch {
+        Some(branch) => branch.to_owned(),
+        None => format!("{WORKTREE_SIGN}{}", worktree.unwrap_or_default()),
+    }
 }

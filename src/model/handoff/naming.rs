@@ -8,6 +8,9 @@ use crate::model::feature::{self, Feature};
 use crate::text::excerpt;
 use crate::text::names::{fingerprint, slug, words_joined};
 
+/// How many of the branch's open features are searched for the task of an imported handoff.
+const NEARBY_FEATURES: usize = 8;
+
 /// Who is writing, which settles the feature when none is named.
 #[derive(Clone, Copy)]
 pub struct Naming<'a> {
@@ -20,95 +23,117 @@ pub fn name_feature(state: &State, new: &NewHandoff, naming: Naming) -> Result<S
     if let Some(task) = &new.task {
         limits::check_not_blank("task", task)?;
     }
-    if let Some(name) = new
-        .feature
-        .as_ref()
-        .or(new.source_feature.as_ref().filter(|_| !new.new_feature))
-    {
+    if new.new_feature {
+        return name_new_feature(state, new);
+    }
+
+    if let Some(name) = new.feature.as_ref().or(new.source_feature.as_ref()) {
         limits::check_name("feature", name)?;
-        if new.new_feature
-            && feature::find(state, name).is_some_and(|feature| feature.handoff.is_some())
-        {
-            return Err(Error::refused(
-                format!("feature `{name}` exists already"),
-                "leave out --new, or give another name",
-            ));
-        }
         return Ok(name.clone());
     }
-    let continued = session_feature(state, naming.session).filter(|feature| {
-        // After finishing one task, a session's next task is a feature of its own.
-        !new.new_feature
-            && (feature.is_open()
-                || new
-                    .task
-                    .as_deref()
-                    .is_none_or(|task| has_task(feature, task)))
-    });
-    match (continued, &new.task) {
-        (Some(feature), _) => Ok(feature.name),
-        (None, Some(task)) if new.new_feature => Ok(unused_name(state, &slug(task))),
-        (None, Some(task)) => Ok(named_after(state, task)),
-        (None, None) => match &feature::open(state, Some(naming.branch), 2)[..] {
-            [only] if new.update && !new.new_feature => Ok(only.name.clone()),
-            _ => Err(Error::usage(
-                "the handoff has no task",
-                "give --task, or name a known feature with --feature",
-            )),
-        },
+
+    // A session goes on with its feature. Once that is finished, another task is another feature.
+    if let Some(feature) = session_feature(state, naming.session) {
+        let is_same_task = |task: &str| has_task(&feature, task);
+        if feature.is_open() || new.task.as_deref().is_none_or(is_same_task) {
+            return Ok(feature.name);
+        }
     }
+
+    if let Some(task) = &new.task {
+        return Ok(named_after(state, task));
+    }
+    if new.update
+        && let [only] = &feature::open(state, Some(naming.branch), 2)[..]
+    {
+        return Ok(only.name.clone());
+    }
+    Err(no_task_error())
+}
+
+/// The name of a feature that must not have a handoff yet.
+fn name_new_feature(state: &State, new: &NewHandoff) -> Result<String> {
+    let Some(name) = &new.feature else {
+        let task = new.task.as_ref().ok_or_else(no_task_error)?;
+        return Ok(unused_name(state, &slug(task)));
+    };
+
+    limits::check_name("feature", name)?;
+    if feature::find(state, name).is_some_and(|feature| feature.handoff.is_some()) {
+        return Err(Error::refused(
+            format!("feature `{name}` exists already"),
+            "leave out --new, or give another name",
+        ));
+    }
+    Ok(name.clone())
+}
+
+fn no_task_error() -> Error {
+    Error::usage(
+        "the handoff has no task",
+        "give --task, or name a known feature with --feature",
+    )
 }
 
 /// The feature of a handoff that was found in a file, with nobody there to name it.
 pub fn name_imported_feature(state: &State, new: &NewHandoff, naming: Naming) -> String {
-    let named = new
-        .feature
-        .iter()
-        .chain(&new.source_feature)
-        .find(|name| limits::check_name("feature", name).is_ok());
+    for name in new.feature.iter().chain(&new.source_feature) {
+        if limits::check_name("feature", name).is_ok() {
+            return name.clone();
+        }
+    }
+
     let task = new.task.as_deref().unwrap_or_default();
-    named.cloned().unwrap_or_else(|| {
-        let nearby = session_feature(state, naming.session)
-            .into_iter()
-            .chain(feature::open(state, Some(naming.branch), 8));
-        let same_task = nearby.into_iter().find(|feature| has_task(feature, task));
-        same_task.map_or_else(|| named_after(state, task), |feature| feature.name)
-    })
+    let of_session = session_feature(state, naming.session);
+    let on_branch = feature::open(state, Some(naming.branch), NEARBY_FEATURES);
+    for feature in of_session.into_iter().chain(on_branch) {
+        if has_task(&feature, task) {
+            return feature.name;
+        }
+    }
+    named_after(state, task)
 }
 
 fn has_task(feature: &Feature, task: &str) -> bool {
-    feature
-        .handoff
-        .as_ref()
-        .is_some_and(|mark| mark.task == excerpt(task, HandoffMark::TASK_CHARS))
+    let mark = feature.handoff.as_ref();
+    mark.is_some_and(|mark| mark.task == excerpt(task, HandoffMark::TASK_CHARS))
 }
 
-/// The task's slug, unless it has lost what tells the task from another: its end, or the signs of C++ and C#.
+/// The task's slug, with a suffix if another task has that slug by accident.
 fn named_after(state: &State, task: &str) -> String {
     let name = slug(task);
-    let signs = |task: &str| task.matches(['+', '#']).collect::<String>();
-    let taken = feature::find(state, &name).is_some_and(|feature| {
-        let Some(mark) = feature
-            .handoff
-            .as_ref()
-            .filter(|_| !has_task(&feature, task))
-        else {
-            return false;
-        };
-        name != words_joined(task)
-            || (name == words_joined(&mark.task) && signs(&mark.task) != signs(task))
-    });
-    if taken {
-        format!("{name}-{}", fingerprint(task))
-    } else {
-        name
+    if let Some(holder) = feature::find(state, &name)
+        && is_of_another_task(&holder, task)
+    {
+        return format!("{name}-{}", fingerprint(task));
     }
+    name
 }
 
+/// Whether the feature that has the task's slug is about something else. That can be so only where
+/// the slug has lost what tells tasks apart: the end of a long one, or the signs of C++ and C#.
+fn is_of_another_task(holder: &Feature, task: &str) -> bool {
+    let Some(mark) = &holder.handoff else {
+        return false;
+    };
+    if has_task(holder, task) {
+        return false;
+    }
+
+    let is_cut_short = holder.name != words_joined(task);
+    let signs = |task: &str| task.matches(['+', '#']).collect::<String>();
+    let differs_in_signs =
+        holder.name == words_joined(&mark.task) && signs(&mark.task) != signs(task);
+    is_cut_short || differs_in_signs
+}
+
+/// The first of `base`, `base-2`, `base-3` and so on that no feature has.
 fn unused_name(state: &State, base: &str) -> String {
-    let mut names =
-        std::iter::once(base.to_owned()).chain((2..).map(|number| format!("{base}-{number}")));
-    names
-        .find(|name| feature::find(state, name).is_none())
-        .unwrap_or_default()
+    let mut name = base.to_owned();
+    let mut number: u64 = 1;
+    while feature::find(state, &name).is_some() {
+        number += 1;
+        name = format!("{base}-{number}");
+    }
+    name
 }

@@ -2,9 +2,14 @@
 
 use serde::Serialize;
 
-use super::{Choice, Handoff, Status};
+use super::{Choice, Handoff, HandoffMark, Status};
 use crate::event::{Hash, Timestamp};
+use crate::model::dispatch::DispatchSummary;
+use crate::model::drift::Drift;
 use crate::model::feature::{Feature, FeatureState};
+use crate::model::items::Item;
+use crate::model::oversight::LooseChanges;
+use crate::model::ticket::{BacklogStatus, StageSummary};
 
 /// A feature in a line.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -19,7 +24,7 @@ pub struct FeatureSummary {
     /// Its handoff's status.
     pub status: Option<Status>,
     /// Its status in the backlog, if it is there.
-    pub backlog_status: Option<crate::model::ticket::BacklogStatus>,
+    pub backlog_status: Option<BacklogStatus>,
     /// The branch that its handoff was written on.
     pub branch: Option<String>,
     /// Its handoff's event.
@@ -31,17 +36,17 @@ pub struct FeatureSummary {
 impl From<Feature> for FeatureSummary {
     fn from(feature: Feature) -> Self {
         let mark = feature.handoff.as_ref();
+        let (backlog_status, title) = feature.ticket.unzip();
+
         Self {
+            feature: feature.name,
             state: feature.state,
-            task: mark
-                .map(|mark| mark.task.clone())
-                .or_else(|| Some(feature.ticket.as_ref()?.1.clone())),
-            backlog_status: feature.ticket.as_ref().map(|(status, _)| *status),
+            task: mark.map(|mark| mark.task.clone()).or(title),
             status: mark.map(|mark| mark.status),
-            branch: mark.and_then(|mark| mark.branch()).map(str::to_owned),
+            backlog_status,
+            branch: mark.and_then(HandoffMark::branch).map(str::to_owned),
             handoff: mark.map(|mark| mark.rank.hash),
             updated: feature.active,
-            feature: feature.name,
         }
     }
 }
@@ -63,18 +68,19 @@ pub struct Resumed {
     pub age_seconds: u64,
     /// The feature's current handoff, if that is a later one from another branch.
     pub superseded_by: Option<Hash>,
-    /// The feature's other handoffs that were written without seeing this one, and that none has followed.
+    /// The feature's other handoffs that were written without seeing this one, and that none has
+    /// followed.
     pub diverged: Vec<Handoff>,
     /// What the feature's roles wait to be told.
-    pub role_questions: Vec<crate::model::items::Item>,
+    pub role_questions: Vec<Item>,
     /// The stage that the feature is at, if it is going through a workflow.
-    pub stage: Option<crate::model::ticket::StageSummary>,
+    pub stage: Option<StageSummary>,
     /// Its dispatches whose agents may still be at work.
-    pub open_dispatches: Vec<crate::model::dispatch::DispatchSummary>,
+    pub open_dispatches: Vec<DispatchSummary>,
     /// How the working tree differs from what it says; none if that was not checked.
-    pub drift: Option<crate::model::drift::Drift>,
+    pub drift: Option<Drift>,
     /// Files that a session has changed here since, with no handoff after them.
-    pub loose_changes: Option<crate::model::oversight::LooseChanges>,
+    pub loose_changes: Option<LooseChanges>,
     /// A few other open features, the most recent first.
     pub other_features: Vec<FeatureSummary>,
     /// True if damaged parts of the ledger were skipped, so a later handoff may be missing.
@@ -84,6 +90,7 @@ pub struct Resumed {
     /// The command that prints the whole brief.
     #[serde(skip)]
     pub(crate) full_command: String,
+    /// What a command must have added to it to run as this session; may be empty.
     #[serde(skip)]
     pub(crate) session_flag: String,
 }

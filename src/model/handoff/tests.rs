@@ -2,60 +2,55 @@ use super::*;
 use crate::error::{ErrorKind, Result};
 use crate::event::{Event, Hash, Timestamp};
 use crate::model::feature::{self, FeatureState};
-use crate::model::items::{self, ItemKind};
+use crate::model::items::{self, Held, ItemKind};
 use crate::model::lifecycle;
 use crate::model::testing::{Given, START};
 use crate::model::{Draft, Origin, body_of};
 
 impl Given {
     fn write(&mut self, new: NewHandoff) -> Result<Event> {
-        let line = branch_key(self.branch, None);
-        let name = name_feature(
-            &self.state,
-            &new,
-            Naming {
-                session: self.session,
-                branch: &line,
-            },
-        )?;
-        let mark = feature::find(&self.state, &name).and_then(|feature| feature.handoff);
-        let previous = mark.and_then(|mark| {
-            body_of(
-                self.events
-                    .iter()
-                    .find(|event| event.hash() == mark.rank.hash)?,
-            )
-        });
-        let decided = decide(&self.state, name, &new, previous.as_ref())?;
+        let branch = branch_key(self.branch, None);
+        let naming = Naming {
+            session: self.session,
+            branch: &branch,
+        };
+        let feature = name_feature(&self.state, &new, naming)?;
+
+        let previous = self.current_handoff(&feature);
+        let decided = decide(&self.state, feature, &new, previous.as_ref())?;
         Ok(self.record(Draft::new(Some(&decided.feature), &decided.body)))
     }
 
-    fn import(&mut self, task: &str, origin: Origin) -> Draft {
-        let decided = decide_import(
-            &self.state,
-            "f".into(),
-            &NewHandoff::new().task(task),
-            origin,
-        )
-        .unwrap();
+    /// Writes the handoff, and gives the feature that it went to.
+    fn feature_of(&mut self, new: NewHandoff) -> String {
+        self.write(new).unwrap().feature().to_owned()
+    }
+
+    fn current_handoff(&self, feature: &str) -> Option<HandoffWritten> {
+        let hash = feature::find(&self.state, feature)?.handoff?.rank.hash;
+        let event = self.events.iter().find(|event| event.hash() == hash)?;
+        body_of(event)
+    }
+
+    fn import(&self, task: &str, origin: Origin) -> Draft {
+        let new = NewHandoff::new().task(task);
+        let decided = decide_import(&self.state, "f".into(), &new, origin).unwrap();
         Draft::new(Some("f"), &decided.body)
     }
 
+    /// The item at a place, such as `q1`, in the event.
+    fn item(&self, event: &Event, place: &str) -> Held {
+        items::resolve(&self.state, &format!("{:.8}-{place}", event.hash())).unwrap()
+    }
+
     fn texts(&self, kind: ItemKind) -> Vec<String> {
-        items::newest(&self.state, kind, "f", "", 100)
-            .into_iter()
-            .map(|item| item.text)
-            .collect()
+        let items = items::all(&self.state, kind, "f", None);
+        items.into_iter().map(|item| item.text).collect()
     }
 
     fn chosen(&self) -> (Hash, Choice) {
-        let (_, rank, choice) = choose(
-            &self.state,
-            None,
-            self.session,
-            &branch_key(self.branch, None),
-        )
-        .unwrap();
+        let branch = branch_key(self.branch, None);
+        let (_, rank, choice) = choose(&self.state, None, self.session, &branch).unwrap();
         (rank.hash, choice)
     }
 }
@@ -82,84 +77,69 @@ fn a_session_continues_its_feature_until_that_is_done() {
         session: Some("s"),
         ..Given::default()
     };
-    assert_eq!(
-        given.write(task("First task")).unwrap().feature(),
-        "first-task"
-    );
-    assert_eq!(
-        given
-            .write(task("Reworded").status(Status::Done))
-            .unwrap()
-            .feature(),
-        "first-task"
-    );
-    assert_eq!(
-        given.write(task("Second task")).unwrap().feature(),
-        "second-task"
-    );
-    assert_eq!(
-        given
-            .write(task("Second task").new_feature(true))
-            .unwrap()
-            .feature(),
-        "second-task-2"
-    );
+    assert_eq!(given.feature_of(task("First task")), "first-task");
+
+    let done = task("Reworded").status(Status::Done);
+    assert_eq!(given.feature_of(done), "first-task");
+    assert_eq!(given.feature_of(task("Second task")), "second-task");
+
+    let again = task("Second task").new_feature(true);
+    assert_eq!(given.feature_of(again), "second-task-2");
 }
 
 #[test]
 fn tasks_that_differ_only_past_the_slug_stay_apart() {
     let mut given = Given::default();
     let long = |end| task(&format!("{} {end}", "word ".repeat(12)));
-    let [first, second, again] =
-        ["alpha", "beta", "beta"].map(|end| given.write(long(end)).unwrap());
-    assert_ne!(first.feature(), second.feature());
-    assert_eq!(second.feature(), again.feature());
+
+    let first = given.feature_of(long("alpha"));
+    let second = given.feature_of(long("beta"));
+    assert_ne!(first, second);
+    assert_eq!(given.feature_of(long("beta")), second);
+}
+
+#[test]
+fn tasks_that_differ_only_in_signs_stay_apart() {
+    let mut given = Given::default();
+
+    let first = given.feature_of(task("Port to C++"));
+    assert_ne!(given.feature_of(task("Port to C#")), first);
+    assert_eq!(given.feature_of(task("port to C++.")), first);
 }
 
 #[test]
 fn a_task_is_needed_only_for_an_unknown_feature() {
     let mut given = Given::default();
-    assert_eq!(
-        given
-            .write(NewHandoff::new().feature("f"))
-            .unwrap_err()
-            .kind(),
-        ErrorKind::Usage
-    );
-    assert_eq!(
-        given.write(of_f().update(true)).unwrap_err().kind(),
-        ErrorKind::NotFound
-    );
+    let without_task = || NewHandoff::new().feature("f");
+
+    let error = given.write(without_task()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Usage);
+    let error = given.write(of_f().update(true)).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::NotFound);
+
     let first = given.write(of_f()).unwrap();
-    let second: HandoffWritten =
-        body_of(&given.write(NewHandoff::new().feature("f")).unwrap()).unwrap();
-    assert_eq!(
-        (second.task.as_str(), second.follows),
-        ("T", vec![first.hash()])
-    );
+    let second: HandoffWritten = body_of(&given.write(without_task()).unwrap()).unwrap();
+    assert_eq!(second.task, "T");
+    assert_eq!(second.follows, [first.hash()]);
 }
 
 #[test]
 fn an_update_does_not_revive_what_was_forgotten_or_answered() {
     let mut given = Given::default();
-    let event = given
-        .write(
-            of_f()
-                .list(Field::Decisions, ["d"])
-                .list(Field::OpenQuestions, ["q1", "q2"]),
-        )
-        .unwrap();
-    let held = |given: &Given, place| {
-        items::resolve(&given.state, &format!("{:.8}-{place}", event.hash())).unwrap()
-    };
-    given.record(items::decide_forget(&held(&given, "d1")));
-    given.record(items::decide_answer(&held(&given, "q1"), "yes").unwrap());
+    let new = of_f()
+        .list(Field::Decisions, ["d"])
+        .list(Field::OpenQuestions, ["q1", "q2"]);
+    let event = given.write(new).unwrap();
+    given.record(items::decide_forget(&given.item(&event, "d1")));
+    given.record(items::decide_answer(&given.item(&event, "q1"), "yes").unwrap());
+
     given.write(of_f().update(true)).unwrap();
+
     assert!(given.texts(ItemKind::Decision).is_empty());
     assert_eq!(given.texts(ItemKind::Question), ["q2"]);
     assert_eq!(given.texts(ItemKind::Answer), ["yes"]);
     assert_eq!(
-        held(&given, "q2").item.text,
+        given.item(&event, "q2").item.text,
         "q2",
         "a question that is carried over keeps its id"
     );
@@ -170,10 +150,11 @@ fn a_question_answered_while_its_asker_worked_stays_answered() {
     let mut given = Given::default();
     let asking = || of_f().list(Field::OpenQuestions, ["q"]);
     let event = given.write(asking()).unwrap();
-    let held = items::resolve(&given.state, &format!("{:.8}-q1", event.hash())).unwrap();
-    given.record(items::decide_answer(&held, "yes").unwrap());
+    given.record(items::decide_answer(&given.item(&event, "q1"), "yes").unwrap());
+
     given.write(asking()).unwrap();
     assert!(given.texts(ItemKind::Question).is_empty());
+
     given.write(asking()).unwrap();
     assert_eq!(
         given.texts(ItemKind::Question),
@@ -192,8 +173,10 @@ fn the_session_comes_before_the_branch_and_the_branch_before_the_rest() {
     let mine = given.write(task("Mine")).unwrap().hash();
     given.session = Some("s2");
     let theirs = given.write(task("Theirs")).unwrap().hash();
-    (given.session, given.branch) = (None, Some("b"));
+    given.session = None;
+    given.branch = Some("b");
     let elsewhere = given.write(task("Elsewhere")).unwrap().hash();
+
     given.branch = Some("c");
     assert_eq!(given.chosen(), (elsewhere, Choice::Latest));
     given.branch = Some("a");
@@ -207,12 +190,10 @@ fn an_abandoned_feature_gives_way_to_an_open_one() {
     let mut given = Given::default();
     let open = given.write(task("Open")).unwrap().hash();
     given.write(of_f()).unwrap();
-    let abandoned = lifecycle::decide_state(
-        &feature::require(&given.state, "f").unwrap(),
-        FeatureState::Abandoned,
-        None,
-    );
-    given.record(abandoned.unwrap());
+
+    let feature = feature::require(&given.state, "f").unwrap();
+    given.record(lifecycle::decide_state(&feature, FeatureState::Abandoned, None).unwrap());
+
     assert_eq!(given.chosen().0, open);
 }
 
@@ -220,9 +201,11 @@ fn an_abandoned_feature_gives_way_to_an_open_one() {
 fn an_import_is_current_only_if_newer_and_counts_once() {
     let mut given = Given::default();
     let own = given.write(of_f()).unwrap().hash();
+
     let older = given.import("Older", origin("a", -60));
     given.record(older);
     assert_eq!(given.chosen().0, own);
+
     let newer = given.import("Newer", origin("b", 1));
     let first = given.record(newer.clone()).hash();
     given.record(newer);
@@ -234,15 +217,15 @@ fn an_import_is_current_only_if_newer_and_counts_once() {
 fn the_real_event_supersedes_its_stand_in() {
     let mut given = Given::default();
     let real = Given::default().write(of_f()).unwrap().hash();
-    let stand_in = given.import(
-        "T",
-        Origin {
-            stands_in_for: Some(real),
-            ..origin("a", 0)
-        },
-    );
+    let of_view = Origin {
+        stands_in_for: Some(real),
+        ..origin("a", 0)
+    };
+    let stand_in = given.import("T", of_view);
+
     assert_eq!(given.write(of_f()).unwrap().hash(), real);
     given.record(stand_in);
+
     assert_eq!(feature::require(&given.state, "f").unwrap().heads, [real]);
 }
 

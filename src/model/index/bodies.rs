@@ -5,12 +5,14 @@ use serde::{Deserialize, Serialize};
 
 use super::Metadata;
 use super::cells::{Output, listings_key, outputs_key};
-use super::update::{add_files, add_work, change};
+use super::update::{Work, add_outputs, add_work, change_head};
 use crate::event::{Event, Hash, Timestamp};
-use crate::model::{
-    Action, Concern, Mentions, Origin, Source, State, Step, StepKind, StepOutput, provenance,
-};
+use crate::model::{Action, Concern, Mentions, Origin, Source, State, Step, StepKind, StepOutput};
 use crate::text::{counted, excerpt};
+
+/// The `file` of an event that gives the view no name, so that a new index is named after its
+/// feature.
+const UNNAMED: &str = "";
 
 /// A feature got a context index. If it has one already, the two are merged.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -86,48 +88,35 @@ pub struct PathRemoved {
 
 impl Action for IndexCreated {
     fn apply(&self, state: &mut State, event: &Event) {
-        let time = self
-            .imported
-            .as_ref()
-            .map_or(event.header().time, |origin| origin.time);
-        change(state, event, &self.file, time, |head| {
+        let time = Origin::time_or_own(self.origin(), event);
+        change_head(state, event, &self.file, time, |head| {
             head.created = head.created.min(self.created.unwrap_or(time));
-            add_files(head, &self.context_files, &self.reference_files);
+            head.add_files(&self.context_files, &self.reference_files);
         });
-        for (position, work) in (1..).zip(&self.agents) {
-            let outputs = work
-                .outputs
-                .iter()
-                .map(|path| Output {
-                    path: path.clone(),
-                    hash: None,
-                })
-                .collect();
-            add_work(
-                state,
-                event,
-                position,
-                &work.agent,
-                &work.metadata,
-                work.time,
-                outputs,
-            );
+
+        for (position, listed) in (1..).zip(&self.agents) {
+            let outputs = listed.outputs.iter().map(|path| Output {
+                path: path.clone(),
+                hash: None,
+            });
+            let work = Work {
+                agent: &listed.agent,
+                metadata: &listed.metadata,
+                time: listed.time,
+                outputs: outputs.collect(),
+                imported_at: Some(position),
+            };
+            add_work(state, event, work);
         }
     }
 
     fn describe(&self) -> String {
-        let verb = if self.imported.is_some() {
-            "imported"
-        } else {
-            "created"
+        let verb = match self.imported {
+            Some(_) => "imported",
+            None => "created",
         };
-        format!(
-            "{verb} the context index with {}",
-            counted(
-                self.context_files.len() + self.reference_files.len(),
-                "file"
-            )
-        )
+        let count = self.context_files.len() + self.reference_files.len();
+        format!("{verb} the context index with {}", counted(count, "file"))
     }
 
     fn blank(&mut self) {
@@ -160,21 +149,18 @@ impl Action for IndexCreated {
 
 impl Action for OutputAdded {
     fn apply(&self, state: &mut State, event: &Event) {
-        let time = event.header().time;
-        provenance::produced(state, event, [&self.path]);
-        change(state, event, "", time, |_| {});
-        add_work(
-            state,
-            event,
-            0,
-            &self.agent,
-            &self.metadata,
-            time,
-            vec![Output {
-                path: self.path.clone(),
-                hash: self.content_hash,
-            }],
-        );
+        let output = Output {
+            path: self.path.clone(),
+            hash: self.content_hash,
+        };
+        let work = Work {
+            agent: &self.agent,
+            metadata: &self.metadata,
+            time: event.header().time,
+            outputs: vec![output],
+            imported_at: None,
+        };
+        add_outputs(state, event, UNNAMED, work);
     }
 
     fn describe(&self) -> String {
@@ -208,19 +194,14 @@ impl Action for OutputAdded {
 
 impl Action for FilesAdded {
     fn apply(&self, state: &mut State, event: &Event) {
-        change(state, event, "", event.header().time, |head| {
-            add_files(head, &self.context_files, &self.reference_files)
+        change_head(state, event, UNNAMED, event.header().time, |head| {
+            head.add_files(&self.context_files, &self.reference_files);
         });
     }
 
     fn describe(&self) -> String {
-        format!(
-            "added {} to the context index",
-            counted(
-                self.context_files.len() + self.reference_files.len(),
-                "file"
-            )
-        )
+        let count = self.context_files.len() + self.reference_files.len();
+        format!("added {} to the context index", counted(count, "file"))
     }
 
     fn blank(&mut self) {
@@ -241,26 +222,22 @@ impl Action for FilesAdded {
 
 impl Action for PathRemoved {
     fn apply(&self, state: &mut State, event: &Event) {
-        change(state, event, "", event.header().time, |head| {
+        change_head(state, event, UNNAMED, event.header().time, |head| {
             head.context_files.shift_remove(&self.path);
             head.reference_files.shift_remove(&self.path);
         });
-        let key = listings_key(event.feature(), &self.path);
-        for (agent, (order, number)) in state.get(&key).unwrap_or_default() {
-            state.remove(
-                outputs_key(event.feature(), &agent)
-                    .order(order)
-                    .number(number),
-            );
+
+        let listings = listings_key(event.feature(), &self.path);
+        for (agent, (order, number)) in state.get(&listings).unwrap_or_default() {
+            let outputs = outputs_key(event.feature(), &agent);
+            state.remove(outputs.order(order).number(number));
         }
-        state.remove(key);
+        state.remove(listings);
     }
 
     fn describe(&self) -> String {
-        format!(
-            "removed {} from the context index",
-            excerpt(&self.path, 120)
-        )
+        let path = excerpt(&self.path, 120);
+        format!("removed {path} from the context index")
     }
 
     fn blank(&mut self) {}

@@ -13,6 +13,7 @@ use crate::text::shell_word;
 /// The name under which indexes claim their files.
 pub(super) const FOLDER: &str = ":index";
 
+/// An index apart from its agents' work.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Head {
     pub feature: String,
@@ -24,9 +25,11 @@ pub struct Head {
     pub reference_files: IndexSet<String>,
 }
 
+/// An agent's work apart from its outputs.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Agent {
     pub name: String,
+    /// The event that first listed it, and its place among that event's agents.
     pub(super) first: (Order, usize),
     pub metadata: Metadata,
     pub(super) updated: Timestamp,
@@ -35,6 +38,7 @@ pub struct Agent {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Output {
     pub path: String,
+    /// What it held when it was added, if that is known.
     pub hash: Option<Hash>,
 }
 
@@ -74,12 +78,13 @@ pub fn all(state: &State) -> Vec<Head> {
 
 /// The name of the feature's view: the one that it has, or one that no other index has.
 pub fn file_for(state: &State, feature: &str) -> String {
-    find(state, feature).map_or_else(
-        || views::free_name(state, FOLDER, file_stem(feature), feature),
-        |head| head.file,
-    )
+    match find(state, feature) {
+        Some(head) => head.file,
+        None => views::free_name(state, FOLDER, file_stem(feature), feature),
+    }
 }
 
+/// The index's agents, in the order of their first outputs.
 pub fn agents(state: &State, feature: &str) -> Vec<Agent> {
     let mut agents = state.all(&agents_key(feature));
     agents.sort_by_key(|agent| agent.first);
@@ -90,28 +95,32 @@ pub fn outputs(state: &State, feature: &str, agent: &str) -> Vec<Output> {
     state.all(&outputs_key(feature, agent))
 }
 
+/// Whether any of the index's lists has the path.
 pub fn lists(state: &State, head: &Head, path: &str) -> bool {
     head.context_files.contains(path)
         || head.reference_files.contains(path)
         || state.get(&listings_key(&head.feature, path)).is_some()
 }
 
+/// The index with all its agents' work.
 pub fn whole(state: &State, head: Head) -> ContextIndex {
-    let work = |agent: Agent| AgentWork {
-        outputs: outputs(state, &head.feature, &agent.name)
-            .into_iter()
-            .map(|output| output.path)
-            .collect(),
-        agent: agent.name,
-        metadata: agent.metadata,
-        timestamp: agent.updated.to_millis(),
-    };
+    let mut work = Vec::new();
+    for agent in agents(state, &head.feature) {
+        let outputs = outputs(state, &head.feature, &agent.name);
+        work.push(AgentWork {
+            agent: agent.name,
+            outputs: outputs.into_iter().map(|output| output.path).collect(),
+            metadata: agent.metadata,
+            timestamp: agent.updated.to_millis(),
+        });
+    }
+
     ContextIndex {
-        agents: agents(state, &head.feature).into_iter().map(work).collect(),
+        feature: head.feature,
         created: head.created.to_millis(),
         updated: head.updated.to_millis(),
+        agents: work,
         context_files: head.context_files.into_iter().collect(),
         reference_files: head.reference_files.into_iter().collect(),
-        feature: head.feature,
     }
 }

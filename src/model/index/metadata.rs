@@ -5,7 +5,7 @@ use std::str::FromStr;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 
 use crate::error::{Error, Result};
 use crate::limits;
@@ -40,25 +40,14 @@ impl Metadata {
     }
 
     pub(crate) fn set(&mut self, key: &str, value: &impl Serialize) {
-        self.0.extend(
-            serde_json::value::to_raw_value(value)
-                .ok()
-                .map(|value| (key.to_owned(), value)),
-        );
+        if let Ok(value) = to_raw_value(value) {
+            self.0.insert(key.to_owned(), value);
+        }
     }
 
+    /// Takes the newer value of each key.
     pub(super) fn merge(&mut self, newer: &Self) {
         self.0.extend(newer.0.clone());
-    }
-
-    pub(super) fn keyed<'a>(parts: impl Iterator<Item = (&'a str, &'a Self)>) -> Self {
-        Self(
-            parts
-                .filter_map(|(name, part)| {
-                    Some((name.to_owned(), serde_json::value::to_raw_value(part).ok()?))
-                })
-                .collect(),
-        )
     }
 }
 
@@ -66,24 +55,28 @@ impl FromStr for Metadata {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let refuse = |fault: String| {
+        let refuse = |fault: &str| {
             Error::refused(
                 format!("the metadata {fault}"),
                 "give a small JSON object; put anything else in a file and pass its path instead",
             )
         };
         let text = text.trim_start_matches('\u{feff}');
-        // Compact, as a stored line holds no line break.
+
+        // Values are stored as they are written, and a stored line must hold no line break.
         let compact: String = json::tokens(text).collect();
-        if compact.len() > limits::METADATA_BYTES {
-            return Err(refuse(format!(
-                "is {} bytes, over the limit of 16 KiB",
-                compact.len()
+        let bytes = compact.len();
+        if bytes > limits::METADATA_BYTES {
+            return Err(refuse(&format!(
+                "is {bytes} bytes, over the limit of 16 KiB"
             )));
         }
         limits::check_nesting("the metadata", json::depth(text))?;
-        serde_json::from_str::<&RawValue>(text)
-            .map_err(|error| refuse(format!("is not valid JSON: {error}")))?;
-        serde_json::from_str(&compact).map_err(|_| refuse("is not a JSON object".to_owned()))
+
+        // The text as given is checked first, so that an error points to a place in it.
+        if let Err(error) = serde_json::from_str::<&RawValue>(text) {
+            return Err(refuse(&format!("is not valid JSON: {error}")));
+        }
+        serde_json::from_str(&compact).map_err(|_| refuse("is not a JSON object"))
     }
 }

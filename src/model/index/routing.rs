@@ -1,16 +1,22 @@
 //! Which of an index's files each kind of agent gets.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
-use globset::GlobBuilder;
+use globset::{GlobBuilder, GlobMatcher};
 use serde::{Deserialize, Serialize};
 
+use super::cells::{Agent, Output};
 use super::{Head, Metadata};
 use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::model::State;
 
+/// In a route, this stands for every file or every agent. As a role's name it is the fallback.
 const EVERY: &str = "*";
+
+static BUILT_IN_ROUTES: LazyLock<BTreeMap<String, Route>> =
+    LazyLock::new(|| toml::from_str(include_str!("routes.toml")).unwrap_or_default());
 
 /// One name or several.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -39,12 +45,15 @@ impl Names {
     }
 }
 
+/// What one kind of agent gets from an index.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Route {
     /// Words or globs, one of which a context file's path must match.
     pub context: Names,
+    /// The agents whose outputs it gets.
     pub outputs: Names,
+    /// The agents whose metadata it gets.
     pub metadata: Names,
     pub reference_files: bool,
     pub token_budget: Option<u64>,
@@ -52,13 +61,11 @@ pub struct Route {
 
 /// The agent's route, and whether it is the fallback.
 pub fn route_for(configured: &BTreeMap<String, Route>, agent: &str) -> (Route, bool) {
-    let built_in: BTreeMap<String, Route> =
-        toml::from_str(include_str!("routes.toml")).unwrap_or_default();
-    let named = |name| configured.get(name).or(built_in.get(name)).cloned();
-    named(agent).map_or_else(
-        || (named(EVERY).unwrap_or_default(), true),
-        |route| (route, false),
-    )
+    let named = |name| configured.get(name).or_else(|| BUILT_IN_ROUTES.get(name));
+    match named(agent) {
+        Some(route) => (route.clone(), false),
+        None => (named(EVERY).cloned().unwrap_or_default(), true),
+    }
 }
 
 /// What one agent needs for its job.
@@ -111,31 +118,77 @@ pub struct RoutedFile {
     pub(crate) recorded_hash: Option<Hash>,
 }
 
-type Matcher<'a> = Box<dyn Fn(&str) -> bool + 'a>;
-
-fn matcher(pattern: &str) -> Result<Matcher<'_>> {
-    if pattern == EVERY || !pattern.contains(['*', '?', '[', '{']) {
-        return Ok(Box::new(move |path| {
-            pattern == EVERY || path.contains(pattern)
-        }));
+impl RoutedFile {
+    fn new(path: &str, kind: FileKind, included: bool, reason: String) -> Self {
+        Self {
+            path: path.to_owned(),
+            kind,
+            included,
+            reason,
+            tokens: None,
+            recorded_hash: None,
+        }
     }
-    // As in an ignore file, a glob with no slash matches at any depth.
-    let glob = GlobBuilder::new(&format!(
-        "{}{pattern}",
-        if pattern.contains('/') { "" } else { "**/" }
-    ))
-    .literal_separator(true)
-    .build();
-    let glob = glob.map_err(|error| {
-        Error::refused(
-            format!("`{pattern}` is no valid glob: {}", error.kind()),
-            "correct it under [roles] in .handoff/config.toml",
-        )
-    })?;
-    let glob = glob.compile_matcher();
-    Ok(Box::new(move |path| {
-        glob.is_match(path.trim_start_matches("./"))
-    }))
+}
+
+impl AgentContext {
+    /// The context that holds those of the files that are included.
+    fn new(feature: &str, agent: &str, files: &[RoutedFile], metadata: Metadata) -> Self {
+        let paths_of = |kind| {
+            let given = files
+                .iter()
+                .filter(|file| file.included && file.kind == kind);
+            given.map(|file| file.path.clone()).collect()
+        };
+        Self {
+            feature: feature.to_owned(),
+            agent_type: agent.to_owned(),
+            context_files: paths_of(FileKind::Context),
+            reference_files: paths_of(FileKind::Reference),
+            agent_outputs: paths_of(FileKind::Output),
+            metadata,
+        }
+    }
+}
+
+/// One entry of a route's `context`.
+enum Pattern<'a> {
+    Every,
+    /// Text that a path must contain.
+    Word(&'a str),
+    Glob(&'a str, GlobMatcher),
+}
+
+impl<'a> Pattern<'a> {
+    fn parse(text: &'a str) -> Result<Self> {
+        if text == EVERY {
+            return Ok(Self::Every);
+        }
+        if !text.contains(['*', '?', '[', '{']) {
+            return Ok(Self::Word(text));
+        }
+
+        // As in an ignore file, a glob with no slash matches at any depth.
+        let anywhere = if text.contains('/') { "" } else { "**/" };
+        let glob = GlobBuilder::new(&format!("{anywhere}{text}"))
+            .literal_separator(true)
+            .build();
+        match glob {
+            Ok(glob) => Ok(Self::Glob(text, glob.compile_matcher())),
+            Err(error) => Err(Error::refused(
+                format!("`{text}` is no valid glob: {}", error.kind()),
+                "correct it under [roles] in .handoff/config.toml",
+            )),
+        }
+    }
+
+    fn matches(&self, path: &str) -> bool {
+        match self {
+            Self::Every => true,
+            Self::Word(word) => path.contains(word),
+            Self::Glob(_, glob) => glob.is_match(path.trim_start_matches("./")),
+        }
+    }
 }
 
 /// The agent's context, and the files behind it. With `explain`, those that it does not get too.
@@ -146,98 +199,88 @@ pub fn route(
     route: &Route,
     explain: bool,
 ) -> Result<(AgentContext, Vec<RoutedFile>)> {
-    let file = |path: &String, kind, included, reason| RoutedFile {
-        path: path.clone(),
-        kind,
-        included,
-        reason,
-        tokens: None,
-        recorded_hash: None,
-    };
-    let matchers: Vec<_> = route
-        .context
-        .0
-        .iter()
-        .map(|pattern| Ok((pattern, matcher(pattern)?)))
-        .collect::<Result<_>>()?;
-    let mut files = Vec::new();
-    for path in &head.context_files {
-        let matched = matchers
-            .iter()
-            .find(|(_, matches)| matches(path))
-            .map(|(pattern, _)| pattern.as_str());
-        let reason = match matched {
-            Some(EVERY) => "the role gets every context file".to_owned(),
-            Some(pattern) => format!("the path matches `{pattern}`"),
-            None if matchers.is_empty() => "the role gets no context files".to_owned(),
-            None => format!("the path matches none of: {}", route.context.0.join(", ")),
-        };
-        files.push(file(path, FileKind::Context, matched.is_some(), reason));
+    let mut files = route_context_files(head, route)?;
+
+    for path in &head.reference_files {
+        let included = route.reference_files;
+        let reason = reason_for(included, "reference files");
+        files.push(RoutedFile::new(path, FileKind::Reference, included, reason));
     }
-    let gets = |included| if included { "gets" } else { "does not get" };
-    let included = route.reference_files;
-    files.extend(head.reference_files.iter().map(|path| {
-        file(
-            path,
-            FileKind::Reference,
-            included,
-            format!("the role {} reference files", gets(included)),
-        )
-    }));
+
     let agents = super::agents(state, &head.feature);
-    for earlier in agents
-        .iter()
-        .filter(|earlier| explain || route.outputs.covers(&earlier.name))
-    {
+    for earlier in &agents {
         let included = route.outputs.covers(&earlier.name);
-        files.extend(
-            super::outputs(state, &head.feature, &earlier.name)
-                .into_iter()
-                .map(|output| RoutedFile {
-                    recorded_hash: output.hash,
-                    ..file(
-                        &output.path,
-                        FileKind::Output,
-                        included,
-                        format!(
-                            "the role {} the outputs of {}",
-                            gets(included),
-                            earlier.name
-                        ),
-                    )
-                }),
-        );
+        if !included && !explain {
+            continue;
+        }
+        let reason = reason_for(included, &format!("the outputs of {}", earlier.name));
+        for output in super::outputs(state, &head.feature, &earlier.name) {
+            let mut file =
+                RoutedFile::new(&output.path, FileKind::Output, included, reason.clone());
+            file.recorded_hash = output.hash;
+            files.push(file);
+        }
     }
-    let mut heard = agents
-        .iter()
-        .filter(|earlier| route.metadata.covers(&earlier.name));
-    let metadata = match &route.metadata.0[..] {
-        [only] if only != EVERY => heard
-            .next()
-            .map(|earlier| earlier.metadata.clone())
-            .unwrap_or_default(),
-        _ => Metadata::keyed(heard.map(|earlier| (earlier.name.as_str(), &earlier.metadata))),
-    };
-    let of = |kind| {
-        files
-            .iter()
-            .filter(|file| file.included && file.kind == kind)
-            .map(|file| file.path.clone())
-            .collect()
-    };
-    let context = AgentContext {
-        feature: head.feature.clone(),
-        agent_type: agent.to_owned(),
-        context_files: of(FileKind::Context),
-        reference_files: of(FileKind::Reference),
-        agent_outputs: of(FileKind::Output),
-        metadata,
-    };
-    files.retain(|file| explain || file.included);
+
+    if !explain {
+        files.retain(|file| file.included);
+    }
+    let metadata = route_metadata(&agents, route);
+    let context = AgentContext::new(&head.feature, agent, &files, metadata);
     Ok((context, files))
 }
 
-/// The context of a stage's owner: its declared inputs, and nothing else.
+fn reason_for(included: bool, files: &str) -> String {
+    let verb = if included { "gets" } else { "does not get" };
+    format!("the role {verb} {files}")
+}
+
+fn route_context_files(head: &Head, route: &Route) -> Result<Vec<RoutedFile>> {
+    let Names(texts) = &route.context;
+    let patterns: Vec<_> = texts
+        .iter()
+        .map(|text| Pattern::parse(text))
+        .collect::<Result<_>>()?;
+
+    let mut files = Vec::new();
+    for path in &head.context_files {
+        let matched = patterns.iter().find(|pattern| pattern.matches(path));
+        let reason = match matched {
+            Some(Pattern::Every) => "the role gets every context file".to_owned(),
+            Some(Pattern::Word(text) | Pattern::Glob(text, _)) => {
+                format!("the path matches `{text}`")
+            }
+            None if patterns.is_empty() => "the role gets no context files".to_owned(),
+            None => format!("the path matches none of: {}", texts.join(", ")),
+        };
+        let included = matched.is_some();
+        files.push(RoutedFile::new(path, FileKind::Context, included, reason));
+    }
+    Ok(files)
+}
+
+/// The metadata of the one agent that the route names, or else that of each, under its name.
+fn route_metadata(agents: &[Agent], route: &Route) -> Metadata {
+    if let [name] = &route.metadata.0[..]
+        && name != EVERY
+    {
+        let named = agents.iter().find(|agent| agent.name == *name);
+        return named
+            .map(|agent| agent.metadata.clone())
+            .unwrap_or_default();
+    }
+
+    let mut by_agent = Metadata::default();
+    for agent in agents {
+        if route.metadata.covers(&agent.name) {
+            by_agent.set(&agent.name, &agent.metadata);
+        }
+    }
+    by_agent
+}
+
+/// The context of a stage's owner: its declared inputs, and nothing else. With `explain`, the
+/// files also list the outputs that it does not get.
 pub fn declared(
     state: &State,
     feature: &str,
@@ -245,50 +288,35 @@ pub fn declared(
     inputs: &[String],
     explain: bool,
 ) -> (AgentContext, Vec<RoutedFile>) {
-    let agents = super::agents(state, feature);
-    let outputs: Vec<_> = agents
+    let outputs: Vec<_> = super::agents(state, feature)
         .iter()
         .flat_map(|earlier| super::outputs(state, feature, &earlier.name))
         .collect();
-    let file = |path: &String, included| {
-        let output = outputs.iter().find(|output| output.path == *path);
-        RoutedFile {
-            path: path.clone(),
-            kind: if output.is_some() {
-                FileKind::Output
-            } else {
-                FileKind::Context
-            },
-            included,
-            reason: format!(
-                "it is {} declared input of the role's stage",
-                if included { "a" } else { "no" }
-            ),
-            tokens: None,
-            recorded_hash: output.and_then(|output| output.hash),
+
+    let mut files = Vec::new();
+    for path in inputs {
+        files.push(declared_file(path, true, &outputs));
+    }
+    if explain {
+        for output in &outputs {
+            if !inputs.contains(&output.path) {
+                files.push(declared_file(&output.path, false, &outputs));
+            }
         }
-    };
-    let mut files: Vec<_> = inputs.iter().map(|path| file(path, true)).collect();
-    let of = |kind| {
-        files
-            .iter()
-            .filter(|file| file.kind == kind)
-            .map(|file| file.path.clone())
-            .collect()
-    };
-    let context = AgentContext {
-        feature: feature.to_owned(),
-        agent_type: agent.to_owned(),
-        context_files: of(FileKind::Context),
-        reference_files: Vec::new(),
-        agent_outputs: of(FileKind::Output),
-        metadata: Metadata::default(),
-    };
-    files.extend(
-        outputs
-            .iter()
-            .filter(|output| explain && !inputs.contains(&output.path))
-            .map(|output| file(&output.path, false)),
-    );
+    }
+
+    let context = AgentContext::new(feature, agent, &files, Metadata::default());
     (context, files)
+}
+
+fn declared_file(path: &str, is_input: bool, outputs: &[Output]) -> RoutedFile {
+    let article = if is_input { "a" } else { "no" };
+    let reason = format!("it is {article} declared input of the role's stage");
+
+    let mut file = RoutedFile::new(path, FileKind::Context, is_input, reason);
+    if let Some(output) = outputs.iter().find(|output| output.path == path) {
+        file.kind = FileKind::Output;
+        file.recorded_hash = output.hash;
+    }
+    file
 }

@@ -6,8 +6,21 @@ use crate::event::{Event, Timestamp};
 use crate::model::{FileHash, State, provenance, views};
 use crate::text::names::file_stem;
 
-/// Changes the index, which is made if its own event has not arrived.
-pub(super) fn change(
+/// What one event says of one agent.
+pub(super) struct Work<'a> {
+    pub agent: &'a str,
+    pub metadata: &'a Metadata,
+    pub time: Timestamp,
+    pub outputs: Vec<Output>,
+    /// For work listed in an imported index, its place there, from 1.
+    pub imported_at: Option<usize>,
+}
+
+/// Changes the index of the event's feature.
+///
+/// An index whose own event has not arrived is made here. Its view is then named `file`, or after
+/// the feature if that is empty.
+pub(super) fn change_head(
     state: &mut State,
     event: &Event,
     file: &str,
@@ -15,62 +28,75 @@ pub(super) fn change(
     change: impl FnOnce(&mut Head),
 ) {
     let feature = event.feature();
-    let claimed = state.update(heads().and(feature), |head| {
-        let is_new = head.feature.is_empty();
-        if is_new {
+    let mut new_file = None;
+    state.update(heads().and(feature), |head| {
+        if head.feature.is_empty() {
+            let name = if file.is_empty() { feature } else { file };
             *head = Head {
                 feature: feature.to_owned(),
-                file: file_stem(if file.is_empty() { feature } else { file }),
+                file: file_stem(name),
                 created: time,
                 ..Head::default()
             };
+            new_file = Some(head.file.clone());
         }
         head.updated = head.updated.max(time);
         change(head);
-        is_new.then(|| head.file.clone())
     });
-    claimed
-        .iter()
-        .for_each(|file| views::claim_name(state, event, FOLDER, file, feature));
+
+    if let Some(file) = new_file {
+        views::claim_name(state, event, FOLDER, &file, feature);
+    }
 }
 
-/// Adds the `position`-th agent's outputs of this event.
-pub(super) fn add_work(
-    state: &mut State,
-    event: &Event,
-    position: usize,
-    name: &str,
-    metadata: &Metadata,
-    time: Timestamp,
-    outputs: Vec<Output>,
-) {
+impl Head {
+    pub(super) fn add_files(&mut self, context_files: &[String], reference_files: &[String]) {
+        self.context_files.extend(context_files.iter().cloned());
+        self.reference_files.extend(reference_files.iter().cloned());
+    }
+}
+
+/// Adds an agent's work. An import fills in what is missing, and replaces nothing that is newer.
+pub(super) fn add_work(state: &mut State, event: &Event, work: Work) {
     let feature = event.feature();
-    state.update(agents_key(feature).and(name), |agent| {
+    let is_imported = work.imported_at.is_some();
+
+    state.update(agents_key(feature).and(work.agent), |agent| {
         if agent.name.is_empty() {
-            (agent.name, agent.first) = (name.to_owned(), (event.order(), position));
+            agent.name = work.agent.to_owned();
+            agent.first = (event.order(), work.imported_at.unwrap_or(0));
         }
-        // An imported index may be older than what the agent has said here.
-        let mut older = metadata.clone();
-        if time < agent.updated && position > 0 {
-            std::mem::swap(&mut older, &mut agent.metadata);
+        if is_imported && work.time < agent.updated {
+            let newer = std::mem::replace(&mut agent.metadata, work.metadata.clone());
+            agent.metadata.merge(&newer);
+        } else {
+            agent.metadata.merge(work.metadata);
         }
-        agent.metadata.merge(&older);
-        agent.updated = agent.updated.max(time);
+        agent.updated = agent.updated.max(work.time);
     });
-    for (number, output) in (0..)
-        .zip(outputs)
-        .filter(|(_, output)| !output.path.is_empty())
-    {
+
+    for (number, output) in (0..).zip(work.outputs) {
+        if output.path.is_empty() {
+            continue;
+        }
+
+        // A path that the agent lists again keeps the place that it was first given.
         let (order, number) = state.update(listings_key(feature, &output.path), |listings| {
-            *listings
-                .entry(name.to_owned())
-                .or_insert((event.order(), number))
+            let place = listings.entry(work.agent.to_owned());
+            *place.or_insert((event.order(), number))
         });
-        let key = outputs_key(feature, name).order(order).number(number);
-        if position == 0 || state.get(&key).is_none() {
+        let key = outputs_key(feature, work.agent).order(order).number(number);
+        if !is_imported || state.get(&key).is_none() {
             state.put(key, output);
         }
     }
+}
+
+/// Lists files that the event produced under an agent, making the index if need be.
+pub(super) fn add_outputs(state: &mut State, event: &Event, index_file: &str, work: Work) {
+    provenance::produced(state, event, work.outputs.iter().map(|output| &output.path));
+    change_head(state, event, index_file, work.time, |_| {});
+    add_work(state, event, work);
 }
 
 /// Lists what a stage or a dispatch produced under its role, making the index if need be.
@@ -81,29 +107,20 @@ pub fn add_files_of(
     role: &str,
     files: &[FileHash],
 ) {
-    if !files.is_empty() {
-        let (time, outputs) = (
-            event.header().time,
-            files.iter().map(|file| Output {
-                path: file.path.clone(),
-                hash: Some(file.hash),
-            }),
-        );
-        provenance::produced(state, event, files.iter().map(|file| &file.path));
-        change(state, event, index_file, time, |_| {});
-        add_work(
-            state,
-            event,
-            0,
-            role,
-            &Metadata::default(),
-            time,
-            outputs.collect(),
-        );
+    if files.is_empty() {
+        return;
     }
-}
 
-pub(super) fn add_files(head: &mut Head, context_files: &[String], reference_files: &[String]) {
-    head.context_files.extend(context_files.iter().cloned());
-    head.reference_files.extend(reference_files.iter().cloned());
+    let outputs = files.iter().map(|file| Output {
+        path: file.path.clone(),
+        hash: Some(file.hash),
+    });
+    let work = Work {
+        agent: role,
+        metadata: &Metadata::default(),
+        time: event.header().time,
+        outputs: outputs.collect(),
+        imported_at: None,
+    };
+    add_outputs(state, event, index_file, work);
 }

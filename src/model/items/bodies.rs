@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::cells::{forgotten_key, id_key, release};
+use super::cells::{forgotten_key, release};
 use super::{Held, ItemKind, ItemRef, settle, standing};
 use crate::event::Event;
 use crate::model::{Action, Concern, Mentions, State};
@@ -25,19 +25,19 @@ pub struct QuestionAnswered {
 
 impl Action for QuestionAnswered {
     fn apply(&self, state: &mut State, event: &Event) {
-        let asked = state
-            .get(&id_key(self.item))
-            .map_or_else(|| self.question.clone(), |held| held.item.text);
+        // A redaction blanks our copy of the question, so the item's own text comes first.
+        let question = match standing(state, self.item) {
+            Some(held) => held.item.text,
+            None => self.question.clone(),
+        };
         let answer = Held::new(event, ItemKind::Answer, 0, &self.answer);
-        settle(state, event, self.role.as_deref(), Some(&asked), answer);
+        settle(state, event, self.role.as_deref(), Some(&question), answer);
     }
 
     fn describe(&self) -> String {
-        format!(
-            "answered \"{}\": {}",
-            excerpt(&self.question, 60),
-            excerpt(&self.answer, 80)
-        )
+        let question = excerpt(&self.question, 60);
+        let answer = excerpt(&self.answer, 80);
+        format!("answered \"{question}\": {answer}")
     }
 
     fn blank(&mut self) {
@@ -66,22 +66,16 @@ pub struct ItemForgotten {
 
 impl Action for ItemForgotten {
     fn apply(&self, state: &mut State, event: &Event) {
+        // An old view may still list the item, and reading that view must not bring it back.
         if let Some(held) = standing(state, self.item) {
-            state.put(
-                forgotten_key(event.feature(), &held.item.with_reason()),
-                true,
-            );
+            let key = forgotten_key(event.feature(), &held.item.with_reason());
+            state.put(key, true);
         }
         release(state, self.item, event);
     }
 
     fn describe(&self) -> String {
-        format!(
-            "ended item {:.8}-{}{}",
-            self.item.event,
-            self.item.kind.letter(),
-            self.item.position
-        )
+        format!("ended item {}", self.item.short_id())
     }
 
     fn blank(&mut self) {}

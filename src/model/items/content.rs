@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Hash, Timestamp};
+use crate::event::{Event, Hash, Timestamp};
 use crate::text::excerpt;
 
 /// What sort of thing an [`Item`] is.
@@ -35,6 +35,7 @@ impl ItemKind {
         Self::Memory,
     ];
 
+    /// What stands for the kind in an item's id.
     pub(super) fn letter(self) -> &'static str {
         match self {
             Self::Question => "q",
@@ -65,7 +66,8 @@ pub struct Item {
     /// For an answer, its question.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub question: Option<String>,
-    /// For a question or an answer, the role that asked, with any scope after a colon; none if a handoff did.
+    /// For a question or an answer, the role that asked, with any scope after a colon; none if a
+    /// handoff did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub role: Option<String>,
     /// For a decision, the reason given with it.
@@ -74,11 +76,12 @@ pub struct Item {
 }
 
 impl Item {
+    /// The text, followed by the rationale if there is one.
     pub(crate) fn with_reason(&self) -> String {
-        self.rationale.as_ref().map_or_else(
-            || self.text.clone(),
-            |reason| format!("{} — {reason}", self.text),
-        )
+        match &self.rationale {
+            Some(reason) => format!("{} — {reason}", self.text),
+            None => self.text.clone(),
+        }
     }
 }
 
@@ -106,13 +109,12 @@ impl From<Item> for Answer {
 
 impl Answer {
     pub(crate) fn in_a_line(&self) -> String {
-        let [question, answer] =
-            [&self.question, &self.answer].map(|text| excerpt(text, usize::MAX));
+        let question = excerpt(&self.question, usize::MAX);
+        let answer = excerpt(&self.answer, usize::MAX);
         if question.is_empty() {
-            answer
-        } else {
-            format!("{question} → {answer}")
+            return answer;
         }
+        format!("{question} → {answer}")
     }
 }
 
@@ -125,4 +127,20 @@ pub struct ItemRef {
     pub kind: ItemKind,
     /// The item's position in that list, from 1.
     pub position: u32,
+}
+
+impl ItemRef {
+    /// The item at `index`, from 0, in the event's list of this kind.
+    pub fn new(event: &Event, kind: ItemKind, index: usize) -> Self {
+        Self {
+            event: event.hash(),
+            kind,
+            position: u32::try_from(index + 1).unwrap_or(u32::MAX),
+        }
+    }
+
+    /// The id that people see and type, such as `5f0c2a91-q1`.
+    pub fn short_id(self) -> String {
+        format!("{:.8}-{}{}", self.event, self.kind.letter(), self.position)
+    }
 }

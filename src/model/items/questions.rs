@@ -1,10 +1,11 @@
 //! Asking and answering. The asker is a role, or the feature's handoff.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Held, ItemKind, hold, release_same};
+use super::cells::release_same;
+use super::{Held, ItemKind, hold, hold_anew};
 use crate::event::{Event, Timestamp};
 use crate::model::{Key, State};
 
@@ -15,14 +16,21 @@ struct Asked {
     answered: Vec<String>,
 }
 
-fn asked_key(feature: &str, asker: &str) -> Key<Asked> {
-    Key::table("asked").and(feature).and(asker)
+fn asked_key(event: &Event, role: Option<&str>) -> Key<Asked> {
+    Key::table("asked")
+        .and(event.feature())
+        .and(role.unwrap_or_default())
 }
 
 fn question(event: &Event, role: Option<&str>, index: usize, text: &str) -> Held {
     let mut held = Held::new(event, ItemKind::Question, index, text);
     held.item.role = role.map(str::to_owned);
     held
+}
+
+/// Ends the asker's question that has this text, whichever event asked it.
+fn close_question(state: &mut State, event: &Event, role: Option<&str>, text: &str) {
+    release_same(state, &question(event, role, 0, text), event);
 }
 
 /// Replaces an asker's open questions. One that is asked again keeps its id, and one that was
@@ -34,36 +42,35 @@ pub(in crate::model) fn ask(
     questions: &[String],
     time: Timestamp,
 ) {
-    let key = asked_key(event.feature(), role.unwrap_or_default());
+    let key = asked_key(event, role);
     let before = match state.get(&key) {
+        Some(before) => before,
         None if questions.is_empty() => return,
-        before => before.unwrap_or_default(),
+        None => Asked::default(),
     };
-    let answered: HashSet<_> = before.answered.iter().collect();
-    let open: HashMap<_, _> = questions
-        .iter()
-        .enumerate()
-        .rev()
-        .map(|(index, text)| (text, index))
-        .collect();
-    for dropped in before.open.iter().filter(|text| !open.contains_key(text)) {
-        release_same(state, &question(event, role, 0, dropped), event);
+
+    let asked_now: HashSet<_> = questions.iter().collect();
+    for text in &before.open {
+        if !asked_now.contains(text) {
+            close_question(state, event, role, text);
+        }
     }
-    for (text, index) in open
-        .into_iter()
-        .filter(|(text, _)| !answered.contains(text))
-    {
+
+    let answered: HashSet<_> = before.answered.iter().collect();
+    for (index, text) in questions.iter().enumerate() {
+        if answered.contains(text) {
+            continue;
+        }
         let mut held = question(event, role, index, text);
         held.item.time = time;
         hold(state, held);
     }
-    state.put(
-        key,
-        Asked {
-            open: questions.to_vec(),
-            answered: Vec::new(),
-        },
-    );
+
+    let asked = Asked {
+        open: questions.to_vec(),
+        answered: Vec::new(),
+    };
+    state.put(key, asked);
 }
 
 /// Closes a question by its text, and makes the answer stand.
@@ -71,19 +78,18 @@ pub(in crate::model) fn settle(
     state: &mut State,
     event: &Event,
     role: Option<&str>,
-    asked: Option<&str>,
+    question: Option<&str>,
     mut answer: Held,
 ) {
-    if let Some(asked) = asked {
-        release_same(state, &question(event, role, 0, asked), event);
-        state.update(
-            asked_key(event.feature(), role.unwrap_or_default()),
-            |cell| cell.answered.push(asked.to_owned()),
-        );
+    if let Some(text) = question {
+        close_question(state, event, role, text);
+        state.update(asked_key(event, role), |asked| {
+            asked.answered.push(text.to_owned());
+        });
     }
-    answer.item.question = asked.map(str::to_owned);
+
+    answer.item.question = question.map(str::to_owned);
     answer.item.role = role.map(str::to_owned);
-    // Given again, it is the newest word on the matter.
-    release_same(state, &answer, event);
-    hold(state, answer);
+    // An answer that is given again is the newest word on the matter.
+    hold_anew(state, answer, event);
 }

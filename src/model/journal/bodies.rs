@@ -1,17 +1,19 @@
 //! The journal's events as they are stored, and what they do to the state.
 
+use indexmap::IndexSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::cells::{FOLDER, by_id, journals};
+use super::cells::{FOLDER, by_id, journal_key};
 use super::{Journal, JournalUpdate, Kept};
 use crate::event::{Event, Hash, Timestamp};
 use crate::model::handoff::Section;
 use crate::model::items::{self, Held, ItemKind};
-use crate::model::{Action, Concern, Mentions, Origin, Source, State, views};
+use crate::model::{Action, Concern, Mentions, Origin, REDACTED, Source, State, views};
 use crate::text::names::file_stem;
 use crate::text::{excerpt, is_blank};
 
+/// The stage that a new journal is in.
 const FIRST_STAGE: &str = "Stage 0: Context Loading";
 
 /// A stage that a journal notes as complete.
@@ -79,12 +81,11 @@ pub struct DecisionMade {
     pub time: Option<Timestamp>,
 }
 
+/// Adds the items that the list lacks, apart from blank ones.
 fn add_new(list: &mut Vec<String>, added: &[String]) {
-    let all: indexmap::IndexSet<_> = list
-        .drain(..)
-        .chain(added.iter().filter(|item| !is_blank(item)).cloned())
-        .collect();
-    list.extend(all);
+    let mut items: IndexSet<_> = list.drain(..).collect();
+    items.extend(added.iter().filter(|item| !is_blank(item)).cloned());
+    list.extend(items);
 }
 
 fn replace_or_add<T: Clone>(list: &mut Vec<T>, added: &[T], is_same: impl Fn(&T, &T) -> bool) {
@@ -96,8 +97,10 @@ fn replace_or_add<T: Clone>(list: &mut Vec<T>, added: &[T], is_same: impl Fn(&T,
     }
 }
 
-fn replace<T: Clone>(slot: &mut Option<T>, given: &Option<T>) {
-    *slot = given.clone().or(slot.take());
+fn replace_if_given<T: Clone>(slot: &mut Option<T>, given: &Option<T>) {
+    if given.is_some() {
+        slot.clone_from(given);
+    }
 }
 
 impl JournalUpdate {
@@ -114,116 +117,124 @@ impl JournalUpdate {
 }
 
 impl Journal {
-    fn change(&mut self, changes: &JournalUpdate, stages: &[CompletedStage]) {
-        self.status = changes.status.unwrap_or(self.status);
-        changes
-            .current_stage
-            .iter()
-            .for_each(|stage| self.progress.current_stage.clone_from(stage));
-        add_new(&mut self.context_files, &changes.context_files);
-        add_new(&mut self.reference_files, &changes.reference_files);
-        add_new(&mut self.exit_criteria, &changes.exit_criteria);
-        add_new(&mut self.stories, &changes.stories);
-        add_new(&mut self.files, &changes.files);
-        replace(
-            &mut self.architecture.bounded_context,
-            &changes.architecture.bounded_context,
-        );
-        replace(&mut self.architecture.module, &changes.architecture.module);
-        replace(
-            &mut self.architecture.vertical_slice,
-            &changes.architecture.vertical_slice,
-        );
-        replace(
-            &mut self.priorities.rice_score,
-            &changes.priorities.rice_score,
-        );
-        replace(
-            &mut self.priorities.wsjf_score,
-            &changes.priorities.wsjf_score,
-        );
-        replace(
-            &mut self.priorities.release_slice,
-            &changes.priorities.release_slice,
-        );
-        replace_or_add(&mut self.contracts, &changes.contracts, |old, new| {
-            (&old.kind, &old.name) == (&new.kind, &new.name)
+    fn change(&mut self, changes: &JournalUpdate) {
+        // Every key is named, so that the compiler asks what a new one does.
+        let JournalUpdate {
+            status,
+            current_stage,
+            context_files,
+            reference_files,
+            exit_criteria,
+            architecture,
+            stories,
+            priorities,
+            contracts,
+            adrs,
+            files,
+        } = changes;
+
+        if let Some(status) = status {
+            self.status = *status;
+        }
+        if let Some(stage) = current_stage {
+            self.progress.current_stage.clone_from(stage);
+        }
+
+        add_new(&mut self.context_files, context_files);
+        add_new(&mut self.reference_files, reference_files);
+        add_new(&mut self.exit_criteria, exit_criteria);
+        add_new(&mut self.stories, stories);
+        add_new(&mut self.files, files);
+
+        let known = &mut self.architecture;
+        replace_if_given(&mut known.bounded_context, &architecture.bounded_context);
+        replace_if_given(&mut known.module, &architecture.module);
+        replace_if_given(&mut known.vertical_slice, &architecture.vertical_slice);
+
+        let known = &mut self.priorities;
+        replace_if_given(&mut known.rice_score, &priorities.rice_score);
+        replace_if_given(&mut known.wsjf_score, &priorities.wsjf_score);
+        replace_if_given(&mut known.release_slice, &priorities.release_slice);
+
+        replace_or_add(&mut self.contracts, contracts, |old, new| {
+            old.kind == new.kind && old.name == new.name
         });
-        replace_or_add(&mut self.adrs, &changes.adrs, |old, new| old.id == new.id);
-        for stage in stages {
-            add_new(
-                &mut self.progress.completed_stages,
-                std::slice::from_ref(&stage.name),
-            );
-            add_new(
-                self.progress.outputs.entry(stage.name.clone()).or_default(),
-                &stage.outputs,
-            );
+        replace_or_add(&mut self.adrs, adrs, |old, new| old.id == new.id);
+    }
+
+    fn complete(&mut self, stage: &CompletedStage) {
+        let progress = &mut self.progress;
+        add_new(
+            &mut progress.completed_stages,
+            std::slice::from_ref(&stage.name),
+        );
+
+        let outputs = progress.outputs.entry(stage.name.clone()).or_default();
+        add_new(outputs, &stage.outputs);
+    }
+}
+
+impl JournalCreated {
+    /// The journal as it is before this event's own changes.
+    fn begin(&self, event: &Event) -> Kept {
+        let mut journal = Journal {
+            id: self.id.clone(),
+            feature: event.feature().to_owned(),
+            created: Origin::time_or_own(self.origin(), event).to_millis(),
+            request: self.request.clone(),
+            ..Journal::default()
+        };
+        journal.progress.current_stage = FIRST_STAGE.to_owned();
+
+        Kept {
+            hash: event.hash(),
+            folder: file_stem(&self.folder),
+            journal,
         }
     }
 }
 
 impl Action for JournalCreated {
     fn apply(&self, state: &mut State, event: &Event) {
+        // The first event with this id begins the journal, and later ones are merged into it.
         let feature = event.feature();
-        let first = state.update(by_id(&self.id).and(feature), |first| {
-            first.get_or_insert((feature.to_owned(), event.hash())).1
+        let began = state.update(by_id(&self.id).and(feature), |first| {
+            let (_, hash) = first.get_or_insert((feature.to_owned(), event.hash()));
+            *hash
         });
-        let created = self
-            .imported
-            .as_ref()
-            .map_or(event.header().time, |origin| origin.time);
-        state.update(
-            journals().and(feature).and(&first.to_string()),
-            |kept: &mut Kept| {
-                if first == event.hash() {
-                    (kept.hash, kept.folder) = (first, file_stem(&self.folder));
-                    kept.journal = Journal {
-                        id: self.id.clone(),
-                        feature: feature.to_owned(),
-                        created: created.to_millis(),
-                        request: self.request.clone(),
-                        ..Journal::default()
-                    };
-                    kept.journal.progress.current_stage = FIRST_STAGE.to_owned();
-                }
-                kept.journal.change(&self.changes, &self.stages);
-                replace_or_add(&mut kept.journal.sections, &self.sections, |old, new| {
-                    old == new
-                });
-            },
-        );
+
+        state.update(journal_key(feature, began), |kept| {
+            if began == event.hash() {
+                *kept = self.begin(event);
+            }
+            let journal = &mut kept.journal;
+            journal.change(&self.changes);
+            for stage in &self.stages {
+                journal.complete(stage);
+            }
+            replace_or_add(&mut journal.sections, &self.sections, Section::eq);
+        });
+
         views::claim_name(state, event, FOLDER, &self.folder, &self.id);
-        self.decisions
-            .iter()
-            .enumerate()
-            .for_each(|(index, decision)| decision.hold(state, event, index));
+        for (index, decision) in self.decisions.iter().enumerate() {
+            decision.hold(state, event, index);
+        }
     }
 
     fn describe(&self) -> String {
-        format!(
-            "{} a journal: {}",
-            if self.imported.is_some() {
-                "imported"
-            } else {
-                "began"
-            },
-            excerpt(&self.request, 100)
-        )
+        let verb = match self.imported {
+            Some(_) => "imported",
+            None => "began",
+        };
+        format!("{verb} a journal: {}", excerpt(&self.request, 100))
     }
 
     fn blank(&mut self) {
-        let Self {
-            id,
-            folder,
-            imported,
-            ..
-        } = std::mem::take(self);
         *self = Self {
-            id,
-            folder,
-            imported,
-            request: "(redacted)".to_owned(),
+            id: std::mem::take(&mut self.id),
+            folder: std::mem::take(&mut self.folder),
+            request: REDACTED.to_owned(),
+            imported: self.imported.take(),
             ..Self::default()
         };
     }
@@ -247,35 +258,38 @@ impl Action for JournalCreated {
 
 impl Action for JournalUpdated {
     fn apply(&self, state: &mut State, event: &Event) {
-        let key = journals()
-            .and(event.feature())
-            .and(&self.journal.to_string());
-        if let Some(mut kept) = state.get(&key) {
-            kept.journal.change(&self.changes, self.stage.as_slice());
-            state.put(key, kept);
+        let key = journal_key(event.feature(), self.journal);
+        let Some(mut kept) = state.get(&key) else {
+            return;
+        };
+
+        kept.journal.change(&self.changes);
+        if let Some(stage) = &self.stage {
+            kept.journal.complete(stage);
         }
+        state.put(key, kept);
     }
 
     fn describe(&self) -> String {
-        match (&self.stage, &self.changes.files[..], self.changes.status) {
-            (Some(stage), ..) => format!(
-                "noted in the journal that \"{}\" is complete",
-                excerpt(&stage.name, 80)
-            ),
-            (_, _, Some(status)) => format!("set the journal to {}", status.as_str()),
-            (_, [file], _) => format!("noted {} in the journal", excerpt(file, 120)),
-            _ => "updated the journal".to_owned(),
+        if let Some(stage) = &self.stage {
+            let name = excerpt(&stage.name, 80);
+            return format!("noted in the journal that \"{name}\" is complete");
         }
+        if let Some(status) = self.changes.status {
+            return format!("set the journal to {}", status.as_str());
+        }
+        if let [file] = &self.changes.files[..] {
+            return format!("noted {} in the journal", excerpt(file, 120));
+        }
+        "updated the journal".to_owned()
     }
 
     fn blank(&mut self) {
-        (self.changes, self.stage) = (
-            JournalUpdate {
-                status: self.changes.status,
-                ..JournalUpdate::default()
-            },
-            None,
-        );
+        self.changes = JournalUpdate {
+            status: self.changes.status,
+            ..JournalUpdate::default()
+        };
+        self.stage = None;
     }
 
     fn mentions(&self) -> Mentions {
@@ -289,18 +303,21 @@ impl Action for JournalUpdated {
 }
 
 impl DecisionMade {
+    /// Makes it stand, as the decision at `index` among the event's.
     fn hold(&self, state: &mut State, event: &Event, index: usize) {
         let mut held = Held::new(event, ItemKind::Decision, index, &self.decision);
-        held.item.time = self.time.unwrap_or(held.item.time);
-        held.item.rationale = self
-            .rationale
-            .clone()
-            .filter(|rationale| !is_blank(rationale));
-        // A decision that stands already gains its reason.
-        if held.item.rationale.is_some() {
-            items::release_same(state, &held, event);
+        if let Some(time) = self.time {
+            held.item.time = time;
         }
-        items::hold(state, held);
+
+        // A decision that stands already is replaced only to give it its reason.
+        match &self.rationale {
+            Some(rationale) if !is_blank(rationale) => {
+                held.item.rationale = Some(rationale.clone());
+                items::hold_anew(state, held, event);
+            }
+            _ => items::hold(state, held),
+        }
     }
 }
 

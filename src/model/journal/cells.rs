@@ -15,29 +15,37 @@ pub(super) const FOLDER: &str = ":journal";
 /// A journal, apart from the decisions that it shares with its feature.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Kept {
+    /// The event that began it.
     pub hash: Hash,
+    /// The name of its view's folder.
     pub folder: String,
     pub journal: Journal,
 }
 
-pub(super) fn journals() -> Key<Kept> {
+fn journals() -> Key<Kept> {
     Key::table("journal")
 }
 
+/// The journal that the event `began` began.
+pub(super) fn journal_key(feature: &str, began: Hash) -> Key<Kept> {
+    journals().and(feature).and(&began.to_string())
+}
+
+/// For each feature, its name and the first of its events that began a journal with this id.
 pub(super) fn by_id(id: &str) -> Key<Option<(String, Hash)>> {
     Key::table("journal-id").and(id)
 }
 
 /// The journals of one feature or of all, oldest first.
 pub fn all(state: &State, feature: Option<&str>) -> Vec<Kept> {
-    let mut all = state.all(&feature.into_iter().fold(journals(), Key::and));
-    all.sort_by(|a, b| a.journal.created.cmp(&b.journal.created));
+    let mut all = state.all(&journals().and_if_some(feature));
+    all.sort_by(|one, other| one.journal.created.cmp(&other.journal.created));
     all
 }
 
 pub fn find(state: &State, id: &str) -> Option<Kept> {
-    let (feature, hash) = state.last(&by_id(id))??;
-    state.get(&journals().and(&feature).and(&hash.to_string()))
+    let (feature, began) = state.last(&by_id(id)).flatten()?;
+    state.get(&journal_key(&feature, began))
 }
 
 /// The journal with this id, else the latest of the feature with this name.
@@ -51,22 +59,23 @@ pub fn require(state: &State, id: &str) -> Result<Kept> {
     })
 }
 
+/// The journal with the decisions that stand for its feature.
 pub fn with_decisions(state: &State, mut journal: Journal) -> Journal {
-    let decisions =
-        items::newest(state, ItemKind::Decision, &journal.feature, "", usize::MAX).into_iter();
-    let decision = |item: items::Item| Decision {
+    let standing = items::all(state, ItemKind::Decision, &journal.feature, None);
+    let decisions = standing.into_iter().map(|item| Decision {
         timestamp: item.time.to_millis(),
         decision: item.text,
         rationale: item.rationale.unwrap_or_default(),
         id: item.id,
-    };
-    journal.decisions = decisions.map(decision).collect();
+    });
+    journal.decisions = decisions.collect();
     journal
 }
 
+/// The name of the journal's folder: the one that it has, or one that no other journal has.
 pub fn folder_for(state: &State, id: &str) -> String {
-    find(state, id).map_or_else(
-        || views::free_name(state, FOLDER, file_stem(id), id),
-        |kept| kept.folder,
-    )
+    match find(state, id) {
+        Some(kept) => kept.folder,
+        None => views::free_name(state, FOLDER, file_stem(id), id),
+    }
 }

@@ -5,11 +5,12 @@ use std::str::FromStr;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Number;
+use serde_json::{Map, Number, Value};
 use strum::IntoStaticStr;
 
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::model::handoff::Section;
 use crate::text::json;
 use crate::text::names::words_joined;
 
@@ -42,10 +43,7 @@ impl FromStr for JournalStatus {
 
     fn from_str(text: &str) -> Result<Self> {
         let word = words_joined(text).replace('-', "_");
-        let known = [Self::InProgress, Self::Completed, Self::Blocked]
-            .into_iter()
-            .find(|status| status.as_str() == word);
-        known.ok_or_else(|| {
+        serde_json::from_value(word.into()).map_err(|_| {
             Error::usage(
                 format!("`{text}` is not a journal's status"),
                 "use in_progress, completed or blocked",
@@ -155,20 +153,24 @@ impl FromStr for JournalUpdate {
 
     /// Reads JSON, and refuses a key that would be ignored.
     fn from_str(text: &str) -> Result<Self> {
-        const HINT: &str = "give an object with any of status, currentStage, contextFiles, referenceFiles, exitCriteria, \
-            architecture, stories, priorities, contracts, adrs and files";
-        limits::check_nesting("the JSON", json::depth(text))?;
+        const HINT: &str = "give an object with any of status, currentStage, contextFiles, \
+                            referenceFiles, exitCriteria, architecture, stories, priorities, \
+                            contracts, adrs and files";
         let refuse = |fault: String| Error::refused(format!("the journal's JSON {fault}"), HINT);
-        let value: serde_json::Map<_, _> = serde_json::from_str(text)
+
+        limits::check_nesting("the JSON", json::depth(text))?;
+        let object: Map<_, _> = serde_json::from_str(text)
             .map_err(|error| refuse(format!("is no valid object: {error}")))?;
-        let mut unknown = None;
-        let update = serde_ignored::deserialize(serde_json::Value::Object(value), |key| {
-            unknown = Some(key.to_string())
+
+        let mut unknown_key = None;
+        let update = serde_ignored::deserialize(Value::Object(object), |key| {
+            unknown_key = Some(key.to_string());
         });
         let update = update.map_err(|error| refuse(format!("has a wrong value: {error}")))?;
-        unknown.map_or(Ok(update), |key| {
-            Err(refuse(format!("has the unknown key `{key}`")))
-        })
+        if let Some(key) = unknown_key {
+            return Err(refuse(format!("has the unknown key `{key}`")));
+        }
+        Ok(update)
     }
 }
 
@@ -250,7 +252,7 @@ pub struct Journal {
     pub exit_criteria: Vec<String>,
     /// Parts of an imported journal that fit no other field.
     #[serde(skip_serializing_if = "is_unset")]
-    pub sections: Vec<crate::model::handoff::Section>,
+    pub sections: Vec<Section>,
 }
 
 /// A journal in figures.
@@ -282,6 +284,11 @@ pub struct JournalSummary {
 impl Journal {
     /// The journal in figures.
     pub fn summary(&self) -> JournalSummary {
+        let exit_criteria_met = match self.status {
+            JournalStatus::Completed => self.exit_criteria.len(),
+            JournalStatus::InProgress | JournalStatus::Blocked => 0,
+        };
+
         JournalSummary {
             id: self.id.clone(),
             feature: self.feature.clone(),
@@ -290,11 +297,7 @@ impl Journal {
             completed_stages: self.progress.completed_stages.len(),
             total_decisions: self.decisions.len(),
             files_created: self.files.len(),
-            exit_criteria_met: if self.status == JournalStatus::Completed {
-                self.exit_criteria.len()
-            } else {
-                0
-            },
+            exit_criteria_met,
             exit_criteria_total: self.exit_criteria.len(),
         }
     }

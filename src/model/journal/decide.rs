@@ -15,10 +15,8 @@ pub fn decide_create(
 ) -> Result<JournalCreated> {
     limits::check_name("feature", feature)?;
     limits::check_not_blank("request", request)?;
-    let times = (0..).map(|millis| Timestamp::from_micros(now.micros() + millis * 1000));
-    let mut ids =
-        times.map(|time| format!("{feature}-{}", time.to_millis().replace([':', '.'], "-")));
-    let id = ids.find(|id| find(state, id).is_none()).unwrap_or_default();
+
+    let id = unused_id(state, feature, now);
     Ok(JournalCreated {
         folder: folder_for(state, &id),
         id,
@@ -26,4 +24,17 @@ pub fn decide_create(
         changes: changes.clone(),
         ..JournalCreated::default()
     })
+}
+
+/// An id is the feature and the time. Where that is taken, the time moves on by a millisecond.
+fn unused_id(state: &State, feature: &str, mut time: Timestamp) -> String {
+    const MICROS_PER_MILLI: i64 = 1000;
+
+    loop {
+        let id = format!("{feature}-{}", time.to_millis().replace([':', '.'], "-"));
+        if find(state, &id).is_none() {
+            return id;
+        }
+        time = Timestamp::from_micros(time.micros() + MICROS_PER_MILLI);
+    }
 }

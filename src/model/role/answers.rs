@@ -3,50 +3,69 @@
 use super::body::TypedAnswer;
 use crate::model::items::Answer;
 
+/// How many digits of a hash start a question's id.
+const ID_DIGITS: usize = 8;
+
+/// A question that a typed line may answer.
+pub struct OpenQuestion {
+    /// Its place in the file, from 1.
+    pub number: usize,
+    /// Its id, unless it is new in this file.
+    pub id: Option<String>,
+    pub text: String,
+}
+
 /// The typed lines, less one for each answer that is recorded already.
 pub fn not_yet_recorded(typed: &[String], recorded: &[Answer]) -> Vec<String> {
-    let mut left = typed.to_vec();
-    let mut take = |is_it: &dyn Fn(&str) -> bool| {
-        left.iter()
-            .position(|line| is_it(line))
-            .map(|at| left.remove(at))
-            .is_some()
-    };
+    let mut lines = typed.to_vec();
+
     // Lines that we rendered go first, so that a new "yes" is not taken for an old one.
-    let as_typed: Vec<_> = recorded
-        .iter()
-        .filter(|known| !take(&|line| line == known.in_a_line()))
-        .collect();
-    for known in as_typed {
-        take(&|line| {
-            line == known.answer
-                || (line.ends_with(&known.answer)
-                    && (line.contains(&known.question)
-                        || opening_id(line).is_some()
-                        || numbered(line).is_some()))
-        });
+    let mut not_rendered = Vec::new();
+    for answer in recorded {
+        let rendered = answer.in_a_line();
+        if let Some(at) = lines.iter().position(|line| *line == rendered) {
+            lines.remove(at);
+        } else {
+            not_rendered.push(answer);
+        }
     }
-    left
+
+    for answer in not_rendered {
+        if let Some(at) = lines.iter().position(|line| was_typed_as(answer, line)) {
+            lines.remove(at);
+        }
+    }
+    lines
 }
 
+/// Whether the answer could have been recorded from this line.
+fn was_typed_as(answer: &Answer, line: &str) -> bool {
+    if line == answer.answer {
+        return true;
+    }
+    if !line.ends_with(&answer.answer) {
+        return false;
+    }
+    line.contains(&answer.question) || opening_id(line).is_some() || opening_number(line).is_some()
+}
+
+/// The id of a question, such as `5f0c2a91-q1`, if the line opens with one.
 fn opening_id(line: &str) -> Option<&str> {
     let word = line.split([' ', ':', ']']).next()?.trim_matches(['[', '`']);
-    word.split_once("-q")
-        .filter(|(hash, number)| hash.len() == 8 && number.parse::<u32>().is_ok())
-        .map(|_| word)
+    let (digits, position) = word.split_once("-q")?;
+    let is_id = digits.len() == ID_DIGITS && position.parse::<u32>().is_ok();
+    is_id.then_some(word)
 }
 
-/// The number that a line opens with, as in `2.` or `Q2:`, and the rest of it.
-fn numbered(line: &str) -> Option<(usize, &str)> {
-    let (number, rest) = line
-        .trim_start_matches(['*', 'Q', 'A', '#'])
-        .split_once(['.', ')', ':'])?;
-    Some((
-        number.parse().ok()?,
-        rest.trim_start_matches('*').strip_prefix(' ')?,
-    ))
+/// The number that a line opens with, as in `2.` or `Q2:`, and the rest of the line.
+fn opening_number(line: &str) -> Option<(usize, &str)> {
+    let line = line.trim_start_matches(['*', 'Q', 'A', '#']);
+    let (number, rest) = line.split_once(['.', ')', ':'])?;
+    let rest = rest.trim_start_matches('*').strip_prefix(' ')?;
+    Some((number.parse().ok()?, rest))
 }
 
+/// The answer without the marks that part it from its question, such as `:`, `→` or `A:`.
 fn without_lead_in(text: &str) -> &str {
     let text = text.trim_start_matches(|c: char| c.is_whitespace() || "]`*:→—–".contains(c));
     ["-> ", "=> ", "- ", "A: ", "A:** "]
@@ -56,56 +75,79 @@ fn without_lead_in(text: &str) -> &str {
 }
 
 /// The lines, with a question that was pasted on a line of its own joined to the line after it.
-fn joined(open: &[(Option<String>, String)], typed: Vec<String>) -> Vec<String> {
+fn join_pasted_questions(open: &[OpenQuestion], typed: Vec<String>) -> Vec<String> {
     let is_question = |line: &str| {
-        open.iter()
-            .any(|(_, question)| line.trim_end_matches('*').ends_with(question.as_str()))
+        let line = line.trim_end_matches('*');
+        open.iter().any(|question| line.ends_with(&question.text))
     };
+
     let mut lines: Vec<String> = Vec::new();
     for line in typed {
-        match lines
-            .last_mut()
-            .filter(|last| is_question(last) && !is_question(&line))
+        if let Some(last) = lines.last_mut()
+            && is_question(last)
+            && !is_question(&line)
         {
-            Some(last) => last.extend([" ", &line]),
-            None => lines.push(line),
+            last.push(' ');
+            last.push_str(&line);
+        } else {
+            lines.push(line);
         }
     }
     lines
 }
 
-/// Pairs by id, by the quoted question or by number, and the rest in order if there is one line for each.
-/// `open` holds each question's id, if it has one yet, and its text.
-pub fn paired(open: Vec<(Option<String>, String)>, typed: Vec<String>) -> Vec<TypedAnswer> {
-    let (mut answers, mut pasted) = (Vec::new(), false);
-    let lines = joined(&open, typed);
-    let mut open: Vec<_> = (1..).zip(open).collect();
-    for line in lines {
-        let named = open
-            .iter()
-            .enumerate()
-            .filter_map(|(at, (_, (id, question)))| {
-                let mention = id
-                    .as_deref()
-                    .filter(|id| opening_id(&line) == Some(id))
-                    .unwrap_or(question);
-                let (before, after) = line.split_once(mention).filter(|(before, _)| {
-                    before.chars().filter(|c| c.is_alphabetic()).count() <= 1
-                })?;
-                Some((before.len() + mention.len(), at, without_lead_in(after)))
-            });
-        let by_number = || {
-            let (number, answer) = numbered(&line)?;
-            Some((
-                0,
-                open.iter().position(|(place, _)| *place == number)?,
-                answer,
-            ))
+/// A line that says which question it is for.
+struct Reference<'a> {
+    /// The question's index among the open ones.
+    index: usize,
+    /// The rest of the line.
+    answer: &'a str,
+}
+
+/// Finds the question that a line opens with, by its id or its text. Where one question is the
+/// start of another, the longer one wins.
+fn reference_by_name<'a>(open: &[OpenQuestion], line: &'a str) -> Option<Reference<'a>> {
+    let id = opening_id(line);
+
+    let mut references = Vec::new();
+    for (index, question) in open.iter().enumerate() {
+        let name = match id {
+            Some(id) if question.id.as_deref() == Some(id) => id,
+            _ => &question.text,
         };
-        match named.max().or_else(by_number) {
-            Some((_, _, "")) => pasted = true,
-            Some((_, at, answer)) => answers.push(TypedAnswer {
-                question: Some(open.remove(at).1.1),
+        let Some((before, after)) = line.split_once(name) else {
+            continue;
+        };
+        // Marks may come before it, and one letter, as in `**Q:**`.
+        if before.chars().filter(|c| c.is_alphabetic()).count() <= 1 {
+            let end = before.len() + name.len();
+            let answer = without_lead_in(after);
+            references.push((end, Reference { index, answer }));
+        }
+    }
+
+    let (_, longest) = references.into_iter().max_by_key(|(end, _)| *end)?;
+    Some(longest)
+}
+
+fn reference_by_number<'a>(open: &[OpenQuestion], line: &'a str) -> Option<Reference<'a>> {
+    let (number, answer) = opening_number(line)?;
+    let index = open.iter().position(|question| question.number == number)?;
+    Some(Reference { index, answer })
+}
+
+/// Pairs lines with questions by id, by the quoted question or by number. The other lines are
+/// paired in order, where that leaves no doubt.
+pub fn pair(mut open: Vec<OpenQuestion>, typed: Vec<String>) -> Vec<TypedAnswer> {
+    let mut answers = Vec::new();
+    let mut has_bare_question = false;
+    for line in join_pasted_questions(&open, typed) {
+        let reference =
+            reference_by_name(&open, &line).or_else(|| reference_by_number(&open, &line));
+        match reference {
+            Some(Reference { answer: "", .. }) => has_bare_question = true,
+            Some(Reference { index, answer }) => answers.push(TypedAnswer {
+                question: Some(open.remove(index).text),
                 answer: answer.to_owned(),
             }),
             None => answers.push(TypedAnswer {
@@ -114,62 +156,84 @@ pub fn paired(open: Vec<(Option<String>, String)>, typed: Vec<String>) -> Vec<Ty
             }),
         }
     }
+
+    // A question that was pasted and left unanswered puts the order of the other lines in doubt.
+    if !has_bare_question {
+        pair_in_order(&mut answers, open);
+    }
+    answers
+}
+
+/// Gives the remaining questions to the remaining answers, if there is an answer for each question,
+/// or only one question.
+fn pair_in_order(answers: &mut [TypedAnswer], open: Vec<OpenQuestion>) {
     let unpaired: Vec<_> = answers
         .iter_mut()
         .filter(|answer| answer.question.is_none())
         .collect();
-    if !pasted && (unpaired.len() == open.len() || open.len() == 1) {
-        unpaired
-            .into_iter()
-            .zip(open)
-            .for_each(|(answer, (_, (_, question)))| answer.question = Some(question));
+    if unpaired.len() != open.len() && open.len() != 1 {
+        return;
     }
-    answers
+
+    for (answer, question) in unpaired.into_iter().zip(open) {
+        answer.question = Some(question.text);
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn questions_of(typed: &[&str]) -> Vec<(Option<String>, String)> {
-        let open = ["Which port?", "Which host?", "TLS?"]
-            .iter()
-            .zip(1..)
-            .map(|(text, number)| (Some(format!("5f0c2a91-q{number}")), (*text).to_owned()));
-        paired(
-            open.collect(),
-            typed.iter().map(|line| (*line).to_owned()).collect(),
-        )
-        .into_iter()
-        .map(|typed| (typed.question, typed.answer))
-        .collect()
+    fn paired(typed: &[&str]) -> Vec<TypedAnswer> {
+        let texts = ["Which port?", "Which host?", "TLS?"];
+        let open = (1..).zip(texts).map(|(number, text)| OpenQuestion {
+            number,
+            id: Some(format!("5f0c2a91-q{number}")),
+            text: text.to_owned(),
+        });
+        let lines = typed.iter().map(|line| (*line).to_owned());
+        pair(open.collect(), lines.collect())
+    }
+
+    fn answer(question: &str, answer: &str) -> TypedAnswer {
+        TypedAnswer {
+            question: Some(question.to_owned()),
+            answer: answer.to_owned(),
+        }
     }
 
     #[test]
     fn an_answer_finds_its_question() {
-        let pair = |question: &str, answer: &str| (Some(question.to_owned()), answer.to_owned());
         assert_eq!(
-            questions_of(&["[5f0c2a91-q3] yes", "Q: Which host? A: db1", "-1"]),
+            paired(&["[5f0c2a91-q3] yes", "Q: Which host? A: db1", "-1"]),
             [
-                pair("TLS?", "yes"),
-                pair("Which host?", "db1"),
-                pair("Which port?", "-1")
+                answer("TLS?", "yes"),
+                answer("Which host?", "db1"),
+                answer("Which port?", "-1")
             ]
         );
         assert_eq!(
-            questions_of(&["3. yes", "Q1: 80"]),
-            [pair("TLS?", "yes"), pair("Which port?", "80")]
+            paired(&["3. yes", "Q1: 80"]),
+            [answer("TLS?", "yes"), answer("Which port?", "80")]
         );
         assert_eq!(
-            questions_of(&["**Q:** Which host?", "**A:** db1"]),
-            [pair("Which host?", "db1")]
+            paired(&["**Q:** Which host?", "**A:** db1"]),
+            [answer("Which host?", "db1")]
         );
-        assert_eq!(questions_of(&["Which port?", "Which host?", "TLS?"]), []);
-        assert_eq!(
-            questions_of(&["80"]),
-            [(None, "80".to_owned())],
-            "one line for three questions closes none"
-        );
+    }
+
+    #[test]
+    fn pasted_questions_are_no_answers() {
+        assert_eq!(paired(&["Which port?", "Which host?", "TLS?"]), []);
+    }
+
+    #[test]
+    fn one_line_for_three_questions_closes_none() {
+        let unpaired = TypedAnswer {
+            question: None,
+            answer: "80".to_owned(),
+        };
+        assert_eq!(paired(&["80"]), [unpaired]);
     }
 
     #[test]

@@ -3,7 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::cells::{marks, step_text_key, steps_key, task_dir_key};
+use super::cells::{
+    find, marks, open_questions, step_text_key, steps_key, task_dir_key, view_owner,
+};
 use super::{RoleMark, RoleStatus, asker};
 use crate::event::{Event, Hash};
 use crate::model::handoff::Section;
@@ -67,93 +69,87 @@ pub struct ContextWritten {
 }
 
 impl ContextWritten {
+    /// Adds the steps that the role has not completed before.
+    fn add_steps(&self, state: &mut State, event: &Event, asker: &str) {
+        let feature = event.feature();
+        for (number, step) in (0..).zip(&self.completed_steps) {
+            let text_key = step_text_key(feature, asker, step);
+            if state.get(&text_key).is_some() {
+                continue;
+            }
+            state.put(text_key, true);
+
+            let steps = steps_key(feature, asker);
+            state.put(steps.order(event.order()).number(number), step.clone());
+        }
+    }
+
+    /// Whether this was read from a view of an event that had not arrived, and that event or a
+    /// later one is now the role's context.
+    fn is_superseded(&self, state: &State, feature: &str, asker: &str) -> bool {
+        let Some(origin) = &self.imported else {
+            return false;
+        };
+        let Some(real_event) = origin.stands_in_for else {
+            return false;
+        };
+        find(state, feature, asker)
+            .is_some_and(|current| current.hash == real_event || current.time > origin.time)
+    }
+
+    /// Whether the role asks its questions anew. A person who edits its file and leaves the
+    /// questions alone is not asking again.
+    fn asks_anew(&self, state: &State, feature: &str, asker: &str) -> bool {
+        if self.edit_key.is_none() {
+            return true;
+        }
+        let open = open_questions(state, feature, asker);
+        open.iter().map(|item| &item.text).ne(&self.questions)
+    }
+
     fn become_current(&self, state: &mut State, event: &Event, asker: &str) {
         let feature = event.feature();
-        let time = self
-            .imported
-            .as_ref()
-            .map_or(event.header().time, |origin| origin.time);
-        // An edit that leaves the questions alone is not the role asking again.
-        let open = || {
-            items::newest(state, ItemKind::Question, feature, asker, usize::MAX)
-                .into_iter()
-                .map(|item| item.text)
-        };
-        if self.edit_key.is_none() || !open().eq(self.questions.iter().cloned()) {
+        let time = Origin::time_or_own(self.origin(), event);
+        if self.asks_anew(state, feature, asker) {
             items::ask(state, event, Some(asker), &self.questions, time);
         }
-        views::claim_name(
-            state,
-            event,
-            &self.task_dir,
-            &self.file,
-            &format!("{feature}\0{asker}"),
-        );
+
+        let owner = view_owner(feature, asker);
+        views::claim_name(state, event, &self.task_dir, &self.file, &owner);
         state.put(task_dir_key(feature), self.task_dir.clone());
-        let Self {
-            role,
-            scope,
-            task_dir,
-            file,
-            ..
-        } = self.clone();
-        state.put(
-            marks().and(feature).and(asker),
-            RoleMark {
-                feature: feature.to_owned(),
-                role,
-                scope,
-                task_dir,
-                file,
-                hash: event.hash(),
-                time,
-            },
-        );
+
+        let mark = RoleMark {
+            feature: feature.to_owned(),
+            role: self.role.clone(),
+            scope: self.scope.clone(),
+            task_dir: self.task_dir.clone(),
+            file: self.file.clone(),
+            hash: event.hash(),
+            time,
+        };
+        state.put(marks().and(feature).and(asker), mark);
     }
 }
 
 impl Action for ContextWritten {
     fn apply(&self, state: &mut State, event: &Event) {
-        if self
-            .edit_key
-            .is_some_and(|key| !claim_key(state, key, event))
+        // An edit of a view counts once, however many machines record it.
+        if let Some(key) = self.edit_key
+            && !claim_key(state, key, event)
         {
             return;
         }
-        let (feature, asker) = (event.feature(), asker(&self.role, self.scope.as_deref()));
-        for (number, step) in (0..).zip(&self.completed_steps) {
-            if !state.update(step_text_key(feature, &asker, step), |known| {
-                std::mem::replace(known, true)
-            }) {
-                state.put(
-                    steps_key(feature, &asker)
-                        .order(event.order())
-                        .number(number),
-                    step.clone(),
-                );
-            }
-        }
-        let stand_in = self
-            .imported
-            .as_ref()
-            .filter(|origin| origin.stands_in_for.is_some());
-        let current = stand_in.zip(super::find(state, feature, &asker));
-        if !self.historical
-            && !current.is_some_and(|(origin, mark)| {
-                Some(mark.hash) == origin.stands_in_for || mark.time > origin.time
-            })
-        {
+
+        let asker = asker(&self.role, self.scope.as_deref());
+        self.add_steps(state, event, &asker);
+        if !self.historical && !self.is_superseded(state, event.feature(), &asker) {
             self.become_current(state, event, &asker);
         }
+
         for (index, typed) in self.answers.iter().enumerate() {
             let answer = Held::new(event, ItemKind::Answer, index, &typed.answer);
-            items::settle(
-                state,
-                event,
-                Some(&asker),
-                typed.question.as_deref(),
-                answer,
-            );
+            let question = typed.question.as_deref();
+            items::settle(state, event, Some(&asker), question, answer);
         }
     }
 
@@ -163,22 +159,15 @@ impl Action for ContextWritten {
             (None, Some(_)) => "recorded an edit to",
             (None, None) => "wrote",
         };
-        format!(
-            "{verb} the context of {} ({})",
-            asker(&self.role, self.scope.as_deref()),
-            self.status.as_str()
-        )
+        let asker = asker(&self.role, self.scope.as_deref());
+        format!("{verb} the context of {asker} ({})", self.status.as_str())
     }
 
     fn blank(&mut self) {
-        [
-            &mut self.completed_steps,
-            &mut self.findings,
-            &mut self.assumptions,
-            &mut self.questions,
-        ]
-        .into_iter()
-        .for_each(Vec::clear);
+        self.completed_steps.clear();
+        self.findings.clear();
+        self.assumptions.clear();
+        self.questions.clear();
         self.answers.clear();
         self.sections.clear();
         self.source = None;

@@ -51,15 +51,12 @@ impl FromStr for RoleStatus {
 
     fn from_str(text: &str) -> Result<Self> {
         let word = words_joined(text).replace('-', "_");
-        Self::ALL
-            .into_iter()
-            .find(|status| status.as_str() == word)
-            .ok_or_else(|| {
-                Error::usage(
-                    format!("`{text}` is not a role's status"),
-                    "use completed, clarification_needed, implementation_error or in_progress",
-                )
-            })
+        serde_json::from_value(word.into()).map_err(|_| {
+            Error::usage(
+                format!("`{text}` is not a role's status"),
+                "use completed, clarification_needed, implementation_error or in_progress",
+            )
+        })
     }
 }
 
@@ -113,7 +110,10 @@ impl Role {
 
 /// A role with its scope, as its questions name it.
 pub fn asker(role: &str, scope: Option<&str>) -> String {
-    scope.map_or_else(|| role.to_owned(), |scope| format!("{role}:{scope}"))
+    match scope {
+        Some(scope) => format!("{role}:{scope}"),
+        None => role.to_owned(),
+    }
 }
 
 /// A context to be saved.
@@ -131,7 +131,7 @@ pub struct NewRoleContext {
     pub(crate) source: Option<Source>,
 }
 
-fn texts(items: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
+fn non_blank(items: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
     items
         .into_iter()
         .map(Into::into)
@@ -156,7 +156,7 @@ impl NewRoleContext {
     /// Sets the steps to add to those that the role completed earlier.
     pub fn completed_steps(self, steps: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self {
-            completed_steps: texts(steps),
+            completed_steps: non_blank(steps),
             ..self
         }
     }
@@ -164,7 +164,7 @@ impl NewRoleContext {
     /// Replaces the role's findings, which are otherwise kept.
     pub fn findings(self, findings: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self {
-            findings: Some(texts(findings)),
+            findings: Some(non_blank(findings)),
             ..self
         }
     }
@@ -172,7 +172,7 @@ impl NewRoleContext {
     /// Replaces the role's assumptions, which are otherwise kept.
     pub fn assumptions(self, assumptions: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self {
-            assumptions: Some(texts(assumptions)),
+            assumptions: Some(non_blank(assumptions)),
             ..self
         }
     }
@@ -180,7 +180,7 @@ impl NewRoleContext {
     /// Sets all the questions that the role waits on.
     pub fn questions(self, questions: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self {
-            questions: texts(questions),
+            questions: non_blank(questions),
             ..self
         }
     }

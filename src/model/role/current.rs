@@ -1,10 +1,9 @@
 //! A role's context as readers get it: its latest event, joined with what stands for the role.
 
-use super::cells::{answers, steps_key};
+use super::cells::{answers, open_questions, steps_key};
 use super::{ContextWritten, RoleContext, RoleMark};
 use crate::event::Event;
 use crate::model::State;
-use crate::model::items::{self, ItemKind};
 
 /// The role's latest context, with all its steps and what has been answered since.
 pub fn as_it_stands(
@@ -13,8 +12,10 @@ pub fn as_it_stands(
     event: &Event,
     body: ContextWritten,
 ) -> RoleContext {
-    let (feature, asker) = (&mark.feature, mark.asker());
-    let items = items::newest(state, ItemKind::Question, feature, &asker, usize::MAX);
+    let feature = &mark.feature;
+    let asker = mark.asker();
+    let items = open_questions(state, feature, &asker);
+
     RoleContext {
         feature: feature.clone(),
         role: mark.role.clone(),
