@@ -338,3 +338,39 @@ impl Change {
         value.downcast_mut()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+    use std::fs;
+
+    use regex::Regex;
+
+    /// Two tables of one name would read each other's cells. A table is declared where its key is
+    /// built, so the names are gathered from the source.
+    #[test]
+    fn no_two_tables_share_a_name() {
+        let call = Regex::new(r#"Key(?:::<.*>)?::table\(\s*("[^"]+")?"#).unwrap();
+        let source = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
+
+        let mut tables = HashMap::new();
+        for entry in ignore::Walk::new(source) {
+            let path = entry.unwrap().into_path();
+            if path.extension().is_none_or(|extension| extension != "rs") {
+                continue;
+            }
+
+            let text = fs::read_to_string(&path).unwrap();
+            for found in call.captures_iter(&text) {
+                let Some(name) = found.get(1) else {
+                    panic!("{path:?} must name each table with a literal");
+                };
+                let name = name.as_str().to_owned();
+                if let Some(other) = tables.insert(name.clone(), path.clone()) {
+                    panic!("the table {name} is declared in {other:?} and in {path:?}");
+                }
+            }
+        }
+        assert!(tables.contains_key("\"folded\""), "no source was read");
+    }
+}
