@@ -3,8 +3,10 @@
 use super::{Author, Draft, State, apply};
 use crate::event::{Event, FORMAT, Header, Timestamp};
 
+/// The time of the first event, in microseconds.
 pub const START: i64 = 1_800_000_000_000_000;
 
+/// The events so far, and where the next one is recorded.
 #[derive(Default)]
 pub struct Given {
     pub state: State,
@@ -17,11 +19,7 @@ impl Given {
     /// Records the draft one second after the last.
     pub fn record(&mut self, draft: Draft) -> Event {
         let clock = START + 1_000_000 * self.events.len() as i64;
-        let here = |name: Option<&str>| {
-            name.filter(|_| draft.author != Author::Elsewhere)
-                .map(str::to_owned)
-        };
-        let header = Header {
+        let mut header = Header {
             v: FORMAT,
             seq: 1,
             clock: clock as u64,
@@ -29,10 +27,13 @@ impl Given {
             kind: draft.kind.to_owned(),
             feature: draft.feature.clone(),
             actor: "tester".to_owned(),
-            session: here(self.session),
-            branch: here(self.branch),
             ..Header::default()
         };
+        if draft.author != Author::Elsewhere {
+            header.session = self.session.map(str::to_owned);
+            header.branch = self.branch.map(str::to_owned);
+        }
+
         let event = Event::seal(header, &draft.body, [0; 16]).unwrap();
         apply(&mut self.state, &event, event.body());
         self.events.push(event.clone());
