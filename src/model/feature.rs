@@ -149,7 +149,7 @@ impl Feature {
         }
 
         let mut keys = vec![open_list(None).order(handoff.rank)];
-        if let Some(branch) = &handoff.line {
+        if let Some(branch) = &handoff.branch_key {
             keys.push(open_list(Some(branch)).order(handoff.rank));
         }
         keys

@@ -27,7 +27,10 @@ impl HandoffWritten {
             None => header.clock,
         };
         let branch = match &self.imported {
-            Some(origin) => origin.branch.clone().or_else(|| earlier?.line.clone()),
+            Some(origin) => origin
+                .branch
+                .clone()
+                .or_else(|| earlier?.branch_key.clone()),
             None => Some(branch_key(
                 header.branch.as_deref(),
                 header.worktree.as_deref(),
@@ -41,7 +44,7 @@ impl HandoffWritten {
                 hash: event.hash(),
             },
             time: Origin::time_or_own(self.origin(), event),
-            line: branch,
+            branch_key: branch,
             session: header.session.clone(),
             task: excerpt(&self.task, HandoffMark::TASK_CHARS),
             status: Status::of_stored(&self.status),

@@ -87,7 +87,7 @@ impl Candidate {
         let current = feature.handoff.as_ref()?;
 
         // Another session may have carried the work on since, on the same branch.
-        let rank = if current.line == listed.branch {
+        let rank = if current.branch_key == listed.branch {
             current.rank
         } else {
             listed.rank

@@ -64,8 +64,8 @@ pub(super) fn list_as_current(
         state.remove(of_each_feature().order(earlier.rank));
 
         // On another branch or in another session, the earlier one is still the latest, and stays.
-        if let Some(branch) = &earlier.line
-            && earlier.line == mark.line
+        if let Some(branch) = &earlier.branch_key
+            && earlier.branch_key == mark.branch_key
         {
             state.remove(on_branch(branch).order(earlier.rank));
         }
@@ -79,9 +79,9 @@ pub(super) fn list_as_current(
     let listed = Listed {
         feature: mark.feature.clone(),
         rank: mark.rank,
-        branch: mark.line.clone(),
+        branch: mark.branch_key.clone(),
     };
-    if let Some(branch) = &mark.line {
+    if let Some(branch) = &mark.branch_key {
         state.put(on_branch(branch).order(mark.rank), listed.clone());
     }
     if let Some(session) = &mark.session {

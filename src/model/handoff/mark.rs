@@ -16,7 +16,8 @@ pub struct HandoffMark {
     pub rank: Order,
     pub time: Timestamp,
     /// The [`branch_key`] of where it was written; none for an import that names no branch.
-    pub line: Option<String>,
+    #[serde(rename = "line")]
+    pub branch_key: Option<String>,
     pub session: Option<String>,
     /// The start of its task.
     pub task: String,
@@ -28,7 +29,7 @@ impl HandoffMark {
 
     /// The name of the branch that it was written on, if that was a real one.
     pub fn branch(&self) -> Option<&str> {
-        self.line
+        self.branch_key
             .as_deref()
             .filter(|key| !key.starts_with(WORKTREE_SIGN))
     }
