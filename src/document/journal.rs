@@ -1,11 +1,13 @@
 //! Reads a journal from its `context.md`. A section that does not fit its usual form is kept as text.
 
+use super::dialect::Dialect;
 use super::markers::{self, Kind};
-use super::outline::Dialect;
 use super::{items, meanings};
 use crate::event::Timestamp;
 use crate::model::handoff::{Field, Section};
-use crate::model::journal::{Adr, CompletedStage, Contract, DecisionMade, JournalCreated};
+use crate::model::journal::{
+    Adr, CompletedStage, Contract, DecisionMade, JournalCreated, JournalStatus,
+};
 use crate::text::escape;
 
 const TITLE: &str = "# Task Context:";
@@ -37,7 +39,7 @@ pub fn read_journal(text: &str) -> (String, Option<Timestamp>, JournalCreated) {
             Some(("Created", time)) if Timestamp::from_written(time).is_some() => {
                 created = Timestamp::from_written(time)
             }
-            Some(("Status", status)) if status.parse::<crate::JournalStatus>().is_ok() => {
+            Some(("Status", status)) if status.parse::<JournalStatus>().is_ok() => {
                 journal.changes.status = status.parse().ok()
             }
             _ => stray.push(line),

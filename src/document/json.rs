@@ -2,9 +2,9 @@
 
 use serde_json::{Map, Value};
 
-use super::handoff::Document;
+use super::dialect::Dialect;
 use super::meanings::{Meaning, Meanings};
-use super::outline::Dialect;
+use super::parsed::Document;
 use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::limits;

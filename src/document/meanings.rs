@@ -6,13 +6,12 @@ use std::sync::{LazyLock, OnceLock};
 
 use indexmap::IndexMap;
 use serde::Deserialize;
-use unicode_normalization::UnicodeNormalization;
 
+use super::phrase::{HEADING_BYTES, Phrase, normalized, padded};
 use crate::model::handoff::{Field, Status};
 
 /// A longer heading is a sentence, in which a key word proves nothing.
 const HEADING_WORDS: usize = 9;
-const HEADING_BYTES: usize = 240;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -58,60 +57,6 @@ impl Meaning {
             self,
             Self::Status | Self::Date | Self::Branch | Self::Commit | Self::Session
         )
-    }
-}
-
-struct Phrase {
-    /// With a space at each end where a word must end there.
-    needle: String,
-    words: String,
-    whole_only: bool,
-}
-
-impl Phrase {
-    fn new(written: &str) -> Option<Self> {
-        let written = written.trim();
-        let words = normalized(written);
-        let unspaced = words.chars().any(|c| c >= '\u{1100}');
-        let (start, end) = (
-            if unspaced { "" } else { " " },
-            if unspaced || written.ends_with('*') {
-                ""
-            } else {
-                " "
-            },
-        );
-        (!words.is_empty()).then(|| Self {
-            needle: format!("{start}{words}{end}"),
-            words,
-            whole_only: written.starts_with('='),
-        })
-    }
-
-    fn list(written: &str) -> Vec<Self> {
-        written.split(',').filter_map(Self::new).collect()
-    }
-
-    /// Where the phrase is in a normalized heading that has a space at each end.
-    fn find(&self, padded: &str) -> Option<Range<usize>> {
-        let start = padded
-            .find(&self.needle)
-            .filter(|_| !self.whole_only || padded.trim() == self.words)?;
-        let start = start + usize::from(self.needle.starts_with(' '));
-        let end = start + self.words.len();
-        // A stem covers the rest of its word.
-        Some(
-            start..if self.needle.starts_with(' ') {
-                end + padded[end..].find(' ')?
-            } else {
-                end
-            },
-        )
-    }
-
-    fn is_all_of(&self, padded: &str) -> bool {
-        self.find(padded)
-            .is_some_and(|found| found.len() + 2 == padded.len())
     }
 }
 
@@ -162,30 +107,6 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         handoff: phrases(&written.handoff),
     }
 });
-
-/// Lower case, without accents, with one space between words.
-fn normalized(text: &str) -> String {
-    let plain = text
-        .nfkd()
-        .filter(|c| !('\u{300}'..='\u{36f}').contains(c))
-        .nfc()
-        .flat_map(char::to_lowercase)
-        .collect::<String>();
-    plain
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
-/// The heading's words without a leading number, with a space at each end.
-fn padded(heading: &str) -> String {
-    let words = normalized(&heading[..heading.floor_char_boundary(HEADING_BYTES)]);
-    format!(
-        " {} ",
-        words.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ')
-    )
-}
 
 /// The built-in synonyms, after those that a project adds.
 #[derive(Default)]

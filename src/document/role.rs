@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use super::dialect::Dialect;
 use super::markers::{self, Kind};
-use super::outline::Dialect;
 use super::placeholders::{KEPT, UNTITLED};
 use super::stamp;
 use super::{items, meanings};
@@ -60,7 +60,7 @@ pub fn is_role_heading(heading: &str) -> bool {
 }
 
 pub fn read_context(name: &str, text: &str) -> Result<NewRoleContext> {
-    let text = &*super::tidied(text);
+    let text = &*super::tidy::tidied(text);
     if is_blank(text) {
         return Err(Error::refused(
             format!("{name} is empty"),

@@ -8,7 +8,14 @@ use schemars::JsonSchema;
 use serde::de::{self, IgnoredAny, MapAccess};
 use serde::{Deserialize, Serialize};
 
-use super::{ChainId, Hash, MAX_CLOCK, Timestamp};
+use super::id::{ChainId, Hash};
+use super::time::Timestamp;
+
+/// The line format that this release writes and understands.
+pub const FORMAT: u64 = 1;
+
+/// Clocks stay below 2^53, which every JSON reader holds exactly.
+pub const MAX_CLOCK: u64 = (1 << 53) - 1;
 
 /// Who recorded an event, when, and where it stands in its chain.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]

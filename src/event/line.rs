@@ -5,7 +5,8 @@ use std::fmt;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use super::{Hash, Header};
+use super::header::Header;
+use super::id::Hash;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::text::json;

@@ -5,14 +5,9 @@ mod id;
 mod line;
 mod months;
 mod time;
+mod written_time;
 
-pub use header::Header;
+pub use header::{FORMAT, Header, MAX_CLOCK};
 pub use id::{ChainId, Hash, random_bytes};
 pub use line::{Event, LineFault, Order};
 pub use time::{Timestamp, parse_age};
-
-/// The line format that this release writes and understands.
-pub const FORMAT: u64 = 1;
-
-/// Clocks stay below 2^53, which every JSON reader holds exactly.
-pub const MAX_CLOCK: u64 = (1 << 53) - 1;

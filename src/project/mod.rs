@@ -15,6 +15,7 @@ pub mod scope;
 pub mod signing;
 mod size;
 mod target;
+mod walk;
 
 use std::path::{Path, PathBuf};
 

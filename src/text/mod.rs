@@ -9,6 +9,7 @@ pub mod prose;
 pub mod secrets;
 pub mod terms;
 pub mod tokens;
+mod url_passwords;
 
 use std::borrow::Cow;
 use std::fmt::Write;

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::files::{folders_above, read};
 use super::tokens::Token::{Mark, Text, Word};
 use super::tokens::{Syntax, tokens};
-use super::{folders_above, read};
 
 fn package_files(dir: &Path) -> Vec<PathBuf> {
     let files = std::fs::read_dir(dir)

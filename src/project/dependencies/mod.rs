@@ -1,30 +1,17 @@
 //! Finds the project's files that a source file imports, one level deep.
 
+mod files;
 mod go;
 mod javascript;
 mod python;
 mod rust;
 mod tokens;
+mod tsconfig;
 
 use std::path::{Path, PathBuf};
 
 use super::Project;
-use crate::text::decode::read_document;
-
-fn read(path: &Path) -> Option<String> {
-    read_document(
-        "",
-        std::fs::File::open(path).ok().filter(|_| path.is_file())?,
-    )
-    .ok()
-}
-
-/// The folders from the file's own up to the project's top.
-fn folders_above<'a>(file: &'a Path, root: &'a Path) -> impl Iterator<Item = &'a Path> {
-    file.ancestors()
-        .skip(1)
-        .take_while(move |dir| dir.starts_with(root))
-}
+use files::read;
 
 impl Project {
     /// `None` if the file cannot be read, or is in a language whose imports we do not follow.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::folders_above;
+use super::files::folders_above;
 use super::tokens::Token::{self, Mark, Word};
 use super::tokens::{Syntax, tokens};
 

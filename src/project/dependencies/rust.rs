@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::files::{folders_above, read};
 use super::tokens::Token::{self, Mark, Text, Word};
 use super::tokens::{Syntax, tokens};
-use super::{folders_above, read};
 
 /// The file of the module whose children are in `dir`.
 fn module_of(dir: &Path) -> Option<PathBuf> {

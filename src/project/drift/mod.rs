@@ -1,6 +1,8 @@
 //! Checks a handoff against the working tree, within a time bound.
 
+mod check;
 mod moves;
+mod query;
 mod search;
 
 use std::collections::HashMap;
@@ -9,17 +11,12 @@ use std::time::{Duration, Instant};
 use indexmap::IndexSet;
 
 use super::Project;
-use super::git::{Checkout, is_object_id};
+use super::git::Checkout;
 use crate::model::drift::{Commit, Drift, FileDrift, FileState};
 use crate::model::handoff::{Field, FileHash, RecordedHandoff};
+use check::Check;
 
 const COMMITS_SHOWN: usize = 3;
-
-struct Check<'a> {
-    project: &'a Project,
-    handoff: &'a RecordedHandoff,
-    deadline: Instant,
-}
 
 impl Project {
     pub fn drift(&self, handoff: &RecordedHandoff, checkout: &Checkout) -> Drift {
@@ -51,21 +48,6 @@ impl Project {
 }
 
 impl Check<'_> {
-    fn is_out_of_time(&self) -> bool {
-        Instant::now() >= self.deadline
-    }
-
-    fn git(&self, arguments: &[&str]) -> Option<String> {
-        self.project
-            .repository
-            .as_ref()?
-            .run_until(&self.project.root, arguments, self.deadline)
-    }
-
-    fn commit(&self) -> Option<&str> {
-        self.handoff.commit().filter(|commit| is_object_id(commit))
-    }
-
     fn commits(&self, checkout: &Checkout, drift: &mut Drift) {
         let Some(head) = &checkout.commit else { return };
         let range = match self.commit() {

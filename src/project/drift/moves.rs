@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::Check;
+use super::check::Check;
 use crate::model::handoff::FileHash;
 use crate::project::file_hash::regular_files;
 

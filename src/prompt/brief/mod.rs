@@ -2,8 +2,7 @@
 
 mod budget;
 mod drift;
-
-use std::collections::HashMap;
+mod parts;
 
 use serde::Serialize;
 
@@ -11,11 +10,11 @@ use crate::error::Result;
 use crate::event::Timestamp;
 use crate::model::drift::Drift;
 use crate::model::feature::FeatureState;
-use crate::model::handoff::{Choice, Field, Handoff, Resumed, Section};
-use crate::model::items::ItemKind;
+use crate::model::handoff::{Choice, Field, Handoff, Resumed};
 use crate::template::{Template, Templates};
 use crate::text::{excerpt, printable, shell_flag};
 use budget::{Keep, Part};
+use parts::parts;
 
 /// Agent hosts cut injected text at 10,000 bytes.
 pub const DEFAULT_BYTES: usize = 9000;
@@ -233,105 +232,4 @@ fn remarks(resumed: &Resumed, now: Timestamp) -> Vec<String> {
         resumed.drift.as_ref().and_then(drift::reassurance),
     ];
     remarks.into_iter().flatten().collect()
-}
-
-fn parts(handoff: &Handoff, closed: bool, checked: Option<&Drift>) -> Vec<Part> {
-    let list =
-        |key, title, field| Part::list(key, title, handoff.list(field).to_vec(), Keep::First);
-    let with_ids = |key, title, kind, field| {
-        let held = handoff.items.iter().filter(|item| item.kind == kind);
-        let ids: HashMap<_, _> = held.map(|item| (item.with_reason(), &item.id)).collect();
-        let named = handoff.list(field).iter().map(|text| match ids.get(text) {
-            Some(id) => format!("{text} [{id}]"),
-            None => text.clone(),
-        });
-        let keep = if kind == ItemKind::Question {
-            Keep::First
-        } else {
-            Keep::Last
-        };
-        Part::list(key, title, named.collect(), keep)
-            .map(|part| part.with_more(handoff.earlier_left_out.contains(&field)))
-    };
-    let next_steps = list("next_steps", "Next steps", Field::NextSteps)
-        .filter(|_| !closed && !handoff.is_done());
-    let answers = handoff
-        .answers
-        .iter()
-        .map(|answer| format!("{} [{}]", answer.in_a_line(), answer.id));
-    let (patterns, symbols) = match checked {
-        Some(checked) => (
-            Part::list(
-                "grep_patterns",
-                "Grep patterns",
-                drift::found(&checked.patterns),
-                Keep::First,
-            ),
-            drift::found(&checked.symbols),
-        ),
-        None => (
-            list("grep_patterns", "Grep patterns", Field::GrepPatterns)
-                .map(|part| part.styled("code")),
-            handoff.search_hints.symbols.clone(),
-        ),
-    };
-    let parts = [
-        checked
-            .and_then(|checked| {
-                Part::list(
-                    "drift",
-                    "Since this was written",
-                    drift::warnings(checked),
-                    Keep::First,
-                )
-            })
-            .map(Part::essential),
-        next_steps.map(|part| part.styled("steps").essential()),
-        list("blockers", "Blockers", Field::Blockers).map(Part::essential),
-        with_ids(
-            "constraints",
-            "Constraints",
-            ItemKind::Constraint,
-            Field::Constraints,
-        )
-        .map(Part::essential),
-        Part::list("answers", "Answers", answers.collect(), Keep::Last),
-        with_ids(
-            "open_questions",
-            "Open questions",
-            ItemKind::Question,
-            Field::OpenQuestions,
-        ),
-        list("in_progress", "In progress", Field::InProgress),
-        list("accomplished", "Accomplished", Field::Accomplished),
-        with_ids(
-            "decisions",
-            "Decisions",
-            ItemKind::Decision,
-            Field::Decisions,
-        ),
-        with_ids(
-            "failed_approaches",
-            "Failed approaches",
-            ItemKind::FailedApproach,
-            Field::FailedApproaches,
-        ),
-        list("verification", "Verification", Field::Verification),
-        list("key_files", "Key files", Field::KeyFiles),
-        list("key_dirs", "Key directories", Field::KeyDirs),
-        patterns,
-        Part::list("symbols", "Key symbols", symbols, Keep::First),
-        list("artifacts", "Artifacts", Field::Artifacts),
-        (!handoff.notes.is_empty()).then(|| Part::prose("notes", "Notes", &handoff.notes)),
-    ];
-    let sections = handoff.sections.iter().map(|section| {
-        let title = if section.heading.is_empty() {
-            "Also noted"
-        } else {
-            &section.heading
-        };
-        Part::prose("section", title, &section.text)
-            .first_to_go(section.heading == Section::HEADINGS)
-    });
-    parts.into_iter().flatten().chain(sections).collect()
 }

@@ -1,0 +1,7 @@
+//! The git repository around the project, and the `git` program.
+
+mod command;
+mod repository;
+
+pub use command::{command, output_of, read, run};
+pub use repository::{Checkout, Repository, is_object_id};
