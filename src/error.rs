@@ -61,6 +61,7 @@ impl Error {
         )
     }
 
+    /// A failed file operation. `action` is a verb that follows "cannot", such as "read".
     pub(crate) fn io(action: &str, path: &Path, source: &io::Error) -> Self {
         let hint = match source.kind() {
             io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
@@ -71,6 +72,7 @@ impl Error {
             }
             _ => "check the path and the disk, then try again",
         };
+
         Self::new(
             ErrorKind::Io,
             format!("cannot {action} {}: {source}", path.display()),

@@ -4,35 +4,43 @@ use std::time::Duration;
 
 use crate::error::{Error, Result};
 
+/// A document that is read whole, such as a handoff or a manifest.
 pub const DOCUMENT_BYTES: usize = 1 << 20;
+/// One stored event.
 pub const LINE_BYTES: usize = 16 << 20;
+/// One file of events at a remote.
 pub const CHUNK_BYTES: u64 = 32 << 20;
+/// The metadata of one agent in a context index.
 pub const METADATA_BYTES: usize = 16 << 10;
+/// How deeply JSON may nest.
 pub const NESTING: usize = 64;
+/// The name of a feature, role, actor or session.
 pub const NAME_BYTES: usize = 200;
+/// How long a command waits for the ledger's lock by default.
 pub const LOCK_WAIT: Duration = Duration::from_secs(10);
 
 /// Checks the name of a feature, role, actor or session.
 pub fn check_name(what: &str, name: &str) -> Result<()> {
-    let fault = if name.trim().is_empty() {
-        "is empty".to_owned()
-    } else if name.len() > NAME_BYTES {
-        format!(
+    let refusal = |fault: &str| {
+        Error::refused(
+            format!("the {what} name {fault}"),
+            "give a short name on one line",
+        )
+    };
+
+    if name.trim().is_empty() {
+        return Err(refusal("is empty"));
+    }
+    if name.len() > NAME_BYTES {
+        return Err(refusal(&format!(
             "is {} bytes long, over the limit of {NAME_BYTES} bytes for a name",
             name.len()
-        )
-    } else if name
-        .chars()
-        .any(|c| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'))
-    {
-        "holds a line break or a control character".to_owned()
-    } else {
-        return Ok(());
-    };
-    Err(Error::refused(
-        format!("the {what} name {fault}"),
-        "give a short name on one line",
-    ))
+        )));
+    }
+    if name.contains(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}')) {
+        return Err(refusal("holds a line break or a control character"));
+    }
+    Ok(())
 }
 
 pub fn check_not_blank(what: &str, text: &str) -> Result<()> {

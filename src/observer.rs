@@ -11,7 +11,8 @@ pub trait Observer: Send + Sync {
     /// Something that needs attention, though the operation went on.
     fn warning(&self, _message: &str) {}
 
-    /// Asks whether to go on with what the last note described, such as a first push. The default is yes.
+    /// Asks whether to go on with what the last note described, such as a first push.
+    /// The default is yes.
     fn confirm(&self, _question: &str) -> bool {
         true
     }
@@ -20,6 +21,7 @@ pub trait Observer: Send + Sync {
     fn progress(&self, _task: &str, _done: u64, _total: u64) {}
 }
 
+/// The observer of a caller that gave none.
 pub(crate) struct Silent;
 
 impl Observer for Silent {}

@@ -65,10 +65,11 @@ impl Header {
     pub(super) fn parse(members: &str) -> Result<Self, String> {
         let object = ["{", members, "}"].concat();
         let mut json = serde_json::Deserializer::from_str(&object);
-        let header = de::Deserializer::deserialize_map(&mut json, Members)
-            .and_then(|header| json.end().map(|()| header));
-        let header = header.map_err(|error| error.to_string())?;
-        if header.v == 0 || header.seq == 0 || header.seq.max(header.clock) > MAX_CLOCK {
+        let header = de::Deserializer::deserialize_map(&mut json, HeaderVisitor)
+            .map_err(|error| error.to_string())?;
+        json.end().map_err(|error| error.to_string())?;
+
+        if header.v == 0 || header.seq == 0 || header.seq > MAX_CLOCK || header.clock > MAX_CLOCK {
             return Err("`v`, `seq` or `clock` is out of range".to_owned());
         }
         if header.prev.is_none() != (header.seq == 1) {
@@ -78,13 +79,21 @@ impl Header {
     }
 }
 
-/// Written by hand because serde's derive lets unknown keys repeat.
-struct Members;
+/// The keys that this release knows. The first [`REQUIRED_KEYS`] of them are in every header.
+const KEYS: [&str; 15] = [
+    "v", "chain", "seq", "prev", "clock", "time", "type", "actor", "digest", "feature", "session",
+    "worktree", "branch", "commit", "critical",
+];
+const REQUIRED_KEYS: usize = 9;
 
+/// Reads a header. It is written by hand because serde's derive lets unknown keys repeat.
+struct HeaderVisitor;
+
+/// A key that is borrowed from the line unless it holds an escape.
 #[derive(Deserialize)]
 struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
-impl<'de> de::Visitor<'de> for Members {
+impl<'de> de::Visitor<'de> for HeaderVisitor {
     type Value = Header;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -92,21 +101,21 @@ impl<'de> de::Visitor<'de> for Members {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Header, A::Error> {
-        const REQUIRED: usize = 9;
-        const KEYS: [&str; 15] = [
-            "v", "chain", "seq", "prev", "clock", "time", "type", "actor", "digest", "feature",
-            "session", "worktree", "branch", "commit", "critical",
-        ];
         let mut header = Header::default();
-        let (mut seen, mut unknown) = ([false; KEYS.len()], HashSet::new());
+        let mut seen = [false; KEYS.len()];
+        let mut unknown_keys = HashSet::new();
+
         while let Some(Key(key)) = map.next_key()? {
-            let repeated = match KEYS.iter().position(|known| *known == key) {
+            let is_repeated = match KEYS.iter().position(|known| *known == key) {
                 Some(position) => std::mem::replace(&mut seen[position], true),
-                None => key == "hash" || key == "body" || !unknown.insert(key.clone()),
+                // The line has these two keys already, on either side of the header.
+                None if key == "hash" || key == "body" => true,
+                None => !unknown_keys.insert(key.clone()),
             };
-            if repeated {
+            if is_repeated {
                 return Err(de::Error::custom(format_args!("duplicate key `{key}`")));
             }
+
             match &*key {
                 "v" => header.v = map.next_value()?,
                 "chain" => header.chain = map.next_value()?,
@@ -123,10 +132,13 @@ impl<'de> de::Visitor<'de> for Members {
                 "branch" => header.branch = map.next_value()?,
                 "commit" => header.commit = map.next_value()?,
                 "critical" => header.critical = map.next_value()?,
-                _ => _ = map.next_value::<IgnoredAny>()?,
+                _ => {
+                    map.next_value::<IgnoredAny>()?;
+                }
             }
         }
-        match seen[..REQUIRED].iter().position(|seen| !seen) {
+
+        match seen[..REQUIRED_KEYS].iter().position(|seen| !seen) {
             Some(position) => Err(de::Error::missing_field(KEYS[position])),
             None => Ok(header),
         }

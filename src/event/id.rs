@@ -7,6 +7,9 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::seam;
+
+const HEX_DIGITS: &[u8; 16] = b"0123456789abcdef";
 
 macro_rules! hex_id {
     ($(#[$doc:meta])* $name:ident, $bytes:literal) => {
@@ -23,8 +26,7 @@ macro_rules! hex_id {
 
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                let digits = self.0.map(|byte| [byte >> 4, byte & 15].map(|half| b"0123456789abcdef"[usize::from(half)]));
-                f.pad(std::str::from_utf8(digits.as_flattened()).map_err(|_| fmt::Error)?)
+                write_hex(self.0, f)
             }
         }
 
@@ -42,7 +44,10 @@ macro_rules! hex_id {
 
         impl<'de> Deserialize<'de> for $name {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                deserializer.deserialize_str(Parsed("lower-case hex digits", |hex: &str| Self::from_hex(hex)))
+                deserializer.deserialize_str(StrVisitor {
+                    expected: "lower-case hex digits",
+                    parse: |hex: &str| Self::from_hex(hex),
+                })
             }
         }
 
@@ -52,7 +57,8 @@ macro_rules! hex_id {
             }
 
             fn json_schema(_: &mut SchemaGenerator) -> Schema {
-                json_schema!({"type": "string", "pattern": format!("^[0-9a-f]{{{}}}$", $bytes * 2)})
+                let pattern = format!("^[0-9a-f]{{{}}}$", $bytes * 2);
+                json_schema!({"type": "string", "pattern": pattern})
             }
         }
     };
@@ -81,45 +87,70 @@ impl Hash {
 }
 
 /// Visits a string and parses it without copying.
-pub(super) struct Parsed<F>(pub &'static str, pub F);
+pub(super) struct StrVisitor<F> {
+    /// What an error says that the string should have been.
+    pub expected: &'static str,
+    pub parse: F,
+}
 
-impl<T, F: FnOnce(&str) -> Option<T>> de::Visitor<'_> for Parsed<F> {
+impl<T, F: FnOnce(&str) -> Option<T>> de::Visitor<'_> for StrVisitor<F> {
     type Value = T;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0)
+        f.write_str(self.expected)
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
-        (self.1)(text).ok_or_else(|| E::invalid_value(de::Unexpected::Str(text), &self.0))
+        match (self.parse)(text) {
+            Some(value) => Ok(value),
+            None => Err(E::invalid_value(de::Unexpected::Str(text), &self.expected)),
+        }
     }
 }
 
+fn write_hex<const N: usize>(bytes: [u8; N], f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let digit = |value: u8| HEX_DIGITS[usize::from(value)];
+    let pairs = bytes.map(|byte| [digit(byte >> 4), digit(byte & 0xf)]);
+    let hex = std::str::from_utf8(pairs.as_flattened()).map_err(|_| fmt::Error)?;
+
+    // `pad` honours a precision, so `{:.12}` gives the first twelve digits.
+    f.pad(hex)
+}
+
+/// Each byte's value as a lower-case hex digit, or 0xff if it is none. Branching on random digits
+/// is several times slower than this table.
+const HEX_VALUES: [u8; 256] = {
+    let mut values = [0xff; 256];
+    let mut value = 0;
+    while value < HEX_DIGITS.len() {
+        values[HEX_DIGITS[value] as usize] = value as u8;
+        value += 1;
+    }
+    values
+};
+
 fn decode_hex<const N: usize>(hex: &[u8]) -> Option<[u8; N]> {
-    // A table, as branching on random digits is several times slower.
-    const VALUES: [u8; 256] = {
-        let (mut values, mut value) = ([0xff; 256], 0);
-        while value < 16 {
-            values[b"0123456789abcdef"[value] as usize] = value as u8;
-            value += 1;
-        }
-        values
-    };
     if hex.len() != N * 2 {
         return None;
     }
-    let (mut bytes, mut seen) = ([0; N], 0);
+
+    let mut bytes = [0; N];
+    let mut bits_seen = 0;
     for (byte, pair) in bytes.iter_mut().zip(hex.chunks_exact(2)) {
-        let (high, low) = (VALUES[usize::from(pair[0])], VALUES[usize::from(pair[1])]);
-        seen |= high | low;
-        *byte = high << 4 | low;
+        let high = HEX_VALUES[usize::from(pair[0])];
+        let low = HEX_VALUES[usize::from(pair[1])];
+        bits_seen |= high | low;
+        *byte = (high << 4) | low;
     }
-    (seen < 16).then_some(bytes)
+
+    // Only a byte that is no digit sets any of the upper four bits.
+    (bits_seen <= 0xf).then_some(bytes)
 }
 
-/// Bytes from the system's random source. `purpose` only matters to tests, which derive the bytes from it.
+/// Bytes from the system's random source. `purpose` only matters to tests, which derive the bytes
+/// from it.
 pub fn random_bytes<const N: usize>(purpose: fmt::Arguments) -> Result<[u8; N]> {
-    if let Some(bytes) = crate::seam::seeded_bytes(purpose) {
+    if let Some(bytes) = seam::seeded_bytes(purpose) {
         return Ok(bytes);
     }
 

@@ -12,9 +12,18 @@ use crate::limits;
 use crate::text::json;
 
 const OPENING: &str = "{\"hash\":\"";
+const HASH_DIGITS: usize = 64;
+const HASH_END: usize = OPENING.len() + HASH_DIGITS;
+/// What closes the hash's string and leads on to the header.
+const AFTER_HASH: &str = "\",";
 /// Where the hashed part of a line starts: at the quote that opens `"v"`.
-const HEADER_START: usize = 75;
+const HEADER_START: usize = HASH_END + AFTER_HASH.len();
+const FIRST_KEY: &str = "\"v\":";
 const BODY_MARKER: &str = ",\"body\":";
+/// What stands in place of a body that has been redacted.
+const REDACTED_BODY: &str = "null";
+
+const CONFLICT_MARKERS: [&[u8]; 4] = [b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||"];
 
 /// One recorded action, whose hashes have been checked.
 #[derive(Debug, Clone)]
@@ -46,23 +55,21 @@ pub enum LineFault {
 impl Event {
     /// Makes the line for `header` and `body`, which is a JSON object. Sets the header's digest.
     pub(crate) fn seal(mut header: Header, body: &str, salt: [u8; 16]) -> Result<Self> {
-        let members = body.strip_prefix('{').unwrap_or("}");
-        let comma = if members == "}" { "" } else { "," };
-        let body = format!(
-            "{{\"salt\":\"{:032x}\"{comma}{members}",
-            u128::from_be_bytes(salt)
-        );
+        let body = salted(body, salt);
         header.digest = Hash::of(&body);
+
         let object = json::to_line(&header);
         let members = object.trim_start_matches('{').trim_end_matches('}');
         let hash = Hash::of(members);
-        let line = format!("{OPENING}{hash}\",{members}{BODY_MARKER}{body}}}");
+
+        let line = format!("{OPENING}{hash}{AFTER_HASH}{members}{BODY_MARKER}{body}}}");
         if line.len() > limits::LINE_BYTES {
             return Err(Error::refused(
                 "the event is over the limit of 16 MiB for a stored line",
                 "keep long text in a file and record its path",
             ));
         }
+
         Ok(Self {
             hash,
             header,
@@ -77,43 +84,27 @@ impl Event {
             return Err(LineFault::TooLong);
         }
         let Some(hash) = Self::claimed_hash(bytes) else {
-            let marker = [b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||"]
-                .iter()
-                .any(|marker| bytes.starts_with(*marker));
-            return Err(if marker {
-                LineFault::ConflictMarker
-            } else {
-                LineFault::NotAnEvent
-            });
+            return Err(fault_without_hash(bytes));
         };
-        let rest = bytes[HEADER_START - 2..]
-            .strip_prefix(b"\",")
-            .filter(|rest| rest.starts_with(b"\"v\":"));
-        let rest = rest.ok_or(LineFault::HeaderAltered)?;
-        let header_length =
-            memchr::memmem::find(rest, BODY_MARKER.as_bytes()).ok_or(LineFault::HeaderAltered)?;
-        if Hash::of(&rest[..header_length]) != hash {
+
+        let members = hashed_part(bytes).ok_or(LineFault::HeaderAltered)?;
+        if Hash::of(members) != hash {
             return Err(LineFault::HeaderAltered);
         }
+        // The header is as it was written, so bytes that are not UTF-8 are put down to the body.
         let line = std::str::from_utf8(bytes).map_err(|_| LineFault::BodyAltered)?;
-        let header_end = HEADER_START + header_length;
+        let header_end = HEADER_START + members.len();
         let header =
             Header::parse(&line[HEADER_START..header_end]).map_err(LineFault::Malformed)?;
+
         let body_start = header_end + BODY_MARKER.len();
         let body = line[body_start..]
             .strip_suffix('}')
             .ok_or(LineFault::BodyAltered)?;
-        if body != "null" {
-            if Hash::of(body) != header.digest {
-                return Err(LineFault::BodyAltered);
-            }
-            // Else a body could close itself early and add header keys that no hash of ours covers.
-            if !body.starts_with('{') || serde_json::from_str::<IgnoredAny>(body).is_err() {
-                return Err(LineFault::Malformed(
-                    "the body is not a JSON object".to_owned(),
-                ));
-            }
+        if body != REDACTED_BODY {
+            check_body(body, header.digest)?;
         }
+
         Ok(Self {
             hash,
             header,
@@ -124,7 +115,8 @@ impl Event {
 
     /// The hash that a line opens with, whether or not the line bears it out.
     pub(crate) fn claimed_hash(bytes: &[u8]) -> Option<Hash> {
-        Hash::from_hex(bytes.strip_prefix(OPENING.as_bytes())?.get(..64)?)
+        let rest = bytes.strip_prefix(OPENING.as_bytes())?;
+        Hash::from_hex(rest.get(..HASH_DIGITS)?)
     }
 
     /// The event's identity.
@@ -144,11 +136,14 @@ impl Event {
 
     /// The body as stored: a JSON object, or `None` once it has been redacted.
     pub fn body(&self) -> Option<&str> {
-        Some(&self.line[self.body_start..self.line.len() - 1]).filter(|body| *body != "null")
+        let body = &self.line[self.body_start..self.line.len() - 1];
+        (body != REDACTED_BODY).then_some(body)
     }
 
     pub(crate) fn without_body(mut self) -> Self {
-        self.line.replace_range(self.body_start.., "null}");
+        let body_end = self.line.len() - 1;
+        self.line
+            .replace_range(self.body_start..body_end, REDACTED_BODY);
         self
     }
 
@@ -163,6 +158,53 @@ impl Event {
     pub(crate) fn feature(&self) -> &str {
         self.header.feature.as_deref().unwrap_or_default()
     }
+}
+
+/// The body with the salt as its first member, so that nobody can guess a redacted body from its
+/// digest.
+fn salted(body: &str, salt: [u8; 16]) -> String {
+    let salt = u128::from_be_bytes(salt);
+    let rest = body.strip_prefix('{').unwrap_or("}");
+    let comma = if rest == "}" { "" } else { "," };
+    format!("{{\"salt\":\"{salt:032x}\"{comma}{rest}")
+}
+
+/// Why a line that does not open with a hash is no event.
+fn fault_without_hash(line: &[u8]) -> LineFault {
+    if CONFLICT_MARKERS
+        .iter()
+        .any(|marker| line.starts_with(marker))
+    {
+        LineFault::ConflictMarker
+    } else {
+        LineFault::NotAnEvent
+    }
+}
+
+/// The header's members in a line: the bytes that the line's hash covers.
+fn hashed_part(line: &[u8]) -> Option<&[u8]> {
+    let rest = line.get(HASH_END..)?.strip_prefix(AFTER_HASH.as_bytes())?;
+    if !rest.starts_with(FIRST_KEY.as_bytes()) {
+        return None;
+    }
+
+    let length = memchr::memmem::find(rest, BODY_MARKER.as_bytes())?;
+    Some(&rest[..length])
+}
+
+fn check_body(body: &str, digest: Hash) -> Result<(), LineFault> {
+    if Hash::of(body) != digest {
+        return Err(LineFault::BodyAltered);
+    }
+
+    // A body that is not exactly one object could close itself early, and add header keys that the
+    // line's hash does not cover.
+    if !body.starts_with('{') || serde_json::from_str::<IgnoredAny>(body).is_err() {
+        return Err(LineFault::Malformed(
+            "the body is not a JSON object".to_owned(),
+        ));
+    }
+    Ok(())
 }
 
 impl fmt::Display for LineFault {

@@ -1,4 +1,5 @@
-//! The line format: one hashed JSON object per event. `ledger-format/README.md` is its specification.
+//! The line format: one hashed JSON object per event. `ledger-format/README.md` is its
+//! specification.
 
 mod header;
 mod id;

@@ -16,21 +16,24 @@ const MONTHS: [(&str, &str); 12] = [
     ("December", "дек dic dez déc dec"),
 ];
 
+/// Words that stand between the parts of a date, as in "29 de abril de 2026".
+const FILLERS: [&str; 7] = ["de", "г", "г.", "года", "à", "um", "в"];
+
 /// A date written as day, month and year, with its month in English.
 pub fn in_english(text: &str) -> Option<String> {
     let lower = text.to_lowercase();
-    let mut words = lower
+    let words: Vec<_> = lower
         .split_whitespace()
-        .filter(|word| !["de", "г", "г.", "года", "à", "um", "в"].contains(word));
-    let (day, month) = (
-        words.next()?.trim_end_matches('.').trim_end_matches("er"),
-        words.next()?,
-    );
+        .filter(|word| !FILLERS.contains(word))
+        .collect();
+    let [day, month, rest @ ..] = words.as_slice() else {
+        return None;
+    };
+
+    // The first of the month is "1." in German and "1er" in French.
+    let day = day.trim_end_matches('.').trim_end_matches("er");
     let (english, _) = MONTHS
         .iter()
         .find(|(_, starts)| starts.split(' ').any(|start| month.starts_with(start)))?;
-    Some(format!(
-        "{day} {english} {}",
-        words.collect::<Vec<_>>().join(" ")
-    ))
+    Some(format!("{day} {english} {}", rest.join(" ")))
 }

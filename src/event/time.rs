@@ -8,9 +8,10 @@ use chrono::{DateTime, SecondsFormat, Utc};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::id::Parsed;
-use super::written_time::{DAY, SECOND, written_span};
+use super::id::StrVisitor;
+use super::written_time::{self, DAY, Period, SECOND};
 use crate::error::{Error, Result};
+use crate::seam;
 use crate::text::counted;
 
 /// A moment, to the microsecond. It displays as RFC 3339 in UTC.
@@ -20,7 +21,8 @@ pub struct Timestamp(i64);
 impl Timestamp {
     /// The system's time.
     pub fn now() -> Self {
-        Self(crate::seam::fixed_time().unwrap_or_else(|| Utc::now().timestamp_micros()))
+        let micros = seam::fixed_time().unwrap_or_else(|| Utc::now().timestamp_micros());
+        Self(micros)
     }
 
     /// Microseconds since 1970.
@@ -35,28 +37,32 @@ impl Timestamp {
     /// Reads a time, a date (its start), `today`, `yesterday`, or an age such as `2h`.
     /// A time without an offset is in UTC.
     pub fn parse(text: &str) -> Result<Self> {
-        Self::parse_span(text).map(|(start, _)| start)
+        let period = Self::parse_period(text)?;
+        Ok(Self(period.start))
     }
 
     /// As [`parse`](Self::parse), but gives the last moment that the text covers: the end of a
     /// date, or of a whole second.
     pub fn parse_end(text: &str) -> Result<Self> {
-        Self::parse_span(text).map(|(start, length)| Self(start.0 + length - 1))
+        let period = Self::parse_period(text)?;
+        Ok(Self(period.start + period.length - 1))
     }
 
-    fn parse_span(text: &str) -> Result<(Self, i64)> {
-        let now = Self::now().0;
-        let midnight = now - now.rem_euclid(DAY);
-        let span = match text.trim().to_lowercase().as_str() {
-            "now" => Some((Self(now), 1)),
-            "today" => Some((Self(midnight), DAY)),
-            "yesterday" => Some((Self(midnight - DAY), DAY)),
-            age => match parse_age(age.trim_end_matches(" ago")) {
-                Ok(age) => Some((Self(now).before(age), 1)),
-                Err(_) => written_span(text).map(|(start, length)| (Self(start), length)),
+    fn parse_period(text: &str) -> Result<Period> {
+        let now = Self::now();
+        let midnight = now.0 - now.0.rem_euclid(DAY);
+
+        let period = match text.trim().to_lowercase().as_str() {
+            "now" => Some(Period::moment(now.0)),
+            "today" => Some(Period::day(midnight)),
+            "yesterday" => Some(Period::day(midnight - DAY)),
+            other => match parse_age(other.trim_end_matches(" ago")) {
+                Ok(age) => Some(Period::moment(now.before(age).0)),
+                Err(_) => written_time::parse(text),
             },
         };
-        span.ok_or_else(|| {
+
+        period.ok_or_else(|| {
             Error::usage(
                 format!("`{text}` is not a time"),
                 "write it as 2026-03-14, 2026-03-14T10:30:00Z, yesterday, or an age such as 2h",
@@ -66,7 +72,7 @@ impl Timestamp {
 
     /// Reads a date or time in any usual, unambiguous spelling.
     pub(crate) fn from_written(text: &str) -> Option<Self> {
-        written_span(text).map(|(start, _)| Self(start))
+        written_time::parse(text).map(|period| Self(period.start))
     }
 
     /// Whether it lies in an earlier whole second, which is all that documents state.
@@ -75,10 +81,8 @@ impl Timestamp {
     }
 
     pub(crate) fn before(self, age: Duration) -> Self {
-        Self(
-            self.0
-                .saturating_sub(i64::try_from(age.as_micros()).unwrap_or(i64::MAX)),
-        )
+        let micros = i64::try_from(age.as_micros()).unwrap_or(i64::MAX);
+        Self(self.0.saturating_sub(micros))
     }
 
     /// In whole seconds: `2026-03-14T10:30:00Z`.
@@ -92,12 +96,20 @@ impl Timestamp {
 
     /// How long ago this was, in words.
     pub fn age(self, now: Self) -> String {
-        let minutes = usize::try_from(now.0.saturating_sub(self.0) / (60 * SECOND)).unwrap_or(0);
-        match minutes {
-            0 => "just now".to_owned(),
-            1..120 => format!("{} ago", counted(minutes, "minute")),
-            120..2880 => format!("{} ago", counted(minutes / 60, "hour")),
-            _ => format!("{} ago", counted(minutes / 1440, "day")),
+        let minutes = now.0.saturating_sub(self.0) / (60 * SECOND);
+        // A time in the future comes from another machine's clock, and counts as now.
+        let minutes = usize::try_from(minutes).unwrap_or(0);
+        let hours = minutes / 60;
+        let days = hours / 24;
+
+        if days >= 2 {
+            format!("{} ago", counted(days, "day"))
+        } else if hours >= 2 {
+            format!("{} ago", counted(hours, "hour"))
+        } else if minutes >= 1 {
+            format!("{} ago", counted(minutes, "minute"))
+        } else {
+            "just now".to_owned()
         }
     }
 
@@ -110,26 +122,31 @@ impl Timestamp {
 
 /// Reads a length of time such as `90s`, `15m`, `2h`, `30d` or `2 weeks`.
 pub fn parse_age(text: &str) -> Result<Duration> {
-    let (count, unit) = text
-        .trim()
-        .split_at(text.trim().bytes().take_while(u8::is_ascii_digit).count());
-    let seconds = match unit.trim() {
+    let trimmed = text.trim();
+    let digits = trimmed.bytes().take_while(u8::is_ascii_digit).count();
+    let (count, unit) = trimmed.split_at(digits);
+
+    if let Ok(count) = count.parse::<u32>()
+        && let Some(seconds) = seconds_in(unit.trim())
+    {
+        return Ok(Duration::from_secs(seconds * u64::from(count)));
+    }
+
+    Err(Error::usage(
+        format!("`{text}` is not a length of time"),
+        "write a number and a unit: 45m, 2h, 30d",
+    ))
+}
+
+fn seconds_in(unit: &str) -> Option<u64> {
+    match unit {
         "s" | "sec" | "second" | "seconds" => Some(1),
         "m" | "min" | "minute" | "minutes" => Some(60),
         "h" | "hour" | "hours" => Some(3600),
         "d" | "day" | "days" => Some(86_400),
         "w" | "week" | "weeks" => Some(604_800),
         _ => None,
-    };
-    seconds
-        .zip(count.parse::<u32>().ok())
-        .map(|(seconds, count)| Duration::from_secs(seconds * u64::from(count)))
-        .ok_or_else(|| {
-            Error::usage(
-                format!("`{text}` is not a length of time"),
-                "write a number and a unit: 45m, 2h, 30d",
-            )
-        })
+    }
 }
 
 impl fmt::Display for Timestamp {
@@ -146,12 +163,13 @@ impl Serialize for Timestamp {
 
 impl<'de> Deserialize<'de> for Timestamp {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let parse = |text: &str| {
-            DateTime::parse_from_rfc3339(text)
-                .ok()
-                .map(|time| Self(time.timestamp_micros()))
-        };
-        deserializer.deserialize_str(Parsed("an RFC 3339 time", parse))
+        deserializer.deserialize_str(StrVisitor {
+            expected: "an RFC 3339 time",
+            parse: |text: &str| {
+                let time = DateTime::parse_from_rfc3339(text).ok()?;
+                Some(Self(time.timestamp_micros()))
+            },
+        })
     }
 }
 

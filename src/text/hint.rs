@@ -6,52 +6,73 @@ use std::ops::Range;
 const SEPARATORS: [&str; 12] = [
     "（", "：", " — ", " – ", " - ", " -- ", "—", " (", ": ", " # ", " | ", "\n",
 ];
+/// How many occurrences of each separator are tried as the end of the path.
+const ENDS_PER_SEPARATOR: usize = 4;
 
-/// The stretches of the hint that may be its path, likeliest first.
+/// What stands before the target of a Markdown link.
+const LINK_TARGET: &str = "](";
+/// The pairs of marks that people put around a path.
+const ENCLOSURES: [(&str, &str); 4] = [(LINK_TARGET, ")"), ("`", "`"), ("**", "**"), ("\"", "\"")];
+
+/// The spans of the hint that may be its path, likeliest first.
 pub fn readings(hint: &str) -> Vec<Range<usize>> {
     let start = hint.len() - hint.trim_start().len();
-    let mut ends: Vec<_> = SEPARATORS
+
+    let mut spans: Vec<_> = ENCLOSURES
         .iter()
-        .flat_map(|separator| hint.match_indices(separator).take(4))
-        .map(|(at, _)| at)
+        .filter_map(|(open, close)| enclosed_path(hint, open, close))
         .collect();
-    ends.push(hint.trim_end().len());
-    ends.retain(|end| *end > start);
-    ends.sort_unstable();
-    let enclosed = |open: &str, close: &str| {
-        let from = hint.find(open)? + open.len();
-        Some(from..from + hint[from..].find(close)?)
-    };
-    // Marks count where they open the hint, or where what comes before them is no path.
-    let marked = [("](", ")"), ("`", "`"), ("**", "**"), ("\"", "\"")]
-        .into_iter()
-        .filter_map(|(open, close)| {
-            let inner = enclosed(open, close)?;
-            let before = &hint[start..inner.start - open.len()];
-            (open == "](" && hint[start..].starts_with('[') || !before.contains(['/', '\\', '.']))
-                .then_some(inner)
-        });
-    let first_word = hint[start..]
-        .find(char::is_whitespace)
-        .map(|length| start..start + length);
-    let spans = marked
-        .chain(ends.into_iter().map(|end| start..end))
-        .chain(first_word);
+    for end in possible_ends(hint) {
+        if end > start {
+            spans.push(start..end);
+        }
+    }
+    if let Some(first_word_length) = hint[start..].find(char::is_whitespace) {
+        spans.push(start..start + first_word_length);
+    }
+
     spans
-        .flat_map(|span| [without_lines(hint, &span), span])
+        .into_iter()
+        .flat_map(|span| [without_location(hint, &span), span])
         .filter(|span| !span.is_empty())
         .collect()
 }
 
+/// What stands between the first pair of these marks, unless the path seems to come before them.
+fn enclosed_path(hint: &str, open: &str, close: &str) -> Option<Range<usize>> {
+    let (before, after) = hint.split_once(open)?;
+    let start = before.len() + open.len();
+    let end = start + after.find(close)?;
+
+    let is_link = open == LINK_TARGET && before.trim_start().starts_with('[');
+    let follows_a_path = before.contains(['/', '\\', '.']);
+    if follows_a_path && !is_link {
+        return None;
+    }
+    Some(start..end)
+}
+
+/// Each place where a path that opens the hint could end, in order.
+fn possible_ends(hint: &str) -> Vec<usize> {
+    let mut ends: Vec<_> = SEPARATORS
+        .iter()
+        .flat_map(|separator| hint.match_indices(separator).take(ENDS_PER_SEPARATOR))
+        .map(|(at, _)| at)
+        .collect();
+    ends.push(hint.trim_end().len());
+    ends.sort_unstable();
+    ends
+}
+
 /// Drops a trailing `:42`, `:10-20`, `:13,23`, `#L5` or `:symbol`.
-fn without_lines(hint: &str, span: &Range<usize>) -> Range<usize> {
+fn without_location(hint: &str, span: &Range<usize>) -> Range<usize> {
     let text = hint[span.clone()].trim_end_matches([' ', ',', ':']);
     let name_start = text.rfind(['/', '\\']).map_or(0, |slash| slash + 1);
-    let end = text[name_start..]
-        .find(':')
-        .or_else(|| text[name_start..].find("#L"))
-        .map_or(text.len(), |at| name_start + at);
-    span.start..span.start + end
+    let name = &text[name_start..];
+
+    let location = name.find(':').or_else(|| name.find("#L"));
+    let name_length = location.unwrap_or(name.len());
+    span.start..span.start + name_start + name_length
 }
 
 pub fn likeliest_path(hint: &str) -> Option<&str> {

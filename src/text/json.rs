@@ -16,15 +16,27 @@ pub fn to_pretty_json(value: &impl Serialize) -> String {
     indent(&to_line(value), 0)
 }
 
-/// Escapes the characters that JSON allows raw but that break lines or drive terminals.
+/// Whether JSON allows the character raw, although it breaks lines or drives terminals.
+fn is_invisible(c: char) -> bool {
+    matches!(
+        c,
+        '\u{7f}'..='\u{9f}'
+            | '\u{2028}'..='\u{202e}'
+            | '\u{2066}'..='\u{2069}'
+            | '\u{feff}'
+            | '\u{fffe}'
+            | '\u{ffff}'
+    )
+}
+
 fn escape_invisible(json: String) -> String {
-    let invisible = |c: char| matches!(c, '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
-    if !json.contains(invisible) {
+    if !json.contains(is_invisible) {
         return json;
     }
+
     let mut escaped = String::with_capacity(json.len() + 16);
     for c in json.chars() {
-        if invisible(c) {
+        if is_invisible(c) {
             let _ = write!(escaped, "\\u{:04x}", u32::from(c));
         } else {
             escaped.push(c);
@@ -38,86 +50,109 @@ pub fn tokens(json: &str) -> impl Iterator<Item = &str> {
     let mut rest = json;
     std::iter::from_fn(move || {
         rest = rest.trim_ascii_start();
-        let bytes = rest.as_bytes();
-        let length = match bytes.first()? {
-            b'{' | b'}' | b'[' | b']' | b',' | b':' => 1,
-            b'"' => string_length(bytes),
-            _ => bytes
-                .iter()
-                .position(|b| b",:]}\"".contains(b) || b.is_ascii_whitespace())
-                .unwrap_or(bytes.len()),
-        };
-        let (token, after) = rest.split_at_checked(length)?;
+        let (token, after) = rest.split_at_checked(token_length(rest.as_bytes())?)?;
         rest = after;
         Some(token)
     })
 }
 
+/// The length of the token that the bytes open with; `None` if there are no bytes.
+fn token_length(bytes: &[u8]) -> Option<usize> {
+    let length = match bytes.first()? {
+        b'{' | b'}' | b'[' | b']' | b',' | b':' => 1,
+        b'"' => string_length(bytes),
+        _ => scalar_length(bytes),
+    };
+    Some(length)
+}
+
+fn scalar_length(bytes: &[u8]) -> usize {
+    let ends_a_scalar = |byte: &u8| b",:]}\"".contains(byte) || byte.is_ascii_whitespace();
+    bytes.iter().position(ends_a_scalar).unwrap_or(bytes.len())
+}
+
+/// The length of the string that the bytes open with, including both of its quotes.
 fn string_length(bytes: &[u8]) -> usize {
     let mut at = 1;
-    while let Some(found) = bytes
-        .get(at..)
-        .and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
+    while let Some(rest) = bytes.get(at..)
+        && let Some(found) = memchr::memchr2(b'"', b'\\', rest)
     {
-        if bytes[at + found] == b'"' {
+        if rest[found] == b'"' {
             return at + found + 1;
         }
+        // Skip the backslash and the character that it escapes.
         at += found + 2;
     }
     bytes.len()
 }
 
-fn decoded(token: &str) -> Option<Cow<'_, str>> {
+/// The text that a token stands for, if the token is a string.
+fn string_value(token: &str) -> Option<Cow<'_, str>> {
     let inner = token.strip_prefix('"')?.strip_suffix('"')?;
-    if inner.contains('\\') {
-        serde_json::from_str::<String>(token).ok().map(Cow::Owned)
-    } else {
-        Some(inner.into())
+    if !inner.contains('\\') {
+        return Some(Cow::Borrowed(inner));
     }
+
+    serde_json::from_str::<String>(token).ok().map(Cow::Owned)
 }
 
 /// Every string in the JSON, keys included.
 pub fn strings(json: &str) -> impl Iterator<Item = Cow<'_, str>> {
-    tokens(json).filter_map(decoded)
+    tokens(json).filter_map(string_value)
 }
 
-/// The JSON with each string, keys included, replaced where `change` gives another. `None` if none was.
+/// The JSON with each string, keys included, replaced where `change` gives another.
+/// Gives `None` if no string was replaced.
 pub fn map_strings(json: &str, change: impl Fn(&str) -> Option<String>) -> Option<String> {
-    let mapped: Vec<Cow<str>> = tokens(json)
-        .map(|token| {
-            decoded(token)
-                .and_then(|text| change(&text))
-                .map_or(token.into(), |new| to_line(&new).into())
-        })
-        .collect();
-    mapped
-        .iter()
-        .any(|token| matches!(token, Cow::Owned(_)))
-        .then(|| mapped.concat())
+    let mut mapped = String::with_capacity(json.len());
+    let mut is_changed = false;
+
+    for token in tokens(json) {
+        if let Some(text) = string_value(token)
+            && let Some(replacement) = change(&text)
+        {
+            mapped.push_str(&to_line(&replacement));
+            is_changed = true;
+        } else {
+            mapped.push_str(token);
+        }
+    }
+    is_changed.then_some(mapped)
 }
 
 /// How deeply the JSON's objects and arrays nest.
 pub fn depth(json: &str) -> usize {
-    let mut depth = 0_usize;
-    let levels = tokens(json).map(|token| {
+    let mut level = 0_usize;
+    let mut deepest = 0;
+
+    for token in tokens(json) {
         match token {
-            "{" | "[" => depth += 1,
-            "}" | "]" => depth = depth.saturating_sub(1),
+            "{" | "[" => level += 1,
+            "}" | "]" => level = level.saturating_sub(1),
             _ => {}
         }
-        depth
-    });
-    levels.max().unwrap_or(0)
+        deepest = deepest.max(level);
+    }
+    deepest
 }
 
 /// Lays JSON out as `JSON.stringify(value, null, 2)` does, for a value that sits `level` deep.
 pub fn indent(json: &str, mut level: usize) -> String {
     let mut laid_out = String::with_capacity(json.len() * 2);
     let mut previous = "";
+
     for token in tokens(json) {
-        let (opened, closes) = (matches!(previous, "{" | "["), matches!(token, "}" | "]"));
-        level = (level + usize::from(opened)).saturating_sub(usize::from(closes));
-        if previous == "," || opened != closes {
+        let follows_opening = matches!(previous, "{" | "[");
+        let is_closing = matches!(token, "}" | "]");
+        if follows_opening {
+            level += 1;
+        }
+        if is_closing {
+            level = level.saturating_sub(1);
+        }
+
+        // Where both hold, the object or array is empty and stays on one line.
+        if previous == "," || follows_opening != is_closing {
             laid_out.push('\n');
             laid_out.extend(std::iter::repeat_n("  ", level));
         } else if previous == ":" {

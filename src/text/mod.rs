@@ -12,22 +12,22 @@ pub mod tokens;
 mod url_passwords;
 
 use std::borrow::Cow;
-use std::fmt::Write;
+
+/// How many names [`listed`] shows, and how much of each.
+const LISTED_NAMES: usize = 5;
+const LISTED_NAME_CHARS: usize = 200;
 
 /// Makes recorded text safe for a terminal: control characters other than line feed and tab, and
 /// the characters that reorder a line, appear as `\u{…}`.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let unsafe_char = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    if !text.contains(unsafe_char) {
+    if !text.contains(is_unsafe_on_a_terminal) {
         return Cow::Borrowed(text);
     }
+
     let mut shown = String::with_capacity(text.len() + 8);
     for c in text.replace("\r\n", "\n").chars() {
-        if unsafe_char(c) {
-            let _ = write!(shown, "{}", c.escape_unicode());
+        if is_unsafe_on_a_terminal(c) {
+            shown.extend(c.escape_unicode());
         } else {
             shown.push(c);
         }
@@ -35,12 +35,23 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
+fn is_unsafe_on_a_terminal(c: char) -> bool {
+    match c {
+        '\n' | '\t' => false,
+        // These change the direction in which the text after them is shown.
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => true,
+        _ => c.is_control(),
+    }
+}
+
 /// The text on one line, cut to `max_chars` with an ellipsis.
 pub fn excerpt(text: &str, max_chars: usize) -> String {
+    // The words are joined lazily, so that a huge text costs no more than its excerpt.
     let mut chars = text
         .split_whitespace()
         .flat_map(|word| std::iter::once(' ').chain(word.chars()))
         .skip(1);
+
     let mut line: String = chars.by_ref().take(max_chars).collect();
     if chars.next().is_some() {
         line.pop();
@@ -51,7 +62,8 @@ pub fn excerpt(text: &str, max_chars: usize) -> String {
 
 /// `1 event`, `2 events`.
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{count} {noun}{plural}")
 }
 
 /// The first few names, and how many more there are.
@@ -59,9 +71,10 @@ pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut names = names.into_iter();
     let first: Vec<_> = names
         .by_ref()
-        .take(5)
-        .map(|name| excerpt(name.as_ref(), 200))
+        .take(LISTED_NAMES)
+        .map(|name| excerpt(name.as_ref(), LISTED_NAME_CHARS))
         .collect();
+
     match names.count() {
         0 => first.join(", "),
         more => format!("{} and {more} more", first.join(", ")),
@@ -70,13 +83,11 @@ pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 
 /// The text as one word of a POSIX shell command.
 pub fn shell_word(text: &str) -> Cow<'_, str> {
-    if !text.is_empty()
-        && text
-            .chars()
-            .all(|c| c.is_alphanumeric() || "-_./:@+,=".contains(c))
-    {
+    let needs_no_quotes = |c: char| c.is_alphanumeric() || "-_./:@+,=".contains(c);
+    if !text.is_empty() && text.chars().all(needs_no_quotes) {
         return Cow::Borrowed(text);
     }
+
     Cow::Owned(format!("'{}'", text.replace('\'', r"'\''")))
 }
 

@@ -2,54 +2,77 @@
 
 use std::ops::RangeInclusive;
 
+use super::excerpt;
+
 /// Fewer letters than this say nothing of a language.
 const ENOUGH_LETTERS: usize = 16;
+/// Prose may hold this many letters of other scripts for each letter of its own.
+const FOREIGN_LETTERS_ALLOWED: usize = 3;
+/// A text with this many lines of code looks like a pasted file.
 const PASTED_LINES: usize = 12;
+/// How much of such a text the warning quotes.
+const QUOTED_CHARS: usize = 40;
 
 type Script = &'static [RangeInclusive<char>];
+
+struct Language {
+    code: &'static str,
+    name: &'static str,
+    script: Script,
+}
 
 const LATIN: Script = &['A'..='\u{24f}', '\u{1e00}'..='\u{1eff}'];
 const CYRILLIC: Script = &['\u{400}'..='\u{52f}'];
 const ARABIC: Script = &['\u{600}'..='\u{77f}'];
-const LANGUAGES: &[(&str, &str, Script)] = &[
-    ("en", "English", LATIN),
-    ("es", "Spanish", LATIN),
-    ("pt", "Portuguese", LATIN),
-    ("de", "German", LATIN),
-    ("fr", "French", LATIN),
-    ("it", "Italian", LATIN),
-    ("nl", "Dutch", LATIN),
-    ("pl", "Polish", LATIN),
-    ("tr", "Turkish", LATIN),
-    ("vi", "Vietnamese", LATIN),
-    ("ru", "Russian", CYRILLIC),
-    ("uk", "Ukrainian", CYRILLIC),
-    ("bg", "Bulgarian", CYRILLIC),
-    ("ar", "Arabic", ARABIC),
-    ("fa", "Persian", ARABIC),
-    ("zh", "Chinese", &['\u{3400}'..='\u{9fff}']),
-    ("ja", "Japanese", &['\u{3040}'..='\u{9fff}']),
-    ("ko", "Korean", &['\u{ac00}'..='\u{d7af}']),
-    ("el", "Greek", &['\u{370}'..='\u{3ff}']),
-    ("he", "Hebrew", &['\u{590}'..='\u{5ff}']),
-    ("hi", "Hindi", &['\u{900}'..='\u{97f}']),
-    ("th", "Thai", &['\u{e00}'..='\u{e7f}']),
+
+const LANGUAGES: &[Language] = &[
+    Language::new("en", "English", LATIN),
+    Language::new("es", "Spanish", LATIN),
+    Language::new("pt", "Portuguese", LATIN),
+    Language::new("de", "German", LATIN),
+    Language::new("fr", "French", LATIN),
+    Language::new("it", "Italian", LATIN),
+    Language::new("nl", "Dutch", LATIN),
+    Language::new("pl", "Polish", LATIN),
+    Language::new("tr", "Turkish", LATIN),
+    Language::new("vi", "Vietnamese", LATIN),
+    Language::new("ru", "Russian", CYRILLIC),
+    Language::new("uk", "Ukrainian", CYRILLIC),
+    Language::new("bg", "Bulgarian", CYRILLIC),
+    Language::new("ar", "Arabic", ARABIC),
+    Language::new("fa", "Persian", ARABIC),
+    Language::new("zh", "Chinese", &['\u{3400}'..='\u{9fff}']),
+    Language::new("ja", "Japanese", &['\u{3040}'..='\u{9fff}']),
+    Language::new("ko", "Korean", &['\u{ac00}'..='\u{d7af}']),
+    Language::new("el", "Greek", &['\u{370}'..='\u{3ff}']),
+    Language::new("he", "Hebrew", &['\u{590}'..='\u{5ff}']),
+    Language::new("hi", "Hindi", &['\u{900}'..='\u{97f}']),
+    Language::new("th", "Thai", &['\u{e00}'..='\u{e7f}']),
 ];
 
-fn known(language: &str) -> Option<&'static (&'static str, &'static str, Script)> {
-    let primary = language.split(['-', '_']).next()?;
-    LANGUAGES.iter().find(|(code, name, _)| {
-        code.eq_ignore_ascii_case(primary) || name.eq_ignore_ascii_case(primary)
-    })
+impl Language {
+    const fn new(code: &'static str, name: &'static str, script: Script) -> Self {
+        Self { code, name, script }
+    }
+
+    /// Finds a language by its name, its code, or a tag such as `pt-BR`.
+    fn find(written: &str) -> Option<&'static Self> {
+        let primary = written.split(['-', '_']).next()?;
+        LANGUAGES.iter().find(|language| {
+            language.code.eq_ignore_ascii_case(primary)
+                || language.name.eq_ignore_ascii_case(primary)
+        })
+    }
 }
 
 /// The language as a prompt names it: `Russian (ru)`.
 pub fn language_name(language: &str) -> String {
-    let named = known(language).filter(|(_, name, _)| !name.eq_ignore_ascii_case(language));
-    named.map_or_else(
-        || language.to_owned(),
-        |(_, name, _)| format!("{name} ({language})"),
-    )
+    match Language::find(language) {
+        Some(known) if !known.name.eq_ignore_ascii_case(language) => {
+            format!("{} ({language})", known.name)
+        }
+        _ => language.to_owned(),
+    }
 }
 
 /// What the writer of these texts should be told.
@@ -58,46 +81,69 @@ pub fn warnings<'a>(
     texts: impl Iterator<Item = &'a String>,
 ) -> Vec<String> {
     let texts: Vec<_> = texts.collect();
-    let pasted = texts.iter().find(|text| looks_pasted(text)).map(|text| {
-        format!(
-            "\"{}\" looks like pasted file contents, which go stale; record the path and the conclusion",
-            super::excerpt(text, 40)
-        )
-    });
-    let strayed = language
-        .and_then(known)
-        .filter(|(.., script)| !is_in_script(&texts, script))
-        .map(|(code, name, _)| {
-            format!(
-                "the project's language is {name} ({code}), but this prose is in another script"
-            )
-        });
-    pasted.into_iter().chain(strayed).collect()
+    let mut warnings = Vec::new();
+
+    if let Some(pasted) = texts.iter().find(|text| looks_pasted(text)) {
+        warnings.push(format!(
+            "\"{}\" looks like pasted file contents, which go stale; \
+             record the path and the conclusion",
+            excerpt(pasted, QUOTED_CHARS)
+        ));
+    }
+
+    if let Some(language) = language.and_then(Language::find)
+        && !is_in_script(&texts, language.script)
+    {
+        warnings.push(format!(
+            "the project's language is {} ({}), but this prose is in another script",
+            language.name, language.code
+        ));
+    }
+    warnings
 }
 
 fn looks_pasted(text: &str) -> bool {
-    let mut fenced = false;
-    let code = text.lines().filter(|line| {
-        fenced ^= line.trim_start().starts_with("```");
-        let is_indented =
-            line.starts_with(['\t', ' ']) && !line.trim_start().starts_with(['-', '*']);
-        fenced || is_indented || line.trim_end().ends_with([';', '{', '}', ')'])
-    });
-    code.count() >= PASTED_LINES
+    let mut in_fence = false;
+    let mut code_lines = 0;
+
+    for line in text.lines() {
+        let content = line.trim();
+        if content.starts_with("```") {
+            in_fence = !in_fence;
+        }
+
+        let is_indented = line.starts_with(['\t', ' ']) && !content.starts_with(['-', '*']);
+        if in_fence || is_indented || content.ends_with([';', '{', '}', ')']) {
+            code_lines += 1;
+        }
+    }
+    code_lines >= PASTED_LINES
 }
 
-/// Identifiers and paths stay as they are in any language, so only plain words count.
 fn is_in_script(texts: &[&String], script: Script) -> bool {
-    let words = texts
+    let letters = texts
         .iter()
-        .flat_map(|text| text.split('`').step_by(2))
-        .flat_map(str::split_whitespace);
-    let words = words.map(|word| word.trim_matches(|c: char| c.is_ascii_punctuation()));
-    let plain = words
-        .filter(|word| !word.is_ascii() || word.chars().skip(1).all(|c| c.is_ascii_lowercase()));
-    let (ours, others): (Vec<_>, Vec<_>) = plain
+        .flat_map(|text| plain_words(text))
         .flat_map(str::chars)
-        .filter(|c| c.is_alphabetic())
-        .partition(|c| script.iter().any(|range| range.contains(c)));
-    others.len() < ENOUGH_LETTERS || ours.len() * 3 >= others.len()
+        .filter(|c| c.is_alphabetic());
+
+    let mut own = 0;
+    let mut foreign = 0;
+    for letter in letters {
+        if script.iter().any(|range| range.contains(&letter)) {
+            own += 1;
+        } else {
+            foreign += 1;
+        }
+    }
+    foreign < ENOUGH_LETTERS || foreign <= own * FOREIGN_LETTERS_ALLOWED
+}
+
+/// The text's words without its code, identifiers and paths, which are the same in any language.
+fn plain_words(text: &str) -> impl Iterator<Item = &str> {
+    let outside_backticks = text.split('`').step_by(2);
+    outside_backticks
+        .flat_map(str::split_whitespace)
+        .map(|word| word.trim_matches(|c: char| c.is_ascii_punctuation()))
+        .filter(|word| !word.is_ascii() || word.chars().skip(1).all(|c| c.is_ascii_lowercase()))
 }

@@ -1,4 +1,5 @@
-//! Masks well-known kinds of secret. Ordinary text costs a few byte searches, and compiles no regex.
+//! Masks well-known kinds of secret. Ordinary text costs a few byte searches, and compiles no
+//! regex.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -10,7 +11,7 @@ use super::url_passwords::url_passwords;
 
 pub const MASK: &str = "[masked]";
 
-/// How each kind of token starts, and the least that follows.
+/// How each kind of token starts, and the fewest characters that follow that prefix.
 const TOKENS: [(&str, usize); 43] = [
     ("sk-", 20),
     ("sk_live_", 16),
@@ -57,7 +58,17 @@ const TOKENS: [(&str, usize); 43] = [
     ("eyJ", 30),
 ];
 
-/// Words that stay, after which a long token is a secret whatever its shape.
+/// No token is shorter than this with its prefix, so none starts nearer to the end of a text.
+const SHORTEST_TOKEN: usize = 20;
+/// No token is looked for inside a run that is longer than this. Otherwise a text that repeats a
+/// prefix would take quadratic time.
+const LONG_RUN: usize = 1000;
+/// How a JSON web token starts: it is `{"` in base 64.
+const WEB_TOKEN_PREFIX: &str = "eyJ";
+/// How many capitals and digits follow the prefix of an AWS key id.
+const AWS_KEY_ID_CHARS: usize = 16;
+
+/// After these words a long token is a secret whatever its shape. The words themselves stay.
 const LABELS: [&str; 7] = [
     "Bearer ",
     "aws_secret_access_key",
@@ -67,6 +78,14 @@ const LABELS: [&str; 7] = [
     "discord.com/api/webhooks/",
     "Authorization: Basic ",
 ];
+
+const KEY_OPENING: &str = "-----BEGIN ";
+const KEY_CLOSING: &str = "-----END ";
+const KEY_DASHES: &str = "-----";
+/// The kind of a key, such as `RSA PRIVATE KEY`, is shorter than this.
+const KEY_KIND_BYTES: usize = 40;
+/// A line of a key's content is longer than this, and a word of prose seldom is.
+const KEY_LINE_BYTES: usize = 20;
 
 #[derive(Clone, Default)]
 pub struct Secrets {
@@ -79,162 +98,253 @@ impl Secrets {
     /// The text with its secrets masked; borrowed if it has none.
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
         if self.disabled {
-            return text.into();
+            return Cow::Borrowed(text);
         }
-        let own = self
-            .patterns
-            .iter()
-            .flat_map(|pattern| pattern.captures_iter(text))
-            .filter_map(|found| Some(found.get(1).or(found.get(0))?.range()));
-        let is_new = |span: &Range<usize>| {
-            !span.is_empty()
-                && !MASK.contains(&text[span.clone()])
-                && !text[span.start..].starts_with(MASK)
-        };
-        let mut spans: Vec<_> = tokens(text)
-            .chain(labelled(text))
-            .chain(private_keys(text))
-            .chain(url_passwords(text))
-            .chain(own)
-            .filter(is_new)
-            .collect();
+        let spans = self.find(text);
         if spans.is_empty() {
-            return text.into();
+            return Cow::Borrowed(text);
         }
-        spans.sort_by_key(|span| span.start);
-        let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
+
+        let mut masked = String::with_capacity(text.len());
+        let mut done = 0;
         for span in spans {
+            // A span that overlaps the one before it shares that one's mask.
             if span.start >= done {
-                masked.extend([&text[done..span.start], MASK]);
+                masked.push_str(&text[done..span.start]);
+                masked.push_str(MASK);
             }
             done = done.max(span.end);
         }
-        (masked + &text[done..]).into()
+        masked.push_str(&text[done..]);
+        Cow::Owned(masked)
     }
 
     /// Masks within each string of a JSON body, apart from its hashes.
     pub fn mask_json(&self, body: &str) -> Option<String> {
         json::map_strings(body, |text| match self.mask(text) {
-            Cow::Owned(masked)
-                if text.len() != 64
-                    || !text
-                        .bytes()
-                        .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f')) =>
-            {
-                Some(masked)
-            }
+            Cow::Owned(masked) if !is_hash(text) => Some(masked),
             _ => None,
         })
     }
+
+    /// Where the text's secrets are, in the order of their starts. They may overlap.
+    fn find(&self, text: &str) -> Vec<Range<usize>> {
+        let mut spans = prefixed_tokens(text);
+        spans.extend(labelled_values(text));
+        spans.extend(private_keys(text));
+        spans.extend(url_passwords(text));
+        for pattern in &self.patterns {
+            for found in pattern.captures_iter(text) {
+                let secret = found.get(1).unwrap_or(found.get_match());
+                spans.push(secret.range());
+            }
+        }
+
+        spans.retain(|span| !span.is_empty() && !is_masked_already(text, span));
+        spans.sort_by_key(|span| span.start);
+        spans
+    }
 }
 
-fn run_from(text: &str, start: usize, also: &[u8]) -> Range<usize> {
-    let length = text.as_bytes()[start..]
-        .iter()
-        .take_while(|byte| byte.is_ascii_alphanumeric() || also.contains(byte))
+/// Text may be masked twice on its way in, and the second time must change nothing.
+fn is_masked_already(text: &str, span: &Range<usize>) -> bool {
+    MASK.contains(&text[span.clone()]) || text[span.start..].starts_with(MASK)
+}
+
+fn is_hash(text: &str) -> bool {
+    let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+    text.len() == 2 * blake3::OUT_LEN && text.bytes().all(is_digit)
+}
+
+/// The letters, digits and `punctuation` that the text opens with, without a closing full stop.
+fn leading_run<'a>(text: &'a str, punctuation: &[u8]) -> &'a str {
+    let length = text
+        .bytes()
+        .take_while(|byte| byte.is_ascii_alphanumeric() || punctuation.contains(byte))
         .count();
-    start..start + text[start..start + length].trim_end_matches('.').len()
+    text[..length].trim_end_matches('.')
 }
 
 /// Tells a random token from words joined by hyphens.
 fn looks_random(token: &str) -> bool {
-    let has = |test: fn(&u8) -> bool| token.as_bytes().iter().any(test);
-    token
-        .split(['-', '_', '.'])
-        .any(|part| part.len() >= 16 || part.bytes().filter(u8::is_ascii_digit).count() >= 10)
-        || (has(u8::is_ascii_digit) && has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase))
-}
+    const LONGER_THAN_A_WORD: usize = 16;
+    const MORE_DIGITS_THAN_A_WORD: usize = 10;
 
-/// Where the prefix ends if it stands at `at`, with or without Markdown's backslash before an underscore.
-fn after_prefix(bytes: &[u8], at: usize, prefix: &str) -> Option<usize> {
-    prefix.bytes().try_fold(at, |at, wanted| {
-        let at = at + usize::from(bytes[at..].starts_with(b"\\_"));
-        (bytes.get(at) == Some(&wanted)).then_some(at + 1)
-    })
-}
-
-fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let bytes = text.as_bytes();
-    // The letter of an escape such as \n or %3D is no part of a word.
-    let starts_a_word = move |at: usize| {
-        at == 0
-            || !bytes[at - 1].is_ascii_alphanumeric()
-            || (at > 1 && bytes[at - 2] == b'\\')
-            || (at > 2 && bytes[at - 3] == b'%')
+    let is_no_word = |part: &str| {
+        part.len() >= LONGER_THAN_A_WORD
+            || part.bytes().filter(u8::is_ascii_digit).count() >= MORE_DIGITS_THAN_A_WORD
     };
-    let starts = (0..bytes.len().saturating_sub(19))
-        .filter(move |at| bytes[*at].is_ascii_alphabetic() && starts_a_word(*at));
-    let mut passed = 0;
-    starts.filter_map(move |at| {
-        let mut likely = TOKENS
-            .iter()
-            .filter(|(prefix, _)| at >= passed && prefix.as_bytes()[0] == bytes[at]);
-        let (prefix, least, end) = likely
-            .find_map(|(prefix, least)| Some((prefix, least, after_prefix(bytes, at, prefix)?)))?;
-        let dotted = prefix.ends_with('.') || *prefix == "eyJ";
-        let tail = run_from(text, end, if dotted { b"-_." } else { b"-_" });
-        let token = &text[tail.clone()];
-        let fits = match *prefix {
-            "eyJ" => token.matches('.').count() >= 2,
-            "AKIA" | "ASIA" => token
-                .bytes()
-                .take(16)
-                .all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit()),
-            _ => looks_random(token),
-        };
-        // A very long run is looked at once.
-        passed = if token.len() > 1000 { tail.end } else { passed };
-        (token.len() >= *least && fits).then_some(at..tail.end)
-    })
+    if token.split(['-', '_', '.']).any(is_no_word) {
+        return true;
+    }
+
+    let bytes = token.as_bytes();
+    bytes.iter().any(u8::is_ascii_digit)
+        && bytes.iter().any(u8::is_ascii_uppercase)
+        && bytes.iter().any(u8::is_ascii_lowercase)
 }
 
-fn labelled(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let ends = LABELS
-        .iter()
-        .filter(|label| text.contains(**label))
-        .flat_map(|label| {
-            text.match_indices(*label)
-                .map(|(at, label)| at + label.len())
-        });
-    let values = ends.map(|end| {
-        run_from(
-            text,
-            text.len()
-                - text[end..]
-                    .trim_start_matches([' ', '=', ':', '"', '\''])
-                    .len(),
-            b"-_.+/=",
-        )
-    });
-    values.filter(|value| {
-        value.len() >= 20
-            && text[value.clone()].contains(|c: char| c.is_ascii_digit())
-            && looks_random(&text[value.clone()])
-    })
+/// Where the text has a token that starts with one of the prefixes in [`TOKENS`].
+fn prefixed_tokens(text: &str) -> Vec<Range<usize>> {
+    let bytes = text.as_bytes();
+    let mut spans = Vec::new();
+    let mut long_run_end = 0;
+
+    for at in 0..bytes.len().saturating_sub(SHORTEST_TOKEN - 1) {
+        if !starts_a_word(bytes, at) || at < long_run_end {
+            continue;
+        }
+        let Some(prefix) = TokenPrefix::at(bytes, at) else {
+            continue;
+        };
+
+        let tail = leading_run(&text[prefix.end..], prefix.punctuation());
+        let end = prefix.end + tail.len();
+        if tail.len() > LONG_RUN {
+            long_run_end = end;
+        }
+        if prefix.makes_a_token_with(tail) {
+            spans.push(at..end);
+        }
+    }
+    spans
+}
+
+fn starts_a_word(bytes: &[u8], at: usize) -> bool {
+    if !bytes[at].is_ascii_alphabetic() {
+        return false;
+    }
+
+    match bytes[..at] {
+        // The letter of an escape such as \n or %3D is no part of a word.
+        [] | [.., b'\\', _] | [.., b'%', _, _] => true,
+        [.., before] => !before.is_ascii_alphanumeric(),
+    }
+}
+
+/// One of the prefixes in [`TOKENS`], as found in a text.
+struct TokenPrefix {
+    prefix: &'static str,
+    shortest_tail: usize,
+    end: usize,
+}
+
+impl TokenPrefix {
+    fn at(bytes: &[u8], at: usize) -> Option<Self> {
+        let first = bytes[at];
+        for &(prefix, shortest_tail) in &TOKENS {
+            if prefix.as_bytes()[0] == first
+                && let Some(end) = prefix_end(bytes, at, prefix)
+            {
+                return Some(Self {
+                    prefix,
+                    shortest_tail,
+                    end,
+                });
+            }
+        }
+        None
+    }
+
+    /// What such a token may hold besides letters and digits.
+    fn punctuation(&self) -> &'static [u8] {
+        if self.prefix.ends_with('.') || self.prefix == WEB_TOKEN_PREFIX {
+            b"-_."
+        } else {
+            b"-_"
+        }
+    }
+
+    fn makes_a_token_with(&self, tail: &str) -> bool {
+        if tail.len() < self.shortest_tail {
+            return false;
+        }
+
+        match self.prefix {
+            WEB_TOKEN_PREFIX => tail.matches('.').count() >= 2,
+            "AKIA" | "ASIA" => tail
+                .bytes()
+                .take(AWS_KEY_ID_CHARS)
+                .all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit()),
+            _ => looks_random(tail),
+        }
+    }
+}
+
+/// Where the prefix ends, if it stands at `at`.
+fn prefix_end(bytes: &[u8], mut at: usize, prefix: &str) -> Option<usize> {
+    for wanted in prefix.bytes() {
+        // Markdown may have a backslash before an underscore.
+        if bytes[at..].starts_with(b"\\_") {
+            at += 1;
+        }
+        if bytes.get(at) != Some(&wanted) {
+            return None;
+        }
+        at += 1;
+    }
+    Some(at)
+}
+
+/// Where the text has a long, random value after one of the [`LABELS`].
+fn labelled_values(text: &str) -> Vec<Range<usize>> {
+    let mut spans = Vec::new();
+    for label in LABELS {
+        // This is much faster than setting up a search for the label's positions.
+        if !text.contains(label) {
+            continue;
+        }
+
+        for (at, _) in text.match_indices(label) {
+            let rest = text[at + label.len()..].trim_start_matches([' ', '=', ':', '"', '\'']);
+            let value = leading_run(rest, b"-_.+/=");
+            if value.len() >= SHORTEST_TOKEN
+                && value.contains(|c: char| c.is_ascii_digit())
+                && looks_random(value)
+            {
+                let start = text.len() - rest.len();
+                spans.push(start..start + value.len());
+            }
+        }
+    }
+    spans
 }
 
 fn private_keys(text: &str) -> impl Iterator<Item = Range<usize>> {
-    const END: &str = "-----END ";
-    text.match_indices("-----BEGIN ")
-        .filter_map(|(at, opening)| {
-            let (kind, rest) = text[at + opening.len()..]
-                .split_once("-----")
-                .filter(|(kind, _)| kind.len() < 40 && kind.contains("PRIVATE KEY"))?;
-            let start = text.len() - rest.len();
-            let closing = rest
-                .find("-----")
-                .filter(|end| rest[*end..].starts_with(END))
-                .map(|end| (start + end + END.len() + kind.len() + 5).min(text.len()));
-            // A key that is cut short ends with its last long line.
-            let lines = rest
-                .split_inclusive(char::is_whitespace)
-                .take_while(|word| word.trim().is_empty() || word.len() > 20);
-            let end = closing.map_or_else(
-                || start + rest[..lines.map(str::len).sum()].trim_end().len(),
-                |end| text.floor_char_boundary(end),
-            );
-            (end > start).then_some(at..end)
-        })
+    text.match_indices(KEY_OPENING)
+        .filter_map(|(at, _)| private_key_at(text, at))
+}
+
+/// The PEM block that opens at `at`, if it is a private key with some content.
+fn private_key_at(text: &str, at: usize) -> Option<Range<usize>> {
+    let (kind, content) = text[at + KEY_OPENING.len()..].split_once(KEY_DASHES)?;
+    if kind.len() >= KEY_KIND_BYTES || !kind.contains("PRIVATE KEY") {
+        return None;
+    }
+
+    let length = match content.find(KEY_DASHES) {
+        Some(closing) if content[closing..].starts_with(KEY_CLOSING) => {
+            let closing_length = KEY_CLOSING.len() + kind.len() + KEY_DASHES.len();
+            content.floor_char_boundary(closing + closing_length)
+        }
+        _ => unclosed_key_length(content),
+    };
+    if length == 0 {
+        return None;
+    }
+
+    let content_start = text.len() - content.len();
+    Some(at..content_start + length)
+}
+
+/// A key that is cut short ends with its last long line.
+fn unclosed_key_length(content: &str) -> usize {
+    let length = content
+        .split_inclusive(char::is_whitespace)
+        .take_while(|word| word.trim().is_empty() || word.len() > KEY_LINE_BYTES)
+        .map(str::len)
+        .sum();
+    content[..length].trim_end().len()
 }
 
 #[cfg(test)]
