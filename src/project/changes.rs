@@ -1,10 +1,15 @@
 //! What has really changed in the working tree since some work began, commits included.
 
 use std::collections::BTreeSet;
+use std::fs::Metadata;
 use std::path::Path;
+
+use ignore::WalkBuilder;
 
 use super::file_hash::hash_whole_file;
 use super::git::{self, Repository, is_object_id};
+use super::hint::is_glob;
+use super::walk::{CONTEXTS_DIR, TEMPORARY_VIEW, regular_files};
 use super::{Project, STORE_DIR};
 use crate::error::{Error, Result};
 use crate::event::Hash;
@@ -12,31 +17,40 @@ use crate::model::changes::{Baseline, Changes, digest};
 use crate::model::guard::covers;
 
 /// How many entries of a watched folder are looked at.
-const WATCHED: usize = 1000;
+const WATCHED_ENTRIES: usize = 1000;
 
-fn names(listing: &str) -> impl Iterator<Item = String> {
-    listing
+/// The records that a git command prints with `-z`.
+fn git_records(dir: &Path, arguments: &[&str]) -> Result<BTreeSet<String>> {
+    let listing = git::read(dir, arguments)?;
+    let records = listing
         .split('\0')
-        .filter(|name| !name.is_empty())
-        .map(|name| name.trim_end_matches('/').to_owned())
+        .filter(|record| !record.is_empty())
+        // Git lists a nested repository with a slash at its end.
+        .map(|record| record.trim_end_matches('/').to_owned());
+    Ok(records.collect())
+}
+
+/// The paths below `dir` that git tracks, or would if they were added.
+pub fn not_ignored(dir: &Path) -> Result<BTreeSet<String>> {
+    git_records(
+        dir,
+        &[
+            "ls-files",
+            "-z",
+            "--cached",
+            "--others",
+            "--exclude-standard",
+        ],
+    )
 }
 
 /// The paths below `dir` that may differ from `commit`, or without one, all that git would track.
 pub fn differing_from(dir: &Path, commit: Option<&str>) -> Result<BTreeSet<String>> {
     let Some(commit) = commit.filter(|commit| is_object_id(commit)) else {
-        return Ok(names(&git::read(
-            dir,
-            &[
-                "ls-files",
-                "-z",
-                "--cached",
-                "--others",
-                "--exclude-standard",
-            ],
-        )?)
-        .collect());
+        return not_ignored(dir);
     };
-    let options = [
+
+    let diff = [
         "diff",
         "--numstat",
         "-z",
@@ -49,167 +63,206 @@ pub fn differing_from(dir: &Path, commit: Option<&str>) -> Result<BTreeSet<Strin
         commit,
         "--",
     ];
-    let changed = git::read(dir, &options)?;
-    let changed = names(&changed).filter_map(|line| Some(line.splitn(3, '\t').nth(2)?.to_owned()));
-    Ok(changed
-        .chain(names(&git::read(
-            dir,
-            &["ls-files", "-z", "--others", "--exclude-standard"],
-        )?))
-        .collect())
+    let changed = git_records(dir, &diff)?;
+    let mut paths = git_records(dir, &["ls-files", "-z", "--others", "--exclude-standard"])?;
+
+    for record in changed {
+        // The path comes after the counts of added and removed lines.
+        if let Some(path) = record.splitn(3, '\t').nth(2) {
+            paths.insert(path.to_owned());
+        }
+    }
+    Ok(paths)
 }
 
-/// What is at a path: a file's content, a symlink's target, or a nested repository's commit and changes.
+/// What is at a path: a file's content, a symlink's target, or a nested repository's commit and
+/// changes.
 pub fn content(path: &Path) -> Option<Hash> {
-    let found = path.symlink_metadata().ok()?;
-    if found.is_symlink() {
-        return Some(Hash::of(
-            path.read_link().ok()?.as_os_str().as_encoded_bytes(),
-        ));
+    let metadata = path.symlink_metadata().ok()?;
+    if metadata.is_symlink() {
+        let target = path.read_link().ok()?;
+        Some(Hash::of(target.as_os_str().as_encoded_bytes()))
+    } else if metadata.is_file() {
+        Some(file_content(path, &metadata))
+    } else {
+        repository_content(path)
     }
-    if found.is_file() {
+}
+
+fn file_content(path: &Path, metadata: &Metadata) -> Hash {
+    let hash = match hash_whole_file(path) {
+        Some((hash, _)) => hash,
         // A file that cannot be read is still there, and still changes.
-        let hash = hash_whole_file(path).map_or_else(
-            || Hash::of(format!("{} {:?}", found.len(), found.modified())),
-            |(hash, _)| hash,
-        );
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::mode(&found) & 0o100 != 0 {
-            return Some(Hash::of(format!("executable {hash}")));
-        }
-        return Some(hash);
+        None => Hash::of(format!("{} {:?}", metadata.len(), metadata.modified())),
+    };
+
+    if is_executable(metadata) {
+        Hash::of(format!("executable {hash}"))
+    } else {
+        hash
     }
-    let commit = Repository::at(path)?.checkout().commit;
-    let inner = differing_from(path, commit.as_deref()).unwrap_or_default();
-    let changes: Changes = inner
-        .into_iter()
-        .map(|name| (name.clone(), content(&path.join(name))))
-        .collect();
+}
+
+#[cfg(unix)]
+fn is_executable(metadata: &Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+
+    const OWNER_MAY_EXECUTE: u32 = 0o100;
+    metadata.mode() & OWNER_MAY_EXECUTE != 0
+}
+
+#[cfg(not(unix))]
+fn is_executable(_: &Metadata) -> bool {
+    false
+}
+
+fn repository_content(top: &Path) -> Option<Hash> {
+    let commit = Repository::at(top)?.checkout().commit;
+
+    let mut changes = Changes::new();
+    for name in differing_from(top, commit.as_deref()).unwrap_or_default() {
+        let hash = content(&top.join(&name));
+        changes.insert(name, hash);
+    }
     Some(Hash::of(format!("{commit:?} {}", digest(&changes))))
 }
 
 impl Project {
     /// Whether the ledger writes this path, so that a change to it is nobody's work.
     pub fn is_ours(&self, path: &str, views: &[String]) -> bool {
-        path.split('/')
-            .any(|part| [STORE_DIR, ".handoff-new.tmp"].contains(&part))
-            || (path.ends_with(".md") && path.rsplit('/').nth(1) == Some(".context"))
-            || views.iter().any(|view| view != "." && covers(view, path))
+        let is_internal = path
+            .split('/')
+            .any(|part| part == STORE_DIR || part == TEMPORARY_VIEW);
+        let is_role_context =
+            path.ends_with(".md") && path.rsplit('/').nth(1) == Some(CONTEXTS_DIR);
+
+        is_internal || is_role_context || views.iter().any(|view| view != "." && covers(view, path))
     }
 
-    fn suspects(&self, commit: Option<&str>) -> Result<BTreeSet<String>> {
-        let mut paths = match &self.repository {
-            Some(_) => differing_from(&self.root, commit)?,
-            None if commit.is_some() => {
-                return Err(Error::refused(
-                    "the work began in a git repository, and this is none",
-                    "run this in the repository",
-                ));
-            }
-            None => {
-                let entries = self
-                    .walk(&self.root)
-                    .build()
-                    .flatten()
-                    .filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
-                entries
-                    .filter_map(|entry| self.relative(&self.root, entry.path().to_str()?))
-                    .collect()
-            }
+    /// The paths that may not be as they are in `commit`. Without git, that is all of them.
+    fn possibly_changed(&self, commit: Option<&str>) -> Result<BTreeSet<String>> {
+        let mut paths = if self.repository.is_some() {
+            differing_from(&self.root, commit)?
+        } else if commit.is_none() {
+            self.all_but_folders()
+        } else {
+            return Err(Error::refused(
+                "the work began in a git repository, and this is none",
+                "run this in the repository",
+            ));
         };
+
         let views = self.view_places();
         paths.retain(|path| !self.is_ours(path, &views));
         Ok(paths)
     }
 
+    fn all_but_folders(&self) -> BTreeSet<String> {
+        let entries = self.walk(&self.root).build().flatten();
+        entries
+            .filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()))
+            .filter_map(|entry| self.name_of(entry.path()))
+            .collect()
+    }
+
+    /// What the working tree holds now, wherever that may differ from `commit`.
     pub fn baseline(&self, commit: Option<String>) -> Result<Baseline> {
-        let files = self
-            .suspects(commit.as_deref())?
-            .into_iter()
-            .map(|path| (content(&self.root.join(&path)), path));
+        let paths = self.possibly_changed(commit.as_deref())?;
         Ok(Baseline {
-            files: files.map(|(hash, path)| (path, hash)).collect(),
+            files: self.with_contents(paths).collect(),
             commit,
         })
     }
 
-    /// As [`baseline`](Self::baseline), also watching these files and folders where git ignores them.
+    fn with_contents(
+        &self,
+        paths: BTreeSet<String>,
+    ) -> impl Iterator<Item = (String, Option<Hash>)> {
+        paths.into_iter().map(|path| {
+            let hash = content(&self.root.join(&path));
+            (path, hash)
+        })
+    }
+
+    /// As [`baseline`](Self::baseline), also watching these files and folders where git ignores
+    /// them.
     pub fn baseline_watching(
         &self,
         commit: Option<String>,
         watched: &[String],
     ) -> Result<Baseline> {
         let mut baseline = self.baseline(commit)?;
-        let literal = watched
-            .iter()
-            .filter(|path| !super::hint::is_glob(path) && *path != ".");
-        let below = |path: &String| {
-            ignore::WalkBuilder::new(self.root.join(path))
-                .standard_filters(false)
-                .build()
-                .flatten()
-        };
-        let files = literal
-            .flat_map(|path| super::file_hash::regular_files(below(path).take(WATCHED)))
-            .filter_map(|file| self.relative(&self.root, file.to_str()?));
-        let mut files: BTreeSet<_> = files
-            .filter(|path| !baseline.files.contains_key(path))
-            .collect();
-        if !files.is_empty() && self.repository.is_some() {
-            let seen_by_git = differing_from(&self.root, None)?;
-            files.retain(|path| !seen_by_git.contains(path));
+        let literal: Vec<_> = watched.iter().filter(|path| !is_glob(path)).collect();
+
+        let mut paths = BTreeSet::new();
+        for path in &literal {
+            if *path != "." {
+                paths.extend(self.watched_files(path));
+            }
         }
-        files.extend(
-            watched
-                .iter()
-                .filter(|path| !self.root.join(path).exists() && !super::hint::is_glob(path))
-                .cloned(),
-        );
-        baseline.files.extend(
-            files
-                .into_iter()
-                .map(|path| (path.clone(), content(&self.root.join(path)))),
-        );
+        paths.retain(|path| !baseline.files.contains_key(path));
+        if !paths.is_empty() && self.repository.is_some() {
+            let seen_by_git = not_ignored(&self.root)?;
+            paths.retain(|path| !seen_by_git.contains(path));
+        }
+
+        // A path that does not exist is recorded as missing, so that creating it is a change.
+        for path in literal {
+            if !self.root.join(path).exists() {
+                paths.insert(path.clone());
+            }
+        }
+
+        baseline.files.extend(self.with_contents(paths));
         Ok(baseline)
+    }
+
+    /// The first files at or below a path, whether or not they are ignored.
+    fn watched_files(&self, path: &str) -> Vec<String> {
+        let walk = WalkBuilder::new(self.root.join(path))
+            .standard_filters(false)
+            .build();
+        regular_files(walk.flatten().take(WATCHED_ENTRIES))
+            .filter_map(|file| self.name_of(&file))
+            .collect()
     }
 
     /// Each file that is not as it was, with what it holds now.
     pub fn changes_since(&self, baseline: &Baseline) -> Result<Changes> {
-        let mut paths = self.suspects(baseline.commit.as_deref())?;
+        let mut paths = self.possibly_changed(baseline.commit.as_deref())?;
         let views = self.view_places();
-        paths.extend(
-            baseline
-                .files
-                .keys()
-                .filter(|path| !self.is_ours(path, &views))
-                .cloned(),
-        );
-        let now = paths
-            .into_iter()
-            .map(|path| (content(&self.root.join(&path)), path));
-        let is_change = |(hash, path): &(Option<Hash>, String)| match baseline.files.get(path) {
-            Some(then) => then != hash,
-            None => baseline.commit.is_some() || hash.is_some(),
-        };
-        Ok(now
-            .filter(is_change)
-            .map(|(hash, path)| (path, hash))
-            .collect())
+        for path in baseline.files.keys() {
+            if !self.is_ours(path, &views) {
+                paths.insert(path.clone());
+            }
+        }
+
+        let mut changes = Changes::new();
+        for (path, now) in self.with_contents(paths) {
+            let is_changed = match baseline.files.get(&path) {
+                Some(then) => *then != now,
+                // The path was then as in the commit, and now is not. With no commit it was absent.
+                None => baseline.commit.is_some() || now.is_some(),
+            };
+            if is_changed {
+                changes.insert(path, now);
+            }
+        }
+        Ok(changes)
     }
 
     /// Whether there was a file at this path when the baseline was taken.
     pub fn existed(&self, baseline: &Baseline, path: &str) -> bool {
-        let is_committed = |commit: &String| {
-            is_object_id(commit)
-                && git::read(
-                    &self.root,
-                    &["cat-file", "-e", &format!("{commit}:./{path}")],
-                )
-                .is_ok()
-        };
-        baseline.files.get(path).map_or_else(
-            || baseline.commit.as_ref().is_some_and(is_committed),
-            Option::is_some,
-        )
+        if let Some(then) = baseline.files.get(path) {
+            return then.is_some();
+        }
+
+        match &baseline.commit {
+            Some(commit) if is_object_id(commit) => {
+                let object = format!("{commit}:./{path}");
+                git::read(&self.root, &["cat-file", "-e", &object]).is_ok()
+            }
+            _ => false,
+        }
     }
 }

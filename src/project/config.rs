@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::Path;
 
+use regex::Regex;
 use serde::Deserialize;
 
 use crate::disk;
@@ -40,7 +41,7 @@ pub struct Views {
     pub jsonl: String,
     pub context_index_dir: String,
     pub journal_dir: String,
-    /// Unset, the JSONL file is kept up if it exists.
+    /// Where this is not set, the JSONL file is kept up if it exists.
     pub keep_jsonl: Option<bool>,
 }
 
@@ -86,29 +87,28 @@ pub struct Secrets {
 }
 
 impl Secrets {
+    /// The masking that these settings ask for.
     pub fn compiled(&self) -> Result<secrets::Secrets> {
-        let compile = |pattern: &String| {
-            let fault = |error: regex::Error| {
-                error
-                    .to_string()
-                    .lines()
-                    .last()
-                    .unwrap_or_default()
-                    .trim_start_matches("error: ")
-                    .to_owned()
-            };
-            regex::Regex::new(pattern).map_err(|error| {
-                Error::refused(
-                    format!("{NAME}: `{pattern}` is no valid regex: {}", fault(error)),
-                    "correct it under [secrets]",
-                )
-            })
-        };
+        let patterns = self.patterns.iter().map(|pattern| compile(pattern));
         Ok(secrets::Secrets {
             disabled: self.enabled == Some(false),
-            patterns: self.patterns.iter().map(compile).collect::<Result<_>>()?,
+            patterns: patterns.collect::<Result<_>>()?,
         })
     }
+}
+
+fn compile(pattern: &str) -> Result<Regex> {
+    Regex::new(pattern).map_err(|error| {
+        // The message draws the pattern with a caret under it, and only its last line says why.
+        let message = error.to_string();
+        let last_line = message.lines().last().unwrap_or_default();
+        let fault = last_line.trim_start_matches("error: ");
+
+        Error::refused(
+            format!("{NAME}: `{pattern}` is no valid regex: {fault}"),
+            "correct it under [secrets]",
+        )
+    })
 }
 
 impl Default for Views {
@@ -125,37 +125,36 @@ impl Default for Views {
 }
 
 impl Config {
+    /// Reads the file, or gives the defaults if there is none.
     pub fn load(path: &Path) -> Result<Self> {
         let Some(file) = disk::unless_missing(File::open(path)).doing("read", path)? else {
             return Ok(Self::default());
         };
+
         let text = read_document(NAME, file)?;
-        let mut unknown_keys = Vec::new();
-        let parsed = toml::Deserializer::parse(&text).and_then(|toml| {
-            serde_ignored::deserialize(toml, |key| unknown_keys.push(key.to_string()))
-        });
-        let config: Self = parsed.map_err(|error| {
-            let before =
-                &text[..text.floor_char_boundary(error.span().map_or(0, |span| span.start))];
-            let (line, column) = (
-                before.matches('\n').count() + 1,
-                before
-                    .rsplit('\n')
-                    .next()
-                    .map_or(0, |line| line.chars().count())
-                    + 1,
-            );
-            Error::refused(
-                format!(
-                    "{NAME}, line {line}, column {column}: {}",
-                    error.message().trim()
-                ),
-                "correct that line",
-            )
-        })?;
-        Ok(Self {
-            unknown_keys,
-            ..config
-        })
+        Self::parse(&text).map_err(|error| syntax_error(&text, &error))
     }
+
+    fn parse(text: &str) -> Result<Self, toml::de::Error> {
+        let toml = toml::Deserializer::parse(text)?;
+
+        let mut unknown_keys = Vec::new();
+        let mut config: Self =
+            serde_ignored::deserialize(toml, |key| unknown_keys.push(key.to_string()))?;
+        config.unknown_keys = unknown_keys;
+        Ok(config)
+    }
+}
+
+fn syntax_error(text: &str, error: &toml::de::Error) -> Error {
+    let offset = error.span().map_or(0, |span| span.start);
+    let before = &text[..text.floor_char_boundary(offset)];
+    let line = before.matches('\n').count() + 1;
+    let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
+
+    let fault = error.message().trim();
+    Error::refused(
+        format!("{NAME}, line {line}, column {column}: {fault}"),
+        "correct that line",
+    )
 }

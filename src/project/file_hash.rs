@@ -1,10 +1,11 @@
 //! Content hashes of files, folders and globs, blind to line ends.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
+use ignore::DirEntry;
 
 use super::Project;
 use super::hint::is_glob;
@@ -14,6 +15,8 @@ use crate::model::handoff::FileHash;
 
 /// A larger file would hold up the write, so its hint goes unchecked.
 const FILE_BYTES: u64 = 64 << 20;
+/// A file is read in blocks of this size. The first one decides whether it is binary.
+const BLOCK_BYTES: u64 = 1 << 16;
 /// A folder within both bounds is digested by content, a larger one by the names in it.
 const FOLDER_FILES: usize = 200;
 const FOLDER_BYTES: u64 = 1 << 20;
@@ -22,118 +25,149 @@ const GLOB_ENTRIES: usize = 5000;
 
 /// The hash and length of a regular file's content, with CRLF read as LF unless it is binary.
 pub fn hash_file(path: &Path) -> Option<(Hash, u64)> {
-    path.metadata()
-        .ok()
-        .filter(|file| file.len() <= FILE_BYTES)
-        .and_then(|_| hash_whole_file(path))
+    if path.metadata().ok()?.len() > FILE_BYTES {
+        return None;
+    }
+    hash_whole_file(path)
 }
 
 /// As [`hash_file`], however large the file is.
 pub fn hash_whole_file(path: &Path) -> Option<(Hash, u64)> {
-    let length = path.metadata().ok().filter(|file| file.is_file())?.len();
-    let mut file = File::open(path).ok()?;
-    let mut hasher = blake3::Hasher::new();
-    let mut buffer = Vec::with_capacity(length.min(1 << 16) as usize + 1);
-    let mut binary = None;
-    while file.by_ref().take(1 << 16).read_to_end(&mut buffer).ok()? > 0 {
-        let mut start = 0;
-        if !*binary.get_or_insert_with(|| buffer.contains(&0)) {
-            for at in memchr::memmem::find_iter(&buffer, b"\r\n") {
-                hasher.update(&buffer[start..at]);
-                start = at + 1;
-            }
-        }
-        // A last CR waits to see whether LF follows.
-        let end = buffer.len() - usize::from(buffer.ends_with(b"\r"));
-        hasher.update(&buffer[start..end]);
-        buffer.drain(..end);
+    let metadata = path.metadata().ok()?;
+    if !metadata.is_file() {
+        return None;
     }
-    hasher.update(&buffer);
-    Some((Hash(*hasher.finalize().as_bytes()), hasher.count()))
+
+    let file = File::open(path).ok()?;
+    hash_content(&file, metadata.len()).ok()
 }
 
-pub fn glob_matcher(glob: &str) -> Option<GlobMatcher> {
-    Some(
-        GlobBuilder::new(glob)
-            .literal_separator(true)
-            .build()
-            .ok()?
-            .compile_matcher(),
-    )
+fn hash_content(file: &File, length: u64) -> io::Result<(Hash, u64)> {
+    let mut hasher = blake3::Hasher::new();
+    let mut buffer = Vec::with_capacity(length.min(BLOCK_BYTES) as usize + 1);
+    let read_block = |buffer: &mut Vec<u8>| file.take(BLOCK_BYTES).read_to_end(buffer);
+
+    let mut bytes_read = read_block(&mut buffer)?;
+    let is_binary = buffer.contains(&0);
+    while bytes_read > 0 {
+        // A CR at the end of a block stays in the buffer, since the next block may open with LF.
+        let end = buffer.strip_suffix(b"\r").unwrap_or(&buffer).len();
+        if is_binary {
+            hasher.update(&buffer[..end]);
+        } else {
+            update_with_line_feeds(&mut hasher, &buffer[..end]);
+        }
+
+        buffer.drain(..end);
+        bytes_read = read_block(&mut buffer)?;
+    }
+    hasher.update(&buffer);
+
+    Ok((Hash(*hasher.finalize().as_bytes()), hasher.count()))
+}
+
+/// Hashes the text as if each CRLF in it were LF.
+fn update_with_line_feeds(hasher: &mut blake3::Hasher, text: &[u8]) {
+    let mut start = 0;
+    for carriage_return in memchr::memmem::find_iter(text, b"\r\n") {
+        hasher.update(&text[start..carriage_return]);
+        start = carriage_return + 1;
+    }
+    hasher.update(&text[start..]);
+}
+
+fn glob_matcher(glob: &str) -> Option<GlobMatcher> {
+    let glob = GlobBuilder::new(glob)
+        .literal_separator(true)
+        .build()
+        .ok()?;
+    Some(glob.compile_matcher())
 }
 
 impl Project {
     /// What is at a relative path or glob now; `None` if nothing can be read there.
     pub fn hash_path(&self, relative: &str) -> Option<FileHash> {
-        let (hash, bytes) = match self.readable(relative) {
-            Some(path) if path.is_dir() => (self.digest_folder(&path), None),
-            Some(path) => hash_file(&path).map(|(hash, bytes)| (hash, Some(bytes)))?,
-            None => {
-                let files = self
-                    .expand_glob(relative)
-                    .filter(|files| !files.is_empty())?;
-                (
-                    digest_contents(&self.root, &files)
-                        .unwrap_or_else(|| digest_names(&self.root, &files)),
-                    None,
-                )
-            }
+        let hash = match self.readable(relative) {
+            Some(path) if path.is_dir() => self.digest_folder(&path),
+            Some(path) => return hash_file(&path).map(|hashed| of_one_file(relative, hashed)),
+            None => self.digest_glob(relative)?,
         };
+
         Some(FileHash {
             path: relative.to_owned(),
             hash,
-            bytes,
+            bytes: None,
         })
     }
 
     /// As [`hash_path`](Self::hash_path), for evidence: no file is too large.
     pub fn hash_evidence(&self, relative: &str) -> Option<FileHash> {
-        self.hash_path(relative).or_else(|| {
-            let (hash, bytes) = hash_whole_file(&self.readable(relative)?)?;
-            Some(FileHash {
-                path: relative.to_owned(),
-                hash,
-                bytes: Some(bytes),
-            })
-        })
+        if let Some(hash) = self.hash_path(relative) {
+            return Some(hash);
+        }
+
+        let hashed = hash_whole_file(&self.readable(relative)?)?;
+        Some(of_one_file(relative, hashed))
     }
 
-    /// The files that a glob matches, in order; `None` if it is no glob or reaches too many entries.
+    /// The files that a glob matches, in order; `None` if it is no glob or reaches too many
+    /// entries.
     pub fn expand_glob(&self, glob: &str) -> Option<Vec<PathBuf>> {
-        let matcher = glob_matcher(glob).filter(|_| is_glob(glob))?;
-        let fixed: Vec<_> = glob.split('/').take_while(|part| !is_glob(part)).collect();
-        let start = self.root.join(fixed.join("/"));
-        if self.readable(&fixed.join("/")).is_none() {
+        if !is_glob(glob) {
+            return None;
+        }
+        let matcher = glob_matcher(glob)?;
+
+        // The walk starts below the glob's literal folders, and goes no deeper than it can match.
+        let literal: Vec<_> = glob.split('/').take_while(|part| !is_glob(part)).collect();
+        let start = literal.join("/");
+        if self.readable(&start).is_none() {
             return Some(Vec::new());
         }
-        let depth = (!glob.contains("**")).then(|| glob.split('/').count() - fixed.len());
-        let entries: Vec<_> = self
-            .walk(&start)
-            .max_depth(depth)
-            .build()
-            .flatten()
-            .take(GLOB_ENTRIES + 1)
-            .collect();
-        let matched = |path: &PathBuf| {
+        let mut walk = self.walk(&self.root.join(start));
+        if !glob.contains("**") {
+            walk.max_depth(Some(glob.split('/').count() - literal.len()));
+        }
+
+        let entries: Vec<_> = walk.build().flatten().take(GLOB_ENTRIES + 1).collect();
+        if entries.len() > GLOB_ENTRIES {
+            return None;
+        }
+
+        let matches = regular_files(entries.into_iter()).filter(|path| {
             path.strip_prefix(&self.root)
                 .is_ok_and(|inner| matcher.is_match(inner))
-        };
-        (entries.len() <= GLOB_ENTRIES)
-            .then(|| sorted(regular_files(entries.into_iter()).filter(matched)))
+        });
+        Some(sorted(matches))
+    }
+
+    fn digest_glob(&self, glob: &str) -> Option<Hash> {
+        let files = self.expand_glob(glob)?;
+        if files.is_empty() {
+            return None;
+        }
+
+        digest_contents(&self.root, &files).or_else(|| Some(digest_names(&self.root, &files)))
     }
 
     fn digest_folder(&self, folder: &Path) -> Hash {
-        let files =
-            sorted(regular_files(self.walk(folder).build().flatten()).take(FOLDER_FILES + 1));
-        digest_contents(folder, &files).unwrap_or_else(|| {
-            let children = self
-                .walk(folder)
-                .max_depth(Some(1))
-                .build()
-                .flatten()
-                .map(ignore::DirEntry::into_path);
-            digest_names(folder, &sorted(children))
-        })
+        let mut walk = self.walk(folder);
+        let files = sorted(regular_files(walk.build().flatten()).take(FOLDER_FILES + 1));
+        if let Some(digest) = digest_contents(folder, &files) {
+            return digest;
+        }
+
+        walk.max_depth(Some(1));
+        let children = sorted(walk.build().flatten().map(DirEntry::into_path));
+        digest_names(folder, &children)
+    }
+}
+
+fn of_one_file(relative: &str, (hash, bytes): (Hash, u64)) -> FileHash {
+    FileHash {
+        path: relative.to_owned(),
+        hash,
+        bytes: Some(bytes),
     }
 }
 
@@ -143,32 +177,41 @@ fn sorted(paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
     paths
 }
 
+/// The path from `base`, spelled alike on every system.
 fn name_from(base: &Path, path: &Path) -> String {
-    path.strip_prefix(base)
-        .unwrap_or(path)
-        .to_string_lossy()
-        .replace('\\', "/")
+    let inner = path.strip_prefix(base).unwrap_or(path);
+    inner.to_string_lossy().replace('\\', "/")
 }
 
 fn digest_names(base: &Path, paths: &[PathBuf]) -> Hash {
-    Hash::of(
-        paths
-            .iter()
-            .map(|path| name_from(base, path) + "\0")
-            .collect::<String>(),
-    )
+    let listing: String = paths
+        .iter()
+        .map(|path| name_from(base, path) + "\0")
+        .collect();
+    Hash::of(listing)
 }
 
+/// A digest of the files' names and contents, unless they are too many, too large or unreadable.
 fn digest_contents(base: &Path, files: &[PathBuf]) -> Option<Hash> {
-    let (mut listing, mut total) = (String::new(), 0);
-    for file in files.iter().take_while(|_| files.len() <= FOLDER_FILES) {
-        // Twice the bound, as CRLF must not decide which digest is used.
-        file.metadata()
-            .ok()
-            .filter(|file| file.len() <= 2 * FOLDER_BYTES)?;
-        let (hash, bytes) = hash_file(file)?;
-        total = Some(total + bytes).filter(|total| *total <= FOLDER_BYTES)?;
-        listing += &format!("{}\0{hash}\0", name_from(base, file));
+    if files.len() > FOLDER_FILES {
+        return None;
     }
-    (files.len() <= FOLDER_FILES).then(|| Hash::of(listing))
+
+    let mut listing = String::new();
+    let mut total_bytes = 0;
+    for file in files {
+        // A file of twice the bound may still fit once its CRLFs are read as LF, and line ends
+        // must not decide which kind of digest is used.
+        if file.metadata().ok()?.len() > 2 * FOLDER_BYTES {
+            return None;
+        }
+
+        let (hash, bytes) = hash_file(file)?;
+        total_bytes += bytes;
+        if total_bytes > FOLDER_BYTES {
+            return None;
+        }
+        listing.push_str(&format!("{}\0{hash}\0", name_from(base, file)));
+    }
+    Some(Hash::of(listing))
 }

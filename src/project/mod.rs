@@ -49,13 +49,12 @@ impl Project {
                 "give the project's folder",
             ));
         }
-        let root = cwd
-            .ancestors()
-            .find(|dir| dir.join(".git").exists() || dir.join(STORE_DIR).is_dir())
-            .unwrap_or(&cwd)
-            .to_owned();
+
+        let is_root = |dir: &&Path| dir.join(".git").exists() || dir.join(STORE_DIR).is_dir();
+        let root = cwd.ancestors().find(is_root).unwrap_or(&cwd).to_owned();
         let repository = root.ancestors().find_map(Repository::at);
-        let config = Config::load(&root.join(STORE_DIR).join("config.toml"))?;
+        let config = Config::load(&config_path_in(&root))?;
+
         Ok(Self {
             root,
             cwd,
@@ -105,7 +104,8 @@ impl Project {
         )
     }
 
-    /// An opaque id of this working tree. Clones at the same path on two machines differ in when they were made.
+    /// An opaque id of this working tree. Clones at the same path on two machines differ in when
+    /// they were made.
     pub fn worktree_id(&self) -> String {
         if crate::seam::is_seeded() {
             let folder = self.root.file_name().unwrap_or_default();
@@ -113,22 +113,21 @@ impl Project {
         }
 
         let made = self.repository.as_ref().and_then(Repository::made);
-        Hash::of(
-            [
-                self.root.as_os_str().as_encoded_bytes(),
-                &made.unwrap_or(0).to_be_bytes(),
-            ]
-            .concat(),
-        )
-        .short()
+        let mut identity = self.root.as_os_str().as_encoded_bytes().to_vec();
+        identity.extend(made.unwrap_or(0).to_be_bytes());
+        Hash::of(identity).short()
     }
 
     /// The workflow, if the project has one.
     pub fn workflow(&self) -> Result<Option<Workflow>> {
         let path = self.root.join(workflow::FILE);
-        let file = disk::unless_missing(std::fs::File::open(&path)).doing("read", &path)?;
-        file.map(|file| Workflow::parse(&read_document(workflow::FILE, file)?))
-            .transpose()
+        let Some(file) = disk::unless_missing(std::fs::File::open(&path)).doing("read", &path)?
+        else {
+            return Ok(None);
+        };
+
+        let text = read_document(workflow::FILE, file)?;
+        Workflow::parse(&text).map(Some)
     }
 
     pub fn has_workflow(&self) -> bool {
@@ -136,10 +135,14 @@ impl Project {
     }
 
     pub fn config_path(&self) -> PathBuf {
-        self.root.join(STORE_DIR).join("config.toml")
+        config_path_in(&self.root)
     }
 
     pub fn templates_dir(&self) -> PathBuf {
         self.root.join(STORE_DIR).join("templates")
     }
+}
+
+fn config_path_in(root: &Path) -> PathBuf {
+    root.join(STORE_DIR).join("config.toml")
 }

@@ -3,8 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::Project;
-use super::file_hash::regular_files;
+use ignore::WalkBuilder;
+use indexmap::IndexSet;
+
+use super::walk::{CONTEXTS_DIR, regular_files};
+use super::{Project, STORE_DIR};
 
 const USUAL_NAMES: [&str; 13] = [
     "memory-bank/activeContext.md",
@@ -21,89 +24,91 @@ const USUAL_NAMES: [&str; 13] = [
     "docs/HANDOFF.md",
     "claude-progress.txt",
 ];
+const USUAL_FOLDER: &str = "thoughts/shared/handoffs";
 /// How deep task folders are looked for.
 const TASK_DEPTH: usize = 5;
 
 /// The files below a folder that have one of these extensions, whatever git ignores, in order.
 pub fn files_below(dir: &Path, extensions: &[&str]) -> Vec<PathBuf> {
-    let mut walk = ignore::WalkBuilder::new(dir);
-    let entries = walk
+    let walk = WalkBuilder::new(dir)
         .standard_filters(false)
-        .filter_entry(|entry| {
-            ![".git", super::STORE_DIR]
-                .iter()
-                .any(|name| entry.file_name() == *name)
-        })
+        .filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != STORE_DIR)
         .build();
-    let is_wanted = |path: &PathBuf| {
-        path.extension().is_some_and(|extension| {
-            extensions
-                .iter()
-                .any(|wanted| extension.eq_ignore_ascii_case(wanted))
-        })
+
+    let mut files: Vec<_> = regular_files(walk.flatten())
+        .filter(|path| has_extension(path, extensions))
+        .collect();
+    files.sort();
+    files
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    let Some(extension) = path.extension() else {
+        return false;
     };
-    regular_files(entries.flatten())
-        .filter(is_wanted)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect()
+    extensions
+        .iter()
+        .any(|wanted| extension.eq_ignore_ascii_case(wanted))
+}
+
+fn is_role_context(path: &Path) -> bool {
+    let is_in_contexts_dir = path.parent().is_some_and(|dir| dir.ends_with(CONTEXTS_DIR));
+    let name = path.file_name().unwrap_or_default();
+    is_in_contexts_dir && name.to_string_lossy().contains("-context")
+}
+
+fn has_content(path: &Path) -> bool {
+    path.metadata()
+        .is_ok_and(|file| file.is_file() && file.len() > 0)
 }
 
 impl Project {
-    /// The files that `import` takes when it is given none. Logs come before the notes that they may repeat.
+    /// The files that `import` takes when it is given none. Logs come before the notes that they
+    /// may repeat.
     pub fn usual_notes(&self) -> Vec<PathBuf> {
         let views = &self.config.views;
-        let named = [&*views.jsonl, &views.progress_table]
+        let mut names = vec![views.jsonl.as_str(), views.progress_table.as_str()];
+        names.extend(USUAL_NAMES);
+        names.push(&views.plan_progress);
+
+        // Where the file system ignores case, several of the names are one file.
+        let mut notes: IndexSet<_> = names
             .into_iter()
-            .chain(USUAL_NAMES)
-            .chain([&*views.plan_progress]);
-        let mut found: Vec<_> = named.filter_map(|name| self.readable(name)).collect();
-        for (dir, extension) in [
-            ("thoughts/shared/handoffs", "md"),
+            .filter_map(|name| self.readable(name))
+            .collect();
+
+        let folders = [
+            (USUAL_FOLDER, "md"),
             (&views.context_index_dir, "json"),
             (&views.journal_dir, "md"),
-        ] {
-            found.extend(
-                self.readable(dir)
-                    .into_iter()
-                    .flat_map(|dir| files_below(&dir, &[extension])),
-            );
+        ];
+        for (folder, extension) in folders {
+            if let Some(folder) = self.readable(folder) {
+                notes.extend(files_below(&folder, &[extension]));
+            }
         }
-        // Task folders are often ignored by git, so the usual one is walked regardless.
-        let mut walk = ignore::WalkBuilder::new(&self.root);
-        let folders = walk
+        notes.extend(self.role_context_files());
+
+        notes.into_iter().filter(|path| has_content(path)).collect()
+    }
+
+    fn role_context_files(&self) -> BTreeSet<PathBuf> {
+        let walk = WalkBuilder::new(&self.root)
             .max_depth(Some(TASK_DEPTH))
-            .build()
+            .build();
+        let mut folders: Vec<_> = walk
             .flatten()
-            .map(ignore::DirEntry::into_path)
-            .filter(|path| path.is_dir());
-        let contexts = folders
-            .map(|folder| folder.join(".context"))
-            .chain([self.root.join("tasks")])
-            .filter(|dir| dir.is_dir() && !dir.is_symlink());
-        let is_context = |path: &PathBuf| {
-            path.parent().is_some_and(|dir| dir.ends_with(".context"))
-                && path
-                    .to_string_lossy()
-                    .rsplit(['/', '\\'])
-                    .next()
-                    .is_some_and(|name| name.contains("-context"))
-        };
-        found.extend(
-            contexts
-                .flat_map(|dir| files_below(&dir, &["md"]))
-                .filter(is_context)
-                .collect::<BTreeSet<_>>(),
-        );
-        let has_content = |path: &PathBuf| {
-            path.metadata()
-                .is_ok_and(|file| file.is_file() && file.len() > 0)
-        };
-        found
-            .into_iter()
-            .filter(has_content)
-            .collect::<indexmap::IndexSet<_>>()
-            .into_iter()
+            .filter(|entry| entry.path().is_dir())
+            .map(|entry| entry.path().join(CONTEXTS_DIR))
+            .collect();
+        // Task folders are often ignored by git, so the usual one is walked regardless.
+        folders.push(self.root.join("tasks"));
+
+        folders
+            .iter()
+            .filter(|folder| folder.is_dir() && !folder.is_symlink())
+            .flat_map(|folder| files_below(folder, &["md"]))
+            .filter(|path| is_role_context(path))
             .collect()
     }
 
@@ -112,20 +117,19 @@ impl Project {
         let Some(repository) = &self.repository else {
             return Vec::new();
         };
-        let (listing, inner) = (
-            repository
-                .run(&["worktree", "list", "--porcelain", "-z"])
-                .unwrap_or_default(),
-            self.root
-                .strip_prefix(&repository.top)
-                .unwrap_or(Path::new("")),
-        );
-        let roots = listing.split('\0').filter_map(|line| {
-            Path::new(line.strip_prefix("worktree ")?)
-                .join(inner)
-                .canonicalize()
-                .ok()
-        });
-        roots.filter(|root| *root != self.root).collect()
+        let inner = self
+            .root
+            .strip_prefix(&repository.top)
+            .unwrap_or(Path::new(""));
+
+        let listing = repository
+            .run(&["worktree", "list", "--porcelain", "-z"])
+            .unwrap_or_default();
+        listing
+            .split('\0')
+            .filter_map(|line| line.strip_prefix("worktree "))
+            .filter_map(|top| Path::new(top).join(inner).canonicalize().ok())
+            .filter(|root| *root != self.root)
+            .collect()
     }
 }

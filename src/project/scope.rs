@@ -1,16 +1,19 @@
-//! Toolsheds, skills and scope tokens: the shorthand of a manifest, resolved to the project's files.
+//! Toolsheds, skills and scope tokens: the shorthand of a manifest, resolved to the project's
+//! files.
 
 use std::collections::BTreeMap;
 use std::fs::File;
+use std::path::Path;
 
 use serde::Deserialize;
 
 use super::Project;
-use super::file_hash::regular_files;
+use super::walk::regular_files;
 use crate::error::{Error, Result};
 use crate::text::decode::read_document;
 
 const TOOLSHEDS: &str = ".claude/data/toolsheds.json";
+/// The folders in which agent hosts keep a `skills` folder.
 const SKILL_FOLDERS: [&str; 8] = [
     ".claude",
     ".agents",
@@ -22,6 +25,7 @@ const SKILL_FOLDERS: [&str; 8] = [
     ".",
 ];
 
+/// A named set of defaults for dispatches.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Toolshed {
@@ -31,50 +35,40 @@ pub struct Toolshed {
     pub context_scope: Vec<String>,
 }
 
-/// The name of the source file that a test's name points to, without its extension.
-fn tested_stem(path: &str) -> Option<&str> {
-    let (stem, _) = path.rsplit('/').next()?.rsplit_once('.')?;
-    let marked = [".test", ".spec", "_test"]
-        .iter()
-        .find_map(|mark| stem.strip_suffix(mark))
-        .or(stem.strip_prefix("test_"));
-    marked.or(path
-        .split('/')
-        .any(|part| part == "tests" || part == "__tests__")
-        .then_some(stem))
-}
-
-pub fn is_test_file(path: &str) -> bool {
-    tested_stem(path).is_some() || path.starts_with("tests/")
+#[derive(Deserialize)]
+struct Written {
+    toolsheds: BTreeMap<String, Toolshed>,
 }
 
 impl Project {
-    /// The toolshed of this name, else the agent's.
+    /// The toolshed of this name, else the agent's, together with its name.
     pub fn toolshed(&self, name: Option<&str>, agent: &str) -> Result<Option<(String, Toolshed)>> {
-        #[derive(Deserialize)]
-        struct Written {
-            toolsheds: BTreeMap<String, Toolshed>,
-        }
         let Ok(file) = File::open(self.root.join(TOOLSHEDS)) else {
             return Ok(None);
         };
-        let Written { toolsheds } = serde_json::from_str(&read_document(TOOLSHEDS, file)?)
-            .map_err(|error| {
-                Error::refused(format!("{TOOLSHEDS}: {error}"), "correct that file")
-            })?;
-        let names = toolsheds.keys().cloned().collect::<Vec<_>>().join(", ");
-        let found = toolsheds.into_iter().find(|(key, toolshed)| {
-            name.map_or(toolshed.agent.as_deref() == Some(agent), |name| name == key)
-        });
-        match (found, name) {
-            (None, Some(name)) => Err(Error::not_found(
-                format!("{TOOLSHEDS} has no toolshed `{name}`"),
-                format!("name one of: {names}"),
-            )),
-            (found, _) => Ok(found),
+        let text = read_document(TOOLSHEDS, file)?;
+        let Written { mut toolsheds } = serde_json::from_str(&text).map_err(|error| {
+            Error::refused(format!("{TOOLSHEDS}: {error}"), "correct that file")
+        })?;
+
+        let Some(name) = name else {
+            let agents_own = toolsheds
+                .into_iter()
+                .find(|(_, toolshed)| toolshed.agent.as_deref() == Some(agent));
+            return Ok(agents_own);
+        };
+        if let Some(named) = toolsheds.remove_entry(name) {
+            return Ok(Some(named));
         }
+
+        let names: Vec<_> = toolsheds.into_keys().collect();
+        Err(Error::not_found(
+            format!("{TOOLSHEDS} has no toolshed `{name}`"),
+            format!("name one of: {}", names.join(", ")),
+        ))
     }
 
+    /// The file that holds the skill of this name, for whichever host it was written.
     pub fn skill_file(&self, name: &str) -> Option<String> {
         let places = SKILL_FOLDERS.iter().flat_map(|host| {
             [
@@ -89,48 +83,72 @@ impl Project {
 
     /// The files below a folder that are not ignored, in order.
     pub fn files_in(&self, folder: &str) -> Vec<String> {
-        let files = self
-            .readable(folder)
-            .into_iter()
-            .flat_map(|start| regular_files(self.walk(&start).build().flatten()));
-        let mut files: Vec<_> = files
-            .filter_map(|path| self.relative(&self.root, path.to_str()?))
+        let Some(start) = self.readable(folder) else {
+            return Vec::new();
+        };
+
+        let mut files: Vec<_> = regular_files(self.walk(&start).build().flatten())
+            .filter_map(|path| self.name_of(&path))
             .collect();
         files.sort();
         files
     }
 
-    /// The source file that a test is named after: one that it imports, else the nearest of that name.
+    /// The source file that a test is named after: one that it depends on, else the nearest of
+    /// that name.
     pub fn source_under_test(&self, test: &str) -> Option<String> {
         let stem = tested_stem(test)?;
-        let language = |path: &str| {
-            path.rsplit('.')
-                .next()
-                .map(|extension| extension.trim_end_matches('x').to_owned())
-        };
-        let is_it = |path: &String| {
+        let could_be_the_source = |path: &String| {
             !is_test_file(path)
                 && language(path) == language(test)
-                && std::path::Path::new(path)
-                    .file_stem()
-                    .is_some_and(|name| name == stem)
+                && Path::new(path).file_stem().is_some_and(|name| name == stem)
         };
-        let nearness = |path: &String| {
-            path.bytes()
-                .zip(test.bytes())
-                .take_while(|(one, other)| one == other)
-                .count()
-        };
-        let imported = self
-            .imports_of(test)
-            .unwrap_or_default()
+
+        let dependencies = self.imports_of(test).unwrap_or_default();
+        if let Some(source) = dependencies.into_iter().find(could_be_the_source) {
+            return Some(source);
+        }
+
+        self.files_in(".")
             .into_iter()
-            .find(is_it);
-        imported.or_else(|| {
-            self.files_in(".")
-                .into_iter()
-                .filter(is_it)
-                .max_by_key(nearness)
-        })
+            .filter(could_be_the_source)
+            .max_by_key(|path| shared_prefix_length(path, test))
     }
+}
+
+pub fn is_test_file(path: &str) -> bool {
+    tested_stem(path).is_some() || path.starts_with("tests/")
+}
+
+/// The name of the source file that a test's name points to, without its extension.
+fn tested_stem(path: &str) -> Option<&str> {
+    let name = path.rsplit('/').next()?;
+    let (stem, _extension) = name.rsplit_once('.')?;
+
+    for suffix in [".test", ".spec", "_test"] {
+        if let Some(tested) = stem.strip_suffix(suffix) {
+            return Some(tested);
+        }
+    }
+    if let Some(tested) = stem.strip_prefix("test_") {
+        return Some(tested);
+    }
+
+    let is_among_tests = path
+        .split('/')
+        .any(|part| part == "tests" || part == "__tests__");
+    is_among_tests.then_some(stem)
+}
+
+/// The file's extension, with `tsx` and `jsx` counted as `ts` and `js`.
+fn language(path: &str) -> &str {
+    let extension = path.rsplit('.').next().unwrap_or(path);
+    extension.trim_end_matches('x')
+}
+
+fn shared_prefix_length(one: &str, other: &str) -> usize {
+    one.bytes()
+        .zip(other.bytes())
+        .take_while(|(a, b)| a == b)
+        .count()
 }

@@ -1,99 +1,109 @@
-//! SSH signatures through the user's own `ssh-keygen`, as git does it: agents and hardware keys work too.
+//! SSH signatures through the user's own `ssh-keygen`, as git does it: agents and hardware keys
+//! work too.
 
-use std::io::Write;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::Path;
 use std::process::Command;
 
 use super::process;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::event::{Hash, random_bytes};
+use crate::text::excerpt;
 
+/// Keeps a signature made for another purpose from passing as one of ours.
 const NAMESPACE: &str = "handoff-ledger";
+/// How much of a complaint an error quotes.
+const COMPLAINT_CHARS: usize = 300;
 
-/// What it prints, or else its complaint.
-fn keygen(
-    action: &str,
-    file: &Path,
-    arguments: &[&std::ffi::OsStr],
-    stdin: &str,
-) -> Result<Result<String, String>> {
+/// How a run of `ssh-keygen` ended.
+enum Outcome {
+    Printed(String),
+    Complained(String),
+}
+
+/// `ssh-keygen` for one of its actions on signatures. `file` holds the key or the allowed signers.
+fn keygen(action: &str, file: &Path) -> Command {
     let mut command = Command::new("ssh-keygen");
-    let output = process::output(
-        command
-            .args(["-Y", action, "-n", NAMESPACE, "-f"])
-            .arg(file)
-            .args(arguments),
-        stdin.as_bytes(),
-        None,
-    );
-    let output = output.map_err(|error| {
+    command
+        .args(["-Y", action, "-n", NAMESPACE, "-f"])
+        .arg(file);
+    command
+}
+
+fn run(keygen: &mut Command, stdin: &str) -> Result<Outcome> {
+    let output = process::output(keygen, stdin.as_bytes(), None).map_err(|error| {
         Error::new(
             ErrorKind::Io,
             format!("cannot run ssh-keygen: {error}"),
             "install OpenSSH 8.2 or later",
         )
     })?;
-    let [out, err] =
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Ok(if output.status.success() {
-        Ok(out)
+
+    if output.status.success() {
+        let printed = String::from_utf8_lossy(&output.stdout);
+        Ok(Outcome::Printed(printed.into_owned()))
     } else {
-        Err(crate::text::excerpt(&err, 300))
-    })
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        Ok(Outcome::Complained(excerpt(&complaint, COMPLAINT_CHARS)))
+    }
 }
 
+/// The text's signature by this key.
 pub fn sign(key: &Path, text: &str) -> Result<String> {
-    keygen("sign", key, &[], text)?.map_err(|why| {
-        Error::refused(
-            format!("cannot sign with {}: {why}", key.display()),
+    match run(&mut keygen("sign", key), text)? {
+        Outcome::Printed(signature) => Ok(signature),
+        Outcome::Complained(complaint) => Err(Error::refused(
+            format!("cannot sign with {}: {complaint}", key.display()),
             "give a private SSH key, or a public one that your agent holds",
-        )
-    })
+        )),
+    }
 }
 
 /// Who among the allowed signers signed the text.
 pub fn signer(allowed: &Path, text: &str, signature: &str) -> Result<String> {
-    std::fs::File::open(allowed).doing("open", allowed)?;
-    let path = std::env::temp_dir().join(format!(
-        "handoff-{:.16}.sig",
-        Hash(random_bytes(format_args!("signature file"))?)
-    ));
-    std::fs::File::create_new(&path)
-        .and_then(|mut file| file.write_all(signature.as_bytes()))
-        .doing("write", &path)?;
-    let check = || {
-        let signers = keygen(
-            "find-principals",
-            allowed,
-            &["-s".as_ref(), path.as_os_str()],
-            "",
-        )?;
-        let mut why = signers.clone().err().unwrap_or_default();
-        for signer in signers.unwrap_or_default().lines() {
-            match keygen(
-                "verify",
-                allowed,
-                &[
-                    "-s".as_ref(),
-                    path.as_os_str(),
-                    "-I".as_ref(),
-                    signer.as_ref(),
-                ],
-                text,
-            )? {
-                Ok(_) => return Ok(signer.to_owned()),
-                Err(complaint) => why = complaint,
-            }
-        }
-        Err(Error::refused(
-            format!(
-                "the checkpoint has no good signature by anyone in {}: {why}",
-                allowed.display()
-            ),
-            "do not rely on it; get it again from whoever signed it",
-        ))
-    };
-    let signer = check();
-    let _ = std::fs::remove_file(&path);
+    File::open(allowed).doing("open", allowed)?;
+
+    // `ssh-keygen` takes the text on its standard input, so the signature must be in a file.
+    let name = Hash(random_bytes(format_args!("signature file"))?);
+    let signature_file = std::env::temp_dir().join(format!("handoff-{name:.16}.sig"));
+    write_new(&signature_file, signature).doing("write", &signature_file)?;
+
+    let signer = find_signer(allowed, text, &signature_file);
+    let _ = fs::remove_file(&signature_file);
     signer
+}
+
+fn write_new(path: &Path, text: &str) -> io::Result<()> {
+    File::create_new(path)?.write_all(text.as_bytes())
+}
+
+fn find_signer(allowed: &Path, text: &str, signature_file: &Path) -> Result<String> {
+    let mut find = keygen("find-principals", allowed);
+    find.arg("-s").arg(signature_file);
+    let candidates = match run(&mut find, "")? {
+        Outcome::Printed(candidates) => candidates,
+        Outcome::Complained(complaint) => return Err(no_good_signature(allowed, &complaint)),
+    };
+
+    let mut last_complaint = String::new();
+    for candidate in candidates.lines() {
+        let mut verify = keygen("verify", allowed);
+        verify.arg("-s").arg(signature_file).args(["-I", candidate]);
+        match run(&mut verify, text)? {
+            Outcome::Printed(_) => return Ok(candidate.to_owned()),
+            Outcome::Complained(complaint) => last_complaint = complaint,
+        }
+    }
+    Err(no_good_signature(allowed, &last_complaint))
+}
+
+fn no_good_signature(allowed: &Path, complaint: &str) -> Error {
+    Error::refused(
+        format!(
+            "the checkpoint has no good signature by anyone in {}: {complaint}",
+            allowed.display()
+        ),
+        "do not rely on it; get it again from whoever signed it",
+    )
 }

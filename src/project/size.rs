@@ -5,7 +5,8 @@ use std::io::Read;
 use std::path::Path;
 
 use super::Project;
-use super::file_hash::regular_files;
+use super::walk::regular_files;
+use crate::text::decode::decode;
 use crate::text::tokens;
 
 /// A longer file is priced by this much of its start.
@@ -19,26 +20,29 @@ impl Project {
             Some(folder) if folder.is_dir() => {
                 regular_files(self.walk(&folder).build().flatten()).collect()
             }
-            Some(file) => return of_file(&file),
+            Some(file) => return estimate_file(&file),
             None => self
                 .expand_glob(&relative)
                 .filter(|files| !files.is_empty())?,
         };
-        Some(files.iter().filter_map(|file| of_file(file)).sum())
+
+        Some(files.iter().filter_map(|file| estimate_file(file)).sum())
     }
 }
 
-fn of_file(path: &Path) -> Option<u64> {
-    let (length, mut sample) = (
-        path.metadata().ok().filter(|file| file.is_file())?.len(),
-        Vec::new(),
-    );
-    File::open(path)
-        .ok()?
-        .take(SAMPLE_BYTES)
-        .read_to_end(&mut sample)
-        .ok()?;
-    let text = crate::text::decode::decode("", &sample)
-        .unwrap_or_else(|_| String::from_utf8_lossy(&sample).into_owned());
-    Some(tokens::estimate(&text).saturating_mul(length) / sample.len().max(1) as u64)
+fn estimate_file(path: &Path) -> Option<u64> {
+    let metadata = path.metadata().ok()?;
+    if !metadata.is_file() {
+        return None;
+    }
+
+    let file = File::open(path).ok()?;
+    let mut sample = Vec::new();
+    file.take(SAMPLE_BYTES).read_to_end(&mut sample).ok()?;
+
+    // A file that is not text has a price too, and a sample may end in the middle of a character.
+    let text =
+        decode("", &sample).unwrap_or_else(|_| String::from_utf8_lossy(&sample).into_owned());
+    let sample_bytes = sample.len().max(1) as u64;
+    Some(tokens::estimate(&text).saturating_mul(metadata.len()) / sample_bytes)
 }

@@ -1,27 +1,33 @@
 //! Where a path that an agent names really leads.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use super::Project;
-use super::paths::is_reserved;
+use super::paths::has_reserved_part;
 use crate::event::Timestamp;
 use crate::model::guard::Target;
 
 /// The system gives up on a loop of symlinks at about this many.
 const MOST_LINKS: usize = 40;
 
-/// Follows the path as the system would, also through a symlink whose target does not exist yet.
-fn follow(mut real: PathBuf, path: &Path, links: &mut usize) -> PathBuf {
+/// Follows `path` from `real` as the system would, also through a symlink whose target does not
+/// exist yet.
+fn follow(mut real: PathBuf, path: &Path, links_followed: &mut usize) -> PathBuf {
     for part in path.components() {
         match part {
             Component::CurDir => {}
-            Component::ParentDir => _ = real.pop(),
+            Component::ParentDir => {
+                real.pop();
+            }
             part => {
                 real.push(part);
-                if let Some(target) = real.read_link().ok().filter(|_| *links < MOST_LINKS) {
-                    *links += 1;
+                if *links_followed < MOST_LINKS
+                    && let Ok(target) = real.read_link()
+                {
+                    *links_followed += 1;
                     real.pop();
-                    real = follow(real, &target, links);
+                    real = follow(real, &target, links_followed);
                 }
             }
         }
@@ -29,55 +35,56 @@ fn follow(mut real: PathBuf, path: &Path, links: &mut usize) -> PathBuf {
     real
 }
 
+/// The path with a leading `~/` replaced by the home folder.
+fn with_home_expanded(path: &str) -> PathBuf {
+    if let Some(inner) = path.strip_prefix("~/")
+        && let Some(home) = std::env::home_dir()
+    {
+        return home.join(inner);
+    }
+    PathBuf::from(path)
+}
+
+fn with_slashes(path: &Path) -> String {
+    if path.as_os_str().is_empty() {
+        return ".".to_owned();
+    }
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
 impl Project {
-    /// `base` is a folder with no symlink in its path, and `store` the ledger's.
+    /// Where `path` leads from `base`, which is a folder with no symlink in its own path. `store`
+    /// is the ledger's folder.
     pub fn target(&self, base: &Path, path: &str, store: &Path) -> Target {
-        let home = path
-            .strip_prefix("~/")
-            .and_then(|inner| Some(std::env::home_dir()?.join(inner)));
-        let real = follow(
-            base.to_owned(),
-            home.as_deref().unwrap_or(Path::new(path)),
-            &mut 0,
-        );
-        let inner = real.strip_prefix(&self.root).ok();
-        let name = inner
-            .unwrap_or(&real)
-            .to_string_lossy()
-            .replace(std::path::MAIN_SEPARATOR, "/");
-        Target {
-            is_reserved: real.starts_with(store)
-                || inner.is_some_and(|inner| {
-                    inner
-                        .iter()
-                        .any(|part| is_reserved(&part.to_string_lossy()))
-                }),
-            is_inside: inner.is_some(),
-            spelled: inner.and_then(|_| self.relative(base, path)),
-            real: if name.is_empty() {
-                ".".to_owned()
-            } else {
-                name
+        let real = follow(base.to_owned(), &with_home_expanded(path), &mut 0);
+        let is_in_store = real.starts_with(store);
+
+        match real.strip_prefix(&self.root) {
+            Ok(inner) => Target {
+                is_reserved: is_in_store || has_reserved_part(inner),
+                is_inside: true,
+                spelled: self.relative(base, path),
+                real: with_slashes(inner),
+            },
+            Err(_) => Target {
+                is_reserved: is_in_store,
+                is_inside: false,
+                spelled: None,
+                real: with_slashes(&real),
             },
         }
     }
 
     /// When the file was created, or where the file system does not say, last changed.
     pub fn birth(&self, relative: &str) -> Option<Timestamp> {
-        let file = self
-            .root
-            .join(relative)
-            .metadata()
-            .ok()
-            .filter(|file| file.is_file())?;
-        let since_1970 = file
-            .created()
-            .or_else(|_| file.modified())
-            .ok()?
-            .duration_since(std::time::UNIX_EPOCH)
-            .ok()?;
-        i64::try_from(since_1970.as_micros())
-            .ok()
-            .map(Timestamp::from_micros)
+        let file = self.root.join(relative).metadata().ok()?;
+        if !file.is_file() {
+            return None;
+        }
+
+        let time = file.created().or_else(|_| file.modified()).ok()?;
+        let since_1970 = time.duration_since(UNIX_EPOCH).ok()?;
+        let micros = i64::try_from(since_1970.as_micros()).ok()?;
+        Some(Timestamp::from_micros(micros))
     }
 }

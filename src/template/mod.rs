@@ -11,7 +11,9 @@ use std::sync::Arc;
 use serde::Serialize;
 use tera::{Context, Kwargs, State, Tera};
 
+use crate::disk;
 use crate::error::{Error, Result};
+use crate::event::Hash;
 use crate::observer::Observer;
 use crate::text::decode::read_document;
 use crate::text::escape;
@@ -31,7 +33,13 @@ macro_rules! built_in {
     ($($constant:ident = $name:literal;)*) => {
         impl Template {
             const ALL: &[Self] = &[$(Self::$constant),*];
-            $(pub const $constant: Self = Self { name: $name, built_in: include_str!(concat!("../../templates/", $name)) };)*
+
+            $(
+                pub const $constant: Self = Self {
+                    name: $name,
+                    built_in: include_str!(concat!("../../templates/", $name)),
+                };
+            )*
         }
     };
 }
@@ -57,10 +65,12 @@ built_in! {
 
 /// Compiles each template when it is first needed.
 pub struct Templates {
+    /// The folder of the project's own templates.
     overrides: PathBuf,
-    /// Every template gets it.
+    /// The project's language, which every template is given.
     language: Option<String>,
-    /// For the commands in prompts. No view may use it.
+    /// What the commands in prompts end with. No view may use it, since a view must come out the
+    /// same in every session.
     session_flag: String,
     observer: Arc<dyn Observer>,
     tera: RefCell<Option<Tera>>,
@@ -86,103 +96,161 @@ impl Templates {
 
     /// Renders the project's template, or with a warning the built-in one if that fails.
     pub fn render(&self, template: Template, variables: &impl Serialize) -> Result<String> {
-        let failed = |error: tera::Error| {
-            Error::refused(error.to_string(), "correct the template, or delete it")
-                .within(template.name)
-        };
-        let mut context = Context::from_serialize(variables).map_err(failed)?;
+        let mut context =
+            Context::from_serialize(variables).map_err(|error| refusal(template.name, &error))?;
         context.insert("language", &self.language);
         context.insert("session_flag", &self.session_flag);
+
         let mut tera = self.tera.borrow_mut();
         let tera = tera.get_or_insert_with(engine);
-        let first_use = !tera.contains_template(template.name);
-        let own = self.overrides.join(template.name);
-        let attempt = |tera: &mut Tera, source: Option<&str>| {
-            source
-                .map_or(Ok(()), |source| {
-                    tera.add_raw_template(template.name, source)
-                })
-                .map_err(failed)?;
-            self.fuel.refill();
-            let mut output = Bounded(Vec::new());
-            tera.render_to(template.name, &context, &mut output)
-                .map_err(failed)?;
-            Ok(String::from_utf8_lossy(&output.0).into_owned())
+        if !tera.contains_template(template.name) {
+            return self.compile_and_render(tera, template, &context);
+        }
+
+        self.render_compiled(tera, template, &context)
+            .or_else(|error| self.fall_back(tera, template, &context, &error))
+    }
+
+    fn compile_and_render(
+        &self,
+        tera: &mut Tera,
+        template: Template,
+        context: &Context,
+    ) -> Result<String> {
+        let rendered = match self.read_override(template.name) {
+            Ok(None) => return self.render_built_in(tera, template, context),
+            Ok(Some(source)) => self.render_override(tera, template, &source, context),
+            Err(error) => Err(error),
         };
-        let rendered: Result<String> = match first_use.then(|| File::open(&own).ok()) {
-            None => attempt(tera, None),
-            Some(Some(file)) => read_document(template.name, file).and_then(|source| {
-                // As it was written first, so that a mistake is shown at its own column.
-                tera.add_raw_template(template.name, &source)
-                    .map_err(failed)?;
-                self.fuel.register(tera);
-                attempt(tera, Some(&metered(&source)))
-            }),
-            Some(None) => return attempt(tera, Some(&template.built_in.replace('\r', ""))),
+        rendered.or_else(|error| self.fall_back(tera, template, context, &error))
+    }
+
+    /// The source of the project's own template of this name, if it has one.
+    fn read_override(&self, name: &str) -> Result<Option<String>> {
+        let Ok(file) = File::open(self.overrides.join(name)) else {
+            return Ok(None);
         };
-        rendered.or_else(|error| {
-            self.observer.warning(&format!(
-                "using the built-in template in place of {}: {error}",
-                own.display()
-            ));
-            attempt(tera, Some(&template.built_in.replace('\r', "")))
-        })
+        read_document(name, file).map(Some)
+    }
+
+    fn render_override(
+        &self,
+        tera: &mut Tera,
+        template: Template,
+        source: &str,
+        context: &Context,
+    ) -> Result<String> {
+        // The source is compiled as it was written first, so that a mistake is shown at its own
+        // column.
+        compile(tera, template.name, source)?;
+
+        self.fuel.register(tera);
+        compile(tera, template.name, &metered(source))?;
+        self.render_compiled(tera, template, context)
+    }
+
+    fn render_built_in(
+        &self,
+        tera: &mut Tera,
+        template: Template,
+        context: &Context,
+    ) -> Result<String> {
+        // Git may have checked the templates out with CRLF.
+        compile(tera, template.name, &template.built_in.replace('\r', ""))?;
+        self.render_compiled(tera, template, context)
+    }
+
+    /// Warns that the project's template failed, and uses the built-in one from now on.
+    fn fall_back(
+        &self,
+        tera: &mut Tera,
+        template: Template,
+        context: &Context,
+        error: &Error,
+    ) -> Result<String> {
+        self.observer.warning(&format!(
+            "using the built-in template in place of {}: {error}",
+            self.overrides.join(template.name).display()
+        ));
+        self.render_built_in(tera, template, context)
+    }
+
+    fn render_compiled(
+        &self,
+        tera: &Tera,
+        template: Template,
+        context: &Context,
+    ) -> Result<String> {
+        self.fuel.refill();
+
+        let mut output = BoundedOutput(Vec::new());
+        tera.render_to(template.name, context, &mut output)
+            .map_err(|error| refusal(template.name, &error))?;
+        Ok(String::from_utf8_lossy(&output.0).into_owned())
     }
 
     /// What is wrong with the project's own templates, short of rendering them.
     pub fn faults(&self) -> Vec<Error> {
-        let names = crate::disk::files_below(&self.overrides).unwrap_or_default();
-        let fault = |name: &String| {
-            if Template::ALL.iter().all(|template| template.name != name) {
-                return Some(Error::refused(
-                    format!("the template {name} overrides nothing"),
-                    "give it the name of a built-in one",
-                ));
-            }
-            let source = File::open(self.overrides.join(name))
-                .ok()
-                .map(|file| read_document(name, file))?;
-            source
-                .and_then(|source| {
-                    engine().add_raw_template(name, &source).map_err(|error| {
-                        Error::refused(
-                            format!("{name}: {error}"),
-                            "correct the template, or delete it",
-                        )
-                    })
-                })
-                .err()
-        };
+        let names = disk::files_below(&self.overrides).unwrap_or_default();
         names
             .iter()
             .filter(|name| !name.starts_with('.'))
-            .filter_map(fault)
+            .filter_map(|name| self.check_override(name).err())
             .collect()
     }
 
-    /// Changes when the template's text does.
-    pub fn fingerprint(&self, template: Template) -> crate::event::Hash {
-        crate::event::Hash::of(
-            std::fs::read(self.overrides.join(template.name))
-                .as_deref()
-                .unwrap_or(template.built_in.as_bytes()),
-        )
+    fn check_override(&self, name: &str) -> Result<()> {
+        if !Template::ALL.iter().any(|template| template.name == name) {
+            return Err(Error::refused(
+                format!("the template {name} overrides nothing"),
+                "give it the name of a built-in one",
+            ));
+        }
+
+        match self.read_override(name)? {
+            Some(source) => compile(&mut engine(), name, &source),
+            None => Ok(()),
+        }
+    }
+
+    /// A hash that changes when the template's text does.
+    pub fn fingerprint(&self, template: Template) -> Hash {
+        match std::fs::read(self.overrides.join(template.name)) {
+            Ok(own) => Hash::of(own),
+            Err(_) => Hash::of(template.built_in),
+        }
     }
 }
 
+fn compile(tera: &mut Tera, name: &str, source: &str) -> Result<()> {
+    tera.add_raw_template(name, source)
+        .map_err(|error| refusal(name, &error))
+}
+
+fn refusal(name: &str, error: &tera::Error) -> Error {
+    Error::refused(
+        format!("{name}: {error}"),
+        "correct the template, or delete it",
+    )
+}
+
+type Escape = fn(&str) -> String;
+
+/// The filters with which templates write recorded text, by name.
+const ESCAPES: [(&str, Escape); 7] = [
+    ("md_text", escape::text),
+    ("md_item", escape::item),
+    ("md_prose", escape::prose),
+    ("md_line", escape::line),
+    ("md_code_line", escape::code_line),
+    ("md_cell", escape::cell),
+    ("yaml", escape::yaml),
+];
+
+/// Tera with our filters, and no template yet.
 fn engine() -> Tera {
     let mut tera = Tera::default();
-    type Escape = fn(&str) -> String;
-    let filters: [(&str, Escape); 7] = [
-        ("md_text", escape::text),
-        ("md_item", escape::item),
-        ("md_prose", escape::prose),
-        ("md_line", escape::line),
-        ("md_code_line", escape::code_line),
-        ("md_cell", escape::cell),
-        ("yaml", escape::yaml),
-    ];
-    for (name, escape) in filters {
+    for (name, escape) in ESCAPES {
         tera.register_filter(name, move |text: &str, _: Kwargs, _: &State| escape(text));
     }
     tera.register_filter("json", |value: &tera::Value, _: Kwargs, _: &State| {
@@ -191,9 +259,10 @@ fn engine() -> Tera {
     tera
 }
 
-struct Bounded(Vec<u8>);
+/// A buffer that refuses to grow beyond [`OUTPUT_BYTES`].
+struct BoundedOutput(Vec<u8>);
 
-impl Write for Bounded {
+impl Write for BoundedOutput {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.0.len() + bytes.len() > OUTPUT_BYTES {
             return Err(io::Error::other("its output is over the limit of 64 MiB"));

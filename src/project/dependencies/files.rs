@@ -1,15 +1,17 @@
 //! Reads source files, and finds the manifests above them.
 
+use std::fs::File;
 use std::path::Path;
 
 use crate::text::decode::read_document;
 
-pub fn read(path: &Path) -> Option<String> {
-    read_document(
-        "",
-        std::fs::File::open(path).ok().filter(|_| path.is_file())?,
-    )
-    .ok()
+/// The text of a source file or a manifest, if it is one that can be read.
+pub fn read_source(path: &Path) -> Option<String> {
+    let file = File::open(path).ok()?;
+    if !path.is_file() {
+        return None;
+    }
+    read_document("", file).ok()
 }
 
 /// The folders from the file's own up to the project's top.

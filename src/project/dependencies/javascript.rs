@@ -1,57 +1,73 @@
-//! `import`, `export … from` and `require` in JavaScript and TypeScript, with tsconfig's `paths`.
+//! The dependencies of a JavaScript or TypeScript file: `import`, `export … from` and `require`.
 
 use std::path::{Path, PathBuf};
 
-use super::files::folders_above;
 use super::tokens::Token::{Mark, Text, Word};
-use super::tokens::{Syntax, tokens};
-use super::tsconfig::{Aliases, CONFIG_DEPTH};
+use super::tokens::{Syntax, tokenize};
+use super::tsconfig::Aliases;
 
+/// The extensions that a module's name may leave out, in the order in which they are tried.
 const EXTENSIONS: [&str; 10] = [
     "ts", "tsx", "d.ts", "js", "jsx", "mts", "cts", "mjs", "cjs", "json",
 ];
 
-pub fn imports(root: &Path, file: &Path, text: &str) -> Vec<PathBuf> {
-    let mut aliases = Aliases::default();
-    let configs = folders_above(file, root)
-        .flat_map(|dir| ["tsconfig.json", "jsconfig.json"].map(|name| dir.join(name)));
-    configs
-        .filter(|config| config.is_file())
-        .take(1)
-        .for_each(|config| aliases.take_in(root, &config, CONFIG_DEPTH));
-    let tokens = tokens(text, Syntax::Backticks);
-    let specifiers = (0..tokens.len()).filter_map(|at| match tokens[at..] {
-        [Word("from" | "import"), Text(name), ..]
-        | [Word("import" | "require"), Mark('('), Text(name), ..] => Some(name),
-        _ => None,
-    });
-    let found = specifiers.filter_map(|name| {
-        let name = name.split('?').next()?;
-        let places = if name.starts_with('.') {
-            vec![file.parent()?.join(name)]
-        } else {
-            aliases.places(name)
-        };
-        places.iter().find_map(|place| module_at(place))
-    });
-    found.collect()
+pub fn dependencies(root: &Path, file: &Path, text: &str) -> Vec<PathBuf> {
+    let aliases = Aliases::for_file(root, file);
+    specifiers(text)
+        .into_iter()
+        .filter_map(|specifier| resolve(specifier, file, &aliases))
+        .collect()
+}
+
+/// The names of the modules that the text asks for, as written.
+fn specifiers(text: &str) -> Vec<&str> {
+    let tokens = tokenize(text, Syntax::Backticks);
+
+    let mut specifiers = Vec::new();
+    for at in 0..tokens.len() {
+        match tokens[at..] {
+            [Word("from" | "import"), Text(name), ..]
+            | [Word("import" | "require"), Mark('('), Text(name), ..] => specifiers.push(name),
+            _ => {}
+        }
+    }
+    specifiers
+}
+
+fn resolve(specifier: &str, file: &Path, aliases: &Aliases) -> Option<PathBuf> {
+    // Bundlers take options after a question mark, as in `./logo.svg?raw`.
+    let name = specifier.split('?').next()?;
+    if name.starts_with('.') {
+        return module_at(&file.parent()?.join(name));
+    }
+
+    aliases
+        .places(name)
+        .iter()
+        .find_map(|place| module_at(place))
 }
 
 fn module_at(place: &Path) -> Option<PathBuf> {
     let name = place.to_str()?;
-    // TypeScript imports a.ts as a.js.
-    let stems = [
-        name,
-        name.trim_end_matches(".js")
-            .trim_end_matches(".jsx")
-            .trim_end_matches(".mjs")
-            .trim_end_matches(".cjs"),
-        &format!("{name}/index"),
-    ];
-    let named = stems
-        .iter()
-        .flat_map(|stem| EXTENSIONS.map(|extension| PathBuf::from(format!("{stem}.{extension}"))));
-    std::iter::once(place.to_owned())
-        .chain(named)
-        .find(|path| path.is_file())
+    if place.is_file() {
+        return Some(place.to_owned());
+    }
+
+    // TypeScript names `a.ts` as `a.js`, which is what it compiles to.
+    let uncompiled = name
+        .trim_end_matches(".js")
+        .trim_end_matches(".jsx")
+        .trim_end_matches(".mjs")
+        .trim_end_matches(".cjs");
+    let index = format!("{name}/index");
+
+    for stem in [name, uncompiled, &index] {
+        for extension in EXTENSIONS {
+            let path = PathBuf::from(format!("{stem}.{extension}"));
+            if path.is_file() {
+                return Some(path);
+            }
+        }
+    }
+    None
 }

@@ -2,114 +2,164 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::files::read;
+use super::files::{folders_above, read_source};
 use super::tokens::Token::{Mark, Text, Word};
-use super::tokens::{Syntax, tokens};
+use super::tokens::{Syntax, tokenize};
 
-/// How far `extends` and `references` are followed.
-pub const CONFIG_DEPTH: usize = 4;
-
-/// JSON that may hold comments and trailing commas.
-fn loose_json(text: &str) -> Option<Value> {
-    let tokens = tokens(text, Syntax::Backticks);
-    let strict = (0..tokens.len()).map(|at| match tokens[at..] {
-        [Mark(','), Mark('}' | ']'), ..] | [] => String::new(),
-        [Mark(mark), ..] => mark.to_string(),
-        [Word(word), ..] => word.to_owned(),
-        [Text(text), ..] => format!("\"{text}\""),
-    });
-    serde_json::from_str(&strict.collect::<String>()).ok()
-}
+const CONFIG_NAMES: [&str; 2] = ["tsconfig.json", "jsconfig.json"];
+/// How far `extends` and `references` are followed, and how many of them from one file.
+const CONFIG_DEPTH: usize = 4;
+const LINKED_CONFIGS: usize = 8;
 
 #[derive(Default)]
 pub struct Aliases {
     base_url: Option<PathBuf>,
-    /// The table, and the folder of the file that holds it.
-    paths: Option<(serde_json::Map<String, Value>, PathBuf)>,
+    paths: Option<PathsTable>,
+}
+
+/// `compilerOptions.paths`, and the folder of the file that holds it.
+struct PathsTable {
+    targets_by_alias: Map<String, Value>,
+    dir: PathBuf,
+}
+
+/// An alias that fits a module's name.
+struct AliasMatch<'a> {
+    /// Of several aliases that fit, the one with the greatest wins.
+    specificity: usize,
+    /// The part of the name that the alias's `*` stands for.
+    wildcard: &'a str,
+    targets: &'a Value,
 }
 
 impl Aliases {
+    /// The aliases of the nearest configuration above a source file.
+    pub fn for_file(root: &Path, file: &Path) -> Self {
+        let nearest = folders_above(file, root)
+            .flat_map(|dir| CONFIG_NAMES.map(|name| dir.join(name)))
+            .find(|config| config.is_file());
+
+        let mut aliases = Self::default();
+        if let Some(config) = nearest {
+            aliases.fill_from(root, &config, CONFIG_DEPTH);
+        }
+        aliases
+    }
+
     /// Fills in what no nearer file has set.
-    pub fn take_in(&mut self, root: &Path, file: &Path, depth: usize) {
-        let inside = file
-            .canonicalize()
-            .ok()
-            .filter(|file| file.starts_with(root));
-        let (Some(config), Some(dir)) = (
-            inside.and_then(|file| loose_json(&read(&file)?)),
-            file.parent(),
-        ) else {
+    fn fill_from(&mut self, root: &Path, file: &Path, depth_left: usize) {
+        let Some(config) = read_config(root, file) else {
             return;
         };
+        let Some(dir) = file.parent() else {
+            return;
+        };
+
         let options = &config["compilerOptions"];
-        self.base_url = self
-            .base_url
-            .take()
-            .or_else(|| Some(dir.join(options["baseUrl"].as_str()?)));
-        self.paths = self
-            .paths
-            .take()
-            .or_else(|| Some((options["paths"].as_object()?.clone(), dir.to_owned())));
-        let extended = config["extends"]
-            .as_array()
-            .map_or(std::slice::from_ref(&config["extends"]), Vec::as_slice)
-            .iter()
-            .rev();
-        let referenced = config["references"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|reference| &reference["path"]);
-        for name in extended
-            .chain(referenced)
-            .filter_map(Value::as_str)
-            .take(if depth > 0 { 8 } else { 0 })
+        if self.base_url.is_none()
+            && let Some(base_url) = options["baseUrl"].as_str()
         {
-            self.take_in(
-                root,
-                &dir.join(if name.ends_with(".json") {
-                    name.to_owned()
-                } else {
-                    format!("{name}.json")
-                }),
-                depth - 1,
-            );
+            self.base_url = Some(dir.join(base_url));
+        }
+        if self.paths.is_none()
+            && let Some(paths) = options["paths"].as_object()
+        {
+            self.paths = Some(PathsTable {
+                targets_by_alias: paths.clone(),
+                dir: dir.to_owned(),
+            });
+        }
+
+        if depth_left == 0 {
+            return;
+        }
+        for name in linked_configs(&config).into_iter().take(LINKED_CONFIGS) {
+            let stem = name.strip_suffix(".json").unwrap_or(name);
+            self.fill_from(root, &dir.join(format!("{stem}.json")), depth_left - 1);
         }
     }
 
+    /// Where a module of this name may be, in the order in which the compiler looks.
     pub fn places(&self, name: &str) -> Vec<PathBuf> {
-        let aliased = self.paths.iter().flat_map(|(table, dir)| {
-            let matches = table
-                .iter()
-                .filter_map(|(alias, targets)| match alias.split_once('*') {
-                    Some((start, end)) => Some((
-                        start.len(),
-                        name.strip_prefix(start)?.strip_suffix(end)?,
-                        targets,
-                    )),
-                    None => (alias == name).then_some((usize::MAX, "", targets)),
-                });
-            matches
-                .max_by_key(|(length, ..)| *length)
-                .into_iter()
-                .flat_map(move |(_, rest, targets)| {
-                    let targets = targets
-                        .as_array()
-                        .into_iter()
-                        .flatten()
-                        .filter_map(Value::as_str);
-                    targets.map(move |target| {
-                        self.base_url
-                            .as_ref()
-                            .unwrap_or(dir)
-                            .join(target.replace('*', rest))
-                    })
-                })
-        });
-        aliased
-            .chain(self.base_url.iter().map(|base| base.join(name)))
-            .collect()
+        let mut places = Vec::new();
+
+        if let Some(paths) = &self.paths
+            && let Some(alias) = paths.best_match(name)
+            && let Some(targets) = alias.targets.as_array()
+        {
+            let base = self.base_url.as_ref().unwrap_or(&paths.dir);
+            for target in targets.iter().filter_map(Value::as_str) {
+                places.push(base.join(target.replace('*', alias.wildcard)));
+            }
+        }
+
+        if let Some(base_url) = &self.base_url {
+            places.push(base_url.join(name));
+        }
+        places
     }
+}
+
+impl PathsTable {
+    fn best_match<'a>(&'a self, name: &'a str) -> Option<AliasMatch<'a>> {
+        self.targets_by_alias
+            .iter()
+            .filter_map(|(alias, targets)| match_alias(alias, targets, name))
+            .max_by_key(|alias| alias.specificity)
+    }
+}
+
+fn match_alias<'a>(alias: &str, targets: &'a Value, name: &'a str) -> Option<AliasMatch<'a>> {
+    match alias.split_once('*') {
+        Some((prefix, suffix)) => Some(AliasMatch {
+            specificity: prefix.len(),
+            wildcard: name.strip_prefix(prefix)?.strip_suffix(suffix)?,
+            targets,
+        }),
+        None if alias == name => Some(AliasMatch {
+            specificity: usize::MAX,
+            wildcard: "",
+            targets,
+        }),
+        None => None,
+    }
+}
+
+/// The configurations that this one extends or refers to, the one whose settings win first.
+fn linked_configs(config: &Value) -> Vec<&str> {
+    let mut names: Vec<_> = match &config["extends"] {
+        Value::Array(extended) => extended.iter().rev().collect(),
+        extended => vec![extended],
+    };
+    if let Some(references) = config["references"].as_array() {
+        names.extend(references.iter().map(|reference| &reference["path"]));
+    }
+    names.into_iter().filter_map(Value::as_str).collect()
+}
+
+/// Reads a configuration, unless it lies outside the project.
+fn read_config(root: &Path, file: &Path) -> Option<Value> {
+    let real = file.canonicalize().ok()?;
+    if !real.starts_with(root) {
+        return None;
+    }
+    parse_loose_json(&read_source(&real)?)
+}
+
+/// Parses JSON that may hold comments and trailing commas.
+fn parse_loose_json(text: &str) -> Option<Value> {
+    let tokens = tokenize(text, Syntax::Backticks);
+
+    let mut strict = String::with_capacity(text.len());
+    for at in 0..tokens.len() {
+        match tokens[at..] {
+            [Mark(','), Mark('}' | ']'), ..] | [] => {}
+            [Mark(mark), ..] => strict.push(mark),
+            [Word(word), ..] => strict.push_str(word),
+            [Text(text), ..] => strict.extend(["\"", text, "\""]),
+        }
+    }
+    serde_json::from_str(&strict).ok()
 }

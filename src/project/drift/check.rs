@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use crate::model::handoff::RecordedHandoff;
 use crate::project::Project;
-use crate::project::git::is_object_id;
+use crate::project::git::{self, is_object_id};
 
 pub struct Check<'a> {
     pub project: &'a Project,
@@ -17,13 +17,13 @@ impl Check<'_> {
         Instant::now() >= self.deadline
     }
 
+    /// The output of a git command, if the project is in a repository and git answers in time.
     pub fn git(&self, arguments: &[&str]) -> Option<String> {
-        self.project
-            .repository
-            .as_ref()?
-            .run_until(&self.project.root, arguments, self.deadline)
+        self.project.repository.as_ref()?;
+        git::read_until(&self.project.root, arguments, self.deadline)
     }
 
+    /// The handoff's commit, unless it is something that git could take for an option.
     pub fn commit(&self) -> Option<&str> {
         self.handoff.commit().filter(|commit| is_object_id(commit))
     }

@@ -1,8 +1,9 @@
-//! Looks for a handoff's patterns and symbols: in its key files, then its key folders, then everywhere.
+//! Looks for a handoff's patterns and symbols: in its key files, then its key folders, then
+//! everywhere.
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use grep_matcher::LineTerminator;
@@ -11,110 +12,187 @@ use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, sinks};
 use ignore::WalkState;
 
 use super::check::Check;
-use super::query::{Query, matcher_builder};
+use super::query::{Query, matcher_for_any};
 use crate::model::drift::{FileDrift, Match, Search};
+use crate::project::Project;
+use crate::project::walk::is_regular_file;
 
+/// How many hits are kept for each hint.
 const HITS: usize = 3;
-/// Any further hints are reported as cut short.
+/// Any further hints, and any longer ones, are reported as cut short.
 const QUERIES: usize = 64;
 const QUERY_BYTES: usize = 1000;
+/// The search of a file ends at a line that would take more memory than this.
+const LINE_BYTES: usize = 64 << 20;
+
+pub struct Searches {
+    pub patterns: Vec<Search>,
+    pub symbols: Vec<Search>,
+}
+
+impl Searches {
+    pub fn all(&self) -> impl Iterator<Item = &Search> {
+        self.patterns.iter().chain(&self.symbols)
+    }
+}
+
+/// A query that has no hit yet, and the search that its hits go to.
+struct Pending<'a> {
+    query: Query,
+    search: &'a mut Search,
+}
+
+/// Searches for each of the handoff's patterns and symbols. `hinted` are its key files and folders.
+pub fn run(check: &Check, hinted: &[FileDrift]) -> Searches {
+    let body = &check.handoff.body;
+    let mut searches = Searches {
+        patterns: not_yet_searched(&body.grep_patterns),
+        symbols: not_yet_searched(&body.symbols),
+    };
+
+    let patterns = pending(&mut searches.patterns, Query::pattern);
+    let symbols = pending(&mut searches.symbols, Query::symbol);
+    let pending: Vec<_> = patterns.chain(symbols).take(QUERIES).collect();
+    if !pending.is_empty() {
+        search_outwards(check, hinted, pending);
+    }
+    searches
+}
+
+fn not_yet_searched(hints: &[String]) -> Vec<Search> {
+    let search = |hint: &String| Search {
+        query: hint.clone(),
+        matches: Vec::new(),
+        complete: false,
+    };
+    hints.iter().map(search).collect()
+}
+
+fn pending(searches: &mut [Search], parse: fn(&str) -> Query) -> impl Iterator<Item = Pending<'_>> {
+    searches
+        .iter_mut()
+        .filter(|search| search.query.len() <= QUERY_BYTES)
+        .map(move |search| Pending {
+            query: parse(&search.query),
+            search,
+        })
+}
+
+/// Searches ever more of the project, each time only for what has not been found yet.
+fn search_outwards(check: &Check, hinted: &[FileDrift], mut pending: Vec<Pending>) {
+    let skipped = files_that_quote_the_handoff(check);
+
+    for places in places_in_order(check.project, hinted) {
+        if places.is_empty() {
+            continue;
+        }
+        if pending.is_empty() || check.is_out_of_time() {
+            break;
+        }
+        let Some(pass) = Pass::new(check, &pending, &skipped) else {
+            break;
+        };
+
+        let hits = pass.run(&places);
+        for (Pending { search, .. }, matches) in pending.iter_mut().zip(hits) {
+            search.complete = !matches.is_empty();
+            search.matches = matches;
+        }
+        pending.retain(|pending| !pending.search.complete);
+    }
+
+    // What is left is nowhere in the project, unless the search could not look everywhere.
+    let looked_everywhere = !check.is_out_of_time();
+    for Pending { search, .. } in pending {
+        search.complete = looked_everywhere;
+    }
+}
+
+/// The hinted files, the hinted folders, and the whole project.
+fn places_in_order(project: &Project, hinted: &[FileDrift]) -> [Vec<PathBuf>; 3] {
+    let mut files = Vec::new();
+    let mut folders = Vec::new();
+
+    for file in hinted {
+        let path = file.moved_to.as_ref().unwrap_or(&file.path);
+        let Some(path) = project.relative(&project.root, path) else {
+            continue;
+        };
+
+        match project.readable(&path) {
+            Some(place) if place.is_dir() => folders.push(place),
+            Some(place) if place.is_file() => files.push(place),
+            Some(_) => {}
+            None => files.extend(project.expand_glob(&path).unwrap_or_default()),
+        }
+    }
+    [files, folders, vec![project.root.clone()]]
+}
+
+/// A hit in one of these files proves nothing: they hold the hints because they hold the handoff.
+fn files_that_quote_the_handoff(check: &Check) -> Vec<PathBuf> {
+    let body = &check.handoff.body;
+
+    let mut paths = check.project.view_places();
+    if let Some(source) = &body.source {
+        paths.push(source.path.clone());
+    }
+    paths.extend(body.md_path.clone());
+    paths.extend(body.jsonl_path.clone());
+
+    let root = &check.project.root;
+    paths.iter().map(|path| root.join(path)).collect()
+}
 
 /// One pass over some files, for the queries that have no hit yet.
 struct Pass<'a> {
     check: &'a Check<'a>,
     queries: Vec<&'a Query>,
-    /// Finds the lines that any of them may match.
-    any: RegexMatcher,
-    /// Files that hold the hints only because they hold the handoff.
+    /// Finds the lines that any of the queries may match.
+    any_query: RegexMatcher,
     skipped: &'a [PathBuf],
+    /// The first hits of each query.
     hits: Mutex<Vec<Vec<Match>>>,
 }
 
-/// Ends a search in the middle of a huge file.
-struct Timed<'a>(File, &'a Check<'a>);
-
-impl Read for Timed<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.1.is_out_of_time() {
-            Err(io::ErrorKind::TimedOut.into())
-        } else {
-            self.0.read(buffer)
-        }
+impl<'a> Pass<'a> {
+    fn new(check: &'a Check, pending: &'a [Pending], skipped: &'a [PathBuf]) -> Option<Self> {
+        let queries: Vec<_> = pending.iter().map(|pending| &pending.query).collect();
+        Some(Self {
+            check,
+            any_query: matcher_for_any(&queries)?,
+            hits: Mutex::new(vec![Vec::new(); queries.len()]),
+            queries,
+            skipped,
+        })
     }
-}
 
-fn searcher() -> Searcher {
-    SearcherBuilder::new()
-        .line_terminator(LineTerminator::crlf())
-        .binary_detection(BinaryDetection::quit(0))
-        .heap_limit(Some(64 << 20))
-        .build()
-}
+    /// The first hits of each query in these files and folders.
+    fn run(self, places: &[PathBuf]) -> Vec<Vec<Match>> {
+        let mut searcher = new_searcher();
+        for place in places {
+            if place.is_file() {
+                self.search_file(&mut searcher, place);
+            } else {
+                self.search_folder(place);
+            }
+        }
 
-impl Pass<'_> {
-    fn file(&self, searcher: &mut Searcher, path: &Path) {
-        let Some(file) = self
-            .skipped
-            .iter()
-            .all(|skipped| skipped.as_os_str() != path.as_os_str())
-            .then(|| File::open(path).ok())
-            .flatten()
-        else {
-            return;
-        };
-        let mut found: Vec<Vec<u64>> = Vec::new();
-        let sink = sinks::Bytes(|number, line| {
-            found.resize(self.queries.len(), Vec::new());
-            let wanting = self
-                .queries
-                .iter()
-                .zip(&mut found)
-                .filter(|(query, lines)| lines.len() < HITS && query.matches(line));
-            wanting.for_each(|(_, lines)| lines.push(number));
-            Ok(found.iter().any(|lines| lines.len() < HITS))
-        });
-        let _ = searcher.search_reader(&self.any, Timed(file, self.check), sink);
-        let Some(name) = path
-            .strip_prefix(&self.check.project.root)
-            .ok()
-            .filter(|_| !found.is_empty())
-        else {
-            return;
-        };
-        let path = name
-            .to_string_lossy()
-            .replace(std::path::MAIN_SEPARATOR, "/");
-        for (hits, lines) in self
-            .hits
-            .lock()
+        self.hits
+            .into_inner()
             .unwrap_or_else(PoisonError::into_inner)
-            .iter_mut()
-            .zip(found)
-        {
-            hits.extend(lines.into_iter().map(|line| Match {
-                path: path.clone(),
-                line,
-            }));
-            // Sorted, so that the threads' timing does not choose the answer.
-            hits.sort();
-            hits.dedup();
-            hits.truncate(HITS);
-        }
     }
 
-    fn place(&self, path: &Path, lone_searcher: &mut Searcher) {
-        if path.is_file() {
-            return self.file(lone_searcher, path);
-        }
-        self.check.project.walk(path).build_parallel().run(|| {
-            let mut searcher = searcher();
+    fn search_folder(&self, folder: &Path) {
+        self.check.project.walk(folder).build_parallel().run(|| {
+            let mut searcher = new_searcher();
             Box::new(move |entry| {
-                if let Some(entry) = entry
-                    .ok()
-                    .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
+                if let Ok(entry) = entry
+                    && is_regular_file(&entry)
                 {
-                    self.file(&mut searcher, entry.path());
+                    self.search_file(&mut searcher, entry.path());
                 }
+
                 if self.check.is_out_of_time() {
                     WalkState::Quit
                 } else {
@@ -123,113 +201,92 @@ impl Pass<'_> {
             })
         });
     }
+
+    fn search_file(&self, searcher: &mut Searcher, path: &Path) {
+        if self
+            .skipped
+            .iter()
+            .any(|skipped| skipped.as_os_str() == path.as_os_str())
+        {
+            return;
+        }
+        let Ok(file) = File::open(path) else {
+            return;
+        };
+
+        let lines = self.matching_lines(searcher, file);
+        if !lines.is_empty() {
+            self.record(path, lines);
+        }
+    }
+
+    /// The numbers of the first lines that each query matches. Most files match none, and for
+    /// those nothing is allocated.
+    fn matching_lines(&self, searcher: &mut Searcher, file: File) -> Vec<Vec<u64>> {
+        let mut found: Vec<Vec<u64>> = Vec::new();
+        let sink = sinks::Bytes(|number, line| {
+            found.resize(self.queries.len(), Vec::new());
+            for (query, numbers) in self.queries.iter().zip(&mut found) {
+                if numbers.len() < HITS && query.matches(line) {
+                    numbers.push(number);
+                }
+            }
+
+            let wants_more = found.iter().any(|numbers| numbers.len() < HITS);
+            Ok(wants_more)
+        });
+
+        let reader = ReaderWithDeadline {
+            file,
+            check: self.check,
+        };
+        // What was found before an error still counts.
+        let _ = searcher.search_reader(&self.any_query, reader, sink);
+        found
+    }
+
+    fn record(&self, path: &Path, lines_of_each_query: Vec<Vec<u64>>) {
+        let Ok(inner) = path.strip_prefix(&self.check.project.root) else {
+            return;
+        };
+        let name = inner.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+
+        let mut all_hits = self.hits.lock().unwrap_or_else(PoisonError::into_inner);
+        for (hits, lines) in all_hits.iter_mut().zip(lines_of_each_query) {
+            for line in lines {
+                hits.push(Match {
+                    path: name.clone(),
+                    line,
+                });
+            }
+
+            // The hits are sorted so that the threads' timing does not choose the answer.
+            hits.sort();
+            hits.dedup();
+            hits.truncate(HITS);
+        }
+    }
 }
 
-/// The results for the patterns, and for the symbols.
-pub fn run(check: &Check, hinted: &[FileDrift]) -> (Vec<Search>, Vec<Search>) {
-    let (project, body) = (check.project, &check.handoff.body);
-    let hints = || body.grep_patterns.iter().chain(&body.symbols);
-    let mut results: Vec<_> = hints()
-        .map(|hint| Search {
-            query: hint.clone(),
-            matches: Vec::new(),
-            complete: false,
-        })
-        .collect();
-    let searchable = hints()
-        .enumerate()
-        .filter(|(_, hint)| hint.len() <= QUERY_BYTES)
-        .take(QUERIES);
-    let mut pending: Vec<_> = searchable
-        .map(|(at, hint)| {
-            (
-                at,
-                if at < body.grep_patterns.len() {
-                    Query::pattern(hint)
-                } else {
-                    Query::symbol(hint)
-                },
-            )
-        })
-        .collect();
+fn new_searcher() -> Searcher {
+    SearcherBuilder::new()
+        .line_terminator(LineTerminator::crlf())
+        .binary_detection(BinaryDetection::quit(0))
+        .heap_limit(Some(LINE_BYTES))
+        .build()
+}
 
-    let paths = hinted
-        .iter()
-        .filter(|_| !pending.is_empty())
-        .filter_map(|file| {
-            project.relative(&project.root, file.moved_to.as_ref().unwrap_or(&file.path))
-        });
-    let places = paths.flat_map(|path| {
-        project
-            .readable(&path)
-            .map(|found| vec![found])
-            .or_else(|| project.expand_glob(&path))
-            .unwrap_or_default()
-    });
-    let (folders, files): (Vec<_>, Vec<_>) = places
-        .filter(|path| path.is_file() || path.is_dir())
-        .partition(|path| path.is_dir());
-    let own = [
-        body.source.as_ref().map(|source| &source.path),
-        body.md_path.as_ref(),
-        body.jsonl_path.as_ref(),
-    ];
-    let skipped: Vec<_> = own
-        .into_iter()
-        .flatten()
-        .chain(&project.view_places())
-        .map(|path| project.root.join(path))
-        .collect();
+/// Ends a search at the deadline, even in the middle of a huge file.
+struct ReaderWithDeadline<'a> {
+    file: File,
+    check: &'a Check<'a>,
+}
 
-    for places in [files, folders, vec![project.root.clone()]]
-        .into_iter()
-        .filter(|places| !places.is_empty())
-    {
-        if pending.is_empty() || check.is_out_of_time() {
-            break;
+impl Read for ReaderWithDeadline<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.check.is_out_of_time() {
+            return Err(io::ErrorKind::TimedOut.into());
         }
-        let queries: Vec<_> = pending.iter().map(|(_, query)| query).collect();
-        let texts = queries
-            .iter()
-            .flat_map(|query| &query.texts)
-            .map(|text| regex::escape(text));
-        let patterns: Vec<_> = texts
-            .chain(
-                queries
-                    .iter()
-                    .filter_map(|query| Some(query.regex.as_ref()?.0.clone())),
-            )
-            .collect();
-        // Patterns that are each valid can still clash, and then every line is looked at.
-        let Ok(any) = matcher_builder()
-            .build_many(&patterns)
-            .or_else(|_| matcher_builder().build(""))
-        else {
-            break;
-        };
-        let pass = Pass {
-            check,
-            hits: Mutex::new(vec![Vec::new(); queries.len()]),
-            queries,
-            any,
-            skipped: &skipped,
-        };
-        let mut lone_searcher = searcher();
-        places
-            .iter()
-            .for_each(|path| pass.place(path, &mut lone_searcher));
-        for ((at, _), matches) in pending.iter().zip(
-            pass.hits
-                .into_inner()
-                .unwrap_or_else(PoisonError::into_inner),
-        ) {
-            (results[*at].complete, results[*at].matches) = (!matches.is_empty(), matches);
-        }
-        pending.retain(|(at, _)| !results[*at].complete);
+        self.file.read(buffer)
     }
-    pending
-        .iter()
-        .for_each(|(at, _)| results[*at].complete = !check.is_out_of_time());
-    let symbols = results.split_off(body.grep_patterns.len());
-    (results, symbols)
 }

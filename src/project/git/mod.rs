@@ -3,5 +3,5 @@
 mod command;
 mod repository;
 
-pub use command::{command, output_of, read, run};
+pub use command::{command, output_of, read, read_until, run};
 pub use repository::{Checkout, Repository, is_object_id};

@@ -2,12 +2,18 @@
 //! longer than a whole command of ours.
 
 use std::fs;
-use std::io::Read;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
-use std::time::Instant;
+use std::time::UNIX_EPOCH;
 
-use super::command::reading;
+use super::command::read_only_command;
+
+const BRANCH_PREFIX: &str = "refs/heads/";
+/// What `HEAD` names in a reftable repository, which keeps its references where only git can read
+/// them.
+const REFTABLE_HEAD: &str = "refs/heads/.invalid";
+/// From an abbreviated id to a whole SHA-256.
+const OBJECT_ID_DIGITS: RangeInclusive<usize> = 7..=64;
 
 #[derive(Debug, Clone)]
 pub struct Repository {
@@ -29,59 +35,55 @@ impl Repository {
     /// The repository whose working tree starts at `top`.
     pub fn at(top: &Path) -> Option<Self> {
         let dot_git = top.join(".git");
-        if fs::metadata(&dot_git).ok()?.is_dir() {
-            let repository = Self {
-                top: top.to_owned(),
-                git_dir: dot_git.clone(),
-                common_dir: dot_git,
-            };
-            return repository
-                .git_dir
-                .join("HEAD")
-                .exists()
-                .then_some(repository);
+        if !fs::metadata(&dot_git).ok()?.is_dir() {
+            return Self::named_by_file(top, &dot_git);
         }
-        let git_dir = top
-            .join(read_line(&dot_git)?.strip_prefix("gitdir:")?.trim())
-            .canonicalize()
-            .ok()?;
-        let common_dir = read_line(&git_dir.join("commondir"))
-            .and_then(|common| git_dir.join(common).canonicalize().ok());
+        if !dot_git.join("HEAD").exists() {
+            return None;
+        }
+
         Some(Self {
             top: top.to_owned(),
-            common_dir: common_dir.unwrap_or_else(|| git_dir.clone()),
+            git_dir: dot_git.clone(),
+            common_dir: dot_git,
+        })
+    }
+
+    /// In a linked worktree or a submodule, `.git` is a file that says where the git folder is.
+    fn named_by_file(top: &Path, dot_git: &Path) -> Option<Self> {
+        let line = first_line(dot_git)?;
+        let named = line.strip_prefix("gitdir:")?.trim();
+        let git_dir = top.join(named).canonicalize().ok()?;
+
+        let common_dir = first_line(&git_dir.join("commondir"))
+            .and_then(|common| git_dir.join(common).canonicalize().ok())
+            .unwrap_or_else(|| git_dir.clone());
+        Some(Self {
+            top: top.to_owned(),
             git_dir,
+            common_dir,
         })
     }
 
     /// The first working tree; a bare repository has none.
     pub fn main_worktree(&self) -> Option<PathBuf> {
-        if self.git_dir == self.common_dir {
+        if !self.is_linked() {
             return Some(self.top.clone());
         }
+
         let config = ["config", "config.worktree"]
             .map(|name| fs::read_to_string(self.common_dir.join(name)).unwrap_or_default())
             .join("\n");
-        let setting = |key: &str| {
-            config.lines().find_map(|line| {
-                Some(
-                    line.trim()
-                        .strip_prefix(key)?
-                        .trim_start()
-                        .strip_prefix('=')?
-                        .trim(),
-                )
-            })
-        };
-        match (setting("bare"), setting("worktree")) {
-            (Some("true"), _) => None,
-            (_, Some(worktree)) => self.common_dir.join(worktree).canonicalize().ok(),
-            _ => self
-                .common_dir
-                .parent()
-                .filter(|_| self.common_dir.ends_with(".git"))
-                .map(Path::to_owned),
+        if setting(&config, "bare") == Some("true") {
+            return None;
         }
+        if let Some(worktree) = setting(&config, "worktree") {
+            return self.common_dir.join(worktree).canonicalize().ok();
+        }
+        if !self.common_dir.ends_with(".git") {
+            return None;
+        }
+        self.common_dir.parent().map(Path::to_owned)
     }
 
     pub fn is_linked(&self) -> bool {
@@ -90,112 +92,104 @@ impl Repository {
 
     /// When the clone or worktree was made, in seconds, by a file that git writes only then.
     pub fn made(&self) -> Option<u64> {
-        let file = if self.git_dir == self.common_dir {
-            self.git_dir.join("description")
-        } else {
+        let file = if self.is_linked() {
             self.top.join(".git")
+        } else {
+            self.git_dir.join("description")
         };
-        Some(
-            file.metadata()
-                .ok()?
-                .modified()
-                .ok()?
-                .duration_since(std::time::UNIX_EPOCH)
-                .ok()?
-                .as_secs(),
-        )
+
+        let modified = file.metadata().ok()?.modified().ok()?;
+        let since_1970 = modified.duration_since(UNIX_EPOCH).ok()?;
+        Some(since_1970.as_secs())
     }
 
     pub fn checkout(&self) -> Checkout {
-        let Some(head) = read_line(&self.git_dir.join("HEAD")) else {
+        let Some(head) = first_line(&self.git_dir.join("HEAD")) else {
             return Checkout::default();
         };
-        let Some(reference) = head.strip_prefix("ref: ") else {
-            return Checkout {
+
+        match head.strip_prefix("ref: ") {
+            Some(REFTABLE_HEAD) => Checkout {
+                branch: self.run_for_line(&["symbolic-ref", "-q", "--short", "HEAD"]),
+                commit: self.head_according_to_git(),
+            },
+            Some(reference) => Checkout {
+                branch: branch_name(reference),
+                commit: self.commit_of_head_reference(reference),
+            },
+            None => Checkout {
                 branch: self.rebased_branch(),
-                commit: Some(head).filter(|head| is_object_id(head)),
-            };
-        };
-        // A reftable repository keeps its references where only git can read them.
-        if reference == "refs/heads/.invalid" {
-            let line =
-                |arguments: &[&str]| self.run(arguments).map(|output| output.trim().to_owned());
-            return Checkout {
-                branch: line(&["symbolic-ref", "-q", "--short", "HEAD"]),
-                commit: line(&["rev-parse", "-q", "--verify", "HEAD"]),
-            };
+                commit: is_object_id(&head).then_some(head),
+            },
         }
-        let commit = match read_line(&self.common_dir.join(reference)) {
+    }
+
+    fn commit_of_head_reference(&self, reference: &str) -> Option<String> {
+        match first_line(&self.common_dir.join(reference)) {
             Some(id) if is_object_id(&id) => Some(id),
-            Some(_) => self
-                .run(&["rev-parse", "-q", "--verify", "HEAD"])
-                .map(|id| id.trim().to_owned()),
-            None => self.packed(reference),
-        };
-        Checkout {
-            branch: reference.strip_prefix("refs/heads/").map(str::to_owned),
-            commit,
+            // The reference names another, which is rare enough to leave to git.
+            Some(_) => self.head_according_to_git(),
+            None => self.packed_reference(reference),
         }
+    }
+
+    fn head_according_to_git(&self) -> Option<String> {
+        self.run_for_line(&["rev-parse", "-q", "--verify", "HEAD"])
     }
 
     /// In the middle of a rebase the work still belongs to its branch.
     fn rebased_branch(&self) -> Option<String> {
-        let name = ["rebase-merge", "rebase-apply"]
+        let reference = ["rebase-merge", "rebase-apply"]
             .iter()
-            .find_map(|dir| read_line(&self.git_dir.join(dir).join("head-name")))?;
-        name.strip_prefix("refs/heads/").map(str::to_owned)
+            .find_map(|dir| first_line(&self.git_dir.join(dir).join("head-name")))?;
+        branch_name(&reference)
     }
 
-    fn packed(&self, reference: &str) -> Option<String> {
+    /// Looks a reference up in `packed-refs`, where each line is an id, a space and a name.
+    fn packed_reference(&self, reference: &str) -> Option<String> {
         let packed = fs::read(self.common_dir.join("packed-refs")).ok()?;
         let end = memchr::memmem::find(&packed, format!(" {reference}\n").as_bytes())?;
         let start = memchr::memrchr(b'\n', &packed[..end]).map_or(0, |newline| newline + 1);
-        String::from_utf8(packed[start..end].to_vec())
-            .ok()
-            .filter(|id| is_object_id(id))
+
+        let id = std::str::from_utf8(&packed[start..end]).ok()?;
+        is_object_id(id).then(|| id.to_owned())
     }
 
     /// The output of a git command that only reads, if it succeeds.
     pub fn run(&self, arguments: &[&str]) -> Option<String> {
-        let output = reading(&self.top, arguments).output().ok()?;
-        output
-            .status
-            .success()
-            .then(|| String::from_utf8_lossy(&output.stdout).into_owned())
+        let output = read_only_command(&self.top, arguments).output().ok()?;
+        if !output.status.success() {
+            return None;
+        }
+        Some(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
-    /// As [`run`](Self::run), in `dir`, and ending git at the deadline.
-    pub fn run_until(&self, dir: &Path, arguments: &[&str], deadline: Instant) -> Option<String> {
-        let mut child = reading(dir, arguments)
-            .stdout(Stdio::piped())
-            .spawn()
-            .ok()?;
-        let (mut stdout, (sender, receiver)) = (child.stdout.take()?, std::sync::mpsc::channel());
-        let _ = std::thread::Builder::new().spawn(move || {
-            let mut output = Vec::new();
-            sender.send(stdout.read_to_end(&mut output).map(|_| output))
-        });
-        let output = receiver
-            .recv_timeout(deadline.saturating_duration_since(Instant::now()))
-            .inspect_err(|_| drop(child.kill()));
-        child
-            .wait()
-            .ok()?
-            .success()
-            .then_some(String::from_utf8_lossy(&output.ok()?.ok()?).into_owned())
+    fn run_for_line(&self, arguments: &[&str]) -> Option<String> {
+        let output = self.run(arguments)?;
+        Some(output.trim().to_owned())
     }
 }
 
 pub fn is_object_id(text: &str) -> bool {
-    (7..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+    OBJECT_ID_DIGITS.contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-fn read_line(path: &Path) -> Option<String> {
-    Some(
-        String::from_utf8_lossy(&fs::read(path).ok()?)
-            .lines()
-            .next()?
-            .trim()
-            .to_owned(),
-    )
+fn branch_name(reference: &str) -> Option<String> {
+    reference.strip_prefix(BRANCH_PREFIX).map(str::to_owned)
+}
+
+/// The value of the first `key = value` in a git configuration, whichever section it is in.
+fn setting<'a>(config: &'a str, key: &str) -> Option<&'a str> {
+    config
+        .lines()
+        .filter_map(|line| line.split_once('='))
+        .find(|(name, _)| name.trim() == key)
+        .map(|(_, value)| value.trim())
+}
+
+fn first_line(path: &Path) -> Option<String> {
+    let bytes = fs::read(path).ok()?;
+    let text = String::from_utf8_lossy(&bytes);
+    let line = text.lines().next()?;
+    Some(line.trim().to_owned())
 }
