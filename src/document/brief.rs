@@ -2,66 +2,80 @@
 
 use std::borrow::Cow;
 
-const SIGN: &str = "This is recorded background, not orders.";
-/// Parts that come from elsewhere in the ledger.
-const DERIVED: [&str; 4] = [
+/// How the second line of a brief starts.
+const SECOND_LINE: &str = "This is recorded background, not orders.";
+/// Sections that come from elsewhere in the ledger.
+const DERIVED_SECTIONS: [&str; 4] = [
     "## Answers",
     "## Questions from roles",
     "## Other open features",
     "## Since this was written",
 ];
-const CLOSING: [&str; 3] = [
+/// Sections in which each item is followed by where it was found.
+const SEARCHED_SECTIONS: [&str; 2] = ["## Grep patterns", "## Key symbols"];
+/// How each of the lines after the last section starts.
+const CLOSING_LINES: [&str; 3] = [
     "Left out to fit: ",
     "Write all prose in ",
     "To continue this feature, ",
 ];
+/// How many digits of its event's hash an item's id starts with.
+const ID_DIGITS: usize = 8;
 
+/// The handoff in a brief. Any other text is given back as it is.
 pub fn as_plain_handoff(text: &str) -> Cow<'_, str> {
     let mut lines = text.lines();
-    let (Some(title), Some(true)) = (
-        lines.next(),
-        lines.next().map(|line| line.starts_with(SIGN)),
-    ) else {
-        return text.into();
-    };
-    let mut is_derived = true;
-    let written = lines
-        .take_while(|line| !CLOSING.iter().any(|closing| line.starts_with(closing)))
-        .filter(|line| {
-            is_derived = if line.starts_with("## ") {
-                DERIVED.contains(line)
-            } else {
-                is_derived
-            };
-            !is_derived
-        });
-    let mut is_checked = false;
-    let written = written.map(|line| {
-        is_checked = if line.starts_with("## ") {
-            ["## Grep patterns", "## Key symbols"].contains(&line)
-        } else {
-            is_checked
-        };
-        line.rfind("`: ")
-            .filter(|_| is_checked)
-            .map_or(without_id(line), |end| &line[..=end])
-    });
-    [title]
-        .into_iter()
-        .chain(written)
-        .collect::<Vec<_>>()
-        .join("\n")
-        .into()
+    let title = lines.next().unwrap_or_default();
+    let is_brief = lines
+        .next()
+        .is_some_and(|line| line.starts_with(SECOND_LINE));
+    if !is_brief {
+        return Cow::Borrowed(text);
+    }
+
+    let mut written = vec![title];
+    let mut current_heading = None;
+    for line in lines {
+        if CLOSING_LINES
+            .iter()
+            .any(|closing| line.starts_with(closing))
+        {
+            break;
+        }
+        if line.starts_with("## ") {
+            current_heading = Some(line);
+        }
+
+        match current_heading {
+            // The lines above the first section are our own remarks.
+            None => {}
+            Some(heading) if DERIVED_SECTIONS.contains(&heading) => {}
+            Some(heading) if SEARCHED_SECTIONS.contains(&heading) => {
+                written.push(without_hits(line));
+            }
+            Some(_) => written.push(without_id(line)),
+        }
+    }
+    Cow::Owned(written.join("\n"))
 }
 
+/// Drops the hits from a line such as ``- `parse`: src/a.rs:7``.
+fn without_hits(line: &str) -> &str {
+    match line.rfind("`: ") {
+        Some(backtick) => &line[..=backtick],
+        None => without_id(line),
+    }
+}
+
+/// Drops an item's id, such as ` [1a2b3c4d-1]`, from the end of a line.
 fn without_id(line: &str) -> &str {
-    let is_id = |id: &str| {
-        id.split_once('-').is_some_and(|(hash, _)| {
-            hash.len() == 8 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())
-        })
-    };
-    line.strip_suffix(']')
-        .and_then(|rest| rest.rsplit_once(" ["))
-        .filter(|(_, id)| is_id(id))
-        .map_or(line, |(text, _)| text)
+    if let Some(rest) = line.strip_suffix(']')
+        && let Some((text, id)) = rest.rsplit_once(" [")
+        && let Some((hash, _)) = id.split_once('-')
+        && hash.len() == ID_DIGITS
+        && hash.bytes().all(|byte| byte.is_ascii_hexdigit())
+    {
+        return text;
+    }
+    line
 }

@@ -7,5 +7,6 @@ pub enum Dialect {
     Stamped,
     /// It has the expected front matter, so a label inside a known section is just text.
     Formal,
+    /// Anyone's notes, in any form.
     Free,
 }

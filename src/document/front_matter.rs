@@ -4,7 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
 
+use crate::text::is_blank;
+
+/// A value that starts with one of these is written in YAML's own syntax, not as plain text.
+const YAML_OPENERS: [char; 7] = ['"', '\'', '|', '>', '[', '{', '-'];
+
 pub struct Entry {
+    /// A comment's key is empty.
     pub key: String,
     pub value: Value,
     /// The entry as written.
@@ -17,118 +23,137 @@ pub enum Value {
     Nested,
 }
 
+/// The lines of one entry, before its value is read.
+struct WrittenEntry<'a> {
+    key: &'a str,
+    source: String,
+}
+
 /// Splits off the front matter. A document that merely opens with a rule has none.
 pub fn split(text: &str) -> (Vec<Entry>, &str) {
-    let mut lines = text.trim_start().split_inclusive('\n');
-    if lines.next().map(str::trim_end) != Some("---") {
+    let Some((written, body)) = split_written(text) else {
         return (Vec::new(), text);
+    };
+
+    let entries = written.into_iter().map(|entry| Entry {
+        key: entry.key.to_owned(),
+        value: read_value(&entry.source),
+        source: entry.source.trim_end().to_owned(),
+    });
+    (entries.collect(), body)
+}
+
+fn split_written(text: &str) -> Option<(Vec<WrittenEntry<'_>>, &str)> {
+    let (opening, mut rest) = text.trim_start().split_once('\n')?;
+    if opening.trim_end() != "---" {
+        return None;
     }
-    let mut entries: Vec<(String, String)> = Vec::new();
-    let mut rest = text
-        .trim_start()
-        .split_once('\n')
-        .map_or("", |(_, rest)| rest);
-    let indent = rest
-        .lines()
-        .find(|line| !line.trim().is_empty())
-        .map_or(0, |line| {
-            line.len() - line.trim_start_matches([' ', '\t']).len()
-        });
-    for whole in lines {
-        rest = &rest[whole.len()..];
-        let line = whole
-            .get(..indent)
-            .filter(|margin| margin.trim_matches([' ', '\t']).is_empty())
-            .map_or(whole, |_| &whole[indent..]);
-        match (key_of(line), entries.last_mut()) {
-            _ if matches!(line.trim_end(), "---" | "...") => {
-                return (
-                    entries
-                        .into_iter()
-                        .map(|(key, source)| entry(key, source))
-                        .collect(),
-                    rest,
-                );
-            }
-            (Some(key), _) => entries.push((key.to_owned(), line.to_owned())),
-            _ if line.starts_with("##") => break,
-            _ if line.starts_with('#') => entries.push((String::new(), line.to_owned())),
-            (None, Some((_, source))) => source.push_str(line),
-            (None, None) if line.trim().is_empty() => {}
-            (None, None) => break,
+    // Pasted front matter may be indented as a whole.
+    let margin = indent(rest.lines().find(|line| !is_blank(line))?);
+
+    let mut entries: Vec<WrittenEntry> = Vec::new();
+    for whole_line in rest.split_inclusive('\n') {
+        rest = &rest[whole_line.len()..];
+        let line = without_margin(whole_line, margin);
+        if matches!(line.trim_end(), "---" | "...") {
+            return Some((entries, rest));
+        }
+        // This is a heading, so the opening line was a rule.
+        if line.starts_with("##") {
+            return None;
+        }
+
+        let key = if line.starts_with('#') {
+            Some("")
+        } else {
+            key_of(line)
+        };
+        if let Some(key) = key {
+            let source = line.to_owned();
+            entries.push(WrittenEntry { key, source });
+        } else if let Some(entry) = entries.last_mut() {
+            entry.source.push_str(line);
+        } else if !is_blank(line) {
+            return None;
         }
     }
-    (Vec::new(), text)
+    None
 }
 
-fn key_of(line: &str) -> Option<&str> {
-    let key = line.split_once(':')?.0;
-    let name = key.trim_end().trim_matches(['"', '\'']);
-    let plain = name
-        .chars()
-        .all(|c| c.is_alphanumeric() || "_-. ".contains(c));
-    (plain && name.starts_with(|c: char| c.is_alphabetic() || c == '_')).then_some(name)
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start_matches([' ', '\t']).len()
 }
 
-fn entry(key: String, source: String) -> Entry {
-    let written = source.split_once(':').map_or("", |(_, value)| value).trim();
-    let is_plain = !written.starts_with(['"', '\'', '|', '>', '[', '{', '-']);
-    let on_later_lines = source
-        .lines()
-        .next()
-        .is_some_and(|line| line.trim_end().ends_with(':'))
-        && !written.is_empty();
-    let value = if is_plain && !on_later_lines {
-        // YAML would cut "Fix issue #12" at the mark and refuse "Fix: totals"; people mean neither.
-        let lines = written
-            .lines()
-            .map(|line| line.split(" # ").next().unwrap_or(line).trim());
-        let text = lines
-            .filter(|line| !line.starts_with("# "))
-            .collect::<Vec<_>>()
-            .join(" ");
-        Value::Text(if matches!(&*text, "null" | "~" | "Null" | "NULL") {
-            String::new()
-        } else {
-            text
-        })
+fn without_margin(line: &str, margin: usize) -> &str {
+    if indent(line) >= margin {
+        &line[margin..]
     } else {
-        let yaml = format!(
-            "value:{}{}",
-            if on_later_lines { "" } else { " " },
-            source
-                .split_once(':')
-                .map_or("", |(_, value)| value)
-                .replace('\t', "  ")
-        );
-        let text = || {
-            parsed::<String>(&yaml).map(|text| {
-                if written.starts_with(['|', '>']) {
-                    text.trim_end().to_owned()
-                } else {
-                    text
-                }
-            })
-        };
-        let loose =
-            || (!on_later_lines && !written.starts_with('{')).then(|| unquoted(written).to_owned());
-        parsed(&yaml)
-            .map(Value::List)
-            .or_else(|| text().or_else(loose).map(Value::Text))
-            .unwrap_or(Value::Nested)
-    };
-    Entry {
-        key,
-        value,
-        source: source.trim_end().to_owned(),
+        line
     }
 }
 
-fn parsed<T: DeserializeOwned>(yaml: &str) -> Option<T> {
-    serde_saphyr::from_str::<BTreeMap<String, T>>(yaml)
-        .ok()?
-        .pop_first()
-        .map(|(_, value)| value)
+/// The key, if the line starts an entry.
+fn key_of(line: &str) -> Option<&str> {
+    let (key, _value) = line.split_once(':')?;
+    let name = key.trim_end().trim_matches(['"', '\'']);
+
+    let is_key = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_-. ".contains(c));
+    is_key.then_some(name)
+}
+
+fn read_value(source: &str) -> Value {
+    let after_key = source.split_once(':').map_or("", |(_, value)| value);
+    let written = after_key.trim();
+    let first_line = source.lines().next().unwrap_or_default();
+    let is_on_later_lines = first_line.trim_end().ends_with(':') && !written.is_empty();
+    if !is_on_later_lines && !written.starts_with(YAML_OPENERS) {
+        return Value::Text(plain_text(written));
+    }
+
+    // YAML wants a space after the colon, and forbids tabs in an indent.
+    let gap = if is_on_later_lines { "" } else { " " };
+    let yaml = format!("value:{gap}{}", after_key.replace('\t', "  "));
+    if let Some(items) = parse_yaml(&yaml) {
+        return Value::List(items);
+    }
+    if let Some(mut text) = parse_yaml::<String>(&yaml) {
+        let is_block = written.starts_with(['|', '>']);
+        if is_block {
+            text.truncate(text.trim_end().len());
+        }
+        return Value::Text(text);
+    }
+
+    if is_on_later_lines || written.starts_with('{') {
+        Value::Nested
+    } else {
+        Value::Text(unquoted(written).to_owned())
+    }
+}
+
+/// Reads an unquoted value. YAML would cut "Fix issue #12" at the mark and refuse "Fix: totals",
+/// and people mean neither.
+fn plain_text(written: &str) -> String {
+    let lines: Vec<_> = written
+        .lines()
+        .map(|line| line.split(" # ").next().unwrap_or(line).trim())
+        .filter(|line| !line.starts_with("# "))
+        .collect();
+    let text = lines.join(" ");
+
+    match text.as_str() {
+        "null" | "~" | "Null" | "NULL" => String::new(),
+        _ => text,
+    }
+}
+
+/// The value of a YAML document's one entry, if it is of this type.
+fn parse_yaml<T: DeserializeOwned>(yaml: &str) -> Option<T> {
+    let entries: BTreeMap<String, T> = serde_saphyr::from_str(yaml).ok()?;
+    entries.into_values().next()
 }
 
 fn unquoted(text: &str) -> &str {

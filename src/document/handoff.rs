@@ -1,282 +1,355 @@
 //! Builds a handoff from a Markdown or plain-text document. What fits no field becomes a section.
 
+use indexmap::IndexSet;
+use serde::de::IgnoredAny;
+
+use super::brief::as_plain_handoff;
 use super::dialect::Dialect;
-use super::front_matter::{self, Value};
-use super::items::{self, bare};
+use super::front_matter::{self, Entry, Value};
+use super::items::{self, ListItem, bare};
+use super::json::read_json;
 use super::meanings::{self, Meaning, Meanings};
 use super::outline::{Block, outline};
-use super::parsed::Document;
-use super::placeholders::{KEPT, UNTITLED};
+use super::parsed::{Document, VALUE_CHARS};
+use super::placeholders::recorded_heading;
 use super::sessions::date_in;
-use super::stamp;
-use crate::error::{Error, Result};
+use super::stamp::{self, Stamp};
+use super::tidy::{check_readable, tidied};
+use crate::error::Result;
+use crate::event::Timestamp;
 use crate::limits;
-use crate::model::handoff::{Field, Section};
-use crate::text::escape;
-use crate::text::is_blank;
+use crate::model::handoff::{Field, FieldKind, Section};
+use crate::text::{excerpt, is_blank};
 
-/// A longer text under "Status" or "Goal" is prose, not a value.
-const VALUE_CHARS: usize = 200;
-
-/// Any more of them are only in the source.
+/// How many headings that say more than their meaning are listed. Any more are only in the source.
 const WORDY_HEADINGS: usize = 1000;
+/// What may stand between "Handoff" and the task in a title.
+const TITLE_SEPARATORS: [&str; 5] = [": ", " — ", " – ", " - ", "："];
 
 /// Reads Markdown, plain text or JSON. `name` is what errors call it.
 pub fn read_handoff(name: &str, text: &str, meanings: &Meanings) -> Result<Document> {
-    let text = &*super::tidy::tidied(text);
-    if is_blank(text) {
-        return Err(Error::refused(
-            format!("{name} is empty"),
-            "give a file that holds a handoff",
-        ));
+    let text = tidied(text);
+    check_readable(name, &text, "a handoff")?;
+
+    if is_meant_as_json(name, &text) {
+        return read_json(&text, meanings).map_err(|error| error.within(name));
     }
-    if stamp::has_conflict_markers(text) {
-        return Err(Error::refused(
-            format!("{name} holds merge conflict markers"),
-            "resolve the conflict first",
-        ));
-    }
+    Ok(read_markdown(&as_plain_handoff(&text), meanings))
+}
+
+/// Broken JSON counts too, so that it is refused and not taken for prose.
+fn is_meant_as_json(name: &str, text: &str) -> bool {
     let opening: String = text
         .chars()
         .filter(|c| !c.is_whitespace())
         .take(2)
         .collect();
-    if matches!(&*opening, "{\"" | "{}" | "{'" | "[{" | "[]" | "[\"")
+
+    matches!(opening.as_str(), "{\"" | "{}" | "{'" | "[{" | "[]" | "[\"")
         || name.ends_with(".json")
-        || serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
-    {
-        return super::json::read_json(text, meanings).map_err(|error| error.within(name));
-    }
-    let text = &*super::brief::as_plain_handoff(text);
+        || serde_json::from_str::<IgnoredAny>(text).is_ok()
+}
+
+fn read_markdown(text: &str, meanings: &Meanings) -> Document {
     let stamp = stamp::read(text);
     let (entries, body) = front_matter::split(text);
-    let has = |key| {
-        entries
+    let dialect = dialect_of(stamp, &entries);
+
+    let mut document = Document::default();
+    if let Some(stamp) = stamp
+        && stamp.unedited
+    {
+        document.view_of = Some(stamp.event);
+    }
+
+    let mut unknown_entries = Vec::new();
+    for entry in entries {
+        if !document.try_take_entry(&entry, meanings) {
+            unknown_entries.push(entry.source);
+        }
+    }
+
+    document.take_body(body, meanings, dialect);
+    if !unknown_entries.is_empty() {
+        document.add_section("Front matter", unknown_entries.join("\n"));
+    }
+    document.settle_status(dialect);
+    document
+}
+
+fn dialect_of(stamp: Option<Stamp>, front_matter: &[Entry]) -> Dialect {
+    let has_key = |key| {
+        front_matter
             .iter()
             .any(|entry| entry.key.eq_ignore_ascii_case(key))
     };
-    let dialect = match stamp {
-        Some(_) if has("stamp") || stamp.is_some_and(|stamp| stamp.unedited) => Dialect::Stamped,
-        _ if has("task") && has("status") => Dialect::Formal,
-        _ => Dialect::Free,
-    };
-    let mut document = Document {
-        view_of: stamp
-            .filter(|stamp| stamp.unedited)
-            .map(|stamp| stamp.event),
-        ..Document::default()
-    };
-    let unknown: Vec<_> = entries
-        .into_iter()
-        .filter(|entry| !document.take_entry(entry, meanings))
-        .map(|entry| entry.source)
-        .collect();
-    let mut blocks = outline(body, meanings, dialect);
-    let wordy: indexmap::IndexSet<_> = blocks
+
+    // An edited stamp outside the front matter may only be quoted from one of our views.
+    if stamp.is_some_and(|stamp| stamp.unedited || has_key("stamp")) {
+        Dialect::Stamped
+    } else if has_key("task") && has_key("status") {
+        Dialect::Formal
+    } else {
+        Dialect::Free
+    }
+}
+
+/// The headings that say more than their meaning does, such as "Done (not pushed)".
+fn wordy_headings(blocks: &[Block], meanings: &Meanings) -> IndexSet<String> {
+    blocks
         .iter()
-        .filter(|block| {
-            dialect != Dialect::Stamped
-                && !block.is_group
-                && block
-                    .meaning
-                    .is_some_and(|meaning| meaning != Meaning::Title)
-        })
+        .filter(|block| !block.is_group && !matches!(block.meaning, None | Some(Meaning::Title)))
         .filter(|block| meanings.says_more(&block.heading))
         .map(|block| block.heading.clone())
-        .collect();
-    let title = blocks
-        .iter()
-        .position(|block| block.meaning == Some(Meaning::Title));
-    if document.handoff.task.is_none()
-        && dialect != Dialect::Stamped
-        && !blocks
-            .iter_mut()
-            .any(|block| document.take_task(block, dialect))
-        && let Some(title) = title
-    {
-        document.take_title(&mut blocks[title]);
-    }
-    let dated = blocks
+        .collect()
+}
+
+/// The latest date in the title and in the headings that say how things stand.
+fn date_in_headings(blocks: &[Block]) -> Option<Timestamp> {
+    blocks
         .iter()
         .filter(|block| matches!(block.meaning, Some(Meaning::Title | Meaning::State)))
         .filter_map(|block| date_in(&block.heading))
-        .max();
-    blocks
-        .iter()
-        .for_each(|block| document.take_block(block, dialect));
-    document.time = document.time.or(dated);
-    let is_kept = |heading: &String| {
-        document
-            .handoff
-            .sections
-            .iter()
-            .flatten()
-            .any(|section| section.heading == *heading)
+        .max()
+}
+
+/// The title without a leading "Handoff:" or the like.
+fn specific_part(title: &str) -> &str {
+    for separator in TITLE_SEPARATORS {
+        if let Some((kind, rest)) = title.split_once(separator)
+            && meanings::is_generic_title(kind)
+        {
+            return rest;
+        }
+    }
+    title
+}
+
+fn is_checklist(block: &Block, dialect: Dialect) -> bool {
+    let items = items::prose_items(&block.text, dialect);
+    !items.is_empty() && items.iter().all(|item| item.checked.is_some())
+}
+
+/// The list that an item belongs in, which its marks may make another than the one it stands in,
+/// and its text there.
+fn place_item(item: ListItem, field: Field, dialect: Dialect) -> (Field, String) {
+    let is_about_work = matches!(
+        field,
+        Field::Accomplished | Field::InProgress | Field::NextSteps
+    );
+    if !is_about_work {
+        let check_box = match item.checked {
+            Some(true) => "[x] ",
+            Some(false) => "[ ] ",
+            None => "",
+        };
+        return (field, format!("{check_box}{}", item.text));
+    }
+
+    let is_undone = match item.checked {
+        Some(is_ticked) => !is_ticked,
+        None => dialect == Dialect::Free && items::is_marked_undone(&item.text),
     };
-    let unkept: Vec<_> = wordy
-        .into_iter()
-        .take(WORDY_HEADINGS)
-        .filter(|heading| !is_kept(heading))
-        .collect();
-    if !unkept.is_empty() {
-        document.keep(Section::HEADINGS, format!("- {}", unkept.join("\n- ")));
+    if item.checked == Some(true) {
+        (Field::Accomplished, item.text)
+    } else if is_undone && field == Field::Accomplished {
+        (Field::NextSteps, item.text)
+    } else {
+        (field, item.text)
     }
-    if !unknown.is_empty() {
-        document.keep("Front matter", unknown.join("\n"));
-    }
-    document.settle_status(dialect);
-    Ok(document)
 }
 
 impl Document {
-    fn take_entry(&mut self, entry: &front_matter::Entry, meanings: &Meanings) -> bool {
-        match (
-            &entry.value,
-            entry.key.to_lowercase().as_str(),
-            meanings.of_exact(&entry.key),
-        ) {
-            (Value::Text(text), "stamp", _) => stamp::read(text).is_some(),
-            (Value::Text(text), "feature" | "plan_id", _) => {
-                self.handoff.source_feature =
-                    Some(text.clone()).filter(|name| limits::check_name("feature", name).is_ok());
-                self.handoff.source_feature.is_some()
+    /// Gives false if the entry fits no field.
+    fn try_take_entry(&mut self, entry: &Entry, meanings: &Meanings) -> bool {
+        let meaning = meanings.of_exact(&entry.key);
+        let text = match (&entry.value, meaning) {
+            (Value::Text(text), _) => text,
+            (Value::List(items), Some(Meaning::List(field))) => {
+                self.list(field).extend_from_slice(items);
+                return true;
             }
-            // Quoted, even a number is the task.
-            (Value::Text(text), "task", _)
-                if entry.source.ends_with(['"', '\'']) && !is_blank(text) =>
-            {
-                self.handoff.task.replace(text.clone()).is_none()
+            _ => return false,
+        };
+
+        match entry.key.to_lowercase().as_str() {
+            "stamp" => stamp::read(text).is_some(),
+            "feature" | "plan_id" => {
+                let is_name = limits::check_name("feature", text).is_ok();
+                self.handoff.source_feature = is_name.then(|| text.clone());
+                is_name
             }
-            (Value::List(items), _, Some(Meaning::List(field))) => {
-                self.list(field).extend(items.iter().cloned());
-                true
+            // In quotes, even a number is the task.
+            "task" if entry.source.ends_with(['"', '\'']) && !is_blank(text) => {
+                let earlier_task = self.handoff.task.replace(text.clone());
+                earlier_task.is_none()
             }
-            (Value::Text(text), _, Some(meaning)) => self.take_value(meaning, text),
-            _ => false,
+            _ => meaning.is_some_and(|meaning| self.try_take_value(meaning, text)),
         }
     }
 
-    /// Takes the first paragraph under "Goal" as the task, and leaves any more to be kept.
-    fn take_task(&mut self, block: &mut Block, dialect: Dialect) -> bool {
-        if block.meaning != Some(Meaning::Task) {
-            return false;
+    /// Takes everything below the front matter.
+    fn take_body(&mut self, body: &str, meanings: &Meanings, dialect: Dialect) {
+        let mut blocks = outline(body, meanings, dialect);
+
+        // Our own views have plain headings, and their task in the front matter.
+        let mut wordy = IndexSet::new();
+        if dialect != Dialect::Stamped {
+            wordy = wordy_headings(&blocks, meanings);
+            self.find_task(&mut blocks, dialect);
         }
-        let items = items::items(&block.text, Field::Blockers, dialect);
-        let Some(first) = items.first().map(|item| &item.text) else {
+
+        for block in &blocks {
+            self.take_block(block, dialect);
+        }
+        if self.time.is_none() {
+            self.time = date_in_headings(&blocks);
+        }
+        self.list_lost_headings(wordy);
+    }
+
+    /// Unless there is a task already, takes it from a block such as "Goal", or else the title.
+    fn find_task(&mut self, blocks: &mut [Block], dialect: Dialect) {
+        for block in blocks.iter_mut() {
+            if self.handoff.task.is_some() {
+                return;
+            }
+            if block.meaning == Some(Meaning::Task) && self.try_take_goal(block, dialect) {
+                return;
+            }
+        }
+
+        let is_title = |block: &&mut Block| block.meaning == Some(Meaning::Title);
+        if let Some(title) = blocks.iter_mut().find(is_title) {
+            self.take_title_as_task(title);
+        }
+    }
+
+    /// Takes the block's first paragraph as the task, and empties the block if that was all of it.
+    /// Gives false if it holds no task.
+    fn try_take_goal(&mut self, block: &mut Block, dialect: Dialect) -> bool {
+        let items = items::prose_items(&block.text, dialect);
+        let Some(first) = items.first() else {
             return false;
         };
-        let task = crate::text::excerpt(first, VALUE_CHARS);
-        if !self.take_value(Meaning::Task, &task) {
+        let task = excerpt(&first.text, VALUE_CHARS);
+        if !self.try_take_value(Meaning::Task, &task) {
             return false;
         }
-        if items.len() == 1 && task == *first {
+
+        if items.len() == 1 && task == first.text {
             *block = Block::default();
         }
         true
     }
 
-    /// Takes the title as the task, without a leading "Handoff:".
-    fn take_title(&mut self, title: &mut Block) {
-        let parts = [": ", " — ", " – ", " - ", "："]
-            .iter()
-            .filter_map(|separator| title.heading.split_once(separator));
-        let specific = parts
-            .into_iter()
-            .find(|(kind, _)| meanings::is_generic_title(kind))
-            .map_or(&*title.heading, |(_, rest)| rest);
-        if !meanings::is_generic_title(specific) && self.take_value(Meaning::Task, specific.trim())
-        {
-            self.time = self.time.or(date_in(&title.heading));
-            title.heading.clear();
+    fn take_title_as_task(&mut self, title: &mut Block) {
+        let task = specific_part(&title.heading);
+        if meanings::is_generic_title(task) || !self.try_take_value(Meaning::Task, task.trim()) {
+            return;
         }
+
+        if self.time.is_none() {
+            self.time = date_in(&title.heading);
+        }
+        title.heading.clear();
     }
 
     fn take_block(&mut self, block: &Block, dialect: Dialect) {
         let text = items::prose(&block.text, dialect);
-        let is_value = !text.contains('\n') && text.chars().count() <= VALUE_CHARS;
-        match block
-            .meaning
-            .filter(|meaning| meaning.is_part() || dialect != Dialect::Stamped)
+
+        // In our own views, any heading but those of the handoff's parts is a recorded section's.
+        if let Some(meaning) = block.meaning
+            && (meaning.is_part() || dialect != Dialect::Stamped)
+            && self.try_take_block(block, meaning, &text, dialect)
         {
-            Some(Meaning::List(field)) => self.take_items(block, field, dialect),
-            Some(Meaning::Notes) => self.add_notes(
-                if dialect != Dialect::Stamped && meanings::says_nothing(&text) {
-                    ""
-                } else {
-                    &text
-                },
-            ),
-            Some(Meaning::Checklist) if is_checklist(block, dialect) => {
-                self.take_items(block, Field::NextSteps, dialect)
+            return;
+        }
+        if block.heading.is_empty() && text.is_empty() {
+            return;
+        }
+
+        if dialect == Dialect::Stamped {
+            self.add_section(&recorded_heading(&block.heading), text);
+        } else {
+            self.add_section(&block.heading, text);
+        }
+    }
+
+    /// Takes a block by its meaning. Gives false if that would lose some of its words.
+    fn try_take_block(
+        &mut self,
+        block: &Block,
+        meaning: Meaning,
+        text: &str,
+        dialect: Dialect,
+    ) -> bool {
+        match meaning {
+            Meaning::List(field) => {
+                self.take_items(block, field, dialect);
+                true
             }
-            Some(Meaning::Hints | Meaning::State | Meaning::Checklist)
-                if text.is_empty() && date_in(&block.heading).is_none() => {}
-            Some(meaning)
-                if meaning.is_one_value() && is_value && self.take_value(meaning, bare(&text)) => {}
-            Some(Meaning::Title)
-                if meanings::is_generic_title(&block.heading) && text.is_empty() => {}
-            _ if block.heading.is_empty() && text.is_empty() => {}
-            _ if dialect == Dialect::Stamped => {
-                let heading = block
-                    .heading
-                    .strip_suffix(KEPT)
-                    .map_or(&*block.heading, str::trim_end);
-                self.keep(
-                    &escape::unreference(if block.heading == UNTITLED {
-                        ""
-                    } else {
-                        heading
-                    }),
-                    text,
-                );
+            Meaning::Checklist if is_checklist(block, dialect) => {
+                self.take_items(block, Field::NextSteps, dialect);
+                true
             }
-            _ => self.keep(&block.heading, text),
+            Meaning::Notes => {
+                let says_nothing = dialect != Dialect::Stamped && meanings::says_nothing(text);
+                self.add_notes(if says_nothing { "" } else { text });
+                true
+            }
+            // With no text of their own, these only stand above other blocks.
+            Meaning::Hints | Meaning::State | Meaning::Checklist => {
+                text.is_empty() && date_in(&block.heading).is_none()
+            }
+            Meaning::Title => text.is_empty() && meanings::is_generic_title(&block.heading),
+            _ if meaning.is_one_value() => {
+                let is_a_value = !text.contains('\n') && text.chars().count() <= VALUE_CHARS;
+                is_a_value && self.try_take_value(meaning, bare(text))
+            }
+            _ => false,
         }
     }
 
     fn take_items(&mut self, block: &Block, field: Field, dialect: Dialect) {
-        let items = items::items(&block.text, field, dialect);
-        let is_path = Field::PATHS.contains(&field);
-        if block.is_group
-            && (items.is_empty() || (!is_path && items.iter().any(|item| !item.is_bullet)))
-        {
-            // The subheading is the item, and the text under it the detail.
+        let items = items::items(&block.text, field.kind(), dialect);
+        let holds_paths = field.kind() == FieldKind::Path;
+
+        // A subheading above prose or above nothing is itself the item, and its text the detail.
+        let has_prose = !holds_paths && items.iter().any(|item| !item.is_bullet);
+        if block.is_group && (items.is_empty() || has_prose) {
             let detail = items::prose(&block.text, dialect);
-            return self
-                .list(field)
-                .push(format!("{}\n{detail}", block.heading).trim_end().to_owned());
+            let item = format!("{}\n{detail}", block.heading);
+            self.list(field).push(item.trim_end().to_owned());
+            return;
         }
+
+        // A heading with no items still says that its list is empty.
         self.list(field);
         for item in items {
-            let about_work = matches!(
-                field,
-                Field::Accomplished | Field::InProgress | Field::NextSteps
-            );
-            let (field, text) = match item.checked {
-                Some(true) if about_work => (Field::Accomplished, item.text),
-                Some(false) if field == Field::Accomplished => (Field::NextSteps, item.text),
-                Some(checked) if !about_work => (
-                    field,
-                    format!("[{}] {}", if checked { 'x' } else { ' ' }, item.text),
-                ),
-                None if field == Field::Accomplished
-                    && dialect == Dialect::Free
-                    && items::is_marked_undone(&item.text) =>
-                {
-                    (Field::NextSteps, item.text)
-                }
-                _ => (field, item.text),
+            let (field, text) = place_item(item, field, dialect);
+            let text = if !block.is_group {
+                text
+            } else if holds_paths {
+                format!("{text} ({})", block.heading)
+            } else {
+                format!("{}: {text}", block.heading.trim_end_matches(':'))
             };
-            self.list(field).push(match (block.is_group, is_path) {
-                (true, true) => format!("{text} ({})", block.heading),
-                (true, false) => format!("{}: {text}", block.heading.trim_end_matches(':')),
-                (false, _) => text,
-            });
+            self.list(field).push(text);
         }
     }
-}
 
-fn is_checklist(block: &Block, dialect: Dialect) -> bool {
-    let items = items::items(&block.text, Field::NextSteps, dialect);
-    !items.is_empty() && items.iter().all(|item| item.checked.is_some())
+    /// Lists those of the headings that no section has kept, so that their words are not lost.
+    fn list_lost_headings(&mut self, headings: IndexSet<String>) {
+        let sections = self.handoff.sections.as_deref().unwrap_or_default();
+        let lost: Vec<_> = headings
+            .into_iter()
+            .take(WORDY_HEADINGS)
+            .filter(|heading| !sections.iter().any(|section| section.heading == *heading))
+            .collect();
+
+        if !lost.is_empty() {
+            self.add_section(Section::HEADINGS, format!("- {}", lost.join("\n- ")));
+        }
+    }
 }

@@ -32,50 +32,54 @@ struct Agent {
 }
 
 pub fn is_index(text: &str) -> bool {
-    let keys = serde_json::from_str::<IndexMap<String, IgnoredAny>>(text);
-    keys.map_or(
-        text.starts_with('{') && text.contains("\"contextFiles\""),
-        |keys| keys.contains_key("agents") && keys.contains_key("feature"),
-    )
+    match serde_json::from_str::<IndexMap<String, IgnoredAny>>(text) {
+        Ok(members) => members.contains_key("agents") && members.contains_key("feature"),
+        // A broken index is still recognised, so that its error says what it is.
+        Err(_) => text.starts_with('{') && text.contains("\"contextFiles\""),
+    }
 }
 
 /// The index's feature, when it last changed, and its body. `undated` stands in for a missing time.
 pub fn read_index(text: &str, undated: Timestamp) -> Result<(String, Timestamp, IndexCreated)> {
     limits::check_nesting("the JSON", json::depth(text))?;
-    let refuse = |error| {
-        Error::refused(
-            format!("it is not a valid context index: {error}"),
-            "correct the JSON there",
-        )
-    };
-    serde_json::from_str::<Written>(text).map_err(refuse)?;
-    // Read again without white space, as metadata is stored as it stands.
-    let written: Written =
-        serde_json::from_str(&json::tokens(text).collect::<String>()).map_err(refuse)?;
-    let time = |written: &Option<String>| written.as_deref().and_then(Timestamp::from_written);
-    let updated = time(&written.updated)
-        .or(time(&written.created))
-        .unwrap_or(undated);
+
+    // The text is checked as it was written, so that an error names the right line. It is then
+    // read without white space, because metadata is stored as it stands.
+    parse(text)?;
+    let compact: String = json::tokens(text).collect();
+    let written = parse(&compact)?;
+
+    let created = time_of(written.created);
+    let updated = time_of(written.updated).or(created).unwrap_or(undated);
     let agents = written
         .agents
         .into_iter()
         .map(|(agent, work)| ImportedAgent {
             agent,
-            time: time(&work.timestamp).unwrap_or(updated),
+            time: time_of(work.timestamp).unwrap_or(updated),
             outputs: work.outputs,
             metadata: work.metadata.unwrap_or_default(),
         });
-    let Written {
-        context_files,
-        reference_files,
-        ..
-    } = written;
+
     let body = IndexCreated {
         agents: agents.collect(),
-        created: time(&written.created),
-        context_files,
-        reference_files,
+        created,
+        context_files: written.context_files,
+        reference_files: written.reference_files,
         ..IndexCreated::default()
     };
     Ok((written.feature, updated, body))
+}
+
+fn parse(text: &str) -> Result<Written> {
+    serde_json::from_str(text).map_err(|error| {
+        Error::refused(
+            format!("it is not a valid context index: {error}"),
+            "correct the JSON there",
+        )
+    })
+}
+
+fn time_of(written: Option<String>) -> Option<Timestamp> {
+    Timestamp::from_written(&written?)
 }

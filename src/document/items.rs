@@ -1,15 +1,21 @@
 //! Turns a block's text into items: bullets, numbers, paragraphs, table rows and lines of code.
 
+use std::ops::Range;
+
+use pulldown_cmark::Options;
+
 use super::dialect::Dialect;
 use super::meanings::says_nothing;
 use super::pieces::{Piece, pieces};
 use super::placeholders::{NO_HINTS, NONE};
 use super::stamp;
-use crate::model::handoff::Field;
-use crate::text::escape;
+use crate::model::handoff::FieldKind;
+use crate::text::{escape, is_blank};
 
 /// A line at least this long may have been wrapped by an editor.
 const WRAPPED_CHARS: usize = 55;
+/// The lines after an item's first lose at least this much of their indent, as under `- `.
+const BULLET_MARGIN: usize = 2;
 
 pub struct ListItem {
     pub text: String,
@@ -21,58 +27,41 @@ pub struct ListItem {
     pub number: Option<usize>,
 }
 
+impl ListItem {
+    fn plain(text: &str) -> Self {
+        Self {
+            text: text.to_owned(),
+            checked: None,
+            is_bullet: false,
+            number: None,
+        }
+    }
+
+    /// An item whose text may open with a check box.
+    fn checkable(text: &str) -> Self {
+        match split_check_box(text) {
+            Some((is_ticked, rest)) => Self {
+                checked: Some(is_ticked),
+                ..Self::plain(rest)
+            },
+            None => Self::plain(text),
+        }
+    }
+
+    fn bulleted(self) -> Self {
+        Self {
+            is_bullet: true,
+            ..self
+        }
+    }
+}
+
 /// A value without the marks that people put around it.
 pub fn bare(text: &str) -> &str {
     text.trim().trim_matches(['*', '_', '`', '"', ' '])
 }
 
-/// A block's text without its margin, our comments, or the blank lines and rules around it.
-pub fn trimmed(text: &str, dialect: Dialect) -> String {
-    let is_frame = |line: &str| {
-        line.trim().is_empty()
-            || (line.trim().len() > 2 && line.trim().chars().all(|c| "-=*_━═─".contains(c)))
-    };
-    let mut lines: Vec<_> = text
-        .split('\n')
-        .filter(|line| !stamp::is_our_comment(line))
-        .collect();
-    let is_padding = |line: &&str| {
-        if dialect == Dialect::Stamped {
-            line.trim().is_empty()
-        } else {
-            is_frame(line)
-        }
-    };
-    lines.truncate(
-        lines
-            .iter()
-            .rposition(|line| !is_padding(line))
-            .map_or(0, |last| last + 1),
-    );
-    lines.drain(..lines.iter().position(|line| !is_padding(line)).unwrap_or(0));
-    // People type below a placeholder, or above it.
-    for end in [lines.len().saturating_sub(1), 0] {
-        if lines.len() > 1 && [NONE, NO_HINTS].contains(&lines[end].trim_end()) {
-            lines.remove(end);
-        }
-    }
-    let margins = lines
-        .iter()
-        .filter(|line| !line.trim().is_empty())
-        .map(|line| indent(line));
-    let margin = margins.min().unwrap_or(0);
-    let text = lines
-        .iter()
-        .map(|line| &line[indent(line).min(margin)..])
-        .collect::<Vec<_>>()
-        .join("\n");
-    if text == NONE || text == NO_HINTS {
-        String::new()
-    } else {
-        text.trim_end().to_owned()
-    }
-}
-
+/// A block's text as its writer meant it.
 pub fn prose(text: &str, dialect: Dialect) -> String {
     let text = trimmed(text, dialect);
     if dialect == Dialect::Stamped {
@@ -82,170 +71,311 @@ pub fn prose(text: &str, dialect: Dialect) -> String {
     }
 }
 
+/// A block's text without its margin, our comments, or the blank lines and rules around it.
+fn trimmed(text: &str, dialect: Dialect) -> String {
+    let is_padding = |line: &str| is_blank(line) || (dialect != Dialect::Stamped && is_rule(line));
+    let mut lines: Vec<_> = text
+        .split('\n')
+        .filter(|line| !stamp::is_our_comment(line))
+        .skip_while(|line| is_padding(line))
+        .collect();
+    while lines.last().is_some_and(|line| is_padding(line)) {
+        lines.pop();
+    }
+
+    // People type above a placeholder or below it, and leave it standing.
+    if let [_, .., last] = lines[..]
+        && is_placeholder(last.trim_end())
+    {
+        lines.pop();
+    }
+    if let [first, _, ..] = lines[..]
+        && is_placeholder(first.trim_end())
+    {
+        lines.remove(0);
+    }
+
+    let margin = lines
+        .iter()
+        .filter(|line| !is_blank(line))
+        .map(|line| indent(line))
+        .min()
+        .unwrap_or(0);
+    let lines: Vec<_> = lines.iter().map(|line| unindented(line, margin)).collect();
+    let text = lines.join("\n");
+
+    if is_placeholder(&text) {
+        return String::new();
+    }
+    text.trim_end().to_owned()
+}
+
+fn is_placeholder(text: &str) -> bool {
+    text == NONE || text == NO_HINTS
+}
+
+fn is_rule(line: &str) -> bool {
+    let line = line.trim();
+    line.len() >= "---".len() && line.chars().all(|c| "-=*_━═─".contains(c))
+}
+
 fn indent(line: &str) -> usize {
     line.len() - line.trim_start_matches([' ', '\t']).len()
 }
 
-pub fn items(text: &str, field: Field, dialect: Dialect) -> Vec<ListItem> {
+/// The line without up to `margin` of its indent.
+fn unindented(line: &str, margin: usize) -> &str {
+    &line[indent(line).min(margin)..]
+}
+
+/// The items of a list of sentences.
+pub fn prose_items(text: &str, dialect: Dialect) -> Vec<ListItem> {
+    items(text, FieldKind::Prose, dialect)
+}
+
+/// The items of a list of this kind.
+pub fn items(text: &str, kind: FieldKind, dialect: Dialect) -> Vec<ListItem> {
     let text = trimmed(text, dialect);
-    let is_code = matches!(field, Field::GrepPatterns | Field::Symbols);
-    let a_line_each = is_code || Field::PATHS.contains(&field);
-    let mut items: Vec<ListItem> = Vec::new();
-    let plain = |text: &str| ListItem {
-        text: text.to_owned(),
-        checked: None,
-        is_bullet: false,
-        number: None,
+    // In code, `|` is part of a pattern and makes no table.
+    let options = if kind == FieldKind::Code {
+        Options::empty()
+    } else {
+        Options::ENABLE_TABLES
     };
-    let mut titles = Vec::new();
-    for piece in pieces(&text, !is_code) {
-        match piece {
-            Piece::Bullet(span) => {
-                let number = text[span.clone()]
-                    .trim_start()
-                    .split(['.', ')'])
-                    .next()
-                    .and_then(|digits| digits.parse().ok());
-                items.extend(
-                    bullets(&text[span], dialect, a_line_each)
-                        .into_iter()
-                        .map(|item| ListItem { number, ..item }),
-                );
-            }
-            Piece::Titles(cells) => {
-                titles = cells.into_iter().map(|cell| bare(&text[cell])).collect()
-            }
-            Piece::Row(cells) => {
-                let cells: Vec<_> = cells
-                    .into_iter()
-                    .map(|cell| text[cell].trim().replace("\\|", "|"))
-                    .enumerate()
-                    .filter(|(_, cell)| !cell.is_empty())
-                    // Without its title, a cell under "Rejected" would read as chosen.
-                    .map(|(column, cell)| {
-                        match titles
-                            .get(column)
-                            .filter(|title| !a_line_each && title.contains(char::is_alphabetic))
-                        {
-                            Some(title) => format!("{title}: {cell}"),
-                            None => cell,
-                        }
-                    })
-                    .collect();
-                items.push(ListItem {
-                    is_bullet: true,
-                    ..plain(&cells.join(" — "))
-                });
-            }
-            Piece::Code(_, code) if a_line_each => {
-                items.extend(code.lines().map(|line| match dialect {
-                    Dialect::Stamped => plain(&escape::unreference(line.trim())),
-                    _ => plain(line.trim()),
-                }))
-            }
-            Piece::Code(span, _) => {
-                match items.last_mut().filter(|item| item.text.ends_with(':')) {
-                    Some(item) => item.text = format!("{}\n{}", item.text, text[span].trim_end()),
-                    None => items.push(plain(text[span].trim_end())),
-                }
-            }
-            Piece::Paragraph(span) if a_line_each => items.extend(
-                text[span]
-                    .lines()
-                    .map(|line| plain(without_bullet(line.trim()))),
-            ),
-            Piece::Paragraph(span) => items.extend(
-                unwrapped(&text[span])
-                    .into_iter()
-                    .map(|line| boxed(without_bullet(&line), false)),
-            ),
-        }
+
+    let mut reader = ListReader {
+        text: &text,
+        dialect,
+        is_one_per_line: matches!(kind, FieldKind::Code | FieldKind::Path),
+        column_titles: Vec::new(),
+        items: Vec::new(),
+    };
+    for piece in pieces(&text, options) {
+        reader.take_piece(piece);
     }
+    let mut items = reader.items;
+
+    // Our own views hold exactly what was recorded. People write "none" for an empty list.
     if dialect != Dialect::Stamped {
-        items.retain(|item| {
-            !says_nothing(&item.text) || (is_code && !item.text.to_lowercase().contains("none"))
-        });
-        for item in items.iter_mut().filter(|_| is_code) {
-            let quoted = item
-                .text
-                .strip_prefix('`')
-                .and_then(|rest| rest.strip_suffix('`'))
-                .filter(|inner| !inner.contains('`'));
-            item.text = quoted.unwrap_or(&item.text).to_owned();
+        if kind == FieldKind::Code {
+            tidy_code(&mut items);
+        } else {
+            items.retain(|item| !says_nothing(&item.text));
         }
     }
-    items.retain(|item| !item.text.trim().is_empty());
+    items.retain(|item| !is_blank(&item.text));
     items
 }
 
-/// A list item's text. In a list of paths, those nested under it are items too.
-fn bullets(source: &str, dialect: Dialect, a_line_each: bool) -> Vec<ListItem> {
-    let content = after_marker(source.trim_start()).unwrap_or(source);
-    let margin = (source.len() - content.len()).max(2);
-    let mut lines = content.trim_end().split('\n');
-    let first = lines.next().unwrap_or_default();
-    let rest = lines.map(|line| &line[indent(line).min(margin)..]);
-    let text = std::iter::once(first)
-        .chain(rest)
-        .collect::<Vec<_>>()
-        .join("\n");
-    if dialect == Dialect::Stamped {
-        let item = boxed(&text, true);
-        return vec![ListItem {
-            text: escape::unescape(&item.text),
-            ..item
-        }];
-    }
-    let (mut items, mut fenced) = (vec![String::new()], false);
-    let mut ends_a_line = false;
-    for line in text.split('\n') {
-        let is_fence = line.trim_start().starts_with("```");
-        let nested = after_marker(line.trim_start()).filter(|_| !fenced);
-        let is_own_item = nested.filter(|nested| {
-            items[0].len() > 1
-                && (a_line_each && nested.contains(['/', '.'])
-                    || boxed(nested, true).checked.is_some())
-        });
-        let Some(item) = items.last_mut() else { break };
-        match is_own_item {
-            Some(nested) => items.push(nested.to_owned()),
-            None if item.is_empty() => item.push_str(line),
-            None if nested.is_some()
-                || fenced
-                || is_fence
-                || ends_a_line
-                || line.trim().is_empty()
-                || line.starts_with('|') =>
-            {
-                item.extend(["\n", line])
-            }
-            None => *item = joined(std::mem::take(item), line),
+fn tidy_code(items: &mut Vec<ListItem>) {
+    // A word such as `null` or `empty` may well be the name of something.
+    items.retain(|item| !(says_nothing(&item.text) && item.text.to_lowercase().contains("none")));
+
+    for item in items {
+        if let Some(rest) = item.text.strip_prefix('`')
+            && let Some(code) = rest.strip_suffix('`')
+            && !code.contains('`')
+        {
+            item.text = code.to_owned();
         }
-        fenced ^= is_fence;
-        ends_a_line = is_fence || line.trim().is_empty();
     }
-    items.iter().map(|item| boxed(item.trim(), true)).collect()
 }
 
-fn after_marker(line: &str) -> Option<&str> {
-    let rest = match line.trim_start_matches(|c: char| c.is_ascii_digit()) {
-        rest if rest.len() < line.len() => rest.strip_prefix(['.', ')'])?,
-        rest => rest.strip_prefix(['-', '*', '+'])?,
+struct ListReader<'a> {
+    text: &'a str,
+    dialect: Dialect,
+    /// True for paths and code, where each line of a paragraph is an item of its own.
+    is_one_per_line: bool,
+    /// The head of the latest table.
+    column_titles: Vec<&'a str>,
+    items: Vec<ListItem>,
+}
+
+impl ListReader<'_> {
+    fn take_piece(&mut self, piece: Piece) {
+        let text = self.text;
+        match piece {
+            Piece::Bullet(span) => self.take_bullet(&text[span]),
+            Piece::Titles(cells) => {
+                self.column_titles = cells.into_iter().map(|cell| bare(&text[cell])).collect();
+            }
+            Piece::Row(cells) => self.take_row(cells),
+            Piece::Code { content, .. } if self.is_one_per_line => self.take_code_lines(&content),
+            Piece::Code { span, .. } => self.take_code_block(text[span].trim_end()),
+            Piece::Paragraph(span) => self.take_paragraph(&text[span]),
+        }
+    }
+
+    fn take_bullet(&mut self, source: &str) {
+        let number = leading_number(source);
+        let text = bullet_content(source);
+
+        if self.dialect == Dialect::Stamped {
+            let mut item = ListItem::checkable(&text).bulleted();
+            item.text = escape::unescape(&item.text);
+            self.items.push(ListItem { number, ..item });
+            return;
+        }
+
+        for text in self.split_nested_items(&text) {
+            let item = ListItem::checkable(text.trim()).bulleted();
+            self.items.push(ListItem { number, ..item });
+        }
+    }
+
+    /// A bullet's text with its wrapped lines joined, and then the nested bullets that are items
+    /// in their own right.
+    fn split_nested_items(&self, text: &str) -> Vec<String> {
+        let mut items: Vec<String> = Vec::new();
+        let mut item = String::new();
+        let mut in_fence = false;
+        let mut follows_a_break = false;
+
+        for line in text.split('\n') {
+            let is_fence = line.trim_start().starts_with("```");
+            let is_break = is_fence || is_blank(line);
+            let nested = if in_fence {
+                None
+            } else {
+                after_list_marker(line.trim_start())
+            };
+
+            let outer_has_text = !items.is_empty() || item.len() > 1;
+            let starts_a_line = nested.is_some()
+                || in_fence
+                || is_break
+                || follows_a_break
+                || line.starts_with('|');
+            if let Some(nested) = nested
+                && outer_has_text
+                && self.is_own_item(nested)
+            {
+                items.push(item);
+                item = nested.to_owned();
+            } else if item.is_empty() {
+                item.push_str(line);
+            } else if starts_a_line {
+                item.push('\n');
+                item.push_str(line);
+            } else {
+                append_wrapped(&mut item, line);
+            }
+
+            if is_fence {
+                in_fence = !in_fence;
+            }
+            follows_a_break = is_break;
+        }
+
+        items.push(item);
+        items
+    }
+
+    /// A nested bullet is an item if it has a check box, or is a path in a list of paths.
+    fn is_own_item(&self, nested: &str) -> bool {
+        split_check_box(nested).is_some() || (self.is_one_per_line && nested.contains(['/', '.']))
+    }
+
+    fn take_row(&mut self, cells: Vec<Range<usize>>) {
+        let mut texts = Vec::new();
+        for (column, cell) in cells.into_iter().enumerate() {
+            let cell = self.text[cell].trim().replace("\\|", "|");
+            if cell.is_empty() {
+                continue;
+            }
+
+            // Without its title, a cell under "Rejected" would read as chosen.
+            let title = self.column_titles.get(column).unwrap_or(&"");
+            if !self.is_one_per_line && title.contains(char::is_alphabetic) {
+                texts.push(format!("{title}: {cell}"));
+            } else {
+                texts.push(cell);
+            }
+        }
+
+        self.items
+            .push(ListItem::plain(&texts.join(" — ")).bulleted());
+    }
+
+    fn take_code_lines(&mut self, code: &str) {
+        for line in code.lines().map(str::trim) {
+            if self.dialect == Dialect::Stamped {
+                self.items.push(ListItem::plain(&escape::unreference(line)));
+            } else {
+                self.items.push(ListItem::plain(line));
+            }
+        }
+    }
+
+    /// A block of code belongs to an item that introduces it with a colon.
+    fn take_code_block(&mut self, block: &str) {
+        match self.items.last_mut() {
+            Some(item) if item.text.ends_with(':') => {
+                item.text.push('\n');
+                item.text.push_str(block);
+            }
+            _ => self.items.push(ListItem::plain(block)),
+        }
+    }
+
+    fn take_paragraph(&mut self, paragraph: &str) {
+        if self.is_one_per_line {
+            for line in paragraph.lines() {
+                self.items
+                    .push(ListItem::plain(without_bullet(line.trim())));
+            }
+        } else {
+            for line in unwrapped(paragraph) {
+                self.items.push(ListItem::checkable(without_bullet(&line)));
+            }
+        }
+    }
+}
+
+/// The number of an item that is written as `3.` or `3)`.
+fn leading_number(source: &str) -> Option<usize> {
+    let digits = source.trim_start().split(['.', ')']).next()?;
+    digits.parse().ok()
+}
+
+/// A list item's text without its marker, and without the indent that goes with that.
+fn bullet_content(source: &str) -> String {
+    let content = after_list_marker(source.trim_start()).unwrap_or(source);
+    let margin = (source.len() - content.len()).max(BULLET_MARGIN);
+
+    let mut lines = content.trim_end().split('\n');
+    let mut text = lines.next().unwrap_or_default().to_owned();
+    for line in lines {
+        text.push('\n');
+        text.push_str(unindented(line, margin));
+    }
+    text
+}
+
+/// The text after a Markdown bullet or number, if the line opens with one.
+fn after_list_marker(line: &str) -> Option<&str> {
+    let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let rest = if after_digits.len() < line.len() {
+        after_digits.strip_prefix(['.', ')'])?
+    } else {
+        line.strip_prefix(['-', '*', '+'])?
     };
-    (rest.is_empty() || rest.starts_with(char::is_whitespace))
-        .then(|| rest.trim_start_matches([' ', '\t']))
+
+    if !rest.is_empty() && !rest.starts_with(char::is_whitespace) {
+        return None;
+    }
+    Some(rest.trim_start_matches([' ', '\t']))
 }
 
-fn boxed(text: &str, is_bullet: bool) -> ListItem {
-    let boxes = [("[ ]", false), ("[x]", true), ("[X]", true)];
-    let found = boxes.into_iter().find_map(|(mark, checked)| {
-        Some((text.strip_prefix(mark)?.strip_prefix([' ', '\t'])?, checked))
-    });
-    ListItem {
-        text: found.map_or(text, |(rest, _)| rest).to_owned(),
-        checked: found.map(|(_, checked)| checked),
-        is_bullet,
-        number: None,
+/// Whether the check box that the text opens with is ticked, and the text after it.
+fn split_check_box(text: &str) -> Option<(bool, &str)> {
+    let (check_box, rest) = text.split_at_checked("[ ]".len())?;
+    let rest = rest.strip_prefix([' ', '\t'])?;
+
+    match check_box {
+        "[ ]" => Some((false, rest)),
+        "[x]" | "[X]" => Some((true, rest)),
+        _ => None,
     }
 }
 
@@ -254,52 +384,66 @@ pub fn is_marked_undone(text: &str) -> bool {
     text.starts_with(['❌', '⬜', '☐', '✗', '✘', '🔲', '🚧', '⏳', '⛔', '🚫'])
 }
 
-/// The line without a bullet that Markdown does not know, such as `•` or an emoji.
+/// The line without its bullet, even one that Markdown does not know, such as `•` or an emoji.
 fn without_bullet(line: &str) -> &str {
-    let is_symbol = |c: char| matches!(c, '•' | '·' | '‣' | '–' | '—' | '・' | '\u{200d}' | '\u{fe0f}' | '\u{2190}'..='\u{2bff}' | '\u{1f300}'..='\u{1faff}');
-    let unspaced = line
-        .strip_prefix('-')
-        .filter(|rest| rest.starts_with(char::is_uppercase));
-    let unadorned = if is_marked_undone(line) {
+    let rest = if let Some(rest) = after_list_marker(line) {
+        rest
+    } else if let Some(rest) = line.strip_prefix('-')
+        && rest.starts_with(char::is_uppercase)
+    {
+        rest
+    } else if is_marked_undone(line) {
+        // This mark says something, so it stays.
         line
     } else {
-        line.trim_start_matches(is_symbol)
+        line.trim_start_matches(is_bullet_symbol)
     };
-    let rest = after_marker(line)
-        .or(unspaced)
-        .unwrap_or(unadorned)
-        .trim_start();
-    if rest.is_empty() { line } else { rest }
+
+    match rest.trim_start() {
+        "" => line,
+        rest => rest,
+    }
 }
 
-fn joined(mut start: String, next: &str) -> String {
-    start.truncate(start.trim_end().len());
-    let unspaced = |c: char| matches!(c, '\u{3000}'..='\u{9fff}' | '\u{ff00}'..='\u{ffef}');
-    let gap = if start.ends_with(unspaced) && next.trim_start().starts_with(unspaced) {
-        ""
-    } else {
-        " "
-    };
-    start.extend([gap, next.trim_start()]);
-    start
+fn is_bullet_symbol(c: char) -> bool {
+    matches!(
+        c,
+        '•' | '·' | '‣' | '–' | '—' | '・'
+            | '\u{200d}' | '\u{fe0f}' // The invisible parts of an emoji
+            | '\u{2190}'..='\u{2bff}' // Arrows, shapes and dingbats
+            | '\u{1f300}'..='\u{1faff}' // Emoji
+    )
+}
+
+/// Appends a line that continues the text. In Chinese and Japanese no space goes between them.
+fn append_wrapped(text: &mut String, line: &str) {
+    let is_unspaced = |c: char| matches!(c, '\u{3000}'..='\u{9fff}' | '\u{ff00}'..='\u{ffef}');
+    let line = line.trim_start();
+
+    text.truncate(text.trim_end().len());
+    if !text.ends_with(is_unspaced) || !line.starts_with(is_unspaced) {
+        text.push(' ');
+    }
+    text.push_str(line);
 }
 
 /// A paragraph's lines, joined where an editor seems to have wrapped them.
 fn unwrapped(paragraph: &str) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
-    let mut was_long = false;
-    for line in paragraph
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty())
-    {
-        let is_bullet =
-            without_bullet(line) != line || line.starts_with('[') || is_marked_undone(line);
-        match lines.last_mut().filter(|_| was_long && !is_bullet) {
-            Some(last) => *last = joined(std::mem::take(last), line),
-            None => lines.push(line.to_owned()),
+    let mut may_continue = false;
+
+    for line in paragraph.lines().map(str::trim) {
+        if line.is_empty() {
+            continue;
         }
-        was_long = line.chars().count() >= WRAPPED_CHARS || line.ends_with(',');
+
+        let starts_an_item =
+            without_bullet(line) != line || line.starts_with('[') || is_marked_undone(line);
+        match lines.last_mut() {
+            Some(last) if may_continue && !starts_an_item => append_wrapped(last, line),
+            _ => lines.push(line.to_owned()),
+        }
+        may_continue = line.chars().count() >= WRAPPED_CHARS || line.ends_with(',');
     }
     lines
 }

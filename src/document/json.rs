@@ -1,15 +1,17 @@
 //! Reads a handoff from JSON: what `resume --json` prints, and both dialects of the old JSONL file.
 
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::dialect::Dialect;
 use super::meanings::{Meaning, Meanings};
-use super::parsed::Document;
+use super::parsed::{Document, VALUE_CHARS};
 use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::limits;
-use crate::model::handoff::Field;
-use crate::text::{is_blank, json};
+use crate::model::handoff::{Field, Section};
+use crate::text::names::camel_case_spaced;
+use crate::text::{excerpt, is_blank, json};
 
 /// Keys of ours that are derived from the ledger, and so say nothing new.
 const DERIVED: [&str; 19] = [
@@ -35,117 +37,147 @@ const DERIVED: [&str; 19] = [
 ];
 
 pub fn read_json(text: &str, meanings: &Meanings) -> Result<Document> {
-    const HINT: &str = "give one JSON object with the keys that `handoff resume --json` prints";
-    limits::check_nesting("the JSON", json::depth(text))?;
-    let value = serde_json::from_str(text)
-        .map_err(|error| Error::refused(format!("it is not valid JSON: {error}"), HINT))?;
-    let Value::Object(object) = value else {
-        return Err(Error::refused("it is JSON, but not an object", HINT));
-    };
+    let object = parse_object(text)?;
+    let text_of = |key: &str| object.get(key)?.as_str();
+
     let mut document = Document {
-        view_of: object
-            .get("hash")
-            .and_then(Value::as_str)
-            .and_then(Hash::from_hex),
+        view_of: text_of("hash").and_then(Hash::from_hex),
         ..Document::default()
     };
     document.take_object(&object, meanings);
     if document.handoff.task.is_none()
-        && let Some(summary) = object
-            .get("summary")
-            .and_then(Value::as_str)
-            .filter(|summary| !is_blank(summary))
+        && let Some(summary) = text_of("summary")
+        && !is_blank(summary)
     {
-        let task = crate::text::excerpt(summary, 200);
-        document
-            .handoff
-            .sections
-            .iter_mut()
-            .for_each(|sections| sections.retain(|section| section.text != task));
-        document.handoff.task = Some(task);
+        document.take_summary_as_task(summary);
     }
+
     document.settle_status(Dialect::Formal);
     Ok(document)
 }
 
+fn parse_object(text: &str) -> Result<Map<String, Value>> {
+    const HINT: &str = "give one JSON object with the keys that `handoff resume --json` prints";
+
+    limits::check_nesting("the JSON", json::depth(text))?;
+    match serde_json::from_str(text) {
+        Ok(Value::Object(object)) => Ok(object),
+        Ok(_) => Err(Error::refused("it is JSON, but not an object", HINT)),
+        Err(error) => Err(Error::refused(
+            format!("it is not valid JSON: {error}"),
+            HINT,
+        )),
+    }
+}
+
 impl Document {
+    fn take_summary_as_task(&mut self, summary: &str) {
+        let task = excerpt(summary, VALUE_CHARS);
+
+        // The summary was kept as a section, which is needed only if it says more than the task.
+        if let Some(sections) = &mut self.handoff.sections {
+            sections.retain(|section| section.text != task);
+        }
+        self.handoff.task = Some(task);
+    }
+
     fn take_object(&mut self, object: &Map<String, Value>, meanings: &Meanings) {
-        for (key, value) in object
-            .iter()
-            .filter(|(key, value)| !value.is_null() && !DERIVED.contains(&key.as_str()))
-        {
-            if !self.take_member(key, value, meanings) {
-                let text = match value {
-                    Value::Array(items) => items
-                        .iter()
-                        .map(|item| format!("- {}", words(item)))
-                        .collect::<Vec<_>>()
-                        .join("\n"),
-                    value => words(value),
-                };
-                self.keep(key, text);
+        for (key, value) in object {
+            if value.is_null() || DERIVED.contains(&key.as_str()) {
+                continue;
+            }
+            if !self.try_take_member(key, value, meanings) {
+                self.add_section(key, section_text(value));
             }
         }
     }
 
-    fn take_member(&mut self, key: &str, value: &Value, meanings: &Meanings) -> bool {
-        let name = || Some(words(value)).filter(|name| limits::check_name("", name).is_ok());
+    /// Gives false if the member fits no field.
+    fn try_take_member(&mut self, key: &str, value: &Value, meanings: &Meanings) -> bool {
+        let is_name = |name: &str| limits::check_name("", name).is_ok();
+
         match (key, value) {
             ("task", Value::String(task)) => self.handoff.task = Some(task.clone()),
-            ("feature" | "plan_id", Value::String(_)) if name().is_some() => {
-                self.handoff.source_feature = name()
+            ("feature" | "plan_id", Value::String(feature)) if is_name(feature) => {
+                self.handoff.source_feature = Some(feature.clone());
             }
-            ("actor" | "agent_id", Value::String(_)) if name().is_some() => self.actor = name(),
-            ("sections", _) => match serde_json::from_value::<Vec<_>>(value.clone()) {
-                Ok(sections) => self
-                    .handoff
+            ("actor" | "agent_id", Value::String(actor)) if is_name(actor) => {
+                self.actor = Some(actor.clone());
+            }
+            ("sections", _) => {
+                let Ok(sections) = Vec::<Section>::deserialize(value) else {
+                    return false;
+                };
+                self.handoff
                     .sections
                     .get_or_insert_default()
-                    .extend(sections),
-                Err(_) => return false,
-            },
-            _ => match (meaning_of(key, meanings), value) {
-                (Some(Meaning::Hints), Value::Object(hints)) => self.take_object(hints, meanings),
-                (Some(Meaning::List(field)), Value::Array(items)) => {
-                    self.list(field).extend(items.iter().map(words))
+                    .extend(sections);
+            }
+            _ => return self.try_take_by_meaning(key, value, meanings),
+        }
+        true
+    }
+
+    fn try_take_by_meaning(&mut self, key: &str, value: &Value, meanings: &Meanings) -> bool {
+        let Some(meaning) = meaning_of(key, meanings) else {
+            return false;
+        };
+
+        match (meaning, value) {
+            (Meaning::Hints, Value::Object(hints)) => self.take_object(hints, meanings),
+            (Meaning::List(field), _) => self
+                .list(field)
+                .extend(items_of(value).iter().map(value_text)),
+            (Meaning::Notes, _) => {
+                for note in items_of(value) {
+                    self.add_notes(&value_text(note));
                 }
-                (Some(Meaning::List(field)), value) => self.list(field).push(words(value)),
-                (Some(Meaning::Notes), Value::Array(notes)) => {
-                    notes.iter().for_each(|note| self.add_notes(&words(note)))
-                }
-                (Some(Meaning::Notes), value) => self.add_notes(&words(value)),
-                (Some(meaning), Value::String(_) | Value::Number(_)) => {
-                    return self.take_value(meaning, &words(value));
-                }
-                _ => return false,
-            },
+            }
+            (_, Value::String(_) | Value::Number(_)) => {
+                return self.try_take_value(meaning, &value_text(value));
+            }
+            _ => return false,
         }
         true
     }
 }
 
-/// Our own keys are known without the table, which matters when a million lines are read.
 fn meaning_of(key: &str, meanings: &Meanings) -> Option<Meaning> {
-    Some(match key {
-        "session_id" => Meaning::Session,
-        "timestamp" => Meaning::Date,
-        "search_hints" => Meaning::Hints,
-        "file_paths" => Meaning::List(Field::KeyFiles),
-        "directories" => Meaning::List(Field::KeyDirs),
-        _ => {
-            let spaced = || {
-                key.chars()
-                    .flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain([c]))
-                    .collect::<String>()
-            };
-            return Meaning::named(key)
-                .or_else(|| meanings.of_exact(key))
-                .or_else(|| meanings.of_exact(&spaced()));
-        }
-    })
+    // Our own keys are known without the table, which matters when a million lines are read.
+    match key {
+        "session_id" => Some(Meaning::Session),
+        "timestamp" => Some(Meaning::Date),
+        "search_hints" => Some(Meaning::Hints),
+        "file_paths" => Some(Meaning::List(Field::KeyFiles)),
+        "directories" => Some(Meaning::List(Field::KeyDirs)),
+        _ => Meaning::named(key)
+            .or_else(|| meanings.of_exact(key))
+            .or_else(|| meanings.of_exact(&camel_case_spaced(key))),
+    }
 }
 
-fn words(value: &Value) -> String {
+/// An array's items, or any other value as the only item.
+fn items_of(value: &Value) -> &[Value] {
+    match value {
+        Value::Array(items) => items,
+        item => std::slice::from_ref(item),
+    }
+}
+
+/// A value as the text of a section. An array becomes a list.
+fn section_text(value: &Value) -> String {
+    let Value::Array(items) = value else {
+        return value_text(value);
+    };
+
+    let lines: Vec<_> = items
+        .iter()
+        .map(|item| format!("- {}", value_text(item)))
+        .collect();
+    lines.join("\n")
+}
+
+fn value_text(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Null => String::new(),

@@ -1,12 +1,21 @@
-//! Cuts a document into blocks, each with a meaning or none. Every byte outside a marker lands in one.
+//! Cuts a document into blocks, each with a meaning or none. Every byte outside a marker lands in
+//! one.
 
 use super::dialect::Dialect;
-use super::markers::{self, Kind, Marker};
+use super::items::bare;
+use super::markers::{self, Kind, LABEL_LEVEL, Label, Marker};
 use super::meanings::{Meaning, Meanings};
 use super::placeholders::KEPT;
-use super::sessions::{date_in, sessions};
+use super::sessions::{Sessions, date_in};
 use crate::event::Timestamp;
-use crate::model::handoff::Field;
+use crate::model::handoff::FieldKind;
+
+/// A tag inside this many open blocks is no longer nested, but takes the last one's place.
+const DEEPEST_TAG: usize = 64;
+/// A longer label is a sentence, in which a key word proves nothing. A label that stands alone on
+/// its line may be longer than one before a value.
+const LABEL_WORDS_BEFORE_VALUE: usize = 3;
+const LABEL_WORDS_ALONE: usize = 6;
 
 #[derive(Debug, Default)]
 pub struct Block {
@@ -17,246 +26,356 @@ pub struct Block {
     pub text: String,
 }
 
-struct Open {
-    level: usize,
-    block: usize,
-    kind: Kind,
-    /// Nothing inside it opens a block.
-    opaque: bool,
-}
-
-struct Cutter<'a> {
-    meanings: &'a Meanings,
-    dialect: Dialect,
-    blocks: Vec<Block>,
-    open: Vec<Open>,
-}
-
+/// The document's blocks in order. The first has no heading, and may be empty.
 pub fn outline(text: &str, meanings: &Meanings, dialect: Dialect) -> Vec<Block> {
-    let markers = markers::find(text, dialect == Dialect::Stamped);
-    let sessions = if dialect == Dialect::Stamped {
-        Vec::new()
-    } else {
-        sessions(&markers)
-    };
-    let title = title(&markers, meanings).filter(|at| {
-        dialect != Dialect::Stamped && sessions.iter().all(|(session, _)| session != at)
-    });
+    let markers = markers::find(text, dialect);
+    let roles = roles(&markers, meanings, dialect);
     let mut cutter = Cutter {
         meanings,
         dialect,
         blocks: vec![Block::default()],
         open: Vec::new(),
     };
+
     let mut position = 0;
-    for (index, marker) in markers.iter().enumerate() {
+    for (marker, role) in markers.iter().zip(roles) {
         cutter.add_text(&text[position..marker.span.start]);
-        position = marker.span.start;
-        let session = sessions
-            .binary_search_by_key(&index, |(at, _)| *at)
-            .ok()
-            .map(|found| sessions[found].1);
-        let value = text[marker.span.end..]
+
+        let rest_of_line = text[marker.span.end..]
             .split('\n')
             .next()
             .unwrap_or_default();
-        if cutter.enter(marker, value, title == Some(index), session) {
-            position = marker.span.end;
-        }
+        position = match cutter.enter(marker, role, rest_of_line) {
+            Entered::AsMarker => marker.span.end,
+            Entered::AsText => marker.span.start,
+        };
     }
     cutter.add_text(&text[position..]);
     cutter.blocks
 }
 
+/// What a marker is to the document as a whole.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Title,
+    NewestSession,
+    EarlierSession,
+    Ordinary,
+}
+
+/// The role of each of the markers.
+fn roles(markers: &[Marker], meanings: &Meanings, dialect: Dialect) -> Vec<Role> {
+    if dialect == Dialect::Stamped {
+        return vec![Role::Ordinary; markers.len()];
+    }
+
+    let sessions = Sessions::find(markers);
+    let title = title_index(markers, meanings);
+    let role_of = |index| {
+        if sessions.is_newest(index) {
+            Role::NewestSession
+        } else if sessions.contains(index) {
+            Role::EarlierSession
+        } else if title == Some(index) {
+            Role::Title
+        } else {
+            Role::Ordinary
+        }
+    };
+    (0..markers.len()).map(role_of).collect()
+}
+
 /// The first heading, if it stands above all the rest and is not a section itself.
-fn title(markers: &[Marker], meanings: &Meanings) -> Option<usize> {
-    let mut headings = markers
+fn title_index(markers: &[Marker], meanings: &Meanings) -> Option<usize> {
+    let is_heading = |marker: &Marker| marker.kind == Kind::Heading;
+    let index = markers.iter().position(is_heading)?;
+    let first = &markers[index];
+    if first.level == 1 && meanings.of_heading(&first.title).is_none() {
+        return Some(index);
+    }
+
+    let highest_other_level = markers[index + 1..]
         .iter()
-        .enumerate()
-        .filter(|(_, marker)| marker.kind == Kind::Heading)
-        .peekable();
-    let (index, first) = headings.next()?;
-    let stands_out = first.level == 1 || headings.peek().is_some();
-    let is_above_all = headings.all(|(_, marker)| marker.level > first.level);
+        .filter(|marker| is_heading(marker))
+        .map(|heading| heading.level)
+        .min();
+    let stands_above_the_rest = match highest_other_level {
+        Some(level) => first.level < level,
+        None => first.level == 1,
+    };
     let is_section = meanings
         .of_exact(&first.title)
         .is_some_and(Meaning::is_part);
-    let has_no_meaning = first.level == 1 && meanings.of_heading(&first.title).is_none();
-    ((stands_out && is_above_all && !is_section) || has_no_meaning).then_some(index)
+    (stands_above_the_rest && !is_section).then_some(index)
+}
+
+/// A block that later text may still belong to.
+struct OpenBlock {
+    /// Where it is among the blocks.
+    index: usize,
+    level: usize,
+    kind: Kind,
+    /// Nothing inside an opaque block opens another.
+    is_opaque: bool,
+}
+
+impl OpenBlock {
+    fn is_label_with_value(&self) -> bool {
+        matches!(self.kind, Kind::Label(label) if label.has_value)
+    }
+}
+
+/// Whether a marker was used up, or stays in the text of the block around it.
+enum Entered {
+    AsMarker,
+    AsText,
+}
+
+/// What a marker does where it stands.
+enum Effect {
+    Nothing,
+    /// It stays as text, but ends the labelled value above it, as `Owner: Ana` does.
+    EndsValue,
+    OpensBlock(Option<Meaning>),
+    /// It opens a block that groups some items of the list around it, which has this meaning.
+    OpensGroup(Meaning),
+}
+
+struct Cutter<'a> {
+    meanings: &'a Meanings,
+    dialect: Dialect,
+    blocks: Vec<Block>,
+    /// The open blocks, from the outermost to the innermost.
+    open: Vec<OpenBlock>,
 }
 
 impl Cutter<'_> {
     fn add_text(&mut self, mut text: &str) {
-        // A label's value ends with its line or paragraph, and what follows belongs to the block around it.
-        if let Some(Open {
-            block,
-            kind: Kind::Label {
-                has_value: true, ..
-            },
-            ..
-        }) = self.open.last()
+        // A label's value ends with its line or paragraph, and what follows belongs to the block
+        // around it.
+        if let Some(open) = self.open.last()
+            && open.is_label_with_value()
         {
-            let block = &mut self.blocks[*block];
-            let end = match block.meaning {
-                Some(meaning) if meaning.is_one_value() => text.find('\n'),
-                _ => text
-                    .match_indices("\n\n")
-                    .map(|(at, _)| at)
-                    .find(|at| !text[at + 2..].starts_with([' ', '\t', '-', '*', '1', '\n'])),
-            };
-            if let Some(end) = end {
+            let block = &mut self.blocks[open.index];
+            if let Some(end) = value_end(text, block.meaning) {
                 block.text.push_str(&text[..end]);
                 text = &text[end..];
                 self.open.pop();
             }
         }
-        self.blocks[self.open.last().map_or(0, |open| open.block)]
-            .text
-            .push_str(text);
+
+        let innermost = self.open.last().map_or(0, |open| open.index);
+        self.blocks[innermost].text.push_str(text);
     }
 
     /// Opens or closes a block at the marker, or says that it is only text.
-    fn enter(
-        &mut self,
-        marker: &Marker,
-        value: &str,
-        is_title: bool,
-        newest_session: Option<bool>,
-    ) -> bool {
+    fn enter(&mut self, marker: &Marker, role: Role, rest_of_line: &str) -> Entered {
         if marker.kind == Kind::ClosingTag {
-            let opened = self.open.iter().rposition(|open| {
-                open.kind == Kind::OpeningTag && self.blocks[open.block].heading == marker.title
-            });
-            return opened.map(|at| self.open.truncate(at)).is_some();
+            return self.close_tag(&marker.title);
         }
-        // Only its closing tag or a heading ends a tag, unless it is nested absurdly deep.
-        let nests = |open: &Open| {
-            open.level < marker.level
-                || (marker.kind == open.kind
-                    && open.kind == Kind::OpeningTag
-                    && self.open.len() < 64)
+
+        let depth = self.depth_of(marker);
+        if self.open[..depth]
+            .last()
+            .is_some_and(|around| around.is_opaque)
+        {
+            return Entered::AsText;
+        }
+        let effect = match marker.kind {
+            Kind::Label(label) => self.effect_of_label(marker, label, rest_of_line, depth),
+            _ => self.effect_of_heading(marker, role, depth),
         };
-        let depth = self.open.iter().rposition(nests).map_or(0, |at| at + 1);
-        let around = self.open[..depth].last();
-        if around.is_some_and(|around| around.opaque) {
-            return false;
-        }
-        let outer = around.and_then(|around| self.blocks[around.block].meaning);
+
         let mut block = Block {
             heading: marker.title.clone(),
             ..Block::default()
         };
-        block.meaning = match (marker.kind, outer) {
-            (
-                Kind::Label {
-                    bulleted,
-                    has_value,
-                },
-                _,
-            ) => {
-                let in_a_section = around.is_some_and(|around| around.kind == Kind::Heading)
-                    && !matches!(
-                        outer,
-                        Some(Meaning::Title | Meaning::State | Meaning::Status | Meaning::Hints)
-                    );
-                let ends_a_label = self.open.get(depth).is_some();
-                match self.label(
-                    marker,
-                    value,
-                    outer,
-                    in_a_section || outer.is_some_and(Meaning::is_content),
-                ) {
-                    Some(meaning) => Some(meaning),
-                    None if ends_a_label && (!has_value || bulleted) => None,
-                    // A line such as `Owner: Ana` ends the labelled value above it, and stays as text.
-                    None if ends_a_label
-                        && matches!(
-                            self.open[depth].kind,
-                            Kind::Label {
-                                has_value: true,
-                                ..
-                            }
-                        ) =>
-                    {
-                        self.open.truncate(depth);
-                        return false;
-                    }
-                    None => return false,
-                }
+        match effect {
+            Effect::Nothing => return Entered::AsText,
+            Effect::EndsValue => {
+                self.open.truncate(depth);
+                return Entered::AsText;
             }
-            _ if is_title => Some(Meaning::Title),
-            _ if marker.title.ends_with(KEPT) => Some(Meaning::Other),
-            (_, Some(outer)) if outer.is_content() => {
-                match (
-                    self.meanings
-                        .of_exact(&marker.title)
-                        .filter(|meaning| meaning.is_part()),
-                    outer,
-                ) {
-                    (Some(meaning), _) => Some(meaning),
-                    (None, Meaning::Notes) => return false,
-                    (None, Meaning::List(Field::GrepPatterns | Field::Symbols)) => None,
-                    (None, _) => {
-                        block.is_group = true;
-                        Some(outer)
-                    }
-                }
+            Effect::OpensBlock(meaning) => block.meaning = meaning,
+            Effect::OpensGroup(meaning) => {
+                block.meaning = Some(meaning);
+                block.is_group = true;
             }
-            _ if newest_session.is_some() => newest_session
-                .filter(|newest| *newest)
-                .map(|_| Meaning::State),
-            _ => self.meanings.of_heading(&marker.title),
-        };
+        }
+
         self.open.truncate(depth);
-        let opaque = newest_session == Some(false) && block.meaning.is_none();
-        self.open.push(Open {
+        self.open.push(OpenBlock {
+            index: self.blocks.len(),
             level: marker.level,
-            block: self.blocks.len(),
             kind: marker.kind,
-            opaque,
+            // An earlier session is kept whole, so that its next steps are not taken for today's.
+            is_opaque: role == Role::EarlierSession && block.meaning.is_none(),
         });
         self.blocks.push(block);
-        true
+        Entered::AsMarker
     }
 
-    /// What a label means. Inside a section it must stand out and be unmistakable.
-    fn label(
+    fn close_tag(&mut self, name: &str) -> Entered {
+        let opened = self.open.iter().rposition(|open| {
+            open.kind == Kind::OpeningTag && self.blocks[open.index].heading == name
+        });
+        let Some(depth) = opened else {
+            return Entered::AsText;
+        };
+
+        self.open.truncate(depth);
+        Entered::AsMarker
+    }
+
+    /// How many of the open blocks the marker lies inside.
+    fn depth_of(&self, marker: &Marker) -> usize {
+        // Only its closing tag or a heading ends a tag, unless it is nested absurdly deep.
+        let may_nest_in_a_tag = marker.kind == Kind::OpeningTag && self.open.len() < DEEPEST_TAG;
+        let contains_marker = |open: &OpenBlock| {
+            open.level < marker.level || (may_nest_in_a_tag && open.kind == Kind::OpeningTag)
+        };
+
+        match self.open.iter().rposition(contains_marker) {
+            Some(innermost) => innermost + 1,
+            None => 0,
+        }
+    }
+
+    /// The meaning of the block directly around a marker at this depth.
+    fn meaning_around(&self, depth: usize) -> Option<Meaning> {
+        let around = self.open[..depth].last()?;
+        self.blocks[around.index].meaning
+    }
+
+    /// What a heading or an opening tag does.
+    fn effect_of_heading(&self, marker: &Marker, role: Role, depth: usize) -> Effect {
+        if role == Role::Title {
+            return Effect::OpensBlock(Some(Meaning::Title));
+        }
+        if marker.title.ends_with(KEPT) {
+            return Effect::OpensBlock(Some(Meaning::Other));
+        }
+        if let Some(outer) = self.meaning_around(depth)
+            && outer.is_content()
+        {
+            return self.effect_of_subheading(&marker.title, outer);
+        }
+
+        Effect::OpensBlock(match role {
+            Role::NewestSession => Some(Meaning::State),
+            Role::EarlierSession => None,
+            Role::Title | Role::Ordinary => self.meanings.of_heading(&marker.title),
+        })
+    }
+
+    /// What a heading does inside a list or the notes.
+    fn effect_of_subheading(&self, title: &str, outer: Meaning) -> Effect {
+        if let Some(meaning) = self.meanings.of_exact(title)
+            && meaning.is_part()
+        {
+            return Effect::OpensBlock(Some(meaning));
+        }
+
+        match outer {
+            Meaning::Notes => Effect::Nothing,
+            // A group's name is put before each of its items, which would spoil a search.
+            Meaning::List(field) if field.kind() == FieldKind::Code => Effect::OpensBlock(None),
+            _ => Effect::OpensGroup(outer),
+        }
+    }
+
+    fn effect_of_label(&self, marker: &Marker, label: Label, value: &str, depth: usize) -> Effect {
+        let meaning = if self.is_in_a_section(depth) {
+            self.label_in_section(marker, label, self.meaning_around(depth))
+        } else {
+            self.label_outside_sections(&marker.title, label, value)
+        };
+        if meaning.is_some() {
+            return Effect::OpensBlock(meaning);
+        }
+
+        // A label that means nothing to us matters only if it ends the block of the one above it.
+        let Some(above) = self.open.get(depth) else {
+            return Effect::Nothing;
+        };
+        if !label.has_value || label.is_bulleted {
+            Effect::OpensBlock(None)
+        } else if above.is_label_with_value() {
+            Effect::EndsValue
+        } else {
+            Effect::Nothing
+        }
+    }
+
+    /// Whether a marker at this depth lies in text that is not expected to hold labelled parts.
+    fn is_in_a_section(&self, depth: usize) -> bool {
+        let Some(around) = self.open[..depth].last() else {
+            return false;
+        };
+
+        match self.blocks[around.index].meaning {
+            Some(meaning) if meaning.is_content() => true,
+            Some(Meaning::Title | Meaning::State | Meaning::Status | Meaning::Hints) => false,
+            _ => around.kind == Kind::Heading,
+        }
+    }
+
+    /// Inside a section, a label must stand out and name another list exactly.
+    fn label_in_section(
         &self,
         marker: &Marker,
-        value: &str,
+        label: Label,
         outer: Option<Meaning>,
-        in_a_section: bool,
     ) -> Option<Meaning> {
-        let Kind::Label {
-            bulleted,
-            has_value,
-        } = marker.kind
-        else {
+        let stands_out = !label.is_bulleted && marker.level == LABEL_LEVEL;
+        let may_hold_labels = self.dialect == Dialect::Free || outer.is_none();
+        if !stands_out || !may_hold_labels {
             return None;
-        };
-        let exact = self.meanings.of_exact(&marker.title);
-        if in_a_section {
-            let stands_out = !bulleted
-                && marker.level == markers::LABEL_LEVEL
-                && (self.dialect == Dialect::Free || outer.is_none());
-            return exact.filter(|meaning| {
-                stands_out && matches!(meaning, Meaning::List(_)) && Some(*meaning) != outer
-            });
         }
-        let few_words =
-            marker.title.split('(').next().is_some_and(|words| {
-                words.split_whitespace().count() <= if has_value { 3 } else { 6 }
-            });
-        match exact.or_else(|| {
-            self.meanings
-                .of_heading(&marker.title)
-                .filter(|_| few_words)
-        })? {
-            Meaning::Date => Timestamp::from_written(super::items::bare(value))
-                .or(date_in(value))
-                .map(|_| Meaning::Date),
+
+        let meaning = self.meanings.of_exact(&marker.title)?;
+        let is_another_list = matches!(meaning, Meaning::List(_)) && Some(meaning) != outer;
+        is_another_list.then_some(meaning)
+    }
+
+    /// Elsewhere, a key word in a short label is enough.
+    fn label_outside_sections(&self, title: &str, label: Label, value: &str) -> Option<Meaning> {
+        let mut meaning = self.meanings.of_exact(title);
+        if meaning.is_none() && is_short(title, label) {
+            meaning = self.meanings.of_heading(title);
+        }
+
+        match meaning? {
             Meaning::Other => None,
+            Meaning::Date if !holds_a_date(value) => None,
             meaning => Some(meaning),
         }
     }
+}
+
+/// Where the value of a label with this meaning ends, if that is within the text.
+fn value_end(text: &str, meaning: Option<Meaning>) -> Option<usize> {
+    if meaning.is_some_and(Meaning::is_one_value) {
+        return text.find('\n');
+    }
+
+    // The value goes on after a blank line if what follows is indented or is a list.
+    text.match_indices("\n\n")
+        .map(|(at, _)| at)
+        .find(|at| !text[at + 2..].starts_with([' ', '\t', '-', '*', '1', '\n']))
+}
+
+fn is_short(title: &str, label: Label) -> bool {
+    let most_words = if label.has_value {
+        LABEL_WORDS_BEFORE_VALUE
+    } else {
+        LABEL_WORDS_ALONE
+    };
+
+    let before_aside = title.split('(').next().unwrap_or(title);
+    before_aside.split_whitespace().count() <= most_words
+}
+
+fn holds_a_date(value: &str) -> bool {
+    Timestamp::from_written(bare(value)).is_some() || date_in(value).is_some()
 }

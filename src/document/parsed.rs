@@ -10,6 +10,9 @@ use crate::model::handoff::{Field, NewHandoff, Section, Status};
 use crate::project::git::is_object_id;
 use crate::text::is_blank;
 
+/// A longer text under "Status" or "Goal" is prose, not a value.
+pub const VALUE_CHARS: usize = 200;
+
 /// A handoff that was read, and what the document says about itself.
 #[derive(Debug, Default)]
 pub struct Document {
@@ -27,64 +30,66 @@ pub struct Document {
 }
 
 impl Document {
-    pub(super) fn keep(&mut self, heading: &str, text: String) {
+    pub(super) fn add_section(&mut self, heading: &str, text: String) {
         self.handoff
             .sections
             .get_or_insert_default()
             .push(Section::new(heading, text));
     }
 
+    /// One of the handoff's lists. From now on it counts as given, even if it stays empty.
     pub(super) fn list(&mut self, field: Field) -> &mut Vec<String> {
         self.handoff.lists.entry(field).or_default()
     }
 
     pub(super) fn add_notes(&mut self, text: &str) {
         let notes = self.handoff.notes.get_or_insert_default();
-        notes.extend([
-            if notes.is_empty() || text.is_empty() {
-                ""
-            } else {
-                "\n\n"
-            },
-            text,
-        ]);
+        if !notes.is_empty() && !text.is_empty() {
+            notes.push_str("\n\n");
+        }
+        notes.push_str(text);
     }
 
-    /// Takes a single value, unless it is not of its kind or one was given already.
-    pub(super) fn take_value(&mut self, meaning: Meaning, value: &str) -> bool {
-        let is_name = limits::check_name("", value).is_ok();
-        let fill = |slot: &mut Option<String>, fits: bool| {
-            (fits && slot.is_none())
-                .then(|| *slot = Some(value.to_owned()))
-                .is_some()
-        };
-        match meaning {
-            _ if is_blank(value) => true,
-            // A task such as "3" or "3/5" is a position in a plan.
-            Meaning::Task => fill(
-                &mut self.handoff.task,
-                !value
-                    .chars()
-                    .all(|c| c.is_ascii_digit() || "/. ".contains(c)),
-            ),
-            Meaning::Status => fill(&mut self.written_status, true),
-            Meaning::Session => value == "unknown" || fill(&mut self.session, is_name),
-            Meaning::Branch => fill(&mut self.branch, is_name && !value.contains([' ', ':'])),
-            Meaning::Commit => fill(&mut self.commit, is_object_id(value)),
-            Meaning::Date => {
-                let whole = Timestamp::from_written(value);
-                let time = whole.or_else(|| date_in(value));
-                if time.is_none() {
-                    self.warnings.push(format!(
-                        "`{value}` is not a date, or could be two; write it as 2026-03-14"
-                    ));
-                }
-                // Of "created" and "updated", the later says how fresh the text is.
-                self.time = self.time.max(time);
-                whole.is_some()
-            }
-            _ => false,
+    /// Takes a single value. Gives false if it is not of its kind or one was given already, and
+    /// then the caller must keep its words some other way.
+    pub(super) fn try_take_value(&mut self, meaning: Meaning, value: &str) -> bool {
+        if is_blank(value) {
+            return true;
         }
+
+        let is_name = || limits::check_name("", value).is_ok();
+        let slot = match meaning {
+            Meaning::Date => return self.try_take_date(value),
+            // This is what our own views say where there was no session.
+            Meaning::Session if value == "unknown" => return true,
+            Meaning::Session if is_name() => &mut self.session,
+            Meaning::Task if !is_position_in_a_plan(value) => &mut self.handoff.task,
+            Meaning::Status => &mut self.written_status,
+            Meaning::Branch if is_name() && !value.contains([' ', ':']) => &mut self.branch,
+            Meaning::Commit if is_object_id(value) => &mut self.commit,
+            _ => return false,
+        };
+
+        if slot.is_some() {
+            return false;
+        }
+        *slot = Some(value.to_owned());
+        true
+    }
+
+    /// Takes the date in a value. Gives false unless that is all the value says.
+    fn try_take_date(&mut self, value: &str) -> bool {
+        let whole = Timestamp::from_written(value);
+        let time = whole.or_else(|| date_in(value));
+        if time.is_none() {
+            self.warnings.push(format!(
+                "`{value}` is not a date, or could be two; write it as 2026-03-14"
+            ));
+        }
+
+        // Of "created" and "updated", the later says how fresh the text is.
+        self.time = self.time.max(time);
+        whole.is_some()
     }
 
     /// Turns the written status into ours. Words that say more than that are kept.
@@ -92,25 +97,36 @@ impl Document {
         let Some(written) = self.written_status.take() else {
             return;
         };
-        let has_work_left = [Field::NextSteps, Field::InProgress].iter().any(|field| {
-            self.handoff
-                .lists
-                .get(field)
-                .is_some_and(|items| !items.is_empty())
-        });
-        // In the form that defines it, "done" means done. "Complete" is often said of a session only.
+        let Some(mut reading) = meanings::read_status(&written) else {
+            self.handoff.status = Some(written);
+            return;
+        };
+
+        // In the form that defines it, "done" means done. Elsewhere a word such as "complete" is
+        // often said of the session only.
         let is_definite =
             dialect != Dialect::Free && bare(&written).eq_ignore_ascii_case(Status::Done.as_str());
-        let (status, says_it_all) = match meanings::status_of(&written) {
-            Some((Status::Done, _)) if has_work_left && !is_definite => {
-                (Status::InProgress.as_str(), false)
-            }
-            Some((status, says_it_all)) => (status.as_str(), says_it_all),
-            None => (&*written, true),
-        };
-        self.handoff.status = Some(status.to_owned());
-        if !says_it_all {
-            self.keep("Status as written", written);
+        if reading.status == Status::Done && !is_definite && self.has_work_left() {
+            reading.status = Status::InProgress;
+            reading.says_more = true;
+        }
+
+        self.handoff.status = Some(reading.status.as_str().to_owned());
+        if reading.says_more {
+            self.add_section("Status as written", written);
         }
     }
+
+    fn has_work_left(&self) -> bool {
+        [Field::NextSteps, Field::InProgress]
+            .iter()
+            .filter_map(|field| self.handoff.lists.get(field))
+            .any(|items| !items.is_empty())
+    }
+}
+
+/// Whether a task is only something like "3" or "3/5".
+fn is_position_in_a_plan(task: &str) -> bool {
+    task.chars()
+        .all(|c| c.is_ascii_digit() || "/. ".contains(c))
 }

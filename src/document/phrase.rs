@@ -1,85 +1,97 @@
 //! Matches a phrase against a heading, whatever its case, accents and punctuation.
+//!
+//! Both sides are reduced to their words first. A heading is also padded with a space at each end,
+//! so that a search for " word " finds only whole words.
 
 use std::ops::Range;
 
-use unicode_normalization::UnicodeNormalization;
+use crate::text::terms::folded_chars;
 
+/// No more of a heading than this is looked at.
 pub const HEADING_BYTES: usize = 240;
+/// The scripts from here on, which are Korean, Japanese and Chinese in our table, do not mark
+/// where a word ends.
+const FIRST_UNSPACED: char = '\u{1100}';
 
+/// A phrase of `headings.toml`, which also describes how one is written.
 pub struct Phrase {
-    /// With a space at each end where a word must end there.
+    /// The words, with a space at each end where a word must end there.
     needle: String,
     words: String,
+    /// True if it counts only as the whole heading.
     whole_only: bool,
 }
 
 impl Phrase {
+    /// Gives `None` if it has no words.
     pub fn new(written: &str) -> Option<Self> {
         let written = written.trim();
         let words = normalized(written);
-        let unspaced = words.chars().any(|c| c >= '\u{1100}');
-        let (start, end) = (
-            if unspaced { "" } else { " " },
-            if unspaced || written.ends_with('*') {
-                ""
-            } else {
-                " "
-            },
-        );
-        (!words.is_empty()).then(|| Self {
-            needle: format!("{start}{words}{end}"),
+        if words.is_empty() {
+            return None;
+        }
+
+        let needle = if words.chars().any(|c| c >= FIRST_UNSPACED) {
+            words.clone()
+        } else if written.ends_with('*') {
+            format!(" {words}")
+        } else {
+            format!(" {words} ")
+        };
+        Some(Self {
+            needle,
             words,
             whole_only: written.starts_with('='),
         })
     }
 
+    /// Reads phrases that have commas between them.
     pub fn list(written: &str) -> Vec<Self> {
         written.split(',').filter_map(Self::new).collect()
     }
 
-    /// Where the phrase is in a normalized heading that has a space at each end.
+    /// Where the phrase is in a [`padded`] heading.
     pub fn find(&self, padded: &str) -> Option<Range<usize>> {
-        let start = padded
-            .find(&self.needle)
-            .filter(|_| !self.whole_only || padded.trim() == self.words)?;
-        let start = start + usize::from(self.needle.starts_with(' '));
-        let end = start + self.words.len();
+        if self.whole_only && padded.trim() != self.words {
+            return None;
+        }
+
+        let found = padded.find(&self.needle)?;
+        if !self.needle.starts_with(' ') {
+            return Some(found..found + self.words.len());
+        }
+
         // A stem covers the rest of its word.
-        Some(
-            start..if self.needle.starts_with(' ') {
-                end + padded[end..].find(' ')?
-            } else {
-                end
-            },
-        )
+        let start = found + 1;
+        let stem_end = start + self.words.len();
+        Some(start..stem_end + padded[stem_end..].find(' ')?)
     }
 
+    /// Whether a [`padded`] heading is this phrase and no more.
     pub fn is_all_of(&self, padded: &str) -> bool {
         self.find(padded)
             .is_some_and(|found| found.len() + 2 == padded.len())
     }
+
+    /// Whether a [`padded`] heading starts with this phrase.
+    pub fn opens(&self, padded: &str) -> bool {
+        self.find(padded).is_some_and(|found| found.start == 1)
+    }
 }
 
-/// Lower case, without accents, with one space between words.
+/// The text in lower case, without accents, with one space between words.
 pub fn normalized(text: &str) -> String {
-    let plain = text
-        .nfkd()
-        .filter(|c| !('\u{300}'..='\u{36f}').contains(c))
-        .nfc()
-        .flat_map(char::to_lowercase)
-        .collect::<String>();
-    plain
+    let folded: String = folded_chars(text).collect();
+    let words: Vec<_> = folded
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join(" ")
+        .collect();
+    words.join(" ")
 }
 
 /// The heading's words without a leading number, with a space at each end.
 pub fn padded(heading: &str) -> String {
     let words = normalized(&heading[..heading.floor_char_boundary(HEADING_BYTES)]);
-    format!(
-        " {} ",
-        words.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ')
-    )
+    let unnumbered = words.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ');
+    format!(" {unnumbered} ")
 }

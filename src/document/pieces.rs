@@ -4,72 +4,120 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
+/// A piece of the text, by where it or its cells are.
 pub enum Piece {
     Bullet(Range<usize>),
+    /// The head of a table.
     Titles(Vec<Range<usize>>),
     Row(Vec<Range<usize>>),
-    Code(Range<usize>, String),
+    Code {
+        /// The whole block, with its fence.
+        span: Range<usize>,
+        content: String,
+    },
     Paragraph(Range<usize>),
 }
 
 /// The top-level pieces of the text. Whatever the parser passes over comes back as a paragraph.
-pub fn pieces(text: &str, tables: bool) -> Vec<Piece> {
-    let (mut pieces, mut depth, mut covered) = (Vec::new(), 0, 0);
-    let options = if tables {
-        Options::ENABLE_TABLES
-    } else {
-        Options::empty()
+pub fn pieces(text: &str, options: Options) -> Vec<Piece> {
+    let mut cutter = Cutter {
+        text,
+        ..Cutter::default()
     };
-    let (mut in_list, mut in_row, mut in_code) = (false, false, false);
     for (event, span) in Parser::new_ext(text, options).into_offset_iter() {
-        if depth == 0 && span.end > covered {
-            pieces.push(Piece::Paragraph(covered..span.start.max(covered)));
-            covered = span.end;
+        cutter.take_event(event, span);
+    }
+
+    cutter.add_uncovered_before(text.len());
+    cutter.pieces
+}
+
+#[derive(Default)]
+struct Cutter<'a> {
+    text: &'a str,
+    pieces: Vec<Piece>,
+    /// How many of the parser's tags are open.
+    depth: usize,
+    /// All the text before this position is accounted for.
+    covered: usize,
+    /// Whether the open top-level tag is a list.
+    in_list: bool,
+}
+
+impl Cutter<'_> {
+    fn take_event(&mut self, event: Event, span: Range<usize>) {
+        if self.depth == 0 && span.end > self.covered {
+            self.add_uncovered_before(span.start);
+            self.covered = span.end;
         }
-        match (&event, depth, pieces.last_mut()) {
-            (Event::Start(Tag::List(_)), 0, _) => (in_list, covered) = (true, span.start),
-            (Event::Start(Tag::Table(_)), 0, _) => in_list = false,
-            (Event::Start(Tag::CodeBlock(_)), 0, _) => {
-                in_code = true;
-                pieces.push(Piece::Code(span, String::new()));
-            }
-            (Event::Start(_), 0, _) => pieces.push(Piece::Paragraph(span)),
-            (Event::Start(Tag::Item), 1, _) if in_list => {
-                pieces.extend([
-                    Piece::Paragraph(covered..span.start.max(covered)),
-                    Piece::Bullet(span.clone()),
-                ]);
-                covered = span.end.max(covered);
-            }
-            (Event::Start(Tag::TableHead), 1, _) => pieces.push(Piece::Titles(Vec::new())),
-            (Event::Start(Tag::TableCell), 2, Some(Piece::Titles(cells))) => cells.push(span),
-            (Event::Start(Tag::TableRow), 1, _) => {
-                in_row = true;
-                pieces.push(Piece::Row(Vec::new()));
-            }
-            (Event::Start(Tag::TableCell), 2, Some(Piece::Row(cells))) if in_row => {
-                cells.push(span)
-            }
-            (Event::End(TagEnd::TableRow), _, Some(Piece::Row(cells))) if in_row => {
-                // Cells beyond the header's count are dropped by the parser, but are someone's words.
-                let end = cells
-                    .last()
-                    .map_or(span.start, |cell| cell.end)
-                    .min(span.end);
-                let rest = text[end..span.end].trim_end().trim_end_matches('|');
-                cells.push(end + rest.len() - rest.trim_start_matches('|').len()..end + rest.len());
-                in_row = false;
-            }
-            (Event::End(TagEnd::CodeBlock), ..) => in_code = false,
-            (Event::Text(line), _, Some(Piece::Code(_, code))) if in_code => code.push_str(line),
-            _ => {}
-        }
+
         match event {
-            Event::Start(_) => depth += 1,
-            Event::End(_) => depth -= 1,
+            Event::Start(tag) => {
+                self.start(&tag, span);
+                self.depth += 1;
+            }
+            Event::End(tag) => {
+                self.depth -= 1;
+                if tag == TagEnd::TableRow && self.depth == 1 {
+                    self.end_row(span);
+                }
+            }
+            Event::Text(line) => {
+                if let Some(Piece::Code { content, .. }) = self.pieces.last_mut() {
+                    content.push_str(&line);
+                }
+            }
             _ => {}
         }
     }
-    pieces.push(Piece::Paragraph(covered..text.len()));
-    pieces
+
+    fn add_uncovered_before(&mut self, position: usize) {
+        let end = position.max(self.covered);
+        self.pieces.push(Piece::Paragraph(self.covered..end));
+    }
+
+    fn start(&mut self, tag: &Tag, span: Range<usize>) {
+        if self.depth == 0 {
+            self.in_list = matches!(tag, Tag::List(_));
+        }
+
+        match (self.depth, tag) {
+            // A list is covered item by item.
+            (0, Tag::List(_)) => self.covered = span.start,
+            (0, Tag::Table(_)) => {}
+            (0, Tag::CodeBlock(_)) => self.pieces.push(Piece::Code {
+                span,
+                content: String::new(),
+            }),
+            (0, _) => self.pieces.push(Piece::Paragraph(span)),
+            (1, Tag::Item) if self.in_list => {
+                self.add_uncovered_before(span.start);
+                self.covered = self.covered.max(span.end);
+                self.pieces.push(Piece::Bullet(span));
+            }
+            (1, Tag::TableHead) => self.pieces.push(Piece::Titles(Vec::new())),
+            (1, Tag::TableRow) => self.pieces.push(Piece::Row(Vec::new())),
+            (2, Tag::TableCell) => {
+                if let Some(Piece::Titles(cells) | Piece::Row(cells)) = self.pieces.last_mut() {
+                    cells.push(span);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The parser drops the cells beyond the header's count, but they are someone's words. They
+    /// become one last cell.
+    fn end_row(&mut self, row: Range<usize>) {
+        let Some(Piece::Row(cells)) = self.pieces.last_mut() else {
+            return;
+        };
+
+        let parsed_end = cells.last().map_or(row.start, |cell| cell.end).min(row.end);
+        let rest = self.text[parsed_end..row.end]
+            .trim_end()
+            .trim_end_matches('|');
+        let end = parsed_end + rest.len();
+        cells.push(end - rest.trim_start_matches('|').len()..end);
+    }
 }

@@ -1,18 +1,20 @@
 //! Reads a role's context from Markdown or JSON. What fits no field becomes a section.
 
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Map, Value};
 
 use super::dialect::Dialect;
-use super::markers::{self, Kind};
-use super::placeholders::{KEPT, UNTITLED};
+use super::items::{self, ListItem};
+use super::markers::{self, Kind, Marker};
+use super::meanings::{self, StatusReading};
+use super::placeholders::{UNTITLED, recorded_heading};
 use super::stamp;
-use super::{items, meanings};
+use super::tidy::{check_readable, tidied};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::model::handoff::{Field, Section, Status};
+use crate::model::handoff::{Section, Status};
 use crate::model::role::{NewRoleContext, RoleStatus};
-use crate::text::escape;
-use crate::text::names::words_joined;
+use crate::text::names::{camel_case_spaced, words_joined};
 use crate::text::{is_blank, json};
 
 /// Keys of `role show --json` that are derived from the ledger.
@@ -29,6 +31,7 @@ const DERIVED: [&str; 10] = [
     "actor",
 ];
 
+/// The parts that every role's context has.
 #[derive(Clone, Copy, PartialEq)]
 enum Part {
     Status,
@@ -39,84 +42,120 @@ enum Part {
     Answers,
 }
 
-/// These headings stay English whatever the language of the text.
-fn part(heading: &str) -> Option<Part> {
-    let words = words_joined(heading.split('(').next()?);
-    Some(
-        match words.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-') {
-            "status" | "current-status" => Part::Status,
-            "completed-steps" | "steps-completed" | "completed" | "done" => Part::Steps,
-            "findings" | "key-findings" => Part::Findings,
-            "assumptions" => Part::Assumptions,
-            "pending-questions" | "open-questions" | "questions" => Part::Questions,
-            "user-answers" | "answers" => Part::Answers,
-            _ => return None,
-        },
-    )
+impl Part {
+    /// The part that a heading names. These headings stay English whatever the language of the
+    /// text.
+    fn named(heading: &str) -> Option<Self> {
+        let words = words_joined(heading.split('(').next()?);
+        let unnumbered = words.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
+
+        match unnumbered {
+            "status" | "current-status" => Some(Self::Status),
+            "completed-steps" | "steps-completed" | "completed" | "done" => Some(Self::Steps),
+            "findings" | "key-findings" => Some(Self::Findings),
+            "assumptions" => Some(Self::Assumptions),
+            "pending-questions" | "open-questions" | "questions" => Some(Self::Questions),
+            "user-answers" | "answers" => Some(Self::Answers),
+            _ => None,
+        }
+    }
 }
 
+/// Whether a section with this heading would be read as something other than that section.
 pub fn is_role_heading(heading: &str) -> bool {
-    heading == UNTITLED || part(heading).is_some()
+    heading == UNTITLED || Part::named(heading).is_some()
 }
 
+/// Reads Markdown or JSON. `name` is what errors call it.
 pub fn read_context(name: &str, text: &str) -> Result<NewRoleContext> {
-    let text = &*super::tidy::tidied(text);
-    if is_blank(text) {
-        return Err(Error::refused(
-            format!("{name} is empty"),
-            "give a file that holds a role's context",
-        ));
-    }
-    if stamp::has_conflict_markers(text) {
-        return Err(Error::refused(
-            format!("{name} holds merge conflict markers"),
-            "resolve the conflict first",
-        ));
-    }
+    let text = tidied(text);
+    check_readable(name, &text, "a role's context")?;
+
     let mut context = NewRoleContext {
         sections: Some(Vec::new()),
         ..NewRoleContext::default()
     };
     if text.trim_start().starts_with('{') {
-        return context
-            .take_json(text)
-            .map(|()| context)
-            .map_err(|error| error.within(name));
-    }
-    let dialect = if stamp::read(text).is_some() {
-        Dialect::Stamped
+        context
+            .take_json(&text)
+            .map_err(|error| error.within(name))?;
     } else {
-        Dialect::Free
-    };
-    let mut markers = markers::find(text, dialect == Dialect::Stamped);
-    let has_headings = markers.iter().any(|marker| {
-        marker.kind == Kind::Heading && part(&marker.title).is_some_and(|part| part != Part::Status)
-    });
-    let first_section = markers
-        .iter()
-        .find(|marker| marker.kind == Kind::Heading && marker.level > 1)
-        .map_or(text.len(), |marker| marker.span.start);
-    // Among headings, a label counts only above them all.
-    markers.retain(|marker| {
-        marker.kind == Kind::Heading
-            || (part(&marker.title).is_some()
-                && (!has_headings || marker.span.start < first_section))
-    });
-    context.take_block(
-        "",
-        &text[..markers.first().map_or(text.len(), |first| first.span.start)],
-        dialect,
-    );
-    for (index, marker) in markers.iter().enumerate() {
-        let body = &text[marker.span.end
-            ..markers
-                .get(index + 1)
-                .map_or(text.len(), |next| next.span.start)];
-        let is_title =
-            index == 0 && marker.level == 1 && marker.title.to_lowercase().ends_with("context");
-        context.take_block(if is_title { "" } else { &marker.title }, body, dialect);
+        context.take_markdown(&text);
     }
     Ok(context)
+}
+
+/// The markers that open a block: every heading, and the labels that name a part.
+fn block_markers(text: &str, dialect: Dialect) -> Vec<Marker> {
+    let mut markers = markers::find(text, dialect);
+    let headings = || markers.iter().filter(|marker| marker.kind == Kind::Heading);
+
+    // Where the lists have headings, a label counts only above the first section.
+    let lists_have_headings = headings()
+        .filter_map(|heading| Part::named(&heading.title))
+        .any(|part| part != Part::Status);
+    let labels_end = match headings().find(|heading| heading.level > 1) {
+        Some(first_section) if lists_have_headings => first_section.span.start,
+        _ => text.len(),
+    };
+
+    markers.retain(|marker| {
+        marker.kind == Kind::Heading
+            || (marker.span.start < labels_end && Part::named(&marker.title).is_some())
+    });
+    markers
+}
+
+/// An item's text, with the marks that mean something in this part.
+fn item_text(item: ListItem, part: Part) -> String {
+    if item.checked == Some(false) {
+        return format!("[ ] {}", item.text);
+    }
+
+    match item.number {
+        // An answer's number says which question it answers.
+        Some(number) if part == Part::Answers => format!("{number}. {}", item.text),
+        _ => item.text,
+    }
+}
+
+/// The status that a text opens with, in a role's own words or in those of a handoff.
+fn read_status(written: &str) -> Option<StatusReading<RoleStatus>> {
+    let words = words_joined(written).replace('-', "_");
+    for status in RoleStatus::ALL {
+        if let Some(rest) = words.strip_prefix(status.as_str())
+            && (rest.is_empty() || rest.starts_with('_'))
+        {
+            return Some(StatusReading {
+                status,
+                says_more: !rest.is_empty(),
+            });
+        }
+    }
+
+    let reading = meanings::read_status(written)?;
+    let status = match reading.status {
+        Status::Done => RoleStatus::Completed,
+        Status::InProgress => RoleStatus::InProgress,
+        _ => return None,
+    };
+    Some(StatusReading {
+        status,
+        says_more: reading.says_more,
+    })
+}
+
+/// A JSON value as the text of an item.
+fn value_text(value: &Value) -> String {
+    if let Some(text) = value.as_str() {
+        return text.to_owned();
+    }
+
+    match (value["question"].as_str(), value["answer"].as_str()) {
+        (Some(""), Some(answer)) => answer.to_owned(),
+        (Some(question), Some(answer)) => format!("{question} → {answer}"),
+        _ => value.to_string(),
+    }
 }
 
 impl NewRoleContext {
@@ -130,104 +169,98 @@ impl NewRoleContext {
         }
     }
 
-    fn keep(&mut self, heading: &str, text: String) {
+    fn add_section(&mut self, heading: &str, text: String) {
         self.sections
             .get_or_insert_default()
             .push(Section::new(heading, text));
     }
 
-    fn take_block(&mut self, heading: &str, body: &str, dialect: Dialect) {
-        let text = items::prose(body, dialect);
-        match part(heading) {
-            Some(Part::Status) => self.take_status(text),
-            Some(part) => {
-                let marked = |item: items::ListItem| match (item.checked, item.number) {
-                    (Some(false), _) => format!("[ ] {}", item.text),
-                    (_, Some(number)) if part == Part::Answers => {
-                        format!("{number}. {}", item.text)
-                    }
-                    _ => item.text,
-                };
-                self.list(part).extend(
-                    items::items(body, Field::Blockers, dialect)
-                        .into_iter()
-                        .map(marked),
-                );
-            }
-            None if heading.is_empty() && text.is_empty() => {}
-            None if dialect == Dialect::Stamped => {
-                let written = heading.strip_suffix(KEPT).map_or(heading, str::trim_end);
-                self.keep(
-                    &escape::unreference(if heading == UNTITLED { "" } else { written }),
-                    text,
-                );
-            }
-            None => self.keep(heading, text),
+    fn take_markdown(&mut self, text: &str) {
+        let dialect = if stamp::read(text).is_some() {
+            Dialect::Stamped
+        } else {
+            Dialect::Free
+        };
+        let markers = block_markers(text, dialect);
+
+        self.take_block("", markers::text_before(text, &markers), dialect);
+        for (index, (marker, body)) in markers::with_bodies(text, &markers).enumerate() {
+            let is_title =
+                index == 0 && marker.level == 1 && marker.title.to_lowercase().ends_with("context");
+            let heading = if is_title { "" } else { &marker.title };
+            self.take_block(heading, body, dialect);
         }
     }
 
-    fn take_status(&mut self, written: String) {
-        let words = words_joined(&written).replace('-', "_");
-        let ours = RoleStatus::ALL
-            .into_iter()
-            .find(|status| format!("{words}_").starts_with(&format!("{}_", status.as_str())));
-        let (status, says_it_all) = match (ours, meanings::status_of(&written)) {
-            (Some(status), _) => (Some(status), status.as_str() == words),
-            (None, Some((Status::Done, says_it_all))) => (Some(RoleStatus::Completed), says_it_all),
-            (None, Some((Status::InProgress, says_it_all))) => {
-                (Some(RoleStatus::InProgress), says_it_all)
+    fn take_block(&mut self, heading: &str, body: &str, dialect: Dialect) {
+        let text = items::prose(body, dialect);
+        match Part::named(heading) {
+            Some(Part::Status) => self.take_status(text),
+            Some(part) => {
+                let items = items::prose_items(body, dialect);
+                let texts = items.into_iter().map(|item| item_text(item, part));
+                self.list(part).extend(texts);
             }
-            (None, _) => (None, written.is_empty()),
-        };
-        if !says_it_all || self.status.is_some() {
-            self.keep("Status as written", written);
+            None if heading.is_empty() && text.is_empty() => {}
+            None if dialect == Dialect::Stamped => {
+                self.add_section(&recorded_heading(heading), text);
+            }
+            None => self.add_section(heading, text),
         }
-        self.status = status.or(self.status);
+    }
+
+    /// Takes the status. Its words are kept too if they say more, or if it is not the first.
+    fn take_status(&mut self, written: String) {
+        let reading = read_status(&written);
+        let says_more = match &reading {
+            Some(reading) => reading.says_more,
+            None => !written.is_empty(),
+        };
+
+        if says_more || self.status.is_some() {
+            self.add_section("Status as written", written);
+        }
+        if let Some(reading) = reading {
+            self.status = Some(reading.status);
+        }
     }
 
     fn take_json(&mut self, text: &str) -> Result<()> {
         limits::check_nesting("the JSON", json::depth(text))?;
-        let object: serde_json::Map<_, _> = serde_json::from_str(text).map_err(|error| {
+        let object: Map<_, _> = serde_json::from_str(text).map_err(|error| {
             Error::refused(
                 format!("it is not valid JSON: {error}"),
                 "give one object with the keys that `handoff role show --json` prints",
             )
         })?;
-        let words = |value: &Value| match (
-            value.as_str(),
-            value["question"].as_str().zip(value["answer"].as_str()),
-        ) {
-            (Some(text), _) | (_, Some(("", text))) => text.to_owned(),
-            (_, Some((question, answer))) => format!("{question} → {answer}"),
-            _ => value.to_string(),
-        };
-        for (key, value) in object
-            .iter()
-            .filter(|(key, value)| !value.is_null() && !DERIVED.contains(&key.as_str()))
-        {
-            let spaced: String = key
-                .chars()
-                .flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain([c]))
-                .collect();
-            match (
-                part(&spaced),
-                value.as_array(),
-                serde_json::from_value::<Vec<Section>>(value.clone()),
-            ) {
-                (Some(Part::Status), ..) => self.take_status(words(value)),
-                (Some(part), items, _) => self.list(part).extend(
-                    items
-                        .map_or(std::slice::from_ref(value), Vec::as_slice)
-                        .iter()
-                        .map(words)
-                        .filter(|item| !is_blank(item)),
-                ),
-                (None, _, Ok(sections)) if key == "sections" => {
-                    self.sections.get_or_insert_default().extend(sections)
-                }
-                (None, ..) => self.keep(key, words(value)),
+
+        for (key, value) in &object {
+            if !value.is_null() && !DERIVED.contains(&key.as_str()) {
+                self.take_member(key, value);
             }
         }
         Ok(())
+    }
+
+    fn take_member(&mut self, key: &str, value: &Value) {
+        if key == "sections"
+            && let Ok(sections) = Vec::<Section>::deserialize(value)
+        {
+            self.sections.get_or_insert_default().extend(sections);
+            return;
+        }
+
+        match Part::named(&camel_case_spaced(key)) {
+            Some(Part::Status) => self.take_status(value_text(value)),
+            Some(part) => {
+                let items = match value {
+                    Value::Array(items) => items.as_slice(),
+                    item => std::slice::from_ref(item),
+                };
+                let texts = items.iter().map(value_text).filter(|text| !is_blank(text));
+                self.list(part).extend(texts);
+            }
+            None => self.add_section(key, value_text(value)),
+        }
     }
 }

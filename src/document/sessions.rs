@@ -1,58 +1,122 @@
 //! Finds the sessions in a file that holds the notes of several, and which of them is the newest.
 
-use super::markers::{Kind, Marker};
+use super::markers::{DEEPEST_HEADING, Kind, Marker};
 use crate::event::Timestamp;
+
+const DATE_BYTES: usize = "2026-03-14".len();
+/// The lengths that a date and time may have, longest first.
+const TIME_BYTES: [usize; 5] = [
+    "2026-03-14T10:30:00+02:00".len(),
+    "2026-03-14T10:30:00Z".len(),
+    "2026-03-14 10:30:00".len(),
+    "2026-03-14 10:30".len(),
+    DATE_BYTES,
+];
 
 /// The first date in a text, with its time if one follows.
 pub fn date_in(text: &str) -> Option<Timestamp> {
-    let start = text.match_indices("20").map(|(at, _)| at).find(|at| {
-        text[*at..]
-            .get(..10)
-            .is_some_and(|date| Timestamp::from_written(date).is_some())
-    })?;
-    [25, 20, 19, 16, 10]
+    let read = |start: usize, length: usize| Timestamp::from_written(text[start..].get(..length)?);
+
+    let (start, _) = text
+        .match_indices("20")
+        .find(|(start, _)| read(*start, DATE_BYTES).is_some())?;
+    TIME_BYTES
         .into_iter()
-        .find_map(|length| Timestamp::from_written(text[start..].get(..length)?))
+        .find_map(|length| read(start, length))
 }
 
-/// The headings of several sessions in one file, and for each whether it is the newest.
-pub fn sessions(markers: &[Marker]) -> Vec<(usize, bool)> {
-    let age = |title: &str| {
-        let lower = title.to_lowercase();
-        let number = lower.split_once("session").and_then(|(_, rest)| {
-            rest.trim_start_matches([' ', '#'])
-                .split(|c: char| !c.is_ascii_digit())
-                .next()?
-                .parse::<u16>()
-                .ok()
-        });
-        Some((date_in(title), number)).filter(|age| *age != (None, None))
-    };
-    let headings = markers
-        .iter()
-        .enumerate()
-        .filter(|(_, marker)| marker.kind == Kind::Heading);
-    let dated: Vec<_> = headings
-        .filter_map(|(index, marker)| Some((marker.level, age(&marker.title)?, index)))
-        .collect();
-    let peers = |level| dated.iter().filter(move |(other, ..)| *other == level);
-    let Some(level) = (1..=6).find(|level| peers(*level).count() > 1) else {
-        return Vec::new();
-    };
-    // Where the dates tie, the file's own direction says which is the later.
-    let descending =
-        peers(level).next().map(|first| first.1) > peers(level).next_back().map(|last| last.1);
-    let newest = peers(level).max_by_key(|(_, age, index)| {
-        (
-            *age,
-            if descending {
-                usize::MAX - index
+/// What a heading says of when its session was. A later session's is greater.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct When {
+    date: Option<Timestamp>,
+    number: Option<u16>,
+}
+
+impl When {
+    fn in_title(title: &str) -> Option<Self> {
+        let date = date_in(title);
+        let number = session_number(title);
+        if date.is_none() && number.is_none() {
+            return None;
+        }
+        Some(Self { date, number })
+    }
+}
+
+/// The number in a title such as "Session #3".
+fn session_number(title: &str) -> Option<u16> {
+    let lower = title.to_lowercase();
+    let (_, rest) = lower.split_once("session")?;
+
+    let rest = rest.trim_start_matches([' ', '#']);
+    let digits = rest.split(|c: char| !c.is_ascii_digit()).next()?;
+    digits.parse().ok()
+}
+
+struct DatedHeading {
+    index: usize,
+    level: usize,
+    when: When,
+}
+
+/// Which of a document's markers are the headings of sessions. By default none is.
+#[derive(Default)]
+pub struct Sessions {
+    /// The indexes of those markers, in order.
+    headings: Vec<usize>,
+    newest: Option<usize>,
+}
+
+impl Sessions {
+    /// The sessions are at the highest level at which several headings have a date or a number.
+    pub fn find(markers: &[Marker]) -> Self {
+        let dated = dated_headings(markers);
+
+        for level in 1..=DEEPEST_HEADING {
+            let peers: Vec<_> = dated
+                .iter()
+                .filter(|heading| heading.level == level)
+                .collect();
+            let [first, .., last] = peers.as_slice() else {
+                continue;
+            };
+
+            // Where the dates tie, the file's own direction says which is the later. Of equal
+            // elements, `max_by_key` gives the last.
+            let newest = if first.when > last.when {
+                peers.iter().rev().max_by_key(|heading| heading.when)
             } else {
-                *index
-            },
-        )
-    });
-    peers(level)
-        .map(|peer| (peer.2, Some(peer) == newest))
-        .collect()
+                peers.iter().max_by_key(|heading| heading.when)
+            };
+            return Self {
+                headings: peers.iter().map(|heading| heading.index).collect(),
+                newest: newest.map(|heading| heading.index),
+            };
+        }
+        Self::default()
+    }
+
+    pub fn contains(&self, marker_index: usize) -> bool {
+        self.headings.binary_search(&marker_index).is_ok()
+    }
+
+    pub fn is_newest(&self, marker_index: usize) -> bool {
+        self.newest == Some(marker_index)
+    }
+}
+
+fn dated_headings(markers: &[Marker]) -> Vec<DatedHeading> {
+    let mut dated = Vec::new();
+    for (index, marker) in markers.iter().enumerate() {
+        if marker.kind == Kind::Heading
+            && let Some(when) = When::in_title(&marker.title)
+        {
+            dated.push(DatedHeading {
+                index,
+                level: marker.level,
+                when,
+            });
+        }
+    }
+    dated
 }

@@ -3,26 +3,53 @@
 use std::borrow::Cow;
 
 use super::stamp;
+use crate::error::{Error, Result};
+use crate::text::is_blank;
+
+/// The languages of a fence that may hold a whole document.
+const DOCUMENT_FENCES: [&str; 6] = ["", "json", "md", "markdown", "yaml", "text"];
+const NO_BREAK_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
 
 /// The text without a fence around all of it, no-break spaces or spaces at the ends of lines.
 pub fn tidied(text: &str) -> Cow<'_, str> {
-    let fenced = text
-        .trim()
-        .strip_prefix("```")
-        .and_then(|rest| rest.strip_suffix("\n```")?.split_once('\n'));
-    let inner = fenced.filter(|(kind, inner)| {
-        ["", "json", "md", "markdown", "yaml", "text"].contains(&kind.trim())
-            && !inner.contains("```")
-    });
-    let text = inner.map_or(text, |(_, inner)| inner);
+    let text = inside_fence(text).unwrap_or(text);
+
     // In JSON and in our own views, every character is meant.
     if text.trim_start().starts_with('{') || stamp::read(text).is_some() {
-        return text.into();
+        return Cow::Borrowed(text);
     }
-    let text = text.replace(['\u{a0}', '\u{202f}'], " ");
-    text.split('\n')
+
+    let text = text.replace(NO_BREAK_SPACES, " ");
+    let lines: Vec<_> = text
+        .split('\n')
         .map(|line| line.trim_end_matches([' ', '\t']))
-        .collect::<Vec<_>>()
-        .join("\n")
-        .into()
+        .collect();
+    Cow::Owned(lines.join("\n"))
+}
+
+/// What is inside a fence that stands around the whole text, as it does in a chat window.
+fn inside_fence(text: &str) -> Option<&str> {
+    let fenced = text.trim().strip_prefix("```")?.strip_suffix("\n```")?;
+    let (language, inner) = fenced.split_once('\n')?;
+
+    let is_one_document = DOCUMENT_FENCES.contains(&language.trim()) && !inner.contains("```");
+    is_one_document.then_some(inner)
+}
+
+/// Refuses a document that no tidying can help. `expected` is what it should hold, such as
+/// "a handoff".
+pub fn check_readable(name: &str, text: &str, expected: &str) -> Result<()> {
+    if is_blank(text) {
+        return Err(Error::refused(
+            format!("{name} is empty"),
+            format!("give a file that holds {expected}"),
+        ));
+    }
+    if stamp::has_conflict_markers(text) {
+        return Err(Error::refused(
+            format!("{name} holds merge conflict markers"),
+            "resolve the conflict first",
+        ));
+    }
+    Ok(())
 }

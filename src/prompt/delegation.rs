@@ -5,34 +5,42 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::model::index::routing::AgentContext;
 use crate::template::{Template, Templates};
-use crate::text::{json, printable, shell_word};
+use crate::text::{json, shell_word};
+
+#[derive(Serialize)]
+struct Variables<'a> {
+    feature: &'a str,
+    agent: &'a str,
+    task: Option<&'a str>,
+    /// Each list's title and paths.
+    lists: [(&'a str, &'a [String]); 3],
+    metadata: Option<String>,
+    output_command: String,
+}
 
 pub fn prompt(templates: &Templates, context: &AgentContext, task: Option<&str>) -> Result<String> {
-    #[derive(Serialize)]
-    struct Variables<'a> {
-        feature: &'a str,
-        agent: &'a str,
-        task: Option<&'a str>,
-        lists: [(&'a str, &'a [String]); 3],
-        metadata: Option<String>,
-        output_command: String,
-    }
-    let (feature, agent) = (&*context.feature, &*context.agent_type);
+    let metadata = if context.metadata.is_empty() {
+        None
+    } else {
+        Some(json::to_pretty_json(&context.metadata))
+    };
+    let output_command = format!(
+        "handoff index add-output {} {}",
+        shell_word(&context.feature),
+        shell_word(&context.agent_type)
+    );
+
     let variables = Variables {
-        feature,
-        agent,
+        feature: &context.feature,
+        agent: &context.agent_type,
         task,
         lists: [
             ("Context files to load", &context.context_files),
             ("Reference files", &context.reference_files),
             ("Earlier agents' outputs to read", &context.agent_outputs),
         ],
-        metadata: (!context.metadata.is_empty()).then(|| json::to_pretty_json(&context.metadata)),
-        output_command: format!(
-            "handoff index add-output {} {}",
-            shell_word(feature),
-            shell_word(agent)
-        ),
+        metadata,
+        output_command,
     };
-    Ok(printable(&templates.render(Template::DELEGATION, &variables)?).into_owned())
+    templates.render_printable(Template::DELEGATION, &variables)
 }

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::error::Result;
 use crate::model::dispatch::Manifest;
 use crate::template::{Template, Templates};
-use crate::text::{printable, shell_flag, shell_word};
+use crate::text::{shell_flag, shell_word};
 
 pub fn dispatch_prompt(
     templates: &Templates,
@@ -14,6 +14,12 @@ pub fn dispatch_prompt(
     manifest: &Manifest,
     estimated_tokens: u64,
 ) -> Result<String> {
+    let role_command = format!(
+        "handoff role write {} --scope {id} {}",
+        shell_word(&manifest.agent),
+        shell_flag("--feature", feature)
+    );
+
     let variables = json!({
         "id": id,
         "feature": feature,
@@ -28,7 +34,7 @@ pub fn dispatch_prompt(
         "output_format": manifest.output_format,
         "token_budget": manifest.token_budget,
         "estimated_tokens": estimated_tokens,
-        "role_command": format!("handoff role write {} --scope {id} {}", shell_word(&manifest.agent), shell_flag("--feature", feature)),
+        "role_command": role_command,
     });
-    Ok(printable(&templates.render(Template::DISPATCH_PROMPT, &variables)?).into_owned())
+    templates.render_printable(Template::DISPATCH_PROMPT, &variables)
 }

@@ -2,12 +2,14 @@
 
 use serde::Serialize;
 
-use crate::document::stamp;
+use crate::document::placeholders::UNTITLED;
+use crate::document::{is_role_heading, stamp};
 use crate::error::Result;
+use crate::model::handoff::Section;
 use crate::model::items::Answer;
 use crate::model::role::RoleContext;
 use crate::template::{Template, Templates};
-use crate::text::{printable, shell_flag, shell_word};
+use crate::text::{shell_flag, shell_word};
 
 #[derive(Serialize)]
 struct Variables<'a> {
@@ -15,8 +17,7 @@ struct Variables<'a> {
     context: &'a RoleContext,
     title: String,
     parts: Vec<Part>,
-    /// Each of `sections` with whether its heading would otherwise be read as one of ours.
-    kept: Vec<(&'a str, &'a str, bool)>,
+    kept: Vec<KeptSection<'a>>,
     write_command: String,
 }
 
@@ -26,82 +27,77 @@ struct Part {
     items: Vec<String>,
 }
 
+/// A section's heading, its text, and whether that heading would otherwise be read as one of ours.
+/// Templates take these by position, so this stays a tuple.
+type KeptSection<'a> = (&'a str, &'a str, bool);
+
+impl<'a> Variables<'a> {
+    fn new(context: &'a RoleContext, questions: Vec<String>) -> Self {
+        let part = |title, items| Part { title, items };
+        let answers = context.answers.iter().map(Answer::in_a_line).collect();
+
+        Self {
+            context,
+            title: title(&context.role),
+            parts: vec![
+                part("Completed Steps", context.completed_steps.clone()),
+                part("Findings", context.findings.clone()),
+                part("Assumptions", context.assumptions.clone()),
+                part("Pending Questions", questions),
+                part("User Answers", answers),
+            ],
+            kept: context.sections.iter().map(kept_section).collect(),
+            write_command: command("write", context),
+        }
+    }
+}
+
+fn kept_section(section: &Section) -> KeptSection<'_> {
+    let heading = if section.heading.is_empty() {
+        UNTITLED
+    } else {
+        &section.heading
+    };
+    (heading, &section.text, is_role_heading(&section.heading))
+}
+
+/// For the role `analyst`, `Analyst Context`.
 pub fn title(role: &str) -> String {
     let mut letters = role.chars();
-    letters
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .chain(letters)
-        .collect::<String>()
-        + " Context"
+    let capital = match letters.next() {
+        Some(first) => first.to_uppercase().to_string(),
+        None => String::new(),
+    };
+    format!("{capital}{} Context", letters.as_str())
 }
 
 /// A command about this context, such as `handoff role show analyst --feature f`.
 pub fn command(verb: &str, context: &RoleContext) -> String {
-    let flags = [
-        ("--scope", context.scope.as_ref()),
-        ("--feature", Some(&context.feature)),
-        ("--task-dir", Some(&context.task_dir)),
-    ];
-    let flags: String = flags
-        .into_iter()
-        .filter_map(|(flag, value)| Some(format!(" {}", shell_flag(flag, value?))))
-        .collect();
-    format!("handoff role {verb} {}{flags}", shell_word(&context.role))
-}
-
-fn variables(context: &RoleContext, questions: Vec<String>) -> Variables<'_> {
-    let parts = [
-        ("Completed Steps", context.completed_steps.clone()),
-        ("Findings", context.findings.clone()),
-        ("Assumptions", context.assumptions.clone()),
-        ("Pending Questions", questions),
-        (
-            "User Answers",
-            context.answers.iter().map(Answer::in_a_line).collect(),
-        ),
-    ];
-    let kept = context.sections.iter().map(|section| {
-        let is_ours = crate::document::is_role_heading(&section.heading);
-        (
-            if section.heading.is_empty() {
-                crate::document::placeholders::UNTITLED
-            } else {
-                &section.heading
-            },
-            &*section.text,
-            is_ours,
-        )
-    });
-    Variables {
-        title: title(&context.role),
-        parts: parts
-            .into_iter()
-            .map(|(title, items)| Part { title, items })
-            .collect(),
-        kept: kept.collect(),
-        write_command: command("write", context),
-        context,
+    let mut flags = Vec::new();
+    if let Some(scope) = &context.scope {
+        flags.push(shell_flag("--scope", scope));
     }
+    flags.push(shell_flag("--feature", &context.feature));
+    flags.push(shell_flag("--task-dir", &context.task_dir));
+
+    let role = shell_word(&context.role);
+    format!("handoff role {verb} {role} {}", flags.join(" "))
 }
 
+/// The text of the context's file.
 pub fn file(templates: &Templates, context: &RoleContext) -> Result<String> {
-    let text = templates.render(
-        Template::ROLE_CONTEXT,
-        &variables(context, context.questions.clone()),
-    )?;
+    let variables = Variables::new(context, context.questions.clone());
+    let text = templates.render(Template::ROLE_CONTEXT, &variables)?;
     Ok(stamp::seal(text, context.hash.unwrap_or_default()))
 }
 
+/// The prompt, in which each question has the id by which it can be answered.
 pub fn prompt(templates: &Templates, context: &RoleContext) -> Result<String> {
     let questions = context
         .items
         .iter()
         .map(|item| format!("{} [{}]", item.text, item.id))
         .collect();
-    Ok(
-        printable(&templates.render(Template::ROLE_PROMPT, &variables(context, questions))?)
-            .into_owned(),
-    )
+
+    templates.render_printable(Template::ROLE_PROMPT, &Variables::new(context, questions))
 }

@@ -4,7 +4,6 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::template::{Template, Templates};
-use crate::text::printable;
 
 #[derive(Serialize)]
 pub struct StagePrompt<'a> {
@@ -17,8 +16,9 @@ pub struct StagePrompt<'a> {
     /// The inputs that are rejections to answer.
     pub rejections: Vec<&'a String>,
     pub outputs: &'a [String],
-    /// A gate's verdict file, and the stages that it may send work back to.
+    /// A gate's verdict file.
     pub artifact: Option<&'a String>,
+    /// The stages that a gate may send work back to.
     pub earlier_stages: Vec<&'a String>,
     pub writes_product: bool,
     pub block_command: String,
@@ -27,5 +27,5 @@ pub struct StagePrompt<'a> {
 }
 
 pub fn stage_prompt(templates: &Templates, prompt: &StagePrompt) -> Result<String> {
-    Ok(printable(&templates.render(Template::STAGE_PROMPT, prompt)?).into_owned())
+    templates.render_printable(Template::STAGE_PROMPT, prompt)
 }

@@ -16,8 +16,7 @@ use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::observer::Observer;
 use crate::text::decode::read_document;
-use crate::text::escape;
-use crate::text::json;
+use crate::text::{escape, json, printable};
 use fuel::{Fuel, metered};
 
 /// Stops an override that would fill the memory.
@@ -109,6 +108,16 @@ impl Templates {
 
         self.render_compiled(tera, template, &context)
             .or_else(|error| self.fall_back(tera, template, &context, &error))
+    }
+
+    /// As [`render`](Self::render), for a text that may be shown on a terminal.
+    pub fn render_printable(
+        &self,
+        template: Template,
+        variables: &impl Serialize,
+    ) -> Result<String> {
+        let text = self.render(template, variables)?;
+        Ok(printable(&text).into_owned())
     }
 
     fn compile_and_render(

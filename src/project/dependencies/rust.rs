@@ -163,7 +163,7 @@ impl Package {
                 }
                 "self" => {}
                 name if index == 0 && name == self.library_name => {
-                    dir.clone_from(&self.library_dir)
+                    dir.clone_from(&self.library_dir);
                 }
                 name => dir.push(name),
             }

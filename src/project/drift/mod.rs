@@ -187,7 +187,7 @@ fn hinted_paths(check: &Check, recorded: &RecordedFiles) -> IndexMap<String, Pla
     };
 
     let mut written_paths = IndexSet::new();
-    for field in Field::PATHS {
+    for field in Field::paths() {
         for hint in check.handoff.body.list(field) {
             if let Some(span) = project.path_span(hint, is_known) {
                 written_paths.insert(&hint[span]);

@@ -6,16 +6,30 @@
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::text::excerpt;
+use crate::model::handoff::Field;
+use crate::text::{excerpt, printable};
 
 /// Less of an item than this says nothing.
 const SHORTEST_EXCERPT: usize = 40;
+/// However small the allowance is, these are not shortened to fewer bytes.
+const TITLE_BYTES: usize = 80;
+const TASK_BYTES: usize = 120;
+/// An item of up to this length is never shortened merely to leave room for the others.
+const SHORT_ITEM_BYTES: usize = 160;
 /// What an item costs beyond its text.
 const ITEM_OVERHEAD: usize = 3;
+
 /// How many cut parts are named; the rest are counted.
 const NAMED_OMISSIONS: usize = 16;
+/// How much of a section's title names it among them.
+const OMITTED_TITLE_CHARS: usize = 30;
 /// However many sections a document has, no more than this many share the budget.
 const SECTIONS: usize = 12;
+
+/// The key of every part that is one of a document's own sections.
+pub const SECTION_KEY: &str = "section";
+/// The allowance with which nothing is cut.
+const UNLIMITED: usize = usize::MAX;
 
 /// Which end of a list survives a cut.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,116 +38,213 @@ pub enum Keep {
     Last,
 }
 
+/// How the template lays out a part's items.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Style {
+    List,
+    Steps,
+    Code,
+    Prose,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Priority {
+    Essential,
+    Normal,
+    /// The part is left out as soon as anything must be.
+    FirstToGo,
+}
+
+/// One section of a brief.
 #[derive(Clone, Serialize)]
 pub struct Part {
     key: &'static str,
     title: String,
-    style: &'static str,
+    style: Style,
     items: Vec<String>,
     #[serde(skip)]
     keep: Keep,
     #[serde(skip)]
-    essential: bool,
-    /// Left out as soon as anything must be.
+    priority: Priority,
+    /// True if there are earlier items that were not even loaded.
     #[serde(skip)]
-    first_to_go: bool,
-    /// Earlier items exist that were not even loaded.
-    #[serde(skip)]
-    more: bool,
+    has_earlier: bool,
+}
+
+/// The items of a part that fit its allowance.
+struct KeptItems {
+    items: Vec<String>,
+    is_any_shortened: bool,
 }
 
 impl Part {
-    pub fn list(key: &'static str, title: &str, items: Vec<String>, keep: Keep) -> Option<Self> {
-        (!items.is_empty()).then(|| Self {
-            items,
-            keep,
-            style: "list",
-            ..Self::prose(key, title, "")
-        })
-    }
-
-    pub fn prose(key: &'static str, title: &str, text: &str) -> Self {
-        let items = if text.is_empty() {
-            Vec::new()
-        } else {
-            vec![text.to_owned()]
-        };
+    pub fn list(key: &'static str, title: &str, items: Vec<String>) -> Self {
         Self {
             key,
             title: title.to_owned(),
-            style: "prose",
+            style: Style::List,
             items,
             keep: Keep::First,
-            essential: false,
-            first_to_go: false,
-            more: false,
+            priority: Priority::Normal,
+            has_earlier: false,
         }
     }
 
-    pub fn styled(self, style: &'static str) -> Self {
+    pub fn prose(key: &'static str, title: &str, text: &str) -> Self {
+        let mut items = Vec::new();
+        if !text.is_empty() {
+            items.push(text.to_owned());
+        }
+        Self::list(key, title, items).styled(Style::Prose)
+    }
+
+    pub fn styled(self, style: Style) -> Self {
         Self { style, ..self }
     }
 
+    pub fn keeping(self, keep: Keep) -> Self {
+        Self { keep, ..self }
+    }
+
+    pub fn with_priority(self, priority: Priority) -> Self {
+        Self { priority, ..self }
+    }
+
     pub fn essential(self) -> Self {
+        self.with_priority(Priority::Essential)
+    }
+
+    pub fn with_earlier_left_out(self) -> Self {
         Self {
-            essential: true,
+            has_earlier: true,
             ..self
         }
     }
 
-    pub fn first_to_go(self, first_to_go: bool) -> Self {
-        Self {
-            first_to_go,
-            ..self
-        }
+    pub fn is_empty(&self) -> bool {
+        self.items.is_empty()
     }
 
-    pub fn with_more(self, more: bool) -> Self {
-        Self { more, ..self }
+    fn is_next_steps(&self) -> bool {
+        self.key == Field::NextSteps.key()
     }
 
-    /// The items that fit `allowance`, and whether one of them was shortened.
-    fn within(&self, mut allowance: usize) -> (Vec<String>, bool) {
+    fn items_within(&self, allowance: usize) -> KeptItems {
         // One long item leaves room for those after it.
         let longest = if self.items.len() > 1 {
-            (allowance / 2).max(SHORTEST_EXCERPT * 4)
+            (allowance / 2).max(SHORT_ITEM_BYTES)
         } else {
             allowance
         };
-        let (mut kept, mut shortened) = (Vec::new(), false);
-        let count = self.items.len();
-        for item in (0..count).map(|index| {
-            &self.items[if self.keep == Keep::First {
-                index
-            } else {
-                count - 1 - index
-            }]
-        }) {
-            let room = allowance.saturating_sub(ITEM_OVERHEAD).min(longest);
-            if item.len() > room
-                && (room < SHORTEST_EXCERPT || (item.len() <= longest && !kept.is_empty()))
-            {
-                break;
+
+        match self.keep {
+            Keep::First => take_within(self.items.iter(), allowance, longest),
+            Keep::Last => {
+                let mut kept = take_within(self.items.iter().rev(), allowance, longest);
+                kept.items.reverse();
+                kept
             }
-            shortened |= item.len() > room;
-            kept.push(shorten(item, room));
-            allowance -= item.len().min(room) + ITEM_OVERHEAD.min(allowance);
         }
-        if self.keep == Keep::Last {
-            kept.reverse();
+    }
+
+    /// What the list of omissions calls this part.
+    fn name(&self) -> String {
+        if self.key == SECTION_KEY {
+            format!("\"{}\"", excerpt(&self.title, OMITTED_TITLE_CHARS))
+        } else {
+            self.title.to_lowercase()
         }
-        (kept, shortened)
+    }
+
+    /// What is missing from this part if it is shown with only these items.
+    fn omission(&self, kept: &KeptItems) -> Option<String> {
+        let total = self.items.len();
+        let dropped = total - kept.items.len();
+
+        if self.has_earlier {
+            Some(format!("earlier {}", self.name()))
+        } else if dropped > 0 {
+            Some(format!("{dropped} of {total} {}", self.name()))
+        } else if kept.is_any_shortened {
+            Some(format!("part of {}", self.name()))
+        } else {
+            None
+        }
     }
 }
 
+/// Takes items until the allowance is used up, shortening any that is over `longest`.
+fn take_within<'a>(
+    items: impl Iterator<Item = &'a String>,
+    mut allowance: usize,
+    longest: usize,
+) -> KeptItems {
+    let mut kept = KeptItems {
+        items: Vec::new(),
+        is_any_shortened: false,
+    };
+
+    for item in items {
+        let room = allowance.saturating_sub(ITEM_OVERHEAD).min(longest);
+        if item.len() > room {
+            // An item of ordinary length is shown whole or not at all, unless it is the first.
+            let may_be_shortened = item.len() > longest || kept.items.is_empty();
+            if !may_be_shortened || room < SHORTEST_EXCERPT {
+                break;
+            }
+            kept.is_any_shortened = true;
+        }
+
+        kept.items.push(shorten(item, room));
+        allowance = allowance.saturating_sub(item.len().min(room) + ITEM_OVERHEAD);
+    }
+    kept
+}
+
+/// The text, cut with an ellipsis if it is over `bytes` long.
 fn shorten(text: &str, bytes: usize) -> String {
     if text.len() <= bytes {
         return text.to_owned();
     }
-    format!(
-        "{}…",
-        text[..text.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))].trim_end()
-    )
+
+    let end = text.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()));
+    format!("{}…", text[..end].trim_end())
+}
+
+/// How many bytes each part may take.
+#[derive(Clone, Copy)]
+struct Allowance {
+    essential: usize,
+    other: usize,
+}
+
+impl Allowance {
+    const EVERYTHING: Self = Self {
+        essential: UNLIMITED,
+        other: UNLIMITED,
+    };
+
+    fn essentials_only(essential: usize) -> Self {
+        Self {
+            essential,
+            other: 0,
+        }
+    }
+
+    /// `sections_so_far` counts the document's own sections up to and including this part.
+    fn for_part(self, part: &Part, sections_so_far: usize) -> usize {
+        if part.priority == Priority::Essential {
+            return self.essential;
+        }
+
+        let is_surplus = part.priority == Priority::FirstToGo
+            || (part.key == SECTION_KEY && sections_so_far > SECTIONS);
+        if is_surplus && self.other != UNLIMITED {
+            return 0;
+        }
+        self.other
+    }
 }
 
 /// A brief's content after cutting.
@@ -143,64 +254,58 @@ pub struct Cut {
     pub omitted: Vec<String>,
 }
 
-fn cut(task: &str, parts: &[Part], essential_allowance: usize, other_allowance: usize) -> Cut {
-    let task_allowance = (essential_allowance / 2).max(SHORTEST_EXCERPT * 3);
-    let mut cut = Cut {
-        task: shorten(task, task_allowance),
-        parts: Vec::new(),
-        omitted: Vec::new(),
-    };
-    cut.omitted
-        .extend((task.len() > task_allowance).then(|| "part of the task".to_owned()));
-    let mut sections = 0;
-    for part in parts {
-        sections += usize::from(part.key == "section");
-        let crowded = (part.first_to_go || (part.key == "section" && sections > SECTIONS))
-            && other_allowance < usize::MAX;
-        let allowance = if part.essential {
-            essential_allowance
-        } else if crowded {
-            0
-        } else {
-            other_allowance
+impl Cut {
+    fn new(task: &str, parts: &[Part], allowance: Allowance) -> Self {
+        let task_allowance = (allowance.essential / 2).max(TASK_BYTES);
+        let mut cut = Self {
+            task: shorten(task, task_allowance),
+            parts: Vec::new(),
+            omitted: Vec::new(),
         };
-        let (items, shortened) = part.within(allowance);
-        let name = || {
-            if part.key == "section" {
-                format!("\"{}\"", excerpt(&part.title, 30))
-            } else {
-                part.title.to_lowercase()
-            }
-        };
-        let shown = !items.is_empty() || (part.items.is_empty() && allowance > part.title.len());
-        cut.omitted.extend(match part.items.len() - items.len() {
-            _ if !shown => Some(name()),
-            _ if part.more => Some(format!("earlier {}", name())),
-            0 => shortened.then(|| format!("part of {}", name())),
-            dropped => Some(format!("{dropped} of {} {}", part.items.len(), name())),
-        });
-        if shown {
-            let title = shorten(&part.title, allowance.max(SHORTEST_EXCERPT * 2));
-            cut.parts.push(Part {
-                items,
-                title,
-                ..*part
-            });
+        if task.len() > task_allowance {
+            cut.omitted.push("part of the task".to_owned());
         }
+
+        let mut sections_so_far = 0;
+        for part in parts {
+            if part.key == SECTION_KEY {
+                sections_so_far += 1;
+            }
+            cut.add(part, allowance.for_part(part, sections_so_far));
+        }
+
+        if cut.omitted.len() > NAMED_OMISSIONS {
+            let unnamed = cut.omitted.len() - NAMED_OMISSIONS;
+            cut.omitted.truncate(NAMED_OMISSIONS);
+            cut.omitted.push(format!("{unnamed} more parts"));
+        }
+        cut
     }
-    if let Some(unnamed) = cut
-        .omitted
-        .len()
-        .checked_sub(NAMED_OMISSIONS)
-        .filter(|unnamed| *unnamed > 0)
-    {
-        cut.omitted
-            .splice(NAMED_OMISSIONS.., [format!("{unnamed} more parts")]);
+
+    fn add(&mut self, part: &Part, allowance: usize) {
+        let kept = part.items_within(allowance);
+
+        // A section may be a heading with nothing under it, and is then shown if that fits.
+        let is_shown = if part.is_empty() {
+            allowance > part.title.len()
+        } else {
+            !kept.items.is_empty()
+        };
+        if !is_shown {
+            self.omitted.push(part.name());
+            return;
+        }
+
+        self.omitted.extend(part.omission(&kept));
+        self.parts.push(Part {
+            title: shorten(&part.title, allowance.max(TITLE_BYTES)),
+            items: kept.items,
+            ..*part
+        });
     }
-    cut
 }
 
-/// Renders as much as fits in `max_bytes`.
+/// Renders as much as fits in `max_bytes`. `full_command` is the one that shows all of it.
 pub fn fit(
     task: &str,
     parts: &[Part],
@@ -209,74 +314,94 @@ pub fn fit(
     render: impl Fn(Cut) -> Result<String>,
 ) -> Result<String> {
     let Some(max_bytes) = max_bytes else {
-        return render(cut(task, parts, usize::MAX, usize::MAX));
+        return render(Cut::new(task, parts, Allowance::EVERYTHING));
     };
-    let fitting =
-        |essential, other| {
-            Ok(Some(render(cut(task, parts, essential, other))?)
-                .filter(|text| text.len() <= max_bytes))
-        };
-    let plain_bytes: usize = parts
+    let render_if_it_fits = |allowance| {
+        let text = render(Cut::new(task, parts, allowance))?;
+        Ok((text.len() <= max_bytes).then_some(text))
+    };
+
+    // A brief whose items alone are too long is not worth rendering whole.
+    let item_bytes: usize = parts
         .iter()
         .flat_map(|part| &part.items)
         .map(String::len)
         .sum();
-    if plain_bytes <= max_bytes
-        && let Some(whole) = fitting(usize::MAX, usize::MAX)?
+    if item_bytes <= max_bytes
+        && let Some(whole) = render_if_it_fits(Allowance::EVERYTHING)?
     {
         return Ok(whole);
     }
+
+    // One item may take half of an allowance, so this one cuts nothing that could fit.
     let ample = max_bytes.saturating_mul(2);
-    if let Some(text) = largest(ample, |other| fitting(ample, other))? {
-        return Ok(text);
-    }
-    // In very little room, the next steps matter more than the template's own lines.
-    let steps = parts
-        .iter()
-        .find(|part| part.key == "next_steps")
-        .map_or(&[][..], |part| &part.items);
-    let shows_a_step = |essential| {
-        steps.is_empty()
-            || cut(task, parts, essential, 0)
-                .parts
-                .iter()
-                .any(|part| part.key == "next_steps")
-    };
-    let framed = largest(ample, |essential| {
-        Ok(fitting(essential, 0)?.map(|text| (text, essential)))
+    let with_others_cut = largest_fitting(ample, |other| {
+        render_if_it_fits(Allowance {
+            essential: ample,
+            other,
+        })
     })?;
-    Ok(match framed {
-        Some((text, essential)) if shows_a_step(essential) => text,
-        _ => unframed(task, steps, max_bytes, full_command),
-    })
+    if let Some(fitted) = with_others_cut {
+        return Ok(fitted.text);
+    }
+
+    let steps = match parts.iter().find(|part| part.is_next_steps()) {
+        Some(part) => part.items.as_slice(),
+        None => &[],
+    };
+    let with_essentials_cut = largest_fitting(ample, |essential| {
+        render_if_it_fits(Allowance::essentials_only(essential))
+    })?;
+    if let Some(fitted) = with_essentials_cut {
+        let cut = Cut::new(task, parts, Allowance::essentials_only(fitted.allowance));
+        if steps.is_empty() || cut.parts.iter().any(Part::is_next_steps) {
+            return Ok(fitted.text);
+        }
+    }
+
+    // In very little room, the next steps matter more than the template's own lines.
+    Ok(without_template(task, steps, max_bytes, full_command))
 }
 
-fn unframed(task: &str, steps: &[String], max_bytes: usize, full_command: &str) -> String {
+fn without_template(task: &str, steps: &[String], max_bytes: usize, full_command: &str) -> String {
+    // No more steps than this could fit, even if each were one letter.
+    let most_steps = max_bytes / "\nNext: x".len();
+
+    let mut start = format!("# Handoff: {}", excerpt(task, max_bytes / 3));
+    for step in steps.iter().take(most_steps) {
+        start.push_str("\nNext: ");
+        start.push_str(&excerpt(step, max_bytes));
+    }
+
     let ending = format!("\nLeft out to fit: the rest. See all: {full_command}\n");
-    let steps: String = steps
-        .iter()
-        .take(max_bytes / 8)
-        .map(|step| format!("\nNext: {}", excerpt(step, max_bytes)))
-        .collect();
-    let start = format!("# Handoff: {}{steps}", excerpt(task, max_bytes / 3));
-    let text = shorten(
-        &crate::text::printable(&start),
-        max_bytes.saturating_sub(ending.len()),
-    ) + &ending;
-    text[..text.floor_char_boundary(max_bytes)].to_owned()
+    let mut text = shorten(&printable(&start), max_bytes.saturating_sub(ending.len()));
+    text.push_str(&ending);
+    text.truncate(text.floor_char_boundary(max_bytes));
+    text
 }
 
-/// The text for the largest allowance that fits, to within a sixteenth.
-fn largest<T>(most: usize, fitting: impl Fn(usize) -> Result<Option<T>>) -> Result<Option<T>> {
-    let Some(mut best) = fitting(0)? else {
+struct Fitted {
+    allowance: usize,
+    text: String,
+}
+
+/// Bisects for the largest allowance up to `most` with which the brief fits.
+fn largest_fitting(
+    most: usize,
+    render_if_it_fits: impl Fn(usize) -> Result<Option<String>>,
+) -> Result<Option<Fitted>> {
+    let Some(text) = render_if_it_fits(0)? else {
         return Ok(None);
     };
-    let (mut low, mut high) = (0, most);
-    while high - low > (low / 16).max(8) {
-        let middle = low + (high - low) / 2;
-        match fitting(middle)? {
-            Some(text) => (best, low) = (text, middle),
-            None => high = middle,
+    let mut best = Fitted { allowance: 0, text };
+    let mut too_large = most;
+
+    // Each try is a whole rendering, so the search stops within a sixteenth or eight bytes.
+    while too_large - best.allowance > (best.allowance / 16).max(8) {
+        let allowance = best.allowance + (too_large - best.allowance) / 2;
+        match render_if_it_fits(allowance)? {
+            Some(text) => best = Fitted { allowance, text },
+            None => too_large = allowance,
         }
     }
     Ok(Some(best))

@@ -3,47 +3,24 @@
 use crate::model::drift::{Drift, FileState, Search};
 use crate::text::{counted, excerpt};
 
-/// The text as a code span, in which nothing is escaped.
-fn code(text: &str) -> String {
-    let text = if text.contains('\n') {
-        excerpt(text, usize::MAX)
-    } else {
-        text.to_owned()
-    };
-    if text.contains('`') {
-        format!("`` {text} ``")
-    } else {
-        format!("`{text}`")
-    }
-}
-
 /// All that is no longer as the handoff says.
 pub fn warnings(drift: &Drift) -> Vec<String> {
-    let files = drift
-        .files
-        .iter()
-        .filter(|file| file.is_drift())
-        .map(|file| format!("{}: {}", file.path, file.outcome()));
-    let lost = drift
-        .patterns
-        .iter()
-        .chain(&drift.symbols)
-        .filter(|search| search.is_lost())
-        .map(with_hits);
-    let cut = drift
-        .cut_short
-        .then(|| "The check was cut short, so there may be more.".to_owned());
-    drift
-        .history()
-        .into_iter()
-        .chain(cut)
-        .chain(files)
-        .chain(lost)
-        .collect()
-}
+    let mut warnings = drift.history();
+    if drift.cut_short {
+        warnings.push("The check was cut short, so there may be more.".to_owned());
+    }
 
-fn with_hits(search: &Search) -> String {
-    format!("{}: {}", code(&search.query), search.outcome())
+    for file in &drift.files {
+        if file.is_drift() {
+            warnings.push(format!("{}: {}", file.path, file.outcome()));
+        }
+    }
+    for search in drift.patterns.iter().chain(&drift.symbols) {
+        if search.is_lost() {
+            warnings.push(with_hits(search));
+        }
+    }
+    warnings
 }
 
 /// The hints that are not among the warnings.
@@ -55,16 +32,36 @@ pub fn found(searches: &[Search]) -> Vec<String> {
         .collect()
 }
 
+/// A line that says how many of the hinted paths are unchanged, if any is.
 pub fn reassurance(drift: &Drift) -> Option<String> {
     let unchanged = drift
         .files
         .iter()
         .filter(|file| file.state == FileState::Unchanged)
         .count();
-    (unchanged > 0).then(|| {
-        format!(
-            "Checked just now: {unchanged} of {} unchanged.",
-            counted(drift.files.len(), "hinted path")
-        )
-    })
+    if unchanged == 0 {
+        return None;
+    }
+
+    let all = counted(drift.files.len(), "hinted path");
+    Some(format!("Checked just now: {unchanged} of {all} unchanged."))
+}
+
+fn with_hits(search: &Search) -> String {
+    format!("{}: {}", code_span(&search.query), search.outcome())
+}
+
+/// The text as a code span, in which nothing is escaped.
+fn code_span(text: &str) -> String {
+    let one_line = if text.contains('\n') {
+        excerpt(text, usize::MAX)
+    } else {
+        text.to_owned()
+    };
+
+    if one_line.contains('`') {
+        format!("`` {one_line} ``")
+    } else {
+        format!("`{one_line}`")
+    }
 }

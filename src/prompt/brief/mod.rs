@@ -8,16 +8,22 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::event::Timestamp;
-use crate::model::drift::Drift;
 use crate::model::feature::FeatureState;
-use crate::model::handoff::{Choice, Field, Handoff, Resumed};
+use crate::model::handoff::{Choice, Handoff, Resumed};
+use crate::model::ticket::StageSummary;
 use crate::template::{Template, Templates};
-use crate::text::{excerpt, printable, shell_flag};
-use budget::{Keep, Part};
-use parts::parts;
+use crate::text::{excerpt, shell_flag};
+use budget::{Cut, Part};
 
 /// Agent hosts cut injected text at 10,000 bytes.
 pub const DEFAULT_BYTES: usize = 9000;
+
+/// How much is shown of a status, and of the reason why a stage is held up.
+const STATUS_CHARS: usize = 80;
+const REASON_CHARS: usize = 200;
+
+/// What the command at the end of a brief shows an agent to fill in.
+const EXAMPLE_FLAGS: &str = "--accomplished '…' --next-steps '…'";
 
 #[derive(Clone, Serialize)]
 struct Variables<'a> {
@@ -38,12 +44,13 @@ struct Variables<'a> {
 }
 
 impl<'a> Variables<'a> {
-    fn new(handoff: &'a Handoff, closed: bool, drift: Option<&Drift>) -> Self {
+    /// The variables that follow from the handoff alone.
+    fn new(handoff: &'a Handoff, parts: Vec<Part>) -> Self {
         let feature = shell_flag("--feature", &handoff.feature);
         Self {
             task: handoff.task.clone(),
             feature: &handoff.feature,
-            status: excerpt(&handoff.status, 80),
+            status: excerpt(&handoff.status, STATUS_CHARS),
             age: handoff.timestamp.clone(),
             timestamp: &handoff.timestamp,
             actor: &handoff.actor,
@@ -51,17 +58,12 @@ impl<'a> Variables<'a> {
             commit: handoff.commit.as_deref(),
             short_hash: handoff.hash.short(),
             remarks: Vec::new(),
-            parts: parts(handoff, closed, drift),
+            parts,
             omitted: Vec::new(),
             full_command: format!("handoff resume {feature} --full"),
-            continue_command: with_example_flags(&format!("handoff write {feature}"), true),
+            continue_command: format!("handoff write {feature} --update {EXAMPLE_FLAGS}"),
         }
     }
-}
-
-fn with_example_flags(command: &str, update: bool) -> String {
-    let update = if update { " --update" } else { "" };
-    format!("{command}{update} --accomplished '…' --next-steps '…'")
 }
 
 /// The brief, in at most `max_bytes`.
@@ -71,165 +73,119 @@ pub fn render(
     max_bytes: Option<usize>,
 ) -> Result<String> {
     let handoff = &resumed.handoff;
-    let now = Timestamp::from_micros(
-        handoff
-            .time
-            .micros()
-            .saturating_add(resumed.age_seconds as i64 * 1_000_000),
-    );
-    let mut variables = Variables::new(
-        handoff,
-        resumed.feature_state != FeatureState::Open,
-        resumed.drift.as_ref(),
-    );
-    variables.age = handoff.time.age(now);
-    variables.remarks = remarks(resumed, now);
-    variables.full_command.clone_from(&resumed.full_command);
-    // An update would build on the later handoff, which this brief does not show.
-    variables.continue_command =
-        with_example_flags(&resumed.continue_command, resumed.superseded_by.is_none());
-    for other in &resumed.diverged {
-        let lists = [
-            ("Next", Field::NextSteps),
-            ("Blocker", Field::Blockers),
-            ("Question", Field::OpenQuestions),
-            ("In progress", Field::InProgress),
-            ("Accomplished", Field::Accomplished),
-        ];
-        let items = lists.iter().flat_map(|(label, field)| {
-            other
-                .list(*field)
-                .iter()
-                .map(move |item| format!("{label}: {item}"))
-        });
-        let lead = format!(
-            "{} ({}); all of it: handoff show {}{}",
-            other.task,
-            other.status,
-            other.hash.short(),
-            resumed.session_flag
-        );
-        let items = std::iter::once(lead)
-            .chain(items)
-            .chain((!other.notes.is_empty()).then(|| format!("Notes: {}", other.notes)))
-            .collect();
-        let title = format!(
-            "Diverged: also handed off {} by {}, unseen by this one",
-            other.time.age(now),
-            other.actor
-        );
-        variables
-            .parts
-            .extend(Part::list("diverged", &title, items, Keep::First).map(Part::essential));
-    }
-    let waiting = resumed.role_questions.iter().map(|question| {
-        format!(
-            "{}: {} [{}]",
-            question.role.as_deref().unwrap_or_default(),
-            question.text,
-            question.id
-        )
-    });
-    variables.parts.extend(Part::list(
-        "role_questions",
-        "Questions from roles",
-        waiting.collect(),
-        Keep::First,
-    ));
-    let out = resumed.open_dispatches.iter().map(|out| {
-        format!(
-            "{} ({}): {} [{}]",
-            out.agent,
-            out.state.as_str(),
-            out.task,
-            out.id
-        )
-    });
-    variables.parts.extend(Part::list(
-        "dispatches",
-        "Open dispatches",
-        out.collect(),
-        Keep::First,
-    ));
-    let others = resumed.other_features.iter().map(|other| {
-        let task = excerpt(other.task.as_deref().unwrap_or_default(), 60);
-        let branch = other
-            .branch
-            .as_ref()
-            .map(|branch| format!(" on {branch}"))
-            .unwrap_or_default();
-        format!(
-            "{}: {task} ({}{branch})",
-            other.feature,
-            other.updated.age(now)
-        )
-    });
-    variables.parts.extend(Part::list(
-        "other_features",
-        "Other open features",
-        others.collect(),
-        Keep::First,
-    ));
-    fitted(templates, &variables, max_bytes)
+    let now = time_of_resuming(resumed);
+
+    let mut parts = parts::of_handoff(handoff, resumed.feature_state, resumed.drift.as_ref());
+    parts.extend(parts::of_surroundings(resumed, now));
+
+    let variables = Variables {
+        age: handoff.time.age(now),
+        remarks: remarks(resumed, now),
+        full_command: resumed.full_command.clone(),
+        continue_command: continue_command(resumed),
+        ..Variables::new(handoff, parts)
+    };
+    render_within(templates, variables, max_bytes)
 }
 
 /// A brief that depends on nothing but the handoff, so that it reads the same on any day.
 pub fn timeless(templates: &Templates, handoff: &Handoff) -> Result<String> {
-    fitted(
+    let parts = parts::of_handoff(handoff, FeatureState::Open, None);
+    render_within(
         templates,
-        &Variables::new(handoff, false, None),
+        Variables::new(handoff, parts),
         Some(DEFAULT_BYTES),
     )
 }
 
-fn fitted(templates: &Templates, whole: &Variables, max_bytes: Option<usize>) -> Result<String> {
-    let frame = Variables {
-        task: String::new(),
-        parts: Vec::new(),
-        ..whole.clone()
-    };
-    let render = |cut: budget::Cut| {
+fn render_within(
+    templates: &Templates,
+    mut frame: Variables,
+    max_bytes: Option<usize>,
+) -> Result<String> {
+    // What may be cut is taken out, so that the frame is cheap to copy for each try.
+    let task = std::mem::take(&mut frame.task);
+    let parts = std::mem::take(&mut frame.parts);
+
+    let render = |cut: Cut| {
         let variables = Variables {
             task: cut.task,
             parts: cut.parts,
             omitted: cut.omitted,
             ..frame.clone()
         };
-        templates
-            .render(Template::BRIEF, &variables)
-            .map(|text| printable(&text).into_owned())
+        templates.render_printable(Template::BRIEF, &variables)
     };
-    budget::fit(
-        &whole.task,
-        &whole.parts,
-        max_bytes,
-        &whole.full_command,
-        render,
-    )
+    budget::fit(&task, &parts, max_bytes, &frame.full_command, render)
 }
 
+/// The time that all of the brief's ages are counted to.
+fn time_of_resuming(resumed: &Resumed) -> Timestamp {
+    const MICROS_PER_SECOND: i64 = 1_000_000;
+
+    let age = (resumed.age_seconds as i64).saturating_mul(MICROS_PER_SECOND);
+    Timestamp::from_micros(resumed.handoff.time.micros().saturating_add(age))
+}
+
+fn continue_command(resumed: &Resumed) -> String {
+    let command = &resumed.continue_command;
+    if resumed.superseded_by.is_some() {
+        // An update would build on the later handoff, which this brief does not show.
+        format!("{command} {EXAMPLE_FLAGS}")
+    } else {
+        format!("{command} --update {EXAMPLE_FLAGS}")
+    }
+}
+
+/// The lines between the brief's head and its first section.
 fn remarks(resumed: &Resumed, now: Timestamp) -> Vec<String> {
-    let (handoff, session) = (&resumed.handoff, &resumed.session_flag);
-    let remarks = [
-        resumed.loose_changes.as_ref().map(|loose| loose.in_words(now)),
-        resumed.ledger_damaged.then(|| {
-            format!("Warning: the ledger is damaged, so a later handoff may be missing. Run `handoff verify{session}`.")
-        }),
-        (resumed.chosen_by == Choice::Latest)
-            .then(|| "No handoff belongs to this session or branch; this is the latest of all.".to_owned()),
-        resumed.superseded_by.map(|_| {
-            format!(
-                "The feature has a later handoff from another branch: handoff resume {}{session}",
-                shell_flag("--feature", &handoff.feature)
-            )
-        }),
-        (resumed.feature_state != FeatureState::Open)
-            .then(|| format!("The feature is {}.", resumed.feature_state.as_str())),
-        resumed.stage.as_ref().map(|stage| {
-            let reason = stage.reason.as_ref().map(|reason| format!(": {}", excerpt(reason, 200))).unwrap_or_default();
-            format!("It is at stage {} ({}), which is {}{reason}.", stage.stage, stage.owner, stage.state.as_str())
-        }),
-        resumed.drift.as_ref().and_then(drift::reassurance),
-    ];
-    remarks.into_iter().flatten().collect()
+    let session = &resumed.session_flag;
+    let mut remarks = Vec::new();
+
+    if let Some(loose) = &resumed.loose_changes {
+        remarks.push(loose.in_words(now));
+    }
+    if resumed.ledger_damaged {
+        remarks.push(format!(
+            "Warning: the ledger is damaged, so a later handoff may be missing. \
+             Run `handoff verify{session}`."
+        ));
+    }
+    if resumed.chosen_by == Choice::Latest {
+        let remark = "No handoff belongs to this session or branch; this is the latest of all.";
+        remarks.push(remark.to_owned());
+    }
+    if resumed.superseded_by.is_some() {
+        let feature = shell_flag("--feature", &resumed.handoff.feature);
+        remarks.push(format!(
+            "The feature has a later handoff from another branch: handoff resume {feature}{session}"
+        ));
+    }
+    if resumed.feature_state != FeatureState::Open {
+        remarks.push(format!(
+            "The feature is {}.",
+            resumed.feature_state.as_str()
+        ));
+    }
+    if let Some(stage) = &resumed.stage {
+        remarks.push(stage_remark(stage));
+    }
+    if let Some(checked) = &resumed.drift {
+        remarks.extend(drift::reassurance(checked));
+    }
+    remarks
+}
+
+fn stage_remark(stage: &StageSummary) -> String {
+    let reason = match &stage.reason {
+        Some(reason) => format!(": {}", excerpt(reason, REASON_CHARS)),
+        None => String::new(),
+    };
+
+    format!(
+        "It is at stage {} ({}), which is {}{reason}.",
+        stage.stage,
+        stage.owner,
+        stage.state.as_str()
+    )
 }

@@ -2,109 +2,197 @@
 
 use std::collections::HashMap;
 
-use super::budget::{Keep, Part};
+use super::budget::{Keep, Part, Priority, SECTION_KEY, Style};
 use super::drift;
+use crate::event::Timestamp;
 use crate::model::drift::Drift;
-use crate::model::handoff::{Field, Handoff, Section};
+use crate::model::feature::FeatureState;
+use crate::model::handoff::{FeatureSummary, Field, Handoff, Resumed, Section};
 use crate::model::items::ItemKind;
+use crate::text::excerpt;
 
-pub fn parts(handoff: &Handoff, closed: bool, checked: Option<&Drift>) -> Vec<Part> {
-    let list =
-        |key, title, field| Part::list(key, title, handoff.list(field).to_vec(), Keep::First);
-    let with_ids = |key, title, kind, field| {
-        let held = handoff.items.iter().filter(|item| item.kind == kind);
-        let ids: HashMap<_, _> = held.map(|item| (item.with_reason(), &item.id)).collect();
-        let named = handoff.list(field).iter().map(|text| match ids.get(text) {
-            Some(id) => format!("{text} [{id}]"),
-            None => text.clone(),
-        });
-        let keep = if kind == ItemKind::Question {
-            Keep::First
-        } else {
-            Keep::Last
-        };
-        Part::list(key, title, named.collect(), keep)
-            .map(|part| part.with_more(handoff.earlier_left_out.contains(&field)))
-    };
-    let next_steps = list("next_steps", "Next steps", Field::NextSteps)
-        .filter(|_| !closed && !handoff.is_done());
+/// How much of another feature's task is shown.
+const OTHER_TASK_CHARS: usize = 60;
+
+/// The lists that are shown of a diverged handoff, each with the label of its items.
+const DIVERGED_LISTS: [(&str, Field); 5] = [
+    ("Next", Field::NextSteps),
+    ("Blocker", Field::Blockers),
+    ("Question", Field::OpenQuestions),
+    ("In progress", Field::InProgress),
+    ("Accomplished", Field::Accomplished),
+];
+
+/// The parts that show the handoff itself. `checked` is its check against the working tree.
+pub fn of_handoff(handoff: &Handoff, state: FeatureState, checked: Option<&Drift>) -> Vec<Part> {
+    let list = |field| part_for(field, handoff.list(field).to_vec());
+    let mut parts = Vec::new();
+
+    if let Some(checked) = checked {
+        let warnings = drift::warnings(checked);
+        parts.push(Part::list("drift", "Since this was written", warnings).essential());
+    }
+    if state == FeatureState::Open && !handoff.is_done() {
+        parts.push(list(Field::NextSteps).styled(Style::Steps).essential());
+    }
+    parts.extend([
+        list(Field::Blockers).essential(),
+        with_ids(handoff, Field::Constraints, ItemKind::Constraint).essential(),
+        answers(handoff),
+        with_ids(handoff, Field::OpenQuestions, ItemKind::Question),
+        list(Field::InProgress),
+        list(Field::Accomplished),
+        with_ids(handoff, Field::Decisions, ItemKind::Decision),
+        with_ids(handoff, Field::FailedApproaches, ItemKind::FailedApproach),
+        list(Field::Verification),
+        list(Field::KeyFiles),
+        list(Field::KeyDirs),
+    ]);
+
+    if let Some(checked) = checked {
+        parts.push(part_for(
+            Field::GrepPatterns,
+            drift::found(&checked.patterns),
+        ));
+        parts.push(part_for(Field::Symbols, drift::found(&checked.symbols)));
+    } else {
+        parts.push(list(Field::GrepPatterns).styled(Style::Code));
+        parts.push(list(Field::Symbols));
+    }
+    parts.push(list(Field::Artifacts));
+    parts.push(Part::prose("notes", "Notes", &handoff.notes));
+    parts.retain(|part| !part.is_empty());
+
+    // A section stays even with no text, since its heading is someone's words.
+    parts.extend(handoff.sections.iter().map(section));
+    parts
+}
+
+fn part_for(field: Field, items: Vec<String>) -> Part {
+    Part::list(field.key(), field.title(), items)
+}
+
+/// A list whose items carry the ids by which they can be answered or forgotten.
+fn with_ids(handoff: &Handoff, field: Field, kind: ItemKind) -> Part {
+    let ids: HashMap<_, _> = handoff
+        .items
+        .iter()
+        .filter(|item| item.kind == kind)
+        .map(|item| (item.with_reason(), &item.id))
+        .collect();
+    let items = handoff.list(field).iter().map(|text| match ids.get(text) {
+        Some(id) => format!("{text} [{id}]"),
+        None => text.clone(),
+    });
+
+    let mut part = part_for(field, items.collect());
+    // The other kinds pile up over a feature's life, and the latest matter most.
+    if kind != ItemKind::Question {
+        part = part.keeping(Keep::Last);
+    }
+    if handoff.earlier_left_out.contains(&field) {
+        part = part.with_earlier_left_out();
+    }
+    part
+}
+
+fn answers(handoff: &Handoff) -> Part {
     let answers = handoff
         .answers
         .iter()
         .map(|answer| format!("{} [{}]", answer.in_a_line(), answer.id));
-    let (patterns, symbols) = match checked {
-        Some(checked) => (
-            Part::list(
-                "grep_patterns",
-                "Grep patterns",
-                drift::found(&checked.patterns),
-                Keep::First,
-            ),
-            drift::found(&checked.symbols),
-        ),
-        None => (
-            list("grep_patterns", "Grep patterns", Field::GrepPatterns)
-                .map(|part| part.styled("code")),
-            handoff.search_hints.symbols.clone(),
-        ),
+    Part::list("answers", "Answers", answers.collect()).keeping(Keep::Last)
+}
+
+fn section(section: &Section) -> Part {
+    let title = if section.heading.is_empty() {
+        "Also noted"
+    } else {
+        &section.heading
     };
-    let parts = [
-        checked
-            .and_then(|checked| {
-                Part::list(
-                    "drift",
-                    "Since this was written",
-                    drift::warnings(checked),
-                    Keep::First,
-                )
-            })
-            .map(Part::essential),
-        next_steps.map(|part| part.styled("steps").essential()),
-        list("blockers", "Blockers", Field::Blockers).map(Part::essential),
-        with_ids(
-            "constraints",
-            "Constraints",
-            ItemKind::Constraint,
-            Field::Constraints,
-        )
-        .map(Part::essential),
-        Part::list("answers", "Answers", answers.collect(), Keep::Last),
-        with_ids(
-            "open_questions",
-            "Open questions",
-            ItemKind::Question,
-            Field::OpenQuestions,
-        ),
-        list("in_progress", "In progress", Field::InProgress),
-        list("accomplished", "Accomplished", Field::Accomplished),
-        with_ids(
-            "decisions",
-            "Decisions",
-            ItemKind::Decision,
-            Field::Decisions,
-        ),
-        with_ids(
-            "failed_approaches",
-            "Failed approaches",
-            ItemKind::FailedApproach,
-            Field::FailedApproaches,
-        ),
-        list("verification", "Verification", Field::Verification),
-        list("key_files", "Key files", Field::KeyFiles),
-        list("key_dirs", "Key directories", Field::KeyDirs),
-        patterns,
-        Part::list("symbols", "Key symbols", symbols, Keep::First),
-        list("artifacts", "Artifacts", Field::Artifacts),
-        (!handoff.notes.is_empty()).then(|| Part::prose("notes", "Notes", &handoff.notes)),
-    ];
-    let sections = handoff.sections.iter().map(|section| {
-        let title = if section.heading.is_empty() {
-            "Also noted"
-        } else {
-            &section.heading
-        };
-        Part::prose("section", title, &section.text)
-            .first_to_go(section.heading == Section::HEADINGS)
+
+    let part = Part::prose(SECTION_KEY, title, &section.text);
+    if section.heading == Section::HEADINGS {
+        part.with_priority(Priority::FirstToGo)
+    } else {
+        part
+    }
+}
+
+/// The parts that show what else is going on: diverged handoffs, roles, dispatches and features.
+pub fn of_surroundings(resumed: &Resumed, now: Timestamp) -> Vec<Part> {
+    let mut parts = Vec::new();
+    for other in &resumed.diverged {
+        parts.push(diverged(other, &resumed.session_flag, now));
+    }
+
+    let questions = resumed.role_questions.iter().map(|question| {
+        let role = question.role.as_deref().unwrap_or_default();
+        format!("{role}: {} [{}]", question.text, question.id)
     });
-    parts.into_iter().flatten().chain(sections).collect()
+    parts.push(Part::list(
+        "role_questions",
+        "Questions from roles",
+        questions.collect(),
+    ));
+
+    let dispatches = resumed.open_dispatches.iter().map(|dispatch| {
+        let state = dispatch.state.as_str();
+        format!(
+            "{} ({state}): {} [{}]",
+            dispatch.agent, dispatch.task, dispatch.id
+        )
+    });
+    parts.push(Part::list(
+        "dispatches",
+        "Open dispatches",
+        dispatches.collect(),
+    ));
+
+    let features = resumed
+        .other_features
+        .iter()
+        .map(|other| feature_line(other, now));
+    parts.push(Part::list(
+        "other_features",
+        "Other open features",
+        features.collect(),
+    ));
+
+    parts.retain(|part| !part.is_empty());
+    parts
+}
+
+fn diverged(other: &Handoff, session_flag: &str, now: Timestamp) -> Part {
+    let mut items = vec![format!(
+        "{} ({}); all of it: handoff show {}{session_flag}",
+        other.task,
+        other.status,
+        other.hash.short(),
+    )];
+    for (label, field) in DIVERGED_LISTS {
+        for item in other.list(field) {
+            items.push(format!("{label}: {item}"));
+        }
+    }
+    if !other.notes.is_empty() {
+        items.push(format!("Notes: {}", other.notes));
+    }
+
+    let title = format!(
+        "Diverged: also handed off {} by {}, unseen by this one",
+        other.time.age(now),
+        other.actor
+    );
+    Part::list("diverged", &title, items).essential()
+}
+
+fn feature_line(other: &FeatureSummary, now: Timestamp) -> String {
+    let task = excerpt(other.task.as_deref().unwrap_or_default(), OTHER_TASK_CHARS);
+    let age = other.updated.age(now);
+
+    match &other.branch {
+        Some(branch) => format!("{}: {task} ({age} on {branch})", other.feature),
+        None => format!("{}: {task} ({age})", other.feature),
+    }
 }
