@@ -55,12 +55,16 @@ pub fn check_not_blank(what: &str, text: &str) -> Result<()> {
 
 pub fn check_document_size(what: &str, bytes: usize) -> Result<()> {
     if bytes > DOCUMENT_BYTES {
-        return Err(Error::refused(
-            format!("{what} is over the limit of 1 MiB for a document"),
-            "keep long text in a file and record its path",
-        ));
+        return Err(document_too_large(what));
     }
     Ok(())
+}
+
+pub fn document_too_large(what: &str) -> Error {
+    Error::refused(
+        format!("{what} is over the limit of 1 MiB for a document"),
+        "keep long text in a file and record its path",
+    )
 }
 
 pub fn check_nesting(what: &str, depth: usize) -> Result<()> {

@@ -2,28 +2,31 @@
 
 use std::io::Read;
 
+use encoding_rs::{Encoding, UTF_8};
+
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 
+/// The most bytes that a document within the limit can take: as UTF-16, with a byte order mark.
+const ENCODED_BYTES: usize = 2 * limits::DOCUMENT_BYTES + 2;
+
+const NOT_TEXT: &str = "is a binary file, or UTF-16 without a byte order mark";
+
 /// Reads a document of at most 1 MiB. `name` is what errors call it.
 pub fn read_document(name: &str, reader: impl Read) -> Result<String> {
-    // UTF-16 takes up to twice the bytes of the text that the limit is about.
-    let most = 2 * limits::DOCUMENT_BYTES + 2;
     let mut bytes = Vec::new();
-    reader
-        .take(most as u64 + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|error| {
-            Error::new(
-                ErrorKind::Io,
-                format!("cannot read {name}: {error}"),
-                "give a readable file",
-            )
-        })?;
-    limits::check_document_size(
-        name,
-        bytes.len().saturating_sub(most - limits::DOCUMENT_BYTES),
-    )?;
+    let mut reader = reader.take(ENCODED_BYTES as u64 + 1);
+    reader.read_to_end(&mut bytes).map_err(|error| {
+        Error::new(
+            ErrorKind::Io,
+            format!("cannot read {name}: {error}"),
+            "give a readable file",
+        )
+    })?;
+    if bytes.len() > ENCODED_BYTES {
+        return Err(limits::document_too_large(name));
+    }
+
     let text = decode(name, &bytes)?;
     limits::check_document_size(name, text.len())?;
     Ok(text)
@@ -31,40 +34,104 @@ pub fn read_document(name: &str, reader: impl Read) -> Result<String> {
 
 /// Decodes UTF-8, or UTF-16 with a byte order mark, and makes every line end a line feed.
 pub fn decode(name: &str, bytes: &[u8]) -> Result<String> {
-    let refuse = |fault: String| {
-        Error::refused(format!("{name} {fault}"), "give a text file saved as UTF-8")
-    };
-    let binary = || refuse("is a binary file, or UTF-16 without a byte order mark".to_owned());
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes).ok_or_else(binary)?,
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes).ok_or_else(binary)?,
-        _ if bytes.contains(&0) => return Err(binary()),
-        _ => String::from_utf8(bytes.to_vec()).map_err(|error| {
-            let valid = &bytes[..error.utf8_error().valid_up_to()];
-            refuse(format!(
-                "is not UTF-8 at line {}",
-                memchr::memchr_iter(b'\n', valid).count() + 1
-            ))
-        })?,
-    };
-    if text.contains('\0') {
-        return Err(binary());
+    let (text, encoding, is_malformed) = UTF_8.decode(bytes);
+
+    // NUL is well formed in every encoding, but no text holds it.
+    if text.contains('\0') || (is_malformed && encoding != UTF_8) {
+        return Err(refusal(name, NOT_TEXT));
     }
-    let text = text.trim_start_matches('\u{feff}');
-    Ok(if text.contains('\r') {
-        text.replace("\r\r\n", "\n")
-            .replace("\r\n", "\n")
-            .replace('\r', "\n")
-    } else {
-        text.to_owned()
-    })
+    if is_malformed {
+        let valid = &bytes[..Encoding::utf8_valid_up_to(bytes)];
+        let line = memchr::memchr_iter(b'\n', valid).count() + 1;
+        return Err(refusal(name, &format!("is not UTF-8 at line {line}")));
+    }
+
+    // A tool that saves a byte order mark without knowing that it read one leaves a second.
+    Ok(with_line_feeds(text.trim_start_matches('\u{feff}')))
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
-    let (pairs, []) = bytes.as_chunks::<2>() else {
-        return None;
-    };
-    char::decode_utf16(pairs.iter().copied().map(unit))
-        .collect::<Result<_, _>>()
-        .ok()
+fn refusal(name: &str, fault: &str) -> Error {
+    Error::refused(format!("{name} {fault}"), "give a text file saved as UTF-8")
+}
+
+fn with_line_feeds(text: &str) -> String {
+    if !text.contains('\r') {
+        return text.to_owned();
+    }
+
+    // CR CR LF is what becomes of CRLF when it is converted a second time.
+    text.replace("\r\r\n", "\n")
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEXT: &str = "Счёт 請求 🧾 \u{fffd}\nnext\n";
+
+    fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
+        text.encode_utf16().flat_map(order).collect()
+    }
+
+    fn fault(bytes: &[u8]) -> String {
+        decode("a.md", bytes).unwrap_err().cause().to_owned()
+    }
+
+    #[test]
+    fn marks_and_line_ends_make_no_difference() {
+        for line_end in ["\n", "\r\n", "\r", "\r\r\n"] {
+            let text = TEXT.replace('\n', line_end);
+            assert_eq!(decode("a.md", text.as_bytes()).unwrap(), TEXT);
+
+            for marks in ["\u{feff}", "\u{feff}\u{feff}"] {
+                let marked = format!("{marks}{text}");
+                for bytes in [
+                    utf16(&marked, u16::to_le_bytes),
+                    utf16(&marked, u16::to_be_bytes),
+                    marked.into_bytes(),
+                ] {
+                    assert_eq!(decode("a.md", &bytes).unwrap(), TEXT, "{bytes:x?}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn malformed_utf8_is_refused_with_its_line() {
+        let latin1 = [TEXT.as_bytes(), b"caf\xe9\n"].concat();
+        assert_eq!(fault(&latin1), "a.md is not UTF-8 at line 3");
+        assert_eq!(
+            fault(b"\xef\xbb\xbfcut \xd0"),
+            "a.md is not UTF-8 at line 1"
+        );
+    }
+
+    #[test]
+    fn what_is_no_text_is_refused() {
+        let without_a_mark = utf16("plain", u16::to_le_bytes);
+        let odd_length = b"\xff\xfea\0b";
+        let lone_surrogate = b"\xff\xfe\x3d\xd8a\0";
+        let utf32 = b"\xff\xfe\0\0a\0\0\0";
+
+        for bytes in [&without_a_mark[..], odd_length, lone_surrogate, utf32] {
+            assert_eq!(fault(bytes), format!("a.md {NOT_TEXT}"), "{bytes:x?}");
+        }
+    }
+
+    #[test]
+    fn the_limit_is_on_the_text_and_not_on_its_encoding() {
+        let largest = format!("\u{feff}{}", "a".repeat(limits::DOCUMENT_BYTES));
+        assert!(read_document("a.md", &utf16(&largest, u16::to_le_bytes)[..]).is_ok());
+
+        let too_large = largest + "a";
+        for bytes in [utf16(&too_large, u16::to_le_bytes), too_large.into_bytes()] {
+            let error = read_document("a.md", &bytes[..]).unwrap_err();
+            assert_eq!(
+                error.cause(),
+                "a.md is over the limit of 1 MiB for a document"
+            );
+        }
+    }
 }
