@@ -1,113 +1,19 @@
-//! What every command shares: the global flags, the ledger, stdout and the exit codes.
+//! What every command works with: the ledger, the global flags and stdout.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read, StdoutLock, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use handoff_ledger::{Error, ErrorKind, Ledger, Options, Receipt, printable, to_pretty_json};
+use handoff_ledger::{Error, ErrorKind, Ledger, Receipt, printable, to_pretty_json};
 use serde::Serialize;
 
-use super::arguments::{GUARD, Text};
-use super::terminal::{Terminal, say};
+use super::failure::{Failure, Outcome};
+use super::globals::Globals;
+pub use super::globals::with;
+use super::terminal::Terminal;
 use crate::event_line::one_line;
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Global options")]
-pub struct Globals {
-    /// Run as if started in this folder
-    #[arg(short = 'C', global = true, value_name = "DIR")]
-    dir: Option<PathBuf>,
-    /// Print the result as JSON
-    #[arg(long, global = true)]
-    pub json: bool,
-    /// The piece of work (or set HANDOFF_FEATURE)
-    #[arg(
-        long,
-        global = true,
-        value_name = "NAME",
-        visible_alias = "plan-id",
-        alias = "feature-id"
-    )]
-    pub feature: Option<Text>,
-    /// Who is acting (or set HANDOFF_ACTOR)
-    #[arg(long, global = true, value_name = "NAME", visible_alias = "agent-id")]
-    pub actor: Option<Text>,
-    /// The host's conversation (or set HANDOFF_SESSION)
-    #[arg(long, global = true, value_name = "ID")]
-    pub session_id: Option<Text>,
-    /// Read the ledger as it was at an event's hash, a time or a date
-    #[arg(long, global = true, value_name = "REF")]
-    at: Option<Text>,
-}
-
-pub type Outcome<T = ()> = Result<T, Failure>;
-
-pub enum Failure {
-    Arguments(clap::Error),
-    Ledger(Error),
-    Output(io::Error),
-    /// The result is printed, and says that all is not well.
-    Check(ErrorKind),
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Ledger(error)
-    }
-}
-
-pub fn usage(cause: &str, hint: &str) -> Failure {
-    Error::new(ErrorKind::Usage, cause, hint).into()
-}
-
-impl Failure {
-    pub fn report(self) -> ExitCode {
-        let kind = match self {
-            Self::Arguments(error) if !error.use_stderr() => {
-                return error
-                    .print()
-                    .map_or_else(|error| Self::Output(error).report(), |()| ExitCode::SUCCESS);
-            }
-            Self::Arguments(error) => {
-                let message = error.render().to_string().replace(GUARD, "");
-                let _ = io::stderr().write_all(printable(&message).as_bytes());
-                if error.kind() == clap::error::ErrorKind::UnknownArgument {
-                    say(
-                        "hint",
-                        "text that looks like a flag goes after an equals sign, as in --notes=--force",
-                    );
-                }
-                ErrorKind::Usage
-            }
-            Self::Ledger(error) => {
-                say("error", error.cause());
-                say("hint", error.hint());
-                error.kind()
-            }
-            Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => {
-                return ExitCode::SUCCESS;
-            }
-            Self::Output(error) => {
-                say("error", &format!("cannot print the result: {error}"));
-                say(
-                    "hint",
-                    "whatever the command recorded is safe; see `handoff log`",
-                );
-                ErrorKind::Io
-            }
-            Self::Check(kind) => kind,
-        };
-        ExitCode::from(match kind {
-            ErrorKind::Usage => 2,
-            ErrorKind::Damaged => 3,
-            ErrorKind::Io => 4,
-            _ => 1,
-        })
-    }
-}
 
 pub struct App {
     pub ledger: Rc<Ledger>,
@@ -116,54 +22,6 @@ pub struct App {
     /// From the flag, else from the environment.
     pub feature: Option<String>,
     stdout: BufWriter<StdoutLock<'static>>,
-}
-
-fn flag_or_variable(flag: Option<&Text>, variable: &str) -> Outcome<Option<String>> {
-    match (flag, std::env::var(variable)) {
-        (Some(flag), _) => Ok(Some(flag.clone().into())),
-        (None, Err(std::env::VarError::NotUnicode(_))) => Err(usage(
-            &format!("{variable} is not UTF-8"),
-            "set it to text, or unset it",
-        )),
-        (None, value) => Ok(value.ok().filter(|value| !value.is_empty())),
-    }
-}
-
-/// Applies a builder's method if there is a value for it.
-pub fn with<B, T>(builder: B, value: Option<T>, set: impl FnOnce(B, T) -> B) -> B {
-    match value {
-        Some(value) => set(builder, value),
-        None => builder,
-    }
-}
-
-impl Globals {
-    pub fn dir(&self) -> &Path {
-        self.dir.as_deref().unwrap_or(Path::new("."))
-    }
-
-    pub fn feature_at_hand(&self) -> Outcome<Option<String>> {
-        flag_or_variable(self.feature.as_ref(), "HANDOFF_FEATURE")
-    }
-
-    pub fn options(&self) -> Outcome<Options> {
-        let mut options = with(
-            Options::new(),
-            flag_or_variable(self.actor.as_ref(), "HANDOFF_ACTOR")?,
-            Options::actor,
-        );
-        options = with(
-            options,
-            flag_or_variable(self.session_id.as_ref(), "HANDOFF_SESSION")?,
-            Options::session,
-        );
-        options = with(
-            options,
-            std::env::var_os("HANDOFF_DIR").filter(|dir| !dir.is_empty()),
-            Options::store_dir,
-        );
-        Ok(with(options, self.at.clone(), Options::at))
-    }
 }
 
 impl App {

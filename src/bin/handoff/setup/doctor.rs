@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use handoff_ledger::Finding;
 
-use super::{Plan, is_wired, on_path, wiring};
+use super::detect::on_path;
+use super::plan::{Plan, is_wired};
+use super::wiring;
 use crate::fault_log;
 use crate::host::Host;
 

@@ -7,10 +7,11 @@ use handoff_ledger::{
 };
 use serde_json::json;
 
-use super::app::{App, Outcome, usage, with};
-use super::arguments::Text;
 use super::stage::{CloseFlags, print_closed};
-use super::terminal::ask;
+use crate::cli::app::{App, with};
+use crate::cli::arguments::Text;
+use crate::cli::failure::{Outcome, usage};
+use crate::cli::terminal::ask;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]

@@ -3,7 +3,8 @@
 use handoff_ledger::{ErrorKind, RenderedView, ViewState};
 use serde_json::json;
 
-use super::app::{App, Failure, Outcome};
+use crate::cli::app::App;
+use crate::cli::failure::{Failure, Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {

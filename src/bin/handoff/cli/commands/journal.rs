@@ -3,8 +3,9 @@
 use handoff_ledger::{Adr, Contract, Journal, JournalStatus, JournalSummary, JournalUpdate};
 use serde_json::Number;
 
-use super::app::{App, Outcome};
-use super::arguments::{Text, strings};
+use crate::cli::app::App;
+use crate::cli::arguments::{Text, strings};
+use crate::cli::failure::Outcome;
 use crate::event_line::one_line;
 
 #[derive(clap::Subcommand)]

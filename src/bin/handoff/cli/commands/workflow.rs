@@ -2,8 +2,9 @@
 
 use handoff_ledger::ErrorKind;
 
-use super::app::{App, Failure, Outcome, counted};
 use super::stage::{RunFlags, go_on_from, print_outcome};
+use crate::cli::app::{App, counted};
+use crate::cli::failure::{Failure, Outcome};
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]

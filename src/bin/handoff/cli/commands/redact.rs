@@ -1,7 +1,8 @@
 //! `handoff redact`
 
-use super::app::{App, Outcome, counted};
-use super::arguments::Text;
+use crate::cli::app::{App, counted};
+use crate::cli::arguments::Text;
+use crate::cli::failure::Outcome;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -2,8 +2,9 @@
 
 use handoff_ledger::{MemoryKind, NewMemory, Recall};
 
-use super::app::{App, Outcome, with};
-use super::arguments::Text;
+use crate::cli::app::{App, with};
+use crate::cli::arguments::Text;
+use crate::cli::failure::Outcome;
 use crate::event_line::one_line;
 
 #[derive(clap::Args)]

@@ -2,7 +2,8 @@
 
 use handoff_ledger::{Ledger, Resume, SearchHints};
 
-use super::app::{App, Outcome, with};
+use crate::cli::app::{App, with};
+use crate::cli::failure::Outcome;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -2,7 +2,8 @@
 
 use handoff_ledger::{StageState, Timestamp};
 
-use super::app::{App, Outcome, counted};
+use crate::cli::app::{App, counted};
+use crate::cli::failure::Outcome;
 use crate::event_line::one_line;
 
 fn section(title: &str, rows: impl Iterator<Item = Vec<String>>, app: &mut App) -> Outcome {

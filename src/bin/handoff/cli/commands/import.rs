@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use handoff_ledger::{Error, ErrorKind, Handoff, Import, ImportKind, ImportedFile};
 use serde_json::json;
 
-use super::app::{App, Failure, Outcome, counted, with};
-use super::terminal::say;
+use crate::cli::app::{App, counted, with};
+use crate::cli::failure::{Failure, Outcome};
+use crate::cli::terminal::say;
 use crate::event_line::one_line;
 
 /// A file can be wrong on a million lines.

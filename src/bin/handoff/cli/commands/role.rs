@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use handoff_ledger::{NewRoleContext, Role, RoleStatus};
 
-use super::app::{App, Outcome, counted, with};
-use super::arguments::Text;
+use crate::cli::app::{App, counted, with};
+use crate::cli::arguments::Text;
+use crate::cli::failure::Outcome;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]

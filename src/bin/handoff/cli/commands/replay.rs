@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::app::{App, Outcome};
+use crate::cli::app::App;
+use crate::cli::failure::Outcome;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use handoff_ledger::{ErrorKind, Problem};
 
-use super::app::{App, Failure, Outcome, counted};
+use crate::cli::app::{App, counted};
+use crate::cli::failure::{Failure, Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,6 +1,7 @@
 //! `handoff repair`
 
-use super::app::{App, Outcome, counted};
+use crate::cli::app::{App, counted};
+use crate::cli::failure::Outcome;
 
 pub fn run(place: super::sync::Place, app: &mut App) -> Outcome {
     let repair = place.request().map_or_else(

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use handoff_ledger::Timestamp;
 
-use super::app::{App, Outcome, counted, usage};
+use crate::cli::app::{App, counted};
+use crate::cli::failure::{Outcome, usage};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,8 +3,9 @@
 use handoff_ledger::{Explanation, IndexFiles, Metadata, Timestamp};
 use serde_json::json;
 
-use super::app::{App, Outcome};
-use super::arguments::Text;
+use crate::cli::app::App;
+use crate::cli::arguments::Text;
+use crate::cli::failure::Outcome;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]

@@ -2,8 +2,9 @@
 
 use serde_json::value::RawValue;
 
-use super::app::{App, Outcome};
-use super::arguments::Text;
+use crate::cli::app::App;
+use crate::cli::arguments::Text;
+use crate::cli::failure::Outcome;
 use crate::event_line::one_line;
 
 #[derive(clap::Args)]

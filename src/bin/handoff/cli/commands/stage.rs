@@ -5,10 +5,11 @@ use std::time::Duration;
 use handoff_ledger::{Closed, Closing, ErrorKind, Runner, StageOutcome, StageRequest, parse_age};
 use serde_json::json;
 
-use super::app::{App, Failure, Outcome, with};
-use super::arguments::{Text, strings};
 use super::dispatch::{Wanted, answer};
-use super::terminal::say;
+use crate::cli::app::{App, with};
+use crate::cli::arguments::{Text, strings};
+use crate::cli::failure::{Failure, Outcome};
+use crate::cli::terminal::say;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]

@@ -4,8 +4,9 @@ use std::ops::ControlFlow;
 
 use handoff_ledger::{Event, LogFilter, Timestamp};
 
-use super::app::{App, Outcome};
-use super::arguments::Text;
+use crate::cli::app::App;
+use crate::cli::arguments::Text;
+use crate::cli::failure::Outcome;
 use crate::event_line::{event_line, one_line};
 
 const SHOWN: usize = 20;
@@ -110,7 +111,7 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
         if room == 0 {
             if args.limit.is_none() {
                 printed = app.flush().map(|()| {
-                    super::terminal::say("note", "there are earlier events; -n shows more")
+                    crate::cli::terminal::say("note", "there are earlier events; -n shows more")
                 });
             }
             return ControlFlow::Break(());
@@ -124,7 +125,7 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
         }
     })?;
     if is_empty && format == Format::Text {
-        super::terminal::say("note", "no event matches");
+        crate::cli::terminal::say("note", "no event matches");
     }
     printed
 }

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use handoff_ledger::{Field, NewHandoff, Status};
 
-use super::app::{App, Outcome, with};
-use super::arguments::Text;
+use crate::cli::app::{App, with};
+use crate::cli::arguments::Text;
+use crate::cli::failure::Outcome;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,7 +1,8 @@
 //! `handoff answer` and `handoff forget`
 
-use super::app::{App, Outcome};
-use super::arguments::Text;
+use crate::cli::app::App;
+use crate::cli::arguments::Text;
+use crate::cli::failure::Outcome;
 
 #[derive(clap::Args)]
 pub struct AnswerArgs {

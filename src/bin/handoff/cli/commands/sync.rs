@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use handoff_ledger::{ErrorKind, SyncDirection, SyncRequest, Synced};
 
-use super::app::{App, Failure, Outcome, counted, with};
-use super::arguments::Text;
-use super::terminal::say;
+use crate::cli::app::{App, counted, with};
+use crate::cli::arguments::Text;
+use crate::cli::failure::{Failure, Outcome};
+use crate::cli::terminal::say;
 
 #[derive(clap::Args)]
 pub struct Place {

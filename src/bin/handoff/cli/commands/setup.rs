@@ -3,9 +3,10 @@
 use handoff_ledger::{Error, ErrorKind};
 use serde_json::json;
 
-use super::app::{App, Failure, Outcome, counted};
-use super::arguments::Text;
-use super::terminal::{ask, say};
+use crate::cli::app::{App, counted};
+use crate::cli::arguments::Text;
+use crate::cli::failure::{Failure, Outcome};
+use crate::cli::terminal::{ask, say};
 use crate::host::Host;
 use crate::setup::{self, Plan, doctor};
 

@@ -2,7 +2,8 @@
 
 use handoff_ledger::{ErrorKind, Resume};
 
-use super::app::{App, Failure, Outcome, with};
+use crate::cli::app::{App, with};
+use crate::cli::failure::{Failure, Outcome};
 
 pub fn run(app: &mut App) -> Outcome {
     let resumed = app.ledger.resume(&with(

@@ -7,9 +7,10 @@ use handoff_ledger::{
     to_pretty_json,
 };
 
-use super::app::{App, Failure, Outcome, counted};
-use super::arguments::{Text, strings};
-use super::terminal::say;
+use crate::cli::app::{App, counted};
+use crate::cli::arguments::{Text, strings};
+use crate::cli::failure::{Failure, Outcome};
+use crate::cli::terminal::say;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]

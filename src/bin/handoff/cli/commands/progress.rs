@@ -2,8 +2,9 @@
 
 use handoff_ledger::{NewProgressRow, StepStatus, Timestamp};
 
-use super::app::{App, Outcome, usage, with};
-use super::arguments::Text;
+use crate::cli::app::{App, with};
+use crate::cli::arguments::Text;
+use crate::cli::failure::{Outcome, usage};
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
