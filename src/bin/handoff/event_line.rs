@@ -2,44 +2,54 @@
 
 use handoff_ledger::Event;
 
-/// Recorded text cannot pass for a line of our own.
+/// The actor of an event whose writer named none.
+const UNKNOWN_ACTOR: &str = "unknown";
+
+/// Joins the lines of recorded text, so that none of them can pass for a line of our own.
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// An event as `handoff log` lists it.
 pub fn event_line(event: &Event) -> String {
     let header = event.header();
-    let feature = header
-        .feature
-        .as_ref()
-        .map(|feature| format!("[{feature}] "))
-        .unwrap_or_default();
-    let what = one_line(&format!("{feature}{}", sentence(event)));
+    let what = match &header.feature {
+        Some(feature) => format!("[{feature}] {}", sentence(event)),
+        None => sentence(event),
+    };
+
     format!(
-        "{}  {}  {}  {what}",
+        "{}  {}  {}  {}",
         event.hash().short(),
         header.time.to_rfc3339_seconds(),
-        one_line(&header.kind)
+        one_line(&header.kind),
+        one_line(&what)
     )
 }
 
-/// With no actor named, the subject is the role that the event is about, else the session.
+/// Puts a subject before the event's summary: the actor, else the role that the event is about,
+/// else the session.
 fn sentence(event: &Event) -> String {
-    let (header, summary) = (event.header(), event.summary());
-    if header.actor != "unknown" {
+    let header = event.header();
+    let summary = event.summary();
+
+    if header.actor != UNKNOWN_ACTOR {
         return format!("{} {summary}", header.actor);
     }
-    let body: serde_json::Value = event
-        .body()
-        .and_then(|body| serde_json::from_str(body).ok())
-        .unwrap_or_default();
-    let by_role = body["role"].as_str().and_then(|role| {
-        summary
-            .split_once(&format!(" as {role}"))
-            .map(|(before, after)| format!("{role} {before}{after}"))
-    });
-    by_role.unwrap_or_else(|| match &header.session {
+
+    if let Some(role) = role_in_body(event)
+        && let Some((before, after)) = summary.split_once(&format!(" as {role}"))
+    {
+        return format!("{role} {before}{after}");
+    }
+
+    match &header.session {
         Some(session) => format!("session {session:.8} {summary}"),
         None => format!("someone {summary}"),
-    })
+    }
+}
+
+fn role_in_body(event: &Event) -> Option<String> {
+    let body: serde_json::Value = serde_json::from_str(event.body()?).ok()?;
+    body["role"].as_str().map(str::to_owned)
 }

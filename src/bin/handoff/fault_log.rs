@@ -1,16 +1,19 @@
 //! A hook cannot complain to anyone, so its faults go to a short log that `doctor` shows.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use handoff_ledger::{Observer, Timestamp};
 
-const LINES: usize = 50;
-const LINE_CHARS: usize = 400;
+use crate::event_line::one_line;
+
+const MAX_LINES: usize = 50;
+const MAX_FAULT_CHARS: usize = 400;
 
 pub struct FaultLog {
-    /// Some folder in the project.
+    /// Some folder in the project. It changes once the payload has said where the agent works.
     dir: Mutex<PathBuf>,
 }
 
@@ -26,58 +29,35 @@ impl FaultLog {
     }
 
     pub fn move_to(&self, dir: &Path) {
-        dir.clone_into(&mut self.dir.lock().unwrap_or_else(PoisonError::into_inner));
+        *self.dir() = dir.to_owned();
     }
 
-    /// Writes nothing in a project that never used us. It needs no config, which may be the fault.
+    /// Adds a line to the log, unless the project has never used us.
     pub fn add(&self, fault: &str) {
-        let dir = self
-            .dir
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .canonicalize()
-            .unwrap_or_default();
-        let root = dir
-            .ancestors()
-            .find(|dir| dir.join(".handoff").is_dir() || dir.join(".git").exists());
-        let Some(file) = root.filter(|root| root.join(".handoff").is_dir()).map(path) else {
+        let Some(root) = self.project_root() else {
             return;
         };
-        let (cache, earlier) = (
-            file.with_file_name(""),
-            fs::read_to_string(&file).unwrap_or_default(),
-        );
-        let line: String = fault
-            .split_whitespace()
-            .flat_map(|word| word.chars().chain([' ']))
-            .take(LINE_CHARS)
-            .collect();
-        let kept: String = earlier
-            .split_inclusive('\n')
-            .skip(earlier.lines().count().saturating_sub(LINES - 1))
-            .collect();
-        // A checkout may have put a symlink at any of these names.
-        let create = |path: &Path, text: &str| {
-            fs::File::create_new(path)
-                .and_then(|mut file| std::io::Write::write_all(&mut file, text.as_bytes()))
-        };
-        if fs::create_dir_all(&cache)
-            .and_then(|()| cache.canonicalize())
-            .is_ok_and(|real| real == cache)
-        {
-            let _ = (
-                create(&cache.join(".gitignore"), "*\n"),
-                fs::remove_file(&file),
-            );
-            let _ = create(
-                &file,
-                &format!(
-                    "{kept}{} {}\n",
-                    Timestamp::now().to_rfc3339_seconds(),
-                    line.trim_end()
-                ),
-            );
+
+        // If the log cannot be written either, there is nobody left to tell.
+        let _ = append(&path(&root), fault);
+    }
+
+    fn dir(&self) -> MutexGuard<'_, PathBuf> {
+        self.dir.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Finds the project without opening its ledger, since a broken config may be the very fault.
+    fn project_root(&self) -> Option<PathBuf> {
+        let start = self.dir().canonicalize().ok()?;
+        for dir in start.ancestors() {
+            if dir.join(".handoff").is_dir() {
+                return Some(dir.to_owned());
+            }
+            if dir.join(".git").exists() {
+                break;
+            }
         }
+        None
     }
 }
 
@@ -85,4 +65,31 @@ impl Observer for FaultLog {
     fn warning(&self, message: &str) {
         self.add(message);
     }
+}
+
+/// Rewrites the log with one more line, dropping the oldest if it is full.
+fn append(log: &Path, fault: &str) -> io::Result<()> {
+    let earlier = fs::read_to_string(log).unwrap_or_default();
+    let dropped = earlier.lines().count().saturating_sub(MAX_LINES - 1);
+    let kept: String = earlier.split_inclusive('\n').skip(dropped).collect();
+
+    let time = Timestamp::now().to_rfc3339_seconds();
+    let fault: String = one_line(fault).chars().take(MAX_FAULT_CHARS).collect();
+    let text = format!("{kept}{time} {}\n", fault.trim_end());
+
+    // A checkout may have put a symlink at the folder's name or at a file's. We write through none:
+    // the folder must be where it seems to be, and each file is made anew.
+    let folder = log.with_file_name("");
+    fs::create_dir_all(&folder)?;
+    if folder.canonicalize()? != folder {
+        return Ok(());
+    }
+
+    let _ = create_new(&folder.join(".gitignore"), "*\n");
+    let _ = fs::remove_file(log);
+    create_new(log, &text)
+}
+
+fn create_new(path: &Path, text: &str) -> io::Result<()> {
+    File::create_new(path)?.write_all(text.as_bytes())
 }

@@ -22,12 +22,24 @@ impl Host {
         Self::Cursor,
     ];
 
-    /// Also the name of its program, and after a dot, of its folder.
+    /// The host's name on our command line, which is also the name of its program.
     pub fn name(self) -> &'static str {
-        ["claude", "codex", "gemini", "opencode", "pi", "cursor"][self as usize]
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+            Self::Opencode => "opencode",
+            Self::Pi => "pi",
+            Self::Cursor => "cursor",
+        }
     }
 
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|host| host.name() == name)
+    }
+
+    /// The folder of a project in which the host keeps its settings.
+    pub fn folder(self) -> String {
+        format!(".{}", self.name())
     }
 }

@@ -5,10 +5,12 @@
 
 use std::convert::Infallible;
 use std::ffi::OsString;
+use std::fmt;
 use std::ops::Deref;
 use std::str::FromStr;
 
-pub const GUARD: char = '\0';
+/// Put before an argument that clap must not take for a flag.
+pub const PROSE_MARK: char = '\0';
 
 /// An argument that may be any text.
 #[derive(Debug, Clone)]
@@ -18,7 +20,7 @@ impl FromStr for Text {
     type Err = Infallible;
 
     fn from_str(text: &str) -> Result<Self, Infallible> {
-        Ok(Self(text.trim_start_matches(GUARD).to_owned()))
+        Ok(Self(text.trim_start_matches(PROSE_MARK).to_owned()))
     }
 }
 
@@ -27,6 +29,12 @@ impl Deref for Text {
 
     fn deref(&self) -> &str {
         &self.0
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
     }
 }
 
@@ -40,27 +48,30 @@ pub fn strings(texts: Vec<Text>) -> Vec<String> {
     texts.into_iter().map(Into::into).collect()
 }
 
-pub fn protected(arguments: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
-    arguments.map(|argument| {
-        match argument
-            .to_str()
-            .filter(|text| text.starts_with('-') && !may_be_a_flag(text))
-        {
-            Some(text) => format!("{GUARD}{text}").into(),
-            None => argument,
+/// Marks the argument if it is prose that starts with a hyphen.
+pub fn mark_prose(argument: OsString) -> OsString {
+    match argument.to_str() {
+        Some(text) if text.starts_with('-') && !may_be_a_flag(text) => {
+            format!("{PROSE_MARK}{text}").into()
         }
-    })
+        _ => argument,
+    }
 }
 
 fn may_be_a_flag(text: &str) -> bool {
-    let name = text.split('=').next().unwrap_or(text);
-    let name = name
+    let is_dir_flag_with_path = text.starts_with("-C/") || text.starts_with("-C.");
+    if text == "-" || text == "--" || is_dir_flag_with_path {
+        return true;
+    }
+
+    let flag = text.split('=').next().unwrap_or(text);
+    let name = flag
         .strip_prefix("--")
-        .or_else(|| name.strip_prefix('-'))
-        .unwrap_or(name);
-    let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        .or_else(|| flag.strip_prefix('-'))
+        .unwrap_or(flag);
+
+    name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name
             .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    is_name || text == "-" || text == "--" || text.starts_with("-C/") || text.starts_with("-C.")
+            .all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
 }

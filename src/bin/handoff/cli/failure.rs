@@ -5,10 +5,8 @@ use std::process::ExitCode;
 
 use handoff_ledger::{Error, ErrorKind, printable};
 
-use super::arguments::GUARD;
+use super::arguments::PROSE_MARK;
 use super::terminal::say;
-
-pub type Outcome<T = ()> = Result<T, Failure>;
 
 pub enum Failure {
     Arguments(clap::Error),
@@ -17,6 +15,8 @@ pub enum Failure {
     /// The result is printed, and says that all is not well.
     Check(ErrorKind),
 }
+
+pub type Outcome<T = ()> = Result<T, Failure>;
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
@@ -29,47 +29,60 @@ pub fn usage(cause: &str, hint: &str) -> Failure {
 }
 
 impl Failure {
+    /// Tells the user what went wrong, and gives the code to exit with.
     pub fn report(self) -> ExitCode {
-        let kind = match self {
-            Self::Arguments(error) if !error.use_stderr() => {
-                return error
-                    .print()
-                    .map_or_else(|error| Self::Output(error).report(), |()| ExitCode::SUCCESS);
-            }
-            Self::Arguments(error) => {
-                let message = error.render().to_string().replace(GUARD, "");
-                let _ = io::stderr().write_all(printable(&message).as_bytes());
-                if error.kind() == clap::error::ErrorKind::UnknownArgument {
-                    say(
-                        "hint",
-                        "text that looks like a flag goes after an equals sign, as in --notes=--force",
-                    );
-                }
-                ErrorKind::Usage
-            }
+        match self {
+            Self::Arguments(error) => report_arguments(&error),
             Self::Ledger(error) => {
                 say("error", error.cause());
                 say("hint", error.hint());
-                error.kind()
+                exit_code(error.kind())
             }
-            Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => {
-                return ExitCode::SUCCESS;
-            }
-            Self::Output(error) => {
-                say("error", &format!("cannot print the result: {error}"));
-                say(
-                    "hint",
-                    "whatever the command recorded is safe; see `handoff log`",
-                );
-                ErrorKind::Io
-            }
-            Self::Check(kind) => kind,
-        };
-        ExitCode::from(match kind {
-            ErrorKind::Usage => 2,
-            ErrorKind::Damaged => 3,
-            ErrorKind::Io => 4,
-            _ => 1,
-        })
+            Self::Output(error) => report_output(&error),
+            Self::Check(kind) => exit_code(kind),
+        }
     }
+}
+
+fn report_arguments(error: &clap::Error) -> ExitCode {
+    // clap hands us `--help` and `--version` as errors that belong on stdout.
+    if !error.use_stderr() {
+        return match error.print() {
+            Ok(()) => ExitCode::SUCCESS,
+            Err(error) => report_output(&error),
+        };
+    }
+
+    let message = error.render().to_string().replace(PROSE_MARK, "");
+    let _ = io::stderr().write_all(printable(&message).as_bytes());
+    if error.kind() == clap::error::ErrorKind::UnknownArgument {
+        say(
+            "hint",
+            "text that looks like a flag goes after an equals sign, as in --notes=--force",
+        );
+    }
+    exit_code(ErrorKind::Usage)
+}
+
+fn report_output(error: &io::Error) -> ExitCode {
+    // A reader such as `head` closes the pipe once it has all that it wants.
+    if error.kind() == io::ErrorKind::BrokenPipe {
+        return ExitCode::SUCCESS;
+    }
+
+    say("error", &format!("cannot print the result: {error}"));
+    say(
+        "hint",
+        "whatever the command recorded is safe; see `handoff log`",
+    );
+    exit_code(ErrorKind::Io)
+}
+
+fn exit_code(kind: ErrorKind) -> ExitCode {
+    ExitCode::from(match kind {
+        ErrorKind::Usage => 2,
+        ErrorKind::Damaged => 3,
+        ErrorKind::Io => 4,
+        _ => 1,
+    })
 }

@@ -1,5 +1,6 @@
 //! The flags that every command takes, and the variables that stand in for them.
 
+use std::env::{self, VarError};
 use std::path::{Path, PathBuf};
 
 use handoff_ledger::Options;
@@ -36,50 +37,47 @@ pub struct Globals {
     at: Option<Text>,
 }
 
-fn flag_or_variable(flag: Option<&Text>, variable: &str) -> Outcome<Option<String>> {
-    match (flag, std::env::var(variable)) {
-        (Some(flag), _) => Ok(Some(flag.clone().into())),
-        (None, Err(std::env::VarError::NotUnicode(_))) => Err(usage(
-            &format!("{variable} is not UTF-8"),
-            "set it to text, or unset it",
-        )),
-        (None, value) => Ok(value.ok().filter(|value| !value.is_empty())),
-    }
-}
-
-/// Applies a builder's method if there is a value for it.
-pub fn with<B, T>(builder: B, value: Option<T>, set: impl FnOnce(B, T) -> B) -> B {
-    match value {
-        Some(value) => set(builder, value),
-        None => builder,
-    }
-}
-
 impl Globals {
     pub fn dir(&self) -> &Path {
         self.dir.as_deref().unwrap_or(Path::new("."))
     }
 
-    pub fn feature_at_hand(&self) -> Outcome<Option<String>> {
+    /// The feature that the flag names, else the one that the environment names.
+    pub fn feature_or_variable(&self) -> Outcome<Option<String>> {
         flag_or_variable(self.feature.as_ref(), "HANDOFF_FEATURE")
     }
 
     pub fn options(&self) -> Outcome<Options> {
-        let mut options = with(
-            Options::new(),
-            flag_or_variable(self.actor.as_ref(), "HANDOFF_ACTOR")?,
-            Options::actor,
-        );
-        options = with(
-            options,
-            flag_or_variable(self.session_id.as_ref(), "HANDOFF_SESSION")?,
-            Options::session,
-        );
-        options = with(
-            options,
-            std::env::var_os("HANDOFF_DIR").filter(|dir| !dir.is_empty()),
-            Options::store_dir,
-        );
-        Ok(with(options, self.at.clone(), Options::at))
+        let mut options = Options::new();
+        if let Some(actor) = flag_or_variable(self.actor.as_ref(), "HANDOFF_ACTOR")? {
+            options = options.actor(actor);
+        }
+        if let Some(session) = flag_or_variable(self.session_id.as_ref(), "HANDOFF_SESSION")? {
+            options = options.session(session);
+        }
+        if let Some(dir) = env::var_os("HANDOFF_DIR")
+            && !dir.is_empty()
+        {
+            options = options.store_dir(dir);
+        }
+        if let Some(at) = self.at.as_deref() {
+            options = options.at(at);
+        }
+        Ok(options)
+    }
+}
+
+fn flag_or_variable(flag: Option<&Text>, variable: &str) -> Outcome<Option<String>> {
+    if let Some(flag) = flag {
+        return Ok(Some(flag.to_string()));
+    }
+
+    match env::var(variable) {
+        Ok(value) if !value.is_empty() => Ok(Some(value)),
+        Ok(_) | Err(VarError::NotPresent) => Ok(None),
+        Err(VarError::NotUnicode(_)) => Err(usage(
+            &format!("{variable} is not UTF-8"),
+            "set it to text, or unset it",
+        )),
     }
 }

@@ -11,13 +11,15 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
+use crate::mcp::Server;
 use app::App;
-use commands::{Command, manual, progress, run};
-use failure::Failure;
+use commands::{Command, manual};
+use failure::{Failure, Outcome};
 use globals::Globals;
 
 const AFTER_HELP: &str = "\
-Exit codes: 0 done; 1 refused, not found or a check failed; 2 usage; 3 the ledger is damaged; 4 I/O failure or lock timeout.
+Exit codes: 0 done; 1 refused, not found or a check failed; 2 usage; 3 the ledger is damaged; \
+4 I/O failure or lock timeout.
 HANDOFF_DIR names another store.";
 
 /// Passes work between AI coding agents through an append-only, hashed ledger
@@ -61,41 +63,48 @@ pub fn main() -> ExitCode {
         crate::hook::run(&arguments);
         return ExitCode::SUCCESS;
     }
-    let outcome = Cli::try_parse_from(arguments::protected(std::env::args_os()))
-        .map_err(Failure::Arguments)
-        .and_then(|mut cli| {
-            if let Command::Progress(progress::Command::Append {
-                agent: agent @ Some(_),
-                ..
-            }) = &mut cli.command
-            {
-                cli.globals.actor = agent.take();
-            }
-            match cli.command {
-                Command::Completions { shell } => manual::completions(Cli::command(), shell),
-                Command::Man { out_dir } => manual::man(
-                    Cli::command(),
-                    out_dir.map(|dir| cli.globals.dir().join(dir)),
-                ),
-                Command::Mcp => {
-                    let (dir, feature, options) = (
-                        cli.globals.dir().to_owned(),
-                        cli.globals.feature_at_hand()?,
-                        cli.globals.options()?,
-                    );
-                    Ok(crate::mcp::Server {
-                        dir,
-                        feature,
-                        options,
-                    }
-                    .serve_stdio()?)
-                }
-                command => {
-                    let mut app = App::new(cli.globals)?;
-                    let outcome = run(command, &mut app);
-                    outcome.and(app.flush())
-                }
-            }
-        });
-    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+
+    match parse_and_run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
+}
+
+fn parse_and_run() -> Outcome {
+    let arguments = std::env::args_os().map(arguments::mark_prose);
+    let Cli {
+        command,
+        mut globals,
+    } = Cli::try_parse_from(arguments).map_err(Failure::Arguments)?;
+
+    if let Some(actor) = command.actor() {
+        globals.actor = Some(actor.clone());
+    }
+
+    // The manuals and the server have stdout to themselves, and need no open ledger.
+    match command {
+        Command::Completions { shell } => manual::completions(Cli::command(), shell),
+        Command::Man { out_dir: None } => manual::print_man_page(Cli::command()),
+        Command::Man { out_dir: Some(dir) } => {
+            manual::write_man_pages(Cli::command(), &globals.dir().join(dir))
+        }
+        Command::Mcp => serve_mcp(&globals),
+        command => {
+            let mut app = App::new(globals)?;
+            let outcome = commands::run(command, &mut app);
+
+            // What a failing command has printed must come out too.
+            let flushed = app.flush();
+            outcome.and(flushed)
+        }
+    }
+}
+
+fn serve_mcp(globals: &Globals) -> Outcome {
+    let server = Server {
+        dir: globals.dir().to_owned(),
+        feature: globals.feature_or_variable()?,
+        options: globals.options()?,
+    };
+    Ok(server.serve_stdio()?)
 }

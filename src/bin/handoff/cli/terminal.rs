@@ -1,6 +1,6 @@
-//! Notes, warnings and progress bars, all on stderr.
+//! Notes, warnings, questions and progress bars, all on stderr.
 
-use std::io::{IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, PoisonError};
 
 use handoff_ledger::{Observer, printable};
@@ -8,21 +8,29 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 /// Writes a labelled message. If stderr is closed there is nobody to tell.
 pub fn say(label: &str, message: &str) {
-    let _ = std::io::stderr().write_all(format!("{label}: {}\n", printable(message)).as_bytes());
+    let line = format!("{label}: {}\n", printable(message));
+    let _ = io::stderr().write_all(line.as_bytes());
 }
 
-pub fn is_attended() -> bool {
-    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+/// Whether a person can see a question and answer it.
+fn is_attended() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
 /// Asks the person at the terminal. `None` if there is none, or they say nothing.
 pub fn ask(question: &str) -> Option<String> {
-    let mut answer = String::new();
-    is_attended().then_some(())?;
-    write!(std::io::stderr(), "{} ", printable(question))
-        .and_then(|()| std::io::stdin().read_line(&mut answer))
-        .ok()?;
-    Some(answer.trim().to_owned()).filter(|answer| !answer.is_empty())
+    if !is_attended() {
+        return None;
+    }
+
+    write!(io::stderr(), "{} ", printable(question)).ok()?;
+    let mut line = String::new();
+    io::stdin().read_line(&mut line).ok()?;
+
+    match line.trim() {
+        "" => None,
+        answer => Some(answer.to_owned()),
+    }
 }
 
 #[derive(Default)]
@@ -40,24 +48,33 @@ impl Observer for Terminal {
     }
 
     fn confirm(&self, question: &str) -> bool {
-        !is_attended()
-            || ask(&format!("{question} [y/N]"))
-                .is_some_and(|answer| answer.to_lowercase().starts_with('y'))
+        // A script cannot be asked, so its command is taken as meant.
+        if !is_attended() {
+            return true;
+        }
+
+        let answer = ask(&format!("{question} [y/N]"));
+        answer.is_some_and(|answer| answer.to_lowercase().starts_with('y'))
     }
 
     fn progress(&self, task: &str, done: u64, total: u64) {
-        let mut bar = self.bar.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut shown = self.bar.lock().unwrap_or_else(PoisonError::into_inner);
         if done >= total {
-            bar.take().iter().for_each(ProgressBar::finish_and_clear);
+            if let Some(bar) = shown.take() {
+                bar.finish_and_clear();
+            }
             return;
         }
-        let bar = bar.get_or_insert_with(|| {
-            let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes}");
-            ProgressBar::new(total)
-                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-        });
+
+        let bar = shown.get_or_insert_with(|| new_bar(total));
         bar.set_message(printable(task).into_owned());
         bar.set_length(total);
         bar.set_position(done);
     }
+}
+
+fn new_bar(total: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes}")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(total).with_style(style)
 }

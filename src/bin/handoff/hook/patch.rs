@@ -7,15 +7,20 @@ const HEADINGS: [&str; 4] = [
     "*** Move to:",
 ];
 
-/// Hosts accept a heading with space around it, so this does too.
 pub fn patched_paths(patch: &str) -> Vec<String> {
-    let paths = patch.lines().filter_map(|line| {
-        HEADINGS
-            .iter()
-            .find_map(|heading| line.trim_start().strip_prefix(heading))
-    });
-    paths
-        .map(|path| path.trim().to_owned())
+    patch
+        .lines()
+        .filter_map(path_in_heading)
         .filter(|path| !path.is_empty())
+        .map(str::to_owned)
         .collect()
+}
+
+/// Hosts accept a heading with space around it, so this does too.
+fn path_in_heading(line: &str) -> Option<&str> {
+    let line = line.trim_start();
+    let path = HEADINGS
+        .iter()
+        .find_map(|heading| line.strip_prefix(heading))?;
+    Some(path.trim())
 }

@@ -4,28 +4,54 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use handoff_ledger::{HookAgent, Moment, ToolCall};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 
 use super::patch::patched_paths;
 use crate::host::Host;
 
-/// An object whose values are parsed only if they are wanted: a file's content may be among them.
-#[derive(Default)]
+/// What the hosts' file tools call the file that they work on.
+const PATH_KEYS: &[&str] = &[
+    "file_path",
+    "filePath",
+    "notebook_path",
+    "absolute_path",
+    "target_file",
+    "path",
+];
+
+/// A JSON object whose values are parsed only when they are wanted, since the whole content of a
+/// file may be among them.
 struct Fields<'a>(HashMap<String, &'a RawValue>);
 
-impl Fields<'_> {
-    fn get<T: DeserializeOwned>(&self, keys: &[&str]) -> Option<T> {
-        keys.iter()
-            .find_map(|key| serde_json::from_str(self.0.get(*key)?.get()).ok())
+impl<'a> Fields<'a> {
+    fn parse(text: &'a str) -> serde_json::Result<Self> {
+        serde_json::from_str(text).map(Self)
     }
 
+    fn has(&self, key: &str) -> bool {
+        self.0.contains_key(key)
+    }
+
+    fn object(&self, key: &str) -> Option<Self> {
+        Self::parse(self.0.get(key)?.get()).ok()
+    }
+
+    /// The value of the first key that holds a `T`. Hosts have different names for one thing.
+    fn get<T: DeserializeOwned>(&self, keys: &[&str]) -> Option<T> {
+        keys.iter()
+            .filter_map(|key| self.0.get(*key))
+            .find_map(|value| serde_json::from_str(value.get()).ok())
+    }
+
+    /// As [`Self::get`], where an empty string counts as none.
     fn text(&self, keys: &[&str]) -> Option<String> {
         self.get(keys).filter(|text: &String| !text.is_empty())
     }
 }
 
 pub struct Payload {
+    /// The host that sent it, which need not be the one whose hook was run.
     pub host: Host,
     /// The host's name for the event.
     pub event: String,
@@ -37,109 +63,122 @@ pub struct Payload {
 }
 
 impl Payload {
-    pub fn parse(host: Host, text: &str) -> serde_json::Result<Self> {
-        let fields = Fields(serde_json::from_str(text)?);
-        let (event, mut agent) = (
-            fields.text(&["hook_event_name"]).unwrap_or_default(),
-            HookAgent::default(),
-        );
-        agent.id = fields.text(&["agent_id", "subagent_id"]);
-        agent.role = agent
-            .id
-            .as_ref()
-            .and_then(|_| fields.text(&["agent_type", "subagent_type"]));
-        let is_again = fields.get(&["stop_hook_active"]).unwrap_or(false)
-            || fields.get(&["loop_count"]).unwrap_or(0_u64) > 0;
-        let was_cut_off = fields
-            .text(&["status"])
-            .is_some_and(|status| status != "completed");
-        let is_waiting = agent.id.is_none()
-            && fields
-                .get::<Vec<serde::de::IgnoredAny>>(&["background_tasks"])
-                .is_some_and(|tasks| !tasks.is_empty());
-        let moment = match &*event.to_lowercase() {
-            "sessionstart"
-                if fields
-                    .text(&["source"])
-                    .is_some_and(|source| source == "compact") =>
-            {
-                Some(Moment::Compacted)
-            }
-            "sessionstart" => Some(Moment::Start),
-            // The summariser that compacts a conversation is a subagent of no kind.
-            "subagentstart" | "subagentstop" if agent.role.is_none() => None,
-            "subagentstart" => Some(Moment::Start),
-            "pretooluse" | "beforetool" => tool_call(&fields).map(Moment::BeforeTool),
-            "stop" | "afteragent" | "subagentstop" if is_again || was_cut_off || is_waiting => {
-                Some(Moment::StopAgain)
-            }
-            "stop" | "afteragent" | "subagentstop" => Some(Moment::Stop),
-            "precompact" => Some(Moment::BeforeCompaction),
-            "sessionend" => Some(Moment::End),
-            _ => None,
-        };
-        let cwd = fields.text(&["cwd"]).or_else(|| {
-            fields
-                .get::<Vec<String>>(&["workspace_roots"])?
-                .into_iter()
-                .next()
-        });
-        let host = if fields.0.contains_key("cursor_version") {
+    pub fn parse(named_host: Host, text: &str) -> serde_json::Result<Self> {
+        let fields = Fields::parse(text)?;
+        let event = fields.text(&["hook_event_name"]).unwrap_or_default();
+        let agent = agent(&fields);
+
+        // Cursor also runs the hooks that were set up for Claude Code.
+        let host = if fields.has("cursor_version") {
             Host::Cursor
         } else {
-            host
+            named_host
         };
+
         Ok(Self {
             host,
+            moment: moment(&event, &agent, &fields),
             event,
-            moment,
             session: fields.text(&["session_id", "conversation_id"]),
-            cwd: cwd.map(Into::into),
+            cwd: working_dir(&fields),
             agent,
         })
     }
 }
 
+fn agent(fields: &Fields) -> HookAgent {
+    let mut agent = HookAgent::default();
+    agent.id = fields.text(&["agent_id", "subagent_id"]);
+
+    // Only a subagent has an id, and only a subagent's type is a role.
+    if agent.id.is_some() {
+        agent.role = fields.text(&["agent_type", "subagent_type"]);
+    }
+    agent
+}
+
+fn working_dir(fields: &Fields) -> Option<PathBuf> {
+    if let Some(cwd) = fields.text(&["cwd"]) {
+        return Some(cwd.into());
+    }
+
+    let roots: Vec<PathBuf> = fields.get(&["workspace_roots"])?;
+    roots.into_iter().next()
+}
+
+fn moment(event: &str, agent: &HookAgent, fields: &Fields) -> Option<Moment> {
+    match event.to_lowercase().as_str() {
+        "sessionstart" => match fields.text(&["source"]).as_deref() {
+            Some("compact") => Some(Moment::Compacted),
+            _ => Some(Moment::Start),
+        },
+        // The summariser that compacts a conversation is a subagent with no type.
+        "subagentstart" | "subagentstop" if agent.role.is_none() => None,
+        "subagentstart" => Some(Moment::Start),
+        "pretooluse" | "beforetool" => tool_call(fields).map(Moment::BeforeTool),
+        "stop" | "afteragent" | "subagentstop" => Some(stop_moment(agent, fields)),
+        "precompact" => Some(Moment::BeforeCompaction),
+        "sessionend" => Some(Moment::End),
+        _ => None,
+    }
+}
+
+/// Only at a plain [`Moment::Stop`] may the agent be asked to go on and write a handoff.
+fn stop_moment(agent: &HookAgent, fields: &Fields) -> Moment {
+    let loops: u64 = fields.get(&["loop_count"]).unwrap_or(0);
+    let was_asked_already = loops > 0 || fields.get(&["stop_hook_active"]) == Some(true);
+
+    let status = fields.text(&["status"]);
+    let was_cut_off = status.is_some_and(|status| status != "completed");
+
+    let tasks: Vec<IgnoredAny> = fields.get(&["background_tasks"]).unwrap_or_default();
+    let waits_for_tasks = agent.id.is_none() && !tasks.is_empty();
+
+    if was_asked_already || was_cut_off || waits_for_tasks {
+        Moment::StopAgain
+    } else {
+        Moment::Stop
+    }
+}
+
+/// What a tool is about to read, write or run. `None` for a tool that we do not know.
 fn tool_call(fields: &Fields) -> Option<ToolCall> {
-    let input = Fields(serde_json::from_str(fields.0.get("tool_input")?.get()).ok()?);
-    let paths = || {
-        input
-            .text(&[
-                "file_path",
-                "filePath",
-                "notebook_path",
-                "absolute_path",
-                "target_file",
-                "path",
-            ])
-            .into_iter()
-            .collect()
-    };
-    let (name, mut call) = (
-        fields.text(&["tool_name"])?.to_lowercase(),
-        ToolCall::default(),
-    );
-    match &*name {
-        "read" | "read_file" => (call.reads, call.line_limit) = (paths(), input.get(&["limit"])),
+    let input = fields.object("tool_input")?;
+    let tool = fields.text(&["tool_name"])?.to_lowercase();
+
+    let mut call = ToolCall::default();
+    match tool.as_str() {
+        "read" | "read_file" => {
+            call.reads.extend(input.text(PATH_KEYS));
+            call.line_limit = input.get(&["limit"]);
+        }
         "read_many_files" => call.reads = input.get(&["include", "paths"])?,
         "write" | "edit" | "multiedit" | "notebookedit" | "write_file" | "replace" | "delete" => {
-            call.writes = paths()
+            call.writes.extend(input.text(PATH_KEYS));
         }
         "apply_patch" | "patch" => {
-            call.writes = patched_paths(&input.text(&["command", "patchText", "input"])?)
+            let patch = input.text(&["command", "patchText", "input"])?;
+            call.writes = patched_paths(&patch);
         }
         "bash" | "shell" | "run_shell_command" | "powershell" => {
-            call.command = input.text(&["command"])
+            call.command = input.text(&["command"]);
         }
-        _ => {
-            let tool = name
-                .trim_start_matches("mcp")
-                .trim_start_matches(['_', ':'])
-                .strip_prefix("handoff")?
-                .trim_start_matches('_');
-            let [action, id] = ["action", "id"].map(|key| input.text(&[key]).unwrap_or_default());
-            call.command = Some(format!("handoff {tool} {action} {id}"));
-        }
+        _ => call.command = Some(command_for_mcp_call(&tool, &input)?),
     }
     Some(call)
+}
+
+/// Words a call of one of our own MCP tools as the command that does the same, so that the ledger
+/// need know only one form.
+fn command_for_mcp_call(tool: &str, input: &Fields) -> Option<String> {
+    // Hosts put the server's name first in their own ways, as in `mcp__handoff__write`.
+    let tool = tool
+        .trim_start_matches("mcp")
+        .trim_start_matches(['_', ':'])
+        .strip_prefix("handoff")?
+        .trim_start_matches('_');
+
+    let action = input.text(&["action"]).unwrap_or_default();
+    let id = input.text(&["id"]).unwrap_or_default();
+    Some(format!("handoff {tool} {action} {id}"))
 }

@@ -1,41 +1,38 @@
 //! Finds the hosts that are in use.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::{env, fs};
 
 use crate::host::Host;
 
-pub fn on_path(program: &str) -> Option<PathBuf> {
-    let names = [
-        program.to_owned(),
-        format!("{program}.exe"),
-        format!("{program}.cmd"),
-    ];
-    std::env::split_paths(&std::env::var_os("PATH")?)
-        .flat_map(|dir| names.clone().map(|name| dir.join(name)))
-        .find(|path| path.is_file())
-}
-
-/// The hosts that the project has a folder for, or that are installed.
+/// The hosts that the project has settings for, or that are installed.
 pub fn detected(root: &Path) -> Vec<Host> {
-    // Our own view lives in .claude, whoever wrote it.
-    let has_folder = |host: &Host| {
-        fs::read_dir(root.join(format!(".{}", host.name()))).is_ok_and(|entries| {
-            let names: Vec<_> = entries.flatten().map(|entry| entry.file_name()).collect();
-            names != ["plan-progress.md"]
-        })
-    };
-    let has_file = |host: &Host| {
-        ["json", "jsonc"]
-            .iter()
-            .any(|kind| root.join(host.name()).with_extension(kind).is_file())
-    };
     Host::ALL
         .into_iter()
-        .filter(|host| {
-            has_folder(host)
-                || (*host == Host::Opencode && has_file(host))
-                || on_path(host.name()).is_some()
-        })
+        .filter(|host| has_settings(root, *host) || is_on_path(host.name()))
         .collect()
+}
+
+fn has_settings(root: &Path, host: Host) -> bool {
+    let is_file = |name: &str| root.join(name).is_file();
+    if host == Host::Opencode && (is_file("opencode.json") || is_file("opencode.jsonc")) {
+        return true;
+    }
+
+    let Ok(entries) = fs::read_dir(root.join(host.folder())) else {
+        return false;
+    };
+
+    // We write this view into `.claude` whichever host is in use, so alone it is no sign of one.
+    let names: Vec<_> = entries.flatten().map(|entry| entry.file_name()).collect();
+    names != ["plan-progress.md"]
+}
+
+pub fn is_on_path(program: &str) -> bool {
+    let Some(path) = env::var_os("PATH") else {
+        return false;
+    };
+
+    let names = ["", ".exe", ".cmd"].map(|extension| format!("{program}{extension}"));
+    env::split_paths(&path).any(|dir| names.iter().any(|name| dir.join(name).is_file()))
 }

@@ -1,96 +1,115 @@
 //! Checks what lies outside the ledger: the PATH, each host's wiring, and the hooks' faults.
 
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use handoff_ledger::Finding;
 
-use super::detect::on_path;
-use super::plan::{Plan, is_wired};
-use super::wiring;
+use super::detect::is_on_path;
+use super::part::Goal;
+use super::plan::{Plan, wired_hosts};
 use crate::fault_log;
 use crate::host::Host;
 
 const SHOWN_FAULTS: usize = 5;
 
-pub fn path_finding() -> Option<Finding> {
-    let folder = std::env::current_exe()
-        .ok()
-        .and_then(|program| Some(program.parent()?.display().to_string()))
-        .unwrap_or_default();
-    on_path("handoff").is_none().then(|| {
-        Finding::new(
-            "`handoff` is not on the PATH, so hosts cannot run it",
-            format!("add {folder} to the PATH"),
-        )
-    })
-}
-
-/// Codex keeps an entry for each hook that the user has approved.
-fn codex_has_approved(root: &Path) -> bool {
-    let home = std::env::var_os("CODEX_HOME")
-        .map(PathBuf::from)
-        .or_else(|| Some(std::env::home_dir()?.join(".codex")));
-    let config = home
-        .and_then(|home| std::fs::read_to_string(home.join("config.toml")).ok())
-        .unwrap_or_default();
-    let hooks = std::fs::read_to_string(root.join(".codex/hooks.json")).unwrap_or_default();
-    config
-        .matches(&*root.join(".codex/hooks.json").to_string_lossy())
-        .count()
-        >= hooks.matches("handoff hook ").count()
-}
-
 pub fn findings(root: &Path) -> Vec<Finding> {
-    let wired: Vec<_> = Host::ALL
-        .into_iter()
-        .filter(|host| is_wired(root, *host))
-        .collect();
-    let mut findings: Vec<_> = path_finding()
-        .filter(|_| !wired.is_empty())
-        .into_iter()
-        .collect();
-    for host in Host::ALL {
-        let (plan, setup) = (
-            Plan::of(root, wiring::of_host(root, host).into_iter(), true),
-            format!("run `handoff setup {}`", host.name()),
-        );
-        findings.extend(
-            plan.refused
-                .iter()
-                .map(|why| Finding::new(why, format!("correct that file, then {setup}"))),
-        );
-        let lacking = plan.edits.iter().filter(|_| wired.contains(&host));
-        findings.extend(
-            lacking.map(|edit| {
-                Finding::new(format!("{} lacks some of our wiring", edit.path), &setup)
-            }),
-        );
+    let wired = wired_hosts(root);
+    let mut findings = Vec::new();
+
+    if !wired.is_empty() {
+        findings.extend(path_finding());
     }
-    if wired.contains(&Host::Codex) && !codex_has_approved(root) {
+    for host in Host::ALL {
+        check_wiring(root, host, &wired, &mut findings);
+    }
+    if wired.contains(&Host::Codex) {
+        check_codex_approval(root, &mut findings);
+    }
+    if wired.contains(&Host::Claude) {
+        check_claude_runs_hooks(root, &mut findings);
+    }
+    check_fault_log(root, &mut findings);
+
+    findings
+}
+
+pub fn path_finding() -> Option<Finding> {
+    if is_on_path("handoff") {
+        return None;
+    }
+
+    let program = env::current_exe().unwrap_or_default();
+    let folder = program.parent().unwrap_or(&program);
+    Some(Finding::new(
+        "`handoff` is not on the PATH, so hosts cannot run it",
+        format!("add {} to the PATH", folder.display()),
+    ))
+}
+
+fn check_wiring(root: &Path, host: Host, wired: &[Host], findings: &mut Vec<Finding>) {
+    let plan = Plan::for_host(root, host, Goal::Install);
+    let run_setup = format!("run `handoff setup {}`", host.name());
+
+    for refusal in &plan.refused {
+        let fix = format!("correct that file, then {run_setup}");
+        findings.push(Finding::new(refusal, fix));
+    }
+
+    if wired.contains(&host) {
+        for edit in &plan.edits {
+            let message = format!("{} lacks some of our wiring", edit.path);
+            findings.push(Finding::new(message, &run_setup));
+        }
+    }
+}
+
+/// Codex names the hooks' file in its own config once for each hook that the user has approved.
+fn check_codex_approval(root: &Path, findings: &mut Vec<Finding>) {
+    let hooks_path = root.join(".codex/hooks.json");
+    let hooks = fs::read_to_string(&hooks_path).unwrap_or_default();
+    let config = match codex_home() {
+        Some(home) => fs::read_to_string(home.join("config.toml")).unwrap_or_default(),
+        None => String::new(),
+    };
+
+    let ours = hooks.matches("handoff hook ").count();
+    let approved = config.matches(&*hooks_path.to_string_lossy()).count();
+    if approved < ours {
         findings.push(Finding::new(
             "Codex has not approved these hooks, so it skips them",
             "open /hooks in Codex, and approve each",
         ));
     }
+}
+
+fn codex_home() -> Option<PathBuf> {
+    match env::var_os("CODEX_HOME") {
+        Some(home) => Some(home.into()),
+        None => Some(env::home_dir()?.join(".codex")),
+    }
+}
+
+fn check_claude_runs_hooks(root: &Path, findings: &mut Vec<Finding>) {
     for settings in [".claude/settings.json", ".claude/settings.local.json"] {
-        let text: String = std::fs::read_to_string(root.join(settings))
-            .unwrap_or_default()
-            .split_whitespace()
-            .collect();
-        if wired.contains(&Host::Claude) && text.contains(r#""disableAllHooks":true"#) {
+        let text = fs::read_to_string(root.join(settings)).unwrap_or_default();
+        let without_spaces: String = text.split_whitespace().collect();
+
+        if without_spaces.contains(r#""disableAllHooks":true"#) {
             findings.push(Finding::new(
                 format!("{settings} turns all hooks off"),
                 "remove disableAllHooks from it",
             ));
         }
     }
-    let log = std::fs::read_to_string(fault_log::path(root)).unwrap_or_default();
-    let fix = format!("see to it, then delete {}", fault_log::path(root).display());
-    findings.extend(
-        log.lines()
-            .rev()
-            .take(SHOWN_FAULTS)
-            .map(|line| Finding::new(format!("a hook met a fault at {line}"), &fix)),
-    );
-    findings
+}
+
+fn check_fault_log(root: &Path, findings: &mut Vec<Finding>) {
+    let path = fault_log::path(root);
+    let log = fs::read_to_string(&path).unwrap_or_default();
+
+    let fix = format!("see to it, then delete {}", path.display());
+    for line in log.lines().rev().take(SHOWN_FAULTS) {
+        findings.push(Finding::new(format!("a hook met a fault at {line}"), &fix));
+    }
 }

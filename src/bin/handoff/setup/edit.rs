@@ -1,46 +1,72 @@
 //! One change to one file of the project.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::Path;
 
-/// A file that is to be written, or with no text, deleted.
 pub struct Edit {
+    /// The file's path in the project.
     pub path: String,
+    /// Its text now, if it exists.
     pub before: Option<String>,
+    /// Its new text, or `None` to delete it.
     pub after: Option<String>,
 }
 
 impl Edit {
     pub fn diff(&self) -> String {
-        let [before, after] =
-            [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
+        let before = self.before.as_deref().unwrap_or_default();
+        let after = self.after.as_deref().unwrap_or_default();
+
         similar::TextDiff::from_lines(before, after)
             .unified_diff()
             .header(&format!("a/{}", self.path), &format!("b/{}", self.path))
             .to_string()
     }
 
-    pub fn apply(&self, root: &Path) -> std::io::Result<()> {
+    pub fn apply(&self, root: &Path) -> io::Result<()> {
         let path = root.join(&self.path);
-        let Some(text) = &self.after else {
-            fs::remove_file(&path)?;
-            path.ancestors()
-                .skip(1)
-                .take_while(|dir| *dir != root)
-                .all(|dir| fs::remove_dir(dir).is_ok());
-            return Ok(());
-        };
-        // In one step, as the file may hold the user's own settings.
-        let path = path.canonicalize().unwrap_or(path);
-        let temporary = path.with_added_extension(format!("{}.tmp", std::process::id()));
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let mut file = fs::File::create_new(&temporary)?;
-        let _ = path
-            .metadata()
-            .and_then(|old| file.set_permissions(old.permissions()));
-        std::io::Write::write_all(&mut file, text.as_bytes())
-            .and_then(|()| file.sync_all())
-            .and_then(|()| fs::rename(&temporary, &path))
-            .inspect_err(|_| _ = fs::remove_file(&temporary))
+        match &self.after {
+            Some(text) => replace(&path, text),
+            None => remove_with_empty_folders(&path, root),
+        }
     }
+}
+
+/// Replaces a file in one step, as it may hold the user's own settings.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    // A symlink stays, and the file that it leads to is replaced.
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+
+    let temporary = path.with_added_extension(format!("{}.tmp", std::process::id()));
+    let mut file = File::create_new(&temporary)?;
+    if let Ok(old) = path.metadata() {
+        let _ = file.set_permissions(old.permissions());
+    }
+
+    let mut write_and_rename = || {
+        file.write_all(text.as_bytes())?;
+        file.sync_all()?;
+        fs::rename(&temporary, &path)
+    };
+    let replaced = write_and_rename();
+    if replaced.is_err() {
+        let _ = fs::remove_file(&temporary);
+    }
+    replaced
+}
+
+fn remove_with_empty_folders(path: &Path, root: &Path) -> io::Result<()> {
+    fs::remove_file(path)?;
+
+    // Removing a folder fails if anything is left in it, and that is where we stop.
+    for folder in path.ancestors().skip(1) {
+        if folder == root || fs::remove_dir(folder).is_err() {
+            break;
+        }
+    }
+    Ok(())
 }

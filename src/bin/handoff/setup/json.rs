@@ -1,7 +1,7 @@
 //! Adds our entries to a JSON file of settings, or takes them out, keeping its layout and comments.
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
 pub enum Entry {
@@ -9,10 +9,20 @@ pub enum Entry {
     Element(Vec<&'static str>, Value),
     /// The value at these keys.
     Member(Vec<&'static str>, Value),
-    /// A top-level key that the host requires, and that is nothing by itself.
-    Frame(&'static str, Value),
+    /// A top-level key that the host requires in every such file, and that sets nothing.
+    Boilerplate(&'static str, Value),
 }
 
+impl Entry {
+    fn keys(&self) -> &[&'static str] {
+        match self {
+            Self::Element(keys, _) | Self::Member(keys, _) => keys,
+            Self::Boilerplate(key, _) => std::slice::from_ref(key),
+        }
+    }
+}
+
+/// JSON with comments and trailing commas, and none of the parser's other liberties.
 const STRICT: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_trailing_commas: true,
@@ -26,156 +36,210 @@ const STRICT: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-fn input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(value) => CstInputValue::Bool(*value),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => CstInputValue::String(text.clone()),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(members) => CstInputValue::Object(
-            members
-                .iter()
-                .map(|(key, value)| (key.clone(), input(value)))
-                .collect(),
-        ),
+/// The text with each entry in it that it lacked, or why they cannot be added.
+pub fn with_entries(text: &str, entries: &[Entry]) -> Result<String, String> {
+    let root = parse(text)?;
+    let object = top_object(&root)?;
+
+    for entry in entries {
+        add(&object, entry.keys(), entry).map_err(|WrongKind| {
+            let place = entry.keys().join(".");
+            format!("`{place}` is not of the kind that the host expects")
+        })?;
     }
+    Ok(root.to_string())
 }
 
-fn is_our_hook(value: &Value) -> bool {
-    value["command"].as_str().is_some_and(|command| {
-        command
-            .split_once("handoff hook ")
-            .is_some_and(|(before, _)| before.is_empty() || before.ends_with('/'))
-    })
-}
+/// The text without the entries. It is empty if nothing of the user's is left.
+pub fn without_entries(text: &str, entries: &[Entry]) -> Result<String, String> {
+    let root = parse(text)?;
+    let object = top_object(&root)?;
 
-/// Our own nodes within an array's element: the element, or hooks in a group that the user has added to.
-fn ours_in(element: CstNode, wanted: &Value) -> Vec<CstNode> {
-    let value = element.to_serde_value().unwrap_or_default();
-    let group = value["hooks"].as_array().filter(|hooks| !hooks.is_empty());
-    if value == *wanted
-        || is_our_hook(&value)
-        || group.is_some_and(|hooks| hooks.iter().all(is_our_hook))
-    {
-        return vec![element];
+    let mut removed = 0;
+    for entry in entries {
+        removed += remove(&object, entry.keys(), entry);
     }
-    let hooks = element
-        .as_object()
-        .and_then(|group| group.array_value("hooks"))
-        .map(|hooks| hooks.elements())
-        .unwrap_or_default();
-    hooks
-        .into_iter()
-        .filter(|hook| hook.to_serde_value().is_some_and(|hook| is_our_hook(&hook)))
-        .collect()
+    if removed == 0 {
+        return Ok(text.to_owned());
+    }
+
+    let rest = root.to_string();
+    if has_only_boilerplate(&object, entries) && !may_have_comments(&rest) {
+        return Ok(String::new());
+    }
+    Ok(rest)
 }
 
-fn add(object: &CstObject, keys: &[&str], entry: &Entry) -> Option<()> {
-    match (keys, entry) {
-        ([key], Entry::Element(_, value)) => {
-            let array = object.array_value_or_create(key)?;
-            if array
-                .elements()
-                .into_iter()
-                .all(|element| ours_in(element, value).is_empty())
-            {
-                array.append(input(value));
+fn parse(text: &str) -> Result<CstRootNode, String> {
+    CstRootNode::parse(text, &STRICT).map_err(|error| format!("it is not valid JSON: {error}"))
+}
+
+fn top_object(root: &CstRootNode) -> Result<CstObject, String> {
+    root.object_value_or_create()
+        .ok_or_else(|| "it holds no JSON object".to_owned())
+}
+
+/// Something else stands where an entry needs an object or an array.
+struct WrongKind;
+
+fn add(object: &CstObject, keys: &[&str], entry: &Entry) -> Result<(), WrongKind> {
+    let [key, inner_keys @ ..] = keys else {
+        return Ok(());
+    };
+    if !inner_keys.is_empty() {
+        let inner = object.object_value_or_create(key).ok_or(WrongKind)?;
+        return add(&inner, inner_keys, entry);
+    }
+
+    match entry {
+        Entry::Element(_, value) => {
+            let array = object.array_value_or_create(key).ok_or(WrongKind)?;
+            if our_nodes(array.elements(), value).is_empty() {
+                array.append(to_input(value));
             }
         }
-        ([key], Entry::Member(_, value) | Entry::Frame(_, value)) => {
-            _ = object
-                .get(key)
-                .unwrap_or_else(|| object.append(key, input(value)))
+        Entry::Member(_, value) | Entry::Boilerplate(_, value) => {
+            if object.get(key).is_none() {
+                object.append(key, to_input(value));
+            }
         }
-        ([key, rest @ ..], _) => add(&object.object_value_or_create(key)?, rest, entry)?,
-        ([], _) => {}
     }
-    Some(())
+    Ok(())
 }
 
-/// Says whether anything went. Whatever that leaves empty goes too.
-fn remove(object: &CstObject, keys: &[&str], entry: &Entry) -> bool {
-    let Some(property) = keys.first().and_then(|key| object.get(key)) else {
-        return false;
+/// Takes an entry out, with whatever that leaves empty, and says how many of our values went.
+fn remove(object: &CstObject, keys: &[&str], entry: &Entry) -> usize {
+    let [key, inner_keys @ ..] = keys else {
+        return 0;
     };
-    let removed = match (&keys[1..], entry) {
-        ([], Entry::Element(_, value)) => {
-            let ours: Vec<_> = property
-                .array_value()
-                .iter()
-                .flat_map(|array| array.elements())
-                .flat_map(|element| ours_in(element, value))
-                .collect();
-            ours.into_iter().map(CstNode::remove).count() > 0
-        }
-        ([], Entry::Member(_, value))
-            if property
-                .to_serde_value()
-                .is_some_and(|found| found["command"] == value["command"]) =>
-        {
+    let Some(property) = object.get(key) else {
+        return 0;
+    };
+
+    let removed = match entry {
+        _ if !inner_keys.is_empty() => match property.object_value() {
+            Some(inner) => remove(&inner, inner_keys, entry),
+            None => 0,
+        },
+        Entry::Element(_, value) => remove_elements(&property, value),
+        Entry::Member(_, value) if has_same_command(&property, value) => {
             property.remove();
-            return true;
+            return 1;
         }
-        ([], _) => false,
-        (rest, _) => property
-            .object_value()
-            .is_some_and(|inner| remove(&inner, rest, entry)),
+        Entry::Member(..) | Entry::Boilerplate(..) => 0,
     };
-    if removed
-        && property.value().is_some_and(|value| {
-            value
-                .to_string()
-                .chars()
-                .all(|c| c.is_whitespace() || "[]{}".contains(c))
-        })
-    {
+
+    if removed > 0 && is_empty(&property) {
         property.remove();
     }
     removed
 }
 
-pub fn edited(text: &str, entries: &[Entry], wanted: bool) -> Result<String, String> {
-    let root = CstRootNode::parse(text, &STRICT)
-        .map_err(|error| format!("it is not valid JSON: {error}"))?;
-    let object = root
-        .object_value_or_create()
-        .ok_or("it holds no JSON object")?;
-    let mut removed = false;
-    for entry in entries {
-        let keys = match entry {
-            Entry::Element(keys, _) | Entry::Member(keys, _) => keys,
-            Entry::Frame(key, _) => std::slice::from_ref(key),
-        };
-        if wanted {
-            add(&object, keys, entry).ok_or_else(|| {
-                format!(
-                    "`{}` is not of the kind that the host expects",
-                    keys.join(".")
-                )
-            })?;
-        } else {
-            removed |= remove(&object, keys, entry);
+fn remove_elements(property: &CstObjectProp, ours: &Value) -> usize {
+    let Some(array) = property.array_value() else {
+        return 0;
+    };
+
+    let nodes = our_nodes(array.elements(), ours);
+    let count = nodes.len();
+    for node in nodes {
+        node.remove();
+    }
+    count
+}
+
+/// A server is still ours after the user has changed its other settings.
+fn has_same_command(property: &CstObjectProp, ours: &Value) -> bool {
+    let found = property.to_serde_value();
+    found.is_some_and(|found| found["command"] == ours["command"])
+}
+
+/// Goes by the text and not by the value, so that a comment keeps the brackets around it.
+fn is_empty(property: &CstObjectProp) -> bool {
+    let Some(value) = property.value() else {
+        return false;
+    };
+    let text = value.to_string();
+    text.chars()
+        .all(|c| c.is_whitespace() || "[]{}".contains(c))
+}
+
+/// What is ours in an array: whole elements, and our hooks in a group that the user has added to.
+fn our_nodes(elements: Vec<CstNode>, ours: &Value) -> Vec<CstNode> {
+    let mut nodes = Vec::new();
+    for element in elements {
+        let value = element.to_serde_value().unwrap_or_default();
+        if value == *ours || is_our_hook(&value) || is_group_of_our_hooks(&value) {
+            nodes.push(element);
+            continue;
+        }
+
+        for hook in hooks_in_group(&element) {
+            if hook.to_serde_value().is_some_and(|hook| is_our_hook(&hook)) {
+                nodes.push(hook);
+            }
         }
     }
-    let is_frame = |name: &str| {
-        name == "$schema"
-            || entries
-                .iter()
-                .any(|entry| matches!(entry, Entry::Frame(key, _) if *key == name))
+    nodes
+}
+
+fn hooks_in_group(element: &CstNode) -> Vec<CstNode> {
+    let Some(group) = element.as_object() else {
+        return Vec::new();
     };
-    let has_comments = root
-        .to_string()
-        .lines()
-        .any(|line| line.trim_start().starts_with('/') || line.contains(" //"));
-    let is_shell = object
-        .properties()
-        .iter()
-        .all(|property| property.decoded_name().is_some_and(|name| is_frame(&name)))
-        && !has_comments;
-    Ok(match (wanted, removed) {
-        (false, false) => text.to_owned(),
-        (false, true) if is_shell => String::new(),
-        _ => root.to_string(),
+    match group.array_value("hooks") {
+        Some(hooks) => hooks.elements(),
+        None => Vec::new(),
+    }
+}
+
+fn is_group_of_our_hooks(value: &Value) -> bool {
+    let Some(hooks) = value["hooks"].as_array() else {
+        return false;
+    };
+    !hooks.is_empty() && hooks.iter().all(is_our_hook)
+}
+
+/// Whether the hook runs `handoff hook`, by that name or by a path that the user has given it.
+fn is_our_hook(hook: &Value) -> bool {
+    let command = hook["command"].as_str().unwrap_or_default();
+    match command.split_once("handoff hook ") {
+        Some((before, _)) => before.is_empty() || before.ends_with('/'),
+        None => false,
+    }
+}
+
+fn has_only_boilerplate(object: &CstObject, entries: &[Entry]) -> bool {
+    let mut boilerplate = vec!["$schema"];
+    for entry in entries {
+        if let Entry::Boilerplate(key, _) = entry {
+            boilerplate.push(key);
+        }
+    }
+
+    object.properties().iter().all(|property| {
+        let name = property.decoded_name();
+        name.is_some_and(|name| boilerplate.contains(&name.as_str()))
     })
+}
+
+fn may_have_comments(text: &str) -> bool {
+    text.lines()
+        .any(|line| line.trim_start().starts_with('/') || line.contains(" //"))
+}
+
+fn to_input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(value) => CstInputValue::Bool(*value),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(to_input).collect()),
+        Value::Object(members) => {
+            let members = members
+                .iter()
+                .map(|(key, value)| (key.clone(), to_input(value)));
+            CstInputValue::Object(members.collect())
+        }
+    }
 }

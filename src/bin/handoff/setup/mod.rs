@@ -1,13 +1,19 @@
 //! Wires the ledger into agent hosts, and takes it out again, touching nothing that is not ours.
+//!
+//! [`wiring`] lists the [parts](part::Part) that each host gets. A [`Plan`] compares them with the
+//! project's files, and holds an [`Edit`] for each file that must change.
 
 mod detect;
 pub mod doctor;
 mod edit;
 mod json;
+mod mark;
+mod part;
 mod plan;
 mod text;
 mod wiring;
 
 pub use detect::detected;
-pub use plan::{Plan, is_wired};
+pub use edit::Edit;
+pub use plan::{Plan, is_wired, wired_hosts};
 pub use wiring::still_to_do;

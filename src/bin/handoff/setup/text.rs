@@ -1,9 +1,88 @@
 //! Our entries in files that are not JSON.
 
-use toml_edit::{DocumentMut, Item, Table, value};
+use toml_edit::{Array, DocumentMut, Item, Table, TomlError, value};
 
-const OPENING: &str = "# >>> handoff: views, which `handoff render` brings back";
-const CLOSING: &str = "# <<< handoff";
+const BLOCK_OPENING: &str = "# >>> handoff: views, which `handoff render` brings back";
+const BLOCK_CLOSING: &str = "# <<< handoff";
+
+/// `.gitignore` with our block holding these patterns. With no patterns, the block is taken out.
+pub fn with_ignore_block(text: &str, patterns: &[String]) -> String {
+    let block = if patterns.is_empty() {
+        String::new()
+    } else {
+        let lines = patterns.join("\n");
+        with_line_ends_of(text, format!("{BLOCK_OPENING}\n{lines}\n{BLOCK_CLOSING}\n"))
+    };
+
+    if let Some((before, after)) = split_around_block(text) {
+        return format!("{before}{block}{after}");
+    }
+    if text.ends_with('\n') {
+        return format!("{text}{block}");
+    }
+
+    // Appending would mean ending the last line, and taking the block out could not undo that.
+    format!("{block}{text}")
+}
+
+/// The text before our block, and the text after the block's last line.
+fn split_around_block(text: &str) -> Option<(&str, &str)> {
+    let (before, rest) = text.split_once(BLOCK_OPENING)?;
+    let (_, rest) = rest.split_once(BLOCK_CLOSING)?;
+    let (_, after) = rest.split_once('\n').unwrap_or_default();
+    Some((before, after))
+}
+
+/// Codex's config with our MCP server in it. A server that already has our name stays as it is.
+pub fn with_codex_server(text: &str) -> Result<String, String> {
+    let mut config = parse_toml(text)?;
+    if server_named_handoff(&config).is_some() {
+        return Ok(text.to_owned());
+    }
+
+    let server = Table::from_iter([
+        ("command", value("handoff")),
+        ("args", value(Array::from_iter(["mcp"]))),
+        // Under `codex exec` a call that needs approval is cancelled.
+        ("default_tools_approval_mode", value("approve")),
+    ]);
+    servers(&mut config)?.insert("handoff", Item::Table(server));
+
+    Ok(with_line_ends_of(text, config.to_string()))
+}
+
+/// Codex's config without our MCP server. A server of that name that runs something else stays.
+pub fn without_codex_server(text: &str) -> Result<String, String> {
+    let mut config = parse_toml(text)?;
+    let command = server_named_handoff(&config).and_then(|server| server.get("command"));
+    if command.and_then(Item::as_str) != Some("handoff") {
+        return Ok(text.to_owned());
+    }
+
+    servers(&mut config)?.remove("handoff");
+    Ok(with_line_ends_of(text, config.to_string()))
+}
+
+fn parse_toml(text: &str) -> Result<DocumentMut, String> {
+    text.parse()
+        .map_err(|error: TomlError| format!("it is not valid TOML: {}", error.message().trim()))
+}
+
+fn server_named_handoff(config: &DocumentMut) -> Option<&Item> {
+    config.get("mcp_servers")?.get("handoff")
+}
+
+/// The table of servers, which is made if there is none.
+fn servers(config: &mut DocumentMut) -> Result<&mut dyn toml_edit::TableLike, String> {
+    // An implicit table gets no `[mcp_servers]` heading, which would stay behind when we leave.
+    let mut implicit = Table::new();
+    implicit.set_implicit(true);
+
+    let servers = config.entry("mcp_servers").or_insert(Item::Table(implicit));
+    servers
+        .as_table_like_mut()
+        .ok_or_else(|| "`mcp_servers` is no table".to_owned())
+}
 
 fn with_line_ends_of(original: &str, text: String) -> String {
     if original.contains("\r\n") {
@@ -11,67 +90,4 @@ fn with_line_ends_of(original: &str, text: String) -> String {
     } else {
         text
     }
-}
-
-/// `.gitignore` with our block holding these patterns, or with none, without the block.
-pub fn with_ignore_block(text: &str, patterns: &[String]) -> String {
-    let block = if patterns.is_empty() {
-        String::new()
-    } else {
-        with_line_ends_of(
-            text,
-            format!("{OPENING}\n{}\n{CLOSING}\n", patterns.join("\n")),
-        )
-    };
-    let found = text
-        .split_once(OPENING)
-        .and_then(|(before, rest)| Some((before, rest.split_once(CLOSING)?.1)));
-    match found {
-        Some((before, after)) => [
-            before,
-            &block,
-            after.split_once('\n').map_or("", |(_, after)| after),
-        ]
-        .concat(),
-        None if block.is_empty() || text.is_empty() || text.ends_with('\n') => {
-            [text, &block].concat()
-        }
-        // At the top, so that removing it gives back a last line with no line end.
-        None => [&block, text].concat(),
-    }
-}
-
-pub fn with_codex_server(text: &str, wanted: bool) -> Result<String, String> {
-    let mut config: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
-        format!("it is not valid TOML: {}", error.message().trim())
-    })?;
-    let found = config
-        .get("mcp_servers")
-        .and_then(|servers| servers.get("handoff"));
-    let is_ours = found.and_then(|server| server.get("command")?.as_str()) == Some("handoff");
-    if if wanted { found.is_some() } else { !is_ours } {
-        return Ok(text.to_owned());
-    }
-    let mut implicit = Table::new();
-    implicit.set_implicit(true);
-    let servers = config
-        .entry("mcp_servers")
-        .or_insert(Item::Table(implicit))
-        .as_table_like_mut()
-        .ok_or("`mcp_servers` is no table")?;
-    if wanted {
-        let arguments = value(toml_edit::Array::from_iter(["mcp"]));
-        // Under `codex exec` a call that needs approval is cancelled.
-        servers.insert(
-            "handoff",
-            Item::Table(Table::from_iter([
-                ("command", value("handoff")),
-                ("args", arguments),
-                ("default_tools_approval_mode", value("approve")),
-            ])),
-        );
-    } else {
-        servers.remove("handoff");
-    }
-    Ok(with_line_ends_of(text, config.to_string()))
 }

@@ -25,5 +25,5 @@ pub fn answer(args: AnswerArgs, app: &mut App) -> Outcome {
 
 pub fn forget(args: ForgetArgs, app: &mut App) -> Outcome {
     let receipt = app.ledger.forget(&args.id)?;
-    app.receipt(&format!("Ended {}", &*args.id), &receipt)
+    app.receipt(&format!("Ended {}", args.id), &receipt)
 }

@@ -1,5 +1,7 @@
 //! `handoff diff`
 
+use handoff_ledger::{Diff, Difference, Hash};
+
 use crate::cli::app::App;
 use crate::cli::arguments::Text;
 use crate::cli::failure::Outcome;
@@ -21,37 +23,44 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
         args.to.as_deref(),
         app.globals.feature.as_deref(),
     )?;
-    app.result(&diff, |app| {
-        let [from, to] = [diff.from, diff.to]
-            .map(|hash| hash.map_or_else(|| "the start".to_owned(), |hash| hash.short()));
-        app.line(format!(
-            "From {from} to {to}{}",
-            if diff.changes.is_empty() {
-                ": nothing changed."
-            } else {
-                ""
-            }
-        ))?;
-        for feature in diff
-            .changes
-            .chunk_by(|one, other| one.feature == other.feature)
-        {
-            app.line(format!(
-                "\n{}",
-                one_line(feature[0].feature.as_deref().unwrap_or("Across features"))
-            ))?;
-            for part in feature.chunk_by(|one, other| one.part == other.part) {
-                app.line(format!("  {}", one_line(&part[0].part)))?;
-                let sides = part
-                    .iter()
-                    .flat_map(|change| [('-', &change.before), ('+', &change.after)]);
-                sides
-                    .filter_map(|(sign, text)| Some((sign, text.as_ref()?)))
-                    .try_for_each(|(sign, text)| {
-                        app.line(format!("    {sign} {}", one_line(text)))
-                    })?;
+    app.result(&diff, |app| print_diff(&diff, app))
+}
+
+fn print_diff(diff: &Diff, app: &mut App) -> Outcome {
+    let span = format!("From {} to {}", point_name(diff.from), point_name(diff.to));
+    if diff.changes.is_empty() {
+        return app.line(format!("{span}: nothing changed."));
+    }
+    app.line(span)?;
+
+    for of_feature in diff.changes.chunk_by(|a, b| a.feature == b.feature) {
+        let feature = of_feature[0].feature.as_deref();
+        let heading = one_line(feature.unwrap_or("Across features"));
+        app.line(format!("\n{heading}"))?;
+
+        for of_part in of_feature.chunk_by(|a, b| a.part == b.part) {
+            app.line(format!("  {}", one_line(&of_part[0].part)))?;
+            for change in of_part {
+                print_change(change, app)?;
             }
         }
-        Ok(())
-    })
+    }
+    Ok(())
+}
+
+fn point_name(event: Option<Hash>) -> String {
+    match event {
+        Some(hash) => hash.short(),
+        None => "the start".to_owned(),
+    }
+}
+
+fn print_change(change: &Difference, app: &mut App) -> Outcome {
+    if let Some(before) = &change.before {
+        app.line(format!("    - {}", one_line(before)))?;
+    }
+    if let Some(after) = &change.after {
+        app.line(format!("    + {}", one_line(after)))?;
+    }
+    Ok(())
 }

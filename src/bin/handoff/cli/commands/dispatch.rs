@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use handoff_ledger::{
-    Access, Amendment, DispatchSummary, ErrorKind, Manifest, Permission, Returned, Timestamp,
-    to_pretty_json,
+    Amendment, Dispatch, DispatchSummary, ErrorKind, Manifest, Returned, Timestamp, to_pretty_json,
 };
 
+use super::guard::{AccessArgs, report_permission};
 use crate::cli::app::{App, counted};
 use crate::cli::arguments::{Text, strings};
 use crate::cli::failure::{Failure, Outcome};
@@ -16,15 +16,15 @@ use crate::cli::terminal::say;
 #[command(defer = true)]
 pub enum Command {
     /// Record a manifest, and print the subagent's whole prompt
-    New(Box<New>),
+    New(Box<NewArgs>),
     /// Bind a dispatch to this agent and worktree
-    Claim(Id),
+    Claim(IdArg),
     /// Widen a manifest
-    Amend(Amend),
+    Amend(AmendArgs),
     /// End a dispatch
     Cancel {
         #[command(flatten)]
-        of: Id,
+        dispatch: IdArg,
         /// Why
         #[arg(long, value_name = "TEXT")]
         reason: Option<Text>,
@@ -32,14 +32,14 @@ pub enum Command {
     /// Exit 0 if the dispatch may read or write a path, else 1
     Allows {
         #[command(flatten)]
-        of: Id,
+        dispatch: IdArg,
         #[command(flatten)]
-        wanted: Wanted,
+        wanted: AccessArgs,
     },
     /// Hand the work back; exits 1 if something changed that must not
     Return {
         #[command(flatten)]
-        of: Id,
+        dispatch: IdArg,
         /// The files that the agent changed
         #[arg(long, num_args = 0.., value_name = "PATH")]
         files: Vec<Text>,
@@ -50,7 +50,7 @@ pub enum Command {
     /// Record the verification agent's word
     Verify {
         #[command(flatten)]
-        of: Id,
+        dispatch: IdArg,
         /// Only approved, pass or passed approves
         #[arg(long, value_name = "WORD")]
         verdict: Text,
@@ -65,39 +65,19 @@ pub enum Command {
         open: bool,
     },
     /// Print a dispatch's state and prompt
-    Show(Id),
+    Show(IdArg),
     /// Print the JSON Schema of a manifest
     Schema,
 }
 
 #[derive(clap::Args)]
-pub struct Id {
+pub struct IdArg {
     /// The dispatch
     id: Text,
 }
 
 #[derive(clap::Args)]
-#[group(required = true, multiple = false)]
-pub struct Wanted {
-    /// The path to read
-    #[arg(long, value_name = "PATH")]
-    read: Option<Text>,
-    /// The path to write
-    #[arg(long, value_name = "PATH")]
-    write: Option<Text>,
-}
-
-impl Wanted {
-    pub fn access(&self) -> (Access, &str) {
-        self.read.as_deref().map_or(
-            (Access::Write, self.write.as_deref().unwrap_or_default()),
-            |path| (Access::Read, path),
-        )
-    }
-}
-
-#[derive(clap::Args)]
-pub struct New {
+pub struct NewArgs {
     /// Read the manifest from JSON (- for stdin); flags override it
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
@@ -125,7 +105,8 @@ pub struct New {
     /// Paths that it must not change
     #[arg(long, num_args = 1.., value_name = "PATH")]
     must_not_touch: Option<Vec<Text>>,
-    /// src/, failing-file-only, direct-imports-one-level, test-files, source-file-under-test or task-specific
+    /// src/, failing-file-only, direct-imports-one-level, test-files, source-file-under-test or
+    /// task-specific
     #[arg(long, alias = "context-scope", num_args = 1.., value_name = "TOKEN")]
     scope: Option<Vec<Text>>,
     /// The file that the scope tokens start from
@@ -149,9 +130,9 @@ pub struct New {
 }
 
 #[derive(clap::Args)]
-pub struct Amend {
+pub struct AmendArgs {
     #[command(flatten)]
-    of: Id,
+    dispatch: IdArg,
     /// More files to read, which it may change
     #[arg(long, num_args = 1.., value_name = "PATH")]
     must_read: Vec<Text>,
@@ -170,191 +151,188 @@ pub struct Amend {
 }
 
 pub fn run(command: Command, app: &mut App) -> Outcome {
-    let ledger = app.ledger.clone();
     match command {
-        Command::New(args) => {
-            let dispatch = ledger.dispatch(app.feature.as_deref(), &args.manifest(app)?)?;
-            app.result(&dispatch, |app| app.line(&dispatch.prompt))
+        Command::New(args) => new(*args, app),
+        Command::Claim(dispatch) => {
+            let receipt = app.ledger.claim_dispatch(&dispatch.id, None)?;
+            app.receipt(&format!("Claimed {}", dispatch.id), &receipt)
         }
-        Command::Claim(of) => app.receipt(
-            &format!("Claimed {}", &*of.id),
-            &ledger.claim_dispatch(&of.id, None)?,
-        ),
-        Command::Amend(args) => {
-            let mut amendment = Amendment::default();
-            [
-                amendment.must_read,
-                amendment.reference_only,
-                amendment.allow_write,
-                amendment.skills,
-            ] = [
-                args.must_read,
-                args.reference_only,
-                args.allow_write,
-                args.skills,
-            ]
-            .map(strings);
-            amendment.token_budget = args.token_budget;
-            let dispatch = ledger.amend_dispatch(&args.of.id, &amendment)?;
-            let DispatchSummary {
-                id,
-                estimated_tokens,
-                token_budget,
-                ..
-            } = &dispatch.summary;
-            app.result(&dispatch, |app| {
-                app.line(format!(
-                    "Amended {id} (event {}): about {estimated_tokens} of {token_budget} tokens",
-                    dispatch.hash.short()
-                ))
-            })
+        Command::Amend(args) => amend(args, app),
+        Command::Cancel { dispatch, reason } => {
+            let receipt = app
+                .ledger
+                .cancel_dispatch(&dispatch.id, reason.as_deref())?;
+            app.receipt(&format!("Cancelled {}", dispatch.id), &receipt)
         }
-        Command::Cancel { of, reason } => app.receipt(
-            &format!("Cancelled {}", &*of.id),
-            &ledger.cancel_dispatch(&of.id, reason.as_deref())?,
-        ),
-        Command::Allows { of, wanted } => {
-            let (access, path) = wanted.access();
-            answer(&ledger.dispatch_allows(&of.id, access, path)?, app)
+        Command::Allows { dispatch, wanted } => {
+            let permission =
+                app.ledger
+                    .dispatch_allows(&dispatch.id, wanted.access(), wanted.path())?;
+            report_permission(&permission, app)
         }
         Command::Return {
-            of,
+            dispatch,
             files,
             verification,
         } => {
-            let returned = ledger.return_dispatch(
-                &of.id,
-                &strings(files),
-                &strings(verification).join("\n"),
-            )?;
-            app.result(&returned, |app| print_returned(&returned, app))?;
-            if returned.ok {
-                return Ok(());
-            }
-            app.flush()?;
-            say(
-                "error",
-                &format!(
-                    "dispatch {} changed what it must not touch: {}",
-                    returned.id,
-                    returned.violations.join(", ")
-                ),
-            );
-            say(
-                "hint",
-                &format!(
-                    "undo that, or run `handoff dispatch amend {} --allow-write PATH`, then return again",
-                    returned.id
-                ),
-            );
-            Err(Failure::Check(ErrorKind::Refused))
+            let files = strings(files);
+            let verification = strings(verification).join("\n");
+            let returned = app
+                .ledger
+                .return_dispatch(&dispatch.id, &files, &verification)?;
+            report_returned(&returned, app)
         }
-        Command::Verify { of, verdict, notes } => app.receipt(
-            &format!("Verdict recorded: {}", &*verdict),
-            &ledger.verify_dispatch(&of.id, &verdict, notes.as_deref())?,
-        ),
+        Command::Verify {
+            dispatch,
+            verdict,
+            notes,
+        } => {
+            let receipt = app
+                .ledger
+                .verify_dispatch(&dispatch.id, &verdict, notes.as_deref())?;
+            app.receipt(&format!("Verdict recorded: {verdict}"), &receipt)
+        }
         Command::List { open } => {
-            let mut dispatches = ledger.dispatches(app.globals.feature.as_deref())?;
-            dispatches.retain(|dispatch| !open || dispatch.state.is_out());
-            app.result(&dispatches, |app| {
-                if dispatches.is_empty() {
-                    app.line("No dispatches.")
-                } else {
-                    app.table(dispatches.iter().map(row))
-                }
-            })
+            let mut dispatches = app.ledger.dispatches(app.globals.feature.as_deref())?;
+            if open {
+                dispatches.retain(|dispatch| dispatch.state.is_out());
+            }
+            app.list(&dispatches, row, "No dispatches.")
         }
-        Command::Show(of) => {
-            let dispatch = ledger.dispatch_named(&of.id)?;
-            app.result(&dispatch, |app| {
-                app.table([row(&dispatch.summary)])?;
-                dispatch
-                    .summary
-                    .verdict
-                    .iter()
-                    .try_for_each(|verdict| app.line(format!("Verdict: {verdict}")))?;
-                match &dispatch.returned {
-                    Some(returned) => print_returned(returned, app),
-                    None => app.line(format!("\n{}", dispatch.prompt)),
-                }
-            })
+        Command::Show(dispatch) => {
+            let dispatch = app.ledger.dispatch_named(&dispatch.id)?;
+            app.result(&dispatch, |app| print_dispatch(&dispatch, app))
         }
         Command::Schema => app.line(Manifest::schema()),
     }
 }
 
-impl New {
-    fn manifest(self, app: &App) -> Outcome<Manifest> {
-        let mut manifest = match &self.from {
-            Some(path) => app
-                .input(path)
-                .and_then(|(name, reader)| Ok(app.ledger.read_manifest(name, reader)?))?,
-            None => Manifest::default(),
-        };
-        let criteria =
-            Some(strings(self.success_criteria).join("\n")).filter(|text| !text.is_empty());
-        for (field, given) in [
-            (&mut manifest.agent, self.agent.map(Into::into)),
-            (&mut manifest.task, self.task.map(Into::into)),
-            (&mut manifest.success_criteria, criteria),
-        ] {
-            given.into_iter().for_each(|text| *field = text);
+fn new(args: NewArgs, app: &mut App) -> Outcome {
+    let mut manifest = match &args.from {
+        Some(path) => {
+            let input = app.input(path)?;
+            app.ledger.read_manifest(input.name, input.reader)?
         }
-        for (field, given) in [
-            (&mut manifest.toolshed, self.toolshed),
-            (&mut manifest.failing_file, self.failing_file),
-            (&mut manifest.source_file, self.source_file),
-            (&mut manifest.output_format, self.output_format),
-            (&mut manifest.verification_agent, self.verification_agent),
-        ] {
-            *field = given.map(Into::into).or(field.take());
-        }
-        for (field, given) in [
-            (&mut manifest.files.reference_only, self.reference_only),
-            (&mut manifest.files.must_not_touch, self.must_not_touch),
-            (&mut manifest.context_scope, self.scope),
-            (&mut manifest.constraints, self.constraints),
-        ] {
-            given.into_iter().for_each(|texts| *field = strings(texts));
-        }
-        manifest.files.must_read = self.must_read.map(strings).or(manifest.files.must_read);
-        manifest.skills = self.skills.map(strings).or(manifest.skills);
-        manifest.token_budget = self.token_budget.or(manifest.token_budget);
-        Ok(manifest)
+        None => Manifest::default(),
+    };
+    override_with_flags(&mut manifest, args);
+
+    let dispatch = app.ledger.dispatch(app.feature.as_deref(), &manifest)?;
+    app.result(&dispatch, |app| app.line(&dispatch.prompt))
+}
+
+fn override_with_flags(manifest: &mut Manifest, args: NewArgs) {
+    if let Some(agent) = args.agent {
+        manifest.agent = agent.into();
+    }
+    if let Some(task) = args.task {
+        manifest.task = task.into();
+    }
+    let criteria = strings(args.success_criteria).join("\n");
+    if !criteria.is_empty() {
+        manifest.success_criteria = criteria;
+    }
+    if let Some(constraints) = args.constraints {
+        manifest.constraints = strings(constraints);
+    }
+    if let Some(format) = args.output_format {
+        manifest.output_format = Some(format.into());
+    }
+    if let Some(agent) = args.verification_agent {
+        manifest.verification_agent = Some(agent.into());
+    }
+
+    if let Some(toolshed) = args.toolshed {
+        manifest.toolshed = Some(toolshed.into());
+    }
+    if let Some(skills) = args.skills {
+        manifest.skills = Some(strings(skills));
+    }
+    if let Some(budget) = args.token_budget {
+        manifest.token_budget = Some(budget);
+    }
+
+    if let Some(paths) = args.must_read {
+        manifest.files.must_read = Some(strings(paths));
+    }
+    if let Some(paths) = args.reference_only {
+        manifest.files.reference_only = strings(paths);
+    }
+    if let Some(paths) = args.must_not_touch {
+        manifest.files.must_not_touch = strings(paths);
+    }
+    if let Some(scope) = args.scope {
+        manifest.context_scope = strings(scope);
+    }
+    if let Some(path) = args.failing_file {
+        manifest.failing_file = Some(path.into());
+    }
+    if let Some(path) = args.source_file {
+        manifest.source_file = Some(path.into());
     }
 }
 
-pub fn answer(permission: &Permission, app: &mut App) -> Outcome {
-    app.result(permission, |app| match &permission.reason {
-        Some(reason) => {
-            say("denied", reason);
-            Ok(())
-        }
-        None => app.line(format!("allowed: {}", permission.path)),
-    })?;
-    if permission.allowed {
-        Ok(())
-    } else {
-        Err(Failure::Check(ErrorKind::Refused))
-    }
+fn amend(args: AmendArgs, app: &mut App) -> Outcome {
+    let mut amendment = Amendment::default();
+    amendment.must_read = strings(args.must_read);
+    amendment.reference_only = strings(args.reference_only);
+    amendment.allow_write = strings(args.allow_write);
+    amendment.skills = strings(args.skills);
+    amendment.token_budget = args.token_budget;
+
+    let dispatch = app.ledger.amend_dispatch(&args.dispatch.id, &amendment)?;
+    let summary = &dispatch.summary;
+    app.result(&dispatch, |app| {
+        app.line(format!(
+            "Amended {} (event {}): about {} of {} tokens",
+            summary.id,
+            dispatch.hash.short(),
+            summary.estimated_tokens,
+            summary.token_budget
+        ))
+    })
 }
 
 pub fn row(dispatch: &DispatchSummary) -> Vec<String> {
-    let DispatchSummary {
-        id,
-        feature,
-        agent,
-        task,
-        ..
-    } = dispatch.clone();
     vec![
-        id,
+        dispatch.id.clone(),
         dispatch.state.as_str().to_owned(),
-        agent,
-        feature,
+        dispatch.agent.clone(),
+        dispatch.feature.clone(),
         dispatch.created.age(Timestamp::now()),
-        task,
+        dispatch.task.clone(),
     ]
+}
+
+fn print_dispatch(dispatch: &Dispatch, app: &mut App) -> Outcome {
+    app.table([row(&dispatch.summary)])?;
+    if let Some(verdict) = &dispatch.summary.verdict {
+        app.line(format!("Verdict: {verdict}"))?;
+    }
+
+    match &dispatch.returned {
+        Some(returned) => print_returned(returned, app),
+        None => app.line(format!("\n{}", dispatch.prompt)),
+    }
+}
+
+fn report_returned(returned: &Returned, app: &mut App) -> Outcome {
+    app.result(returned, |app| print_returned(returned, app))?;
+    if returned.ok {
+        return Ok(());
+    }
+
+    let id = &returned.id;
+    let violations = returned.violations.join(", ");
+    let cause = format!("dispatch {id} changed what it must not touch: {violations}");
+    let hint = format!(
+        "undo that, or run `handoff dispatch amend {id} --allow-write PATH`, then return again"
+    );
+
+    app.flush()?;
+    say("error", &cause);
+    say("hint", &hint);
+    Err(Failure::Check(ErrorKind::Refused))
 }
 
 fn print_returned(returned: &Returned, app: &mut App) -> Outcome {
@@ -364,29 +342,24 @@ fn print_returned(returned: &Returned, app: &mut App) -> Outcome {
         returned.hash.short(),
         counted(returned.changed.len(), "changed file")
     ))?;
+
     for path in &returned.changed {
-        let marks = [
-            (&returned.violations, " (must not touch)"),
-            (&returned.undeclared, " (not declared)"),
-        ];
-        app.line(format!(
-            "  {path}{}",
-            marks
-                .iter()
-                .filter(|(paths, _)| paths.contains(path))
-                .map(|(_, mark)| *mark)
-                .collect::<String>()
-        ))?;
+        let mut line = format!("  {path}");
+        if returned.violations.contains(path) {
+            line.push_str(" (must not touch)");
+        }
+        if returned.undeclared.contains(path) {
+            line.push_str(" (not declared)");
+        }
+        app.line(line)?;
     }
-    returned
-        .unchanged
-        .iter()
-        .try_for_each(|path| app.line(format!("  {path} (declared, but unchanged)")))?;
-    match returned.ok {
-        true => app.line(format!(
-            "To have it verified, pass this to `handoff dispatch new --from -`:\n{}",
-            to_pretty_json(&returned.verification_manifest)
-        )),
-        false => Ok(()),
+    for path in &returned.unchanged {
+        app.line(format!("  {path} (declared, but unchanged)"))?;
     }
+
+    if returned.ok {
+        app.line("To have it verified, pass this to `handoff dispatch new --from -`:")?;
+        app.line(to_pretty_json(&returned.verification_manifest))?;
+    }
+    Ok(())
 }

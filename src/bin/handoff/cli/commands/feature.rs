@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use handoff_ledger::{
-    Closed, FeatureSelection, FeatureState, FeatureSummary, NewFeature, Timestamp, parse_age,
+    FeatureSelection, FeatureState, FeatureSummary, Hash, NewFeature, Timestamp, parse_age,
 };
-use serde_json::json;
+use serde::Serialize;
 
 use super::stage::{CloseFlags, print_closed};
-use crate::cli::app::{App, with};
-use crate::cli::arguments::Text;
+use crate::cli::app::App;
+use crate::cli::arguments::{Text, strings};
 use crate::cli::failure::{Outcome, usage};
 use crate::cli::terminal::ask;
 
@@ -26,29 +26,30 @@ pub enum Command {
         idle: Option<Duration>,
     },
     /// Add a feature to the backlog; on a terminal it asks for what is missing
-    New(Worded),
+    New(WordingArgs),
     /// Change a feature's title or description
-    Edit(Worded),
+    Edit(WordingArgs),
     /// Start a feature in this worktree; it then closes only through its gates
     Start {
         /// The feature
         id: Option<Text>,
     },
-    /// Mark features as finished; one in the backlog must pass its gates, and is committed and pushed
+    /// Mark features as finished; one in the backlog must pass its gates, and is committed and
+    /// pushed
     Close {
         #[command(flatten)]
-        change: Change,
+        change: ChangeArgs,
         #[command(flatten)]
         flags: CloseFlags,
     },
     /// Mark features as given up
-    Abandon(Change),
+    Abandon(ChangeArgs),
     /// Open features again
-    Reopen(Change),
+    Reopen(ChangeArgs),
 }
 
 #[derive(clap::Args)]
-pub struct Worded {
+pub struct WordingArgs {
     /// The feature's id; for `new`, a random one if this is left out
     id: Option<Text>,
     /// What it is, in a line
@@ -60,7 +61,7 @@ pub struct Worded {
 }
 
 #[derive(clap::Args)]
-pub struct Change {
+pub struct ChangeArgs {
     /// The features' names
     #[arg(value_name = "ID")]
     ids: Vec<Text>,
@@ -75,176 +76,236 @@ pub struct Change {
     dry_run: bool,
 }
 
+/// The result of `close`, `abandon` and `reopen`, as `--json` prints it.
+#[derive(Serialize)]
+struct StateChange {
+    /// The last event that was recorded.
+    hash: Option<Hash>,
+    state: FeatureState,
+    dry_run: bool,
+    features: Vec<ChangedFeature>,
+    commit: Option<String>,
+    pushed_to: Option<String>,
+}
+
+#[derive(Serialize)]
+struct ChangedFeature {
+    feature: Option<String>,
+    hash: Option<Hash>,
+}
+
 pub fn run(command: Command, app: &mut App) -> Outcome {
     match command {
         Command::List { all, idle } => list(all, idle, app),
-        Command::New(args) => {
-            let id = args.id.or(app.globals.feature.clone());
-            let title = args.title.map(Into::into);
-            let asks = title.is_none();
-            let title = title.or_else(|| ask("Title:"));
-            let description = args
-                .description
-                .map(Into::into)
-                .or_else(|| asks.then(|| ask("Description:"))?);
-            app.receipt(
-                "Added to the backlog",
-                &app.ledger
-                    .new_feature(id.as_deref(), &worded(title, description))?,
-            )
+        Command::New(args) => new(args, app),
+        Command::Edit(args) => {
+            let id = required_id(args.id, app)?;
+            let wording = wording(args.title.as_deref(), args.description.as_deref());
+            let receipt = app.ledger.edit_feature(&id, &wording)?;
+            app.receipt("Edited", &receipt)
         }
-        Command::Edit(Worded {
-            id,
-            title,
-            description,
-        }) => app.receipt(
-            "Edited",
-            &app.ledger
-                .edit_feature(&named(id, app)?, &worded(title, description))?,
-        ),
         Command::Start { id } => {
-            app.receipt("Started", &app.ledger.start_feature(&named(id, app)?)?)
+            let receipt = app.ledger.start_feature(&required_id(id, app)?)?;
+            app.receipt("Started", &receipt)
         }
         Command::Close { change, flags } => close(change, &flags, app),
-        Command::Abandon(args) => change(args, FeatureState::Abandoned, app),
-        Command::Reopen(args) => change(args, FeatureState::Open, app),
+        Command::Abandon(args) => change_state(args, FeatureState::Abandoned, app),
+        Command::Reopen(args) => change_state(args, FeatureState::Open, app),
     }
-}
-
-fn named(id: Option<Text>, app: &App) -> Outcome<String> {
-    id.map(Into::into).or(app.feature.clone()).ok_or_else(|| {
-        usage(
-            "no feature is named",
-            "give an id from `handoff feature list`",
-        )
-    })
-}
-
-fn worded(title: Option<impl Into<String>>, description: Option<impl Into<String>>) -> NewFeature {
-    with(
-        with(NewFeature::new(), title, NewFeature::title),
-        description,
-        NewFeature::description,
-    )
-}
-
-fn close(args: Change, flags: &CloseFlags, app: &mut App) -> Outcome {
-    let only = match &args.ids[..] {
-        _ if args.dry_run || args.idle.is_some() => None,
-        [id] => Some(id.to_string()),
-        [] => app.feature.clone(),
-        _ => None,
-    };
-    let is_plain = |id: &String| {
-        app.ledger
-            .feature(id)
-            .is_ok_and(|feature| feature.is_none_or(|feature| feature.backlog_status.is_none()))
-    };
-    if let Some(gated) = args
-        .ids
-        .iter()
-        .find(|id| args.ids.len() > 1 && !args.dry_run && !is_plain(&id.to_string()))
-    {
-        return Err(usage(
-            &format!(
-                "`{}` is in the backlog, and closing it makes a commit of its own",
-                &**gated
-            ),
-            "close it by itself",
-        ));
-    }
-    let Some(id) = only.filter(|id| !is_plain(id)) else {
-        return change(args, FeatureState::Closed, app);
-    };
-    let closed = app.ledger.close_feature(&id, flags.closing())?;
-    let Closed {
-        hash,
-        feature,
-        commit,
-        pushed_to,
-        ..
-    } = &closed;
-    let features = [json!({"feature": feature, "hash": hash})];
-    let result = json!({"hash": hash, "state": FeatureState::Closed, "dry_run": false, "features": features, "commit": commit, "pushed_to": pushed_to});
-    app.result(&result, |app| print_closed(&closed, app))
 }
 
 fn list(all: bool, idle: Option<Duration>, app: &mut App) -> Outcome {
     let mut features = app.ledger.features()?;
-    let idle_micros = |feature: &FeatureSummary| {
-        u128::try_from(Timestamp::now().micros() - feature.updated.micros()).unwrap_or(0)
+    if !all {
+        features.retain(|feature| feature.state == FeatureState::Open);
+    }
+    if let Some(idle) = idle {
+        features.retain(|feature| idle_time(feature) >= idle);
+    }
+
+    let if_empty = if all {
+        "No features."
+    } else {
+        "No open features; --all lists the others too."
     };
-    features.retain(|feature| {
-        (all || feature.state == FeatureState::Open)
-            && idle.is_none_or(|idle| idle_micros(feature) >= idle.as_micros())
-    });
-    app.result(&features, |app| match features.is_empty() {
-        true => app.line(if all {
-            "No features."
-        } else {
-            "No open features; --all lists the others too."
-        }),
-        false => app.table(features.iter().map(row)),
-    })
+    app.list(&features, row, if_empty)
+}
+
+/// How long ago the feature's last event was. One from a clock that runs ahead counts as now.
+fn idle_time(feature: &FeatureSummary) -> Duration {
+    let micros = Timestamp::now()
+        .micros()
+        .saturating_sub(feature.updated.micros());
+    Duration::from_micros(u64::try_from(micros).unwrap_or(0))
 }
 
 pub fn row(feature: &FeatureSummary) -> Vec<String> {
-    let standing = feature
-        .status
-        .filter(|_| feature.state == FeatureState::Open)
-        .map_or(feature.state.as_str(), |status| status.as_str());
-    let standing = feature
-        .backlog_status
-        .map_or(standing, |status| status.as_str());
-    let [branch, task] =
-        [&feature.branch, &feature.task].map(|text| text.clone().unwrap_or_default());
+    let status = match (feature.backlog_status, feature.status) {
+        (Some(in_backlog), _) => in_backlog.as_str(),
+        (None, Some(of_handoff)) if feature.state == FeatureState::Open => of_handoff.as_str(),
+        (None, _) => feature.state.as_str(),
+    };
+
     vec![
         feature.feature.clone(),
-        standing.to_owned(),
+        status.to_owned(),
         feature.updated.age(Timestamp::now()),
-        branch,
-        task,
+        feature.branch.clone().unwrap_or_default(),
+        feature.task.clone().unwrap_or_default(),
     ]
 }
 
-fn change(args: Change, state: FeatureState, app: &mut App) -> Outcome {
-    let which = match (args.idle, &app.feature) {
-        (Some(idle), _) => FeatureSelection::Idle(idle),
-        _ if !args.ids.is_empty() => {
-            FeatureSelection::Named(args.ids.into_iter().map(Into::into).collect())
+fn new(args: WordingArgs, app: &mut App) -> Outcome {
+    let mut title = args.title.map(String::from);
+    let mut description = args.description.map(String::from);
+
+    // Whoever gave a title has said all that they meant to, and is asked nothing.
+    if title.is_none() {
+        title = ask("Title:");
+        if description.is_none() {
+            description = ask("Description:");
         }
-        (None, Some(feature)) => FeatureSelection::Named(vec![feature.clone()]),
-        (None, None) => {
-            return Err(usage(
-                "no feature is named",
-                "give names from `handoff feature list`, or --idle 30d",
-            ));
-        }
+    }
+
+    let id = args.id.as_deref().or(app.globals.feature.as_deref());
+    let wording = wording(title.as_deref(), description.as_deref());
+    let receipt = app.ledger.new_feature(id, &wording)?;
+    app.receipt("Added to the backlog", &receipt)
+}
+
+fn wording(title: Option<&str>, description: Option<&str>) -> NewFeature {
+    let mut wording = NewFeature::new();
+    if let Some(title) = title {
+        wording = wording.title(title);
+    }
+    if let Some(description) = description {
+        wording = wording.description(description);
+    }
+    wording
+}
+
+fn required_id(id: Option<Text>, app: &App) -> Outcome<String> {
+    match id.as_deref().or(app.feature.as_deref()) {
+        Some(id) => Ok(id.to_owned()),
+        None => Err(usage(
+            "no feature is named",
+            "give an id from `handoff feature list`",
+        )),
+    }
+}
+
+/// A feature in the backlog closes through its gates and makes a commit, so it must be named alone.
+/// Any other feature only changes its state, and any number can do that at once.
+fn close(args: ChangeArgs, flags: &CloseFlags, app: &mut App) -> Outcome {
+    if args.dry_run || args.idle.is_some() {
+        return change_state(args, FeatureState::Closed, app);
+    }
+
+    let ids = named_features(&args, app);
+    let Some(gated) = ids.iter().find(|id| may_be_gated(id, app)) else {
+        return change_state(args, FeatureState::Closed, app);
     };
-    let changed: Vec<_> = if args.dry_run {
-        app.ledger
-            .features_to_change(&which, state)?
-            .into_iter()
-            .map(|feature| (Some(feature.feature), None))
-            .collect()
+
+    if ids.len() > 1 {
+        return Err(usage(
+            &format!("`{gated}` is in the backlog, and closing it makes a commit of its own"),
+            "close it by itself",
+        ));
+    }
+    close_through_gates(gated, flags, app)
+}
+
+/// The features that the arguments name, else the one that the flag or the environment names.
+fn named_features(args: &ChangeArgs, app: &App) -> Vec<String> {
+    if args.ids.is_empty() {
+        return Vec::from_iter(app.feature.clone());
+    }
+    strings(args.ids.clone())
+}
+
+fn may_be_gated(id: &str, app: &App) -> bool {
+    match app.ledger.feature(id) {
+        Ok(Some(feature)) => feature.backlog_status.is_some(),
+        Ok(None) => false,
+        // A feature that cannot be looked up must not get around its gates.
+        Err(_) => true,
+    }
+}
+
+fn close_through_gates(id: &str, flags: &CloseFlags, app: &mut App) -> Outcome {
+    let closed = app.ledger.close_feature(id, flags.closing())?;
+
+    let change = StateChange {
+        hash: Some(closed.hash),
+        state: FeatureState::Closed,
+        dry_run: false,
+        features: vec![ChangedFeature {
+            feature: Some(closed.feature.clone()),
+            hash: Some(closed.hash),
+        }],
+        commit: closed.commit.clone(),
+        pushed_to: closed.pushed_to.clone(),
+    };
+    app.result(&change, |app| print_closed(&closed, app))
+}
+
+fn change_state(args: ChangeArgs, state: FeatureState, app: &mut App) -> Outcome {
+    let selection = selection(&args, app)?;
+
+    let mut features = Vec::new();
+    if args.dry_run {
+        for summary in app.ledger.features_to_change(&selection, state)? {
+            features.push(ChangedFeature {
+                feature: Some(summary.feature),
+                hash: None,
+            });
+        }
     } else {
-        let receipts = app
-            .ledger
-            .set_feature_state(&which, state, args.reason.as_deref())?;
-        receipts
-            .into_iter()
-            .map(|receipt| (receipt.feature, Some(receipt.hash)))
-            .collect()
+        let reason = args.reason.as_deref();
+        for receipt in app.ledger.set_feature_state(&selection, state, reason)? {
+            features.push(ChangedFeature {
+                feature: receipt.feature,
+                hash: Some(receipt.hash),
+            });
+        }
+    }
+
+    let change = StateChange {
+        hash: features.last().and_then(|last| last.hash),
+        state,
+        dry_run: args.dry_run,
+        features,
+        commit: None,
+        pushed_to: None,
     };
-    let features: Vec<_> = changed
-        .iter()
-        .map(|(feature, hash)| json!({"feature": feature, "hash": hash}))
-        .collect();
-    let last = changed.last().and_then(|(_, hash)| *hash);
-    app.result(&json!({"hash": last, "state": state, "dry_run": args.dry_run, "features": features, "commit": null, "pushed_to": null}), |app| {
-        let verb = if args.dry_run { "would be" } else { "is now" };
-        let mut names = changed.iter().filter_map(|(name, _)| name.as_ref());
-        names.try_for_each(|name| app.line(format!("{name} {verb} {}", state.as_str())))?;
-        if changed.is_empty() { app.line("Nothing to change.") } else { Ok(()) }
-    })
+    app.result(&change, |app| print_state_change(&change, app))
+}
+
+fn selection(args: &ChangeArgs, app: &App) -> Outcome<FeatureSelection> {
+    if let Some(idle) = args.idle {
+        return Ok(FeatureSelection::Idle(idle));
+    }
+
+    let ids = named_features(args, app);
+    if ids.is_empty() {
+        return Err(usage(
+            "no feature is named",
+            "give names from `handoff feature list`, or --idle 30d",
+        ));
+    }
+    Ok(FeatureSelection::Named(ids))
+}
+
+fn print_state_change(change: &StateChange, app: &mut App) -> Outcome {
+    if change.features.is_empty() {
+        return app.line("Nothing to change.");
+    }
+
+    let verb = if change.dry_run { "would be" } else { "is now" };
+    for changed in &change.features {
+        if let Some(name) = &changed.feature {
+            app.line(format!("{name} {verb} {}", change.state.as_str()))?;
+        }
+    }
+    Ok(())
 }

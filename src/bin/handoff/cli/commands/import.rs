@@ -1,18 +1,19 @@
 //! `handoff import`
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use handoff_ledger::{Error, ErrorKind, Handoff, Import, ImportKind, ImportedFile};
-use serde_json::json;
+use handoff_ledger::{ErrorKind, Handoff, Import, ImportKind, ImportedFile};
+use serde_json::{Value, json};
 
-use crate::cli::app::{App, counted, with};
+use crate::cli::app::{App, counted, read_stdin};
 use crate::cli::failure::{Failure, Outcome};
 use crate::cli::terminal::say;
 use crate::event_line::one_line;
 
-/// A file can be wrong on a million lines.
+/// A file can be wrong on a million lines, so only its first problems are printed.
 const PROBLEMS_SHOWN: usize = 20;
+/// How many characters of each text a dry run shows.
+const PREVIEW_CHARS: usize = 100;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,91 +26,70 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
-    let mut import = with(
-        Import::new().dry_run(args.dry_run),
-        app.globals.feature.clone(),
-        Import::feature,
-    );
+    let mut import = Import::new().dry_run(args.dry_run);
+    if let Some(feature) = app.globals.feature.as_deref() {
+        import = import.feature(feature);
+    }
     for path in args.paths {
         import = if path == Path::new("-") {
-            import.content("stdin", stdin()?)
+            import.content("stdin", read_stdin()?)
         } else {
             import.path(path)
         };
     }
+
     let files = app.ledger.import(&import)?;
-    let (imported, ok) = (
-        files.iter().map(|file| file.imported).sum::<usize>(),
-        files.iter().all(|file| file.problems.is_empty()),
-    );
-    app.result(
-        &json!({"ok": ok, "dry_run": args.dry_run, "imported": imported, "files": files}),
-        |app| {
-            files
-                .iter()
-                .try_for_each(|file| report(file, args.dry_run, app))?;
-            if files.is_empty() {
-                app.line("Found nothing to import; name a file with `handoff import PATH`.")
-            } else {
-                Ok(())
-            }
-        },
-    )?;
+    let imported: usize = files.iter().map(|file| file.imported).sum();
+    let ok = files.iter().all(|file| file.problems.is_empty());
+
+    let result = json!({"ok": ok, "dry_run": args.dry_run, "imported": imported, "files": files});
+    app.result(&result, |app| {
+        if files.is_empty() {
+            return app.line("Found nothing to import; name a file with `handoff import PATH`.");
+        }
+        for file in &files {
+            print_file(file, args.dry_run, app)?;
+        }
+        Ok(())
+    })?;
+
     app.flush()?;
-    for ImportedFile { path, problems, .. } in &files {
-        let named = |problem: &String| {
-            if problem.contains(path) {
-                problem.clone()
-            } else {
-                format!("{path}: {problem}")
-            }
-        };
-        problems
-            .iter()
-            .take(PROBLEMS_SHOWN)
-            .for_each(|problem| say("error", &named(problem)));
-        if problems.len() > PROBLEMS_SHOWN {
-            say(
-                "error",
-                &format!(
-                    "{path}: and {} more, which --json lists",
-                    problems.len() - PROBLEMS_SHOWN
-                ),
-            );
+    for file in &files {
+        report_problems(file);
+    }
+
+    if !ok {
+        return Err(Failure::Check(ErrorKind::Refused));
+    }
+    Ok(())
+}
+
+fn report_problems(file: &ImportedFile) {
+    let path = &file.path;
+    for problem in file.problems.iter().take(PROBLEMS_SHOWN) {
+        if problem.contains(path) {
+            say("error", problem);
+        } else {
+            say("error", &format!("{path}: {problem}"));
         }
     }
-    if ok {
-        Ok(())
-    } else {
-        Err(Failure::Check(ErrorKind::Refused))
+
+    let more = file.problems.len().saturating_sub(PROBLEMS_SHOWN);
+    if more > 0 {
+        say(
+            "error",
+            &format!("{path}: and {more} more, which --json lists"),
+        );
     }
 }
 
-pub fn stdin() -> Outcome<Vec<u8>> {
-    const MOST: u64 = 256 << 20;
-    let mut bytes = Vec::new();
-    let read = std::io::stdin().take(MOST + 1).read_to_end(&mut bytes);
-    read.map_err(|error| {
-        Error::new(
-            ErrorKind::Io,
-            format!("cannot read stdin: {error}"),
-            "give a file instead",
-        )
-    })?;
-    if bytes.len() as u64 > MOST {
-        return Err(Error::new(
-            ErrorKind::Refused,
-            "stdin is over the limit of 256 MiB",
-            "give a file instead",
-        )
-        .into());
+fn print_file(file: &ImportedFile, dry_run: bool, app: &mut App) -> Outcome {
+    let has_only_problems = file.imported + file.known == 0 && !file.problems.is_empty();
+    if has_only_problems {
+        return Ok(());
     }
-    Ok(bytes)
-}
 
-fn report(file: &ImportedFile, dry_run: bool, app: &mut App) -> Outcome {
     let noun = match file.kind {
-        _ if file.imported + file.known == 0 && !file.problems.is_empty() => return Ok(()),
         Some(ImportKind::ProgressTable) => "row",
         Some(ImportKind::ContextIndex) => "context index",
         Some(ImportKind::Journal) => "journal",
@@ -117,60 +97,68 @@ fn report(file: &ImportedFile, dry_run: bool, app: &mut App) -> Outcome {
         _ => "handoff",
     };
     let verb = if dry_run { "would import" } else { "imported" };
-    let parts = [
-        Some(if file.imported > 0 {
-            format!("{verb} {}", counted(file.imported, noun))
-        } else {
-            "nothing new".to_owned()
-        }),
-        file.feature
-            .as_ref()
-            .map(|feature| format!(" into feature {feature}")),
-        file.hash.map(|hash| format!(" (event {})", hash.short())),
-        (file.known > 0).then(|| format!("; {} known already", counted(file.known, noun))),
-    ];
-    app.line(format!(
-        "{}: {}",
-        file.path,
-        parts.into_iter().flatten().collect::<String>()
-    ))?;
-    file.handoff
-        .iter()
-        .filter(|_| dry_run)
-        .try_for_each(|handoff| show_reading(handoff, app))
+
+    let mut summary = match file.imported {
+        0 => "nothing new".to_owned(),
+        count => format!("{verb} {}", counted(count, noun)),
+    };
+    if let Some(feature) = &file.feature {
+        summary += &format!(" into feature {feature}");
+    }
+    if let Some(hash) = file.hash {
+        summary += &format!(" (event {})", hash.short());
+    }
+    if file.known > 0 {
+        summary += &format!("; {} known already", counted(file.known, noun));
+    }
+    app.line(format!("{}: {summary}", file.path))?;
+
+    if dry_run && let Some(handoff) = &file.handoff {
+        print_preview(handoff, app)?;
+    }
+    Ok(())
 }
 
-fn show_reading(handoff: &Handoff, app: &mut App) -> Outcome {
-    app.line(format!(
-        "  task: {}\n  status: {}\n  time: {}",
-        one_line(&handoff.task),
-        one_line(&handoff.status),
-        handoff.timestamp
-    ))?;
-    let (lists, hints) = (json!(handoff), json!(handoff.search_hints));
-    for (name, value) in [&lists, &hints]
-        .into_iter()
-        .filter_map(|object| object.as_object())
-        .flatten()
-    {
-        let items = value
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(|item| item.as_str())
-            .filter(|_| name != "follows");
-        items
-            .into_iter()
-            .try_for_each(|item| app.line(format!("  {name}: {:.100}", one_line(item))))?;
+/// Shows how a document was understood, so that its author can check that before it is recorded.
+fn print_preview(handoff: &Handoff, app: &mut App) -> Outcome {
+    app.line(format!("  task: {}", one_line(&handoff.task)))?;
+    app.line(format!("  status: {}", one_line(&handoff.status)))?;
+    app.line(format!("  time: {}", handoff.timestamp))?;
+
+    print_lists(&json!(handoff), app)?;
+    print_lists(&json!(handoff.search_hints), app)?;
+
+    if !handoff.notes.is_empty() {
+        print_start("notes", &handoff.notes, app)?;
     }
-    Some(&handoff.notes)
-        .iter()
-        .filter(|notes| !notes.is_empty())
-        .try_for_each(|notes| app.line(format!("  notes: {:.100}", one_line(notes))))?;
-    handoff.sections.iter().try_for_each(|section| {
-        app.line(format!(
-            "  kept as written: {:.100}",
-            one_line(&format!("{} {}", section.heading, section.text))
-        ))
-    })
+    for section in &handoff.sections {
+        let text = format!("{} {}", section.heading, section.text);
+        print_start("kept as written", &text, app)?;
+    }
+    Ok(())
+}
+
+/// Prints every list of texts in a JSON object, each item under the list's key.
+fn print_lists(object: &Value, app: &mut App) -> Outcome {
+    let Value::Object(members) = object else {
+        return Ok(());
+    };
+
+    for (key, value) in members {
+        // These are the hashes of earlier events, and nothing that the document said.
+        if key == "follows" {
+            continue;
+        }
+        let Value::Array(items) = value else {
+            continue;
+        };
+        for item in items.iter().filter_map(Value::as_str) {
+            print_start(key, item, app)?;
+        }
+    }
+    Ok(())
+}
+
+fn print_start(label: &str, text: &str, app: &mut App) -> Outcome {
+    app.line(format!("  {label}: {:.PREVIEW_CHARS$}", one_line(text)))
 }

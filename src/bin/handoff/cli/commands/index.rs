@@ -1,6 +1,6 @@
 //! `handoff index`
 
-use handoff_ledger::{Explanation, IndexFiles, Metadata, Timestamp};
+use handoff_ledger::{Explanation, IndexFiles, IndexSummary, Metadata, RoutedFile, Timestamp};
 use serde_json::json;
 
 use crate::cli::app::App;
@@ -11,11 +11,11 @@ use crate::cli::failure::Outcome;
 #[command(defer = true)]
 pub enum Command {
     /// Give a feature its context index
-    Create(Files),
+    Create(FilesArgs),
     /// Record a file that an agent produced
     AddOutput {
         #[command(flatten)]
-        of: Of,
+        feature: FeatureArg,
         /// The agent
         #[arg(value_name = "AGENT")]
         producer: Text,
@@ -26,18 +26,18 @@ pub enum Command {
         metadata: Option<Text>,
     },
     /// Add context or reference files
-    AddFiles(Files),
+    AddFiles(FilesArgs),
     /// Take a path out of the index
     Remove {
         #[command(flatten)]
-        of: Of,
+        feature: FeatureArg,
         /// The path
         path: Text,
     },
     /// Print what one agent needs, as JSON
     GetContext {
         #[command(flatten)]
-        of: Of,
+        feature: FeatureArg,
         /// The agent
         #[arg(value_name = "AGENT")]
         reader: Text,
@@ -52,22 +52,22 @@ pub enum Command {
         explain: bool,
     },
     /// Print the whole index as JSON
-    Show(Of),
+    Show(FeatureArg),
     /// List the indexes
     List,
 }
 
 #[derive(clap::Args)]
-pub struct Of {
+pub struct FeatureArg {
     /// The feature
     #[arg(value_name = "FEATURE")]
     name: Text,
 }
 
 #[derive(clap::Args)]
-pub struct Files {
+pub struct FilesArgs {
     #[command(flatten)]
-    of: Of,
+    feature: FeatureArg,
     /// Standards and guides; each agent gets those that concern it
     #[arg(long, num_args = 1.., value_name = "PATH")]
     context_files: Vec<Text>,
@@ -76,108 +76,107 @@ pub struct Files {
     reference_files: Vec<Text>,
 }
 
+impl FilesArgs {
+    fn index_files(&self) -> IndexFiles {
+        IndexFiles::new()
+            .context(self.context_files.clone())
+            .reference(self.reference_files.clone())
+    }
+}
+
 pub fn run(command: Command, app: &mut App) -> Outcome {
-    let ledger = app.ledger.clone();
     match command {
-        Command::Create(Files {
-            of,
-            context_files,
-            reference_files,
-        }) => {
-            let receipt = ledger.create_index(
-                &of.name,
-                &IndexFiles::new()
-                    .context(context_files)
-                    .reference(reference_files),
-            )?;
-            app.receipt(
-                &format!("Context index created for: {}", &*of.name),
-                &receipt,
-            )
+        Command::Create(args) => {
+            let feature = &args.feature.name;
+            let receipt = app.ledger.create_index(feature, &args.index_files())?;
+            app.receipt(&format!("Context index created for: {feature}"), &receipt)
         }
-        Command::AddFiles(Files {
-            of,
-            context_files,
-            reference_files,
-        }) => app.receipt(
-            "Files added",
-            &ledger.add_index_files(
-                &of.name,
-                &IndexFiles::new()
-                    .context(context_files)
-                    .reference(reference_files),
-            )?,
-        ),
+        Command::AddFiles(args) => {
+            let receipt = app
+                .ledger
+                .add_index_files(&args.feature.name, &args.index_files())?;
+            app.receipt("Files added", &receipt)
+        }
         Command::AddOutput {
-            of,
+            feature,
             producer,
             path,
             metadata,
         } => {
-            let metadata = metadata
-                .filter(|json| !json.is_empty())
-                .map_or_else(|| Ok(Metadata::default()), |json| json.parse())?;
-            let receipt = ledger.add_output(&of.name, &producer, &path, &metadata)?;
-            app.receipt(
-                &format!("Added {} output: {}", &*producer, &*path),
-                &receipt,
-            )
+            let metadata = match metadata.as_deref() {
+                None | Some("") => Metadata::default(),
+                Some(json) => json.parse()?,
+            };
+            let receipt = app
+                .ledger
+                .add_output(&feature.name, &producer, &path, &metadata)?;
+            app.receipt(&format!("Added {producer} output: {path}"), &receipt)
         }
-        Command::Remove { of, path } => app.receipt(
-            &format!("Removed {}", &*path),
-            &ledger.remove_from_index(&of.name, &path)?,
-        ),
+        Command::Remove { feature, path } => {
+            let receipt = app.ledger.remove_from_index(&feature.name, &path)?;
+            app.receipt(&format!("Removed {path}"), &receipt)
+        }
         Command::GetContext {
-            of,
+            feature,
             reader,
-            explain: true,
-            ..
-        } => explain(&ledger.explain_context(&of.name, &reader)?, app),
-        Command::GetContext {
-            of,
-            reader,
-            prompt: true,
+            prompt,
             task,
-            ..
+            explain,
         } => {
-            let prompt = ledger
-                .delegation_prompt(&ledger.context_for(&of.name, &reader)?, task.as_deref())?;
-            app.result(&json!({"prompt": prompt}), |app| app.line(&prompt))
+            if explain {
+                let explanation = app.ledger.explain_context(&feature.name, &reader)?;
+                return app.result(&explanation, |app| print_explanation(&explanation, app));
+            }
+
+            let context = app.ledger.context_for(&feature.name, &reader)?;
+            if prompt {
+                let text = app.ledger.delegation_prompt(&context, task.as_deref())?;
+                return app.result(&json!({"prompt": text}), |app| app.line(&text));
+            }
+            app.json(&context)
         }
-        Command::GetContext { of, reader, .. } => app.json(&ledger.context_for(&of.name, &reader)?),
-        Command::Show(of) => app.json(&ledger.index(&of.name)?),
+        Command::Show(feature) => {
+            let index = app.ledger.index(&feature.name)?;
+            app.json(&index)
+        }
         Command::List => {
-            let indexes = ledger.indexes()?;
-            let rows = indexes.iter().map(|index| {
-                vec![
-                    index.feature.clone(),
-                    index.updated.age(Timestamp::now()),
-                    index.agents.join(", "),
-                ]
-            });
-            app.result(&indexes, |app| {
-                if indexes.is_empty() {
-                    app.line("No context indexes.")
-                } else {
-                    app.table(rows)
-                }
-            })
+            let indexes = app.ledger.indexes()?;
+            app.list(&indexes, index_row, "No context indexes.")
         }
     }
 }
 
-fn explain(explanation: &Explanation, app: &mut App) -> Outcome {
-    app.result(explanation, |app| {
-        let Explanation { agent, tokens, total_tokens, saved_percent, .. } = explanation;
-        if explanation.fallback {
-            app.line(format!("No rule names {agent}, so the fallback applies."))?;
-        }
-        app.table(explanation.files.iter().map(|file| {
-            let size = file.tokens.map_or_else(|| "not readable".to_owned(), |tokens| format!("{tokens} tokens"));
-            vec![if file.included { "in" } else { "out" }.to_owned(), file.path.clone(), size, file.reason.clone()]
-        }))?;
-        app.line(format!(
-            "{agent} gets about {tokens} of {total_tokens} tokens: {saved_percent}% saved against passing everything."
-        ))
-    })
+fn index_row(index: &IndexSummary) -> Vec<String> {
+    vec![
+        index.feature.clone(),
+        index.updated.age(Timestamp::now()),
+        index.agents.join(", "),
+    ]
+}
+
+fn print_explanation(explanation: &Explanation, app: &mut App) -> Outcome {
+    let agent = &explanation.agent;
+    if explanation.fallback {
+        app.line(format!("No rule names {agent}, so the fallback applies."))?;
+    }
+
+    app.table(explanation.files.iter().map(file_row))?;
+    app.line(format!(
+        "{agent} gets about {} of {} tokens: {}% saved against passing everything.",
+        explanation.tokens, explanation.total_tokens, explanation.saved_percent
+    ))
+}
+
+fn file_row(file: &RoutedFile) -> Vec<String> {
+    let side = if file.included { "in" } else { "out" };
+    let size = match file.tokens {
+        Some(tokens) => format!("{tokens} tokens"),
+        None => "not readable".to_owned(),
+    };
+    vec![
+        side.to_owned(),
+        file.path.clone(),
+        size,
+        file.reason.clone(),
+    ]
 }

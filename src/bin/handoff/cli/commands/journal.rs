@@ -19,19 +19,19 @@ pub enum Command {
         /// What was asked for
         request: Text,
         #[command(flatten)]
-        changes: Box<Changes>,
+        changes: Box<UpdateArgs>,
     },
     /// Add to a journal: lists grow, and single values are replaced
     Update {
         #[command(flatten)]
-        which: Which,
+        journal: JournalArg,
         #[command(flatten)]
-        changes: Box<Changes>,
+        changes: Box<UpdateArgs>,
     },
     /// Note that a stage is complete; this passes no gate
     StageComplete {
         #[command(flatten)]
-        which: Which,
+        journal: JournalArg,
         /// The stage
         stage: Text,
         /// What it produced
@@ -44,7 +44,7 @@ pub enum Command {
     /// Add a decision to those that stand for the feature
     Decide {
         #[command(flatten)]
-        which: Which,
+        journal: JournalArg,
         /// What was decided
         decision: Text,
         /// Why
@@ -57,27 +57,27 @@ pub enum Command {
     /// Note files that were created
     AddFile {
         #[command(flatten)]
-        which: Which,
+        journal: JournalArg,
         /// The files
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<Text>,
     },
     /// Print a journal as JSON
-    Load(Which),
+    Load(JournalArg),
     /// Print a journal in figures
-    Summary(Which),
+    Summary(JournalArg),
     /// List the journals
     List,
 }
 
 #[derive(clap::Args)]
-pub struct Which {
+pub struct JournalArg {
     /// The journal's id, or a feature for its latest
     id: Text,
 }
 
 #[derive(clap::Args)]
-pub struct Changes {
+pub struct UpdateArgs {
     /// The same as JSON, with the keys of `journal load`; flags add to it
     #[arg(value_name = "JSON")]
     given: Option<Text>,
@@ -125,147 +125,157 @@ pub struct Changes {
     adr: Vec<Text>,
 }
 
-fn set<T>(slot: &mut Option<T>, given: Option<impl Into<T>>) {
-    *slot = given.map(Into::into).or(slot.take());
-}
-
-impl Changes {
-    fn update(self) -> Outcome<JournalUpdate> {
+impl UpdateArgs {
+    /// The JSON argument, with the flags laid over it.
+    fn into_update(self) -> Outcome<JournalUpdate> {
         let mut update: JournalUpdate = self.given.as_deref().unwrap_or("{}").parse()?;
-        set(&mut update.status, self.status);
-        set(&mut update.current_stage, self.current_stage);
-        set(
-            &mut update.architecture.bounded_context,
-            self.bounded_context,
-        );
-        set(&mut update.architecture.module, self.module);
-        set(&mut update.architecture.vertical_slice, self.vertical_slice);
-        set(&mut update.priorities.rice_score, self.rice_score);
-        set(&mut update.priorities.wsjf_score, self.wsjf_score);
-        set(&mut update.priorities.release_slice, self.release_slice);
+        replace_if_given(&mut update.status, self.status);
+        replace_if_given(&mut update.current_stage, self.current_stage);
+
+        let architecture = &mut update.architecture;
+        replace_if_given(&mut architecture.bounded_context, self.bounded_context);
+        replace_if_given(&mut architecture.module, self.module);
+        replace_if_given(&mut architecture.vertical_slice, self.vertical_slice);
+
+        let priorities = &mut update.priorities;
+        replace_if_given(&mut priorities.rice_score, self.rice_score);
+        replace_if_given(&mut priorities.wsjf_score, self.wsjf_score);
+        replace_if_given(&mut priorities.release_slice, self.release_slice);
+
         update.context_files.extend(strings(self.context_files));
         update.reference_files.extend(strings(self.reference_files));
         update.exit_criteria.extend(strings(self.exit_criteria));
         update.stories.extend(strings(self.stories));
-        let given = |text: String| Some(text).filter(|text| !text.is_empty());
-        for [kind, name, path, status] in self
-            .contract
-            .as_chunks()
-            .0
-            .iter()
-            .map(|words| words.clone().map(String::from))
-        {
-            let mut contract = Contract::default();
-            (contract.kind, contract.name, contract.path, contract.status) =
-                (kind, name, given(path), status);
-            update.contracts.push(contract);
-        }
-        for [id, title, path] in self
-            .adr
-            .as_chunks()
-            .0
-            .iter()
-            .map(|words| words.clone().map(String::from))
-        {
-            let mut adr = Adr::default();
-            (adr.id, adr.title, adr.path) = (id, given(title), given(path));
-            update.adrs.push(adr);
-        }
+
+        // clap puts the values of all uses of a flag in one list, and has checked their number.
+        let (contracts, _) = self.contract.as_chunks();
+        update.contracts.extend(contracts.iter().map(contract));
+        let (adrs, _) = self.adr.as_chunks();
+        update.adrs.extend(adrs.iter().map(adr));
+
         Ok(update)
     }
 }
 
+fn replace_if_given<T>(field: &mut Option<T>, given: Option<impl Into<T>>) {
+    if let Some(value) = given {
+        *field = Some(value.into());
+    }
+}
+
+fn contract([kind, name, path, status]: &[Text; 4]) -> Contract {
+    let mut contract = Contract::default();
+    contract.kind = kind.to_string();
+    contract.name = name.to_string();
+    contract.path = unless_empty(path);
+    contract.status = status.to_string();
+    contract
+}
+
+fn adr([id, title, path]: &[Text; 3]) -> Adr {
+    let mut adr = Adr::default();
+    adr.id = id.to_string();
+    adr.title = unless_empty(title);
+    adr.path = unless_empty(path);
+    adr
+}
+
+fn unless_empty(text: &str) -> Option<String> {
+    if text.is_empty() {
+        return None;
+    }
+    Some(text.to_owned())
+}
+
 pub fn run(command: Command, app: &mut App) -> Outcome {
-    let ledger = app.ledger.clone();
     match command {
         Command::Create {
             name,
             request,
             changes,
         } => {
-            let created = ledger.create_journal(&name, &request, &changes.update()?)?;
-            app.result(&created, |app| {
-                app.receipt(
-                    &format!("Journal created: {}", created.id),
-                    &created.receipt,
-                )
-            })
+            let update = changes.into_update()?;
+            let created = app.ledger.create_journal(&name, &request, &update)?;
+            let done = format!("Journal created: {}", created.id);
+            app.result(&created, |app| app.receipt(&done, &created.receipt))
         }
-        Command::Update { which, changes } => app.receipt(
-            "Journal updated",
-            &ledger.update_journal(&which.id, &changes.update()?)?,
-        ),
+        Command::Update { journal, changes } => {
+            let update = changes.into_update()?;
+            let receipt = app.ledger.update_journal(&journal.id, &update)?;
+            app.receipt("Journal updated", &receipt)
+        }
         Command::StageComplete {
-            which,
+            journal,
             stage,
             paths,
             outputs,
         } => {
             let outputs = [strings(paths), strings(outputs)].concat();
-            app.receipt(
-                "Stage noted",
-                &ledger.complete_journal_stage(&which.id, &stage, &outputs)?,
-            )
+            let receipt = app
+                .ledger
+                .complete_journal_stage(&journal.id, &stage, &outputs)?;
+            app.receipt("Stage noted", &receipt)
         }
         Command::Decide {
-            which,
+            journal,
             decision,
             reason,
             rationale,
-        } => app.receipt(
-            "Decision recorded",
-            &ledger.add_decision(&which.id, &decision, reason.or(rationale).as_deref())?,
-        ),
-        Command::AddFile { which, paths } => {
+        } => {
+            let rationale = reason.as_deref().or(rationale.as_deref());
+            let receipt = app.ledger.add_decision(&journal.id, &decision, rationale)?;
+            app.receipt("Decision recorded", &receipt)
+        }
+        Command::AddFile { journal, paths } => {
             let mut update = JournalUpdate::default();
             update.files.extend(strings(paths));
-            app.receipt("File noted", &ledger.update_journal(&which.id, &update)?)
+            let receipt = app.ledger.update_journal(&journal.id, &update)?;
+            app.receipt("File noted", &receipt)
         }
-        Command::Load(which) => app.json(&ledger.journal(&which.id)?),
-        Command::Summary(which) => summarize(&ledger.journal(&which.id)?.summary(), app),
-        Command::List => {
-            let journals = ledger.journals(app.globals.feature.as_deref())?;
-            let rows = journals.iter().map(|journal| {
-                vec![
-                    journal.id.clone(),
-                    journal.status.as_str().to_owned(),
-                    journal.request.clone(),
-                ]
-            });
-            let summaries: Vec<_> = journals.iter().map(Journal::summary).collect();
-            app.result(&summaries, |app| {
-                if journals.is_empty() {
-                    app.line("No journals.")
-                } else {
-                    app.table(rows)
-                }
-            })
+        Command::Load(journal) => {
+            let journal = app.ledger.journal(&journal.id)?;
+            app.json(&journal)
         }
+        Command::Summary(journal) => {
+            let summary = app.ledger.journal(&journal.id)?.summary();
+            app.result(&summary, |app| print_summary(&summary, app))
+        }
+        Command::List => list(app),
     }
 }
 
-fn summarize(summary: &JournalSummary, app: &mut App) -> Outcome {
-    let facts = [
-        ("Feature", summary.feature.clone()),
-        ("Status", summary.status.as_str().to_owned()),
-        ("Current Stage", one_line(&summary.current_stage)),
-        ("Completed Stages", summary.completed_stages.to_string()),
-        ("Decisions Made", summary.total_decisions.to_string()),
-        ("Files Created", summary.files_created.to_string()),
-        (
-            "Exit Criteria",
-            format!(
-                "{}/{}",
-                summary.exit_criteria_met, summary.exit_criteria_total
-            ),
-        ),
-    ];
-    app.result(summary, |app| {
-        app.line(format!(
-            "Session Summary:{}",
-            facts
-                .map(|(name, value)| format!("\n  {name}: {value}"))
-                .concat()
-        ))
+fn list(app: &mut App) -> Outcome {
+    let journals = app.ledger.journals(app.globals.feature.as_deref())?;
+    let summaries: Vec<_> = journals.iter().map(Journal::summary).collect();
+
+    app.result(&summaries, |app| {
+        if journals.is_empty() {
+            return app.line("No journals.");
+        }
+        app.table(journals.iter().map(row))
     })
+}
+
+fn row(journal: &Journal) -> Vec<String> {
+    vec![
+        journal.id.clone(),
+        journal.status.as_str().to_owned(),
+        journal.request.clone(),
+    ]
+}
+
+fn print_summary(summary: &JournalSummary, app: &mut App) -> Outcome {
+    let stage = one_line(&summary.current_stage);
+
+    app.line("Session Summary:")?;
+    app.line(format!("  Feature: {}", summary.feature))?;
+    app.line(format!("  Status: {}", summary.status.as_str()))?;
+    app.line(format!("  Current Stage: {stage}"))?;
+    app.line(format!("  Completed Stages: {}", summary.completed_stages))?;
+    app.line(format!("  Decisions Made: {}", summary.total_decisions))?;
+    app.line(format!("  Files Created: {}", summary.files_created))?;
+    app.line(format!(
+        "  Exit Criteria: {}/{}",
+        summary.exit_criteria_met, summary.exit_criteria_total
+    ))
 }

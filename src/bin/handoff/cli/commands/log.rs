@@ -1,15 +1,21 @@
 //! `handoff log`
 
 use std::ops::ControlFlow;
+use std::rc::Rc;
 
 use handoff_ledger::{Event, LogFilter, Timestamp};
 
-use crate::cli::app::App;
+use crate::cli::app::{App, stop_on_failure};
 use crate::cli::arguments::Text;
 use crate::cli::failure::Outcome;
+use crate::cli::globals::Globals;
+use crate::cli::terminal::say;
 use crate::event_line::{event_line, one_line};
 
-const SHOWN: usize = 20;
+const DEFAULT_LIMIT: usize = 20;
+const CSV_HEADING: &str = "hash,time,type,feature,actor,session,branch,commit,summary";
+/// A spreadsheet runs a cell that starts with one of these, whether it is quoted or not.
+const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {
@@ -56,81 +62,89 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
-    // Only flags filter: a session's variables must not hide the others' events.
-    let (mut filter, globals) = (LogFilter::default(), &app.globals);
-    [filter.feature, filter.actor, filter.session] =
-        [&globals.feature, &globals.actor, &globals.session_id]
-            .map(|text| text.clone().map(Into::into));
-    [
-        filter.kind,
-        filter.role,
-        filter.branch,
-        filter.commit,
-        filter.path,
-        filter.text,
-    ] = [
-        args.kind,
-        args.role,
-        args.branch,
-        args.commit,
-        args.path,
-        args.grep,
-    ]
-    .map(|text| text.map(Into::into));
-    (filter.since, filter.until) = (args.since, args.until);
-    let format = if globals.json {
+    let filter = filter(&args, &app.globals);
+    let format = if app.globals.json {
         Format::Json
     } else {
         args.format
     };
+
     if format == Format::Csv {
-        app.line("hash,time,type,feature,actor,session,branch,commit,summary")?;
+        app.line(CSV_HEADING)?;
     }
-    let (ledger, mut printed) = (app.ledger.clone(), Ok(()));
-    let mut room = args
-        .limit
-        .unwrap_or(if format == Format::Text || args.follow {
-            SHOWN
-        } else {
-            usize::MAX
-        });
     if args.follow {
-        ledger.follow_log(&filter, room, |event| {
-            printed = print(&event, format, app).and_then(|()| app.flush());
-            if printed.is_ok() {
-                ControlFlow::Continue(())
-            } else {
-                ControlFlow::Break(())
-            }
-        })?;
-        return printed;
+        follow(&filter, args.limit.unwrap_or(DEFAULT_LIMIT), format, app)
+    } else {
+        list(&filter, args.limit, format, app)
     }
-    let mut is_empty = true;
-    ledger.log(&filter, |event| {
-        is_empty = false;
-        if room == 0 {
-            if args.limit.is_none() {
-                printed = app.flush().map(|()| {
-                    crate::cli::terminal::say("note", "there are earlier events; -n shows more")
-                });
-            }
-            return ControlFlow::Break(());
-        }
-        room -= 1;
-        printed = print(&event, format, app);
-        if printed.is_ok() {
-            ControlFlow::Continue(())
-        } else {
-            ControlFlow::Break(())
-        }
+}
+
+fn filter(args: &Args, globals: &Globals) -> LogFilter {
+    let owned = |flag: &Option<Text>| flag.clone().map(String::from);
+    let mut filter = LogFilter::default();
+
+    // Only flags filter: the variables that a session inherits must not hide the others' events.
+    filter.feature = owned(&globals.feature);
+    filter.actor = owned(&globals.actor);
+    filter.session = owned(&globals.session_id);
+
+    filter.kind = owned(&args.kind);
+    filter.role = owned(&args.role);
+    filter.branch = owned(&args.branch);
+    filter.commit = owned(&args.commit);
+    filter.path = owned(&args.path);
+    filter.text = owned(&args.grep);
+    filter.since = args.since;
+    filter.until = args.until;
+    filter
+}
+
+fn follow(filter: &LogFilter, earlier: usize, format: Format, app: &mut App) -> Outcome {
+    let ledger = Rc::clone(&app.ledger);
+    let mut print_at_once = |event: &Event| {
+        print_event(event, format, app)?;
+        app.flush()
+    };
+
+    let mut printed = Ok(());
+    ledger.follow_log(filter, earlier, |event| {
+        printed = print_at_once(&event);
+        stop_on_failure(&printed)
     })?;
-    if is_empty && format == Format::Text {
-        crate::cli::terminal::say("note", "no event matches");
-    }
     printed
 }
 
-fn print(event: &Event, format: Format, app: &mut App) -> Outcome {
+fn list(filter: &LogFilter, given_limit: Option<usize>, format: Format, app: &mut App) -> Outcome {
+    let limit = match given_limit {
+        Some(limit) => limit,
+        None if format == Format::Text => DEFAULT_LIMIT,
+        None => usize::MAX,
+    };
+
+    let ledger = Rc::clone(&app.ledger);
+    let mut found = 0;
+    let mut printed = Ok(());
+    ledger.log(filter, |event| {
+        found += 1;
+        if found > limit {
+            return ControlFlow::Break(());
+        }
+        printed = print_event(&event, format, app);
+        stop_on_failure(&printed)
+    })?;
+    printed?;
+
+    if found > limit && given_limit.is_none() {
+        app.flush()?;
+        say("note", "there are earlier events; -n shows more");
+    }
+    if found == 0 && format == Format::Text {
+        say("note", "no event matches");
+    }
+    Ok(())
+}
+
+fn print_event(event: &Event, format: Format, app: &mut App) -> Outcome {
     match format {
         Format::Text => app.line(event_line(event)),
         Format::Json => app.raw_line(event.line()),
@@ -139,32 +153,26 @@ fn print(event: &Event, format: Format, app: &mut App) -> Outcome {
 }
 
 fn csv_row(event: &Event) -> String {
-    let header = event.header().clone();
-    let [feature, session, branch, commit] =
-        [header.feature, header.session, header.branch, header.commit]
-            .map(Option::unwrap_or_default);
+    let header = event.header();
     let cells = [
-        event.hash().to_string(),
-        header.time.to_rfc3339_seconds(),
-        header.kind,
-        feature,
-        header.actor,
-        session,
-        branch,
-        commit,
-        event.summary(),
+        &event.hash().to_string(),
+        &header.time.to_rfc3339_seconds(),
+        &header.kind,
+        header.feature.as_deref().unwrap_or_default(),
+        &header.actor,
+        header.session.as_deref().unwrap_or_default(),
+        header.branch.as_deref().unwrap_or_default(),
+        header.commit.as_deref().unwrap_or_default(),
+        &event.summary(),
     ];
-    // A spreadsheet runs a cell that starts like a formula, quoted or not.
-    let cell = |text: String| {
-        format!(
-            "\"{}{}\"",
-            if text.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) {
-                "'"
-            } else {
-                ""
-            },
-            text.replace('"', "\"\"")
-        )
-    };
-    cells.map(|text| cell(one_line(&text))).join(",")
+    cells.map(csv_cell).join(",")
+}
+
+fn csv_cell(text: &str) -> String {
+    let text = one_line(text).replace('"', "\"\"");
+    if text.starts_with(FORMULA_STARTS) {
+        format!("\"'{text}\"")
+    } else {
+        format!("\"{text}\"")
+    }
 }

@@ -1,9 +1,9 @@
 //! `handoff remember` and `handoff recall`
 
-use handoff_ledger::{MemoryKind, NewMemory, Recall};
+use handoff_ledger::{Memory, MemoryKind, NewMemory, Recall};
 
-use crate::cli::app::{App, with};
-use crate::cli::arguments::Text;
+use crate::cli::app::App;
+use crate::cli::arguments::{Text, strings};
 use crate::cli::failure::Outcome;
 use crate::event_line::one_line;
 
@@ -36,57 +36,50 @@ pub struct RecallArgs {
 }
 
 pub fn remember(args: RememberArgs, app: &mut App) -> Outcome {
-    let new = with(
-        NewMemory::new(args.text).kind(args.kind).tags(args.tag),
-        app.feature.clone(),
-        NewMemory::feature,
-    );
-    let remembered = app.ledger.remember(&new)?;
-    app.result(&remembered, |app| {
-        app.receipt(
-            &format!("Remembered as {}", remembered.id),
-            &remembered.receipt,
-        )
-    })
+    let mut memory = NewMemory::new(args.text).kind(args.kind).tags(args.tag);
+    if let Some(feature) = &app.feature {
+        memory = memory.feature(feature);
+    }
+
+    let remembered = app.ledger.remember(&memory)?;
+    let done = format!("Remembered as {}", remembered.id);
+    app.result(&remembered, |app| app.receipt(&done, &remembered.receipt))
 }
 
 pub fn recall(args: RecallArgs, app: &mut App) -> Outcome {
-    let recall = Recall::new(
-        args.query
-            .iter()
-            .map(|word| &**word)
-            .collect::<Vec<_>>()
-            .join(" "),
-    );
-    let hits = app.ledger.recall(&with(
-        with(
-            with(recall, args.limit, Recall::limit),
-            args.kind,
-            Recall::kind,
-        ),
-        args.tag,
-        Recall::tag,
-    ))?;
-    app.result(&hits, |app| {
-        for hit in &hits {
-            let tags: String = hit.tags.iter().map(|tag| format!(" #{tag}")).collect();
-            let more = if hit.truncated {
-                format!(" (all of it: handoff show {})", hit.hash.short())
-            } else {
-                String::new()
-            };
-            app.line(format!(
-                "{}  {}, {:.10}: {}{tags}{more}",
-                hit.id,
-                hit.kind.as_str(),
-                hit.time.to_rfc3339_seconds(),
-                one_line(&hit.text)
-            ))?;
+    let mut request = Recall::new(strings(args.query).join(" "));
+    if let Some(limit) = args.limit {
+        request = request.limit(limit);
+    }
+    if let Some(kind) = args.kind {
+        request = request.kind(kind);
+    }
+    if let Some(tag) = args.tag {
+        request = request.tag(tag);
+    }
+
+    let memories = app.ledger.recall(&request)?;
+    app.result(&memories, |app| {
+        if memories.is_empty() {
+            return app.line("Nothing remembered matches.");
         }
-        if hits.is_empty() {
-            app.line("Nothing remembered matches.")
-        } else {
-            Ok(())
+        for memory in &memories {
+            app.line(memory_line(memory))?;
         }
+        Ok(())
     })
+}
+
+fn memory_line(memory: &Memory) -> String {
+    let date = format!("{:.10}", memory.time.to_rfc3339_seconds());
+    let text = one_line(&memory.text);
+
+    let mut line = format!("{}  {}, {date}: {text}", memory.id, memory.kind.as_str());
+    for tag in &memory.tags {
+        line += &format!(" #{tag}");
+    }
+    if memory.truncated {
+        line += &format!(" (all of it: handoff show {})", memory.hash.short());
+    }
+    line
 }

@@ -1,17 +1,20 @@
 //! The commands, with a file for each.
 
 mod answer;
+mod checkpoint;
 mod diff;
 mod dispatch;
+mod doctor;
 mod drift;
 mod feature;
+mod guard;
 mod import;
 mod index;
 mod journal;
 mod log;
 pub mod manual;
 mod memory;
-pub mod progress;
+mod progress;
 mod redact;
 mod render;
 mod repair;
@@ -32,6 +35,7 @@ mod write;
 use clap::Subcommand;
 
 use super::app::App;
+use super::arguments::Text;
 use super::failure::Outcome;
 
 #[derive(Subcommand)]
@@ -96,11 +100,11 @@ pub enum Command {
     /// Check every hash and link
     Verify(verify::Args),
     /// Print a statement of every chain's heads, to verify against later
-    Checkpoint(sync::CheckpointArgs),
+    Checkpoint(checkpoint::Args),
     /// Exchange events with a remote: the one named, else the configured one, else origin
     Sync(sync::Args),
     /// Set damaged lines aside and refill what is lost from remotes
-    Repair(sync::Place),
+    Repair(sync::RemoteArgs),
     /// Remove an event's text, or a secret, from every file of the ledger
     Redact(redact::Args),
     /// Wire the ledger into agent hosts: hooks, the MCP server, a skill and a slash command
@@ -131,6 +135,16 @@ pub enum Command {
     },
 }
 
+impl Command {
+    /// The actor that one of the command's own flags names, in place of the global `--actor`.
+    pub fn actor(&self) -> Option<&Text> {
+        match self {
+            Self::Progress(progress::Command::Append { agent, .. }) => agent.as_ref(),
+            _ => None,
+        }
+    }
+}
+
 pub fn run(command: Command, app: &mut App) -> Outcome {
     match command {
         Command::Write(args) => write::run(*args, app),
@@ -149,7 +163,7 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
         Command::Dispatch(command) => dispatch::run(command, app),
         Command::Setup(args) => setup::run(args, app),
         Command::Uninstall(args) => setup::uninstall(args, app),
-        Command::Doctor => setup::doctor(app),
+        Command::Doctor => doctor::run(app),
         Command::Instructions(args) => setup::instructions(args, app),
         // These have stdout to themselves, and are run before there is an `App`.
         Command::Hook { .. } | Command::Mcp | Command::Completions { .. } | Command::Man { .. } => {
@@ -168,7 +182,7 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
         Command::Render(args) => render::run(args, app),
         Command::Verify(args) => verify::run(args, app),
         Command::Sync(args) => sync::run(args, app),
-        Command::Checkpoint(args) => sync::checkpoint(args, app),
-        Command::Repair(place) => repair::run(place, app),
+        Command::Checkpoint(args) => checkpoint::run(args, app),
+        Command::Repair(args) => repair::run(args, app),
     }
 }

@@ -2,7 +2,7 @@
 
 use handoff_ledger::{NewProgressRow, StepStatus, Timestamp};
 
-use crate::cli::app::{App, with};
+use crate::cli::app::App;
 use crate::cli::arguments::Text;
 use crate::cli::failure::{Outcome, usage};
 
@@ -34,70 +34,73 @@ pub enum Command {
 }
 
 pub fn run(command: Command, app: &mut App) -> Outcome {
-    let feature = app.globals.feature.as_deref();
     match command {
         Command::Append {
             step,
             status,
+            // The ledger was opened with this as its actor.
+            agent: _,
             message,
             timestamp,
-            ..
         } => {
-            let feature = app
-                .feature
-                .clone()
-                .ok_or_else(|| usage("the row has no feature", "give --plan-id"))?;
-            let row = with(
-                with(
-                    NewProgressRow::new(feature, step, status),
-                    message,
-                    NewProgressRow::message,
-                ),
-                timestamp,
-                NewProgressRow::time,
-            );
+            let Some(feature) = &app.feature else {
+                return Err(usage("the row has no feature", "give --plan-id"));
+            };
+
+            let mut row = NewProgressRow::new(feature, step, status);
+            if let Some(message) = message {
+                row = row.message(message);
+            }
+            if let Some(time) = timestamp {
+                row = row.time(time);
+            }
+
             let receipt = app.ledger.log_progress(&row)?;
             app.receipt("Row recorded", &receipt)
         }
-        Command::List => {
-            let rows = app.ledger.progress(feature)?;
-            let cells = rows.iter().map(|row| {
-                [
-                    &row.timestamp,
-                    &row.plan_id,
-                    &row.step,
-                    row.status.as_str(),
-                    &row.agent,
-                    &row.message,
-                ]
-            });
-            let heading = ["Timestamp", "Plan ID", "Step", "Status", "Agent", "Message"];
-            app.result(&rows, |app| {
-                app.table(
-                    [heading]
-                        .into_iter()
-                        .chain(cells)
-                        .map(|row| row.map(str::to_owned).into()),
-                )
-            })
-        }
-        Command::Summary => {
-            let plans = app.ledger.progress_summary(feature)?;
-            let cells = plans.iter().map(|plan| {
-                let counts = [
-                    plan.total,
-                    plan.done,
-                    plan.failed,
-                    plan.skipped,
-                    plan.started,
-                ]
-                .map(|count| count.to_string());
-                [plan.plan_id.clone()].into_iter().chain(counts).collect()
-            });
-            let heading = ["Plan ID", "Total", "done", "failed", "skipped", "started"]
-                .map(str::to_owned)
-                .into();
-            app.result(&plans, |app| app.table([heading].into_iter().chain(cells)))
-        }
+        Command::List => list(app),
+        Command::Summary => summary(app),
     }
+}
+
+fn list(app: &mut App) -> Outcome {
+    let rows = app.ledger.progress(app.globals.feature.as_deref())?;
+
+    app.result(&rows, |app| {
+        let heading = ["Timestamp", "Plan ID", "Step", "Status", "Agent", "Message"];
+        let mut table = vec![heading.map(String::from).to_vec()];
+        for row in &rows {
+            table.push(vec![
+                row.timestamp.clone(),
+                row.plan_id.clone(),
+                row.step.clone(),
+                row.status.as_str().to_owned(),
+                row.agent.clone(),
+                row.message.clone(),
+            ]);
+        }
+        app.table(table)
+    })
+}
+
+fn summary(app: &mut App) -> Outcome {
+    let plans = app
+        .ledger
+        .progress_summary(app.globals.feature.as_deref())?;
+
+    app.result(&plans, |app| {
+        let heading = ["Plan ID", "Total", "done", "failed", "skipped", "started"];
+        let mut table = vec![heading.map(String::from).to_vec()];
+        for plan in &plans {
+            table.push(vec![
+                plan.plan_id.clone(),
+                plan.total.to_string(),
+                plan.done.to_string(),
+                plan.failed.to_string(),
+                plan.skipped.to_string(),
+                plan.started.to_string(),
+            ]);
+        }
+        app.table(table)
+    })
 }

@@ -1,8 +1,12 @@
 //! `handoff redact`
 
-use crate::cli::app::{App, counted};
+use handoff_ledger::Redaction;
+
+use crate::cli::app::{App, counted, read_stdin};
 use crate::cli::arguments::Text;
 use crate::cli::failure::Outcome;
+
+const DEFAULT_REASON: &str = "it held text that had to go";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,30 +26,35 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
-    let reason = args
-        .reason
-        .as_deref()
-        .unwrap_or("it held text that had to go");
+    let reason = args.reason.as_deref().unwrap_or(DEFAULT_REASON);
+
     let redaction = match args.text.as_deref() {
-        Some("-") => app.ledger.redact_text(
-            &String::from_utf8_lossy(&super::import::stdin()?)
-                .trim_start_matches('\u{feff}')
-                .replace("\r\n", "\n"),
-            reason,
-        )?,
+        Some("-") => app.ledger.redact_text(&text_from_stdin()?, reason)?,
         Some(text) => app.ledger.redact_text(text, reason)?,
-        None => app
-            .ledger
-            .redact(args.hash.as_deref().unwrap_or_default(), reason)?,
+        None => {
+            // clap requires a hash when there is no text.
+            let hash = args.hash.as_deref().unwrap_or_default();
+            app.ledger.redact(hash, reason)?
+        }
     };
-    app.result(&redaction, |app| {
-        app.line(match redaction.redacted.len() {
-            0 => "No event holds that text.".to_owned(),
-            count => format!("Redacted {}.", counted(count, "event")),
-        })?;
-        redaction
-            .may_remain
-            .iter()
-            .try_for_each(|place| app.line(format!("Copies may remain in {place}.")))
-    })
+    app.result(&redaction, |app| print_redaction(&redaction, app))
+}
+
+/// A Windows shell adds a byte order mark and its own line ends, which would keep the text from
+/// matching.
+fn text_from_stdin() -> Outcome<String> {
+    let bytes = read_stdin()?;
+    let text = String::from_utf8_lossy(&bytes);
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}
+
+fn print_redaction(redaction: &Redaction, app: &mut App) -> Outcome {
+    match redaction.redacted.len() {
+        0 => app.line("No event holds that text.")?,
+        count => app.line(format!("Redacted {}.", counted(count, "event")))?,
+    }
+    for place in &redaction.may_remain {
+        app.line(format!("Copies may remain in {place}."))?;
+    }
+    Ok(())
 }

@@ -19,24 +19,36 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
     } else {
         app.ledger.render()?
     };
-    report(&views, app)
+    report_views(&views, app)
 }
 
-pub fn report(views: &[RenderedView], app: &mut App) -> Outcome {
-    let fault = views.iter().find_map(|view| match view.state {
+pub fn report_views(views: &[RenderedView], app: &mut App) -> Outcome {
+    let fault = views.iter().find_map(fault_of);
+
+    let result = json!({"ok": fault.is_none(), "views": views});
+    app.result(&result, |app| {
+        if views.is_empty() {
+            return app.line("The ledger has nothing to render yet.");
+        }
+        for view in views {
+            app.line(format!("{:9}  {}", view.state.as_str(), view.path))?;
+        }
+        if fault == Some(ErrorKind::Refused) {
+            app.line("Run `handoff render` to bring them up to date.")?;
+        }
+        Ok(())
+    })?;
+
+    match fault {
+        Some(kind) => Err(Failure::Check(kind)),
+        None => Ok(()),
+    }
+}
+
+fn fault_of(view: &RenderedView) -> Option<ErrorKind> {
+    match view.state {
         ViewState::Unchanged | ViewState::Written => None,
         ViewState::Failed => Some(ErrorKind::Io),
         _ => Some(ErrorKind::Refused),
-    });
-    app.result(&json!({"ok": fault.is_none(), "views": views}), |app| {
-        views
-            .iter()
-            .try_for_each(|view| app.line(format!("{:9}  {}", view.state.as_str(), view.path)))?;
-        match fault {
-            None if views.is_empty() => app.line("The ledger has nothing to render yet."),
-            Some(ErrorKind::Refused) => app.line("Run `handoff render` to bring them up to date."),
-            _ => Ok(()),
-        }
-    })?;
-    fault.map_or(Ok(()), |kind| Err(Failure::Check(kind)))
+    }
 }

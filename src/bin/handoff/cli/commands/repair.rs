@@ -1,35 +1,38 @@
 //! `handoff repair`
 
+use handoff_ledger::Repair;
+
+use super::sync::RemoteArgs;
+use super::verify::print_problems;
 use crate::cli::app::{App, counted};
 use crate::cli::failure::Outcome;
 
-pub fn run(place: super::sync::Place, app: &mut App) -> Outcome {
-    let repair = place.request().map_or_else(
-        || app.ledger.repair(),
-        |remote| app.ledger.repair_from(&remote),
-    )?;
-    app.result(&repair, |app| {
-        if repair.refilled > 0 {
-            app.line(format!(
-                "Refilled {} from remotes",
-                counted(repair.refilled, "event")
-            ))?;
-        }
-        let Some(hash) = repair.hash else {
-            return app.line("Nothing is damaged.");
-        };
-        super::verify::print_problems(&repair.problems, app)?;
-        let (lines, gaps) = (
-            counted(repair.lines_set_aside, "line"),
-            counted(repair.gaps.len(), "gap"),
-        );
-        app.line(format!(
-            "Repaired (event {}): {lines} set aside, {gaps} recorded",
-            hash.short()
-        ))?;
-        repair
-            .displaced
-            .iter()
-            .try_for_each(|path| app.line(format!("  kept {path}")))
-    })
+pub fn run(args: RemoteArgs, app: &mut App) -> Outcome {
+    let repair = match args.request() {
+        Some(remote) => app.ledger.repair_from(&remote)?,
+        None => app.ledger.repair()?,
+    };
+    app.result(&repair, |app| print_repair(&repair, app))
+}
+
+fn print_repair(repair: &Repair, app: &mut App) -> Outcome {
+    if repair.refilled > 0 {
+        let events = counted(repair.refilled, "event");
+        app.line(format!("Refilled {events} from remotes"))?;
+    }
+    let Some(hash) = repair.hash else {
+        return app.line("Nothing is damaged.");
+    };
+
+    print_problems(&repair.problems, app)?;
+    app.line(format!(
+        "Repaired (event {}): {} set aside, {} recorded",
+        hash.short(),
+        counted(repair.lines_set_aside, "line"),
+        counted(repair.gaps.len(), "gap")
+    ))?;
+    for path in &repair.displaced {
+        app.line(format!("  kept {path}"))?;
+    }
+    Ok(())
 }

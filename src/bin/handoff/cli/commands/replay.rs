@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::render::report_views;
 use crate::cli::app::App;
 use crate::cli::failure::Outcome;
 
@@ -13,8 +14,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
-    match args.out {
-        Some(dir) => super::render::report(&app.ledger.render_into(&dir)?, app),
-        None => app.raw_line(&app.ledger.replay(app.globals.feature.as_deref())?),
+    if let Some(dir) = args.out {
+        let views = app.ledger.render_into(&dir)?;
+        return report_views(&views, app);
     }
+
+    let state = app.ledger.replay(app.globals.feature.as_deref())?;
+    app.raw_line(&state)
 }

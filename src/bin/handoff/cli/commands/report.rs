@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use handoff_ledger::Timestamp;
+use handoff_ledger::{Report, Timestamp};
 
 use crate::cli::app::{App, counted};
 use crate::cli::failure::{Outcome, usage};
@@ -18,42 +18,41 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
-    let report = app
-        .ledger
-        .report(app.globals.feature.as_deref(), args.since)?;
+    let feature = app.globals.feature.as_deref();
+    let report = app.ledger.report(feature, args.since)?;
     if args.out == Path::new("-") {
-        return app.exactly(&report.html);
+        return app.raw(&report.html);
     }
-    let is_html = args.out.extension().is_some_and(|kind| {
-        ["html", "htm"]
-            .iter()
-            .any(|html| kind.eq_ignore_ascii_case(html))
-    });
-    if !is_html
-        && app
-            .path(&args.out)
-            .metadata()
-            .is_ok_and(|file| file.is_file() && file.len() > 0)
-    {
+
+    // An earlier report may be replaced, but a slip of the hand must not cost a source file.
+    if !has_html_extension(&args.out) && has_content(&app.path(&args.out)) {
         return Err(usage(
             &format!("{} exists, and is no HTML file", args.out.display()),
             "give a name that ends in .html",
         ));
     }
+
     app.write_file(&args.out, &report.html)?;
-    let (which, verdict) = (
-        if report.truncated { "the latest " } else { "" },
-        if report.verified {
-            ""
-        } else {
-            "; the ledger is damaged"
-        },
-    );
-    app.result(&report, |app| {
-        app.line(format!(
-            "wrote {}, covering {which}{}{verdict}",
-            args.out.display(),
-            counted(report.events, "event")
-        ))
-    })
+    app.result(&report, |app| app.line(summary(&report, &args.out)))
+}
+
+fn has_html_extension(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("html") || extension.eq_ignore_ascii_case("htm")
+}
+
+fn has_content(path: &Path) -> bool {
+    path.metadata()
+        .is_ok_and(|file| file.is_file() && file.len() > 0)
+}
+
+fn summary(report: &Report, path: &Path) -> String {
+    let which = if report.truncated { "the latest " } else { "" };
+    let events = counted(report.events, "event");
+
+    let mut summary = format!("wrote {}, covering {which}{events}", path.display());
+    if !report.verified {
+        summary.push_str("; the ledger is damaged");
+    }
+    summary
 }

@@ -2,7 +2,7 @@
 
 use handoff_ledger::{Ledger, Resume, SearchHints};
 
-use crate::cli::app::{App, with};
+use crate::cli::app::App;
 use crate::cli::failure::Outcome;
 
 #[derive(clap::Args)]
@@ -22,24 +22,29 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
-    let bounded = !args.full && !app.globals.json && args.max_bytes <= Ledger::BRIEF_BYTES;
-    let request = with(
-        Resume::new()
-            .bounded(bounded)
-            .check(!args.no_check && !args.hints),
-        app.feature.clone(),
-        Resume::feature,
-    );
+    // A brief of the usual size has no room for every item, so the ledger need not load them all.
+    let is_bounded = !args.full && !app.globals.json && args.max_bytes <= Ledger::BRIEF_BYTES;
+    let checks_drift = !args.no_check && !args.hints;
+
+    let mut request = Resume::new().bounded(is_bounded).check(checks_drift);
+    if let Some(feature) = &app.feature {
+        request = request.feature(feature);
+    }
     let resumed = app.ledger.resume(&request)?;
+
     if args.hints {
         let hints = &resumed.handoff.search_hints;
         return app.result(hints, |app| print_hints(hints, app));
     }
+
+    let max_bytes = if args.full {
+        None
+    } else {
+        Some(args.max_bytes)
+    };
     app.result(&resumed, |app| {
-        app.exactly(
-            &app.ledger
-                .brief(&resumed, (!args.full).then_some(args.max_bytes))?,
-        )
+        let brief = app.ledger.brief(&resumed, max_bytes)?;
+        app.raw(&brief)
     })
 }
 
@@ -50,13 +55,18 @@ fn print_hints(hints: &SearchHints, app: &mut App) -> Outcome {
         ("Grep Patterns", &hints.grep_patterns),
         ("Key Symbols", &hints.symbols),
     ];
-    let filled = groups.into_iter().filter(|(_, items)| !items.is_empty());
-    let blocks: Vec<_> = filled
-        .map(|(title, items)| format!("# {title}\n  {}", items.join("\n").replace('\n', "\n  ")))
-        .collect();
-    app.line(if blocks.is_empty() {
-        "The handoff has no search hints.".to_owned()
-    } else {
-        blocks.join("\n\n")
-    })
+
+    let mut blocks = Vec::new();
+    for (title, items) in groups {
+        if !items.is_empty() {
+            // Every line of an item is indented, so that none can pass for a heading.
+            let indented = items.join("\n").replace('\n', "\n  ");
+            blocks.push(format!("# {title}\n  {indented}"));
+        }
+    }
+
+    if blocks.is_empty() {
+        return app.line("The handoff has no search hints.");
+    }
+    app.line(blocks.join("\n\n"))
 }

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use handoff_ledger::{NewRoleContext, Role, RoleStatus};
+use handoff_ledger::{NewRoleContext, Role, RoleContext, RoleStatus};
 
-use crate::cli::app::{App, counted, with};
+use crate::cli::app::{App, counted};
 use crate::cli::arguments::Text;
 use crate::cli::failure::Outcome;
 
@@ -12,9 +12,9 @@ use crate::cli::failure::Outcome;
 #[command(defer = true)]
 pub enum Command {
     /// Save where a role stopped
-    Write(Box<Write>),
+    Write(Box<WriteArgs>),
     /// Print a role's context, to go on from
-    Show(Whose),
+    Show(RoleArgs),
     /// List the contexts of a feature, or of all
     List {
         /// The task folder, whose name is the feature's
@@ -24,7 +24,7 @@ pub enum Command {
 }
 
 #[derive(clap::Args)]
-pub struct Whose {
+pub struct RoleArgs {
     /// The role, such as analyst
     role: Text,
     /// Keeps a context apart from the role's others
@@ -36,9 +36,9 @@ pub struct Whose {
 }
 
 #[derive(clap::Args)]
-pub struct Write {
+pub struct WriteArgs {
     #[command(flatten)]
-    whose: Whose,
+    role: RoleArgs,
     /// completed, clarification_needed, implementation_error or in_progress
     #[arg(long, required_unless_present = "from")]
     status: Option<RoleStatus>,
@@ -59,69 +59,85 @@ pub struct Write {
     from: Option<PathBuf>,
 }
 
-impl Whose {
-    fn role(self, app: &App) -> Role {
-        let role = with(
-            with(Role::new(self.role), self.scope, Role::scope),
-            self.task_dir,
-            Role::task_dir,
-        );
-        with(role, app.feature.clone(), Role::feature)
+impl RoleArgs {
+    fn into_role(self, app: &App) -> Role {
+        let mut role = Role::new(self.role);
+        if let Some(scope) = self.scope {
+            role = role.scope(scope);
+        }
+        if let Some(dir) = self.task_dir {
+            role = role.task_dir(dir);
+        }
+        if let Some(feature) = &app.feature {
+            role = role.feature(feature);
+        }
+        role
     }
 }
 
 pub fn run(command: Command, app: &mut App) -> Outcome {
     match command {
         Command::Write(args) => write(*args, app),
-        Command::Show(whose) => {
-            let context = app.ledger.role_context(&whose.role(app))?;
-            app.result(&context, |app| app.line(app.ledger.role_prompt(&context)?))
+        Command::Show(args) => {
+            let context = app.ledger.role_context(&args.into_role(app))?;
+            app.result(&context, |app| {
+                let prompt = app.ledger.role_prompt(&context)?;
+                app.line(prompt)
+            })
         }
         Command::List { task_dir } => {
-            let contexts = app
-                .ledger
-                .role_contexts(app.globals.feature.as_deref(), task_dir.as_deref())?;
-            let rows = contexts.iter().map(|context| {
-                let role = context.scope.as_ref().map_or_else(
-                    || context.role.clone(),
-                    |scope| format!("{}:{scope}", context.role),
-                );
-                let waiting = if context.questions.is_empty() {
-                    String::new()
-                } else {
-                    counted(context.questions.len(), "open question")
-                };
-                vec![
-                    context.feature.clone(),
-                    role,
-                    context.status.unwrap_or_default().as_str().to_owned(),
-                    context.path.clone(),
-                    waiting,
-                ]
-            });
-            app.result(&contexts, |app| {
-                if contexts.is_empty() {
-                    app.line("No role contexts.")
-                } else {
-                    app.table(rows)
-                }
-            })
+            let feature = app.globals.feature.as_deref();
+            let contexts = app.ledger.role_contexts(feature, task_dir.as_deref())?;
+            app.list(&contexts, row, "No role contexts.")
         }
     }
 }
 
-fn write(args: Write, app: &mut App) -> Outcome {
-    let mut new = match &args.from {
-        Some(path) => app
-            .input(path)
-            .and_then(|(name, reader)| Ok(app.ledger.read_role_context(name, reader)?))?,
+fn row(context: &RoleContext) -> Vec<String> {
+    let role = match &context.scope {
+        Some(scope) => format!("{}:{scope}", context.role),
+        None => context.role.clone(),
+    };
+    let questions = match context.questions.len() {
+        0 => String::new(),
+        count => counted(count, "open question"),
+    };
+
+    vec![
+        context.feature.clone(),
+        role,
+        context.status.unwrap_or_default().as_str().to_owned(),
+        context.path.clone(),
+        questions,
+    ]
+}
+
+fn write(args: WriteArgs, app: &mut App) -> Outcome {
+    let mut context = match &args.from {
+        Some(path) => {
+            let input = app.input(path)?;
+            app.ledger.read_role_context(input.name, input.reader)?
+        }
         None => NewRoleContext::new(),
     };
-    new = with(new, args.status, NewRoleContext::status);
-    new = with(new, args.completed_steps, NewRoleContext::completed_steps);
-    new = with(new, args.findings, NewRoleContext::findings);
-    new = with(new, args.assumptions, NewRoleContext::assumptions);
-    new = with(new, args.questions, NewRoleContext::questions);
-    let receipt = app.ledger.write_role_context(&args.whose.role(app), &new)?;
+
+    if let Some(status) = args.status {
+        context = context.status(status);
+    }
+    if let Some(steps) = args.completed_steps {
+        context = context.completed_steps(steps);
+    }
+    if let Some(findings) = args.findings {
+        context = context.findings(findings);
+    }
+    if let Some(assumptions) = args.assumptions {
+        context = context.assumptions(assumptions);
+    }
+    if let Some(questions) = args.questions {
+        context = context.questions(questions);
+    }
+
+    let role = args.role.into_role(app);
+    let receipt = app.ledger.write_role_context(&role, &context)?;
     app.receipt("Context recorded", &receipt)
 }

@@ -1,14 +1,14 @@
-//! `handoff setup`, `uninstall`, `doctor` and `instructions`
+//! `handoff setup`, `uninstall` and `instructions`
 
 use handoff_ledger::{Error, ErrorKind};
 use serde_json::json;
 
-use crate::cli::app::{App, counted};
+use crate::cli::app::App;
 use crate::cli::arguments::Text;
 use crate::cli::failure::{Failure, Outcome};
 use crate::cli::terminal::{ask, say};
 use crate::host::Host;
-use crate::setup::{self, Plan, doctor};
+use crate::setup::{self, Edit, Plan, doctor};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,181 +43,159 @@ pub struct InstructionsArgs {
     role: Option<Text>,
 }
 
-pub fn run(
-    Args {
-        mut hosts,
-        dry_run,
-        remove,
-    }: Args,
-    app: &mut App,
-) -> Outcome {
-    if hosts.is_empty() {
-        hosts = if remove {
-            Host::ALL.into()
-        } else {
-            setup::detected(app.ledger.root())
-        };
+pub fn run(args: Args, app: &mut App) -> Outcome {
+    let hosts = chosen_hosts(&args, app)?;
+
+    if args.remove {
+        let plan = Plan::remove(&app.ledger, &hosts);
+        return carry_out(&plan, args.dry_run, &[], app);
     }
-    hosts.sort_by_key(|host| host.name());
-    hosts.dedup();
-    if hosts.is_empty() {
-        return Err(Error::new(
-            ErrorKind::NotFound,
-            "no agent host was found",
-            "name one, as in `handoff setup claude`, or see `handoff instructions`",
-        )
-        .into());
-    }
-    if remove {
-        return carry_out(&Plan::remove(&app.ledger, &hosts), dry_run, Vec::new(), app);
-    }
+
     let plan = Plan::install(&app.ledger, &hosts);
-    let mut advice: Vec<_> = hosts
-        .iter()
-        .map(|host| format!("In {}: {}.", host.name(), setup::still_to_do(*host)))
-        .collect();
-    advice.extend(
-        doctor::path_finding().map(|finding| format!("{}; {}.", finding.message, finding.fix)),
-    );
-    advice.extend((!plan.edits.is_empty()).then(|| {
-        "Commit these files to share the setup. The log ignores itself, and travels by `handoff sync`.".to_owned()
-    }));
-    carry_out(&plan, dry_run, advice, app)
+    let advice = advice_after_setup(&hosts, &plan);
+    carry_out(&plan, args.dry_run, &advice, app)
 }
 
-fn carry_out(plan: &Plan, dry_run: bool, advice: Vec<String>, app: &mut App) -> Outcome {
-    for edit in plan.edits.iter().filter(|_| !dry_run) {
-        edit.apply(app.ledger.root()).map_err(|error| {
-            Error::new(
-                ErrorKind::Io,
-                format!("cannot change {}: {error}", edit.path),
-                "check its permissions, and run this again",
-            )
-        })?;
+fn chosen_hosts(args: &Args, app: &App) -> Outcome<Vec<Host>> {
+    let mut hosts = if !args.hosts.is_empty() {
+        args.hosts.clone()
+    } else if args.remove {
+        Host::ALL.to_vec()
+    } else {
+        setup::detected(app.ledger.root())
+    };
+
+    if hosts.is_empty() {
+        let hint = "name one, as in `handoff setup claude`, or see `handoff instructions`";
+        return Err(Error::new(ErrorKind::NotFound, "no agent host was found", hint).into());
     }
-    let files: Vec<_> = plan
-        .edits
-        .iter()
-        .map(
-            |edit| json!({"path": edit.path, "removed": edit.after.is_none(), "diff": edit.diff()}),
-        )
-        .collect();
-    app.result(
-        &json!({"dry_run": dry_run, "files": files, "refused": plan.refused, "to_do": advice}),
-        |app| {
-            for edit in &plan.edits {
-                app.line(if dry_run {
-                    edit.diff()
-                } else {
-                    format!(
-                        "{} {}",
-                        if edit.after.is_some() {
-                            "wrote"
-                        } else {
-                            "removed"
-                        },
-                        edit.path
-                    )
-                })?;
-            }
-            plan.edits
-                .is_empty()
-                .then(|| app.line("No file needs to change."))
-                .transpose()?;
-            advice
-                .iter()
-                .filter(|_| !dry_run)
-                .try_for_each(|line| app.line(line))
-        },
-    )?;
+
+    hosts.sort_by_key(|host| host.name());
+    hosts.dedup();
+    Ok(hosts)
+}
+
+fn advice_after_setup(hosts: &[Host], plan: &Plan) -> Vec<String> {
+    let mut advice = Vec::new();
+    for host in hosts {
+        advice.push(format!(
+            "In {}: {}.",
+            host.name(),
+            setup::still_to_do(*host)
+        ));
+    }
+    if let Some(finding) = doctor::path_finding() {
+        advice.push(format!("{}; {}.", finding.message, finding.fix));
+    }
+    if !plan.edits.is_empty() {
+        let sharing = "Commit these files to share the setup. \
+                       The log ignores itself, and travels by `handoff sync`.";
+        advice.push(sharing.to_owned());
+    }
+    advice
+}
+
+pub fn uninstall(args: UninstallArgs, app: &mut App) -> Outcome {
+    let mut remarks = Vec::new();
+    if !args.purge {
+        remarks.push("The ledger and its views stay; --purge deletes them.".to_owned());
+    } else if args.dry_run {
+        remarks.push("The ledger and its unedited views would be deleted.".to_owned());
+    } else {
+        if !args.yes {
+            confirm_purge()?;
+        }
+        for place in app.ledger.purge()? {
+            remarks.push(format!("removed {place}"));
+        }
+    }
+
+    let plan = Plan::remove(&app.ledger, &Host::ALL);
+    carry_out(&plan, args.dry_run, &remarks, app)
+}
+
+fn confirm_purge() -> Outcome {
+    let question =
+        "This deletes every event that is not synced elsewhere, for good. Type yes to go on:";
+    if ask(question).as_deref() == Some("yes") {
+        return Ok(());
+    }
+
+    let cause = "deleting the ledger was not confirmed, so nothing was changed";
+    Err(Error::new(ErrorKind::Refused, cause, "answer yes, or give --yes").into())
+}
+
+/// Makes the plan's edits, or in a dry run shows them, and fails if it had to leave a file alone.
+fn carry_out(plan: &Plan, dry_run: bool, advice: &[String], app: &mut App) -> Outcome {
+    if !dry_run {
+        apply_edits(plan, app)?;
+    }
+
+    let files: Vec<_> = plan.edits.iter().map(edit_as_json).collect();
+    let result = json!({
+        "dry_run": dry_run,
+        "files": files,
+        "refused": plan.refused,
+        "to_do": advice,
+    });
+    app.result(&result, |app| {
+        if plan.edits.is_empty() {
+            app.line("No file needs to change.")?;
+        }
+        if dry_run {
+            print_diffs(plan, app)
+        } else {
+            print_done(plan, advice, app)
+        }
+    })?;
     app.flush()?;
-    plan.refused
-        .iter()
-        .for_each(|why| say("error", &format!("left alone {why}")));
+
     if plan.refused.is_empty() {
         return Ok(());
+    }
+    for refusal in &plan.refused {
+        say("error", &format!("left alone {refusal}"));
     }
     say("hint", "correct that, and run this again");
     Err(Failure::Check(ErrorKind::Refused))
 }
 
-pub fn uninstall(args: UninstallArgs, app: &mut App) -> Outcome {
-    let purges = args.purge && !args.dry_run;
-    if purges
-        && !args.yes
-        && ask(
-            "This deletes every event that is not synced elsewhere, for good. Type yes to go on:",
-        )
-        .as_deref()
-            != Some("yes")
-    {
-        return Err(Error::new(
-            ErrorKind::Refused,
-            "deleting the ledger was not confirmed, so nothing was changed",
-            "answer yes, or give --yes",
-        )
-        .into());
+fn apply_edits(plan: &Plan, app: &App) -> Outcome {
+    for edit in &plan.edits {
+        edit.apply(app.ledger.root()).map_err(|error| {
+            let cause = format!("cannot change {}: {error}", edit.path);
+            Error::new(
+                ErrorKind::Io,
+                cause,
+                "check its permissions, and run this again",
+            )
+        })?;
     }
-    let purged = if purges {
-        app.ledger.purge()?
-    } else {
-        Vec::new()
-    };
-    let mut lines: Vec<_> = purged
-        .iter()
-        .map(|place| format!("removed {place}"))
-        .collect();
-    lines.extend(
-        (!args.purge).then(|| "The ledger and its views stay; --purge deletes them.".to_owned()),
-    );
-    lines.extend(
-        (args.purge && args.dry_run)
-            .then(|| "The ledger and its unedited views would be deleted.".to_owned()),
-    );
-    carry_out(
-        &Plan::remove(&app.ledger, &Host::ALL),
-        args.dry_run,
-        lines,
-        app,
-    )
+    Ok(())
 }
 
-pub fn doctor(app: &mut App) -> Outcome {
-    let root = app.ledger.root();
-    // Finding damage drops the cache, and the hooks' faults with it.
-    let outside = doctor::findings(root);
-    let findings = [app.ledger.diagnose(), outside].concat();
-    let hosts: Vec<_> = Host::ALL
-        .into_iter()
-        .filter(|host| setup::is_wired(root, *host))
-        .map(Host::name)
-        .collect();
-    app.result(
-        &json!({"ok": findings.is_empty(), "hosts": hosts, "problems": findings}),
-        |app| {
-            findings.iter().try_for_each(|finding| {
-                app.line(format!("{}\n  fix: {}", finding.message, finding.fix))
-            })?;
-            let hosts = if hosts.is_empty() {
-                "no host is set up; `handoff setup` does that".to_owned()
-            } else {
-                format!("set up for {}", hosts.join(", "))
-            };
-            app.line(format!(
-                "{}; {hosts}",
-                if findings.is_empty() {
-                    "ok".to_owned()
-                } else {
-                    counted(findings.len(), "problem")
-                }
-            ))
-        },
-    )?;
-    if findings.is_empty() {
-        Ok(())
-    } else {
-        Err(Failure::Check(ErrorKind::Refused))
+fn edit_as_json(edit: &Edit) -> serde_json::Value {
+    json!({"path": edit.path, "removed": edit.after.is_none(), "diff": edit.diff()})
+}
+
+fn print_diffs(plan: &Plan, app: &mut App) -> Outcome {
+    for edit in &plan.edits {
+        app.line(edit.diff())?;
     }
+    Ok(())
+}
+
+fn print_done(plan: &Plan, advice: &[String], app: &mut App) -> Outcome {
+    for edit in &plan.edits {
+        match edit.after {
+            Some(_) => app.line(format!("wrote {}", edit.path))?,
+            None => app.line(format!("removed {}", edit.path))?,
+        }
+    }
+    for line in advice {
+        app.line(line)?;
+    }
+    Ok(())
 }
 
 pub fn instructions(args: InstructionsArgs, app: &mut App) -> Outcome {

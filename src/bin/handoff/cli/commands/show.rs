@@ -1,5 +1,7 @@
 //! `handoff show`
 
+use handoff_ledger::Event;
+use serde_json::json;
 use serde_json::value::RawValue;
 
 use crate::cli::app::App;
@@ -19,13 +21,22 @@ pub struct Args {
 pub fn run(args: Args, app: &mut App) -> Outcome {
     if args.source {
         let text = app.ledger.source(&args.hash)?;
-        return app.result(&serde_json::json!({"text": text}), |app| app.line(&text));
+        return app.result(&json!({"text": text}), |app| app.line(&text));
     }
+
     let event = app.ledger.event(&args.hash)?;
     if app.globals.json {
         return app.raw_line(event.line());
     }
+
+    print_header(&event, app)?;
+    app.line("")?;
+    print_body(&event, app)
+}
+
+fn print_header(event: &Event, app: &mut App) -> Outcome {
     let header = event.header();
+    let place = format!("{}, event {}", header.chain, header.seq);
     let facts = [
         ("event", Some(event.hash().to_string())),
         ("type", Some(header.kind.clone())),
@@ -35,22 +46,20 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
         ("session", header.session.clone()),
         ("branch", header.branch.clone()),
         ("commit", header.commit.clone()),
-        (
-            "chain",
-            Some(format!("{}, event {}", header.chain, header.seq)),
-        ),
+        ("chain", Some(place)),
     ];
+
     for (name, value) in facts {
-        value
-            .iter()
-            .try_for_each(|value| app.line(format!("{name:8} {}", one_line(value))))?;
+        if let Some(value) = value {
+            app.line(format!("{name:8} {}", one_line(&value)))?;
+        }
     }
-    app.line("")?;
-    match event
-        .body()
-        .and_then(|body| serde_json::from_str::<&RawValue>(body).ok())
-    {
-        Some(body) => app.json(&body),
-        None => app.line("The body was redacted."),
+    Ok(())
+}
+
+fn print_body(event: &Event, app: &mut App) -> Outcome {
+    match event.body().map(serde_json::from_str::<&RawValue>) {
+        Some(Ok(body)) => app.json(&body),
+        _ => app.line("The body was redacted."),
     }
 }

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use handoff_ledger::{Closed, Closing, ErrorKind, Runner, StageOutcome, StageRequest, parse_age};
+use handoff_ledger::{
+    Closed, Closing, ErrorKind, Runner, StageOutcome, StageRequest, StageSummary, parse_age,
+};
 use serde_json::json;
 
-use super::dispatch::{Wanted, answer};
-use crate::cli::app::{App, with};
+use super::guard::{AccessArgs, report_permission};
+use crate::cli::app::App;
 use crate::cli::arguments::{Text, strings};
 use crate::cli::failure::{Failure, Outcome};
 use crate::cli::terminal::say;
@@ -17,27 +19,27 @@ pub enum Command {
     /// List the stages, and how they stand for a feature
     List,
     /// Print all that a stage's agent is told
-    Prompt(Named),
+    Prompt(StageArgs),
     /// Start a stage, once the earlier ones are done and its inputs exist
-    Start(Named),
+    Start(StageArgs),
     /// Finish a stage whose outputs exist; exits 1 if a gate rejects
     Finish {
         #[command(flatten)]
-        named: Named,
+        args: StageArgs,
         #[command(flatten)]
         close: CloseFlags,
     },
     /// Start a stage, run a fresh process with its prompt, and finish it
     Run {
         #[command(flatten)]
-        named: Named,
+        args: StageArgs,
         #[command(flatten)]
         run: RunFlags,
     },
     /// Stop a stage until an artifact exists
     Block {
         #[command(flatten)]
-        named: Named,
+        args: StageArgs,
         /// The files that it needs, which become its inputs
         #[arg(long, required = true, num_args = 1.., value_name = "PATH")]
         needs: Vec<Text>,
@@ -48,17 +50,17 @@ pub enum Command {
     /// Call off a running, blocked or failed stage
     Cancel {
         #[command(flatten)]
-        named: Named,
+        args: StageArgs,
         /// Why
         #[arg(long, value_name = "TEXT")]
         reason: Option<Text>,
     },
     /// Exit 0 if the running stage may read or write a path, else 1
-    Allows(Wanted),
+    Allows(AccessArgs),
 }
 
 #[derive(clap::Args)]
-pub struct Named {
+pub struct StageArgs {
     /// The stage, such as build
     stage: Text,
     /// Who is asking, who must be the stage's owner
@@ -82,7 +84,7 @@ pub struct RunFlags {
     #[arg(long, value_name = "NAME", conflicts_with = "command")]
     runner: Option<Text>,
     /// End the process after this long, such as 30m; a bare number is seconds
-    #[arg(long, value_name = "TIME", value_parser = |text: &str| parse_age(text).or_else(|error| parse_age(&format!("{text}s")).map_err(|_| error)))]
+    #[arg(long, value_name = "TIME", value_parser = parse_timeout)]
     timeout: Option<Duration>,
     #[command(flatten)]
     pub close: CloseFlags,
@@ -91,13 +93,24 @@ pub struct RunFlags {
     command: Vec<Text>,
 }
 
-impl Named {
-    fn request(self, app: &App) -> StageRequest {
-        with(
-            with(StageRequest::new(self.stage), self.role, StageRequest::role),
-            app.feature.clone(),
-            StageRequest::feature,
-        )
+fn parse_timeout(text: &str) -> handoff_ledger::Result<Duration> {
+    match parse_age(text) {
+        Ok(timeout) => Ok(timeout),
+        // If it is no number of seconds either, the error quotes the text as it was typed.
+        Err(error) => parse_age(&format!("{text}s")).or(Err(error)),
+    }
+}
+
+impl StageArgs {
+    fn request(&self, app: &App) -> StageRequest {
+        let mut request = StageRequest::new(self.stage.clone());
+        if let Some(role) = self.role.as_deref() {
+            request = request.role(role);
+        }
+        if let Some(feature) = &app.feature {
+            request = request.feature(feature);
+        }
+        request
     }
 }
 
@@ -109,137 +122,134 @@ impl CloseFlags {
 
 impl RunFlags {
     pub fn runner(&self, app: &App) -> Outcome<Runner> {
-        let runner = with(
-            Runner::new().output_to_stderr(app.globals.json),
-            self.timeout,
-            Runner::timeout,
-        );
-        match &self.runner {
-            Some(name) => Ok(runner.client(name)?),
-            None => Ok(with(
-                runner,
-                Some(self.command.clone()).filter(|words| !words.is_empty()),
-                Runner::command,
-            )),
+        // With `--json`, stdout must hold the result and nothing else.
+        let mut runner = Runner::new().output_to_stderr(app.globals.json);
+        if let Some(timeout) = self.timeout {
+            runner = runner.timeout(timeout);
         }
+
+        if let Some(client) = &self.runner {
+            runner = runner.client(client)?;
+        } else if !self.command.is_empty() {
+            runner = runner.command(self.command.clone());
+        }
+        Ok(runner)
     }
 }
 
 pub fn run(command: Command, app: &mut App) -> Outcome {
-    let ledger = app.ledger.clone();
     match command {
         Command::List => {
-            let stages = ledger.stages(app.feature.as_deref())?;
-            let rows = stages.iter().map(|stage| {
-                vec![
-                    stage.stage.clone(),
-                    stage.owner.clone(),
-                    stage.state.as_str().to_owned(),
-                    stage.reason.clone().unwrap_or_default(),
-                ]
-            });
-            app.result(&stages, |app| app.table(rows))
+            let stages = app.ledger.stages(app.feature.as_deref())?;
+            app.result(&stages, |app| app.table(stages.iter().map(row)))
         }
-        Command::Prompt(named) => {
-            let prompt = ledger.stage_prompt(&named.request(app))?;
+        Command::Prompt(args) => {
+            let prompt = app.ledger.stage_prompt(&args.request(app))?;
             app.result(&json!({"prompt": prompt}), |app| app.line(&prompt))
         }
-        Command::Start(named) => app.receipt(
-            &format!("Started {}", &*named.stage),
-            &ledger.start_stage(&named.request(app))?,
-        ),
-        Command::Finish { named, close } => report(
-            &ledger.finish_stage(&named.request(app).closing(close.closing()))?,
-            app,
-        ),
-        Command::Run { named, run } => report(
-            &ledger.run_stage(
-                &named.request(app).closing(run.close.closing()),
-                &run.runner(app)?,
-            )?,
-            app,
-        ),
+        Command::Start(args) => {
+            let receipt = app.ledger.start_stage(&args.request(app))?;
+            app.receipt(&format!("Started {}", args.stage), &receipt)
+        }
+        Command::Finish { args, close } => {
+            let request = args.request(app).closing(close.closing());
+            let outcome = app.ledger.finish_stage(&request)?;
+            report_outcome(&outcome, app)
+        }
+        Command::Run { args, run } => {
+            let request = args.request(app).closing(run.close.closing());
+            let outcome = app.ledger.run_stage(&request, &run.runner(app)?)?;
+            report_outcome(&outcome, app)
+        }
         Command::Block {
-            named,
+            args,
             needs,
             reason,
-        } => app.receipt(
-            &format!("Blocked {}", &*named.stage),
-            &ledger.block_stage(&named.request(app), &strings(needs), reason.as_deref())?,
-        ),
-        Command::Cancel { named, reason } => app.receipt(
-            &format!("Cancelled {}", &*named.stage),
-            &ledger.cancel_stage(&named.request(app), reason.as_deref())?,
-        ),
+        } => {
+            let request = args.request(app);
+            let needs = strings(needs);
+            let receipt = app
+                .ledger
+                .block_stage(&request, &needs, reason.as_deref())?;
+            app.receipt(&format!("Blocked {}", args.stage), &receipt)
+        }
+        Command::Cancel { args, reason } => {
+            let request = args.request(app);
+            let receipt = app.ledger.cancel_stage(&request, reason.as_deref())?;
+            app.receipt(&format!("Cancelled {}", args.stage), &receipt)
+        }
         Command::Allows(wanted) => {
-            let (access, path) = wanted.access();
-            answer(
-                &ledger.stage_allows(app.feature.as_deref(), access, path)?,
-                app,
-            )
+            let feature = app.feature.as_deref();
+            let permission = app
+                .ledger
+                .stage_allows(feature, wanted.access(), wanted.path())?;
+            report_permission(&permission, app)
         }
     }
 }
 
-fn report(outcome: &StageOutcome, app: &mut App) -> Outcome {
+fn row(stage: &StageSummary) -> Vec<String> {
+    vec![
+        stage.stage.clone(),
+        stage.owner.clone(),
+        stage.state.as_str().to_owned(),
+        stage.reason.clone().unwrap_or_default(),
+    ]
+}
+
+fn report_outcome(outcome: &StageOutcome, app: &mut App) -> Outcome {
     app.result(outcome, |app| print_outcome(outcome, app))?;
-    go_on_from(outcome, app)
+    report_next_step(outcome, app)
 }
 
 pub fn print_outcome(outcome: &StageOutcome, app: &mut App) -> Outcome {
-    let reason = outcome
-        .reason
-        .as_ref()
-        .map(|reason| format!(": {reason}"))
-        .unwrap_or_default();
-    app.line(format!(
-        "{} {} (event {}){reason}",
-        outcome.stage,
-        outcome.state.as_str(),
-        outcome.hash.short()
-    ))?;
-    outcome
-        .closed
-        .iter()
-        .try_for_each(|closed| print_closed(closed, app))
+    let state = outcome.state.as_str();
+    let mut line = format!("{} {state} (event {})", outcome.stage, outcome.hash.short());
+    if let Some(reason) = &outcome.reason {
+        line += &format!(": {reason}");
+    }
+    app.line(line)?;
+
+    if let Some(closed) = &outcome.closed {
+        print_closed(closed, app)?;
+    }
+    Ok(())
 }
 
 /// Says what comes next, and fails unless the stage passed.
-pub fn go_on_from(outcome: &StageOutcome, app: &mut App) -> Outcome {
+pub fn report_next_step(outcome: &StageOutcome, app: &mut App) -> Outcome {
     app.flush()?;
-    match &outcome.next_command {
-        Some(command) if !outcome.is_passed() => say(
-            "hint",
-            &format!(
-                "{} is {}; go on with `{command}`",
-                outcome.stage,
-                outcome.state.as_str()
-            ),
-        ),
-        Some(command) if outcome.closed.is_none() && !app.globals.json => {
-            app.line(format!("Next: {command}"))?
+
+    if !outcome.is_passed() {
+        if let Some(command) = &outcome.next_command {
+            let stage = &outcome.stage;
+            let state = outcome.state.as_str();
+            say(
+                "hint",
+                &format!("{stage} is {state}; go on with `{command}`"),
+            );
         }
-        _ => {}
+        return Err(Failure::Check(ErrorKind::Refused));
     }
-    if outcome.is_passed() {
-        Ok(())
-    } else {
-        Err(Failure::Check(ErrorKind::Refused))
+
+    if let Some(command) = &outcome.next_command
+        && outcome.closed.is_none()
+        && !app.globals.json
+    {
+        app.line(format!("Next: {command}"))?;
     }
+    Ok(())
 }
 
 pub fn print_closed(closed: &Closed, app: &mut App) -> Outcome {
-    app.line(format!(
-        "{} is now closed (event {})",
-        closed.feature,
-        closed.hash.short()
-    ))?;
-    closed
-        .commit
-        .iter()
-        .try_for_each(|commit| app.line(format!("  committed {commit:.12}")))?;
-    closed
-        .pushed_to
-        .iter()
-        .try_for_each(|remote| app.line(format!("  pushed to {remote}")))
+    let event = closed.hash.short();
+    app.line(format!("{} is now closed (event {event})", closed.feature))?;
+
+    if let Some(commit) = &closed.commit {
+        app.line(format!("  committed {commit:.12}"))?;
+    }
+    if let Some(remote) = &closed.pushed_to {
+        app.line(format!("  pushed to {remote}"))?;
+    }
+    Ok(())
 }

@@ -1,75 +1,130 @@
 //! `handoff status`
 
-use handoff_ledger::{StageState, Timestamp};
+use handoff_ledger::{FeatureStages, Overview, StageState, Timestamp};
 
+use super::{dispatch, feature};
 use crate::cli::app::{App, counted};
 use crate::cli::failure::Outcome;
 use crate::event_line::one_line;
 
-fn section(title: &str, rows: impl Iterator<Item = Vec<String>>, app: &mut App) -> Outcome {
-    let rows: Vec<_> = rows
-        .map(|row| [vec![String::new()], row].concat())
-        .collect();
-    if rows.is_empty() {
-        Ok(())
-    } else {
-        app.line(format!("\n{title}"))
-            .and_then(|()| app.table(rows))
-    }
-}
-
 pub fn run(app: &mut App) -> Outcome {
     let overview = app.ledger.status(app.globals.feature.as_deref())?;
+
     app.result(&overview, |app| {
-        app.line(format!("Project  {}", overview.root))?;
-        app.line(format!("Store    {}", overview.store))?;
-        overview.spare.iter().try_for_each(|spare| app.line(format!("Spare    {spare}")))?;
-        overview.branch.iter().try_for_each(|branch| app.line(format!("Branch   {branch}")))?;
-        app.line(match overview.updated {
-            Some(time) => {
-                format!("Ledger   {}, the last {}", counted(overview.events, "event"), time.age(Timestamp::now()))
-            }
-            None => "Ledger   empty; start it with `handoff write --task \"…\"`".to_owned(),
-        })?;
-        let attention = overview.attention();
-        (!attention.is_empty()).then(|| app.line("\nNeeds attention")).transpose()?;
-        attention
-            .iter()
-            .try_for_each(|finding| app.line(format!("  {}\n    {}", one_line(&finding.message), finding.fix)))?;
-        let staged = overview.in_progress.iter().map(|started| {
-            let stage =
-                started.stages.iter().find(|stage| !matches!(stage.state, StageState::Finished | StageState::Approved));
-            let gates: Vec<_> = started
-                .stages
-                .iter()
-                .filter(|stage| stage.gate)
-                .map(|gate| format!("{} {}", gate.stage, gate.state.as_str()))
-                .collect();
-            vec![
-                started.feature.clone(),
-                started.title.clone(),
-                stage.map_or("ready to close".to_owned(), |stage| {
-                    format!("at {} ({})", stage.stage, stage.state.as_str())
-                }),
-                gates.join(", "),
-            ]
-        });
-        section("In the workflow", staged, app)?;
-        section("Open features", overview.open_features.iter().map(super::feature::row), app)?;
-        section("Open dispatches", overview.open_dispatches.iter().map(super::dispatch::row), app)?;
-        if let Some(checked) = overview.current_feature.as_ref().filter(|_| overview.open_features.len() > 1) {
-            app.line(format!(
-                "\nOnly {checked} was checked for drift; `handoff drift --feature NAME` checks another."
-            ))?;
-        }
-        if let Some(named) =
-            app.globals.feature.clone().filter(|_| overview.open_features.is_empty() && overview.in_progress.is_empty())
-        {
-            section("Feature", app.ledger.feature(&named)?.iter().map(super::feature::row), app)?;
-        }
-        if overview.truncated {
-            app.line("\nMore is open: see `handoff feature list`, and `handoff status --feature NAME`.")?;
-        }
-        Ok(())
+        print_heading(&overview, app)?;
+        print_attention(&overview, app)?;
+        print_open_work(&overview, app)
     })
+}
+
+fn print_heading(overview: &Overview, app: &mut App) -> Outcome {
+    app.line(format!("Project  {}", overview.root))?;
+    app.line(format!("Store    {}", overview.store))?;
+    if let Some(spare) = &overview.spare {
+        app.line(format!("Spare    {spare}"))?;
+    }
+    if let Some(branch) = &overview.branch {
+        app.line(format!("Branch   {branch}"))?;
+    }
+
+    let Some(updated) = overview.updated else {
+        return app.line("Ledger   empty; start it with `handoff write --task \"…\"`");
+    };
+    let events = counted(overview.events, "event");
+    let age = updated.age(Timestamp::now());
+    app.line(format!("Ledger   {events}, the last {age}"))
+}
+
+fn print_attention(overview: &Overview, app: &mut App) -> Outcome {
+    let findings = overview.attention();
+    if findings.is_empty() {
+        return Ok(());
+    }
+
+    app.line("\nNeeds attention")?;
+    for finding in &findings {
+        app.line(format!("  {}", one_line(&finding.message)))?;
+        app.line(format!("    {}", finding.fix))?;
+    }
+    Ok(())
+}
+
+fn print_open_work(overview: &Overview, app: &mut App) -> Outcome {
+    print_section("In the workflow", &overview.in_progress, workflow_row, app)?;
+    print_section("Open features", &overview.open_features, feature::row, app)?;
+    print_section(
+        "Open dispatches",
+        &overview.open_dispatches,
+        dispatch::row,
+        app,
+    )?;
+
+    if overview.open_features.len() > 1
+        && let Some(checked) = &overview.current_feature
+    {
+        app.line(format!(
+            "\nOnly {checked} was checked for drift; \
+             `handoff drift --feature NAME` checks another."
+        ))?;
+    }
+
+    // A feature that was asked for by name is shown even if it is no longer open.
+    let shows_no_feature = overview.open_features.is_empty() && overview.in_progress.is_empty();
+    if shows_no_feature && let Some(name) = &app.globals.feature {
+        let named = app.ledger.feature(name)?;
+        print_section("Feature", named.as_slice(), feature::row, app)?;
+    }
+
+    if overview.truncated {
+        app.line(
+            "\nMore is open: see `handoff feature list`, and `handoff status --feature NAME`.",
+        )?;
+    }
+    Ok(())
+}
+
+/// Prints a title and a table of the items, unless there are none.
+fn print_section<T>(
+    title: &str,
+    items: &[T],
+    row: fn(&T) -> Vec<String>,
+    app: &mut App,
+) -> Outcome {
+    if items.is_empty() {
+        return Ok(());
+    }
+
+    let mut rows: Vec<_> = items.iter().map(row).collect();
+    for row in &mut rows {
+        // An empty first column indents the table.
+        row.insert(0, String::new());
+    }
+
+    app.line(format!("\n{title}"))?;
+    app.table(rows)
+}
+
+fn workflow_row(feature: &FeatureStages) -> Vec<String> {
+    let first_unfinished = feature
+        .stages
+        .iter()
+        .find(|stage| !matches!(stage.state, StageState::Finished | StageState::Approved));
+    let position = match first_unfinished {
+        Some(stage) => format!("at {} ({})", stage.stage, stage.state.as_str()),
+        None => "ready to close".to_owned(),
+    };
+
+    let gates: Vec<_> = feature
+        .stages
+        .iter()
+        .filter(|stage| stage.gate)
+        .map(|gate| format!("{} {}", gate.stage, gate.state.as_str()))
+        .collect();
+
+    vec![
+        feature.feature.clone(),
+        feature.title.clone(),
+        position,
+        gates.join(", "),
+    ]
 }

@@ -1,17 +1,18 @@
-//! `handoff sync` and `handoff checkpoint`
+//! `handoff sync`
 
-use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use handoff_ledger::{ErrorKind, SyncDirection, SyncRequest, Synced};
+use serde_json::json;
 
-use crate::cli::app::{App, counted, with};
+use crate::cli::app::{App, counted, stop_on_failure};
 use crate::cli::arguments::Text;
 use crate::cli::failure::{Failure, Outcome};
 use crate::cli::terminal::say;
 
 #[derive(clap::Args)]
-pub struct Place {
+pub struct RemoteArgs {
     /// A git remote's name or a nats:// URL
     remote: Option<Text>,
     /// A folder, such as .handoff/shared
@@ -19,22 +20,21 @@ pub struct Place {
     folder: Option<PathBuf>,
 }
 
-impl Place {
+impl RemoteArgs {
+    /// A request for the remote or folder that is named, if one is.
     pub fn request(self) -> Option<SyncRequest> {
-        (self.remote.is_some() || self.folder.is_some()).then(|| {
-            with(
-                with(SyncRequest::new(), self.remote, SyncRequest::remote),
-                self.folder,
-                SyncRequest::dir,
-            )
-        })
+        // clap allows only one of the two.
+        if let Some(remote) = self.remote {
+            return Some(SyncRequest::new().remote(remote));
+        }
+        self.folder.map(|folder| SyncRequest::new().dir(folder))
     }
 }
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    place: Place,
+    place: RemoteArgs,
     /// Only receive
     #[arg(long)]
     pull: bool,
@@ -55,111 +55,94 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
         (false, true) => SyncDirection::Push,
         _ => SyncDirection::Both,
     };
-    let request = args
-        .place
-        .request()
-        .unwrap_or_default()
-        .direction(direction)
-        .confirmed(args.yes);
+    let request = args.place.request().unwrap_or_default();
+    let request = request.direction(direction).confirmed(args.yes);
+
     if args.follow {
         return follow(&request, app);
     }
+
     let synced = app.ledger.sync(&request)?;
     app.result(&synced, |app| app.line(summary(&synced)))?;
     if synced.refused.is_empty() {
         return Ok(());
     }
+
     app.flush()?;
-    synced
-        .refused
-        .iter()
-        .for_each(|why| say("error", &format!("refused {why}")));
+    for refusal in &synced.refused {
+        say("error", &format!("refused {refusal}"));
+    }
     say(
         "hint",
-        "all else has arrived. If it is still being copied, sync again; if not, remove it and sync on a machine that has its events",
+        "all else has arrived. If it is still being copied, sync again; \
+         if not, remove it and sync on a machine that has its events",
     );
     Err(Failure::Check(ErrorKind::Damaged))
 }
 
 fn summary(synced: &Synced) -> String {
-    let erased = if synced.erased > 0 {
-        format!(
-            "; erased the text of {}",
-            counted(synced.erased, "redacted event")
-        )
-    } else {
-        String::new()
-    };
-    format!(
-        "{}: received {}, sent {}{erased}",
-        synced.remote,
-        counted(synced.received, "event"),
-        synced.sent
-    )
+    let received = counted(synced.received, "event");
+    let mut summary = format!(
+        "{}: received {received}, sent {}",
+        synced.remote, synced.sent
+    );
+
+    if synced.erased > 0 {
+        let erased = counted(synced.erased, "redacted event");
+        summary += &format!("; erased the text of {erased}");
+    }
+    summary
 }
 
 fn follow(request: &SyncRequest, app: &mut App) -> Outcome {
-    let (mut printed, mut told, mut is_first) = (Ok(()), Vec::new(), true);
-    app.ledger.clone().follow_sync(request, |round| {
-        let faults = round.as_ref().map_or_else(
-            |error| vec![error.to_string()],
-            |synced| synced.refused.clone(),
-        );
-        faults
-            .iter()
-            .filter(|fault| !told.contains(*fault))
-            .for_each(|fault| say("warning", fault));
-        told = faults;
-        if let Some(synced) = round
-            .ok()
-            .filter(|synced| std::mem::take(&mut is_first) || synced.received + synced.sent > 0)
-        {
-            printed = app
-                .line(if app.globals.json {
-                    serde_json::json!(synced).to_string()
-                } else {
-                    summary(&synced)
-                })
-                .and_then(|()| app.flush());
-        }
-        if printed.is_ok() {
-            ControlFlow::Continue(())
-        } else {
-            ControlFlow::Break(())
-        }
+    let ledger = Rc::clone(&app.ledger);
+    let mut follower = Follower::default();
+
+    let mut printed = Ok(());
+    ledger.follow_sync(request, |round| {
+        printed = follower.report(round, app);
+        stop_on_failure(&printed)
     })?;
     printed
 }
 
-#[derive(clap::Args)]
-pub struct CheckpointArgs {
-    /// Sign it with this SSH key
-    #[arg(long, value_name = "KEY")]
-    sign: Option<PathBuf>,
-    /// Write it to this file, and its signature to FILE.sig, as `ssh-keygen -Y verify` takes them
-    #[arg(long, short, value_name = "FILE")]
-    out: Option<PathBuf>,
+/// Reports the rounds of `sync --follow`, and keeps quiet about those that bring no news.
+#[derive(Default)]
+struct Follower {
+    last_faults: Vec<String>,
+    has_synced: bool,
 }
 
-pub fn checkpoint(args: CheckpointArgs, app: &mut App) -> Outcome {
-    let checkpoint = app.ledger.checkpoint(args.sign.as_deref())?;
-    let signature = checkpoint.signature.as_deref();
-    let Some(out) = args.out else {
-        return app.result(&checkpoint, |app| {
-            app.exactly(&[&checkpoint.statement, signature.unwrap_or_default()].concat())
-        });
-    };
-    let files = [
-        (out.clone(), Some(&*checkpoint.statement)),
-        (out.with_added_extension("sig"), signature),
-    ];
-    for (path, text) in files
-        .iter()
-        .filter_map(|(path, text)| Some((path, (*text)?)))
-    {
-        app.write_file(path, text)?;
+impl Follower {
+    fn report(&mut self, round: handoff_ledger::Result<Synced>, app: &mut App) -> Outcome {
+        let synced = match round {
+            Ok(synced) => synced,
+            Err(error) => {
+                self.warn_if_new(vec![error.to_string()]);
+                return Ok(());
+            }
+        };
+        self.warn_if_new(synced.refused.clone());
+
+        if self.has_synced && synced.received + synced.sent == 0 {
+            return Ok(());
+        }
+        self.has_synced = true;
+
+        if app.globals.json {
+            app.line(json!(synced).to_string())?;
+        } else {
+            app.line(summary(&synced))?;
+        }
+        app.flush()
     }
-    app.result(&checkpoint, |app| {
-        app.line(format!("wrote {}", out.display()))
-    })
+
+    fn warn_if_new(&mut self, faults: Vec<String>) {
+        for fault in &faults {
+            if !self.last_faults.contains(fault) {
+                say("warning", fault);
+            }
+        }
+        self.last_faults = faults;
+    }
 }

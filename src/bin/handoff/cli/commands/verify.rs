@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use handoff_ledger::{ErrorKind, Problem};
+use handoff_ledger::{ErrorKind, Problem, Verification};
 
 use crate::cli::app::{App, counted};
 use crate::cli::failure::{Failure, Outcome};
@@ -18,45 +18,51 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
-    let report = match args
-        .checkpoint
-        .as_deref()
-        .map(|path| app.input(path))
-        .transpose()?
-    {
-        Some((name, reader)) => {
+    let verification = match &args.checkpoint {
+        Some(path) => {
+            let input = app.input(path)?;
+            let signers = args.allowed_signers.as_deref();
             app.ledger
-                .verify_checkpoint(name, reader, args.allowed_signers.as_deref())?
+                .verify_checkpoint(input.name, input.reader, signers)?
         }
         None => app.ledger.verify()?,
     };
-    app.result(&report, |app| {
-        print_problems(&report.problems, app)?;
-        report.notes.iter().try_for_each(|note| app.line(format!("note: {note}")))?;
-        let intact = format!("{} in {}", counted(report.events, "intact event"), counted(report.chains, "chain"));
-        app.line(match report.problems.len() {
-            0 => format!("ok: {intact}"),
-            problems => format!(
-                "damaged: {}, {intact}; `handoff repair` keeps all that is intact, and `handoff sync --pull` fetches what a remote has",
-                counted(problems, "problem")
-            ),
-        })
-    })?;
-    if report.ok {
-        Ok(())
-    } else {
-        Err(Failure::Check(ErrorKind::Damaged))
+    app.result(&verification, |app| print_verification(&verification, app))?;
+
+    if !verification.ok {
+        return Err(Failure::Check(ErrorKind::Damaged));
     }
+    Ok(())
+}
+
+fn print_verification(verification: &Verification, app: &mut App) -> Outcome {
+    print_problems(&verification.problems, app)?;
+    for note in &verification.notes {
+        app.line(format!("note: {note}"))?;
+    }
+
+    let events = counted(verification.events, "intact event");
+    let chains = counted(verification.chains, "chain");
+    if verification.problems.is_empty() {
+        return app.line(format!("ok: {events} in {chains}"));
+    }
+
+    let problems = counted(verification.problems.len(), "problem");
+    app.line(format!(
+        "damaged: {problems}, {events} in {chains}; `handoff repair` keeps all that is intact, \
+         and `handoff sync --pull` fetches what a remote has"
+    ))
 }
 
 pub fn print_problems(problems: &[Problem], app: &mut App) -> Outcome {
-    problems.iter().try_for_each(|problem| {
+    for problem in problems {
         app.line(format!(
             "{}:{}: {}: {}",
             problem.file,
             problem.line,
             problem.kind.as_str(),
             problem.message
-        ))
-    })
+        ))?;
+    }
+    Ok(())
 }

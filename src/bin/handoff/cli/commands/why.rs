@@ -1,6 +1,6 @@
 //! `handoff why`
 
-use handoff_ledger::{FileState, Provenance, Timestamp};
+use handoff_ledger::{Coverage, FileState, Producer, Provenance, Timestamp};
 
 use crate::cli::app::App;
 use crate::cli::arguments::Text;
@@ -15,100 +15,96 @@ pub struct Args {
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
     let file = app.ledger.why(&args.path)?;
+
     app.result(&file, |app| {
-        app.line(described(&file))?;
-        branches(&file, "", app)?;
-        app.line(
-            match (
-                matches!(file.state, FileState::Changed | FileState::Missing),
-                file.upstream_changed,
-            ) {
-                (true, true) => "The file has changed since, and so has something upstream.",
-                (true, false) => "The file has changed since; nothing upstream has.",
-                (false, true) => "Something upstream has changed since.",
-                (false, false) => "Nothing upstream has changed.",
-            },
-        )
+        app.line(describe_file(&file))?;
+        print_branches(&file, "", app)?;
+        app.line(verdict(&file))
     })
 }
 
-fn described(file: &Provenance) -> String {
-    let hash = file
-        .content_hash
-        .map(|hash| format!(" @{hash:.8}"))
-        .unwrap_or_default();
-    let state = match file.state {
-        FileState::Unknown => String::new(),
-        FileState::Unchanged => ", unchanged".to_owned(),
-        altered => format!(", {} since", altered.as_str().to_uppercase()),
+fn verdict(file: &Provenance) -> &'static str {
+    let file_changed = matches!(file.state, FileState::Changed | FileState::Missing);
+    match (file_changed, file.upstream_changed) {
+        (true, true) => "The file has changed since, and so has something upstream.",
+        (true, false) => "The file has changed since; nothing upstream has.",
+        (false, true) => "Something upstream has changed since.",
+        (false, false) => "Nothing upstream has changed.",
+    }
+}
+
+fn describe_file(file: &Provenance) -> String {
+    let mut text = file.path.clone();
+    if let Some(hash) = file.content_hash {
+        text += &format!(" @{hash:.8}");
+    }
+    match file.state {
+        FileState::Unknown => {}
+        FileState::Unchanged => text += ", unchanged",
+        altered => text += &format!(", {} since", altered.as_str().to_uppercase()),
+    }
+    if let Some(producer) = &file.produced_by {
+        text += &format!("; {}", describe_producer(producer, file));
+    }
+    one_line(&text)
+}
+
+fn describe_producer(producer: &Producer, file: &Provenance) -> String {
+    let place = match (&producer.stage, &producer.dispatch) {
+        (Some(stage), _) => format!(" in stage {stage}"),
+        (None, Some(id)) => format!(" in dispatch {id}"),
+        (None, None) => String::new(),
     };
-    let producer = file.produced_by.as_ref().map(|step| {
-        let place = step
-            .stage
-            .as_ref()
-            .map(|stage| format!(" in stage {stage}"))
-            .or(step
-                .dispatch
-                .as_ref()
-                .map(|id| format!(" in dispatch {id}")));
-        let aside = if file.truncated {
-            "; its inputs are not repeated"
-        } else if step.inputs_inferred && !file.inputs.is_empty() {
-            "; inputs as the index routes them"
-        } else {
-            ""
-        };
-        format!(
-            "; produced by {}{} of {}, {} (event {}{aside})",
-            step.role,
-            place.unwrap_or_default(),
-            step.feature,
-            step.time.age(Timestamp::now()),
-            step.hash.short()
-        )
-    });
+    let aside = if file.truncated {
+        "; its inputs are not repeated"
+    } else if producer.inputs_inferred && !file.inputs.is_empty() {
+        "; inputs as the index routes them"
+    } else {
+        ""
+    };
+
+    format!(
+        "produced by {}{place} of {}, {} (event {}{aside})",
+        producer.role,
+        producer.feature,
+        producer.time.age(Timestamp::now()),
+        producer.hash.short()
+    )
+}
+
+fn describe_gate(gate: &Coverage) -> String {
+    let caveat = if gate.holds {
+        ""
+    } else {
+        ", but not as it is now"
+    };
+
     one_line(&format!(
-        "{}{hash}{state}{}",
-        file.path,
-        producer.unwrap_or_default()
+        "approved by {} in {} of {}{caveat} (event {})",
+        gate.role,
+        gate.stage,
+        gate.feature,
+        gate.hash.short()
     ))
 }
 
-fn branches(file: &Provenance, margin: &str, app: &mut App) -> Outcome {
-    let gates = file.gates.iter().map(|gate| {
-        let caveat = if gate.holds {
-            ""
-        } else {
-            ", but not as it is now"
-        };
-        (
-            one_line(&format!(
-                "approved by {} in {} of {}{caveat} (event {})",
-                gate.role,
-                gate.stage,
-                gate.feature,
-                gate.hash.short()
-            )),
-            None,
-        )
-    });
-    let mut lines = gates
-        .chain(
-            file.inputs
-                .iter()
-                .map(|input| (format!("from {}", described(input)), Some(input))),
-        )
-        .peekable();
-    while let Some((line, input)) = lines.next() {
-        let (twig, stem) = if lines.peek().is_some() {
-            ("├─", "│ ")
-        } else {
-            ("└─", "  ")
-        };
-        app.line(format!("{margin}{twig} {line}"))?;
-        input
-            .into_iter()
-            .try_for_each(|input| branches(input, &format!("{margin}{stem} "), app))?;
+/// Draws the tree below a file: first the gates that covered it, then its inputs and theirs.
+fn print_branches(file: &Provenance, margin: &str, app: &mut App) -> Outcome {
+    let mut gates = file.gates.iter().peekable();
+    while let Some(gate) = gates.next() {
+        let is_last = gates.peek().is_none() && file.inputs.is_empty();
+        let fork = if is_last { "└─" } else { "├─" };
+        app.line(format!("{margin}{fork} {}", describe_gate(gate)))?;
+    }
+
+    let mut inputs = file.inputs.iter().peekable();
+    while let Some(input) = inputs.next() {
+        let is_last = inputs.peek().is_none();
+        let fork = if is_last { "└─" } else { "├─" };
+        app.line(format!("{margin}{fork} from {}", describe_file(input)))?;
+
+        let indent = if is_last { "   " } else { "│  " };
+        print_branches(input, &format!("{margin}{indent}"), app)?;
     }
     Ok(())
 }

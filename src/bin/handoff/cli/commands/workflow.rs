@@ -1,8 +1,9 @@
 //! `handoff workflow`
 
-use handoff_ledger::ErrorKind;
+use handoff_ledger::{ErrorKind, WorkflowCheck, WorkflowInit};
 
-use super::stage::{RunFlags, go_on_from, print_outcome};
+use super::doctor::print_findings;
+use super::stage::{RunFlags, print_outcome, report_next_step};
 use crate::cli::app::{App, counted};
 use crate::cli::failure::{Failure, Outcome};
 
@@ -19,56 +20,85 @@ pub enum Command {
 
 pub fn run(command: Command, app: &mut App) -> Outcome {
     match command {
-        Command::Init => init(app),
-        Command::Check => {
-            let check = app.ledger.check_workflow()?;
-            app.result(&check, |app| {
-                check.problems.iter().try_for_each(|problem| {
-                    app.line(format!("{}\n  fix: {}", problem.message, problem.fix))
-                })?;
-                let verdict = if check.ok {
-                    "ok".to_owned()
-                } else {
-                    counted(check.problems.len(), "problem")
-                };
-                app.line(format!(
-                    "{verdict}: {}, {}",
-                    counted(check.stages, "stage"),
-                    counted(check.features, "feature")
-                ))
-            })?;
-            if check.ok {
-                Ok(())
-            } else {
-                Err(Failure::Check(ErrorKind::Refused))
-            }
+        Command::Init => {
+            let init = app.ledger.init_workflow()?;
+            app.result(&init, |app| print_init(&init, app))
         }
-        Command::Run(flags) => {
-            let outcomes = app.ledger.run_workflow(
-                app.feature.as_deref(),
-                &flags.runner(app)?,
-                flags.close.closing(),
-            )?;
-            app.result(&outcomes, |app| match outcomes.is_empty() {
-                true => app.line(
-                    "No stage remains. `handoff feature close ID` closes the feature, or retries its commit and push.",
-                ),
-                false => outcomes.iter().try_for_each(|outcome| print_outcome(outcome, app)),
-            })?;
-            outcomes.last().map_or(Ok(()), |last| go_on_from(last, app))
-        }
+        Command::Check => check(app),
+        Command::Run(flags) => run_stages(&flags, app),
     }
 }
 
-fn init(app: &mut App) -> Outcome {
-    let init = app.ledger.init_workflow()?;
-    app.result(&init, |app| {
-        init.created.iter().try_for_each(|path| app.line(format!("wrote {path}")))?;
-        init.kept.iter().try_for_each(|path| app.line(format!("kept {path}")))?;
-        if init.commits {
-            let push = if init.pushes { ", and pushes if there is a remote" } else { "" };
-            app.line(format!("Closing a feature commits the approved files{push}. To turn that off, set `commit` or `push` to false\nunder `close` in harness/workflow.stages.yml, or give --no-commit or --no-push."))?;
+fn print_init(init: &WorkflowInit, app: &mut App) -> Outcome {
+    for path in &init.created {
+        app.line(format!("wrote {path}"))?;
+    }
+    for path in &init.kept {
+        app.line(format!("kept {path}"))?;
+    }
+
+    if init.commits {
+        let push = if init.pushes {
+            ", and pushes if there is a remote"
+        } else {
+            ""
+        };
+        app.line(format!(
+            "Closing a feature commits the approved files{push}. \
+             To turn that off, set `commit` or `push` to false\n\
+             under `close` in harness/workflow.stages.yml, or give --no-commit or --no-push."
+        ))?;
+    }
+    app.line(
+        "Next: fill in spec/, commit these files, then run `handoff feature new ID --title …`.",
+    )
+}
+
+fn check(app: &mut App) -> Outcome {
+    let check = app.ledger.check_workflow()?;
+    app.result(&check, |app| print_check(&check, app))?;
+
+    if !check.ok {
+        return Err(Failure::Check(ErrorKind::Refused));
+    }
+    Ok(())
+}
+
+fn print_check(check: &WorkflowCheck, app: &mut App) -> Outcome {
+    print_findings(&check.problems, app)?;
+
+    let verdict = if check.ok {
+        "ok".to_owned()
+    } else {
+        counted(check.problems.len(), "problem")
+    };
+    let stages = counted(check.stages, "stage");
+    let features = counted(check.features, "feature");
+    app.line(format!("{verdict}: {stages}, {features}"))
+}
+
+fn run_stages(flags: &RunFlags, app: &mut App) -> Outcome {
+    let feature = app.feature.as_deref();
+    let runner = flags.runner(app)?;
+    let outcomes = app
+        .ledger
+        .run_workflow(feature, &runner, flags.close.closing())?;
+
+    app.result(&outcomes, |app| {
+        if outcomes.is_empty() {
+            return app.line(
+                "No stage remains. \
+                 `handoff feature close ID` closes the feature, or retries its commit and push.",
+            );
         }
-        app.line("Next: fill in spec/, commit these files, then run `handoff feature new ID --title …`.")
-    })
+        for outcome in &outcomes {
+            print_outcome(outcome, app)?;
+        }
+        Ok(())
+    })?;
+
+    match outcomes.last() {
+        Some(last) => report_next_step(last, app),
+        None => Ok(()),
+    }
 }

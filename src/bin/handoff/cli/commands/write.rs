@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use handoff_ledger::{Field, NewHandoff, Status};
+use serde_json::json;
 
-use crate::cli::app::{App, with};
-use crate::cli::arguments::Text;
+use crate::cli::app::App;
+use crate::cli::arguments::{Text, strings};
 use crate::cli::failure::Outcome;
 
 #[derive(clap::Args)]
@@ -67,7 +68,8 @@ pub struct Args {
     /// With --from, record nothing if the ledger has that text already
     #[arg(long, requires = "from")]
     if_new: bool,
-    /// Keep from the feature's handoff whatever is not given; a list flag with no value empties its list
+    /// Keep from the feature's handoff whatever is not given; a list flag with no value empties its
+    /// list
     #[arg(long)]
     update: bool,
     /// Start another feature, whatever this session wrote last
@@ -85,22 +87,40 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
-    let mut new = match &args.from {
-        Some(path) => app
-            .input(path)
-            .and_then(|(name, reader)| Ok(app.ledger.read_handoff(name, reader)?))?,
+    let document = match &args.from {
+        Some(path) => {
+            let input = app.input(path)?;
+            app.ledger.read_handoff(input.name, input.reader)?
+        }
         None => NewHandoff::new(),
     };
-    if let Some(hash) = args
-        .if_new
-        .then(|| app.ledger.recorded_as(&new))
-        .transpose()?
-        .flatten()
+
+    if args.if_new
+        && let Some(hash) = app.ledger.recorded_as(&document)?
     {
-        return app.result(&serde_json::json!({"hash": hash}), |app| {
+        return app.result(&json!({"hash": hash}), |app| {
             app.line(format!("Recorded already (event {})", hash.short()))
         });
     }
+
+    // `--new` is more deliberate than a variable that the session inherited, so only the flag can
+    // name the new feature.
+    let feature = if args.new {
+        app.globals.feature.as_deref()
+    } else {
+        app.feature.as_deref()
+    };
+
+    let mut handoff = override_with_flags(document, args);
+    if let Some(feature) = feature {
+        handoff = handoff.feature(feature);
+    }
+
+    let receipt = app.ledger.write(&handoff)?;
+    app.receipt("Handoff recorded", &receipt)
+}
+
+fn override_with_flags(mut handoff: NewHandoff, args: Args) -> NewHandoff {
     let lists = [
         (Field::Accomplished, args.accomplished),
         (Field::InProgress, args.in_progress),
@@ -118,30 +138,29 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
         (Field::Verification, args.verification),
     ];
     for (field, items) in lists {
-        new = with(new, items, |new, items| new.list(field, items));
+        if let Some(items) = items {
+            handoff = handoff.list(field, items);
+        }
     }
-    let notes = args.notes.map(|notes| {
-        notes
-            .iter()
-            .map(|note| &**note)
-            .collect::<Vec<_>>()
-            .join("\n\n")
-    });
-    // `--new` is more deliberate than a variable that the session inherited.
-    let feature = app
-        .feature
-        .clone()
-        .filter(|_| !args.new || app.globals.feature.is_some());
-    new = with(new, args.task, NewHandoff::task);
-    new = with(new, args.status, NewHandoff::status);
-    new = with(new, notes, NewHandoff::notes);
-    new = with(new, feature, NewHandoff::feature);
-    new = with(new, args.md_path, NewHandoff::md_path);
-    new = with(new, args.jsonl_path, NewHandoff::jsonl_path);
-    let receipt = app.ledger.write(
-        &new.update(args.update)
-            .new_feature(args.new)
-            .progress_row(args.also_progress_log),
-    )?;
-    app.receipt("Handoff recorded", &receipt)
+
+    if let Some(task) = args.task {
+        handoff = handoff.task(task);
+    }
+    if let Some(status) = args.status {
+        handoff = handoff.status(status);
+    }
+    if let Some(paragraphs) = args.notes {
+        handoff = handoff.notes(strings(paragraphs).join("\n\n"));
+    }
+    if let Some(path) = args.md_path {
+        handoff = handoff.md_path(path);
+    }
+    if let Some(path) = args.jsonl_path {
+        handoff = handoff.jsonl_path(path);
+    }
+
+    handoff
+        .update(args.update)
+        .new_feature(args.new)
+        .progress_row(args.also_progress_log)
 }
