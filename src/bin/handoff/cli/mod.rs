@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::mcp::Server;
+use crate::mcp;
 use app::App;
 use commands::{Command, manual};
 use failure::{Failure, Outcome};
@@ -101,10 +101,10 @@ fn parse_and_run() -> Outcome {
 }
 
 fn serve_mcp(globals: &Globals) -> Outcome {
-    let server = Server {
+    let settings = mcp::Settings {
         dir: globals.dir().to_owned(),
         feature: globals.feature_or_variable()?,
         options: globals.options()?,
     };
-    Ok(server.serve_stdio()?)
+    Ok(mcp::serve_stdio(settings)?)
 }

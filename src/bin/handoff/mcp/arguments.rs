@@ -1,106 +1,125 @@
-//! A call's arguments, checked against its tool's fields.
+//! Reads a call's arguments into its tool's struct, and tells a model what it got wrong.
 
 use handoff_ledger::{Error, ErrorKind, Result};
 use rmcp::model::JsonObject;
-use serde_json::Value;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 
-use super::tools::{Kind, Tool};
+use super::schema;
 
-pub struct Arguments {
-    given: JsonObject,
-    /// The server's own feature, for a call that names none.
-    feature: Option<String>,
+/// A list of strings. Models often give a lone string for a list of one, so that is taken too.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(with = "Vec<String>")]
+pub enum List {
+    Many(Vec<String>),
+    One(String),
 }
 
-pub fn usage(cause: String, hint: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Usage, cause, hint)
-}
-
-impl Arguments {
-    /// An unknown name is refused, as its text would otherwise be lost.
-    pub fn checked(tool: &Tool, mut given: JsonObject, feature: Option<String>) -> Result<Self> {
-        given.retain(|_, value| !value.is_null());
-        for (name, value) in &given {
-            let known = || {
-                tool.fields()
-                    .map(|(name, ..)| name)
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            };
-            let kind = tool
-                .fields()
-                .find(|field| field.0 == name)
-                .map(|field| field.1)
-                .or((name == "session_id").then_some(Kind::Text));
-            let (fits, wanted) = match kind.ok_or_else(|| {
-                usage(
-                    format!("{} takes no `{name}`", tool.name),
-                    format!("use: {}", known()),
-                )
-            })? {
-                Kind::Text => (value.is_string(), "a string"),
-                Kind::List => (
-                    value.is_string()
-                        || value
-                            .as_array()
-                            .is_some_and(|items| items.iter().all(Value::is_string)),
-                    "a list of strings",
-                ),
-                Kind::Flag => (value.is_boolean(), "true or false"),
-                Kind::Number => (value.is_u64(), "a whole number"),
-                Kind::Object => (value.is_object() || value.is_string(), "an object"),
-                Kind::OneOf(words) => (words.split(' ').any(|word| value == word), words),
-            };
-            if !fits {
-                return Err(usage(
-                    format!("`{name}` has a value that it cannot take"),
-                    format!("give: {wanted}"),
-                ));
-            }
+impl List {
+    pub fn into_vec(self) -> Vec<String> {
+        match self {
+            Self::Many(items) => items,
+            Self::One(item) => vec![item],
         }
-        let arguments = Self { given, feature };
-        tool.fields()
-            .filter(|(.., required)| *required)
-            .try_for_each(|(name, ..)| arguments.needed(name).map(drop))?;
-        Ok(arguments)
+    }
+}
+
+/// The items of a list, or none if it was left out.
+pub fn items(list: Option<List>) -> Vec<String> {
+    list.map(List::into_vec).unwrap_or_default()
+}
+
+/// A JSON object for the library to read. Some hosts pass one as a string, so that is taken too.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(with = "JsonObject")]
+pub enum Object {
+    Parsed(JsonObject),
+    Text(String),
+}
+
+impl Object {
+    pub fn into_text(self) -> String {
+        match self {
+            Self::Parsed(object) => Value::Object(object).to_string(),
+            Self::Text(text) => text,
+        }
+    }
+}
+
+/// An argument that the schema leaves optional, because only some of the tool's actions need it.
+pub fn required<T>(name: &str, argument: Option<T>) -> Result<T> {
+    argument.ok_or_else(|| missing(name))
+}
+
+pub fn parse<T: DeserializeOwned + JsonSchema>(tool: &str, mut given: JsonObject) -> Result<T> {
+    // Models give null for what they mean to leave out.
+    given.retain(|_, value| !value.is_null());
+
+    T::deserialize(&given).map_err(|error| {
+        // serde does not say which field had the wrong type, so the schema is asked first.
+        let schema = Value::Object(schema::of::<T>());
+        find_mistake(tool, &given, &schema)
+            .unwrap_or_else(|| usage(error.to_string(), "correct that, and call again"))
+    })
+}
+
+fn find_mistake(tool: &str, given: &JsonObject, schema: &Value) -> Option<Error> {
+    let properties = schema["properties"].as_object()?;
+    let unlisted_session = json!({"type": "string"});
+
+    for (name, value) in given {
+        let property = match properties.get(name) {
+            Some(property) => property,
+            None if name == "session_id" => &unlisted_session,
+            None => return Some(unknown(tool, name, properties)),
+        };
+        if let Some(wanted) = wanted_instead(value, property) {
+            let cause = format!("`{name}` has a value that it cannot take");
+            return Some(usage(cause, format!("give: {wanted}")));
+        }
     }
 
-    /// A string, or an object as JSON.
-    pub fn text(&self, name: &str) -> Option<String> {
-        self.given.get(name).map(|value| {
-            value
-                .as_str()
-                .map_or_else(|| value.to_string(), str::to_owned)
-        })
+    let required = schema["required"].as_array()?;
+    let mut names = required.iter().filter_map(Value::as_str);
+    names.find(|name| !given.contains_key(*name)).map(missing)
+}
+
+/// What the property takes, in words, unless the value is such a thing.
+fn wanted_instead(value: &Value, property: &Value) -> Option<String> {
+    if let Some(words) = property["enum"].as_array()
+        && !words.contains(value)
+    {
+        let words: Vec<_> = words.iter().filter_map(Value::as_str).collect();
+        return Some(words.join(" "));
     }
 
-    pub fn needed(&self, name: &str) -> Result<String> {
-        self.text(name)
-            .ok_or_else(|| usage(format!("`{name}` is missing"), "give it, and call again"))
-    }
+    let wanted = match property["type"].as_str()? {
+        "string" if !value.is_string() => "a string",
+        "boolean" if !value.is_boolean() => "true or false",
+        "integer" if !value.is_u64() => "a whole number",
+        "array" if List::deserialize(value).is_err() => "a list of strings",
+        "object" if Object::deserialize(value).is_err() => "an object",
+        _ => return None,
+    };
+    Some(wanted.to_owned())
+}
 
-    pub fn feature(&self) -> Option<String> {
-        self.text("feature").or(self.feature.clone())
-    }
+fn unknown(tool: &str, name: &str, properties: &JsonObject) -> Error {
+    let known: Vec<_> = properties.keys().map(String::as_str).collect();
+    usage(
+        format!("{tool} takes no `{name}`"),
+        format!("use: {}", known.join(", ")),
+    )
+}
 
-    pub fn list(&self, name: &str) -> Option<Vec<String>> {
-        let value = self.given.get(name)?;
-        Some(
-            value
-                .as_array()
-                .map_or(std::slice::from_ref(value), Vec::as_slice)
-                .iter()
-                .filter_map(Value::as_str)
-                .map(str::to_owned)
-                .collect(),
-        )
-    }
+fn missing(name: &str) -> Error {
+    usage(format!("`{name}` is missing"), "give it, and call again")
+}
 
-    pub fn flag(&self, name: &str) -> bool {
-        self.given.get(name) == Some(&Value::Bool(true))
-    }
-
-    pub fn number(&self, name: &str) -> Option<usize> {
-        self.given.get(name)?.as_u64()?.try_into().ok()
-    }
+fn usage(cause: String, hint: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Usage, cause, hint)
 }

@@ -1,0 +1,114 @@
+//! The protocol's side of the server: the connection, the list of tools and the shape of a result.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use handoff_ledger::{Error, ErrorKind, Result};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::Value;
+
+use super::context::{Context, Settings};
+use super::tool::AnyTool;
+use super::tools::TOOLS;
+
+const INSTRUCTIONS: &str = "Passes work between sessions. \
+    Call resume to continue earlier work, and write before you stop after real work. \
+    Record hints, not file contents.";
+
+/// Serves one client, until it closes our input.
+pub fn serve_stdio(settings: Settings) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build()
+        .map_err(connection_failed)?;
+
+    let served = runtime.block_on(serve(settings));
+
+    // Dropping the runtime would wait for the thread that reads stdin, which may never return.
+    runtime.shutdown_background();
+    served
+}
+
+async fn serve(settings: Settings) -> Result<()> {
+    let server = Server {
+        settings: Arc::new(settings),
+    };
+
+    let running = match server.serve(rmcp::transport::stdio()).await {
+        Ok(running) => running,
+        Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
+        Err(error) => return Err(connection_failed(error)),
+    };
+    running.waiting().await.map_err(connection_failed)?;
+    Ok(())
+}
+
+fn connection_failed(error: impl Display) -> Error {
+    Error::new(
+        ErrorKind::Io,
+        format!("the MCP connection failed: {error}"),
+        "have an MCP client start this command",
+    )
+}
+
+struct Server {
+    settings: Arc<Settings>,
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("handoff", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tools = TOOLS.iter().map(|tool| (tool.describe)()).collect();
+        Ok(ListToolsResult::with_all_items(tools))
+    }
+
+    async fn call_tool(
+        &self,
+        params: CallToolRequestParams,
+        request: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let Some(tool) = TOOLS.iter().find(|tool| tool.name == params.name) else {
+            let message = format!("there is no tool `{}`", params.name);
+            return Err(ErrorData::invalid_params(message, None));
+        };
+
+        let session = request.meta.get("sessionId").and_then(Value::as_str);
+        let context = Context::new(self.settings.clone(), session.map(str::to_owned));
+        let arguments = params.arguments.unwrap_or_default();
+
+        Ok(call(tool, arguments, &context).into())
+    }
+}
+
+/// A refusal is a result too, and no error of the protocol, so that the model gets to read it.
+fn call(tool: &AnyTool, arguments: JsonObject, context: &Context) -> CallToolResult {
+    match (tool.call)(arguments, context) {
+        Ok(text) => CallToolResult::success(content(text, context)),
+        Err(error) => {
+            let text = format!("error: {}\nhint: {}", error.cause(), error.hint());
+            CallToolResult::error(content(text, context))
+        }
+    }
+}
+
+fn content(text: String, context: &Context) -> Vec<ContentBlock> {
+    [text, context.remarks()]
+        .into_iter()
+        .filter(|text| !text.is_empty())
+        .map(ContentBlock::text)
+        .collect()
+}
