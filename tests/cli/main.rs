@@ -14,6 +14,7 @@ mod format;
 mod garbling;
 mod git;
 mod history;
+mod hook_arguments;
 mod hooks;
 mod import;
 mod index;

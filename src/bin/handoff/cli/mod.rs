@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::mcp;
+use crate::{hook, mcp};
 use app::App;
 use commands::{Command, manual};
 use failure::{Failure, Outcome};
@@ -32,35 +32,10 @@ struct Cli {
     globals: Globals,
 }
 
-/// The whole command line if it calls a hook, which no mistake in it may turn into a failure.
-fn hook_arguments() -> Option<Vec<String>> {
-    let words: Vec<_> = std::env::args_os()
-        .skip(1)
-        .map(|word| word.to_string_lossy().into_owned())
-        .collect();
-    let is_hook = words
-        .iter()
-        .position(|word| word == "hook")
-        .is_some_and(|at| {
-            let is_flag = |word: &String| word.starts_with('-');
-            let is_value = |at: usize| {
-                at > 0
-                    && is_flag(&words[at - 1])
-                    && !words[at - 1].contains('=')
-                    && words[at - 1] != "--json"
-            };
-            (0..at).all(|at| is_flag(&words[at]) || is_value(at))
-                && (!is_value(at)
-                    || words
-                        .get(at + 1)
-                        .is_some_and(|next| crate::host::Host::named(next).is_some()))
-        });
-    (is_hook && !words.iter().any(|word| word == "--help" || word == "-h")).then_some(words)
-}
-
 pub fn main() -> ExitCode {
-    if let Some(arguments) = hook_arguments() {
-        crate::hook::run(&arguments);
+    // No mistake in a hook's command line may turn into a failure, so clap never sees one.
+    if let Some(arguments) = hook::Arguments::parse(std::env::args_os().skip(1)) {
+        hook::run(&arguments);
         return ExitCode::SUCCESS;
     }
 

@@ -1,153 +1,152 @@
-//! `handoff hook HOST`: a payload on stdin, the host's own kind of answer on stdout, and always exit 0.
+//! `handoff hook HOST`: a payload on stdin, the host's own kind of answer on stdout, and always
+//! exit 0.
 //!
-//! Any other exit code means "block" to some host, and on Stop that is a loop.
+//! Any other exit code means "block" to some host, and at the end of a turn that is a loop.
 
 mod answer;
+mod arguments;
 mod patch;
 mod payload;
+mod watchdog;
 
-use std::io::{Read, Write};
+use std::io::{self, Read};
+use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock, mpsc};
+use std::sync::Arc;
 use std::time::Duration;
 
 use handoff_ledger::{HookReply, Moment, Options};
 
 use crate::fault_log::FaultLog;
-use crate::host::Host;
+use crate::setup;
+use answer::answer;
+pub use arguments::Arguments;
 use payload::Payload;
+use watchdog::Watchdog;
 
-const PAYLOAD_BYTES: u64 = 64 << 20;
+const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
 const LOCK_WAIT: Duration = Duration::from_secs(2);
-/// Within the timeouts that `setup` writes.
-const PATIENCE: Duration = Duration::from_secs(5);
-const DEGRADED: &str = "The handoff ledger is degraded: it did not answer in time, most likely because its cache is being rebuilt. Run `handoff resume` for the brief.";
+const DEGRADED: &str = "The handoff ledger is degraded: it did not answer in time, \
+    most likely because its cache is being rebuilt. Run `handoff resume` for the brief.";
 
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
-}
-
-/// `arguments` are all of the command line's. Flags that we do not know are passed over.
-pub fn run(arguments: &[String]) {
+/// Answers the host. Whatever goes wrong, a panic included, only goes to the fault log.
+pub fn run(arguments: &Arguments) {
     if variable("HANDOFF_DISABLE").is_some_and(|value| value != "0") {
         return;
     }
-    let value_of = |flag: &str| {
-        let joined = || {
-            arguments
-                .iter()
-                .find_map(|word| Some(word.strip_prefix(flag)?.trim_start_matches('=').to_owned()))
-        };
-        arguments
-            .windows(2)
-            .find(|pair| pair[0] == flag)
-            .map(|pair| pair[1].clone())
-            .or_else(joined)
-            .filter(|value| !value.is_empty())
-    };
-    let (dir, session) = (value_of("-C").map(PathBuf::from), value_of("--session-id"));
-    let (host, log) = (
-        arguments.iter().find_map(|word| Host::named(word)),
-        Arc::new(FaultLog::new(dir.clone())),
-    );
-    let panic_log = log.clone();
-    std::panic::set_hook(Box::new(move |panic| panic_log.add(&panic.to_string())));
 
-    // The watcher ends the process if the work takes too long. The ledger is made to survive that.
-    let (done, waiting) = mpsc::channel::<()>();
-    let late_answer = Arc::new(OnceLock::<String>::new());
-    let (late_log, late) = (log.clone(), late_answer.clone());
-    let _ = std::thread::Builder::new()
-        .stack_size(256 << 10)
-        .spawn(move || {
-            if waiting.recv_timeout(PATIENCE) == Err(mpsc::RecvTimeoutError::Timeout) {
-                let mut stdout = std::io::stdout().lock();
-                let _ = late.get().map(|answer| {
-                    stdout
-                        .write_all(answer.as_bytes())
-                        .and_then(|()| stdout.flush())
-                });
-                late_log.add("degraded: no answer within 5 s");
-                std::process::exit(0);
-            }
-        });
-    let answered = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-        let mut payload = read_payload(
-            host.ok_or("the host is not one of claude, codex, gemini, opencode, pi and cursor")?,
-        )?;
-        let Some(moment) = payload.moment.take() else {
-            return Ok(String::new());
-        };
-        let cwd = dir
-            .or(payload.cwd.clone().filter(|cwd| cwd.is_dir()))
-            .unwrap_or_else(|| ".".into());
-        log.move_to(&cwd);
-        let is_telling = matches!(
-            moment,
-            Moment::Start | Moment::Compacted | Moment::BeforeTool(_)
-        );
-        let _ = is_telling.then(|| {
-            late_answer.set(answer::answer(
-                &payload,
-                &HookReply::Context(DEGRADED.to_owned()),
-            ))
-        });
-        let mut options = Options::new().observer(log.clone()).lock_wait(LOCK_WAIT);
-        options = payload
-            .session
-            .clone()
-            .or(session)
-            .or_else(|| variable("HANDOFF_SESSION"))
-            .into_iter()
-            .fold(options, Options::session);
-        options = payload
-            .agent
-            .role
-            .clone()
-            .or_else(|| variable("HANDOFF_ACTOR"))
-            .into_iter()
-            .fold(options, Options::actor);
-        options = std::env::var_os("HANDOFF_DIR")
-            .filter(|dir| !dir.is_empty())
-            .into_iter()
-            .fold(options, Options::store_dir);
-        (payload.agent.feature, payload.agent.stage) =
-            (variable("HANDOFF_FEATURE"), variable("HANDOFF_STAGE"));
-        let ledger = options.open(cwd).map_err(|error| error.to_string())?;
-        // Cursor also runs Claude Code's hooks, and must not get every answer twice.
-        if host != Some(payload.host) && crate::setup::is_wired(ledger.root(), payload.host) {
-            return Ok(String::new());
+    let log = Arc::new(FaultLog::new(arguments.dir.clone()));
+    let panic_log = log.clone();
+    panic::set_hook(Box::new(move |panic| panic_log.add(&panic.to_string())));
+
+    let watchdog = Watchdog::start(log.clone());
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| respond(arguments, &log, &watchdog)));
+
+    match outcome {
+        Ok(Ok(answer)) => watchdog.finish(&answer),
+        Ok(Err(fault)) => {
+            log.add(&fault);
+            watchdog.finish("");
         }
-        let reply = ledger
-            .on_hook(&moment, &payload.agent)
-            .map_err(|error| format!("{}: {error}", payload.event))?;
-        Ok::<_, String>(answer::answer(&payload, &reply))
-    }));
-    let mut stdout = std::io::stdout().lock();
-    drop(done);
-    match answered {
-        Ok(Ok(answer)) => {
-            _ = stdout
-                .write_all(answer.as_bytes())
-                .and_then(|()| stdout.flush())
-        }
-        Ok(Err(fault)) => log.add(&fault),
-        Err(_) => {}
+        // The panic hook has logged it.
+        Err(_) => watchdog.finish(""),
     }
 }
 
-fn read_payload(host: Host) -> Result<Payload, String> {
+/// The answer to print, which may be empty, or the fault to log.
+fn respond(
+    arguments: &Arguments,
+    log: &Arc<FaultLog>,
+    watchdog: &Watchdog,
+) -> Result<String, String> {
+    let Some(host) = arguments.host else {
+        return Err("the host is not one of claude, codex, gemini, opencode, pi and cursor".into());
+    };
+
+    let payload = Payload::parse(host, &read_stdin()?)
+        .map_err(|error| format!("the payload is not the host's JSON: {error}"))?;
+    let Some(moment) = &payload.moment else {
+        return Ok(String::new());
+    };
+
+    let dir = working_dir(arguments, &payload);
+    log.move_to(&dir);
+    if can_tell_agent(moment) {
+        let warning = HookReply::Context(DEGRADED.to_owned());
+        watchdog.set_late_answer(answer(&payload, &warning));
+    }
+
+    let options = ledger_options(arguments, &payload).observer(log.clone());
+    let ledger = options.open(dir).map_err(|error| error.to_string())?;
+
+    // Cursor also runs Claude Code's hooks, and must not get every answer twice.
+    if payload.host != host && setup::is_wired(ledger.root(), payload.host) {
+        return Ok(String::new());
+    }
+
+    let mut agent = payload.agent.clone();
+    agent.feature = variable("HANDOFF_FEATURE");
+    agent.stage = variable("HANDOFF_STAGE");
+
+    let reply = ledger
+        .on_hook(moment, &agent)
+        .map_err(|error| format!("{}: {error}", payload.event))?;
+    Ok(answer(&payload, &reply))
+}
+
+fn read_stdin() -> Result<String, String> {
+    // Most payloads fit, and are then read in one call.
     let mut bytes = Vec::with_capacity(4096);
-    std::io::stdin()
-        .take(PAYLOAD_BYTES + 1)
+    io::stdin()
+        .take(MAX_PAYLOAD_BYTES + 1)
         .read_to_end(&mut bytes)
         .map_err(|error| format!("cannot read the payload: {error}"))?;
-    if bytes.len() as u64 > PAYLOAD_BYTES {
+
+    if bytes.len() as u64 > MAX_PAYLOAD_BYTES {
         return Err("the payload is over the limit of 64 MiB".to_owned());
     }
-    Payload::parse(
-        host,
-        String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'),
+    Ok(String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+}
+
+fn working_dir(arguments: &Arguments, payload: &Payload) -> PathBuf {
+    match (&arguments.dir, &payload.cwd) {
+        (Some(dir), _) => dir.clone(),
+        (None, Some(cwd)) if cwd.is_dir() => cwd.clone(),
+        (None, _) => PathBuf::from("."),
+    }
+}
+
+/// Whether the agent can be told something at this moment without costing it a turn.
+fn can_tell_agent(moment: &Moment) -> bool {
+    matches!(
+        moment,
+        Moment::Start | Moment::Compacted | Moment::BeforeTool(_)
     )
-    .map_err(|error| format!("the payload is not the host's JSON: {error}"))
+}
+
+fn ledger_options(arguments: &Arguments, payload: &Payload) -> Options {
+    let mut options = Options::new().lock_wait(LOCK_WAIT);
+
+    let named_session = payload.session.clone().or(arguments.session.clone());
+    if let Some(session) = named_session.or_else(|| variable("HANDOFF_SESSION")) {
+        options = options.session(session);
+    }
+
+    let role = payload.agent.role.clone();
+    if let Some(actor) = role.or_else(|| variable("HANDOFF_ACTOR")) {
+        options = options.actor(actor);
+    }
+
+    if let Some(dir) = std::env::var_os("HANDOFF_DIR")
+        && !dir.is_empty()
+    {
+        options = options.store_dir(dir);
+    }
+    options
+}
+
+/// A variable that is empty, or is not text, counts as unset.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
 }

@@ -64,7 +64,8 @@ pub struct Payload {
 
 impl Payload {
     pub fn parse(named_host: Host, text: &str) -> serde_json::Result<Self> {
-        let fields = Fields::parse(text)?;
+        // A Windows shell puts a byte order mark before what it pipes.
+        let fields = Fields::parse(text.trim_start_matches('\u{feff}'))?;
         let event = fields.text(&["hook_event_name"]).unwrap_or_default();
         let agent = agent(&fields);
 
