@@ -45,3 +45,4 @@ mod transcripts;
 mod views;
 mod workflow;
 mod write;
+mod write_lists;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::{Arg, ArgAction, ArgMatches, FromArgMatches, value_parser};
 use handoff_ledger::{Field, NewHandoff, Status};
 use serde_json::json;
 
@@ -17,48 +18,8 @@ pub struct Args {
     /// in_progress (the default), blocked, or done, which closes the feature
     #[arg(long)]
     status: Option<Status>,
-    /// What was finished
-    #[arg(long, num_args = 0.., value_name = "TEXT")]
-    accomplished: Option<Vec<Text>>,
-    /// What is partly done
-    #[arg(long, num_args = 0.., value_name = "TEXT")]
-    in_progress: Option<Vec<Text>>,
-    /// What to do next, in order
-    #[arg(long, num_args = 0.., value_name = "TEXT")]
-    next_steps: Option<Vec<Text>>,
-    /// Files to read first, each as "path — why"
-    #[arg(long, num_args = 0.., value_name = "PATH")]
-    key_files: Option<Vec<Text>>,
-    /// Folders worth exploring
-    #[arg(long, num_args = 0.., value_name = "PATH")]
-    key_dirs: Option<Vec<Text>>,
-    /// Patterns to search for
-    #[arg(long, num_args = 0.., value_name = "PATTERN")]
-    grep: Option<Vec<Text>>,
-    /// Names in the code to look up
-    #[arg(long, num_args = 0.., value_name = "NAME")]
-    symbols: Option<Vec<Text>>,
-    /// What nobody has settled yet; see `handoff answer`
-    #[arg(long, num_args = 0.., value_name = "TEXT")]
-    open_questions: Option<Vec<Text>>,
-    /// Files created or changed
-    #[arg(long, num_args = 0.., value_name = "PATH")]
-    artifacts: Option<Vec<Text>>,
-    /// Choices made; they stand until `handoff forget`
-    #[arg(long, num_args = 0.., value_name = "TEXT")]
-    decisions: Option<Vec<Text>>,
-    /// Rules to keep; they stand until `handoff forget`
-    #[arg(long, num_args = 0.., value_name = "TEXT")]
-    constraints: Option<Vec<Text>>,
-    /// Dead ends; they stand until `handoff forget`
-    #[arg(long, num_args = 0.., value_name = "TEXT")]
-    failed_approaches: Option<Vec<Text>>,
-    /// What stops the work
-    #[arg(long, num_args = 0.., value_name = "TEXT")]
-    blockers: Option<Vec<Text>>,
-    /// How the work was, or can be, checked
-    #[arg(long, num_args = 0.., value_name = "TEXT")]
-    verification: Option<Vec<Text>>,
+    #[command(flatten)]
+    lists: Lists,
     /// Free-form context; each use adds a paragraph
     #[arg(long, value_name = "TEXT")]
     notes: Option<Vec<Text>>,
@@ -84,6 +45,65 @@ pub struct Args {
     /// Append the handoff to this JSONL file in the project
     #[arg(long, value_name = "PATH")]
     jsonl_path: Option<Text>,
+}
+
+/// The lists that the command line gives. It has a flag for each of [`Field::ALL`].
+struct Lists(Vec<(Field, Vec<Text>)>);
+
+impl clap::Args for Lists {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        command.args(Field::ALL.iter().copied().map(list_flag))
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for Lists {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut lists = Vec::new();
+        for &field in Field::ALL {
+            if let Some(items) = matches.get_many(field.key()) {
+                lists.push((field, items.cloned().collect()));
+            }
+        }
+        Ok(Self(lists))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
+}
+
+fn list_flag(field: Field) -> Arg {
+    let (value_name, help) = match field {
+        Field::Accomplished => ("TEXT", "What was finished"),
+        Field::InProgress => ("TEXT", "What is partly done"),
+        Field::NextSteps => ("TEXT", "What to do next, in order"),
+        Field::KeyFiles => ("PATH", "Files to read first, each as \"path — why\""),
+        Field::KeyDirs => ("PATH", "Folders worth exploring"),
+        Field::GrepPatterns => ("PATTERN", "Patterns to search for"),
+        Field::Symbols => ("NAME", "Names in the code to look up"),
+        Field::OpenQuestions => ("TEXT", "What nobody has settled yet; see `handoff answer`"),
+        Field::Artifacts => ("PATH", "Files created or changed"),
+        Field::Decisions => ("TEXT", "Choices made; they stand until `handoff forget`"),
+        Field::Constraints => ("TEXT", "Rules to keep; they stand until `handoff forget`"),
+        Field::FailedApproaches => ("TEXT", "Dead ends; they stand until `handoff forget`"),
+        Field::Blockers => ("TEXT", "What stops the work"),
+        Field::Verification => ("TEXT", "How the work was, or can be, checked"),
+        // A new list has a working flag even before it is given its own words here.
+        _ => ("TEXT", field.title()),
+    };
+
+    Arg::new(field.key())
+        .long(field.flag())
+        .value_name(value_name)
+        .help(help)
+        .value_parser(value_parser!(Text))
+        .num_args(0..)
+        .action(ArgAction::Append)
 }
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
@@ -121,28 +141,9 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
 }
 
 fn override_with_flags(mut handoff: NewHandoff, args: Args) -> NewHandoff {
-    let lists = [
-        (Field::Accomplished, args.accomplished),
-        (Field::InProgress, args.in_progress),
-        (Field::NextSteps, args.next_steps),
-        (Field::KeyFiles, args.key_files),
-        (Field::KeyDirs, args.key_dirs),
-        (Field::GrepPatterns, args.grep),
-        (Field::Symbols, args.symbols),
-        (Field::OpenQuestions, args.open_questions),
-        (Field::Artifacts, args.artifacts),
-        (Field::Decisions, args.decisions),
-        (Field::Constraints, args.constraints),
-        (Field::FailedApproaches, args.failed_approaches),
-        (Field::Blockers, args.blockers),
-        (Field::Verification, args.verification),
-    ];
-    for (field, items) in lists {
-        if let Some(items) = items {
-            handoff = handoff.list(field, items);
-        }
+    for (field, items) in args.lists.0 {
+        handoff = handoff.list(field, items);
     }
-
     if let Some(task) = args.task {
         handoff = handoff.task(task);
     }
