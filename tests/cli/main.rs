@@ -25,6 +25,7 @@ mod kills;
 mod limits;
 mod mcp;
 mod mcp_actions;
+mod mcp_server;
 mod memory;
 #[cfg(target_os = "linux")]
 mod power;

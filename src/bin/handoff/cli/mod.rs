@@ -80,6 +80,7 @@ fn serve_mcp(globals: &Globals) -> Outcome {
         dir: globals.dir().to_owned(),
         feature: globals.feature_or_variable()?,
         options: globals.options()?,
+        session_flag: globals.session_id.clone().map(String::from),
     };
     Ok(mcp::serve_stdio(settings)?)
 }

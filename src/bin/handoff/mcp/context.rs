@@ -14,6 +14,8 @@ pub struct Settings {
     pub options: Options,
     /// The feature for a call that names none.
     pub feature: Option<String>,
+    /// The value of `--session-id`.
+    pub session_flag: Option<String>,
 }
 
 /// The surroundings of one call.
@@ -61,12 +63,13 @@ impl Context {
         self.remarks.lines().join("\n")
     }
 
-    /// What comes with the call is up to date. The environment is as old as this process, which may
-    /// outlive a conversation.
+    /// What comes with the call goes first, since this process may outlive a conversation. Then a
+    /// flag that someone wrote beats a variable that we merely inherited.
     fn session(&self, argument: Option<String>) -> Option<String> {
         self.request_session
             .clone()
             .or(argument)
+            .or_else(|| self.settings.session_flag.clone())
             .or_else(host_session)
     }
 }
