@@ -1,7 +1,10 @@
 //! How the MCP server takes its calls: their arguments, their session and their order.
 
+use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Stdio};
+use std::thread::sleep;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -72,6 +75,12 @@ impl Drop for Connection {
         self.close_input();
         let _ = self.server.wait();
     }
+}
+
+fn hold_lock(project: &Project) -> File {
+    let lock = File::open(project.path(".handoff/log/lock")).unwrap();
+    lock.lock().unwrap();
+    lock
 }
 
 fn last_event(project: &Project) -> Value {
@@ -149,4 +158,54 @@ fn the_session_flag_beats_the_hosts_variable_and_yields_to_the_call() {
 
     server.call("remember", json!({"text": "Three", "session_id": "call"}));
     assert_eq!(last_event(&project)["session"], "call");
+}
+
+#[test]
+fn a_ping_is_answered_while_calls_wait_for_the_lock_in_their_order() {
+    let project = Project::new();
+    project.ok("write --task Export");
+    let mut server = Connection::open(&project, "mcp");
+    let texts: Vec<_> = (0..20).map(|number| format!("Fact {number}")).collect();
+
+    let lock = hold_lock(&project);
+    for text in &texts {
+        server.send_call(text, "remember", json!({"text": text}));
+    }
+    // This one needs no lock, and must wait for its turn all the same.
+    server.send_call("last", "history", json!({"limit": 1}));
+
+    // The first call has time to start waiting.
+    sleep(Duration::from_millis(300));
+    server.send("ping", "ping", json!({}));
+    assert_eq!(server.next_reply()["id"], "ping");
+    drop(lock);
+
+    for text in &texts {
+        assert_eq!(server.next_reply()["id"], *text);
+    }
+    assert!(server.next_reply().to_string().contains("Fact 19"));
+    for (event, text) in project.events()[1..].iter().zip(&texts) {
+        assert_eq!(event["body"]["text"], *text);
+    }
+}
+
+#[test]
+fn calls_that_still_wait_when_the_input_ends_are_carried_out_and_answered() {
+    let project = Project::new();
+    project.ok("write --task Export");
+    let mut server = Connection::open(&project, "mcp");
+
+    let lock = hold_lock(&project);
+    server.send_call("first", "remember", json!({"text": "One"}));
+    server.send_call("second", "remember", json!({"text": "Two"}));
+    server.close_input();
+
+    // This is longer than rmcp waits for replies by itself, and shorter than a call waits.
+    sleep(Duration::from_secs(6));
+    drop(lock);
+
+    assert_eq!(server.next_reply()["id"], "first");
+    assert_eq!(server.next_reply()["id"], "second");
+    assert_eq!(project.events().len(), 3);
+    assert!(server.server.wait().unwrap().success());
 }

@@ -6,6 +6,7 @@
 
 mod arguments;
 mod context;
+mod queue;
 mod schema;
 mod server;
 mod tool;

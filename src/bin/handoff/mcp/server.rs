@@ -9,10 +9,12 @@ use rmcp::model::{
     JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 
 use super::context::{Context, Settings};
+use super::queue::{CallQueue, DrainingTransport};
 use super::tool::AnyTool;
 use super::tools::TOOLS;
 
@@ -20,10 +22,14 @@ const INSTRUCTIONS: &str = "Passes work between sessions. \
     Call resume to continue earlier work, and write before you stop after real work. \
     Record hints, not file contents.";
 
+/// A call gets as much stack as it has on the main thread of a command.
+const CALL_STACK_BYTES: usize = 8 << 20;
+
 /// Serves one client, until it closes our input.
 pub fn serve_stdio(settings: Settings) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
+        .thread_stack_size(CALL_STACK_BYTES)
         .build()
         .map_err(connection_failed)?;
 
@@ -35,11 +41,16 @@ pub fn serve_stdio(settings: Settings) -> Result<()> {
 }
 
 async fn serve(settings: Settings) -> Result<()> {
+    let queue = CallQueue::default();
+    let (stdin, stdout) = rmcp::transport::stdio();
+    let stdio = AsyncRwTransport::new_server(stdin, stdout);
+    let transport = DrainingTransport::new(stdio, queue.clone());
     let server = Server {
         settings: Arc::new(settings),
+        queue,
     };
 
-    let running = match server.serve(rmcp::transport::stdio()).await {
+    let running = match server.serve(transport).await {
         Ok(running) => running,
         Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
         Err(error) => return Err(connection_failed(error)),
@@ -58,6 +69,7 @@ fn connection_failed(error: impl Display) -> Error {
 
 struct Server {
     settings: Arc<Settings>,
+    queue: CallQueue,
 }
 
 impl ServerHandler for Server {
@@ -90,7 +102,14 @@ impl ServerHandler for Server {
         let context = Context::new(self.settings.clone(), session.map(str::to_owned));
         let arguments = params.arguments.unwrap_or_default();
 
-        Ok(call(tool, arguments, &context).into())
+        match self
+            .queue
+            .run(move || call(tool, arguments, &context))
+            .await
+        {
+            Ok(result) => Ok(result.into()),
+            Err(panic) => Err(ErrorData::internal_error(panic.to_string(), None)),
+        }
     }
 }
 
