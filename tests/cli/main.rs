@@ -16,6 +16,8 @@ mod git;
 mod history;
 mod hook_arguments;
 mod hooks;
+#[cfg(unix)]
+mod host_files;
 mod import;
 mod index;
 mod journal;

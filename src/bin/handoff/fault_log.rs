@@ -8,6 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use handoff_ledger::{Observer, Timestamp};
 
 use crate::event_line::one_line;
+use crate::found_file;
 
 const MAX_LINES: usize = 50;
 const MAX_FAULT_CHARS: usize = 400;
@@ -69,7 +70,12 @@ impl Observer for FaultLog {
 
 /// Rewrites the log with one more line, dropping the oldest if it is full.
 fn append(log: &Path, fault: &str) -> io::Result<()> {
-    let earlier = fs::read_to_string(log).unwrap_or_default();
+    // We did not make such a thing, so we do not replace it. `doctor` names it.
+    if found_file::is_special(log) {
+        return Ok(());
+    }
+
+    let earlier = found_file::read(log).unwrap_or_default();
     let dropped = earlier.lines().count().saturating_sub(MAX_LINES - 1);
     let kept: String = earlier.split_inclusive('\n').skip(dropped).collect();
 

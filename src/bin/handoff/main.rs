@@ -3,6 +3,7 @@
 mod cli;
 mod event_line;
 mod fault_log;
+mod found_file;
 mod hook;
 mod host;
 mod mcp;

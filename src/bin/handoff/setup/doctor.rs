@@ -1,17 +1,19 @@
 //! Checks what lies outside the ledger: the PATH, each host's wiring, and the hooks' faults.
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use handoff_ledger::Finding;
 
 use super::detect::is_on_path;
 use super::part::Goal;
 use super::plan::{Plan, wired_hosts};
-use crate::fault_log;
 use crate::host::Host;
+use crate::{fault_log, found_file};
 
 const SHOWN_FAULTS: usize = 5;
+const CLAUDE_SETTINGS: &str = ".claude/settings.json";
+const CLAUDE_LOCAL_SETTINGS: &str = ".claude/settings.local.json";
 
 pub fn findings(root: &Path) -> Vec<Finding> {
     let wired = wired_hosts(root);
@@ -67,9 +69,10 @@ fn check_wiring(root: &Path, host: Host, wired: &[Host], findings: &mut Vec<Find
 /// Codex names the hooks' file in its own config once for each hook that the user has approved.
 fn check_codex_approval(root: &Path, findings: &mut Vec<Finding>) {
     let hooks_path = root.join(".codex/hooks.json");
-    let hooks = fs::read_to_string(&hooks_path).unwrap_or_default();
+    // If this file cannot be read, the check of the wiring has said so.
+    let hooks = found_file::read(&hooks_path).unwrap_or_default();
     let config = match codex_home() {
-        Some(home) => fs::read_to_string(home.join("config.toml")).unwrap_or_default(),
+        Some(home) => read_or_report(&home.join("config.toml"), findings),
         None => String::new(),
     };
 
@@ -91,13 +94,15 @@ fn codex_home() -> Option<PathBuf> {
 }
 
 fn check_claude_runs_hooks(root: &Path, findings: &mut Vec<Finding>) {
-    for settings in [".claude/settings.json", ".claude/settings.local.json"] {
-        let text = fs::read_to_string(root.join(settings)).unwrap_or_default();
-        let without_spaces: String = text.split_whitespace().collect();
+    // If the shared settings cannot be read, the check of the wiring has said so.
+    let shared = found_file::read(&root.join(CLAUDE_SETTINGS)).unwrap_or_default();
+    let local = read_or_report(&root.join(CLAUDE_LOCAL_SETTINGS), findings);
 
+    for (name, text) in [(CLAUDE_SETTINGS, shared), (CLAUDE_LOCAL_SETTINGS, local)] {
+        let without_spaces: String = text.split_whitespace().collect();
         if without_spaces.contains(r#""disableAllHooks":true"#) {
             findings.push(Finding::new(
-                format!("{settings} turns all hooks off"),
+                format!("{name} turns all hooks off"),
                 "remove disableAllHooks from it",
             ));
         }
@@ -106,10 +111,21 @@ fn check_claude_runs_hooks(root: &Path, findings: &mut Vec<Finding>) {
 
 fn check_fault_log(root: &Path, findings: &mut Vec<Finding>) {
     let path = fault_log::path(root);
-    let log = fs::read_to_string(&path).unwrap_or_default();
+    let log = read_or_report(&path, findings);
 
     let fix = format!("see to it, then delete {}", path.display());
     for line in log.lines().rev().take(SHOWN_FAULTS) {
         findings.push(Finding::new(format!("a hook met a fault at {line}"), &fix));
     }
+}
+
+/// The text of a file that need not exist. A FIFO or a device in its place is a finding.
+fn read_or_report(path: &Path, findings: &mut Vec<Finding>) -> String {
+    if found_file::is_special(path) {
+        findings.push(Finding::new(
+            format!("{}: {}", path.display(), found_file::NOT_REGULAR),
+            "remove it, or put a regular file in its place",
+        ));
+    }
+    found_file::read(path).unwrap_or_default()
 }

@@ -1,13 +1,14 @@
 //! Works out which files must change to put our parts in, or to take them out.
 
+use std::io;
 use std::path::Path;
-use std::{fs, io};
 
 use handoff_ledger::Ledger;
 
 use super::edit::Edit;
 use super::part::{Goal, Part};
 use super::wiring;
+use crate::found_file;
 use crate::host::Host;
 
 #[derive(Default)]
@@ -95,7 +96,7 @@ fn read_in_project(root: &Path, path: &str) -> Result<Option<String>, String> {
         return Err("a symlink leads it out of the project".to_owned());
     }
 
-    match fs::read_to_string(&path) {
+    match found_file::read(&path) {
         Ok(text) => Ok(Some(text)),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error.to_string()),
