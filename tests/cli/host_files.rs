@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::{FileTypeExt, symlink};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt, chown, symlink};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -145,4 +145,37 @@ fn a_pipe_that_the_user_names_is_read() {
         .ok("feature list")
         .prints("From stdin")
         .prints("From a pipe");
+}
+
+#[test]
+fn settings_that_setup_rewrites_keep_their_owner_and_mode() {
+    const SOMEONE_ELSE: u32 = 4321;
+
+    let project = Project::new();
+    let settings = project.path(".claude/settings.json");
+    project.put(".claude/settings.json", "{\"model\": \"mine\"}\n");
+    fs::set_permissions(&settings, fs::Permissions::from_mode(0o640)).unwrap();
+    // Only root can give a file away. For anyone else this checks the mode alone.
+    let _ = chown(&settings, Some(SOMEONE_ELSE), Some(SOMEONE_ELSE));
+    let before = settings.metadata().unwrap();
+
+    for arguments in ["setup claude", "setup claude --remove"] {
+        project.ok(arguments).prints("wrote .claude/settings.json");
+
+        let after = settings.metadata().unwrap();
+        assert_eq!(after.uid(), before.uid());
+        assert_eq!(after.gid(), before.gid());
+        assert_eq!(after.mode(), before.mode());
+    }
+    assert_eq!(project.files(".claude").len(), 1);
+}
+
+#[test]
+fn a_file_that_setup_creates_has_the_mode_of_any_new_file() {
+    let project = Project::new();
+    project.put("mine.txt", "");
+    project.ok("setup claude");
+
+    let mode = |path: &str| project.path(path).metadata().unwrap().mode();
+    assert_eq!(mode(".mcp.json"), mode("mine.txt"));
 }

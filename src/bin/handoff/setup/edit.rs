@@ -1,8 +1,12 @@
 //! One change to one file of the project.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
 use std::path::Path;
+
+use tempfile::{Builder, NamedTempFile};
+
+const TEMPORARY_PREFIX: &str = ".handoff-";
 
 pub struct Edit {
     /// The file's path in the project.
@@ -37,26 +41,46 @@ impl Edit {
 fn replace(path: &Path, text: &str) -> io::Result<()> {
     // A symlink stays, and the file that it leads to is replaced.
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    if let Some(folder) = path.parent() {
-        fs::create_dir_all(folder)?;
-    }
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
 
-    let temporary = path.with_added_extension(format!("{}.tmp", std::process::id()));
-    let mut file = File::create_new(&temporary)?;
-    if let Ok(old) = path.metadata() {
-        let _ = file.set_permissions(old.permissions());
-    }
-
-    let mut write_and_rename = || {
-        file.write_all(text.as_bytes())?;
-        file.sync_all()?;
-        fs::rename(&temporary, &path)
+    let mut temporary = match path.metadata() {
+        Ok(old) => temporary_like(&old, folder)?,
+        Err(_) => temporary_like_any_new_file(folder)?,
     };
-    let replaced = write_and_rename();
-    if replaced.is_err() {
-        let _ = fs::remove_file(&temporary);
+    temporary.as_file_mut().write_all(text.as_bytes())?;
+    temporary.as_file().sync_all()?;
+    temporary.persist(&path)?;
+    Ok(())
+}
+
+/// A temporary file with the old one's owner and mode, as far as we may set them: only root can
+/// give a file away, and some file systems have neither.
+fn temporary_like(old: &Metadata, folder: &Path) -> io::Result<NamedTempFile> {
+    let temporary = Builder::new()
+        .prefix(TEMPORARY_PREFIX)
+        .tempfile_in(folder)?;
+    let file = temporary.as_file();
+
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+
+        // The group is set by itself, since its members may do that without being root.
+        let _ = fchown(file, None, Some(old.gid()));
+        let _ = fchown(file, Some(old.uid()), None);
     }
-    replaced
+
+    // This comes last, because a change of owner clears some bits of the mode.
+    let _ = file.set_permissions(old.permissions());
+    Ok(temporary)
+}
+
+/// A temporary file whose mode the umask decides. By default only its owner could read it.
+fn temporary_like_any_new_file(folder: &Path) -> io::Result<NamedTempFile> {
+    Builder::new()
+        .prefix(TEMPORARY_PREFIX)
+        .make_in(folder, |path| File::create_new(path))
 }
 
 fn remove_with_empty_folders(path: &Path, root: &Path) -> io::Result<()> {
