@@ -1,4 +1,4 @@
-//! What an event can be found by: the roles and files that it is about, and its words.
+//! The roles and files that an event is about, by which it can be found.
 
 use serde_json::{Map, Value};
 
@@ -7,7 +7,7 @@ use crate::text::hint::likeliest_path;
 
 /// A string of at least this many hex digits is taken for a hash or a salt.
 const SHORTEST_HASH: usize = 32;
-const HASH_DIGITS: usize = 64;
+pub(super) const HASH_DIGITS: usize = 64;
 
 /// The roles and files that an event is about, in the order in which its body has them.
 #[derive(Debug, Default, PartialEq)]
@@ -121,7 +121,7 @@ fn is_background(key: &str) -> bool {
     )
 }
 
-fn is_hash(text: &str) -> bool {
+pub(super) fn is_hash(text: &str) -> bool {
     text.len() >= SHORTEST_HASH && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
@@ -132,46 +132,9 @@ fn is_keyed_by_path(key: &str, members: &Map<String, Value>) -> bool {
         Value::String(hash) => hash.len() == HASH_DIGITS,
         _ => false,
     };
-    matches!(key, "changes" | "files") && members.values().all(is_content)
+    may_be_keyed_by_path(key) && members.values().all(is_content)
 }
 
-/// Every string of a body that is no hash, a line each. The body may be of any type.
-pub fn words_of(body: &str) -> String {
-    let mut words = String::with_capacity(body.len());
-    if let Ok(value) = serde_json::from_str(body) {
-        gather_words(&mut words, "", &value);
-    }
-    words
-}
-
-fn gather_words(words: &mut String, key: &str, value: &Value) {
-    match value {
-        Value::String(text) => add_words(words, text),
-        Value::Array(items) => {
-            for item in items {
-                gather_words(words, key, item);
-            }
-        }
-        Value::Object(members) if is_keyed_by_path(key, members) => {
-            for path in members.keys() {
-                add_words(words, path);
-            }
-        }
-        Value::Object(members) => {
-            for (key, value) in members {
-                // A baseline may list every file of the project, and would match any search.
-                if key != "baseline" {
-                    gather_words(words, key, value);
-                }
-            }
-        }
-        Value::Null | Value::Bool(_) | Value::Number(_) => {}
-    }
-}
-
-fn add_words(words: &mut String, text: &str) {
-    if !is_hash(text) {
-        words.push_str(text);
-        words.push('\n');
-    }
+pub(super) fn may_be_keyed_by_path(key: &str) -> bool {
+    matches!(key, "changes" | "files")
 }

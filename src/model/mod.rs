@@ -33,6 +33,7 @@ mod step;
 pub mod testing;
 pub mod ticket;
 pub mod views;
+mod words;
 pub mod workflow;
 
 pub use action::{Action, Author, Body, Concern, Draft, body_of};
@@ -45,3 +46,4 @@ use origin::claim_key;
 pub use origin::{Origin, Source, recorded_source};
 pub use state::{Direction, Key, Saved, SavedCell, State};
 pub use step::{Step, StepKind, StepOutput};
+pub use words::words_of;

@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 
 use crate::event::{Event, Hash, Header, Timestamp};
 use crate::model::guard::covers;
-use crate::model::mentions::{plain_path, words_of};
-use crate::model::mentions_of;
+use crate::model::mentions::plain_path;
+use crate::model::{mentions_of, words_of};
 use crate::text::terms;
 
 /// The lengths at which a commit's id is indexed, the longest first. A query uses the longest that
