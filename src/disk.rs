@@ -37,7 +37,6 @@ pub fn open_regular(path: &Path) -> io::Result<File> {
 }
 
 /// Reads a whole file, with the same refusals as [`open_regular`].
-#[expect(dead_code, reason = "its callers come next")]
 pub fn read_regular(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     open_regular(path)?.read_to_end(&mut bytes)?;

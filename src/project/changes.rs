@@ -144,7 +144,7 @@ impl Project {
         let mut paths = if self.repository.is_some() {
             differing_from(&self.root, commit)?
         } else if commit.is_none() {
-            self.all_but_folders()
+            self.all_but_folders()?
         } else {
             return Err(Error::refused(
                 "the work began in a git repository, and this is none",
@@ -157,12 +157,16 @@ impl Project {
         Ok(paths)
     }
 
-    fn all_but_folders(&self) -> BTreeSet<String> {
-        let entries = self.walk(&self.root).build().flatten();
-        entries
+    fn all_but_folders(&self) -> Result<BTreeSet<String>> {
+        let walk = self.walk(&self.root);
+        let paths = walk
+            .entries()
             .filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()))
             .filter_map(|entry| self.name_of(entry.path()))
-            .collect()
+            .collect();
+
+        walk.check_complete()?;
+        Ok(paths)
     }
 
     /// What the working tree holds now, wherever that may differ from `commit`.

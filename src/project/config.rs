@@ -1,7 +1,6 @@
 //! `.handoff/config.toml`, which is optional.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::path::Path;
 
 use regex::Regex;
@@ -127,7 +126,7 @@ impl Default for Views {
 impl Config {
     /// Reads the file, or gives the defaults if there is none.
     pub fn load(path: &Path) -> Result<Self> {
-        let Some(file) = disk::unless_missing(File::open(path)).doing("read", path)? else {
+        let Some(file) = disk::unless_missing(disk::open_regular(path)).doing("read", path)? else {
             return Ok(Self::default());
         };
 

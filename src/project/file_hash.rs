@@ -10,6 +10,7 @@ use ignore::DirEntry;
 use super::Project;
 use super::hint::is_glob;
 pub use super::walk::regular_files;
+use crate::disk;
 use crate::event::Hash;
 use crate::model::handoff::FileHash;
 
@@ -33,16 +34,12 @@ pub fn hash_file(path: &Path) -> Option<(Hash, u64)> {
 
 /// As [`hash_file`], however large the file is.
 pub fn hash_whole_file(path: &Path) -> Option<(Hash, u64)> {
-    let metadata = path.metadata().ok()?;
-    if !metadata.is_file() {
-        return None;
-    }
-
-    let file = File::open(path).ok()?;
-    hash_content(&file, metadata.len()).ok()
+    let file = disk::open_regular(path).ok()?;
+    hash_content(&file).ok()
 }
 
-fn hash_content(file: &File, length: u64) -> io::Result<(Hash, u64)> {
+fn hash_content(file: &File) -> io::Result<(Hash, u64)> {
+    let length = file.metadata()?.len();
     let mut hasher = blake3::Hasher::new();
     let mut buffer = Vec::with_capacity(length.min(BLOCK_BYTES) as usize + 1);
     let read_block = |buffer: &mut Vec<u8>| file.take(BLOCK_BYTES).read_to_end(buffer);
@@ -88,7 +85,7 @@ impl Project {
     /// What is at a relative path or glob now; `None` if nothing can be read there.
     pub fn hash_path(&self, relative: &str) -> Option<FileHash> {
         let hash = match self.readable(relative) {
-            Some(path) if path.is_dir() => self.digest_folder(&path),
+            Some(path) if path.is_dir() => self.digest_folder(&path)?,
             Some(path) => return hash_file(&path).map(|hashed| of_one_file(relative, hashed)),
             None => self.digest_glob(relative)?,
         };
@@ -110,8 +107,8 @@ impl Project {
         Some(of_one_file(relative, hashed))
     }
 
-    /// The files that a glob matches, in order; `None` if it is no glob or reaches too many
-    /// entries.
+    /// The files that a glob matches, in order; `None` if it is no glob, or reaches too many
+    /// entries or some that cannot be walked.
     pub fn expand_glob(&self, glob: &str) -> Option<Vec<PathBuf>> {
         if !is_glob(glob) {
             return None;
@@ -126,10 +123,11 @@ impl Project {
         }
         let mut walk = self.walk(&self.root.join(start));
         if !glob.contains("**") {
-            walk.max_depth(Some(glob.split('/').count() - literal.len()));
+            walk.limit_depth(glob.split('/').count() - literal.len());
         }
 
-        let entries: Vec<_> = walk.build().flatten().take(GLOB_ENTRIES + 1).collect();
+        let entries: Vec<_> = walk.entries().take(GLOB_ENTRIES + 1).collect();
+        walk.check_complete().ok()?;
         if entries.len() > GLOB_ENTRIES {
             return None;
         }
@@ -150,16 +148,17 @@ impl Project {
         digest_contents(&self.root, &files).or_else(|| Some(digest_names(&self.root, &files)))
     }
 
-    fn digest_folder(&self, folder: &Path) -> Hash {
+    fn digest_folder(&self, folder: &Path) -> Option<Hash> {
         let mut walk = self.walk(folder);
-        let files = sorted(regular_files(walk.build().flatten()).take(FOLDER_FILES + 1));
-        if let Some(digest) = digest_contents(folder, &files) {
-            return digest;
-        }
+        let files = sorted(walk.files().take(FOLDER_FILES + 1));
+        let digest = digest_contents(folder, &files).unwrap_or_else(|| {
+            walk.limit_depth(1);
+            digest_names(folder, &sorted(walk.entries().map(DirEntry::into_path)))
+        });
 
-        walk.max_depth(Some(1));
-        let children = sorted(walk.build().flatten().map(DirEntry::into_path));
-        digest_names(folder, &children)
+        // A digest of only a part of the folder would pass for a change.
+        walk.check_complete().ok()?;
+        Some(digest)
     }
 }
 

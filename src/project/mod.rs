@@ -14,8 +14,9 @@ pub mod process;
 pub mod scope;
 pub mod signing;
 mod size;
+mod special_files;
 mod target;
-mod walk;
+pub mod walk;
 
 use std::path::{Path, PathBuf};
 
@@ -53,6 +54,10 @@ impl Project {
         let is_root = |dir: &&Path| dir.join(".git").exists() || dir.join(STORE_DIR).is_dir();
         let root = cwd.ancestors().find(is_root).unwrap_or(&cwd).to_owned();
         let repository = root.ancestors().find_map(Repository::at);
+        match &repository {
+            Some(repository) => repository.refuse_special_files_of_layout()?,
+            None => special_files::refuse_special(&root.join(".git"))?,
+        }
         let config = Config::load(&config_path_in(&root))?;
 
         Ok(Self {
@@ -121,7 +126,7 @@ impl Project {
     /// The workflow, if the project has one.
     pub fn workflow(&self) -> Result<Option<Workflow>> {
         let path = self.root.join(workflow::FILE);
-        let Some(file) = disk::unless_missing(std::fs::File::open(&path)).doing("read", &path)?
+        let Some(file) = disk::unless_missing(disk::open_regular(&path)).doing("read", &path)?
         else {
             return Ok(None);
         };

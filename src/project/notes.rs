@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use ignore::WalkBuilder;
+use ignore::{DirEntry, WalkBuilder};
 use indexmap::IndexSet;
 
-use super::walk::{CONTEXTS_DIR, regular_files};
+use super::special_files::is_special;
+use super::walk::{CONTEXTS_DIR, Walk};
 use super::{Project, STORE_DIR};
 
 const USUAL_NAMES: [&str; 13] = [
@@ -29,13 +30,21 @@ const USUAL_FOLDER: &str = "thoughts/shared/handoffs";
 const TASK_DEPTH: usize = 5;
 
 /// The files below a folder that have one of these extensions, whatever git ignores, in order.
+/// FIFOs and the like are among them, so that whoever reads the files can refuse those by name.
 pub fn files_below(dir: &Path, extensions: &[&str]) -> Vec<PathBuf> {
     let walk = WalkBuilder::new(dir)
         .standard_filters(false)
         .filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != STORE_DIR)
         .build();
 
-    let mut files: Vec<_> = regular_files(walk.flatten())
+    let mut files: Vec<_> = walk
+        .flatten()
+        .filter(|entry| {
+            entry
+                .file_type()
+                .is_some_and(|kind| !kind.is_dir() && !kind.is_symlink())
+        })
+        .map(DirEntry::into_path)
         .filter(|path| has_extension(path, extensions))
         .collect();
     files.sort();
@@ -89,15 +98,16 @@ impl Project {
         }
         notes.extend(self.role_context_files());
 
-        notes.into_iter().filter(|path| has_content(path)).collect()
+        notes.retain(|path| has_content(path) || is_special(path));
+        notes.into_iter().collect()
     }
 
+    /// The roles' contexts, and any special file that kept a folder from being searched for them.
     fn role_context_files(&self) -> BTreeSet<PathBuf> {
-        let walk = WalkBuilder::new(&self.root)
-            .max_depth(Some(TASK_DEPTH))
-            .build();
+        let mut walk = Walk::new(&self.root, |_| true);
+        walk.limit_depth(TASK_DEPTH);
         let mut folders: Vec<_> = walk
-            .flatten()
+            .entries()
             .filter(|entry| entry.path().is_dir())
             .map(|entry| entry.path().join(CONTEXTS_DIR))
             .collect();
@@ -109,6 +119,7 @@ impl Project {
             .filter(|folder| folder.is_dir() && !folder.is_symlink())
             .flat_map(|folder| files_below(folder, &["md"]))
             .filter(|path| is_role_context(path))
+            .chain(walk.special_ignore_files())
             .collect()
     }
 
@@ -131,5 +142,49 @@ impl Project {
             .filter_map(|top| Path::new(top).join(inner).canonicalize().ok())
             .filter(|root| *root != self.root)
             .collect()
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::fs;
+    use std::process::Command;
+
+    use super::*;
+
+    /// A project with FIFOs at these paths.
+    fn with_fifos(paths: &[&str]) -> (tempfile::TempDir, Project) {
+        let folder = tempfile::tempdir().unwrap();
+        for path in paths {
+            let path = folder.path().join(path);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            assert!(Command::new("mkfifo").arg(path).status().unwrap().success());
+        }
+
+        let project = Project::discover(folder.path()).unwrap();
+        (folder, project)
+    }
+
+    #[test]
+    fn a_fifo_among_the_notes_is_found_so_that_it_can_be_named() {
+        let paths = [
+            "HANDOFF.md",
+            "thoughts/shared/handoffs/a.md",
+            "tasks/a/.context/coder-context.md",
+        ];
+        let (_folder, project) = with_fifos(&paths);
+        let fifos = paths.map(|path| project.root.join(path));
+
+        assert_eq!(project.usual_notes(), fifos);
+        assert_eq!(
+            files_below(&project.root.join("thoughts"), &["md"]),
+            fifos[1..2]
+        );
+    }
+
+    #[test]
+    fn so_is_one_that_hides_a_folder_from_the_search() {
+        let (_folder, project) = with_fifos(&["work/.ignore"]);
+        assert_eq!(project.usual_notes(), [project.root.join("work/.ignore")]);
     }
 }

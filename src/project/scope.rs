@@ -2,15 +2,13 @@
 //! files.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::path::Path;
 
 use serde::Deserialize;
 
 use super::Project;
-use super::walk::regular_files;
 use crate::error::{Error, Result};
-use crate::text::decode::read_document;
+use crate::text::decode::read_optional_document;
 
 const TOOLSHEDS: &str = ".claude/data/toolsheds.json";
 /// The folders in which agent hosts keep a `skills` folder.
@@ -43,10 +41,9 @@ struct Written {
 impl Project {
     /// The toolshed of this name, else the agent's, together with its name.
     pub fn toolshed(&self, name: Option<&str>, agent: &str) -> Result<Option<(String, Toolshed)>> {
-        let Ok(file) = File::open(self.root.join(TOOLSHEDS)) else {
+        let Some(text) = read_optional_document(TOOLSHEDS, &self.root.join(TOOLSHEDS))? else {
             return Ok(None);
         };
-        let text = read_document(TOOLSHEDS, file)?;
         let Written { mut toolsheds } = serde_json::from_str(&text).map_err(|error| {
             Error::refused(format!("{TOOLSHEDS}: {error}"), "correct that file")
         })?;
@@ -87,7 +84,9 @@ impl Project {
             return Vec::new();
         };
 
-        let mut files: Vec<_> = regular_files(self.walk(&start).build().flatten())
+        let mut files: Vec<_> = self
+            .walk(&start)
+            .files()
             .filter_map(|path| self.name_of(&path))
             .collect();
         files.sort();

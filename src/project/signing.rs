@@ -7,6 +7,8 @@ use std::path::Path;
 use std::process::Command;
 
 use super::process;
+use super::special_files::refuse_special;
+use crate::disk;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::event::{Hash, random_bytes};
 use crate::text::excerpt;
@@ -51,6 +53,8 @@ fn run(keygen: &mut Command, stdin: &str) -> Result<Outcome> {
 
 /// The text's signature by this key.
 pub fn sign(key: &Path, text: &str) -> Result<String> {
+    refuse_special(key)?;
+
     match run(&mut keygen("sign", key), text)? {
         Outcome::Printed(signature) => Ok(signature),
         Outcome::Complained(complaint) => Err(Error::refused(
@@ -62,7 +66,7 @@ pub fn sign(key: &Path, text: &str) -> Result<String> {
 
 /// Who among the allowed signers signed the text.
 pub fn signer(allowed: &Path, text: &str, signature: &str) -> Result<String> {
-    File::open(allowed).doing("open", allowed)?;
+    disk::open_regular(allowed).doing("open", allowed)?;
 
     // `ssh-keygen` takes the text on its standard input, so the signature must be in a file.
     let name = Hash(random_bytes(format_args!("signature file"))?);

@@ -1,11 +1,10 @@
 //! How many tokens an agent would spend on reading the project's files.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use super::Project;
-use super::walk::regular_files;
+use crate::disk;
 use crate::text::decode::decode;
 use crate::text::tokens;
 
@@ -18,7 +17,10 @@ impl Project {
         let relative = self.relative(&self.root, path)?;
         let files = match self.readable(&relative) {
             Some(folder) if folder.is_dir() => {
-                regular_files(self.walk(&folder).build().flatten()).collect()
+                let walk = self.walk(&folder);
+                let files = walk.files().collect();
+                walk.check_complete().ok()?;
+                files
             }
             Some(file) => return estimate_file(&file),
             None => self
@@ -31,12 +33,8 @@ impl Project {
 }
 
 fn estimate_file(path: &Path) -> Option<u64> {
-    let metadata = path.metadata().ok()?;
-    if !metadata.is_file() {
-        return None;
-    }
-
-    let file = File::open(path).ok()?;
+    let file = disk::open_regular(path).ok()?;
+    let length = file.metadata().ok()?.len();
     let mut sample = Vec::new();
     file.take(SAMPLE_BYTES).read_to_end(&mut sample).ok()?;
 
@@ -44,5 +42,5 @@ fn estimate_file(path: &Path) -> Option<u64> {
     let text =
         decode("", &sample).unwrap_or_else(|_| String::from_utf8_lossy(&sample).into_owned());
     let sample_bytes = sample.len().max(1) as u64;
-    Some(tokens::estimate(&text).saturating_mul(metadata.len()) / sample_bytes)
+    Some(tokens::estimate(&text).saturating_mul(length) / sample_bytes)
 }

@@ -3,7 +3,7 @@
 mod fuel;
 
 use std::cell::RefCell;
-use std::fs::File;
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use crate::disk;
 use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::observer::Observer;
-use crate::text::decode::read_document;
+use crate::text::decode::read_optional_document;
 use crate::text::{escape, json, printable};
 use fuel::{Fuel, metered};
 
@@ -136,10 +136,7 @@ impl Templates {
 
     /// The source of the project's own template of this name, if it has one.
     fn read_override(&self, name: &str) -> Result<Option<String>> {
-        let Ok(file) = File::open(self.overrides.join(name)) else {
-            return Ok(None);
-        };
-        read_document(name, file).map(Some)
+        read_optional_document(name, &self.overrides.join(name))
     }
 
     fn render_override(
@@ -200,7 +197,11 @@ impl Templates {
 
     /// What is wrong with the project's own templates, short of rendering them.
     pub fn faults(&self) -> Vec<Error> {
-        let names = disk::files_below(&self.overrides).unwrap_or_default();
+        // The listing has only regular files, so each name that we would open is tried as well.
+        let listed = disk::files_below(&self.overrides).unwrap_or_default();
+        let mut names: BTreeSet<_> = listed.iter().map(String::as_str).collect();
+        names.extend(Template::ALL.iter().map(|template| template.name));
+
         names
             .iter()
             .filter(|name| !name.starts_with('.'))
@@ -224,7 +225,7 @@ impl Templates {
 
     /// A hash that changes when the template's text does.
     pub fn fingerprint(&self, template: Template) -> Hash {
-        match std::fs::read(self.overrides.join(template.name)) {
+        match disk::read_regular(&self.overrides.join(template.name)) {
             Ok(own) => Hash::of(own),
             Err(_) => Hash::of(template.built_in),
         }

@@ -1,9 +1,11 @@
 //! Turns a file's bytes into text, however an editor saved it.
 
-use std::io::Read;
+use std::io::{self, Read};
+use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
 
+use crate::disk;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 
@@ -16,13 +18,9 @@ const NOT_TEXT: &str = "is a binary file, or UTF-16 without a byte order mark";
 pub fn read_document(name: &str, reader: impl Read) -> Result<String> {
     let mut bytes = Vec::new();
     let mut reader = reader.take(ENCODED_BYTES as u64 + 1);
-    reader.read_to_end(&mut bytes).map_err(|error| {
-        Error::new(
-            ErrorKind::Io,
-            format!("cannot read {name}: {error}"),
-            "give a readable file",
-        )
-    })?;
+    reader
+        .read_to_end(&mut bytes)
+        .map_err(|error| unreadable(name, &error))?;
     if bytes.len() > ENCODED_BYTES {
         return Err(limits::document_too_large(name));
     }
@@ -30,6 +28,28 @@ pub fn read_document(name: &str, reader: impl Read) -> Result<String> {
     let text = decode(name, &bytes)?;
     limits::check_document_size(name, text.len())?;
     Ok(text)
+}
+
+/// Reads a document that a project may or may not have. One that cannot be opened counts as absent,
+/// but a folder, a FIFO or the like in its place is refused.
+pub fn read_optional_document(name: &str, path: &Path) -> Result<Option<String>> {
+    match disk::open_regular(path) {
+        Ok(file) => read_document(name, file).map(Some),
+        Err(error) => match error.kind() {
+            io::ErrorKind::InvalidInput | io::ErrorKind::IsADirectory => {
+                Err(unreadable(name, &error))
+            }
+            _ => Ok(None),
+        },
+    }
+}
+
+fn unreadable(name: &str, error: &io::Error) -> Error {
+    Error::new(
+        ErrorKind::Io,
+        format!("cannot read {name}: {error}"),
+        "give a readable file",
+    )
 }
 
 /// Decodes UTF-8, or UTF-16 with a byte order mark, and makes every line end a line feed.

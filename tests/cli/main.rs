@@ -32,6 +32,8 @@ mod memory;
 #[cfg(target_os = "linux")]
 mod power;
 mod progress;
+#[cfg(unix)]
+mod project_fifos;
 mod promises;
 mod released;
 mod roles;

@@ -1,16 +1,13 @@
 //! Reads source files, and finds the manifests above them.
 
-use std::fs::File;
 use std::path::Path;
 
+use crate::disk;
 use crate::text::decode::read_document;
 
 /// The text of a source file or a manifest, if it is one that can be read.
 pub fn read_source(path: &Path) -> Option<String> {
-    let file = File::open(path).ok()?;
-    if !path.is_file() {
-        return None;
-    }
+    let file = disk::open_regular(path).ok()?;
     read_document("", file).ok()
 }
 

@@ -82,7 +82,7 @@ impl Moves {
     fn from_walk(check: &Check) -> Self {
         let project = check.project;
         let mut moves = Self::default();
-        for entry in project.walk(&project.root).build().flatten() {
+        for entry in project.walk(&project.root).entries() {
             if check.is_out_of_time() {
                 break;
             }

@@ -13,9 +13,10 @@ use ignore::WalkState;
 
 use super::check::Check;
 use super::query::{Query, matcher_for_any};
+use crate::disk;
 use crate::model::drift::{FileDrift, Match, Search};
 use crate::project::Project;
-use crate::project::walk::is_regular_file;
+use crate::project::walk::{Walk, is_regular_file};
 
 /// How many hits are kept for each hint.
 const HITS: usize = 3;
@@ -81,6 +82,7 @@ fn pending(searches: &mut [Search], parse: fn(&str) -> Query) -> impl Iterator<I
 /// Searches ever more of the project, each time only for what has not been found yet.
 fn search_outwards(check: &Check, hinted: &[FileDrift], mut pending: Vec<Pending>) {
     let skipped = files_that_quote_the_handoff(check);
+    let mut left_folders_out = false;
 
     for places in places_in_order(check.project, hinted) {
         if places.is_empty() {
@@ -93,8 +95,9 @@ fn search_outwards(check: &Check, hinted: &[FileDrift], mut pending: Vec<Pending
             break;
         };
 
-        let hits = pass.run(&places);
-        for (Pending { search, .. }, matches) in pending.iter_mut().zip(hits) {
+        let outcome = pass.run(&places);
+        left_folders_out |= outcome.left_folders_out;
+        for (Pending { search, .. }, matches) in pending.iter_mut().zip(outcome.hits) {
             search.complete = !matches.is_empty();
             search.matches = matches;
         }
@@ -102,7 +105,7 @@ fn search_outwards(check: &Check, hinted: &[FileDrift], mut pending: Vec<Pending
     }
 
     // What is left is nowhere in the project, unless the search could not look everywhere.
-    let looked_everywhere = !check.is_out_of_time();
+    let looked_everywhere = !check.is_out_of_time() && !left_folders_out;
     for Pending { search, .. } in pending {
         search.complete = looked_everywhere;
     }
@@ -155,6 +158,12 @@ struct Pass<'a> {
     hits: Mutex<Vec<Vec<Match>>>,
 }
 
+struct Outcome {
+    /// The first hits of each query.
+    hits: Vec<Vec<Match>>,
+    left_folders_out: bool,
+}
+
 impl<'a> Pass<'a> {
     fn new(check: &'a Check, pending: &'a [Pending], skipped: &'a [PathBuf]) -> Option<Self> {
         let queries: Vec<_> = pending.iter().map(|pending| &pending.query).collect();
@@ -167,24 +176,31 @@ impl<'a> Pass<'a> {
         })
     }
 
-    /// The first hits of each query in these files and folders.
-    fn run(self, places: &[PathBuf]) -> Vec<Vec<Match>> {
+    /// Searches these files and folders.
+    fn run(self, places: &[PathBuf]) -> Outcome {
         let mut searcher = new_searcher();
+        let mut left_folders_out = false;
         for place in places {
             if place.is_file() {
                 self.search_file(&mut searcher, place);
             } else {
-                self.search_folder(place);
+                let walk = self.check.project.walk(place);
+                self.search_folder(&walk);
+                left_folders_out |= walk.check_complete().is_err();
             }
         }
 
-        self.hits
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner)
+        Outcome {
+            hits: self
+                .hits
+                .into_inner()
+                .unwrap_or_else(PoisonError::into_inner),
+            left_folders_out,
+        }
     }
 
-    fn search_folder(&self, folder: &Path) {
-        self.check.project.walk(folder).build_parallel().run(|| {
+    fn search_folder(&self, walk: &Walk) {
+        walk.in_parallel().run(|| {
             let mut searcher = new_searcher();
             Box::new(move |entry| {
                 if let Ok(entry) = entry
@@ -210,7 +226,7 @@ impl<'a> Pass<'a> {
         {
             return;
         }
-        let Ok(file) = File::open(path) else {
+        let Ok(file) = disk::open_regular(path) else {
             return;
         };
 

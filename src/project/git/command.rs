@@ -1,10 +1,8 @@
 //! Runs the `git` program.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
-use std::sync::mpsc;
-use std::thread;
 use std::time::Instant;
 
 use crate::error::{Error, ErrorKind, Result};
@@ -41,43 +39,6 @@ pub fn read_only_command(dir: &Path, arguments: &[&str]) -> Command {
     git
 }
 
-/// The output of a git command that only reads, or its complaint.
-pub fn read(dir: &Path, arguments: &[&str]) -> Result<String> {
-    let output = output_of(&mut read_only_command(dir, arguments), arguments, b"", None)?;
-    String::from_utf8(output).map_err(|_| {
-        Error::refused(
-            "git lists a file whose name is not UTF-8",
-            "rename it, or have git ignore it",
-        )
-    })
-}
-
-/// The output of a git command that only reads, if it succeeds by the deadline.
-pub fn read_until(dir: &Path, arguments: &[&str], deadline: Instant) -> Option<String> {
-    let mut git = read_only_command(dir, arguments);
-    let mut child = git.stdout(Stdio::piped()).spawn().ok()?;
-    let mut stdout = child.stdout.take()?;
-
-    // A pipe cannot be read with a time limit, so another thread reads it.
-    let (sender, receiver) = mpsc::channel();
-    let _ = thread::Builder::new().spawn(move || {
-        let mut output = Vec::new();
-        let read = stdout.read_to_end(&mut output);
-        sender.send(read.map(|_| output))
-    });
-
-    let received = receiver.recv_timeout(deadline.saturating_duration_since(Instant::now()));
-    if received.is_err() {
-        let _ = child.kill();
-    }
-    let status = child.wait().ok()?;
-
-    match received {
-        Ok(Ok(output)) if status.success() => Some(String::from_utf8_lossy(&output).into_owned()),
-        _ => None,
-    }
-}
-
 /// The output of any git command, given `stdin`, or its complaint.
 pub fn run(dir: &Path, arguments: &[&str], stdin: &[u8]) -> Result<Vec<u8>> {
     output_of(command(dir).args(arguments), arguments, stdin, None)
@@ -94,7 +55,7 @@ pub fn output_of(
     stdout_or_complaint(output, arguments)
 }
 
-fn cannot_run(error: &io::Error) -> Error {
+pub fn cannot_run(error: &io::Error) -> Error {
     if error.kind() == io::ErrorKind::TimedOut {
         return Error::new(ErrorKind::Io, "git did not answer in time", "try again");
     }
@@ -106,7 +67,7 @@ fn cannot_run(error: &io::Error) -> Error {
     )
 }
 
-fn stdout_or_complaint(output: Output, arguments: &[&str]) -> Result<Vec<u8>> {
+pub fn stdout_or_complaint(output: Output, arguments: &[&str]) -> Result<Vec<u8>> {
     if output.status.success() {
         return Ok(output.stdout);
     }

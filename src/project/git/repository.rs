@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use super::command::read_only_command;
+use crate::disk;
+use crate::error::Result;
+use crate::project::special_files::{is_special, refuse_special};
 
 const BRANCH_PREFIX: &str = "refs/heads/";
 /// What `HEAD` names in a reftable repository, which keeps its references where only git can read
@@ -14,6 +17,18 @@ const BRANCH_PREFIX: &str = "refs/heads/";
 const REFTABLE_HEAD: &str = "refs/heads/.invalid";
 /// From an abbreviated id to a whole SHA-256.
 const OBJECT_ID_DIGITS: RangeInclusive<usize> = 7..=64;
+
+const CONFIG_FILES: [&str; 2] = ["config", "config.worktree"];
+const EXCLUDE_FILE: &str = "info/exclude";
+/// Other files in git's folder that nearly every git command reads.
+const OTHER_FILES: [&str; 6] = [
+    "HEAD",
+    "commondir",
+    "index",
+    "packed-refs",
+    "shallow",
+    "info/attributes",
+];
 
 #[derive(Debug, Clone)]
 pub struct Repository {
@@ -71,8 +86,8 @@ impl Repository {
             return Some(self.top.clone());
         }
 
-        let config = ["config", "config.worktree"]
-            .map(|name| fs::read_to_string(self.common_dir.join(name)).unwrap_or_default())
+        let config = CONFIG_FILES
+            .map(|name| read_text(&self.common_dir.join(name)).unwrap_or_default())
             .join("\n");
         if setting(&config, "bare") == Some("true") {
             return None;
@@ -84,6 +99,48 @@ impl Repository {
             return None;
         }
         self.common_dir.parent().map(Path::to_owned)
+    }
+
+    /// Refuses a special file among those that tell us the branch and where the store is. To take
+    /// one for missing would put events on no branch, or in another ledger.
+    pub fn refuse_special_files_of_layout(&self) -> Result<()> {
+        refuse_special(&self.git_dir.join("HEAD"))?;
+        if self.git_dir == self.top.join(".git") {
+            return Ok(());
+        }
+
+        refuse_special(&self.git_dir.join("commondir"))?;
+        for name in CONFIG_FILES {
+            refuse_special(&self.common_dir.join(name))?;
+        }
+        Ok(())
+    }
+
+    /// Refuses a special file in git's folder that the `git` program would wait on.
+    pub fn refuse_special_files_of_git(&self) -> Result<()> {
+        for name in CONFIG_FILES
+            .iter()
+            .chain(&OTHER_FILES)
+            .chain([&EXCLUDE_FILE])
+        {
+            refuse_special(&self.git_dir.join(name))?;
+            refuse_special(&self.common_dir.join(name))?;
+        }
+
+        if let Some(head) = first_line(&self.git_dir.join("HEAD"))
+            && let Some(reference) = head.strip_prefix("ref: ")
+        {
+            refuse_special(&self.common_dir.join(reference))?;
+        }
+        Ok(())
+    }
+
+    /// The files that are read to learn what the repository ignores besides its `.gitignore` files.
+    pub fn exclusion_files(&self) -> [PathBuf; 2] {
+        [
+            self.git_dir.join("commondir"),
+            self.common_dir.join(EXCLUDE_FILE),
+        ]
     }
 
     pub fn is_linked(&self) -> bool {
@@ -125,10 +182,13 @@ impl Repository {
     }
 
     fn commit_of_head_reference(&self, reference: &str) -> Option<String> {
-        match first_line(&self.common_dir.join(reference)) {
+        let loose = self.common_dir.join(reference);
+        match first_line(&loose) {
             Some(id) if is_object_id(&id) => Some(id),
             // The reference names another, which is rare enough to leave to git.
             Some(_) => self.head_according_to_git(),
+            // A packed reference may be out of date, and counts only where there is no loose one.
+            None if is_special(&loose) => None,
             None => self.packed_reference(reference),
         }
     }
@@ -147,7 +207,7 @@ impl Repository {
 
     /// Looks a reference up in `packed-refs`, where each line is an id, a space and a name.
     fn packed_reference(&self, reference: &str) -> Option<String> {
-        let packed = fs::read(self.common_dir.join("packed-refs")).ok()?;
+        let packed = disk::read_regular(&self.common_dir.join("packed-refs")).ok()?;
         let end = memchr::memmem::find(&packed, format!(" {reference}\n").as_bytes())?;
         let start = memchr::memrchr(b'\n', &packed[..end]).map_or(0, |newline| newline + 1);
 
@@ -157,6 +217,8 @@ impl Repository {
 
     /// The output of a git command that only reads, if it succeeds.
     pub fn run(&self, arguments: &[&str]) -> Option<String> {
+        self.refuse_special_files_of_git().ok()?;
+
         let output = read_only_command(&self.top, arguments).output().ok()?;
         if !output.status.success() {
             return None;
@@ -187,8 +249,12 @@ fn setting<'a>(config: &'a str, key: &str) -> Option<&'a str> {
         .map(|(_, value)| value.trim())
 }
 
+fn read_text(path: &Path) -> Option<String> {
+    String::from_utf8(disk::read_regular(path).ok()?).ok()
+}
+
 fn first_line(path: &Path) -> Option<String> {
-    let bytes = fs::read(path).ok()?;
+    let bytes = disk::read_regular(path).ok()?;
     let text = String::from_utf8_lossy(&bytes);
     let line = text.lines().next()?;
     Some(line.trim().to_owned())
