@@ -41,6 +41,8 @@ mod round_trip;
 mod secrets;
 mod sequences;
 mod setup;
+#[cfg(unix)]
+mod slow_start;
 mod stages;
 mod store;
 mod support;
