@@ -13,6 +13,8 @@ mod record;
 mod return_bodies;
 pub mod returns;
 pub mod terms;
+#[cfg(test)]
+mod tests;
 
 pub use bodies::{DispatchAmended, DispatchCancelled, DispatchClaimed, DispatchCreated, Terms};
 pub use cells::{

@@ -22,6 +22,8 @@ pub mod runner;
 mod stage_bodies;
 pub mod start;
 pub mod stop;
+#[cfg(test)]
+mod tests;
 
 pub use adopted::{TextAdopted, adopted};
 pub use bodies::{FeatureCompleted, FeatureCreated, FeatureEdited, FeatureStarted};
