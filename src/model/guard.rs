@@ -1,10 +1,10 @@
 //! The one guard: which paths a running stage or a dispatched agent may read and write.
 
-use std::path::Path;
-
-use globset::{GlobBuilder, GlobMatcher};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+pub use super::patterns::covers;
+use super::patterns::{Pattern, Patterns};
 
 /// What an agent wants to do with a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -60,20 +60,8 @@ impl Target {
         }
     }
 
-    pub fn is_covered_by(&self, patterns: &[String]) -> bool {
-        self.is_inside && patterns.iter().any(|pattern| covers(pattern, &self.real))
-    }
-
-    /// The first pattern that covers it by either spelling, and in any letter case where file
-    /// systems ignore that. It errs towards a match, and so is for patterns that deny.
-    fn first_match<'a>(&self, patterns: &'a [String]) -> Option<&'a String> {
-        let spellings = self.spelled.iter().chain([&self.real]);
-        let spellings: Vec<_> = spellings.map(|path| fold_case(path)).collect();
-
-        patterns.iter().find(|pattern| {
-            let pattern = fold_case(pattern);
-            spellings.iter().any(|path| covers(&pattern, path))
-        })
+    pub fn is_covered_by(&self, patterns: &Patterns) -> bool {
+        self.is_inside && patterns.cover(&self.real)
     }
 }
 
@@ -84,45 +72,6 @@ fn fold_case(text: &str) -> String {
     } else {
         text.to_lowercase()
     }
-}
-
-/// Whether a file, a folder or a glob takes in the path. `src/lib` does not cover `src/library`.
-pub fn covers(pattern: &str, path: &str) -> bool {
-    let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
-    if matches!(pattern, "" | "." | "*" | "**") {
-        return true;
-    }
-
-    // Tried for a glob too, since a real folder can have a name such as `[id]`.
-    if let Some(rest) = path.strip_prefix(pattern)
-        && (rest.is_empty() || rest.starts_with('/'))
-    {
-        return true;
-    }
-
-    let Some(wildcard) = pattern.find(['*', '?', '[', '{']) else {
-        return false;
-    };
-    if pattern.contains('/') && !path.starts_with(&pattern[..wildcard]) {
-        return false;
-    }
-    let Some(glob) = compile_glob(pattern) else {
-        return false;
-    };
-
-    // A glob that matches a folder covers all that is in it.
-    Path::new(path).ancestors().any(|part| glob.is_match(part))
-}
-
-/// `None` for a malformed glob, which covers only what it names literally.
-fn compile_glob(pattern: &str) -> Option<GlobMatcher> {
-    // As in an ignore file, a glob with no slash matches at any depth.
-    let anywhere = if pattern.contains('/') { "" } else { "**/" };
-    let glob = GlobBuilder::new(&format!("{anywhere}{pattern}"))
-        .literal_separator(true)
-        .build();
-
-    Some(glob.ok()?.compile_matcher())
 }
 
 /// Where an agent may write.
@@ -137,6 +86,43 @@ pub struct WriteRules {
 }
 
 impl WriteRules {
+    /// Readies the rules to be asked about any number of paths.
+    pub fn checker(&self) -> WriteChecker<'_> {
+        let denied = self.denied.iter();
+        WriteChecker {
+            rules: self,
+            own: Patterns::new(&self.own),
+            allowed: Patterns::new(&self.allowed),
+            denied: denied.map(|text| Pattern::new(fold_case(text))).collect(),
+        }
+    }
+}
+
+pub struct WriteChecker<'a> {
+    rules: &'a WriteRules,
+    own: Patterns<'a>,
+    allowed: Patterns<'a>,
+    /// In the order of the rules, with their letter case folded.
+    denied: Vec<Pattern<'a>>,
+}
+
+impl WriteChecker<'_> {
+    /// Whether a plain path from the project's top may be written.
+    pub fn allows(&self, path: &str) -> bool {
+        self.refusal(&Target::inside(path)).is_none()
+    }
+
+    /// The first denied pattern that covers the target by either spelling, and in any letter case
+    /// where file systems ignore that.
+    fn denial(&self, target: &Target) -> Option<&String> {
+        let spellings = target.spelled.iter().chain([&target.real]);
+        let spellings: Vec<_> = spellings.map(|path| fold_case(path)).collect();
+
+        let covers_target = |pattern: &Pattern| spellings.iter().any(|path| pattern.covers(path));
+        let position = self.denied.iter().position(covers_target)?;
+        self.rules.denied.get(position)
+    }
+
     /// Why the write is refused, as the rest of a sentence about the path.
     pub fn refusal(&self, target: &Target) -> Option<String> {
         if target.is_reserved {
@@ -149,7 +135,7 @@ impl WriteRules {
             return None;
         }
 
-        if let Some(pattern) = target.first_match(&self.denied) {
+        if let Some(pattern) = self.denial(target) {
             if *pattern == target.real {
                 return Some("must not be changed".to_owned());
             }
@@ -159,32 +145,7 @@ impl WriteRules {
         if target.is_covered_by(&self.allowed) {
             return None;
         }
-        let allowed = self.allowed.join(", ");
+        let allowed = self.rules.allowed.join(", ");
         Some(format!("is outside the writable paths ({allowed})"))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::covers;
-
-    #[test]
-    fn a_pattern_covers_whole_names() {
-        for (pattern, path) in [
-            ("src/lib", "src/lib/a.ts"),
-            ("./src/", "src"),
-            ("*.env", "a/b.env"),
-            ("db/*", "db/x/y"),
-            ("app/[id]", "app/[id]/page.tsx"),
-        ] {
-            assert!(covers(pattern, path), "{pattern} {path}");
-        }
-        for (pattern, path) in [
-            ("src/lib", "src/library"),
-            ("src/*.rs", "src/a/b.rs"),
-            ("src/a", "src"),
-        ] {
-            assert!(!covers(pattern, path), "{pattern} {path}");
-        }
     }
 }

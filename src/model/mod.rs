@@ -23,6 +23,7 @@ pub mod messages;
 mod names;
 mod origin;
 pub mod oversight;
+pub mod patterns;
 pub mod progress;
 pub mod provenance;
 pub mod role;

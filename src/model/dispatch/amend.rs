@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::{Manifest, ManifestFiles};
 use crate::error::{Error, Result};
-use crate::model::guard::covers;
+use crate::model::patterns::Patterns;
 
 /// What is added to a manifest.
 #[derive(Debug, Clone, Default)]
@@ -49,10 +49,8 @@ pub fn amended(before: &Manifest, amendment: &Amendment) -> Result<Manifest> {
 }
 
 fn allow_writes(files: &mut ManifestFiles, writable: &[String]) {
-    let is_freed = |path: &str| {
-        let path = path.trim_end_matches('/');
-        writable.iter().any(|pattern| covers(pattern, path))
-    };
+    let freed = Patterns::new(writable);
+    let is_freed = |path: &str| freed.cover(path.trim_end_matches('/'));
 
     // A reference that may now be changed must stay readable.
     let freed_references: Vec<_> = files
@@ -64,13 +62,10 @@ fn allow_writes(files: &mut ManifestFiles, writable: &[String]) {
     files.must_not_touch.retain(|path| !is_freed(path));
 
     // A file inside a folder that stays protected becomes an exception to it.
-    let is_still_denied = |path: &str| {
-        let mut denied = files.must_not_touch.iter().chain(&files.reference_only);
-        denied.any(|pattern| covers(pattern, path))
-    };
+    let still_denied = Patterns::new(files.must_not_touch.iter().chain(&files.reference_only));
     let exceptions: Vec<_> = writable
         .iter()
-        .filter(|path| is_still_denied(path))
+        .filter(|path| still_denied.cover(path))
         .cloned()
         .collect();
     add_new(&mut files.may_write, &exceptions);

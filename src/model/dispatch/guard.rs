@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::event::Timestamp;
 use crate::model::guard::{Access, Target, WriteRules};
+use crate::model::patterns::Patterns;
 use crate::text::shell_word;
 
 /// What a manifest lets its agent do, with the targets of symlinks listed beside them.
@@ -41,7 +42,7 @@ impl DispatchGuard {
     ) -> Option<String> {
         match access {
             Access::Write => {
-                let why = self.allowance.writes.refusal(target)?;
+                let why = self.allowance.writes.checker().refusal(target)?;
                 Some(self.write_refusal(target, &why, session_flag))
             }
             Access::Read if self.may_read(target, born) => None,
@@ -53,15 +54,15 @@ impl DispatchGuard {
         let Allowance { reads, writes } = &self.allowance;
 
         // A listed symlink may lead out of the project, where only the exact path counts.
-        let is_listed = target.is_covered_by(reads)
-            || target.is_covered_by(&writes.own)
+        let is_listed = target.is_covered_by(&Patterns::new(reads))
+            || target.is_covered_by(&Patterns::new(&writes.own))
             || reads.contains(&target.real);
         if is_listed || self.is_instruction(target) {
             return true;
         }
 
         // The agent may read back a file that it could have created.
-        writes.refusal(target).is_none() && born().is_some_and(|born| born >= self.since)
+        writes.checker().refusal(target).is_none() && born().is_some_and(|born| born >= self.since)
     }
 
     /// Whether it is the agent's definition or part of one of its skills, in any host's folder.

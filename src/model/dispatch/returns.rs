@@ -1,13 +1,15 @@
 //! Which changes belong to a returning dispatch, and how they compare with what its agent says.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 use super::decide::require_returnable;
 use super::{DispatchReturned, Manifest, ManifestFiles, Record, Terms, id_of};
 use crate::error::Result;
 use crate::event::Hash;
-use crate::model::guard::{Target, covers};
 use crate::model::handoff::FileHash;
+use crate::model::patterns::{Pattern, Patterns};
 use crate::model::{Draft, State, index};
 
 /// What an agent says of its work.
@@ -21,10 +23,8 @@ pub struct AgentReport {
 impl AgentReport {
     /// Those of the changed paths that the agent names as its own.
     pub fn declared<'a>(&self, changed: &'a [String]) -> Vec<&'a String> {
-        changed
-            .iter()
-            .filter(|path| is_among(&self.files, path))
-            .collect()
+        let files = Patterns::new(&self.files);
+        changed.iter().filter(|path| files.cover(path)).collect()
     }
 }
 
@@ -37,12 +37,19 @@ pub enum Overlapping {
 }
 
 impl Overlapping {
-    fn answers_for(&self, path: &str) -> bool {
+    /// Those of the changed paths that it answers for.
+    fn share_of<'a>(&self, changed: &'a [String]) -> Vec<&'a String> {
         match self {
             Self::Unreturned(terms) => {
-                is_among(terms.manifest.must_read(), path) && may_write(terms, path)
+                let given = Patterns::new(terms.manifest.must_read());
+                let writes = terms.allowance.writes.checker();
+                let is_its_own = |path: &&String| given.cover(path) && writes.allows(path);
+                changed.iter().filter(is_its_own).collect()
             }
-            Self::Returned(files) => is_among(files, path),
+            Self::Returned(files) => {
+                let named = Patterns::new(files);
+                changed.iter().filter(|path| named.cover(path)).collect()
+            }
         }
     }
 }
@@ -69,9 +76,10 @@ pub fn decide_return(
     require_returnable(record)?;
 
     let changed = own_changes(&report, &evidence);
+    let writes = evidence.terms.allowance.writes.checker();
     let violations = changed
         .iter()
-        .filter(|path| !may_write(&evidence.terms, path))
+        .filter(|path| !writes.allows(path))
         .cloned()
         .collect();
 
@@ -91,29 +99,23 @@ pub fn decide_return(
 
 /// A change is the dispatch's own unless another answers for it, and this one does not.
 fn own_changes(report: &AgentReport, evidence: &ReturnEvidence) -> Vec<String> {
-    let mut own = Vec::new();
+    let mut others_share = HashSet::new();
+    for other in &evidence.overlapping {
+        others_share.extend(other.share_of(&evidence.changed));
+    }
 
+    let named = Patterns::new(&report.files);
+    let mut own = Vec::new();
     for path in &evidence.changed {
         // What it was found to have changed stays its own, whoever is given that file afterwards.
-        let is_admitted =
-            evidence.earlier_violations.contains(path) || is_among(&report.files, path);
-        let mut others = evidence.overlapping.iter();
-
-        if is_admitted || !others.any(|other| other.answers_for(path)) {
+        if !others_share.contains(path)
+            || named.cover(path)
+            || evidence.earlier_violations.contains(path)
+        {
             own.push(path.clone());
         }
     }
-
     own
-}
-
-fn is_among(patterns: &[String], path: &str) -> bool {
-    Target::inside(path).is_covered_by(patterns)
-}
-
-fn may_write(terms: &Terms, path: &str) -> bool {
-    let writes = &terms.allowance.writes;
-    writes.refusal(&Target::inside(path)).is_none()
 }
 
 /// A subagent's claim, beside what really changed.
@@ -145,16 +147,22 @@ pub struct Returned {
 impl Returned {
     /// Presents the event `hash`, which returned a dispatch with this manifest.
     pub(crate) fn new(hash: Hash, body: DispatchReturned, manifest: &Manifest) -> Self {
+        let named = Patterns::new(&body.files);
         let undeclared = body
             .changed
             .iter()
-            .filter(|path| !is_among(&body.files, path))
+            .filter(|path| !named.cover(path))
             .cloned()
             .collect();
+
+        let has_changed = |file: &str| {
+            let pattern = Pattern::new(file);
+            body.changed.iter().any(|path| pattern.covers(path))
+        };
         let unchanged = body
             .files
             .iter()
-            .filter(|file| !body.changed.iter().any(|path| covers(file, path)))
+            .filter(|file| !has_changed(file))
             .cloned()
             .collect();
 

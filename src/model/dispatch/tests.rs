@@ -421,3 +421,19 @@ fn an_amendment_keeps_the_rules_of_a_new_manifest() {
     let refused = amended(&manifest(&[]), &amendment);
     assert!(cause(refused).ends_with("over the limit of six"));
 }
+
+#[test]
+fn many_paths_are_matched_against_globs_without_compiling_them_again() {
+    let mut manifest = manifest(&[]);
+    manifest.files.must_not_touch = (0..10).map(|n| format!("*.{{lock,key}}{n}")).collect();
+
+    let mut found = evidence(&[]);
+    found.terms = terms_of(manifest);
+    found.changed = (0..10_000).map(|n| format!("src/{n}.rs")).collect();
+
+    // This takes a fraction of a second, and many times the limit with a compilation for each path.
+    let start = std::time::Instant::now();
+    let returned = Scene::new().returned(&["*.{rs,py}"], found);
+    assert!(returned.violations.is_empty());
+    assert!(start.elapsed().as_secs() < 5, "{:?}", start.elapsed());
+}

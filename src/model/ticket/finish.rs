@@ -14,9 +14,9 @@ use super::{StageFinished, StageRejected, StageStarted};
 use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::model::changes::{self, Changes};
-use crate::model::guard::Target;
 use crate::model::handoff::FileHash;
 use crate::model::messages::Messages;
+use crate::model::patterns::Patterns;
 use crate::model::workflow::{CLOSE_STAGE, Verdict, is_approval};
 use crate::model::{Draft, State, index};
 use crate::text::listed;
@@ -198,13 +198,14 @@ impl Footprint {
 
 impl Submission {
     fn footprint(&self, stage: TicketStage, now: &Changes) -> Footprint {
+        let outputs = Patterns::new(&stage.definition.outputs);
         let mut touched = changes::differing(&self.start.changes, now);
-        touched.retain(|path| !Target::inside(path).is_covered_by(&stage.definition.outputs));
+        touched.retain(|path| !outputs.cover(path));
 
-        let writes = &self.start.writes;
+        let writes = self.start.writes.checker();
         let strays = touched
             .iter()
-            .filter(|path| writes.refusal(&Target::inside(path)).is_some())
+            .filter(|path| !writes.allows(path))
             .cloned()
             .collect();
 

@@ -7,8 +7,8 @@ use super::{StageFinished, StageState, StageSummary, Ticket};
 use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::model::changes::{self, Changes};
-use crate::model::guard::covers;
 use crate::model::handoff::FileHash;
+use crate::model::patterns::Patterns;
 use crate::model::{State, correction};
 use crate::text::listed;
 
@@ -39,27 +39,28 @@ pub fn approval_of(stage: TicketStage) -> Option<Hash> {
     stage.ticket().approval(stage.name())
 }
 
-/// Whether the path is one that this stage, or a later one, is to write.
-fn is_written_from(stage: TicketStage, path: &str) -> bool {
-    let mut outputs = stage.flow.workflow.outputs_from(stage.position);
-    outputs.any(|output| covers(output, path))
+/// What this stage and those after it are to write.
+fn outputs_to_come(stage: TicketStage<'_>) -> Patterns<'_> {
+    Patterns::new(stage.flow.workflow.outputs_from(stage.position))
 }
 
 /// The changes that the stage's approval is bound to. Its own outputs and those of later stages are
 /// left out, or going on with the workflow would make it stale.
 pub(super) fn covered_changes(stage: TicketStage, changes: &Changes) -> Changes {
+    let to_come = outputs_to_come(stage);
     changes
         .iter()
-        .filter(|(path, _)| !is_written_from(stage, path))
+        .filter(|(path, _)| !to_come.cover(path))
         .map(|(path, content)| (path.clone(), *content))
         .collect()
 }
 
 /// The inputs that a gate judges, which are those that neither it nor a later stage writes.
 pub(super) fn judged_inputs<'a>(stage: TicketStage, inputs: &'a [FileHash]) -> Vec<&'a FileHash> {
+    let to_come = outputs_to_come(stage);
     inputs
         .iter()
-        .filter(|input| !is_written_from(stage, &input.path))
+        .filter(|input| !to_come.cover(&input.path))
         .collect()
 }
 

@@ -21,7 +21,7 @@ impl StageGuard {
         if access == Access::Read {
             return target.permission(None);
         }
-        let Some(why) = self.writes.refusal(&target) else {
+        let Some(why) = self.writes.checker().refusal(&target) else {
             return target.permission(None);
         };
 

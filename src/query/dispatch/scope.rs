@@ -4,9 +4,9 @@ use indexmap::IndexSet;
 
 use crate::error::{Error, Result};
 use crate::model::dispatch::Manifest;
-use crate::model::guard::covers;
 use crate::model::index::{self, routing};
 use crate::model::messages::Messages;
+use crate::model::patterns::Pattern;
 use crate::project::Project;
 use crate::project::hint::is_glob;
 use crate::project::scope::is_test_file;
@@ -143,7 +143,8 @@ impl Scope<'_> {
             SOURCE_UNDER_TEST => Ok(vec![self.source_under_test()?]),
             TASK_SPECIFIC => Ok(self.routed()?.to_read),
             glob if is_glob(glob) && self.project.readable(glob).is_none() => {
-                Ok(self.files_where(|path| covers(glob, path)))
+                let pattern = Pattern::new(glob);
+                Ok(self.files_where(|path| pattern.covers(path)))
             }
             folder => Ok(self.project.files_in(folder)),
         }
