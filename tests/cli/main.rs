@@ -49,6 +49,7 @@ mod support;
 mod sync;
 #[cfg(all(unix, debug_assertions))]
 mod transcripts;
+mod unchecked_gates;
 mod views;
 mod workflow;
 mod write;

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::model::changes::{self, Changes};
 use crate::model::handoff::FileHash;
+use crate::model::names::UNKNOWN;
 use crate::model::patterns::Patterns;
 use crate::model::{State, correction};
 use crate::text::listed;
@@ -103,6 +104,42 @@ pub fn checked_summaries(flow: &Flow, evidence: &GateEvidence) -> Vec<StageSumma
     flow.stages()
         .map(|stage| checked_summary(stage, evidence))
         .collect()
+}
+
+/// Shows every approval as stale, because `error` kept it from being checked: a check that cannot
+/// be made has not passed.
+pub fn mark_unchecked(stages: &mut [StageSummary], error: &Error) {
+    for stage in stages {
+        if stage.state == StageState::Approved {
+            stage.state = StageState::Stale;
+            stage.reason = Some(format!("its approval cannot be checked: {}", error.cause()));
+        }
+    }
+}
+
+/// The gates that the ticket started with, as its events tell them. It is all that is known of
+/// its stages when the workflow cannot be read.
+pub fn recorded_gates(ticket: &Ticket) -> Vec<StageSummary> {
+    let Some(run) = &ticket.run else {
+        return Vec::new();
+    };
+
+    let summary = |gate: &String| {
+        let attempt = ticket
+            .attempt(gate)
+            .filter(|attempt| attempt.started.is_some());
+        StageSummary {
+            stage: gate.clone(),
+            owner: attempt.map_or(UNKNOWN, |attempt| &attempt.role).to_owned(),
+            gate: true,
+            state: ticket.state_of(gate),
+            reason: attempt.and_then(|attempt| attempt.reason.clone()),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            hash: attempt.map(|attempt| attempt.event),
+        }
+    };
+    run.gates.iter().map(summary).collect()
 }
 
 /// Refuses unless all these stages are done, and their approvals hold.

@@ -3,7 +3,7 @@
 use super::evidence::{load_baseline, observe_gates};
 use super::tickets::{load_flow, require_workflow};
 use crate::error::Result;
-use crate::model::ticket::{self, BacklogStatus, Flow, StageSummary, gates, runner};
+use crate::model::ticket::{self, BacklogStatus, Flow, StageSummary, Ticket, gates, runner};
 use crate::project::Project;
 use crate::store::Snapshot;
 
@@ -19,6 +19,22 @@ pub enum AsOf<'a> {
     Past,
 }
 
+impl AsOf<'_> {
+    /// Whether the files and processes that are here now are the ticket's.
+    fn can_observe(self, project: &Project, ticket: &Ticket) -> bool {
+        matches!(self, Self::Now { .. }) && ticket.is_in_progress_in(&project.worktree_id())
+    }
+
+    fn check_runner(self, ticket: &Ticket, stages: &mut [StageSummary]) {
+        if let Self::Now { is_runner_alive } = self
+            && runner::stage_with_runner(ticket).is_some()
+            && !is_runner_alive(&ticket.feature)
+        {
+            runner::mark_interrupted(stages);
+        }
+    }
+}
+
 /// Every stage, with stale approvals and dead runners shown as such. Neither can be seen for the
 /// past or for another worktree, where the events alone count.
 pub fn checked_stages(
@@ -27,18 +43,12 @@ pub fn checked_stages(
     flow: &Flow,
     as_of: AsOf,
 ) -> Result<Vec<StageSummary>> {
-    let ticket = &flow.ticket;
-    let AsOf::Now { is_runner_alive } = as_of else {
-        return Ok(flow.summaries());
-    };
-    if !ticket.is_in_progress_in(&project.worktree_id()) {
+    if !as_of.can_observe(project, &flow.ticket) {
         return Ok(flow.summaries());
     }
 
     let mut stages = check_approvals(snapshot, project, flow)?;
-    if runner::stage_with_runner(ticket).is_some() && !is_runner_alive(&ticket.feature) {
-        runner::mark_interrupted(&mut stages);
-    }
+    as_of.check_runner(&flow.ticket, &mut stages);
     Ok(stages)
 }
 
@@ -79,7 +89,8 @@ pub fn list_stages(
 }
 
 /// The stages of a feature that is in progress, for a command that must answer whatever happens.
-/// There are none for any other feature, or if the workflow cannot be read.
+/// An approval that cannot be checked is stale, with the cause as its reason. Any other feature has
+/// no stages.
 pub fn stages_in_progress(
     snapshot: &Snapshot,
     project: &Project,
@@ -92,10 +103,21 @@ pub fn stages_in_progress(
     if ticket.status != BacklogStatus::InProgress {
         return Vec::new();
     }
-    let Ok(Some(workflow)) = project.workflow() else {
-        return Vec::new();
+
+    let (mut stages, error) = match require_workflow(project) {
+        Ok(workflow) => {
+            let flow = Flow::new(ticket.clone(), workflow);
+            match checked_stages(snapshot, project, &flow, as_of) {
+                Ok(stages) => return stages,
+                Err(error) => (flow.summaries(), error),
+            }
+        }
+        Err(error) => (gates::recorded_gates(&ticket), error),
     };
 
-    let flow = Flow::new(ticket, workflow);
-    checked_stages(snapshot, project, &flow, as_of).unwrap_or_else(|_| flow.summaries())
+    if as_of.can_observe(project, &ticket) {
+        gates::mark_unchecked(&mut stages, &error);
+        as_of.check_runner(&ticket, &mut stages);
+    }
+    stages
 }
