@@ -11,6 +11,7 @@ pub mod replay;
 pub mod report;
 pub mod roles;
 pub mod routing;
+mod special_files;
 pub mod stages;
 mod steps;
 pub mod why;

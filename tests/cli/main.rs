@@ -43,6 +43,8 @@ mod sequences;
 mod setup;
 #[cfg(unix)]
 mod slow_start;
+#[cfg(unix)]
+mod stage_fifos;
 mod stages;
 mod store;
 mod support;

@@ -5,6 +5,7 @@ use crate::model::ticket::start::Worker;
 use crate::model::ticket::{StageState, TicketStage};
 use crate::project::Project;
 use crate::prompt::stage::{StagePrompt, stage_prompt};
+use crate::query::stages::refuse_special_inputs;
 use crate::template::Templates;
 
 pub(super) fn prompt_for(
@@ -13,6 +14,8 @@ pub(super) fn prompt_for(
     stage: TicketStage,
     worker: Worker,
 ) -> Result<String> {
+    refuse_special_inputs(project, stage)?;
+
     let ticket = stage.ticket();
     let workflow = &stage.flow.workflow;
     let definition = stage.definition;

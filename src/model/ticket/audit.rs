@@ -22,6 +22,8 @@ pub struct ListedFeature {
 pub struct AuditEvidence {
     /// Those of the workflow's required files that the project lacks.
     pub missing_files: Vec<String>,
+    /// Why others of them cannot be read.
+    pub unreadable_files: Vec<Error>,
     /// The verdicts that could be read from [`Audit::verdict_files`], by path.
     pub verdicts: HashMap<String, Verdict>,
     /// The feature that the runtime status shows as running, or why that file cannot be read.
@@ -115,6 +117,7 @@ impl Audit {
             ));
         }
 
+        problems.extend(evidence.unreadable_files);
         problems.extend(self.backlog_problems.iter().cloned());
 
         for flow in &self.unproven {

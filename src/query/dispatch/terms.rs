@@ -13,6 +13,7 @@ use crate::model::messages::Messages;
 use crate::project::Project;
 use crate::project::hint::is_glob;
 use crate::project::scope::Toolshed;
+use crate::query::special_files::refuse_special_file;
 use crate::store::Snapshot;
 
 /// The terms of a new dispatch, from its manifest as it was given.
@@ -73,6 +74,10 @@ pub(super) fn observe_terms(
     manifest: Manifest,
     messages: &mut Messages,
 ) -> Result<Terms> {
+    for path in manifest.must_read() {
+        refuse_special_file(project, "must-read", path)?;
+    }
+
     let reading = ReadingEvidence {
         reading_list: reading_list(project, &manifest),
         absent: absent_paths(project, &manifest),

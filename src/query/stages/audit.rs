@@ -1,13 +1,15 @@
 //! Reads the files that `workflow check` judges.
 
 use std::collections::HashMap;
-use std::fs::File;
+use std::path::Path;
 
+use crate::disk::open_regular;
 use crate::document::backlog::{read_backlog, running_feature};
-use crate::error::{Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::model::ticket::audit::{Audit, AuditEvidence, ListedFeature};
 use crate::model::workflow::{BACKLOG, RUNTIME, Verdict, Workflow};
 use crate::project::Project;
+use crate::query::special_files::refuse_special_file;
 use crate::store::Snapshot;
 use crate::text::decode::read_document;
 
@@ -20,12 +22,15 @@ pub struct Findings {
 pub fn audit_workflow(snapshot: &Snapshot, project: &Project, workflow: &Workflow) -> Findings {
     let audit = Audit::new(&snapshot.state, workflow, listed_features(project));
 
-    let missing_files = workflow
-        .required_files()
-        .into_iter()
-        .filter(|path| project.hash_evidence(path).is_none())
-        .cloned()
-        .collect();
+    let mut missing_files = Vec::new();
+    let mut unreadable_files = Vec::new();
+    for path in workflow.required_files() {
+        if let Err(error) = refuse_special_file(project, "file", path) {
+            unreadable_files.push(error);
+        } else if project.hash_evidence(path).is_none() {
+            missing_files.push(path.clone());
+        }
+    }
 
     // A verdict that cannot be read is left out, and so does not approve.
     let mut verdicts = HashMap::new();
@@ -39,6 +44,7 @@ pub fn audit_workflow(snapshot: &Snapshot, project: &Project, workflow: &Workflo
 
     let evidence = AuditEvidence {
         missing_files,
+        unreadable_files,
         verdicts,
         running_feature: feature_shown_as_running(project),
     };
@@ -53,10 +59,8 @@ fn read_text(project: &Project, path: &str) -> Result<Option<String>> {
     let Some(real) = project.readable(path) else {
         return Ok(None);
     };
-    let Ok(file) = File::open(real) else {
-        return Ok(None);
-    };
 
+    let file = open_regular(&real).doing("read", Path::new(path))?;
     read_document(path, file).map(Some)
 }
 

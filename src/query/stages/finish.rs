@@ -1,9 +1,10 @@
 //! Observes what a stage has written, and what else changed while it ran.
 
-use std::fs::{self, File};
+use std::fs;
 
 use super::evidence::{altered_files, load_baseline, log_health, observe_gates, output_version};
 use super::tickets::load_flow;
+use crate::disk::open_regular;
 use crate::error::{IoContext, Result};
 use crate::model::Draft;
 use crate::model::handoff::FileHash;
@@ -14,8 +15,9 @@ use crate::model::ticket::finish::{
 use crate::model::ticket::outputs::{Output, OutputContent};
 use crate::model::ticket::{StageStarted, TicketStage};
 use crate::project::Project;
+use crate::query::special_files::refuse_special_file;
 use crate::store::Snapshot;
-use crate::text::decode::{decode, read_document};
+use crate::text::decode::read_document;
 
 /// A file of this size counts as written, without being read to see whether it is blank.
 const NEVER_BLANK_BYTES: u64 = 4096;
@@ -30,6 +32,10 @@ pub fn decide_finish(
     let state = &snapshot.state;
     let started = finish::require_finishable(stage, &project.worktree_id())?;
     let (_, start) = snapshot.load::<StageStarted>(started)?;
+
+    for path in &stage.definition.outputs {
+        refuse_special_file(project, "output", path)?;
+    }
 
     let outputs = observe_outputs(project, stage);
     let evidence = OutputEvidence {
@@ -103,10 +109,10 @@ fn is_blank(project: &Project, output: &FileHash) -> bool {
         return false;
     }
 
-    let Ok(bytes) = fs::read(&path) else {
+    let Ok(file) = open_regular(&path) else {
         return false;
     };
-    decode("", &bytes).is_ok_and(|text| text.trim().is_empty())
+    read_document(&output.path, file).is_ok_and(|text| text.trim().is_empty())
 }
 
 /// `None` if the stage is no gate, or if its verdict is not among the outputs that are present.
@@ -122,7 +128,7 @@ fn read_verdict_file(
     }
 
     let path = project.root.join(artifact);
-    let file = File::open(&path).doing("read", &path);
+    let file = open_regular(&path).doing("read", &path);
     Some(file.and_then(|file| read_document(artifact, file)))
 }
 

@@ -7,6 +7,7 @@ use crate::model::ticket::backlog::require_in_progress;
 use crate::model::ticket::start::{self, Clearance, InputEvidence, Worker};
 use crate::model::ticket::{StageBlocked, TicketStage, stop};
 use crate::project::Project;
+use crate::query::special_files::refuse_special_file;
 use crate::store::Snapshot;
 
 /// The first step of a start. The caller then renders the views, which are among the inputs, and
@@ -20,10 +21,23 @@ pub fn clear_to_start(
     let worktree = project.worktree_id();
     // Checked first, because only a ticket in progress has a baseline to compare with.
     require_in_progress(ticket, &worktree)?;
+    // Git fails on a tracked file that has become a FIFO, and says less about it.
+    refuse_special_inputs(project, stage)?;
 
     let baseline = load_baseline(snapshot, ticket)?;
     let evidence = observe_gates(snapshot, project, ticket, &baseline, &stage.earlier())?;
     start::clear_to_start(stage, &worktree, evidence)
+}
+
+/// Refuses an input or a rule file on which the stage's agent could block for ever.
+pub fn refuse_special_inputs(project: &Project, stage: TicketStage) -> Result<()> {
+    for path in stage.inputs() {
+        refuse_special_file(project, "input", &path)?;
+    }
+    for path in &stage.flow.workflow.rules {
+        refuse_special_file(project, "rule file", path)?;
+    }
+    Ok(())
 }
 
 pub fn decide_stage_start(

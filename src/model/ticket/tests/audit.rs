@@ -17,6 +17,7 @@ fn audit_of(scene: &Scene, id: &str, status: BacklogStatus) -> Audit {
 fn evidence(running_feature: Result<Option<String>>) -> AuditEvidence {
     AuditEvidence {
         missing_files: Vec::new(),
+        unreadable_files: Vec::new(),
         verdicts: HashMap::new(),
         running_feature,
     }
