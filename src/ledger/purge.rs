@@ -43,6 +43,7 @@ impl Ledger {
             git::run(root, &["update-ref", "--stdin"], deletions.as_bytes())?;
             removed.extend((!deletions.is_empty()).then(|| "refs/handoff/remotes".to_owned()));
         }
+        self.project.forget_worktree_ids()?;
         let folders = self.store.spare_dir().map(Into::into).into_iter().chain([
             self.store.cache_dir(),
             self.store.displaced_dir(),

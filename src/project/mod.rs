@@ -17,6 +17,7 @@ mod size;
 mod special_files;
 mod target;
 pub mod walk;
+mod worktree_id;
 
 use std::path::{Path, PathBuf};
 
@@ -109,18 +110,27 @@ impl Project {
         )
     }
 
-    /// An opaque id of this working tree. Clones at the same path on two machines differ in when
-    /// they were made.
+    /// An opaque id of this working tree. It outlasts a move of the folder, and no copy shares it.
     pub fn worktree_id(&self) -> String {
         if crate::seam::is_seeded() {
             let folder = self.root.file_name().unwrap_or_default();
             return Hash::of(folder.as_encoded_bytes()).short();
         }
 
-        let made = self.repository.as_ref().and_then(Repository::made);
-        let mut identity = self.root.as_os_str().as_encoded_bytes().to_vec();
-        identity.extend(made.unwrap_or(0).to_be_bytes());
-        Hash::of(identity).short()
+        let store = || self.store_dirs().0;
+        worktree_id::id_of(&self.root, self.repository.as_ref(), store)
+    }
+
+    /// Removes the remembered ids of this working tree and the others that share its store.
+    pub fn forget_worktree_ids(&self) -> Result<()> {
+        let Some(repository) = &self.repository else {
+            return Ok(());
+        };
+
+        for root in self.sibling_roots().iter().chain([&self.root]) {
+            worktree_id::forget(root, repository)?;
+        }
+        Ok(())
     }
 
     /// The workflow, if the project has one.

@@ -29,6 +29,8 @@ mod mcp;
 mod mcp_actions;
 mod mcp_server;
 mod memory;
+#[cfg(unix)]
+mod moved_projects;
 #[cfg(target_os = "linux")]
 mod power;
 mod progress;
