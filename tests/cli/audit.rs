@@ -1,23 +1,18 @@
 //! Questions about what happened: filters, `diff`, `why`, `status` and the report.
 
 use std::io::{BufRead, BufReader};
+use std::iter::repeat_n;
+use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::support::Project;
 use crate::support::forge::Chain;
+use crate::support::{Project, assert_contains, assert_fields, field_of_each};
 
+/// The feature of each event that the filter lets through.
 fn found(project: &Project, filter: &str) -> Vec<String> {
-    let lines = project.ok(&format!("log --json {filter}")).out;
-    lines
-        .lines()
-        .map(|line| {
-            serde_json::from_str::<serde_json::Value>(line).unwrap()["feature"]
-                .as_str()
-                .unwrap()
-                .to_owned()
-        })
-        .collect()
+    let events = project.ok(&format!("log --json {filter}")).json_lines();
+    field_of_each(&events.into(), "feature")
 }
 
 #[test]
@@ -26,11 +21,15 @@ fn each_filter_finds_its_events_and_no_others() {
     project
         .ok("write --feature a --task 'Retry the webhooks' --key-files '`src/lib/a.rs:3` — why'");
     let first = project.git("rev-parse --short HEAD");
+
     project.git("checkout -qb side");
     project.commit("More");
-    project.ok("role write reviewer --feature b --status completed --findings 'Счета выгружены' '请求超时了'");
+    project.ok("role write reviewer --feature b --status completed \
+         --findings 'Счета выгружены' '请求超时了'");
     assert_eq!(found(&project, "--role reviewer"), ["b"]);
+
     project.ok("index create c --context-files src/library/b.rs");
+
     for (filter, features) in [
         ("--branch side", &["c", "b"][..]),
         (&format!("--commit {}", first.trim()), &["a"]),
@@ -55,23 +54,22 @@ fn the_index_follows_late_events_redactions_and_its_own_damage() {
     let project = Project::new();
     let hash = project.record("write --feature new --task 'Common word'");
     assert_eq!(found(&project, "--grep common"), ["new"]);
+
+    // Older events arrive after the index was filled.
     let mut chain = Chain::new(1);
-    project.put(
-        &chain.file(),
-        (0..700)
-            .map(|_| chain.line("memory.saved", "old", json!({"text": "common"})))
-            .collect::<String>(),
+    let lines = chain.lines(
+        "memory.saved",
+        "old",
+        repeat_n(json!({"text": "common"}), 700),
     );
-    assert_eq!(
-        (
-            found(&project, "--grep common").len(),
-            found(&project, "--grep common -n 2")
-        ),
-        (701, vec!["new".to_owned(), "old".to_owned()])
-    );
+    project.put(&chain.file(), lines);
+    assert_eq!(found(&project, "--grep common").len(), 701);
+    assert_eq!(found(&project, "--grep common -n 2"), ["new", "old"]);
     assert_eq!(found(&project, "--grep common --at 2024-01-01").len(), 700);
+
     project.damage_search_indexes();
     assert_eq!(found(&project, "--grep word"), ["new"]);
+
     project.ok(&format!("redact {hash} --reason Private"));
     assert!(found(&project, "--grep word").is_empty());
 }
@@ -80,37 +78,35 @@ fn the_index_follows_late_events_redactions_and_its_own_damage() {
 fn follow_prints_what_comes() {
     let project = Project::new();
     project.ok("remember 'apples before'");
+
     let mut follower = project
         .command("log --follow --grep apples")
-        .stdout(std::process::Stdio::piped())
+        .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    let mut lines = BufReader::new(follower.stdout.take().unwrap())
-        .lines()
-        .map(Result::unwrap);
-    assert!(lines.next().unwrap().contains("apples before"));
-    ["remember pears", "remember 'apples after'"]
-        .iter()
-        .for_each(|command| drop(project.ok(command)));
-    let next = lines.next().unwrap();
-    follower.kill().and_then(|()| follower.wait()).unwrap();
-    assert!(next.contains("apples after"), "{next}");
+    let mut lines = BufReader::new(follower.stdout.take().unwrap()).lines();
+    let first = lines.next().unwrap().unwrap();
+
+    project.ok("remember pears");
+    project.ok("remember 'apples after'");
+    let second = lines.next().unwrap().unwrap();
+    follower.kill().unwrap();
+    follower.wait().unwrap();
+
+    assert_contains(&first, "apples before");
+    assert_contains(&second, "apples after");
 }
 
 #[test]
 fn no_cell_of_the_csv_is_a_formula() {
     let project = Project::new();
     project.ok("write --feature '=cmd()' --actor @me --task 'a \"b\",\nc'");
-    assert_eq!(
-        project
-            .ok("log --format csv")
-            .prints(r#","'=cmd()","'@me","#)
-            .prints(r#"a ""b"", c"#)
-            .out
-            .lines()
-            .count(),
-        2
-    );
+
+    let csv = project.ok("log --format csv").out;
+
+    assert_contains(&csv, r#","'=cmd()","'@me","#);
+    assert_contains(&csv, r#"a ""b"", c"#);
+    assert_eq!(csv.lines().count(), 2);
 }
 
 #[test]
@@ -118,9 +114,11 @@ fn diff_gives_what_changed_between_two_points() {
     let project = Project::new();
     let first = project.record("write --feature f --task Export --next-steps Kept Dropped");
     project.run("diff").exits(1).says("not two handoffs");
+
     project.ok("role write qa --feature f --status completed --findings Fine");
     project.ok("write --feature f --status blocked --next-steps Kept Added");
     project.ok("remember Later");
+
     project
         .ok("diff")
         .prints("- Dropped\n    + Added")
@@ -148,23 +146,22 @@ fn why_traces_a_file_through_stages_and_gates() {
         .put("src/app.py", "print(3)\n")
         .put("work/artifacts/F-1/implementer.md", "Again.")
         .ok("stage finish build");
+
     project
         .ok("why src/app.py")
         .prints("by implementer in stage build")
         .prints("by architect in stage design")
         .prints("in qa_gate of F-1, but not as it is now")
         .prints("Nothing upstream");
-    let why = project
-        .put("spec/tech.md", "Changed.")
-        .json("why src/app.py");
-    assert_eq!(
-        json!([
-            why["state"],
-            why["upstream_changed"],
-            why["inputs"][2]["state"]
-        ]),
-        json!(["unchanged", true, "changed"])
+
+    project.put("spec/tech.md", "Changed.");
+    let why = project.json("why src/app.py");
+    assert_fields(
+        &why,
+        json!({"state": "unchanged", "upstream_changed": true}),
     );
+    assert_eq!(why["inputs"][2]["state"], "changed");
+
     project
         .run("why README.md")
         .exits(1)
@@ -177,11 +174,13 @@ fn why_follows_the_index_and_dispatches() {
     project.ok("index create f");
     project.ok("index add-output f ArchitectureAnalyzer style.css");
     project.ok("index add-output f StoryMapper src/b.ts");
+
     let id = crate::dispatch::dispatch(&project, "--feature f --must-read src/b.ts src/a.ts");
     project
         .put("src/a.ts", "Done.")
         .ok(&format!("dispatch return {id} --files src/a.ts"));
     project.ok("write --feature f --task T --artifacts src/a.ts");
+
     project
         .ok("why src/a.ts")
         .prints(&format!("by coder in dispatch {id}"))
@@ -197,8 +196,10 @@ fn status_shows_all_that_waits() {
         "write --feature F-1 --task Export --key-files src/app.py --open-questions 'Which port?'",
     );
     let id = crate::dispatch::dispatch(&project, "");
-    let status = project.put("src/app.py", "print(9)\n").ok("status");
-    status
+    project.put("src/app.py", "print(9)\n");
+
+    project
+        .ok("status")
         .prints("Which port?")
         .prints("review_gate is stale")
         .prints("qa_gate stale")
@@ -208,16 +209,19 @@ fn status_shows_all_that_waits() {
 
 #[test]
 fn a_report_states_its_window_and_the_damage() {
-    let (project, mut chain) = (Project::new(), Chain::new(1));
-    project.put(
-        &chain.file(),
-        (0..2100)
-            .map(|_| chain.line("memory.saved", "f", json!({"text": "</script>"})))
-            .collect::<String>()
-            + "damage\n",
+    let project = Project::new();
+    let mut chain = Chain::new(1);
+    let lines = chain.lines(
+        "memory.saved",
+        "f",
+        repeat_n(json!({"text": "</script>"}), 2100),
     );
+    project.put(&chain.file(), lines + "damage\n");
+
     project
         .ok("report -o r.html")
         .prints("the latest 2000 events; the ledger is damaged");
+
+    // The page has two scripts of its own, and recorded text closes no more.
     assert_eq!(project.read("r.html").matches("</script>").count(), 2);
 }

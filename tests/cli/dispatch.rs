@@ -2,11 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::support::Project;
+use crate::promises::assert_snapshot;
+use crate::support::{Project, assert_contains, assert_fields};
 
 pub const NEW: &str =
     "dispatch new --agent coder --task 'Add uploads' --success-criteria 'Tests pass'";
 
+/// A repository with a few source files and a skill.
 pub fn code() -> Project {
     let project = Project::with_git();
     for path in [
@@ -23,11 +25,10 @@ pub fn code() -> Project {
     project
 }
 
+/// Dispatches a coder, and returns the dispatch's id.
 pub fn dispatch(project: &Project, flags: &str) -> String {
-    project.json(&format!("{NEW} {flags}"))["id"]
-        .as_str()
-        .unwrap()
-        .to_owned()
+    let created = project.json(&format!("{NEW} {flags}"));
+    created["id"].as_str().unwrap().to_owned()
 }
 
 fn must_read(project: &Project, flags: &str) -> Value {
@@ -38,30 +39,32 @@ fn must_read(project: &Project, flags: &str) -> Value {
 fn a_manifest_fits_the_schema_and_becomes_the_whole_prompt() {
     let project = code();
     let manifest = json!({
-        "agent": "frontend-specialist", "task": "Add uploads", "toolshed": "frontend", "token_budget": 60000,
-        "files": {"must_read": ["src/a.ts"], "reference_only": ["style.css"], "must_not_touch": ["src/lib/"]},
-        "skills": ["react"], "constraints": ["No new packages"], "success_criteria": "It renders",
-        "output_format": "files + result", "verification_agent": "verification",
+        "agent": "frontend-specialist",
+        "task": "Add uploads",
+        "toolshed": "frontend",
+        "token_budget": 60000,
+        "files": {
+            "must_read": ["src/a.ts"],
+            "reference_only": ["style.css"],
+            "must_not_touch": ["src/lib/"],
+        },
+        "skills": ["react"],
+        "constraints": ["No new packages"],
+        "success_criteria": "It renders",
+        "output_format": "files + result",
+        "verification_agent": "verification",
     });
+
     let schema = project.ok("dispatch schema");
-    let published = concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/ledger-format/manifest.schema.json"
-    );
-    if std::env::var_os("UPDATE_SCHEMAS").is_some() {
-        std::fs::write(published, &schema.out).unwrap();
-    }
-    assert_eq!(std::fs::read_to_string(published).unwrap(), schema.out);
+    assert_snapshot("ledger-format/manifest.schema.json", &schema.out);
     jsonschema::validate(&schema.json(), &manifest).unwrap();
+
     let prompt = project
         .pipe("dispatch new --from -", manifest.to_string())
-        .exits(0);
-    assert!(
-        prompt
-            .out
-            .starts_with("Before anything else, run: handoff dispatch claim ")
-    );
-    [
+        .exits(0)
+        .out;
+    assert!(prompt.starts_with("Before anything else, run: handoff dispatch claim "));
+    for part in [
         "Add uploads",
         "- src/a.ts",
         "- style.css",
@@ -70,16 +73,15 @@ fn a_manifest_fits_the_schema_and_becomes_the_whole_prompt() {
         "No new packages",
         "It renders",
         "files + result",
-    ]
-    .iter()
-    .fold(prompt, |prompt, text| prompt.prints(text));
+    ] {
+        assert_contains(&prompt, part);
+    }
+
+    let misspelt = manifest
+        .to_string()
+        .replace("must_not_touch", "must_not_tuoch");
     project
-        .pipe(
-            "dispatch new --from -",
-            manifest
-                .to_string()
-                .replace("must_not_touch", "must_not_tuoch"),
-        )
+        .pipe("dispatch new --from -", misspelt)
         .exits(1)
         .says("files.must_not_tuoch");
 }
@@ -88,52 +90,48 @@ fn a_manifest_fits_the_schema_and_becomes_the_whole_prompt() {
 fn a_bad_manifest_is_refused_with_its_reason() {
     let project = code();
     project.put("big.md", "word ".repeat(5000));
-    project
-        .run(&format!("{NEW} --must-read src/gone.ts"))
-        .exits(1)
-        .says("src/gone.ts");
-    project
-        .run(&format!("{NEW} --must-read ../outside"))
-        .exits(1)
-        .says("not a path in the project");
-    project
-        .run(&format!("{NEW} --skills a b c d e f g"))
-        .exits(1)
-        .says("six");
+
+    for (flags, reason) in [
+        ("--must-read src/gone.ts", "src/gone.ts"),
+        ("--must-read ../outside", "not a path in the project"),
+        ("--skills a b c d e f g", "six"),
+        (
+            "--must-read src/a.ts big.md --token-budget 1000",
+            "largest files are big.md",
+        ),
+    ] {
+        project.run(&format!("{NEW} {flags}")).exits(1).says(reason);
+    }
     project
         .run("dispatch new --agent coder --task Work")
         .exits(1)
         .says("success criteria");
-    project
-        .run(&format!(
-            "{NEW} --must-read src/a.ts big.md --token-budget 1000"
-        ))
-        .exits(1)
-        .says("largest files are big.md");
+
     assert!(!project.path(".handoff").exists());
 }
 
 #[test]
 fn defaults_come_from_the_toolshed_the_table_and_the_index() {
     let project = code();
-    let toolsheds = json!({"toolsheds": {"data": {"agent": "dba", "token_budget": 1234, "skills": ["sql"], "context_scope": ["src/lib/"]}}});
-    project.put(".claude/data/toolsheds.json", toolsheds.to_string());
-    let manifest =
-        project.json("dispatch new --toolshed data --task T --success-criteria S")["manifest"]
-            .take();
-    assert_eq!(
-        json!([
-            manifest["agent"],
-            manifest["token_budget"],
-            manifest["skills"],
-            manifest["files"]["must_read"]
-        ]),
-        json!(["dba", 1234, ["sql"], ["src/lib/db.ts"]])
+    let toolshed = json!({
+        "agent": "dba", "token_budget": 1234, "skills": ["sql"], "context_scope": ["src/lib/"],
+    });
+    project.put(
+        ".claude/data/toolsheds.json",
+        json!({"toolsheds": {"data": toolshed}}).to_string(),
     );
-    assert_eq!(
-        project.json("dispatch new --agent 'Bug Hunter' --task T --success-criteria S")["token_budget"],
-        40000
+
+    let created = project.json("dispatch new --toolshed data --task T --success-criteria S");
+    let manifest = &created["manifest"];
+    assert_fields(
+        manifest,
+        json!({"agent": "dba", "token_budget": 1234, "skills": ["sql"]}),
     );
+    assert_eq!(manifest["files"]["must_read"], json!(["src/lib/db.ts"]));
+
+    let created = project.json("dispatch new --agent 'Bug Hunter' --task T --success-criteria S");
+    assert_eq!(created["token_budget"], 40000);
+
     project.ok("index create f --context-files style.css");
     assert_eq!(must_read(&project, "--feature f"), json!(["style.css"]));
     assert_eq!(
@@ -148,13 +146,9 @@ fn scope_tokens_resolve_to_files() {
     project
         .put("src/a.test.ts", "test()\n")
         .put("tests/e2e.ts", "test()\n");
-    assert_eq!(
-        must_read(&project, "--scope src/")
-            .as_array()
-            .unwrap()
-            .len(),
-        5
-    );
+
+    let folder = must_read(&project, "--scope src/");
+    assert_eq!(folder.as_array().unwrap().len(), 5);
     assert_eq!(
         must_read(
             &project,
@@ -173,112 +167,145 @@ fn scope_tokens_resolve_to_files() {
         ),
         json!(["src/a.test.ts", "src/a.ts"])
     );
+
     project
         .run(&format!("{NEW} --scope failing-file-only"))
         .exits(1)
         .says("--failing-file");
 }
 
+/// The file with this source must bring in exactly these files, and not what they import in turn.
+#[track_caller]
+fn assert_imports(project: &Project, file: &str, source: &str, imports: &[&str]) {
+    project.put(file, source);
+    for path in imports {
+        project.put(path, "import './no'");
+    }
+
+    let flags = format!("--failing-file {file} --scope direct-imports-one-level");
+    assert_eq!(
+        must_read(project, &flags),
+        json!([&[file], imports].concat())
+    );
+}
+
 #[test]
-fn imports_are_followed_one_level_in_each_language() {
-    let script = "import {a} from './a.js';\n// import './no';\nconst s = \"import './no'\";\nexport * from \"@/lib\";\nconst c = require('../c'), d = await import('./d');\nimport 'react';";
-    let python = "import os, pkg.a as x\nfrom . import b\nfrom .c import (\n  thing,\n)\n'''\nimport pkg.no\n'''\n# import pkg.no\ndef f():\n    from pkg.sub import d\n";
-    let rust = "mod inner;\nuse crate::{a::Thing, b::{self, c}};\nuse std::io;\n// use crate::no;\nfn f<'a>() { let _ = ('\"', r#\"use crate::no;\"#); super::d::go() }\nmod tests { use super::*; }";
-    let go = "package main\nimport (\n\t\"fmt\"\n\tdb \"example.invalid/m/store\"\n\t// \"example.invalid/m/no\"\n)\n";
-    let cases: [(&str, &str, &[&str]); 4] = [
-        (
-            "web/src/main.ts",
-            script,
-            &[
-                "web/src/a.ts",
-                "web/src/lib/index.tsx",
-                "web/c.js",
-                "web/src/d.ts",
-            ],
-        ),
-        (
-            "py/pkg/main.py",
-            python,
-            &[
-                "py/pkg/a.py",
-                "py/pkg/b.py",
-                "py/pkg/c.py",
-                "py/pkg/sub/d.py",
-            ],
-        ),
-        (
-            "rs/src/m.rs",
-            rust,
-            &[
-                "rs/src/m/inner.rs",
-                "rs/src/a.rs",
-                "rs/src/b/mod.rs",
-                "rs/src/b/c.rs",
-                "rs/src/d.rs",
-            ],
-        ),
-        ("go/main.go", go, &["go/store/a.go", "go/store/b.go"]),
+fn typescript_imports_are_followed_one_level() {
+    let project = Project::new();
+    project.put(
+        "web/tsconfig.json",
+        "{\n// shared\n\"extends\": \"./base\",\n}",
+    );
+    project.put(
+        "web/base.json",
+        r#"{"compilerOptions": {"paths": {"@/*": ["./src/*"]}}}"#,
+    );
+    project.put("web/src/no.ts", "");
+    let source = r#"import {a} from './a.js';
+// import './no';
+const s = "import './no'";
+export * from "@/lib";
+const c = require('../c'), d = await import('./d');
+import 'react';"#;
+
+    let imports = [
+        "web/src/a.ts",
+        "web/src/lib/index.tsx",
+        "web/c.js",
+        "web/src/d.ts",
     ];
+    assert_imports(&project, "web/src/main.ts", source, &imports);
+}
+
+#[test]
+fn python_imports_are_followed_one_level() {
     let project = Project::new();
     project
-        .put(
-            "web/tsconfig.json",
-            "{\n// shared\n\"extends\": \"./base\",\n}",
-        )
-        .put(
-            "web/base.json",
-            r#"{"compilerOptions": {"paths": {"@/*": ["./src/*"]}}}"#,
-        );
-    project.put("go/go.mod", "module example.invalid/m\n");
-    for path in [
-        "web/src/no.ts",
-        "py/pkg/__init__.py",
-        "py/pkg/no.py",
-        "rs/Cargo.toml",
-        "rs/src/lib.rs",
-        "rs/src/no.rs",
-        "go/no/no.go",
-        "go/store/a_test.go",
-    ] {
+        .put("py/pkg/__init__.py", "")
+        .put("py/pkg/no.py", "");
+    let source = "import os, pkg.a as x
+from . import b
+from .c import (
+  thing,
+)
+'''
+import pkg.no
+'''
+# import pkg.no
+def f():
+    from pkg.sub import d
+";
+
+    let imports = [
+        "py/pkg/a.py",
+        "py/pkg/b.py",
+        "py/pkg/c.py",
+        "py/pkg/sub/d.py",
+    ];
+    assert_imports(&project, "py/pkg/main.py", source, &imports);
+}
+
+#[test]
+fn rust_imports_are_followed_one_level() {
+    let project = Project::new();
+    for path in ["rs/Cargo.toml", "rs/src/lib.rs", "rs/src/no.rs"] {
         project.put(path, "");
     }
-    for (file, text, imports) in cases {
-        imports
-            .iter()
-            .for_each(|path| _ = project.put(path, "import './no'"));
-        project.put(file, text);
-        assert_eq!(
-            must_read(
-                &project,
-                &format!("--failing-file {file} --scope direct-imports-one-level")
-            ),
-            json!([&[file], imports].concat())
-        );
-    }
+    let source = r##"mod inner;
+use crate::{a::Thing, b::{self, c}};
+use std::io;
+// use crate::no;
+fn f<'a>() { let _ = ('"', r#"use crate::no;"#); super::d::go() }
+mod tests { use super::*; }"##;
+
+    let imports = [
+        "rs/src/m/inner.rs",
+        "rs/src/a.rs",
+        "rs/src/b/mod.rs",
+        "rs/src/b/c.rs",
+        "rs/src/d.rs",
+    ];
+    assert_imports(&project, "rs/src/m.rs", source, &imports);
 }
+
+#[test]
+fn go_imports_are_followed_one_level() {
+    let project = Project::new();
+    project.put("go/go.mod", "module example.invalid/m\n");
+    project.put("go/no/no.go", "").put("go/store/a_test.go", "");
+    let source = "package main\nimport (\n\t\"fmt\"\n\tdb \"example.invalid/m/store\"\n\
+        \t// \"example.invalid/m/no\"\n)\n";
+
+    assert_imports(
+        &project,
+        "go/main.go",
+        source,
+        &["go/store/a.go", "go/store/b.go"],
+    );
+}
+
+fn guard_allows(project: &Project, id: &str, access: &str, path: &str) -> bool {
+    let run = project.run(&format!("dispatch allows {id} --{access} {path}"));
+    if run.code == 0 {
+        return true;
+    }
+
+    // A crash or a usage error is no denial.
+    run.exits(1).says("denied: ");
+    false
+}
+
+const GUARDED: &str =
+    "--must-read src/a.ts --reference-only style.css --must-not-touch src/lib --skills react";
 
 #[test]
 fn the_guard_resolves_a_path_before_it_answers() {
     let project = code();
-    let id = dispatch(
-        &project,
-        "--must-read src/a.ts --reference-only style.css --must-not-touch src/lib --skills react",
-    );
-    let allows = |access: &str, path: &str| {
-        let run = project.run(&format!("dispatch allows {id} --{access} {path}"));
-        if run.code == 0 {
-            return true;
-        }
-
-        // A crash or a usage error is no denial.
-        run.exits(1).says("denied: ");
-        false
-    };
+    let id = dispatch(&project, GUARDED);
+    let allows = |access: &str, path: &str| guard_allows(&project, &id, access, path);
     project.put("src/new.ts", "Mine.");
-    let (context, absolute) = (
-        format!("tasks/add-uploads/.context/coder-context-{id}.md"),
-        project.path("src/lib/db.ts").display().to_string(),
-    );
+
+    let context = format!("tasks/add-uploads/.context/coder-context-{id}.md");
     for path in [
         "src/a.ts",
         "src/lib/../a.ts",
@@ -289,11 +316,11 @@ fn the_guard_resolves_a_path_before_it_answers() {
     ] {
         assert!(allows("read", path), "{path}");
     }
-    assert!(
-        !allows("read", "src/b.ts")
-            && allows("write", "src/b.ts")
-            && allows("write", "src/library/book.ts")
-    );
+    assert!(!allows("read", "src/b.ts"));
+
+    assert!(allows("write", "src/b.ts"));
+    assert!(allows("write", "src/library/book.ts"));
+    let absolute = project.path("src/lib/db.ts").display().to_string();
     for path in [
         "src/lib/new.ts",
         "src/library/../lib/db.ts",
@@ -305,6 +332,7 @@ fn the_guard_resolves_a_path_before_it_answers() {
     ] {
         assert!(!allows("write", path), "{path}");
     }
+
     #[cfg(unix)]
     for (target, link, path) in [
         ("src/lib", "door", "door/db.ts"),
@@ -315,18 +343,23 @@ fn the_guard_resolves_a_path_before_it_answers() {
         std::os::unix::fs::symlink(target, project.path(link)).unwrap();
         assert!(!allows("write", path), "{path}");
     }
+}
+
+#[test]
+fn a_denial_names_the_amendment_that_lifts_it() {
+    let project = code();
+    let id = dispatch(&project, GUARDED);
+    let amend = format!("dispatch amend {id} --reference-only src/b.ts");
+
     project
         .run(&format!("dispatch allows {id} --read src/b.ts"))
-        .says(&format!("dispatch amend {id} --reference-only src/b.ts"))
+        .says(&amend)
         .says("dispatch cancel");
-    project.ok(&format!(
-        "dispatch amend {id} --reference-only src/b.ts --allow-write src/lib/db.ts"
-    ));
-    assert!(
-        allows("read", "src/b.ts")
-            && allows("write", "src/lib/db.ts")
-            && !allows("write", "src/lib/other.ts")
-    );
+    project.ok(&format!("{amend} --allow-write src/lib/db.ts"));
+
+    assert!(guard_allows(&project, &id, "read", "src/b.ts"));
+    assert!(guard_allows(&project, &id, "write", "src/lib/db.ts"));
+    assert!(!guard_allows(&project, &id, "write", "src/lib/other.ts"));
 }
 
 #[test]
@@ -338,39 +371,31 @@ fn a_return_is_compared_with_what_really_changed() {
         .put("src/a.ts", "Done.")
         .put("src/lib/db.ts", "Sneaked.")
         .commit("Hide it");
-    let returned = project
-        .run(&format!(
-            "dispatch return {id} --files src/a.ts src/b.ts --verification 'tests pass' --json"
-        ))
-        .exits(1)
-        .json();
-    assert_eq!(
-        json!([
-            returned["violations"],
-            returned["undeclared"],
-            returned["unchanged"]
-        ]),
-        json!([["src/lib/db.ts"], ["src/lib/db.ts"], ["src/b.ts"]])
-    );
+
+    let hand_back = format!("dispatch return {id} --verification 'tests pass' --files src/a.ts");
+    let refused = project
+        .run(&format!("{hand_back} src/b.ts --json"))
+        .exits(1);
+    let expected = json!({
+        "violations": ["src/lib/db.ts"],
+        "undeclared": ["src/lib/db.ts"],
+        "unchanged": ["src/b.ts"],
+    });
+    assert_fields(&refused.json(), expected);
     project.ok("dispatch list").prints("violated");
     project
         .run(&format!("dispatch verify {id} --verdict approved"))
         .exits(1);
+
     project.git("checkout -q HEAD~ -- src/lib/db.ts");
-    let offered = project.json(&format!(
-        "dispatch return {id} --files src/a.ts --verification 'tests pass'"
-    ))["verification_manifest"]
-        .take();
+    let offered = project.json(&hand_back)["verification_manifest"].to_string();
     let verifier = project
-        .pipe("dispatch new --from - --json", offered.to_string())
+        .pipe("dispatch new --from - --json", offered)
         .exits(0)
         .json();
-    project
-        .run(&format!(
-            "dispatch allows {} --read src/a.ts",
-            verifier["id"].as_str().unwrap()
-        ))
-        .exits(1);
+    let verifier_id = verifier["id"].as_str().unwrap();
+    assert!(!guard_allows(&project, verifier_id, "read", "src/a.ts"));
+
     project.ok(&format!("dispatch verify {id} --verdict PASS"));
     assert_eq!(
         project.json(&format!("dispatch show {id}"))["state"],
@@ -390,21 +415,22 @@ fn two_coders_are_not_blamed_for_each_other_and_do_not_mix() {
         dispatch(&project, "--must-read src/b.ts --must-not-touch src/a.ts"),
     ];
     project.put("src/a.ts", "One.").put("src/b.ts", "Two.");
+
     for (id, name) in ids.iter().zip(["a", "b"]) {
         project.ok(&format!("dispatch claim {id} --session-id {name}"));
         project
             .run(&format!("dispatch claim {id} --session-id other"))
             .exits(1)
             .says("claimed by another");
-        project
-            .ok(&format!(
-                "role write coder --feature add-uploads --session-id {name} --status completed --findings {name}-only"
-            ))
-            .prints(&format!("coder-context-{id}.md"));
-        assert_eq!(
-            project.json(&format!("dispatch return {id} --files src/{name}.ts"))["changed"],
-            json!([format!("src/{name}.ts")])
+
+        let save = format!(
+            "role write coder --feature add-uploads --session-id {name} --status completed \
+             --findings {name}-only"
         );
+        project.ok(&save).prints(&format!("coder-context-{id}.md"));
+
+        let returned = project.json(&format!("dispatch return {id} --files src/{name}.ts"));
+        assert_eq!(returned["changed"], json!([format!("src/{name}.ts")]));
     }
 }
 
@@ -414,17 +440,16 @@ fn a_return_looks_at_the_worktree_where_it_was_claimed() {
     let id = dispatch(&project, "--must-not-touch src/lib/");
     project.git("worktree add -q ../other -b other");
     let other = project.at("../other");
+
     other.ok(&format!("dispatch claim {id}"));
     other
         .run(&format!("dispatch allows {id} --read src/b.ts"))
         .exits(1);
+
     other.put("src/a.ts", "There.");
-    assert_eq!(
-        project
-            .put("src/lib/db.ts", "Here.")
-            .json(&format!("dispatch return {id} --files src/a.ts"))["changed"],
-        json!(["src/a.ts"])
-    );
+    project.put("src/lib/db.ts", "Here.");
+    let returned = project.json(&format!("dispatch return {id} --files src/a.ts"));
+    assert_eq!(returned["changed"], json!(["src/a.ts"]));
 }
 
 #[test]
@@ -432,10 +457,12 @@ fn a_crashed_agent_holds_nobody_up() {
     let project = code();
     let id = dispatch(&project, "--feature f --must-not-touch src/");
     project.ok(&format!("dispatch claim {id} --session-id gone"));
+
     project.ok("write --feature f --task Work");
     project
         .ok("resume")
         .prints(&format!("coder (claimed): Add uploads [{id}]"));
+
     project.ok(&format!("dispatch cancel {id}"));
     project.ok("resume").omits(&id);
     project
@@ -448,15 +475,13 @@ fn a_crashed_agent_holds_nobody_up() {
 fn an_ignored_file_is_watched_and_a_violation_is_not_passed_on() {
     let project = code();
     project.put(".gitignore", ".env\n").put(".env", "A=1\n");
-    let again = format!(
-        "dispatch return {} --files src/a.ts",
-        dispatch(&project, "--must-not-touch .env")
-    );
-    project
-        .put(".env", "A=2\n")
-        .run(&again)
-        .exits(1)
-        .says(".env");
+    let id = dispatch(&project, "--must-not-touch .env");
+    let hand_back = format!("dispatch return {id} --files src/a.ts");
+
+    project.put(".env", "A=2\n");
+    project.run(&hand_back).exits(1).says(".env");
+
+    // A later dispatch that may change the file does not take the blame.
     dispatch(&project, "--must-read .env");
-    project.run(&again).exits(1);
+    project.run(&hand_back).exits(1);
 }

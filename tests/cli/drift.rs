@@ -4,33 +4,30 @@ use serde_json::{Value, json};
 
 use crate::support::Project;
 
+/// For each hinted path, where it has moved, or else its state.
 fn states(project: &Project) -> Value {
-    let files = project.json("resume")["drift"]["files"]
-        .as_array()
-        .unwrap()
-        .clone();
-    Value::Object(
-        files
-            .iter()
-            .map(|file| {
-                (
-                    file["path"].as_str().unwrap().to_owned(),
-                    file["moved_to"]
-                        .as_str()
-                        .map_or(file["state"].clone(), Value::from),
-                )
-            })
-            .collect(),
-    )
+    let resumed = project.json("resume");
+
+    let mut states = json!({});
+    for file in resumed["drift"]["files"].as_array().unwrap() {
+        let key = if file["moved_to"].is_string() {
+            "moved_to"
+        } else {
+            "state"
+        };
+        states[file["path"].as_str().unwrap()] = file[key].clone();
+    }
+    states
 }
 
-fn hits(search: &Value) -> Vec<String> {
-    search["matches"]
-        .as_array()
-        .unwrap()
+/// The places where a search matched, such as `a.rs:1 a.rs:2`.
+fn hits(search: &Value) -> String {
+    let matches = search["matches"].as_array().unwrap();
+    let places: Vec<_> = matches
         .iter()
         .map(|hit| format!("{}:{}", hit["path"].as_str().unwrap(), hit["line"]))
-        .collect()
+        .collect();
+    places.join(" ")
 }
 
 #[test]
@@ -42,8 +39,12 @@ fn the_brief_gives_the_age_the_commits_and_the_new_name() {
     project.put("src/queue.rs", &code).commit("Add the queue");
     project.ok("write --task T --key-files 'src/queue.rs — the queue' --symbols step_3");
     project.ok("drift").prints("still fits");
-    (1..=5).for_each(|number| project.commit(&format!("Change {number}")));
+
+    for number in 1..=5 {
+        project.commit(&format!("Change {number}"));
+    }
     project.ok("drift").prints("5 commits");
+
     project.remove("src/queue.rs");
     project
         .put("src/retry.rs", code + "// edited too\n")
@@ -58,6 +59,7 @@ fn the_brief_gives_the_age_the_commits_and_the_new_name() {
         project.run("drift --json").exits(1).json()["commits_since"],
         6
     );
+
     project.ok("resume --no-check").omits("retry.rs");
     assert_eq!(project.json("resume --no-check")["drift"], Value::Null);
 }
@@ -65,7 +67,7 @@ fn the_brief_gives_the_age_the_commits_and_the_new_name() {
 #[test]
 fn each_path_gets_its_state_however_it_was_written() {
     for project in [Project::with_git(), Project::new()] {
-        [
+        for path in [
             "same.rs",
             "my notes.md",
             "win/a.rs",
@@ -74,11 +76,15 @@ fn each_path_gets_its_state_however_it_was_written() {
             "dir/a",
             "box/b",
             "g/one.ts",
-        ]
-        .iter()
-        .for_each(|path| _ = project.put(path, format!("{path}\n")));
-        project.ok(r"write --task T --key-files '`same.rs:10-20` - why' 'my notes.md — why' 'win\a.rs:7' gone.rs:3 old.rs 'g/*.ts' later.rs ../outside.rs
-            https://example.invalid/a --key-dirs 'dir/ — all' box --artifacts 'the release notes' 'same.rs (new)'");
+        ] {
+            project.put(path, format!("{path}\n"));
+        }
+        project.ok(
+            r"write --task T --key-files '`same.rs:10-20` - why' 'my notes.md — why' 'win\a.rs:7'
+                gone.rs:3 old.rs 'g/*.ts' later.rs ../outside.rs https://example.invalid/a
+                --key-dirs 'dir/ — all' box --artifacts 'the release notes' 'same.rs (new)'",
+        );
+
         project
             .put("same.rs", "same.rs\r\n")
             .put("my notes.md", "more")
@@ -86,12 +92,21 @@ fn each_path_gets_its_state_however_it_was_written() {
             .put("later.rs", "x")
             .put("g/two.ts", "x")
             .remove("gone.rs");
-        [("old.rs", "win/new.rs"), ("box", "crate")]
-            .iter()
-            .for_each(|(from, to)| std::fs::rename(project.path(from), project.path(to)).unwrap());
+        std::fs::rename(project.path("old.rs"), project.path("win/new.rs")).unwrap();
+        std::fs::rename(project.path("box"), project.path("crate")).unwrap();
+
         let expected = json!({
-            "same.rs": "unchanged", "my notes.md": "changed", "win/a.rs": "unchanged", "gone.rs": "missing", "old.rs": "win/new.rs", "g/*.ts": "changed",
-            "later.rs": "unknown", "../outside.rs": "unknown", "dir/": "changed", "box": "crate", "the release notes": "unknown",
+            "same.rs": "unchanged",
+            "my notes.md": "changed",
+            "win/a.rs": "unchanged",
+            "gone.rs": "missing",
+            "old.rs": "win/new.rs",
+            "g/*.ts": "changed",
+            "later.rs": "unknown",
+            "../outside.rs": "unknown",
+            "dir/": "changed",
+            "box": "crate",
+            "the release notes": "unknown",
         });
         assert_eq!(states(&project), expected);
     }
@@ -111,16 +126,17 @@ fn hints_are_sought_near_first_and_never_in_ignored_files_views_or_outside() {
         .put("blob", "\0binary");
     #[cfg(unix)]
     std::os::unix::fs::symlink(project.path("../outside"), project.path("link")).unwrap();
-    project.ok(r"write --task T --also-progress-log --key-files z/key.rs link/x.rs --key-dirs y link ../outside
-        --grep 'ne+ar.*\}$' middle far 'call(x[' 'x[0]' ignored beyond binary only-in-the-view --symbols 'Thing::near()' farth");
+
+    project.ok(
+        r"write --task T --also-progress-log --key-files z/key.rs link/x.rs
+            --key-dirs y link ../outside --symbols 'Thing::near()' farth
+            --grep 'ne+ar.*\}$' middle far 'call(x[' 'x[0]' ignored beyond binary only-in-the-view",
+    );
+
     let drift = &project.json("resume")["drift"];
-    let found: Vec<_> = [&drift["patterns"], &drift["symbols"]]
-        .iter()
-        .flat_map(|list| list.as_array().unwrap())
-        .map(|search| hits(search).join(" "))
-        .collect();
+    let found = |key: &str| -> Vec<_> { drift[key].as_array().unwrap().iter().map(hits).collect() };
     assert_eq!(
-        found,
+        found("patterns"),
         [
             "z/key.rs:2",
             "y/dir.rs:1",
@@ -130,11 +146,10 @@ fn hints_are_sought_near_first_and_never_in_ignored_files_views_or_outside() {
             "",
             "",
             "",
-            "",
-            "z/key.rs:2",
             ""
         ]
     );
+    assert_eq!(found("symbols"), ["z/key.rs:2", ""]);
     project.ok("resume").prints("`ignored`: no longer found");
 }
 
@@ -144,6 +159,7 @@ fn a_search_that_is_cut_short_says_so_and_calls_nothing_lost() {
     project
         .put(".handoff/config.toml", "resume.check_millis = 0")
         .ok("write --task T --grep absent");
+
     project
         .ok("resume")
         .prints("cut short")
@@ -156,12 +172,14 @@ fn another_branch_and_a_rewritten_commit_are_named() {
     let project = Project::with_git();
     project.commit("Work");
     project.ok("write --task T");
+
     project.git("commit -q --amend --allow-empty -m Reworded");
     project
         .run("drift")
         .exits(1)
         .prints("commit is gone")
         .omits("branch is now");
+
     project.git("reflog expire --expire=now --all");
     project.git("gc -q --prune=now");
     project.git("checkout -qb other");
@@ -176,12 +194,14 @@ fn a_clone_with_other_line_ends_has_not_drifted() {
     let project = Project::with_git();
     project.put("src/a.rs", "one\ntwo\n").commit("Add");
     project.ok("write --task T --key-files src/a.rs --key-dirs src --grep 'two$'");
+
     project.git("clone -q -c core.autocrlf=true . ../clone");
     let clone = project.at("../clone");
     clone.put(
         &project.log_file(),
         project.read(&project.log_file()).replace('\n', "\r\n"),
     );
+
     clone.ok("drift").quietly();
     assert_eq!(
         states(&clone),

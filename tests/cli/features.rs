@@ -2,25 +2,20 @@
 
 use serde_json::json;
 
-use crate::support::Project;
 use crate::support::forge::Chain;
+use crate::support::{Project, field_of_each};
 
 fn open(project: &Project) -> Vec<String> {
-    project
-        .json("feature list")
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|feature| feature["feature"].as_str().unwrap().to_owned())
-        .collect()
+    field_of_each(&project.json("feature list"), "feature")
 }
 
 #[test]
 fn features_close_and_reopen_by_name() {
     let project = Project::new();
-    ["a", "b", "c"]
-        .iter()
-        .for_each(|task| drop(project.ok(&format!("write --task {task}"))));
+    for task in ["a", "b", "c"] {
+        project.ok(&format!("write --task {task}"));
+    }
+
     project
         .run("feature close a nowhere")
         .exits(1)
@@ -29,9 +24,11 @@ fn features_close_and_reopen_by_name() {
         .ok("feature close a b --dry-run")
         .prints("a would be closed");
     assert_eq!(open(&project), ["c", "b", "a"]);
+
     project.ok("feature abandon a b");
     project.ok("write --task c --status done");
     assert!(open(&project).is_empty());
+
     project.ok("feature reopen b");
     assert_eq!(open(&project), ["b"]);
     project
@@ -42,19 +39,16 @@ fn features_close_and_reopen_by_name() {
 
 #[test]
 fn idle_features_are_put_away_together() {
-    let (project, mut chain) = (Project::new(), Chain::new(1));
-    project.put(
-        &chain.file(),
-        chain.line(
-            "handoff.written",
-            "old",
-            json!({"task": "Old", "status": "blocked"}),
-        ),
-    );
+    let project = Project::new();
+    let mut chain = Chain::new(1);
+    let old = json!({"task": "Old", "status": "blocked"});
+    project.put(&chain.file(), chain.line("handoff.written", "old", old));
     project.ok("write --task fresh");
+
     project
         .ok("feature close --idle 30d")
         .prints("old is now closed")
         .omits("fresh");
+
     assert_eq!(open(&project), ["fresh"]);
 }

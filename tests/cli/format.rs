@@ -6,7 +6,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::support::Project;
+use crate::dispatch::dispatch;
+use crate::hooks::hook;
+use crate::promises::assert_snapshot;
+use crate::support::{Project, assert_contains, assert_fields};
+use crate::workflow::WORKFLOW;
 
 fn published(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -14,37 +18,43 @@ fn published(path: &str) -> PathBuf {
         .join(path)
 }
 
+fn published_json(path: &str) -> Value {
+    serde_json::from_slice(&fs::read(published(path)).unwrap()).unwrap()
+}
+
+fn count_published(folder: &str) -> usize {
+    fs::read_dir(published(folder)).unwrap().count()
+}
+
 #[test]
 fn the_published_schemas_are_those_of_the_code() {
     let schemas = handoff_ledger::event_schemas();
+    let specification = fs::read_to_string(published("README.md")).unwrap();
+
     for (kind, schema) in &schemas {
-        let path = published(&format!("schemas/{kind}.json"));
-        if std::env::var_os("UPDATE_SCHEMAS").is_some() {
-            fs::write(&path, schema).unwrap();
-        }
-        assert!(
-            fs::read_to_string(path).is_ok_and(|file| file == *schema),
-            "{kind} differs; run with UPDATE_SCHEMAS=1"
-        );
-        assert!(
-            fs::read_to_string(published("README.md"))
-                .unwrap()
-                .contains(&format!("`{kind}`")),
-            "{kind} is not in the specification"
-        );
+        assert_snapshot(&format!("ledger-format/schemas/{kind}.json"), schema);
+        assert_contains(&specification, &format!("`{kind}`"));
     }
-    assert_eq!(
-        fs::read_dir(published("schemas")).unwrap().count(),
-        schemas.len()
-    );
+    assert_eq!(count_published("schemas"), schemas.len());
 }
 
 /// A ledger with an event of every type.
 fn every_type() -> Project {
     let project = Project::with_git();
+    record_notes(&project);
+    record_workflow(&project);
+    record_dispatches(&project);
+
+    let private = project.record("write --task Private");
+    project.ok(&format!("redact {private} --reason Private"));
+    project
+}
+
+fn record_notes(project: &Project) {
     let id = &project.record(crate::write::FULL)[..8];
     project.append(&project.log_file(), "damage\n");
-    let commands = [
+
+    for command in [
         "repair",
         &format!("answer {id}-q1 Eight"),
         &format!("forget {id}-d1"),
@@ -61,63 +71,53 @@ fn every_type() -> Project {
         "feature close p",
         "feature reopen p",
         "feature abandon p --reason Unwanted",
-    ];
-    commands
-        .iter()
-        .for_each(|command| drop(project.ok(command)));
-    project.put("work/current.md", "Ours.").put(
-        crate::workflow::WORKFLOW,
-        "- {name: build, owner: b}\n- {name: a_gate, owner: a, output: a.json}",
-    );
-    for command in [
-        "feature new t",
-        "feature edit t --title T",
-        "feature start t",
-        "stage start build",
-        "stage block build --needs x",
-        "stage cancel build",
     ] {
         project.ok(command);
     }
+}
+
+fn record_workflow(project: &Project) {
+    project.put("work/current.md", "Ours.");
+    project.put(
+        WORKFLOW,
+        "- {name: build, owner: b}\n- {name: a_gate, owner: a, output: a.json}",
+    );
+    project.ok("feature new t");
+    project.ok("feature edit t --title T");
+    project.ok("feature start t");
+
+    project.ok("stage start build");
+    project.ok("stage block build --needs x");
+    project.ok("stage cancel build");
     project.run("stage run build -- no-such-program").exits(1);
+
     for (verdict, code) in [("no", 1), ("pass", 0)] {
-        ["start build", "finish build", "start a_gate"]
-            .iter()
-            .for_each(|step| drop(project.ok(&format!("stage {step}"))));
-        project
-            .put("a.json", json!({"verdict": verdict}).to_string())
-            .run("stage finish a_gate")
-            .exits(code);
+        project.ok("stage start build");
+        project.ok("stage finish build");
+        project.ok("stage start a_gate");
+        project.put("a.json", json!({"verdict": verdict}).to_string());
+        project.run("stage finish a_gate").exits(code);
     }
     project.ok("feature close t --no-commit");
-    let [id, other] =
-        [(); 2].map(|()| crate::dispatch::dispatch(&project, "--must-read README.md"));
-    for step in [
-        format!("claim {id}"),
-        format!("amend {id} --skills s"),
-        format!("return {id}"),
-        format!("verify {id} --verdict pass"),
-        format!("cancel {other}"),
-    ] {
-        project.ok(&format!("dispatch {step}"));
-    }
-    project.ok(&format!(
-        "dispatch claim {} --session-id s1",
-        crate::dispatch::dispatch(&project, "")
-    ));
+}
+
+fn record_dispatches(project: &Project) {
+    let verified = dispatch(project, "--must-read README.md");
+    let cancelled = dispatch(project, "--must-read README.md");
+    project.ok(&format!("dispatch claim {verified}"));
+    project.ok(&format!("dispatch amend {verified} --skills s"));
+    project.ok(&format!("dispatch return {verified}"));
+    project.ok(&format!("dispatch verify {verified} --verdict pass"));
+    project.ok(&format!("dispatch cancel {cancelled}"));
+
+    // One write is denied, and the other is noted when the session ends.
+    let guarded = dispatch(project, "");
+    project.ok(&format!("dispatch claim {guarded} --session-id s1"));
     for path in ["../outside", "inside"] {
-        crate::hooks::hook(
-            &project,
-            "PreToolUse",
-            json!({"tool_name": "Write", "tool_input": {"file_path": path}}),
-        );
+        let call = json!({"tool_name": "Write", "tool_input": {"file_path": path}});
+        hook(project, "PreToolUse", call);
     }
-    crate::hooks::hook(&project, "SessionEnd", json!({}));
-    project.ok(&format!(
-        "redact {} --reason Private",
-        project.record("write --task Private")
-    ));
-    project
+    hook(project, "SessionEnd", json!({}));
 }
 
 #[test]
@@ -126,53 +126,44 @@ fn what_is_written_fits_its_schema() {
         .into_iter()
         .map(|(kind, _)| kind)
         .collect();
+
     for mut event in every_type().events() {
         let kind = event["type"].as_str().unwrap().to_owned();
-        let schema =
-            serde_json::from_slice(&fs::read(published(&format!("schemas/{kind}.json"))).unwrap())
-                .unwrap();
+        let schema = published_json(&format!("schemas/{kind}.json"));
         jsonschema::validate(&schema, &event).unwrap();
+
         event["body"] = json!({});
         assert!(!jsonschema::is_valid(&schema, &event), "{kind}");
+
         unseen.remove(&*kind);
     }
+
     assert_eq!(unseen, BTreeSet::new());
 }
 
 #[test]
 fn every_vector_gets_its_stated_verdict() {
-    let expected: Value =
-        serde_json::from_slice(&fs::read(published("vectors/expected.json")).unwrap()).unwrap();
-    let files: usize = ["valid", "invalid"]
-        .iter()
-        .map(|dir| {
-            fs::read_dir(published("vectors").join(dir))
-                .unwrap()
-                .count()
-        })
-        .sum();
-    assert_eq!(expected.as_object().unwrap().len(), files);
-    for (name, verdict) in expected.as_object().unwrap() {
+    let expected = published_json("vectors/expected.json");
+    let expected = expected.as_object().unwrap();
+    assert_eq!(
+        expected.len(),
+        count_published("vectors/valid") + count_published("vectors/invalid")
+    );
+
+    for (name, verdict) in expected {
         let project = Project::new();
-        project.put(
-            ".handoff/log/0123456789abcdef.jsonl",
-            fs::read(published("vectors").join(name)).unwrap(),
-        );
-        let report = project
-            .run("verify --json")
-            .exits(if name.starts_with("valid/") { 0 } else { 3 })
-            .json();
-        match verdict.get("events") {
-            Some(events) => {
-                assert_eq!(
-                    (&report["events"], &project.json("replay")["events"]),
-                    (events, events),
-                    "{name}"
-                )
-            }
-            None => ["kind", "line"].iter().for_each(|key| {
-                assert_eq!(report["problems"][0][key], verdict[key], "{name}: {report}")
-            }),
+        let vector = fs::read(published("vectors").join(name)).unwrap();
+        project.put(".handoff/log/0123456789abcdef.jsonl", vector);
+
+        let code = if name.starts_with("valid/") { 0 } else { 3 };
+        let report = project.run("verify --json").exits(code).json();
+
+        if let Some(events) = verdict.get("events") {
+            assert_eq!(&report["events"], events, "{name}");
+            assert_eq!(&project.json("replay")["events"], events, "{name}");
+        } else {
+            let problem = json!({"kind": verdict["kind"], "line": verdict["line"]});
+            assert_fields(&report["problems"][0], problem);
         }
     }
 }

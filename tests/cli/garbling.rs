@@ -8,31 +8,32 @@ use crate::support::dice::{Dice, soak};
 #[test]
 fn every_changed_byte_is_noticed_or_changes_nothing() {
     let project = Project::new();
-    ["write --task One --next-steps Шаг", "remember Two"]
-        .iter()
-        .for_each(|command| drop(project.ok(command)));
-    let (pristine, events, log) = (
-        project.files(".handoff/log"),
-        project.events(),
-        project.log_file(),
-    );
-    assert_eq!(events.len(), 2);
+    project.ok("write --task One --next-steps Шаг");
+    project.ok("remember Two");
     project.ok("verify");
-    let changes: [fn(u8) -> u8; 4] = [|byte| byte ^ 1, |byte| byte ^ 0x20, |_| b'\n', |_| 0];
-    for (name, original) in &pristine {
-        for (at, change) in (0..original.len()).flat_map(|at| changes.map(|change| (at, change))) {
-            let mut bytes = original.clone();
-            bytes[at] = change(bytes[at]);
-            project.put(name, &bytes);
-            if &bytes != original
-                && *name == log
-                && Ledger::open(&project.root).unwrap().verify().unwrap().ok
-            {
-                assert_eq!(project.events(), events, "byte {at}");
-            } else if *name != log && at % 16 == 0 {
-                assert_eq!(project.events(), events, "byte {at} of {name}");
+    let log = project.log_file();
+    let events = project.events();
+    assert_eq!(events.len(), 2);
+
+    for (name, original) in project.files(".handoff/log") {
+        for (at, &byte) in original.iter().enumerate() {
+            for changed in [byte ^ 1, byte ^ 0x20, b'\n', 0] {
+                let mut bytes = original.clone();
+                bytes[at] = changed;
+                project.put(&name, &bytes);
+
+                // The files beside the log hold no events, so there a sample must change nothing.
+                let must_read_the_same = if name == log {
+                    changed != byte && Ledger::open(&project.root).unwrap().verify().unwrap().ok
+                } else {
+                    at % 16 == 0
+                };
+                if must_read_the_same {
+                    assert_eq!(project.events(), events, "byte {at} of {name}");
+                }
+
+                project.put(&name, &original);
             }
-            project.put(name, original);
         }
     }
 }
@@ -63,40 +64,50 @@ fn answers(project: &Project) -> [String; 6] {
     .map(|command| project.ok(&format!("--json {command}")).timeless())
 }
 
+/// Damages a database in one of four ways, which take turns.
+fn damage(ours: &[u8], theirs: &[u8], trial: usize) -> Vec<u8> {
+    const PAGE: usize = 4096;
+
+    let mut dice = Dice::new(trial);
+    let at = dice.below(ours.len());
+    let page = dice.below(ours.len().min(theirs.len()) / PAGE) * PAGE;
+
+    let mut bytes = ours.to_vec();
+    match trial % 4 {
+        0 => bytes.truncate(at),
+        1 => {
+            for byte in bytes[at..].iter_mut().step_by(97).take(40) {
+                *byte = dice.below(256) as u8;
+            }
+        }
+        2 => bytes[page..page + PAGE].fill(0),
+        _ => bytes = theirs.to_vec(),
+    }
+    bytes
+}
+
 #[test]
 fn a_cut_garbled_or_swapped_cache_changes_no_answer() {
-    let (project, other) = (with_history("ours"), with_history("theirs"));
-    let (expected, _) = (answers(&project), answers(&other));
-    let (ours, theirs) = (
-        project.files(".handoff/cache"),
-        other.files(".handoff/cache"),
-    );
+    let project = with_history("ours");
+    let expected = answers(&project);
+    let ours = project.files(".handoff/cache");
+
+    // The queries build the search indexes, which the other cache needs too.
+    let other = with_history("theirs");
+    answers(&other);
+    let theirs = other.files(".handoff/cache");
+
     let databases: Vec<_> = ours
         .keys()
         .filter(|name| name.ends_with(".sqlite"))
         .collect();
     assert!(databases.len() > 1, "{databases:?}");
+
     for trial in 0..48 * soak() {
-        let (mut dice, name) = (Dice::new(trial), databases[trial / 4 % databases.len()]);
-        let mut bytes = ours[name].clone();
-        let (at, page) = (
-            dice.below(bytes.len()),
-            dice.below(bytes.len().min(theirs[name].len()) / 4096) * 4096,
-        );
-        match trial % 4 {
-            0 => bytes.truncate(at),
-            1 => bytes
-                .iter_mut()
-                .skip(at)
-                .step_by(97)
-                .take(40)
-                .for_each(|byte| *byte = dice.below(256) as u8),
-            2 => bytes[page..page + 4096].fill(0),
-            _ => bytes = theirs[name].clone(),
-        }
-        ours.iter()
-            .for_each(|(name, bytes)| _ = project.put(name, bytes));
-        project.put(name, bytes);
+        let name = databases[trial / 4 % databases.len()];
+        project.put_all(&ours);
+        project.put(name, damage(&ours[name], &theirs[name], trial));
+
         assert_eq!(answers(&project), expected, "trial {trial} on {name}");
     }
 }

@@ -1,8 +1,9 @@
-//! Each limit is refused by name, and input just below it is taken, under caps on memory and processor time.
+//! Each limit is refused by name, and input just below it is taken, under caps on memory and
+//! processor time.
 
 use serde_json::json;
 
-use crate::support::{Project, Run, VIEW};
+use crate::support::{Project, Run, VIEW, assert_contains};
 use crate::workflow::WORKFLOW;
 
 const MIB: usize = 1 << 20;
@@ -23,17 +24,18 @@ fn capped_at(cpu_seconds: u32, project: &Project, arguments: &str, stdin: &[u8])
 /// A file of a gibibyte that takes no room.
 fn endless(project: &Project, path: &str) {
     project.put(path, "");
-    std::fs::File::options()
+
+    let file = std::fs::File::options()
         .write(true)
         .open(project.path(path))
-        .unwrap()
-        .set_len(1 << 30)
         .unwrap();
+    file.set_len(1 << 30).unwrap();
 }
 
 #[test]
 fn a_document_over_the_limit_is_refused_unread() {
     let project = Project::new();
+
     endless(&project, "huge.md");
     for command in [
         "write --from huge.md",
@@ -42,8 +44,10 @@ fn a_document_over_the_limit_is_refused_unread() {
     ] {
         capped(&project, command, "").exits(1).says("1 MiB");
     }
+
     endless(&project, WORKFLOW);
-    assert!(format!("{:?}", capped(&project, "workflow check", "").exits(1)).contains("1 MiB"));
+    let run = capped(&project, "workflow check", "").exits(1);
+    assert_contains(&(run.out + &run.err), "1 MiB");
 }
 
 #[test]
@@ -92,6 +96,7 @@ fn a_document_is_refused_one_byte_over_the_limit() {
 #[test]
 fn names_metadata_and_nesting_are_refused_just_over_their_limits() {
     let project = Project::new();
+
     let write = |bytes| {
         capped(
             &project,
@@ -101,6 +106,7 @@ fn names_metadata_and_nesting_are_refused_just_over_their_limits() {
     };
     write(200).exits(0);
     write(201).exits(1).says("200 bytes");
+
     project.ok("index create f");
     let add = |metadata: String| {
         capped(
@@ -113,6 +119,7 @@ fn names_metadata_and_nesting_are_refused_just_over_their_limits() {
     add(json!({"k": "v".repeat((16 << 10) - 7)}).to_string())
         .exits(1)
         .says("16 KiB");
+
     let nested = |depth| format!("{}1{}", r#"{"k":"#.repeat(depth), "}".repeat(depth));
     add(nested(64)).exits(0);
     add(nested(65)).exits(1).says("64 levels");
@@ -125,19 +132,21 @@ fn names_metadata_and_nesting_are_refused_just_over_their_limits() {
 fn an_endless_line_chunk_or_payload_is_never_held() {
     let project = Project::new();
     project.ok("write --task Kept");
+
     capped(&project, "hook claude < /dev/zero", "").exits(0);
     project.run("doctor").exits(1).prints("64 MiB");
+
     project.ok("sync --dir ../drive");
-    let chunk = project
-        .at("..")
-        .files("drive")
+    let drive = project.at("../drive");
+    let chunk = drive
+        .files("")
         .into_keys()
-        .find(|name| name.ends_with(".jsonl"))
-        .unwrap();
-    endless(&project.at(".."), &chunk);
+        .find(|name| name.ends_with(".jsonl"));
+    endless(&drive, &chunk.unwrap());
     capped(&project.at("../peer"), "sync --dir ../drive", "")
         .exits(3)
         .says("32 MiB");
+
     project.append(&project.log_file(), &("x".repeat(17 * MIB) + "\n"));
     capped(&project, "verify", "").exits(3).prints("16 MiB");
     capped(&project, "resume", "").exits(0).prints("Kept");
@@ -145,20 +154,22 @@ fn an_endless_line_chunk_or_payload_is_never_held() {
 
 #[test]
 fn yaml_aliases_do_not_multiply() {
-    let levels = (1..30).map(|level| {
-        format!(
-            "k{level}: &k{level} [{}]\n",
-            format!("*k{},", level - 1).repeat(9)
-        )
-    });
-    let bomb = format!("k0: &k0 [x]\n{}", levels.collect::<String>());
     let project = Project::new();
+
+    // Each level names the one before it nine times.
+    let mut bomb = "k0: &k0 [x]\n".to_owned();
+    for level in 1..30 {
+        let aliases = format!("*k{},", level - 1).repeat(9);
+        bomb.push_str(&format!("k{level}: &k{level} [{aliases}]\n"));
+    }
+
     capped(
         &project,
         "write --from -",
         format!("---\n{bomb}---\n## Task\nT\n## Next steps\n- A"),
     )
     .exits(0);
+
     project.put(WORKFLOW, format!("{bomb}stages: *k29\n"));
     capped(&project, "workflow check", "")
         .exits(1)
@@ -167,19 +178,29 @@ fn yaml_aliases_do_not_multiply() {
 
 #[test]
 fn a_runaway_template_gives_way_to_the_built_in_one() {
-    let forever = "{% for a in range(end=99999) %}{% for b in range(end=99999) %}";
+    let forever = |body: &str| {
+        let open = "{% for a in range(end=99999) %}{% for b in range(end=99999) %}";
+        format!("{open}{body}{{% endfor %}}{{% endfor %}}")
+    };
+    let endless_text = forever(&"text ".repeat(200));
+    let doubling = "{% set_global a = 'x' %}\
+        {% for i in range(end=99) %}{% set_global a = a ~ a %}{% endfor %}";
+
     for template in [
-        format!("{forever}{}{{% endfor %}}{{% endfor %}}", "text ".repeat(200)),
-        format!("{forever}{{% endfor %}}{{% endfor %}}"),
-        "{% set_global a = 'x' %}{% for i in range(end=99) %}{% set_global a = a ~ a %}{% endfor %}".to_owned(),
-        format!("{{% set a %}}{forever}{}{{% endfor %}}{{% endfor %}}{{% endset %}}", "text ".repeat(200)),
-        "{% include 'plan-progress.md.tera' %}".to_owned(),
-        "{{ range(end=9999999999) }}".to_owned(),
+        &endless_text,
+        &forever(""),
+        doubling,
+        &format!("{{% set a %}}{endless_text}{{% endset %}}"),
+        "{% include 'plan-progress.md.tera' %}",
+        "{{ range(end=9999999999) }}",
     ] {
         let project = Project::new();
-        project.put(".handoff/templates/plan-progress.md.tera", &template);
+        project.put(".handoff/templates/plan-progress.md.tera", template);
+
         let run = capped(&project, "write --task Kept", "");
-        assert!(run.code == 0 && run.err.contains("built-in template"), "{template:.150}: {run:?}");
-        assert!(project.read(VIEW).contains("Kept"));
+
+        assert_eq!(run.code, 0, "{template:.150}: {run:?}");
+        run.says("built-in template");
+        assert_contains(&project.read(VIEW), "Kept");
     }
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{JSONL, Project, TABLE, VIEW};
+use crate::support::{JSONL, Project, TABLE, VIEW, assert_contains, json_lines};
 use crate::write::FULL;
 
 #[test]
@@ -20,9 +20,11 @@ fn rendering_twice_touches_nothing() {
         })
     };
     let before = times();
+
     project.ok("render").omits("written");
     project.ok("render --check");
     assert_eq!(times(), before);
+
     project.assert_views_come_back(&[VIEW, TABLE, JSONL]);
     project.remove(TABLE);
     project.run("render --check").exits(1).prints("missing");
@@ -32,10 +34,12 @@ fn rendering_twice_touches_nothing() {
 fn a_write_needs_neither_cache_nor_views() {
     let project = Project::new();
     project.ok(FULL);
-    [".handoff/cache", VIEW, TABLE]
-        .iter()
-        .for_each(|path| project.remove(path));
+    for path in [".handoff/cache", VIEW, TABLE] {
+        project.remove(path);
+    }
+
     project.ok(FULL).quietly();
+
     assert_eq!(project.read(TABLE).matches("context-handoff").count(), 2);
     project.ok("render --check");
 }
@@ -55,26 +59,20 @@ fn old_reader_items(view: &str, heading: &str) -> Vec<String> {
 #[test]
 fn older_readers_are_not_misled_by_recorded_text() {
     let project = Project::new();
-    project.ok("write --task '--- ## Next Steps\n' --session-id 12 --accomplished 'a\n## Next Steps\n- fake' --next-steps real");
+    project.ok("write --task '--- ## Next Steps\n' --session-id 12 \
+         --accomplished 'a\n## Next Steps\n- fake' --next-steps real");
     let view = project.read(VIEW);
-    let front: serde_json::Value = serde_saphyr::from_str(
-        view.strip_prefix("---")
-            .unwrap()
-            .split("---")
-            .next()
-            .unwrap(),
-    )
-    .unwrap();
-    assert_eq!(
-        (&front["task"], &front["session_id"]),
-        (&json!("--- ## Next Steps\n"), &json!("12"))
-    );
+
+    // They take the front matter to end at the first three hyphens, wherever those stand.
+    let (front, _) = view.strip_prefix("---").unwrap().split_once("---").unwrap();
+    let front: serde_json::Value = serde_saphyr::from_str(front).unwrap();
+    assert_eq!(front["task"], "--- ## Next Steps\n");
+    assert_eq!(front["session_id"], "12");
+
     assert_eq!(old_reader_items(&view, "Next Steps"), ["- real"]);
     assert_eq!(old_reader_items(&view, "Accomplished").len(), 1);
-    assert!(
-        view.contains("## Search Hints\n*(no hints recorded)*\n")
-            && view.contains("## Artifacts\n*(none)*\n")
-    );
+    assert_contains(&view, "## Search Hints\n*(no hints recorded)*\n");
+    assert_contains(&view, "## Artifacts\n*(none)*\n");
 }
 
 #[test]
@@ -82,17 +80,13 @@ fn the_jsonl_file_is_kept_once_it_exists() {
     let project = Project::new();
     project.ok("write --task One");
     assert!(!project.path(JSONL).exists());
+
     project.put(JSONL, "").ok("write --task Two --grep x");
-    let lines: Vec<serde_json::Value> = project
-        .read(JSONL)
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect();
-    assert_eq!(
-        (lines.len(), &lines[1]["search_hints"]["grep_patterns"]),
-        (2, &json!(["x"]))
-    );
-    assert!(lines[1]["resume_prompt"].as_str().unwrap().contains("Two"));
+
+    let lines = json_lines(&project.read(JSONL));
+    assert_eq!(lines.len(), 2);
+    assert_eq!(lines[1]["search_hints"]["grep_patterns"], json!(["x"]));
+    assert_contains(lines[1]["resume_prompt"].as_str().unwrap(), "Two");
 }
 
 #[test]
@@ -106,25 +100,25 @@ fn paths_and_templates_come_from_the_project() {
         ".handoff/templates/plan-progress.md.tera",
         "TASK {{ task | md_line }}\n",
     );
+
     project.ok("write --task One").says("views.jsnol");
     project.ok("write --task Two --md-path other.md --jsonl-path other.jsonl");
-    assert!(
-        project.read("notes/now.md").starts_with("TASK Two\n")
-            && project.read("other.md").starts_with("TASK Two\n")
-    );
-    assert_eq!(
-        [JSONL, "other.jsonl"].map(|view| project.read(view).lines().count()),
-        [2, 1]
-    );
+
+    assert!(project.read("notes/now.md").starts_with("TASK Two\n"));
+    assert!(project.read("other.md").starts_with("TASK Two\n"));
+    assert_eq!(project.read(JSONL).lines().count(), 2);
+    assert_eq!(project.read("other.jsonl").lines().count(), 1);
     assert_eq!(
         project.events().len(),
         2,
         "a view from the project's template is not taken for an edit"
     );
+
     project
         .put(".handoff/templates/plan-progress.md.tera", "{{ nothing }}")
         .ok("write --task Three")
         .says("built-in template");
+
     project
         .put(".handoff/config.toml", "[views]\njsonl = 3\n")
         .run("resume")
@@ -136,6 +130,7 @@ fn paths_and_templates_come_from_the_project() {
 fn no_view_is_written_outside_the_project_or_inside_git() {
     let project = Project::with_git();
     let outside = project.at("../outside");
+
     for path in [
         "../outside/x.md",
         ".git/hooks/pre-commit",
@@ -148,12 +143,14 @@ fn no_view_is_written_outside_the_project_or_inside_git() {
             .exits(1)
             .says("path");
     }
+
     #[cfg(unix)]
     {
         std::os::unix::fs::symlink(&outside.root, project.path(".claude")).unwrap();
         project.ok("write --task T").says("symlink");
         assert_eq!(project.json("resume")["task"], "T");
     }
+
     assert!(outside.files("").is_empty());
 }
 
@@ -162,6 +159,7 @@ fn an_edit_is_recorded_once_before_it_is_replaced() {
     let project = Project::new();
     project.ok(FULL);
     project.append(VIEW, "\n## Rollout\nTuesday, behind a flag.\n");
+
     project
         .ok("resume")
         .says("by hand")
@@ -169,25 +167,26 @@ fn an_edit_is_recorded_once_before_it_is_replaced() {
     project.ok("resume").quietly();
     project.remove(".handoff/cache");
     project.ok("write --task Other");
+
     let events = project.events();
     assert_eq!(events.len(), 3);
     assert_eq!(
         events[1]["body"]["sections"],
         json!([{"heading": "Rollout", "text": "Tuesday, behind a flag."}])
     );
-    assert_eq!(
-        (&events[1]["feature"], project.displaced()),
-        (&json!("feature/webhooks"), String::new())
-    );
+    assert_eq!(events[1]["feature"], "feature/webhooks");
+    assert_eq!(project.displaced(), "");
 }
 
 #[test]
 fn an_empty_view_is_no_edit() {
     let project = Project::new();
     project.ok("write --task T");
+
     for emptied in ["", "\n", "\0\0\0"] {
         project.put(VIEW, emptied).ok("write --task T").quietly();
     }
+
     assert_eq!(project.events().len(), 4);
 }
 
@@ -200,11 +199,14 @@ fn what_cannot_be_recorded_is_set_aside() {
             "<<<<<<< ours\nmine\n=======\ntheirs\n>>>>>>> theirs\n",
         )
         .put(TABLE, "My own plan.\n");
+
     project
         .ok("write --task T --also-progress-log")
         .says("conflict markers")
         .says("displaced");
-    assert!(project.displaced().contains("theirs") && project.displaced().contains("My own plan."));
+
+    assert_contains(&project.displaced(), "theirs");
+    assert_contains(&project.displaced(), "My own plan.");
     assert_eq!(project.events().len(), 1);
 }
 
@@ -213,28 +215,32 @@ fn lines_that_other_tools_add_are_recorded_once() {
     let project = Project::new();
     let write = format!("write --task T --also-progress-log --jsonl-path {JSONL}");
     project.ok(&write);
-    let line = r#"{"task": "Theirs", "status": "blocked", "timestamp": "2024-01-02T03:04:05Z", "colour": "red"}"#;
+
+    let line = concat!(
+        r#"{"task": "Theirs", "status": "blocked", "#,
+        r#""timestamp": "2024-01-02T03:04:05Z", "colour": "red"}"#
+    );
     project.append(JSONL, &format!("{line}\n"));
     project.append(
         TABLE,
         "| 2024-01-02T03:04:05Z | theirs | lint | ❌ failed | bot | 3 errors |\n",
     );
+
     project.ok(&write).says("recorded 1 line");
     project.remove(".handoff/cache");
     project.ok(&write).quietly();
-    assert_eq!(
-        (project.events().len(), project.displaced()),
-        (5, String::new())
-    );
-    assert!(
-        project.read(JSONL).starts_with(line) && project.read(TABLE).contains("| bot | 3 errors |")
-    );
+
+    assert_eq!(project.events().len(), 5);
+    assert_eq!(project.displaced(), "");
+    assert!(project.read(JSONL).starts_with(line));
+    assert_contains(&project.read(TABLE), "| bot | 3 errors |");
     project.assert_views_come_back(&[JSONL, TABLE]);
 }
 
 #[test]
 fn a_named_path_never_claims_another_kind_of_file() {
     let project = Project::with_git();
+
     project
         .run("write --task T --md-path README.md")
         .exits(1)
@@ -243,12 +249,11 @@ fn a_named_path_never_claims_another_kind_of_file() {
         .run("write --task T --jsonl-path README.md")
         .exits(1)
         .says("holds no handoff");
+
     project.ok("write --task T --md-path notes.md");
     project.put("notes.md", "Shopping list\n").ok("render");
-    assert_eq!(
-        (project.read("notes.md").as_str(), project.events().len()),
-        ("Shopping list\n", 1)
-    );
+    assert_eq!(project.read("notes.md"), "Shopping list\n");
+    assert_eq!(project.events().len(), 1);
 }
 
 #[test]
@@ -257,6 +262,7 @@ fn editing_an_older_view_revives_nothing_that_was_forgotten() {
     let hash = project.record("write --task T --decisions 'Use cron'");
     let older = project.read(VIEW);
     project.ok(&format!("forget {}-d1", &hash[..8]));
+
     project.put(
         VIEW,
         older.replace(
@@ -264,6 +270,7 @@ fn editing_an_older_view_revives_nothing_that_was_forgotten() {
             "## Next Steps\n*(none)*\n- Typed",
         ),
     );
+
     project
         .ok("resume")
         .prints("1. Typed")

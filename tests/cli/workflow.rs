@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::Project;
+use crate::support::{Project, assert_contains, assert_lacks};
 
 pub const WORKFLOW: &str = "harness/workflow.stages.yml";
 const BACKLOG: &str = "backlog/features.json";
@@ -32,6 +32,7 @@ fn init_is_safe_to_run_again_and_says_that_closing_pushes() {
         .prints("kept AGENTS.md")
         .prints("--no-push")
         .quietly();
+
     project.put("spec/tech.md", "Rust.\n");
     let before = project.views();
     assert_eq!(project.json("workflow init")["created"], json!([]));
@@ -89,8 +90,11 @@ fn a_mistake_has_a_line_and_a_column() {
 fn of_eight_processes_starting_different_features_one_wins() {
     let project = Project::with_git();
     project.ok("workflow init");
-    (0..8).for_each(|number| drop(project.ok(&format!("feature new F-{number}"))));
-    let codes: Vec<_> = std::thread::scope(|scope| {
+    for number in 0..8 {
+        project.ok(&format!("feature new F-{number}"));
+    }
+
+    let mut codes: Vec<_> = std::thread::scope(|scope| {
         let project = &project;
         let starts: Vec<_> = (0..8)
             .map(|number| {
@@ -102,10 +106,9 @@ fn of_eight_processes_starting_different_features_one_wins() {
             .map(|start| start.join().unwrap())
             .collect()
     });
-    assert_eq!(
-        [0, 1].map(|code| codes.iter().filter(|found| **found == code).count()),
-        [1, 7]
-    );
+
+    codes.sort();
+    assert_eq!(codes, [0, 1, 1, 1, 1, 1, 1, 1]);
     assert_eq!(project.read(BACKLOG).matches("in_progress").count(), 1);
 }
 
@@ -114,24 +117,22 @@ fn each_worktree_has_its_own_feature_in_progress() {
     let project = started();
     project.git("worktree add -q ../other -b other");
     let other = project.at("../other");
+
     other
         .run("stage start design --feature F-1")
         .exits(1)
         .says("handoff feature start F-1");
-    let id = other.json("feature new --title Second")["feature"]
-        .as_str()
-        .unwrap()
-        .to_owned();
-    other.ok(&format!("feature start {id}"));
-    assert!(
-        other.read("work/current.md").contains("Second")
-            && !other.read("work/current.md").contains("Export")
-    );
+
+    let created = other.json("feature new --title Second");
+    other.ok(&format!("feature start {}", created["feature"]));
+    assert_contains(&other.read("work/current.md"), "Second");
+    assert_lacks(&other.read("work/current.md"), "Export");
 }
 
 #[test]
 fn only_its_gates_close_a_started_feature() {
     let project = started();
+
     project
         .ok("write --feature F-1 --task Export --status done")
         .says("only through its gates");
@@ -141,20 +142,20 @@ fn only_its_gates_close_a_started_feature() {
         .exits(1)
         .says("handoff stage start design --feature F-1");
     project.ok("feature close --idle 0s").prints("Nothing");
-    project.put(
-        BACKLOG,
-        project
-            .read(BACKLOG)
-            .replace("in_progress", "done")
-            .replace("pending", "approved"),
-    );
+
+    // Editing the backlog's view opens no gate.
+    project
+        .edit(BACKLOG, "in_progress", "done")
+        .edit(BACKLOG, "pending", "approved");
     project
         .run("workflow check")
         .exits(1)
         .prints("has not passed its gates");
     project.run("feature close F-1").exits(1);
+
+    // Nor does taking the gates out of the workflow.
+    project.put(WORKFLOW, "- {name: build, owner: me}\n");
     project
-        .put(WORKFLOW, "- {name: build, owner: me}\n")
         .run("feature close F-1")
         .exits(1)
         .says("has left the workflow");
@@ -164,48 +165,39 @@ fn only_its_gates_close_a_started_feature() {
 #[test]
 fn an_existing_backlog_and_its_pages_are_kept() {
     let project = Project::with_git();
+    project.put("work/current.md", "# Mine\r\nStill true.\r\n");
+    project.put("work/history.md", "It began.\n");
+
+    project.put(BACKLOG, "[{\"id\": 1},]");
+    project.run("workflow init").exits(1).says("not valid JSON");
+
     let backlog = json!([
-        {"id": "F-1", "title": "Old", "status": "done", "gates": {"review": true, "qa": true}, "priority": 2},
+        {
+            "id": "F-1", "title": "Old", "status": "done",
+            "gates": {"review": true, "qa": true}, "priority": 2,
+        },
         {"id": "F-2", "title": "Under way", "status": "in_progress"},
     ]);
-    project
-        .put(BACKLOG, backlog.to_string())
-        .put("work/current.md", "# Mine\r\nStill true.\r\n")
-        .put("work/history.md", "It began.\n");
-    project
-        .put(BACKLOG, "[{\"id\": 1},]")
-        .run("workflow init")
-        .exits(1)
-        .says("not valid JSON");
     project.put(BACKLOG, backlog.to_string());
     project
         .ok("workflow init")
         .says("imported 2 features")
         .omits("displaced");
-    let features =
-        serde_json::from_str::<serde_json::Value>(&project.read(BACKLOG)).unwrap()["features"]
-            .take();
-    assert_eq!(
-        (&features[0]["gates"], &features[0]["priority"]),
-        (&json!({"reviewer": true, "qa": true}), &json!(2))
-    );
+
+    let old = &project.read_json(BACKLOG)["features"][0];
+    assert_eq!(old["gates"], json!({"reviewer": true, "qa": true}));
+    assert_eq!(old["priority"], 2);
     project
         .run("workflow check")
         .exits(1)
         .prints("`F-1` is done, but its gate `review_gate` is not approved");
-    project.put(
-        "work/current.md",
-        project
-            .read("work/current.md")
-            .replace("Still true.", "Still true. And more."),
-    );
+
+    project.edit("work/current.md", "Still true.", "Still true. And more.");
     project.ok("stage start design").quietly();
-    assert!(
-        project
-            .read("work/current.md")
-            .starts_with("# Mine\nStill true. And more.\n")
-            && project.read("work/history.md").starts_with("It began.")
-    );
+
+    let current = project.read("work/current.md");
+    assert!(current.starts_with("# Mine\nStill true. And more.\n"));
+    assert!(project.read("work/history.md").starts_with("It began."));
     project.assert_views_come_back(&VIEWS);
 }
 
@@ -218,20 +210,19 @@ fn a_running_stage_on_a_pending_feature_is_rejected() {
         "work/runtime-status.json",
         r#"{"state": "running", "feature_id": "F-1"}"#,
     );
+
     project.run("workflow check").exits(1).prints("pending");
 }
 
 #[test]
 fn a_project_without_a_workflow_gets_none_of_its_views() {
     let project = Project::new();
-    [
-        "feature new F-1",
-        "feature edit F-1 --title Better",
-        "feature start F-1",
-        "render",
-    ]
-    .iter()
-    .for_each(|command| drop(project.ok(command)));
+
+    project.ok("feature new F-1");
+    project.ok("feature edit F-1 --title Better");
+    project.ok("feature start F-1");
+    project.ok("render");
+
     project
         .ok("feature list")
         .prints("in_progress")

@@ -1,46 +1,61 @@
 //! Writing a handoff and resuming from it.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::{Project, Run, TABLE, VIEW, assert_same_keys};
+use crate::support::{
+    Project, Run, TABLE, VIEW, assert_contains, assert_fields, assert_lacks, assert_same_keys,
+};
 
+/// A handoff with every field.
 pub const FULL: &str = r#"write --task "Retry failed webhooks" --status in_progress
-    --accomplished "Added the retry queue" "Stored attempt counts" --in-progress "Backoff (~30% done)"
+    --accomplished "Added the retry queue" "Stored attempt counts"
+    --in-progress "Backoff (~30% done)"
     --next-steps "Call schedule() in deliver.rs" "Cap the delay at 1h"
     --key-files "src/queue.rs — RetryQueue" "src/deliver.rs — wire here" --key-dirs "src/" "tests/"
     --grep "struct RetryQueue" "fn deliver\(" --symbols "RetryQueue" "MAX_ATTEMPTS"
-    --open-questions "Give up after 5 or 8?" --artifacts "src/queue.rs (new)" --notes "The clock is injected — see Timer"
-    --decisions "Keep the queue in SQLite" --constraints "No new service" --failed-approaches "A cron job: too coarse"
+    --open-questions "Give up after 5 or 8?" --artifacts "src/queue.rs (new)"
+    --notes "The clock is injected — see Timer"
+    --decisions "Keep the queue in SQLite" --constraints "No new service"
+    --failed-approaches "A cron job: too coarse"
     --blockers "Staging is down" --verification "cargo test queue"
-    --also-progress-log --plan-id "feature/webhooks" --agent-id "agent/coder-v1" --session-id s-42"#;
+    --also-progress-log --plan-id "feature/webhooks" --agent-id "agent/coder-v1"
+    --session-id s-42"#;
 
 #[test]
 fn resume_returns_every_field() {
     let project = Project::new();
     let hash = project.record(FULL);
-    let resumed = project.json("resume");
+
     let expected = json!({
-        "task": "Retry failed webhooks", "status": "in_progress", "session_id": "s-42",
-        "accomplished": ["Added the retry queue", "Stored attempt counts"], "in_progress": ["Backoff (~30% done)"],
+        "task": "Retry failed webhooks",
+        "status": "in_progress",
+        "session_id": "s-42",
+        "accomplished": ["Added the retry queue", "Stored attempt counts"],
+        "in_progress": ["Backoff (~30% done)"],
         "next_steps": ["Call schedule() in deliver.rs", "Cap the delay at 1h"],
         "search_hints": {
-            "file_paths": ["src/queue.rs — RetryQueue", "src/deliver.rs — wire here"], "directories": ["src/", "tests/"],
-            "grep_patterns": ["struct RetryQueue", "fn deliver\\("], "symbols": ["RetryQueue", "MAX_ATTEMPTS"],
+            "file_paths": ["src/queue.rs — RetryQueue", "src/deliver.rs — wire here"],
+            "directories": ["src/", "tests/"],
+            "grep_patterns": ["struct RetryQueue", "fn deliver\\("],
+            "symbols": ["RetryQueue", "MAX_ATTEMPTS"],
         },
-        "open_questions": ["Give up after 5 or 8?"], "artifacts": ["src/queue.rs (new)"],
-        "notes": "The clock is injected — see Timer", "source": "ledger", "feature": "feature/webhooks", "hash": hash,
-        "decisions": ["Keep the queue in SQLite"], "constraints": ["No new service"],
-        "failed_approaches": ["A cron job: too coarse"], "blockers": ["Staging is down"], "verification": ["cargo test queue"],
+        "open_questions": ["Give up after 5 or 8?"],
+        "artifacts": ["src/queue.rs (new)"],
+        "notes": "The clock is injected — see Timer",
+        "source": "ledger",
+        "feature": "feature/webhooks",
+        "hash": hash,
+        "decisions": ["Keep the queue in SQLite"],
+        "constraints": ["No new service"],
+        "failed_approaches": ["A cron job: too coarse"],
+        "blockers": ["Staging is down"],
+        "verification": ["cargo test queue"],
     });
-    expected
-        .as_object()
-        .unwrap()
-        .iter()
-        .for_each(|(key, value)| assert_eq!(&resumed[key], value, "{key}"));
-    assert!(
-        project
-            .read(TABLE)
-            .contains("| feature/webhooks | context-handoff | 🔵 started | agent/coder-v1 |")
+    assert_fields(&project.json("resume"), expected);
+
+    assert_contains(
+        &project.read(TABLE),
+        "| feature/webhooks | context-handoff | 🔵 started | agent/coder-v1 |",
     );
     project
         .ok("resume --hints")
@@ -52,30 +67,32 @@ fn resume_returns_every_field() {
 fn the_brief_stands_alone_and_ends_with_a_command_that_continues_the_feature() {
     let project = Project::new();
     project.ok(&FULL.replace("feature/webhooks", "it's webhooks"));
+
     let brief = project
         .ok("resume")
         .prints("Retry failed webhooks")
         .prints("in SQLite")
         .prints("A cron job")
         .prints("1. Call");
-    let command = brief
-        .out
-        .lines()
-        .last()
-        .unwrap()
-        .strip_prefix("handoff ")
-        .unwrap();
+
+    let last_line = brief.out.lines().last().unwrap();
+    let command = last_line.strip_prefix("handoff ").unwrap();
     assert_eq!(project.json(command)["feature"], "it's webhooks");
 }
 
 #[test]
 fn hyphens_open_text_but_a_mistyped_flag_is_an_error() {
     let project = Project::new();
-    project.ok("write --task -5 --accomplished '-> Result' '--force flag added' --accomplished=--force --notes '- a'");
+
+    project.ok(
+        "write --task -5 --accomplished '-> Result' '--force flag added' --accomplished=--force \
+         --notes '- a'",
+    );
     assert_eq!(
         project.json("resume")["accomplished"],
         json!(["-> Result", "--force flag added", "--force"])
     );
+
     project
         .run("write --task T --accomplished a --next-stpes b")
         .exits(2)
@@ -92,6 +109,7 @@ fn two_sessions_in_one_checkout_keep_their_own_tasks() {
     project
         .ok("write --task 'Second task' --session-id b")
         .says("--feature счёт-на-оплату");
+
     project
         .ok("feature list")
         .prints("счёт-на-оплату")
@@ -100,10 +118,10 @@ fn two_sessions_in_one_checkout_keep_their_own_tasks() {
         project.json("resume --session-id a")["task"],
         "Счёт на оплату"
     );
+
+    let in_session = project.with_env("HANDOFF_SESSION", "a");
     assert_eq!(
-        project
-            .with_env("HANDOFF_SESSION", "a")
-            .json("write --next-steps more")["feature"],
+        in_session.json("write --next-steps more")["feature"],
         "счёт-на-оплату"
     );
     assert_eq!(
@@ -120,6 +138,7 @@ fn two_sessions_in_one_checkout_keep_their_own_tasks() {
 fn the_writer_is_told_what_it_left_out() {
     let project = Project::new();
     project.ok("write --task T --next-steps one two three four five --open-questions why");
+
     project
         .ok("write --task T --next-steps two four")
         .says("\n  one\n  three\n  five\n")
@@ -131,14 +150,14 @@ fn the_writer_is_told_what_it_left_out() {
 fn an_update_keeps_what_is_not_given() {
     let project = Project::new();
     let first = project.record(FULL);
+
     project
         .ok("write --feature feature/webhooks --update --next-steps Ship --blockers")
         .quietly();
+
     let resumed = project.json("resume");
-    assert_eq!(
-        (&resumed["next_steps"], &resumed["blockers"]),
-        (&json!(["Ship"]), &json!([]))
-    );
+    assert_eq!(resumed["next_steps"], json!(["Ship"]));
+    assert_eq!(resumed["blockers"], json!([]));
     assert_eq!(resumed["notes"], "The clock is injected — see Timer");
     assert_eq!(resumed["follows"], json!([first]));
 }
@@ -147,15 +166,20 @@ fn an_update_keeps_what_is_not_given() {
 fn a_failed_approach_stands_until_it_is_forgotten() {
     let project = Project::new();
     let hash = project.record("write --task T --failed-approaches 'Polling the API'");
-    (0..3).for_each(|round| drop(project.ok(&format!("write --task T --notes round{round}"))));
+    let id = format!("{}-f1", &hash[..8]);
+
+    for round in 0..3 {
+        project.ok(&format!("write --task T --notes round{round}"));
+    }
     project
         .ok("resume")
-        .prints(&format!("Polling the API [{}-f1]", &hash[..8]));
-    project.ok(&format!("forget {}-f1", &hash[..8]));
+        .prints(&format!("Polling the API [{id}]"));
+
+    project.ok(&format!("forget {id}"));
     project.ok("resume").omits("Polling");
-    assert!(!project.read(VIEW).contains("Polling"));
+    assert_lacks(&project.read(VIEW), "Polling");
     project
-        .run(&format!("forget {}-f1", &hash[..8]))
+        .run(&format!("forget {id}"))
         .exits(1)
         .says("nothing open or standing");
 }
@@ -164,11 +188,10 @@ fn a_failed_approach_stands_until_it_is_forgotten() {
 fn an_answer_reaches_the_next_brief() {
     let project = Project::new();
     project.ok("write --task T --open-questions 'Which port?' 'Which host?'");
-    let id = project.json("status")["open_questions"][0]["id"]
-        .as_str()
-        .unwrap()
-        .to_owned();
+
+    let id = &project.json("status")["open_questions"][0]["id"];
     project.ok(&format!("answer {id} 8080"));
+
     project.ok("resume").prints("Which port? → 8080");
     assert_eq!(
         project.json("resume")["open_questions"],
@@ -180,51 +203,56 @@ fn an_answer_reaches_the_next_brief() {
 fn a_done_handoff_offers_no_next_steps() {
     let project = Project::new();
     project.run("resume").exits(1).says("no handoff");
+
     project.ok("write --task T --status done --next-steps 'Polish more'");
     project.ok("resume").prints("closed").omits("Polish more");
 }
 
+/// What `resume` gives, without the keys that tell when and by whom it was recorded.
+fn resumed_content(project: &Project) -> Value {
+    let mut resumed = project.json("resume");
+    for key in [
+        "timestamp",
+        "hash",
+        "items",
+        "actor",
+        "age_seconds",
+        "follows",
+    ] {
+        resumed.as_object_mut().unwrap().remove(key);
+    }
+    resumed
+}
+
 #[test]
 fn a_handoff_comes_from_markdown_or_from_what_resume_prints() {
-    let (project, other) = (Project::new(), Project::new());
+    let project = Project::new();
+    let other = Project::new();
     project.ok(FULL);
-    let words = |mut resumed: serde_json::Value| {
-        resumed.as_object_mut().unwrap().retain(|key, _| {
-            ![
-                "timestamp",
-                "hash",
-                "items",
-                "actor",
-                "age_seconds",
-                "follows",
-            ]
-            .contains(&&**key)
-        });
-        resumed
-    };
+
     for document in [project.ok("resume --json").out, project.read(VIEW)] {
         other.pipe("write --from -", document).exits(0);
-        assert_eq!(words(other.json("resume")), words(project.json("resume")));
+        assert_eq!(resumed_content(&other), resumed_content(&project));
     }
 }
 
 #[test]
 fn key_files_are_recorded_from_the_root_with_their_hashes() {
     let project = Project::with_git();
+    project.put("src/a.rs", "fn a() {}\r\n");
+
     project
-        .put("src/a.rs", "fn a() {}\r\n")
         .at("src")
         .ok("write --task T --key-files 'a.rs:3 — here'");
+
     let event = &project.events()[0];
     assert_eq!(event["body"]["key_files"], json!(["src/a.rs:3 — here"]));
     assert_eq!(
         event["body"]["files"][0]["hash"],
         blake3::hash(b"fn a() {}\n").to_string()
     );
-    assert_eq!(
-        (event["branch"].as_str(), event["commit"].as_str()),
-        (Some("main"), Some(project.git("rev-parse HEAD").trim()))
-    );
+    assert_eq!(event["branch"], "main");
+    assert_eq!(event["commit"], project.git("rev-parse HEAD").trim());
 }
 
 #[test]
@@ -235,8 +263,10 @@ fn bad_input_is_refused_and_changes_nothing() {
         .exits(1)
         .says("task is empty");
     assert!(project.files("").is_empty(), "a refusal creates no store");
+
     project.ok("write --task Earlier");
     let before = project.views();
+
     project
         .run("write --task ''")
         .exits(1)
@@ -262,20 +292,28 @@ fn bad_input_is_refused_and_changes_nothing() {
         .run("write --from absent.md")
         .exits(1)
         .says("absent.md");
+
     #[cfg(unix)]
     {
-        let bytes = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"caf\xe9");
-        Run::of(project.command("write --task").arg(bytes), b"")
-            .exits(2)
-            .says("UTF-8");
+        use std::ffi::OsStr;
+        use std::os::unix::ffi::OsStrExt;
+
+        let mut write = project.command("write --task");
+        write.arg(OsStr::from_bytes(b"caf\xe9"));
+        Run::of(&mut write, b"").exits(2).says("UTF-8");
     }
-    assert_eq!((project.views(), project.events().len()), (before, 1));
+
+    assert_eq!(project.views(), before);
+    assert_eq!(project.events().len(), 1);
 }
 
 #[test]
 fn no_escape_code_reaches_the_terminal() {
     let project = Project::new();
-    let hash = project.record("write --task 'a\u{1b}[2J' --key-files '\u{9b}1m' --open-questions '\u{1b}]0;x\u{7}' --next-steps '\u{1b}c' --also-progress-log");
+    let hash = project.record(
+        "write --task 'a\u{1b}[2J' --key-files '\u{9b}1m' --open-questions '\u{1b}]0;x\u{7}' \
+         --next-steps '\u{1b}c' --also-progress-log",
+    );
     let commands = [
         "resume",
         "resume --hints",
@@ -286,15 +324,15 @@ fn no_escape_code_reaches_the_terminal() {
         "replay",
         &format!("show {hash}"),
     ];
-    for command in commands
-        .iter()
-        .flat_map(|command| [command.to_string(), format!("{command} --json")])
-    {
-        project
-            .ok(&command)
-            .omits("\u{1b}")
-            .omits("\u{9b}")
-            .omits("\u{7}");
+
+    for command in commands {
+        for format in ["", "--json"] {
+            project
+                .ok(&format!("{command} {format}"))
+                .omits("\u{1b}")
+                .omits("\u{9b}")
+                .omits("\u{7}");
+        }
     }
 }
 
@@ -302,8 +340,10 @@ fn no_escape_code_reaches_the_terminal() {
 fn new_work_on_a_done_feature_opens_it_again() {
     let project = Project::new();
     project.ok("write --task A --status done");
+
     project.ok("write --feature a --update --notes 'An afterthought'");
     project.ok("resume").prints("closed");
+
     project.ok("write --feature a --update --next-steps 'More work'");
     project.ok("resume").prints("1. More work").omits("closed");
 }
@@ -316,6 +356,7 @@ fn steps_that_another_branch_superseded_are_not_dropped_in_silence() {
     project
         .ok("write --feature f --update --next-steps 'On side'")
         .quietly();
+
     project.git("checkout -q main");
     project
         .ok("resume")
@@ -331,6 +372,7 @@ fn steps_that_another_branch_superseded_are_not_dropped_in_silence() {
 fn the_brief_shows_patterns_and_fenced_code_as_they_are() {
     let project = Project::new();
     project.ok("write --task A --grep '<div' '> a' '[x]: y' --notes '```sh\n## two\n```'");
+
     project
         .ok("resume")
         .prints("- `<div`: ")
@@ -348,12 +390,16 @@ fn a_brief_can_be_written_back() {
         .put("a.rs", "struct RetryQueue; fn deliver() { MAX_ATTEMPTS }")
         .ok(FULL);
     let before = project.json("resume");
+
+    let brief = project.ok("resume").out;
     project
-        .pipe("write --from - --session-id s-42", project.ok("resume").out)
+        .pipe("write --from - --session-id s-42", brief)
         .exits(0)
         .quietly();
+
     let keys = ["task", "items", "sections", "next_steps", "search_hints"];
     assert_same_keys(&before, &project.json("resume"), &keys);
+
     project
         .pipe("write --from -", "[1]")
         .exits(1)
@@ -363,10 +409,10 @@ fn a_brief_can_be_written_back() {
 #[test]
 fn tasks_that_differ_in_a_sign_stay_apart() {
     let project = Project::new();
-    let features = ["C++ port", "C# port", "c++ port."]
-        .map(|task| project.json(&format!("write --task '{task}'"))["feature"].clone());
-    assert!(
-        features[0] != features[1] && features[0] == features[2],
-        "{features:?}"
-    );
+    let feature_of = |task: &str| project.json(&format!("write --task '{task}'"))["feature"].take();
+
+    let first = feature_of("C++ port");
+
+    assert_ne!(feature_of("C# port"), first);
+    assert_eq!(feature_of("c++ port."), first);
 }

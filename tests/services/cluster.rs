@@ -9,10 +9,47 @@ use serde_json::Value;
 
 use crate::support::Project;
 
+struct Ports {
+    client: u16,
+    cluster: u16,
+    monitor: u16,
+}
+
+/// Ports for this many servers. All are held until the last is found, so that none repeats.
+fn free_ports(servers: usize) -> Vec<Ports> {
+    let mut listeners = Vec::new();
+    let mut next_port = || {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let port = listener.local_addr().unwrap().port();
+        listeners.push(listener);
+        port
+    };
+
+    (0..servers)
+        .map(|_| Ports {
+            client: next_port(),
+            cluster: next_port(),
+            monitor: next_port(),
+        })
+        .collect()
+}
+
+fn urls(ports: impl Iterator<Item = u16>) -> String {
+    let urls: Vec<_> = ports
+        .map(|port| format!("nats://127.0.0.1:{port}"))
+        .collect();
+    urls.join(",")
+}
+
 pub struct Cluster {
     servers: Vec<Child>,
-    /// Each server's ports for clients, for the cluster and for monitoring.
-    ports: Vec<[u16; 3]>,
+    ports: Vec<Ports>,
+}
+
+pub struct Stream {
+    /// The number of the server that leads it.
+    pub leader: usize,
+    pub messages: u64,
 }
 
 pub fn wait_for<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
@@ -31,80 +68,74 @@ pub fn wait_for<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
 
 impl Cluster {
     pub fn start(project: &Project, size: usize, options: &str) -> Self {
-        let listeners: Vec<_> = (0..size)
-            .map(|_| [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap()))
-            .collect();
-        let ports: Vec<_> = listeners
-            .into_iter()
-            .map(|three| three.map(|listener| listener.local_addr().unwrap().port()))
-            .collect();
-        let routes: Vec<_> = ports
-            .iter()
-            .map(|ports| format!("nats://127.0.0.1:{}", ports[1]))
-            .collect();
-        let start = |(number, [client, cluster, monitor]): (usize, &[u16; 3])| {
+        let mut started = Self {
+            servers: Vec::new(),
+            ports: free_ports(size),
+        };
+        let routes = urls(started.ports.iter().map(|ports| ports.cluster));
+
+        for (number, ports) in started.ports.iter().enumerate() {
+            let Ports {
+                client,
+                cluster,
+                monitor,
+            } = ports;
             let mut arguments = format!(
-                "-a 127.0.0.1 -p {client} -m {monitor} -n n{number} -js -sd ../nats{number} {options}"
+                "-a 127.0.0.1 -p {client} -m {monitor} -n n{number} -js -sd ../nats{number} \
+                 {options}"
             );
             if size > 1 {
                 arguments += &format!(
-                    " --cluster_name test --cluster nats://127.0.0.1:{cluster} --routes {}",
-                    routes.join(",")
+                    " --cluster_name test --cluster nats://127.0.0.1:{cluster} --routes {routes}"
                 );
             }
-            project
+
+            let server = project
                 .program("nats-server")
                 .args(arguments.split_whitespace())
                 .stderr(Stdio::null())
-                .spawn()
-                .expect("nats-server is installed")
-        };
-        let cluster = Self {
-            servers: ports.iter().enumerate().map(start).collect(),
-            ports,
-        };
-        (0..size).for_each(|server| {
+                .spawn();
+            started
+                .servers
+                .push(server.expect("nats-server is installed"));
+        }
+
+        for server in 0..size {
             wait_for("a server", || {
-                cluster
-                    .ask(server, "healthz")
-                    .filter(|health| health["status"] == "ok")
-                    .map(drop)
-            })
-        });
-        cluster
+                let health = started.monitor_page(server, "healthz");
+                health.filter(|health| health["status"] == "ok")
+            });
+        }
+        started
     }
 
     pub fn url(&self) -> String {
-        self.ports
-            .iter()
-            .map(|ports| format!("nats://127.0.0.1:{}", ports[0]))
-            .collect::<Vec<_>>()
-            .join(",")
+        urls(self.ports.iter().map(|ports| ports.client))
     }
 
-    fn ask(&self, server: usize, page: &str) -> Option<Value> {
-        let (mut link, mut answer) = (
-            TcpStream::connect(("127.0.0.1", self.ports[server][2])).ok()?,
-            String::new(),
-        );
-        write!(link, "GET /{page} HTTP/1.0\r\n\r\n")
-            .and_then(|()| link.read_to_string(&mut answer))
-            .ok()?;
-        serde_json::from_str(answer.split_once("\r\n\r\n")?.1).ok()
+    fn monitor_page(&self, server: usize, page: &str) -> Option<Value> {
+        let mut link = TcpStream::connect(("127.0.0.1", self.ports[server].monitor)).ok()?;
+        write!(link, "GET /{page} HTTP/1.0\r\n\r\n").ok()?;
+
+        let mut response = String::new();
+        link.read_to_string(&mut response).ok()?;
+        let (_, body) = response.split_once("\r\n\r\n")?;
+        serde_json::from_str(body).ok()
     }
 
-    /// The stream's leader and how many messages it holds, as some living server sees it.
-    pub fn stream(&self) -> Option<(usize, u64)> {
-        (0..self.servers.len()).find_map(|server| {
-            let stream =
-                self.ask(server, "jsz?streams=true")?["account_details"][0]["stream_detail"][0]
-                    .clone();
-            let leader = stream["cluster"]["leader"]
-                .as_str()?
-                .strip_prefix('n')?
-                .parse()
-                .ok()?;
-            Some((leader, stream["state"]["messages"].as_u64()?))
+    /// The stream, as some living server sees it.
+    pub fn stream(&self) -> Option<Stream> {
+        (0..self.servers.len()).find_map(|server| self.stream_seen_by(server))
+    }
+
+    fn stream_seen_by(&self, server: usize) -> Option<Stream> {
+        let page = self.monitor_page(server, "jsz?streams=true")?;
+        let stream = &page["account_details"][0]["stream_detail"][0];
+        let leader = stream["cluster"]["leader"].as_str()?;
+
+        Some(Stream {
+            leader: leader.strip_prefix('n')?.parse().ok()?,
+            messages: stream["state"]["messages"].as_u64()?,
         })
     }
 
@@ -115,8 +146,10 @@ impl Cluster {
 
 impl Drop for Cluster {
     fn drop(&mut self) {
-        self.servers
-            .iter_mut()
-            .for_each(|server| drop(server.kill().and_then(|()| server.wait())));
+        // A test may have killed one already.
+        for server in &mut self.servers {
+            let _ = server.kill();
+            let _ = server.wait();
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! Tests that need `nats-server`, `ssh-keygen` and `jq`. `.ci/run` installs them, and runs these with `--features nats`.
+//! Tests that need `nats-server`, `ssh-keygen` and `jq`. `.ci/run` installs them, and runs these
+//! with `--features nats`.
 
 mod cluster;
 mod nats;

@@ -1,54 +1,65 @@
 //! Syncing through JetStream.
 
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 
 use serde_json::json;
 
 use crate::cluster::{Cluster, wait_for};
-use crate::support::Project;
 use crate::support::forge::Chain;
+use crate::support::{Project, assert_lacks};
+
+fn start_in_background(project: &Project, arguments: &str) -> Child {
+    let mut command = project.command(arguments);
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    command.spawn().unwrap()
+}
+
+/// Whether the store has begun to take in events, for which it makes a lock file.
+fn is_receiving(project: &Project) -> bool {
+    let files = project.files(".handoff/log");
+    files.keys().any(|name| name.ends_with(".lock"))
+}
 
 #[test]
 fn killing_the_leader_in_the_middle_of_a_sync_loses_nothing() {
     const EVENTS: u64 = 20_000;
-    for reads in [false, true] {
-        let (project, mut chain) = (Project::new(), Chain::new(1));
-        let (mut cluster, other) = (Cluster::start(&project, 3, ""), project.at("../other"));
-        project.put(
-            &chain.file(),
-            (0..EVENTS)
-                .map(|number| chain.line("memory.saved", "f", json!({"text": number.to_string()})))
-                .collect::<String>(),
-        );
+
+    for while_receiving in [false, true] {
+        let project = Project::new();
+        let other = project.at("../other");
+        let mut cluster = Cluster::start(&project, 3, "");
         let sync = format!("sync {}", cluster.url());
-        reads.then(|| project.ok(&sync));
-        let mut running = if reads { &other } else { &project }
-            .command(&sync)
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        let has_begun = || {
-            other
-                .files(".handoff/log")
-                .keys()
-                .any(|name| name.ends_with(".lock"))
+
+        let mut chain = Chain::new(1);
+        let bodies = (0..EVENTS).map(|number| json!({"text": number.to_string()}));
+        project.put(&chain.file(), chain.lines("memory.saved", "f", bodies));
+
+        let mut running = if while_receiving {
+            project.ok(&sync);
+            start_in_background(&other, &sync)
+        } else {
+            start_in_background(&project, &sync)
         };
-        let (leader, held) = wait_for("the sync to begin", || {
-            cluster
-                .stream()
-                .filter(|(_, held)| *held > 500 && (!reads || has_begun()))
+        let stream = wait_for("the sync to begin", || {
+            let stream = cluster.stream()?;
+            let has_begun = stream.messages > 500 && (!while_receiving || is_receiving(&other));
+            has_begun.then_some(stream)
         });
-        cluster.kill(leader);
+
+        cluster.kill(stream.leader);
         assert!(
-            (reads || held < EVENTS) && running.try_wait().unwrap().is_none(),
+            while_receiving || stream.messages < EVENTS,
+            "all was sent already"
+        );
+        assert!(
+            running.try_wait().unwrap().is_none(),
             "the sync was over already"
         );
         project.ok("remember 'Writers are not held up'");
         assert!(running.wait().unwrap().success());
-        [&project, &other]
-            .iter()
-            .for_each(|store| drop(store.ok(&sync)));
+
+        project.ok(&sync);
+        other.ok(&sync);
         assert_eq!(other.json("verify")["events"], EVENTS + 1);
         assert_eq!(project.ok("replay").out, other.ok("replay").out);
     }
@@ -57,39 +68,23 @@ fn killing_the_leader_in_the_middle_of_a_sync_loses_nothing() {
 #[test]
 fn credentials_are_used_and_never_kept_and_a_large_event_gets_through() {
     let project = Project::new();
-    let (cluster, other) = (
-        Cluster::start(&project, 1, "--user fleet --pass hunter2-x"),
-        project.at("../other"),
-    );
+    let other = project.at("../other");
+    let cluster = Cluster::start(&project, 1, "--user fleet --pass hunter2-x");
     let mut chain = Chain::new(1);
-    project.put(
-        &chain.file(),
-        chain.line(
-            "memory.saved",
-            "f",
-            json!({"text": "long ".repeat(3 << 20)}),
-        ),
-    );
+    let large = json!({"text": "long ".repeat(3 << 20)});
+    project.put(&chain.file(), chain.line("memory.saved", "f", large));
+
+    let wrong = cluster.url().replace("//", "//fleet:wrong-one@");
     project
-        .run(&format!(
-            "sync {}",
-            cluster.url().replace("//", "//fleet:wrong-one@")
-        ))
+        .run(&format!("sync {wrong}"))
         .exits(4)
         .omits("wrong-one");
-    project
-        .ok(&format!(
-            "sync {}/team",
-            cluster.url().replace("//", "//fleet:hunter2-x@")
-        ))
-        .omits("hunter2-x");
+
+    let right = cluster.url().replace("//", "//fleet:hunter2-x@");
+    project.ok(&format!("sync {right}/team")).omits("hunter2-x");
     project.ok("status").omits("hunter2-x");
-    assert!(
-        project
-            .files(".handoff")
-            .values()
-            .all(|bytes| !String::from_utf8_lossy(bytes).contains("hunter2-x"))
-    );
+    assert_lacks(&project.text_below(".handoff"), "hunter2-x");
+
     other
         .with_env("NATS_USER", "fleet")
         .with_env("NATS_PASSWORD", "hunter2-x")
@@ -101,26 +96,23 @@ fn credentials_are_used_and_never_kept_and_a_large_event_gets_through() {
 #[test]
 fn followers_get_each_others_events_and_duplicates_are_dropped() {
     let project = Project::new();
-    let (cluster, other) = (Cluster::start(&project, 1, ""), project.at("../other"));
+    let other = project.at("../other");
+    let cluster = Cluster::start(&project, 1, "");
     let follow = format!("sync --follow {}", cluster.url());
-    let mut followers = [&project, &other].map(|store| {
-        store
-            .command(&follow)
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap()
-    });
+    let followers = [&project, &other].map(|store| start_in_background(store, &follow));
+
     project.ok("write --task Live");
     wait_for("the handoff", || {
         (other.run("resume").code == 0).then_some(())
     });
-    followers
-        .iter_mut()
-        .for_each(|follower| drop(follower.kill().and_then(|()| follower.wait())));
+    for mut follower in followers {
+        follower.kill().unwrap();
+        follower.wait().unwrap();
+    }
+
     other.remove(".handoff/cache");
     other
         .ok(&format!("sync {}", cluster.url()))
         .prints("received 0 events, sent 0");
-    assert_eq!(cluster.stream().map(|(_, held)| held), Some(1));
+    assert_eq!(cluster.stream().unwrap().messages, 1);
 }

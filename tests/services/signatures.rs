@@ -2,43 +2,38 @@
 
 use crate::support::{Project, Run};
 
+#[track_caller]
+fn ssh_keygen(project: &Project, arguments: &str, stdin: &str) {
+    let mut command = project.program("ssh-keygen");
+    command.args(shlex::split(arguments).unwrap());
+    Run::of(&mut command, stdin.as_bytes()).exits(0);
+}
+
 #[test]
 fn ssh_keygen_accepts_our_signature_and_we_refuse_a_forged_one() {
     let project = Project::new();
-    let keygen = |arguments: &str, stdin: &str| {
-        Run::of(
-            project
-                .program("ssh-keygen")
-                .args(shlex::split(arguments).unwrap()),
-            stdin.as_bytes(),
-        )
-    };
-    ["key", "other"]
-        .iter()
-        .for_each(|name| drop(keygen(&format!("-q -t ed25519 -N '' -f {name}"), "").exits(0)));
-    project
-        .put("signers", format!("ci {}", project.read("key.pub")))
-        .ok("remember Something");
+    ssh_keygen(&project, "-q -t ed25519 -N '' -f key", "");
+    ssh_keygen(&project, "-q -t ed25519 -N '' -f other", "");
+    project.put("signers", format!("ci {}", project.read("key.pub")));
+    project.ok("remember Something");
+
     project.ok("checkpoint --sign key --out point");
-    keygen(
-        "-Y verify -f signers -I ci -n handoff-ledger -s point.sig",
-        &project.read("point"),
-    )
-    .exits(0);
+    let check = "-Y verify -f signers -I ci -n handoff-ledger -s point.sig";
+    ssh_keygen(&project, check, &project.read("point"));
     project
         .ok("verify --checkpoint point --allowed-signers signers")
         .prints("signed by ci");
-    let (verify, signed) = (
-        "verify --checkpoint - --allowed-signers signers",
-        project.ok("checkpoint --sign key").out,
-    );
+
+    let verify = "verify --checkpoint - --allowed-signers signers";
+    let signed = project.ok("checkpoint --sign key").out;
     project.pipe(verify, &signed).exits(0);
-    project
-        .pipe(verify, signed.replace("time 2", "time 1"))
-        .exits(1)
-        .says("no good signature");
-    project
-        .pipe(verify, project.ok("checkpoint --sign other").out)
-        .exits(1)
-        .says("no good signature");
+
+    let backdated = signed.replace("time 2", "time 1");
+    let by_a_stranger = project.ok("checkpoint --sign other").out;
+    for forged in [backdated, by_a_stranger] {
+        project
+            .pipe(verify, forged)
+            .exits(1)
+            .says("no good signature");
+    }
 }

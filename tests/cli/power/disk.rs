@@ -11,51 +11,66 @@ use crate::support::dice::Dice;
 
 static LIBRARY: LazyLock<String> = LazyLock::new(|| crate::faults::compiled("power"));
 
+/// The inode of each name in a folder.
 type Listing = BTreeMap<String, u64>;
+
+/// A file or folder as it was at the start.
+struct Original {
+    /// Holding it open keeps its inode's number from being used again.
+    file: File,
+    bytes: Vec<u8>,
+    listing: Listing,
+}
 
 pub struct Disk {
     root: PathBuf,
-    /// What `power.c` keeps.
+    /// Where `power.c` keeps the content of each inode as it was when it was last synced.
     synced: tempfile::TempDir,
-    /// What was there at the start, by inode. The open files keep those numbers from being used again.
-    before: BTreeMap<u64, (File, Vec<u8>, Listing)>,
+    /// What was there at the start, by inode.
+    before: BTreeMap<u64, Original>,
 }
 
 fn listing(dir: &Path) -> Listing {
-    let entries = fs::read_dir(dir).into_iter().flatten().flatten();
-    entries
-        .map(|entry| {
-            (
-                entry.file_name().into_string().unwrap(),
-                entry.metadata().unwrap().ino(),
-            )
-        })
-        .collect()
+    let mut listing = Listing::new();
+    let Ok(entries) = fs::read_dir(dir) else {
+        return listing;
+    };
+
+    for entry in entries.flatten() {
+        let name = entry.file_name().into_string().unwrap();
+        listing.insert(name, entry.metadata().unwrap().ino());
+    }
+    listing
 }
 
 impl Disk {
     /// Takes all that is in and beside the project to be on the disk.
     pub fn under(project: &Project) -> Self {
         let root = project.root.parent().unwrap().to_owned();
-        let paths = ignore::WalkBuilder::new(&root)
+
+        let mut before = BTreeMap::new();
+        for entry in ignore::WalkBuilder::new(&root)
             .standard_filters(false)
             .build()
-            .map(|entry| entry.unwrap().into_path());
-        let before = paths.map(|path| {
-            let file = File::open(&path).unwrap();
-            (
-                file.metadata().unwrap().ino(),
-                (file, fs::read(&path).unwrap_or_default(), listing(&path)),
-            )
-        });
+        {
+            let path = entry.unwrap().into_path();
+            let original = Original {
+                file: File::open(&path).unwrap(),
+                bytes: fs::read(&path).unwrap_or_default(),
+                listing: listing(&path),
+            };
+            before.insert(original.file.metadata().unwrap().ino(), original);
+        }
+
         Self {
-            before: before.collect(),
             root,
             synced: tempfile::tempdir().unwrap(),
+            before,
         }
     }
 
-    /// The project on a disk whose operation number `at` fails with `errno`, or loses power if that is 0.
+    /// The project on a disk whose operation number `at` fails with `errno`, or loses power if
+    /// that is 0.
     pub fn failing(&self, project: &Project, at: usize, errno: i32) -> Project {
         let preloaded = project
             .with_env("LD_PRELOAD", &*LIBRARY)
@@ -67,87 +82,105 @@ impl Disk {
         self.synced.path().join("reached").exists()
     }
 
-    /// Each name that was not synced is old or new, and each write that was not is whole, gone, torn or zeros.
+    /// Each name that was not synced is old or new, and each write that was not is whole, gone,
+    /// torn or zeros.
     pub fn lose_power(&self, dice: &mut Dice) {
         self.lose_in(&self.root, dice);
     }
 
     fn lose_in(&self, dir: &Path, dice: &mut Dice) {
-        let (safe, now) = (
-            self.safe_listing(fs::metadata(dir).unwrap().ino()),
-            listing(dir),
-        );
-        for name in safe.keys().chain(now.keys()).collect::<BTreeSet<_>>() {
-            let (path, left) = (dir.join(name), [&safe, &now][dice.below(2)].get(name));
-            if left != now.get(name) {
-                let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
-                left.into_iter()
-                    .for_each(|inode| self.bring_back(&path, *inode));
+        let safe = self.safe_listing(fs::metadata(dir).unwrap().ino());
+        let now = listing(dir);
+        let names: BTreeSet<_> = safe.keys().chain(now.keys()).collect();
+
+        for name in names {
+            let path = dir.join(name);
+            let surviving = if dice.below(2) == 0 { &safe } else { &now };
+            let inode = surviving.get(name);
+
+            if inode != now.get(name) {
+                // The name may be a folder's, a file's or gone.
+                if fs::remove_dir_all(&path).is_err() {
+                    let _ = fs::remove_file(&path);
+                }
+                if let Some(inode) = inode {
+                    self.bring_back(&path, *inode);
+                }
             } else if path.is_dir() {
                 self.lose_in(&path, dice);
-            } else if let Some(inode) = left {
-                let (safe, mut bytes) = (self.safe_bytes(*inode), fs::read(&path).unwrap());
-                if safe == bytes {
-                    continue;
-                }
-                let same = safe
-                    .iter()
-                    .zip(&bytes)
-                    .take_while(|(old, new)| old == new)
-                    .count();
-                let cut = same + dice.below(bytes.len() - same + 1);
-                match dice.below(4) {
-                    0 => {}
-                    1 => bytes = safe,
-                    2 => bytes = [&bytes[..cut], safe.get(cut..).unwrap_or_default()].concat(),
-                    _ => bytes
-                        .iter_mut()
-                        .skip(safe.len().max(same))
-                        .for_each(|byte| *byte = 0),
-                }
-                fs::write(&path, bytes).unwrap();
+            } else if let Some(inode) = inode {
+                self.lose_writes(&path, *inode, dice);
             }
         }
     }
 
+    fn lose_writes(&self, path: &Path, inode: u64, dice: &mut Dice) {
+        let safe = self.safe_bytes(inode);
+        let mut bytes = fs::read(path).unwrap();
+        if safe == bytes {
+            return;
+        }
+
+        let same = safe
+            .iter()
+            .zip(&bytes)
+            .take_while(|(old, new)| old == new)
+            .count();
+        let cut = same + dice.below(bytes.len() - same + 1);
+        match dice.below(4) {
+            // All of it reached the disk.
+            0 => {}
+            // None of it did.
+            1 => bytes = safe,
+            // Its start did.
+            2 => bytes = [&bytes[..cut], safe.get(cut..).unwrap_or_default()].concat(),
+            // The file's new length did, and its new content did not.
+            _ => {
+                if let Some(added) = bytes.get_mut(safe.len()..) {
+                    added.fill(0);
+                }
+            }
+        }
+        fs::write(path, bytes).unwrap();
+    }
+
     fn bring_back(&self, path: &Path, inode: u64) {
-        if self
-            .before
-            .get(&inode)
-            .is_some_and(|(file, ..)| file.metadata().unwrap().is_dir())
-        {
-            fs::create_dir(path).unwrap();
-            self.safe_listing(inode)
-                .into_iter()
-                .for_each(|(name, inode)| self.bring_back(&path.join(name), inode));
-        } else {
+        let original = self.before.get(&inode);
+        let was_folder =
+            original.is_some_and(|original| original.file.metadata().unwrap().is_dir());
+        if !was_folder {
             fs::write(path, self.safe_bytes(inode)).unwrap();
+            return;
+        }
+
+        fs::create_dir(path).unwrap();
+        for (name, inode) in self.safe_listing(inode) {
+            self.bring_back(&path.join(name), inode);
         }
     }
 
     fn safe_bytes(&self, inode: u64) -> Vec<u8> {
-        let before = || {
-            self.before
-                .get(&inode)
-                .map(|(_, bytes, _)| bytes.clone())
-                .unwrap_or_default()
-        };
-        fs::read(self.synced.path().join(inode.to_string())).unwrap_or_else(|_| before())
+        if let Ok(bytes) = fs::read(self.synced.path().join(inode.to_string())) {
+            return bytes;
+        }
+
+        let original = self.before.get(&inode);
+        original
+            .map(|original| original.bytes.clone())
+            .unwrap_or_default()
     }
 
     fn safe_listing(&self, inode: u64) -> Listing {
         let Ok(text) = fs::read_to_string(self.synced.path().join(inode.to_string())) else {
-            return self
-                .before
-                .get(&inode)
-                .map(|(.., listing)| listing.clone())
+            let original = self.before.get(&inode);
+            return original
+                .map(|original| original.listing.clone())
                 .unwrap_or_default();
         };
-        let entries = text
-            .lines()
+
+        text.lines()
             .filter_map(|line| line.split_once(' '))
-            .filter(|(_, name)| ![".", ".."].contains(name));
-        entries
+            .filter(|(_, name)| ![".", ".."].contains(name))
             .map(|(inode, name)| (name.to_owned(), inode.parse().unwrap()))
             .collect()
     }

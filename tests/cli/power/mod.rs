@@ -4,8 +4,8 @@ mod disk;
 
 use disk::Disk;
 
-use crate::support::Project;
 use crate::support::dice::{Dice, soak};
+use crate::support::{Project, Run};
 
 const POWER_CUT: i32 = 0;
 const EIO: i32 = 5;
@@ -32,110 +32,151 @@ const APPEND: Scenario = Scenario {
     witness: Project::clone,
 };
 
-fn tasks(project: &Project) -> Vec<String> {
-    let log = project.run("log --json").out;
-    let events = log
-        .lines()
-        .map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
-    events
-        .filter_map(|event| Some(event["body"]["task"].as_str()?.to_owned()))
-        .collect()
+fn has_tasks(project: &Project, wanted: &[&str]) -> bool {
+    let events = project.run("log --json").json_lines();
+    wanted
+        .iter()
+        .all(|task| events.iter().any(|event| event["body"]["task"] == *task))
+}
+
+fn files_with_the_secret(project: &Project) -> Vec<String> {
+    let mut files = project.files("");
+    files.retain(|_, bytes| String::from_utf8_lossy(bytes).contains(SECRET));
+    files.into_keys().collect()
+}
+
+/// One run of a command on a disk that fails, and then loses power.
+#[derive(Debug, Clone, Copy)]
+struct Trial {
+    /// The number of the operation that fails, from 1. With 0, none does.
+    at: usize,
+    errno: i32,
+    /// Decides what the power cut takes.
+    seed: usize,
+    /// Whether the disk ignores syncs, as it would if the code had left them out.
+    ignores_syncs: bool,
+}
+
+impl Trial {
+    /// The power is cut only after the command has ended.
+    fn after_the_end(seed: usize) -> Self {
+        Self {
+            at: 0,
+            errno: POWER_CUT,
+            seed,
+            ignores_syncs: false,
+        }
+    }
+}
+
+#[derive(PartialEq)]
+enum Fault {
+    Met,
+    /// The command ended before the operation that was to fail.
+    NotReached,
+}
+
+fn require(holds: bool, otherwise: &str) -> Result<(), String> {
+    if holds {
+        Ok(())
+    } else {
+        Err(otherwise.to_owned())
+    }
 }
 
 impl Scenario {
-    /// Says whether the command got as far as the fault, or else which promise was broken.
-    fn trial(
-        &self,
-        at: usize,
-        errno: i32,
-        seed: usize,
-        without_sync: bool,
-    ) -> Result<bool, String> {
+    /// Fails with the promise that was broken.
+    fn run(&self, trial: Trial) -> Result<Fault, String> {
         let project = Project::new();
         project.git("init -q -b main --template=");
         let command = (self.prepare)(&project);
+
         let disk = Disk::under(&project);
-        let failing = disk.failing(&project, at, errno);
-        let run = if without_sync {
-            failing.with_env("NO_SYNC", 1)
-        } else {
-            failing
+        let mut failing = disk.failing(&project, trial.at, trial.errno);
+        if trial.ignores_syncs {
+            failing = failing.with_env("NO_SYNC", 1);
         }
-        .run(&command);
-        disk.lose_power(&mut Dice::new((at, errno, seed)));
-        let require = |holds: bool, promise: &str| {
-            let trial = format!("`{command}`, operation {at}, errno {errno}, seed {seed}");
-            if holds {
-                Ok(())
-            } else {
-                Err(format!(
-                    "{promise}: {trial}: {run:?}\n{:?}",
-                    project.run("verify")
-                ))
-            }
-        };
+        let run = failing.run(&command);
+        disk.lose_power(&mut Dice::new((trial.at, trial.errno, trial.seed)));
+
+        if let Err(broken) = self.check_promises(&project, &command, &run) {
+            let report = project.run("verify");
+            return Err(format!(
+                "{broken}: `{command}`, {trial:?}: {run:?}\n{report:?}"
+            ));
+        }
+        Ok(if disk.has_failed() {
+            Fault::Met
+        } else {
+            Fault::NotReached
+        })
+    }
+
+    fn check_promises(&self, project: &Project, command: &str, run: &Run) -> Result<(), String> {
         require(
             [0, 4, 137].contains(&run.code),
             "the exit code is not that of an I/O failure",
         )?;
-        let has = |project: &Project, wanted: &[&str]| {
-            let found = tasks(project);
-            wanted
-                .iter()
-                .all(|task| found.iter().any(|found| found == task))
-        };
-        require(has(&project, self.earlier), "an earlier event is lost")?;
+        require(has_tasks(project, self.earlier), "an earlier event is lost")?;
+
         if run.code != 0 {
-            let again = project.run(&command);
-            require(
-                again.code == 0,
-                &format!("the command cannot be repeated ({})", again.err),
-            )?;
+            let again = project.run(command);
+            let problem = format!("the command cannot be repeated ({})", again.err);
+            require(again.code == 0, &problem)?;
         }
+        let witness = (self.witness)(project);
         require(
-            has(&(self.witness)(&project), self.added),
+            has_tasks(&witness, self.added),
             "an acknowledged event is lost",
         )?;
+
         if run.err.contains("run `handoff render`") {
             project.ok("render");
         }
-        let holders = project
-            .files("")
-            .into_iter()
-            .filter(|(_, bytes)| String::from_utf8_lossy(bytes).contains(SECRET));
-        let holders: Vec<_> = holders.map(|(name, _)| name).collect();
+        let holders = files_with_the_secret(project);
         require(
             holders.is_empty(),
             &format!("redacted text is back in {holders:?}"),
         )?;
-        require(
-            project.run("write --feature after --task After").code == 0,
-            "the next write fails",
-        )?;
+
+        let next_write = project.run("write --feature after --task After");
+        require(next_write.code == 0, "the next write fails")?;
         require(project.run("verify").code == 0, "the ledger is damaged")?;
+
         let cached = project.run("log --json").out;
+        require(cached.contains("After"), "the next write is not in the log")?;
         project.remove(".handoff/cache");
-        require(
-            cached.contains("After") && cached == project.run("log --json").out,
-            "the cache differs from the log",
-        )?;
-        Ok(disk.has_failed())
+        let rebuilt = project.run("log --json").out;
+        require(cached == rebuilt, "the cache differs from the log")
+    }
+
+    fn expect_to_survive(&self, trial: Trial) -> Fault {
+        self.run(trial).unwrap_or_else(|broken| panic!("{broken}"))
     }
 
     /// The quick run gives each operation one kind of fault in turn, and the long one every kind.
     fn survives(&self) {
         let kinds = [POWER_CUT, EIO, POWER_CUT, ENOSPC];
+
         for seed in 0..soak() {
-            let trial = |at: &usize| {
-                self.trial(*at, kinds[(at + seed) % 4], seed, false)
-                    .unwrap_or_else(|broken| panic!("{broken}"))
-            };
-            assert!(
-                (1..).take_while(trial).count() > 5,
-                "the faults are not injected"
-            );
+            for at in 1.. {
+                let errno = kinds[(at + seed) % kinds.len()];
+                let trial = Trial {
+                    at,
+                    errno,
+                    seed,
+                    ignores_syncs: false,
+                };
+                if self.expect_to_survive(trial) == Fault::NotReached {
+                    assert!(at > 6, "the faults are not injected");
+                    break;
+                }
+            }
         }
-        (0..4 * soak()).for_each(|seed| _ = self.trial(0, POWER_CUT, seed, false).unwrap());
+
+        for seed in 0..4 * soak() {
+            self.expect_to_survive(Trial::after_the_end(seed));
+        }
     }
 }
 
@@ -146,7 +187,14 @@ fn an_append_survives() {
 
 #[test]
 fn a_removed_sync_is_caught() {
-    let broken = (0..8).find_map(|seed| APPEND.trial(0, POWER_CUT, seed, true).err());
+    let broken = (0..8).find_map(|seed| {
+        let trial = Trial {
+            ignores_syncs: true,
+            ..Trial::after_the_end(seed)
+        };
+        APPEND.run(trial).err()
+    });
+
     assert!(broken.unwrap().starts_with("an acknowledged event is lost"));
 }
 
@@ -167,6 +215,7 @@ fn a_recovery_survives() {
         project.append(&project.log_file(), "{\"hash\":\"torn");
         command
     };
+
     Scenario { prepare, ..APPEND }.survives();
 }
 
@@ -174,11 +223,10 @@ fn a_recovery_survives() {
 fn a_redaction_survives() {
     let prepare = |project: &Project| {
         project.ok("write --task Earlier");
-        format!(
-            "redact {} --reason Wrong",
-            project.record(&format!("write --feature p --task T --notes {SECRET}"))
-        )
+        let hash = project.record(&format!("write --feature p --task T --notes {SECRET}"));
+        format!("redact {hash} --reason Wrong")
     };
+
     Scenario {
         prepare,
         added: &[],
@@ -190,17 +238,13 @@ fn a_redaction_survives() {
 #[test]
 fn a_repair_survives() {
     let prepare = |project: &Project| {
-        ["Earlier", "Spoilt", "Third"]
-            .iter()
-            .for_each(|task| drop(project.ok(&format!("write --task {task}"))));
-        project.put(
-            &project.log_file(),
-            project
-                .read(&project.log_file())
-                .replace("Spoilt", "Edited"),
-        );
+        for task in ["Earlier", "Spoilt", "Third"] {
+            project.ok(&format!("write --task {task}"));
+        }
+        project.edit(&project.log_file(), "Spoilt", "Edited");
         "repair".to_owned()
     };
+
     Scenario {
         prepare,
         earlier: &["Earlier", "Third"],
@@ -219,6 +263,7 @@ fn an_import_survives() {
             .put("b.md", "## Task\nTwo\n## Next steps\n- B");
         "import a.md b.md".to_owned()
     };
+
     Scenario {
         prepare,
         added: &["One", "Two"],
@@ -231,9 +276,10 @@ const SYNC: &str = "sync --dir ../drive";
 
 fn with_a_peer(project: &Project) -> String {
     project.ok("write --task Earlier");
-    ["write --task Theirs", SYNC]
-        .iter()
-        .for_each(|command| drop(project.at("../peer").ok(command)));
+
+    let peer = project.at("../peer");
+    peer.ok("write --task Theirs");
+    peer.ok(SYNC);
     SYNC.to_owned()
 }
 
@@ -254,6 +300,7 @@ fn what_a_sync_sends_survives() {
         third.ok(SYNC);
         third
     };
+
     Scenario {
         prepare: with_a_peer,
         added: &["Earlier", "Theirs"],

@@ -210,10 +210,8 @@ fn each_kind_of_removal_is_noticed_and_an_addition_is_not() {
         ),
     ] {
         let breaks = breaks_after(old, new);
-        assert!(
-            breaks.len() == 1 && breaks[0].ends_with(expected),
-            "{old}: {breaks:?}"
-        );
+        assert_eq!(breaks.len(), 1, "{old}: {breaks:?}");
+        assert!(breaks[0].ends_with(expected), "{old}: {breaks:?}");
     }
 
     assert!(breaks_after("      --hints  ", "      --brief  Less\n  -i, --hints  ").is_empty());

@@ -8,7 +8,7 @@ use crate::support::Project;
 use crate::support::mcp::McpClient;
 
 fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
+    list.as_array().map(Vec::as_slice).unwrap_or_default()
 }
 
 fn read_property(surface: &mut Surface, subject: &str, schema: &Value) {

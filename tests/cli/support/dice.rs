@@ -2,18 +2,19 @@
 
 /// How many times longer than usual to run.
 pub fn soak() -> usize {
-    std::env::var("SOAK").map_or(1, |factor| factor.parse().unwrap())
+    match std::env::var("SOAK") {
+        Ok(factor) => factor.parse().unwrap(),
+        Err(_) => 1,
+    }
 }
 
 pub struct Dice(blake3::OutputReader);
 
 impl Dice {
     pub fn new(seed: impl std::fmt::Debug) -> Self {
-        Self(
-            blake3::Hasher::new()
-                .update(format!("{seed:?}").as_bytes())
-                .finalize_xof(),
-        )
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(format!("{seed:?}").as_bytes());
+        Self(hasher.finalize_xof())
     }
 
     pub fn below(&mut self, bound: usize) -> usize {

@@ -28,25 +28,48 @@ impl Chain {
         self.line_with("", kind, feature, body)
     }
 
+    /// The next lines, one for each body.
+    pub fn lines(
+        &mut self,
+        kind: &str,
+        feature: &str,
+        bodies: impl IntoIterator<Item = Value>,
+    ) -> String {
+        bodies
+            .into_iter()
+            .map(|body| self.line(kind, feature, body))
+            .collect()
+    }
+
     pub fn critical_line(&mut self, kind: &str, feature: &str) -> String {
         self.line_with(r#""critical":true,"#, kind, feature, serde_json::json!({}))
     }
 
-    fn line_with(&mut self, keys: &str, kind: &str, feature: &str, mut body: Value) -> String {
-        (self.seq, self.clock) = (self.seq + 1, self.clock + 1_000_000);
-        body["salt"] = format!("{:032x}", self.seq).into();
-        let (Self { id, clock, seq, .. }, body) = (&*self, body.to_string());
-        let time = chrono::DateTime::from_timestamp_micros(*clock as i64)
-            .unwrap()
-            .format("%FT%T%.6fZ");
-        let (prev, feature, digest) = (
-            Value::from(self.prev.clone()),
-            Value::from(feature),
-            blake3::hash(body.as_bytes()),
-        );
+    fn line_with(
+        &mut self,
+        extra_keys: &str,
+        kind: &str,
+        feature: &str,
+        mut body: Value,
+    ) -> String {
+        self.seq += 1;
+        self.clock += 1_000_000;
+        let Self { id, clock, seq, .. } = &*self;
+
+        body["salt"] = format!("{seq:032x}").into();
+        let body = body.to_string();
+        let digest = blake3::hash(body.as_bytes());
+
+        let time = chrono::DateTime::from_timestamp_micros(*clock as i64).unwrap();
+        let time = time.format("%FT%T%.6fZ");
+        let prev = Value::from(self.prev.clone());
+        let feature = Value::from(feature);
         let header = format!(
-            r#""v":1,"chain":"{id}","seq":{seq},"prev":{prev},"clock":{clock},"time":"{time}","type":"{kind}","feature":{feature},"actor":"forge","branch":"main",{keys}"digest":"{digest}""#
+            "\"v\":1,\"chain\":\"{id}\",\"seq\":{seq},\"prev\":{prev},\"clock\":{clock},\
+             \"time\":\"{time}\",\"type\":\"{kind}\",\"feature\":{feature},\"actor\":\"forge\",\
+             \"branch\":\"main\",{extra_keys}\"digest\":\"{digest}\""
         );
+
         let hash = blake3::hash(header.as_bytes()).to_string();
         let line = format!("{{\"hash\":\"{hash}\",{header},\"body\":{body}}}\n");
         self.prev = Some(hash);

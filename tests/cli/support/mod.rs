@@ -8,7 +8,7 @@ pub mod mcp;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
@@ -18,6 +18,10 @@ pub const VIEW: &str = ".claude/plan-progress.md";
 pub const TABLE: &str = "docs/exec-plans/progress.md";
 pub const JSONL: &str = ".plan_progress.jsonl";
 
+/// The code of a [`Run`] whose process gave none.
+const KILLED_BY_SIGNAL: i32 = -1;
+
+/// A folder in a scratch area, which is also the home folder of every program run there.
 #[derive(Clone)]
 pub struct Project {
     scratch: Arc<tempfile::TempDir>,
@@ -25,6 +29,7 @@ pub struct Project {
     env: Vec<(String, String)>,
 }
 
+/// How a process ended. The checks return it, so that they can be chained.
 #[derive(Debug)]
 pub struct Run {
     pub code: i32,
@@ -40,14 +45,15 @@ impl Run {
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
+
+        // A command may refuse, and end, before it has read its input.
         let _ = child.stdin.take().unwrap().write_all(stdin);
         let output = child.wait_with_output().unwrap();
-        let [out, err] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+
         Self {
-            code: output.status.code().unwrap_or(-1),
-            out,
-            err,
+            code: output.status.code().unwrap_or(KILLED_BY_SIGNAL),
+            out: String::from_utf8(output.stdout).unwrap(),
+            err: String::from_utf8(output.stderr).unwrap(),
         }
     }
 
@@ -95,6 +101,11 @@ impl Run {
         self
     }
 
+    /// What it printed, as one JSON value a line.
+    pub fn json_lines(&self) -> Vec<Value> {
+        json_lines(&self.out)
+    }
+
     /// What it printed, without the key that changes by the second.
     pub fn timeless(&self) -> String {
         self.out
@@ -114,12 +125,12 @@ impl Project {
     /// An empty folder.
     pub fn new() -> Self {
         let scratch = Arc::new(tempfile::tempdir().unwrap());
-        Self {
+        let top = Self {
             root: scratch.path().canonicalize().unwrap(),
             scratch,
             env: Vec::new(),
-        }
-        .at("project")
+        };
+        top.at("project")
     }
 
     /// A repository with one commit on `main`.
@@ -128,6 +139,13 @@ impl Project {
         project.git("init -q -b main");
         project.put("README.md", "A project.\n").commit("Start");
         project
+    }
+
+    /// Gives the repository an empty, bare remote named `origin`, and returns that.
+    pub fn add_origin(&self) -> Self {
+        self.git("init -q --bare -b main ../remote.git");
+        self.git("remote add origin ../remote.git");
+        self.at("../remote.git")
     }
 
     /// The same scratch area, seen from another folder.
@@ -152,16 +170,18 @@ impl Project {
             .env_clear()
             .env("HOME", self.scratch.path())
             .env("GIT_CONFIG_NOSYSTEM", "1");
-        command.envs(
-            ["PATH", "SYSTEMROOT"]
-                .iter()
-                .filter_map(|name| Some((name, std::env::var_os(name)?))),
-        );
+
+        for name in ["PATH", "SYSTEMROOT"] {
+            if let Some(value) = std::env::var_os(name) {
+                command.env(name, value);
+            }
+        }
         for who in ["AUTHOR", "COMMITTER"] {
             command
                 .env(format!("GIT_{who}_NAME"), "test")
                 .env(format!("GIT_{who}_EMAIL"), "test@example.invalid");
         }
+
         command.envs(self.env.iter().cloned());
         command
     }
@@ -199,22 +219,16 @@ impl Project {
 
     /// The ledger's events, oldest first.
     pub fn events(&self) -> Vec<Value> {
-        self.ok("log --json")
-            .out
-            .lines()
-            .rev()
-            .map(|line| serde_json::from_str(line).unwrap())
-            .collect()
+        let mut events = self.ok("log --json").json_lines();
+        events.reverse();
+        events
     }
 
     #[track_caller]
     pub fn git(&self, arguments: &str) -> String {
-        Run::of(
-            self.program("git").args(shlex::split(arguments).unwrap()),
-            b"",
-        )
-        .exits(0)
-        .out
+        let mut git = self.program("git");
+        git.args(shlex::split(arguments).unwrap());
+        Run::of(&mut git, b"").exits(0).out
     }
 
     #[track_caller]
@@ -261,33 +275,46 @@ impl Project {
         }
     }
 
+    #[track_caller]
+    pub fn read_json(&self, path: &str) -> Value {
+        serde_json::from_str(&self.read(path)).unwrap()
+    }
+
+    /// Writes files that [`Self::files`] gave, here or in another project.
+    pub fn put_all(&self, files: &BTreeMap<String, Vec<u8>>) {
+        for (path, content) in files {
+            self.put(path, content);
+        }
+    }
+
     pub fn append(&self, path: &str, text: &str) {
         self.put(path, self.read(path) + text);
     }
 
     pub fn remove(&self, path: &str) {
-        fs::remove_dir_all(self.path(path))
-            .or_else(|_| fs::remove_file(self.path(path)))
-            .unwrap();
+        let path = self.path(path);
+        if path.is_dir() {
+            fs::remove_dir_all(path).unwrap();
+        } else {
+            fs::remove_file(path).unwrap();
+        }
     }
 
     /// Every file below a folder, by its path in the project.
     pub fn files(&self, below: &str) -> BTreeMap<String, Vec<u8>> {
-        let name = |path: &Path| {
-            path.strip_prefix(&self.root)
-                .unwrap()
-                .to_str()
-                .unwrap()
-                .replace('\\', "/")
-        };
-        let entries = ignore::WalkBuilder::new(self.path(below))
+        let walk = ignore::WalkBuilder::new(self.path(below))
             .standard_filters(false)
-            .build()
-            .flatten();
-        entries
-            .filter(|entry| entry.path().is_file())
-            .map(|entry| (name(entry.path()), fs::read(entry.path()).unwrap()))
-            .collect()
+            .build();
+
+        let mut files = BTreeMap::new();
+        for entry in walk.flatten() {
+            let path = entry.path();
+            if path.is_file() {
+                let name = path.strip_prefix(&self.root).unwrap().to_str().unwrap();
+                files.insert(name.replace('\\', "/"), fs::read(path).unwrap());
+            }
+        }
+        files
     }
 
     /// The files outside the store and git's folder.
@@ -298,11 +325,16 @@ impl Project {
             .collect()
     }
 
-    pub fn displaced(&self) -> String {
-        self.files(".handoff/displaced")
+    /// The text of every file below a folder, run together.
+    pub fn text_below(&self, folder: &str) -> String {
+        self.files(folder)
             .values()
             .map(|bytes| String::from_utf8_lossy(bytes))
             .collect()
+    }
+
+    pub fn displaced(&self) -> String {
+        self.text_below(".handoff/displaced")
     }
 
     /// The log's only file.
@@ -321,18 +353,56 @@ impl Project {
     #[track_caller]
     pub fn assert_views_come_back(&self, views: &[&str]) {
         let before = self.views();
-        views
-            .iter()
-            .chain(&[".handoff/cache"])
-            .for_each(|view| self.remove(view));
+
+        for view in views {
+            self.remove(view);
+        }
+        self.remove(".handoff/cache");
         self.ok("render").quietly();
-        let text = |files: BTreeMap<String, Vec<u8>>| {
-            files
-                .into_iter()
-                .map(|(name, bytes)| (name, String::from_utf8_lossy(&bytes).into_owned()))
-                .collect::<Vec<_>>()
-        };
-        assert_eq!(text(self.views()), text(before));
+
+        assert_eq!(as_text(self.views()), as_text(before));
+    }
+}
+
+/// Makes files readable in the message of a failed comparison.
+fn as_text(files: BTreeMap<String, Vec<u8>>) -> BTreeMap<String, String> {
+    files
+        .into_iter()
+        .map(|(name, bytes)| (name, String::from_utf8_lossy(&bytes).into_owned()))
+        .collect()
+}
+
+pub fn json_lines(text: &str) -> Vec<Value> {
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+/// The string that each object of a list has under this key.
+#[track_caller]
+pub fn field_of_each(list: &Value, key: &str) -> Vec<String> {
+    let objects = list.as_array().unwrap();
+    objects
+        .iter()
+        .map(|object| object[key].as_str().unwrap().to_owned())
+        .collect()
+}
+
+#[track_caller]
+pub fn assert_contains(text: &str, part: &str) {
+    assert!(text.contains(part), "`{part}` is not in:\n{text}");
+}
+
+#[track_caller]
+pub fn assert_lacks(text: &str, part: &str) {
+    assert!(!text.contains(part), "`{part}` is in:\n{text}");
+}
+
+/// The object must have each of the expected members, and may have others.
+#[track_caller]
+pub fn assert_fields(object: &Value, expected: Value) {
+    for (key, value) in expected.as_object().unwrap() {
+        assert_eq!(object.get(key), Some(value), "`{key}` in {object}");
     }
 }
 

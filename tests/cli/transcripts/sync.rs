@@ -29,7 +29,10 @@ fn through_a_folder() {
         );
         story.run("sync --dir ../drive --push --yes");
         story.cd("../project");
-        story.prepare("write --update --feature export-invoices --actor maria --notes 'The door code is 4711-0815'");
+        story.prepare(
+            "write --update --feature export-invoices --actor maria \
+             --notes 'The door code is 4711-0815'",
+        );
         let leak = story.last_event();
         story.run("status");
         story.run("sync --dir ../drive");
