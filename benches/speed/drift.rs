@@ -14,48 +14,44 @@ const PATTERNS: [&str; 8] = [
     "(?i)deprecated api",
 ];
 
-pub fn run() {
+fn large_tree() -> Project {
     let project = Project::with_git();
     for number in 0..20_000 {
-        let code: String = (0..60)
-            .map(|line| {
-                format!("    let value_{line} = compute({number}, \"some text\", {line});\n")
-            })
-            .collect();
-        let rare = if number % 4000 == 7 {
-            "struct RetryQueue; // TODO: payment\nfn deliver_1() { MAX_ATTEMPTS }\n"
-        } else {
-            ""
-        };
-        project.put(&format!("src/m{}/f{number}.rs", number / 100), code + rare);
+        let mut code = String::new();
+        for line in 0..60 {
+            code += &format!("    let value_{line} = compute({number}, \"some text\", {line});\n");
+        }
+        if number % 4000 == 7 {
+            code += "struct RetryQueue; // TODO: payment\nfn deliver_1() { MAX_ATTEMPTS }\n";
+        }
+        project.put(&format!("src/m{}/f{number}.rs", number / 100), code);
     }
-    project.ok(&format!(
-        "write --task Search --grep {}",
-        shlex::try_join(PATTERNS).unwrap()
-    ));
+    project
+}
+
+pub fn run() {
+    const RESUME: &str = "`resume` with eight patterns over 20,000 files";
+    const RIPGREP: &str = "one `rg` run";
+
+    let project = large_tree();
+    let patterns = shlex::try_join(PATTERNS).unwrap();
+    project.ok(&format!("write --task Search --grep {patterns}"));
+
+    // A search that gave up early would be fast too.
     let drift = &project.json("resume")["drift"];
-    assert!(
-        drift["cut_short"] == false && drift["patterns"][1]["matches"][2].is_object(),
-        "{drift}"
-    );
+    assert_eq!(drift["cut_short"], false, "{drift}");
+    assert!(drift["patterns"][1]["matches"][2].is_object(), "{drift}");
+
     let mut timings = Timings::default();
     for _ in 0..5 {
         let mut ripgrep = project.program("rg");
-        ripgrep
-            .arg("-n")
-            .args(PATTERNS.iter().flat_map(|pattern| ["-e", pattern]))
-            .arg(".");
-        timings.round([
-            (
-                "`resume` with eight patterns over 20,000 files",
-                project.command("resume"),
-            ),
-            ("one `rg` run", ripgrep),
-        ]);
+        ripgrep.arg("-n");
+        for pattern in PATTERNS {
+            ripgrep.args(["-e", pattern]);
+        }
+        ripgrep.arg(".");
+
+        timings.round([(RESUME, project.command("resume")), (RIPGREP, ripgrep)]);
     }
-    timings.compare(
-        "`resume` with eight patterns over 20,000 files",
-        "one `rg` run",
-        1.5,
-    );
+    timings.compare(RESUME, RIPGREP, 1.5);
 }

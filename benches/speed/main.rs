@@ -1,4 +1,5 @@
-//! Times the release binary against baselines in the same run. `docs/performance.md` has the method.
+//! Times the release binary against baselines in the same run, by the method that
+//! `docs/performance.md` gives.
 //!
 //! `cargo bench` runs every suite, and `cargo bench -- NAME…` those that are named.
 //! With `--enforce` after the `--`, it exits 1 if a target is missed.

@@ -15,7 +15,8 @@ fn theirs(project: &Project, arguments: &str) -> Job {
 }
 
 const SAVE: &str = r#"session save --summary 'Retry failed webhooks' --session-status active
-    --handoff-notes '[{"note": "Call schedule()"}, {"note": "Cap the delay"}]' --context-pointers '[{"path": "README.md"}, {"path": "src/queue.rs"}]'"#;
+    --handoff-notes '[{"note": "Call schedule()"}, {"note": "Cap the delay"}]'
+    --context-pointers '[{"path": "README.md"}, {"path": "src/queue.rs"}]'"#;
 
 /// One closed session is made by the tool, and copied.
 fn with_history(records: usize) -> Project {
@@ -27,48 +28,49 @@ fn with_history(records: usize) -> Project {
     ] {
         theirs(&project, command).time();
     }
-    let config = project.read(".handoff/config.toml");
-    assert!(config.contains("history_limit = 20"), "{config}");
-    project.put(
+
+    project.edit(
         ".handoff/config.toml",
-        config.replace("history_limit = 20", "history_limit = 1000000"),
+        "history_limit = 20",
+        "history_limit = 1000000",
     );
+
     let (name, record) = project.files(".handoff/sessions").pop_first().unwrap();
-    (1..records).for_each(|number| {
-        _ = project.put(
-            &name.replace(".closed", &format!("-{number}.closed")),
-            &record,
-        )
-    });
+    for number in 1..records {
+        let copy = name.replace(".closed", &format!("-{number}.closed"));
+        project.put(&copy, &record);
+    }
     assert_eq!(project.files(".handoff/sessions").len(), records);
     project
 }
 
-pub fn run() {
-    for (records, size, targets) in [(10, "10", &[0.5][..]), (10_000, "10,000", &[0.1, 0.1])] {
-        let (ours, other, mut timings) = (
-            cached(records, 1),
-            with_history(records),
-            Timings::default(),
-        );
-        let names = [
-            ["`write`", "`handoff-mcp session save`"],
-            ["`resume`", "`handoff-mcp session load`"],
-        ];
-        let names =
-            names.map(|[ours, theirs]| [format!("{ours} at {size} records"), theirs.to_owned()]);
-        for _ in 0..3 {
-            let jobs = [
-                ours.command(WRITE).into(),
-                theirs(&other, SAVE),
-                ours.command("resume").into(),
-                theirs(&other, "session load"),
-            ];
-            timings.round(names.as_flattened().iter().zip(jobs));
-        }
-        names
-            .iter()
-            .zip(targets)
-            .for_each(|([ours, theirs], target)| timings.compare(ours, theirs, *target));
+const THEIR_SAVE: &str = "`handoff-mcp session save`";
+const THEIR_LOAD: &str = "`handoff-mcp session load`";
+
+fn time_both(records: usize, write_name: &str, resume_name: &str) -> Timings {
+    let ours = cached(records, 1);
+    let other = with_history(records);
+
+    let mut timings = Timings::default();
+    for _ in 0..3 {
+        timings.round([
+            (write_name, ours.command(WRITE).into()),
+            (THEIR_SAVE, theirs(&other, SAVE)),
+            (resume_name, ours.command("resume").into()),
+            (THEIR_LOAD, theirs(&other, "session load")),
+        ]);
     }
+    timings
+}
+
+pub fn run() {
+    let write = "`write` at 10 records";
+    let timings = time_both(10, write, "`resume` at 10 records");
+    timings.compare(write, THEIR_SAVE, 0.5);
+
+    let write = "`write` at 10,000 records";
+    let resume = "`resume` at 10,000 records";
+    let timings = time_both(10_000, write, resume);
+    timings.compare(write, THEIR_SAVE, 0.1);
+    timings.compare(resume, THEIR_LOAD, 0.1);
 }

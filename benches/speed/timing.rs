@@ -15,59 +15,79 @@ const BATCH: usize = 16;
 
 pub const GIT: &str = "`git rev-parse HEAD`";
 
-/// A process to time, and the file that is its stdin.
-pub struct Job(pub Command, pub Option<PathBuf>);
+/// A process to time.
+pub struct Job {
+    pub command: Command,
+    /// The file that it reads as its input.
+    pub stdin: Option<PathBuf>,
+}
+
+pub struct Usage {
+    pub time: Duration,
+    /// The peak of resident memory.
+    pub megabytes: f64,
+}
 
 impl From<Command> for Job {
     fn from(command: Command) -> Self {
-        Self(command, None)
+        Self {
+            command,
+            stdin: None,
+        }
     }
 }
 
 impl Job {
     pub fn of(project: &Project, program: &str, arguments: &[&str]) -> Self {
-        // Found beforehand, since searching a child's own PATH makes it slower to start.
+        // The program is found beforehand, since searching a child's own PATH slows its start.
         let path = std::env::var_os("PATH").unwrap_or_default();
         let found = std::env::split_paths(&path)
             .map(|dir| dir.join(program))
-            .find(|path| path.is_file());
-        let mut command =
-            project.program(found.unwrap_or_else(|| panic!("{program} is not installed")));
+            .find(|path| path.is_file())
+            .unwrap_or_else(|| panic!("{program} is not installed"));
+
+        let mut command = project.program(found);
         command.args(arguments);
         command.into()
     }
 
     pub fn time(&mut self) -> Duration {
-        let stdin = self
-            .1
-            .as_ref()
-            .map_or_else(Stdio::null, |path| File::open(path).unwrap().into());
+        let stdin = match &self.stdin {
+            Some(path) => File::open(path).unwrap().into(),
+            None => Stdio::null(),
+        };
+
         let started = Instant::now();
         let status = self
-            .0
+            .command
             .stdin(stdin)
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .status();
+        let elapsed = started.elapsed();
+
         assert!(
             status.is_ok_and(|status| status.success()),
             "this failed: {:?}",
-            self.0
+            self.command
         );
-        started.elapsed()
+        elapsed
     }
 
-    /// Runs it under GNU time, and gives its peak resident memory in MB as well.
-    pub fn time_and_memory(self, project: &Project) -> (Duration, f64) {
-        let mut job = Self(
-            Self::of(project, "time", &["-f", "%M", "-o", "../memory"]).0,
-            self.1,
-        );
-        job.0.arg(self.0.get_program()).args(self.0.get_args());
-        (
-            job.time(),
-            project.read("../memory").trim().parse::<f64>().unwrap() * 1024.0 / 1e6,
-        )
+    /// Runs it under GNU time, which measures its memory.
+    pub fn usage(self, project: &Project) -> Usage {
+        let mut job = Self::of(project, "time", &["-f", "%M", "-o", "../memory"]);
+        job.command
+            .arg(self.command.get_program())
+            .args(self.command.get_args());
+        job.stdin = self.stdin;
+
+        let time = job.time();
+        let kibibytes: f64 = project.read("../memory").trim().parse().unwrap();
+        Usage {
+            time,
+            megabytes: kibibytes * 1024.0 / 1e6,
+        }
     }
 }
 
@@ -78,16 +98,21 @@ pub struct Timings(HashMap<String, Vec<Vec<f64>>>);
 impl Timings {
     /// Runs the commands in turn, so that a slow moment falls on all alike.
     pub fn round(&mut self, jobs: impl IntoIterator<Item = (impl ToString, impl Into<Job>)>) {
-        let mut jobs: Vec<_> = jobs
+        let mut jobs: Vec<(String, Job)> = jobs
             .into_iter()
-            .map(|(name, job)| (name.to_string(), job.into(), Vec::new()))
+            .map(|(name, job)| (name.to_string(), job.into()))
             .collect();
+
+        let mut times = vec![Vec::new(); jobs.len()];
         for _ in 0..BATCH {
-            jobs.iter_mut()
-                .for_each(|(_, job, times)| times.push(job.time().as_secs_f64() * 1000.0));
+            for (index, (_, job)) in jobs.iter_mut().enumerate() {
+                times[index].push(job.time().as_secs_f64() * 1000.0);
+            }
         }
-        jobs.into_iter()
-            .for_each(|(name, _, times)| self.0.entry(name).or_default().push(times));
+
+        for ((name, _), times) in jobs.into_iter().zip(times) {
+            self.0.entry(name).or_default().push(times);
+        }
     }
 
     /// Adds a round that was timed by the caller.
@@ -115,7 +140,9 @@ impl Timings {
     }
 
     pub fn compare(&self, measured: &str, baseline: &str, target: f64) {
-        let [ours, theirs] = [measured, baseline].map(|name| quantile(self.means(name), 0.5));
+        let ours = quantile(self.means(measured), 0.5);
+        let theirs = quantile(self.means(baseline), 0.5);
+
         let measure = format!("{measured} ({ours:.1} ms), against {baseline} ({theirs:.1} ms)");
         at_most(&measure, self.ratio(measured, baseline), target, "×");
     }

@@ -1,22 +1,38 @@
 //! Many writers at once, against one.
 
+use std::time::{Duration, Instant};
+
 use crate::everyday::WRITE;
 use crate::ledgers::cached;
 use crate::timing::{Job, Timings};
 
 const WRITES: usize = 320;
 
+/// How long this many writers take over the writes, when they share them evenly.
+fn time_writers(writers: usize) -> Duration {
+    let project = cached(10, 1);
+
+    let started = Instant::now();
+    std::thread::scope(|scope| {
+        for _ in 0..writers {
+            scope.spawn(|| {
+                for _ in 0..WRITES / writers {
+                    Job::from(project.command(WRITE)).time();
+                }
+            });
+        }
+    });
+    started.elapsed()
+}
+
 pub fn run() {
-    let (names, mut timings) = (
-        ["320 writes by 32 writers, none refused", "one writer"],
-        Timings::default(),
-    );
-    for (name, writers) in (0..5).flat_map(|_| names.into_iter().zip([32, 1])) {
-        let (project, started) = (&cached(10, 1), std::time::Instant::now());
-        let write =
-            || (0..WRITES / writers).for_each(|_| _ = Job::from(project.command(WRITE)).time());
-        std::thread::scope(|scope| (0..writers).for_each(|_| _ = scope.spawn(write)));
-        timings.note(name, started.elapsed());
+    const MANY: &str = "320 writes by 32 writers, none refused";
+    const ONE: &str = "one writer";
+
+    let mut timings = Timings::default();
+    for _ in 0..5 {
+        timings.note(MANY, time_writers(32));
+        timings.note(ONE, time_writers(1));
     }
-    timings.compare(names[0], names[1], 1.0);
+    timings.compare(MANY, ONE, 1.0);
 }

@@ -4,7 +4,9 @@
 mod patch;
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
+    // Whatever comes first, it must not hide a later file from the guard.
     let paths = patch::patched_paths(&format!("{input}\n*** Add File: last.rs"));
+
     assert!(
         paths
             .iter()
