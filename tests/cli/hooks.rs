@@ -369,19 +369,3 @@ fn a_write_that_failed_is_no_handoff() {
 
     hook(&project, "Stop", json!({})).prints("Record a handoff");
 }
-
-#[cfg(unix)]
-#[test]
-fn a_start_that_takes_too_long_says_that_it_is_degraded() {
-    let project = in_use();
-    project.remove(".handoff/cache");
-
-    // Reading a pipe that nobody writes to stands for a rebuild that never ends.
-    std::fs::create_dir_all(project.path(".handoff/templates")).unwrap();
-    let mut mkfifo = project.program("mkfifo");
-    Run::of(mkfifo.arg(".handoff/templates/brief.md.tera"), b"").exits(0);
-
-    let text = context(hook(&project, "SessionStart", json!({"source": "startup"})));
-
-    assert_contains(&text, "degraded");
-}

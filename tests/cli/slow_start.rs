@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
-use crate::support::Project;
+use crate::support::{Project, assert_contains};
 
 /// A `git` that never answers, and ends when the process that started it has.
 const STUCK_GIT: &str = "#!/bin/sh\nwhile kill -0 $PPID; do sleep 0.2; done\n";
@@ -28,9 +28,11 @@ fn a_start_that_waits_for_git_says_that_it_is_degraded() {
         "cwd": project.root,
         "source": "startup",
     });
-    project
+    let run = project
         .with_env("PATH", path)
-        .pipe("hook claude", start.to_string())
-        .exits(0)
-        .prints("degraded");
+        .pipe("hook claude", start.to_string());
+
+    let answer = run.exits(0).json();
+    let context = &answer["hookSpecificOutput"]["additionalContext"];
+    assert_contains(context.as_str().unwrap(), "degraded");
 }
