@@ -19,6 +19,7 @@
 //!
 //! Failures are an [`Error`] with a cause and a next step. Notes and warnings go to an [`Observer`].
 
+mod agent;
 mod disk;
 mod document;
 mod error;
@@ -29,7 +30,9 @@ mod ledger;
 mod limits;
 mod model;
 mod observer;
+mod operation;
 mod project;
+mod projection;
 mod prompt;
 mod query;
 mod seam;
@@ -37,17 +40,15 @@ mod store;
 mod sync;
 mod template;
 mod text;
-mod view;
 
+pub use agent::{HookAgent, HookReply, Moment, ToolCall};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{ChainId, Event, Hash, Header, Timestamp, parse_age};
 pub use ledger::{
-    Amendment, Closed, Closing, Dispatch, FeatureSelection, FeatureStages, Finding, HookAgent,
-    HookReply, Import, ImportKind, ImportedFile, IndexFiles, IndexSummary, JournalReceipt, Ledger,
-    Moment, NewFeature, NewMemory, NewProgressRow, Options, Overview, Recall, Receipt, Redaction,
-    Remembered, RenderedView, Repair, Resume, Returned, Runner, SignedCheckpoint, StageOutcome,
-    StageRequest, SyncDirection, SyncRequest, ToolCall, Unsynced, ViewState, WorkflowCheck,
-    WorkflowInit,
+    Amendment, Closed, Closing, Dispatch, FeatureSelection, Import, ImportKind, ImportedFile,
+    IndexFiles, IndexSummary, JournalReceipt, Ledger, NewFeature, NewMemory, NewProgressRow,
+    Options, Recall, Receipt, Redaction, Remembered, Repair, Returned, Runner, SignedCheckpoint,
+    StageOutcome, StageRequest, SyncDirection, SyncRequest, WorkflowCheck, WorkflowInit,
 };
 pub use model::clash::Clash;
 pub use model::correction::Gap;
@@ -72,9 +73,13 @@ pub use model::role::{NewRoleContext, Role, RoleContext, RoleStatus};
 pub use model::schema::event_schemas;
 pub use model::ticket::{BacklogStatus, StageState, StageSummary};
 pub use observer::Observer;
+pub use projection::{RenderedView, ViewState};
 pub use query::diff::{Diff, Difference};
 pub use query::filter::LogFilter;
+pub use query::finding::Finding;
+pub use query::overview::{FeatureStages, Overview, Unsynced};
 pub use query::report::Report;
+pub use query::resume::Resume;
 pub use query::routing::Explanation;
 pub use query::why::{Coverage, Producer, Provenance};
 pub use store::verify::{Problem, ProblemKind, Verification};

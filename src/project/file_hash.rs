@@ -9,7 +9,7 @@ use ignore::DirEntry;
 
 use super::Project;
 use super::hint::is_glob;
-pub use super::walk::regular_files;
+use super::walk::regular_files;
 use crate::disk;
 use crate::event::Hash;
 use crate::model::handoff::FileHash;

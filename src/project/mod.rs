@@ -15,6 +15,7 @@ pub mod scope;
 pub mod signing;
 mod size;
 mod special_files;
+mod store_location;
 mod target;
 pub mod walk;
 mod worktree_id;
@@ -25,7 +26,6 @@ use crate::disk;
 use crate::error::{Error, IoContext, Result};
 use crate::event::Hash;
 use crate::model::workflow::{self, Workflow};
-use crate::store::Annexes;
 use crate::text::decode::read_document;
 use config::Config;
 use git::Repository;
@@ -69,47 +69,6 @@ impl Project {
         })
     }
 
-    /// The store's folder, which linked worktrees share, and its spare's.
-    pub fn store_dirs(&self) -> (PathBuf, Option<PathBuf>) {
-        let Some(repository) = &self.repository else {
-            return (self.root.join(STORE_DIR), None);
-        };
-        let inner = self
-            .root
-            .strip_prefix(&repository.top)
-            .unwrap_or(Path::new(""));
-        let suffix = if inner.as_os_str().is_empty() {
-            String::new()
-        } else {
-            format!("-{:.12}", Hash::of(inner.as_os_str().as_encoded_bytes()))
-        };
-        let ours = repository.common_dir.join("handoff");
-        match repository.main_worktree() {
-            Some(main) => (
-                main.join(inner).join(STORE_DIR),
-                Some(ours.join(format!("spare{suffix}"))),
-            ),
-            None => (ours.join(format!("store{suffix}")), None),
-        }
-    }
-
-    /// Where each linked worktree writes if it cannot reach the store.
-    pub fn annexes(&self) -> Annexes {
-        let Some(repository) = &self.repository else {
-            return Annexes::default();
-        };
-        let inner = self
-            .root
-            .strip_prefix(&repository.top)
-            .unwrap_or(Path::new(""))
-            .join(STORE_DIR);
-        Annexes::new(
-            repository.is_linked().then(|| self.root.join(STORE_DIR)),
-            repository.common_dir.join("worktrees"),
-            inner,
-        )
-    }
-
     /// An opaque id of this working tree. It outlasts a move of the folder, and no copy shares it.
     pub fn worktree_id(&self) -> String {
         if crate::seam::is_seeded() {
@@ -117,7 +76,7 @@ impl Project {
             return Hash::of(folder.as_encoded_bytes()).short();
         }
 
-        let store = || self.store_dirs().0;
+        let store = || self.store_location().home;
         worktree_id::id_of(&self.root, self.repository.as_ref(), store)
     }
 

@@ -103,7 +103,7 @@ impl Project {
                 && Path::new(path).file_stem().is_some_and(|name| name == stem)
         };
 
-        let dependencies = self.imports_of(test).unwrap_or_default();
+        let dependencies = self.dependencies_of(test).unwrap_or_default();
         if let Some(source) = dependencies.into_iter().find(could_be_the_source) {
             return Some(source);
         }

@@ -56,6 +56,10 @@ impl Walk {
         }
     }
 
+    pub fn include_hidden(&mut self) {
+        self.builder.hidden(false);
+    }
+
     pub fn limit_depth(&mut self, depth: usize) {
         self.builder.max_depth(Some(depth));
     }

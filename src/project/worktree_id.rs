@@ -15,9 +15,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::git::Repository;
-use crate::disk;
+use crate::disk::{self, FileIdentity};
 use crate::error::{IoContext, Result};
 use crate::event::Hash;
+use crate::store::Layout;
 
 #[derive(Serialize, Deserialize)]
 struct Remembered {
@@ -48,7 +49,7 @@ pub(super) fn id_of(
     };
     // A project with no log has no event that names it, and must be left as it is. A failure, as
     // in a read-only repository, costs only the ability to move.
-    if store().join("log").is_dir() {
+    if Layout::new(store()).has_log() {
         let _ = write_record(&file, &fresh);
     }
     fresh.id
@@ -82,7 +83,7 @@ fn id_from_path(root: &Path, repository: Option<&Repository>) -> String {
 fn folder_identity(folder: &Path) -> Option<String> {
     let metadata = fs::metadata(folder).ok()?;
     metadata.created().ok()?;
-    Some(disk::file_identity(&metadata))
+    Some(FileIdentity::of(&metadata).to_string())
 }
 
 fn record_path(root: &Path, repository: &Repository) -> Option<PathBuf> {
@@ -124,10 +125,10 @@ fn read_record(file: &Path) -> Option<Remembered> {
 fn write_record(file: &Path, record: &Remembered) -> io::Result<()> {
     let text = serde_json::to_string(record)?;
     if let Some(folder) = file.parent() {
-        fs::create_dir_all(folder)?;
+        disk::create_dirs(folder)?;
     }
 
     // Opening what is there for writing would block if it were a FIFO.
     disk::unless_missing(fs::remove_file(file))?;
-    fs::File::create_new(file)?.write_all(text.as_bytes())
+    disk::create_new(file)?.write_all(text.as_bytes())
 }

@@ -3,15 +3,24 @@
 //! A query is a function of a `Snapshot`, and of the `Project` where it must look at files. It
 //! records nothing and takes no lock, so it can be run again if the cache lets it down.
 
+pub mod attention;
 pub mod diff;
 pub mod dispatch;
+pub mod documents;
 pub mod filter;
+pub mod finding;
 pub mod handoff;
+pub mod hints;
+pub mod history;
+pub mod overview;
+pub mod redaction;
 pub mod replay;
 pub mod report;
+pub mod resume;
 pub mod roles;
 pub mod routing;
 mod special_files;
 pub mod stages;
 mod steps;
 pub mod why;
+pub mod write;

@@ -4,162 +4,148 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
-use super::exchange::Sent;
 use super::head::Head;
-use super::lock::Lock;
-use super::log_files::{self, Cursor, Listing, LogFile};
-use super::{Session, Store};
+use super::layout::{self, Layout};
 use crate::disk;
-use crate::error::{IoContext, Result};
-use crate::event::Event;
 
-#[derive(Default)]
+/// A linked worktree.
+#[derive(Clone, PartialEq)]
+pub struct Worktree {
+    pub top: PathBuf,
+    /// Its own folder inside the repository's git folder.
+    pub git_dir: PathBuf,
+}
+
+/// Says whether git tracks this path, given from the worktree's top, or cannot tell.
+type MayBeTracked = fn(&Worktree, &Path) -> bool;
+
+/// The annexes of one repository.
 pub struct Annexes {
-    /// This worktree's, if it is a linked one.
-    own: Option<PathBuf>,
-    /// Git's folder of linked worktrees, and where a store is from the top of each.
-    all: Option<(PathBuf, PathBuf)>,
-    in_use: AtomicBool,
+    /// The worktree that we are in, if it is a linked one.
+    own: Option<Worktree>,
+    /// The folder in which git lists linked worktrees.
+    registry: PathBuf,
+    /// Where a store is, from the top of any worktree.
+    inner: PathBuf,
+    may_be_tracked: MayBeTracked,
+    is_in_use: AtomicBool,
+}
+
+/// An annex that holds events.
+pub(super) struct Waiting {
+    pub layout: Layout,
+    pub chain_files: Vec<PathBuf>,
 }
 
 impl Annexes {
-    pub fn new(own: Option<PathBuf>, worktrees: PathBuf, inner: PathBuf) -> Self {
+    pub fn new(
+        own: Option<Worktree>,
+        registry: PathBuf,
+        inner: PathBuf,
+        may_be_tracked: MayBeTracked,
+    ) -> Self {
         Self {
             own,
-            all: Some((worktrees, inner)),
-            in_use: AtomicBool::new(false),
+            registry,
+            inner,
+            may_be_tracked,
+            is_in_use: AtomicBool::new(false),
         }
     }
 
-    pub(super) fn in_use(&self) -> Option<&Path> {
-        self.own
-            .as_deref()
-            .filter(|_| self.in_use.load(Ordering::Relaxed))
+    /// This worktree's annex, whether or not it exists.
+    pub(super) fn own(&self) -> Option<Layout> {
+        self.own.as_ref().map(|own| self.layout_in(own))
     }
 
-    /// The log folders of those that hold events.
-    pub(super) fn waiting(&self) -> Vec<PathBuf> {
-        let Some((worktrees, inner)) = self.all.as_ref().filter(|_| self.in_use().is_none()) else {
-            return Vec::new();
-        };
-        let tops = fs::read_dir(worktrees)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(|entry| {
-                Some(
-                    entry
-                        .path()
-                        .join(
-                            fs::read_to_string(entry.path().join("gitdir"))
-                                .ok()?
-                                .trim_end(),
-                        )
-                        .parent()?
-                        .to_owned(),
-                )
-            });
-        tops.map(|top| top.join(inner).join("log"))
-            .filter(|log| !chain_files(log).is_empty())
-            .collect()
-    }
-}
-
-/// The chains that a store wrote in this folder. A file that a checkout put there has no head of ours.
-fn chain_files(log: &Path) -> Vec<PathBuf> {
-    let Some(log) = log.is_dir().then(|| log.canonicalize().ok()).flatten() else {
-        return Vec::new();
-    };
-    let heads = Head::read_all(&log, &disk::files_below(&log).unwrap_or_default());
-    heads
-        .iter()
-        .filter(|head| head.is_ours())
-        .map(|head| log.join(log_files::file_name(head.tip.chain)))
-        .filter(|file| file.exists())
-        .collect()
-}
-
-impl Listing {
-    pub(super) fn add_foreign(&mut self, label: &str, paths: impl IntoIterator<Item = PathBuf>) {
-        for path in paths {
-            let name = format!("{label}/{}", path.file_name().unwrap_or_default().display());
-            self.files.extend(path.metadata().ok().map(|file| LogFile {
-                length: file.len(),
-                path,
-                cursor: Cursor {
-                    name,
-                    ..Cursor::default()
-                },
-            }));
-        }
-    }
-}
-
-impl Store {
-    pub fn is_in_a_linked_worktree(&self) -> bool {
-        self.annexes.own.is_some()
+    pub(super) fn is_in_use(&self) -> bool {
+        self.is_in_use.load(Ordering::Relaxed)
     }
 
-    pub fn is_annexed(&self) -> bool {
-        self.annexes.in_use().is_some()
+    pub(super) fn start_using(&self) {
+        self.is_in_use.store(true, Ordering::Relaxed);
     }
 
-    /// Turns to this worktree's annex if the shared lock cannot even be opened.
-    pub(super) fn lock(&self, wait: Duration) -> Result<Lock> {
-        Lock::acquire(&self.log_dir(), wait).or_else(|error| {
-            if self.annexes.own.is_none() || self.is_annexed() || Lock::can_open(&self.log_dir()) {
-                return Err(error);
+    /// Where each linked worktree's annex would be.
+    pub(super) fn all(&self) -> Vec<Layout> {
+        let worktrees = self.worktrees();
+        worktrees.iter().map(|tree| self.layout_in(tree)).collect()
+    }
+
+    pub(super) fn waiting(&self) -> Vec<Waiting> {
+        let mut waiting: Vec<Waiting> = Vec::new();
+        for worktree in self.worktrees() {
+            // One annex may be reached by two paths, and must be locked only once.
+            if let Some(annex) = self.waiting_in(&worktree)
+                && waiting.iter().all(|other| other.layout != annex.layout)
+            {
+                waiting.push(annex);
             }
-            self.annexes.in_use.store(true, Ordering::Relaxed);
-            Lock::acquire(&self.log_dir(), wait).map_err(|_| {
-                self.annexes.in_use.store(false, Ordering::Relaxed);
-                error
-            })
+        }
+        waiting
+    }
+
+    fn layout_in(&self, worktree: &Worktree) -> Layout {
+        Layout::new(worktree.top.join(&self.inner))
+    }
+
+    fn worktrees(&self) -> Vec<Worktree> {
+        let entries = fs::read_dir(&self.registry).into_iter().flatten().flatten();
+        let mut worktrees: Vec<_> = entries
+            .filter_map(|entry| registered_worktree(entry.path()))
+            .collect();
+
+        // Git's list still has the old place of a worktree that was moved without its help.
+        if let Some(own) = &self.own
+            && !worktrees.contains(own)
+        {
+            worktrees.push(own.clone());
+        }
+        worktrees
+    }
+
+    fn waiting_in(&self, worktree: &Worktree) -> Option<Waiting> {
+        let layout = self.layout_in(worktree);
+        if !layout.log_dir().is_dir() {
+            return None;
+        }
+        let layout = Layout::new(layout.dir().canonicalize().ok()?);
+        let names = disk::files_below(&layout.log_dir()).ok()?;
+
+        let mut chain_files = Vec::new();
+        for head in Head::read_all(&layout, &names) {
+            let name = layout::chain_file_name(head.tip.chain);
+            if !names.contains(&name) {
+                continue;
+            }
+
+            // A chain that a checkout put here is the branch's, and is neither read nor removed.
+            // The head vouches for one that was written at this very path. After a move, or a write
+            // through a container's mount, only git can tell the two apart.
+            let in_worktree = self.inner.join("log").join(&name);
+            if head.is_ours() || !(self.may_be_tracked)(worktree, &in_worktree) {
+                chain_files.push(layout.log_dir().join(name));
+            }
+        }
+
+        if chain_files.is_empty() {
+            return None;
+        }
+        Some(Waiting {
+            layout,
+            chain_files,
         })
     }
-
-    /// The log, and whatever waits in annexes.
-    pub(super) fn list_with_annexes(&self) -> Result<Listing> {
-        let mut listing = self.list()?;
-        let waiting = self.annexes.waiting();
-        listing.needs_restoring |= !waiting.is_empty();
-        listing.add_foreign("annex", waiting.iter().flat_map(|log| chain_files(log)));
-        Ok(listing)
-    }
 }
 
-impl Session<'_> {
-    /// Takes in each annex that nobody is writing to, and removes it. The caller holds the lock.
-    pub(super) fn merge_annexes(&mut self) -> Result<()> {
-        for log in self
-            .store
-            .annexes
-            .waiting()
-            .into_iter()
-            .filter(|log| *log != self.store.log_dir())
-        {
-            let Ok(_lock) = Lock::acquire(&log, Duration::from_millis(200)) else {
-                continue;
-            };
-            for file in chain_files(&log) {
-                let bytes = fs::read(&file).doing("read", &file)?;
-                let lines: Vec<_> = bytes
-                    .split(|byte| *byte == b'\n')
-                    .filter(|line| !line.is_empty())
-                    .map(Event::parse)
-                    .collect();
-                if lines.iter().any(Result::is_err) {
-                    self.store.set_aside(&file.to_string_lossy(), &bytes)?;
-                }
-                self.receive(lines.into_iter().flatten().collect(), &mut Sent::default())?;
-                fs::remove_file(file.with_extension("head"))
-                    .and_then(|()| fs::remove_file(&file))
-                    .doing("remove", &file)?;
-            }
-            let _ = fs::remove_dir_all(log.with_file_name("cache"));
-        }
-        Ok(())
-    }
+/// Reads git's entry for a worktree, whose `gitdir` file names the `.git` file at its top.
+fn registered_worktree(git_dir: PathBuf) -> Option<Worktree> {
+    let pointer = disk::read_regular(&git_dir.join("gitdir")).ok()?;
+    let dot_git = git_dir.join(std::str::from_utf8(&pointer).ok()?.trim_end());
+
+    Some(Worktree {
+        top: dot_git.parent()?.to_owned(),
+        git_dir,
+    })
 }

@@ -1,33 +1,39 @@
 //! The disposable SQLite cache: the state's cells, and where each event's line is.
 //!
-//! Queries do not fail. They note the fault and give nothing, and the session then starts over
-//! without the cache.
+//! Queries do not fail. They note the fault and give nothing, which keeps errors out of the rules.
+//! Whoever ran the query then sees the fault, throws the answer away and starts over.
 
 use std::cell::Cell;
-use std::ops::Range;
-use std::path::Path;
+use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
 use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row, params};
 use serde::{Deserialize, Serialize};
 
-use super::log_files::{Cursor, Place};
+use super::database;
+use super::layout::Layout;
+use super::log_file::{Cursor, Place};
 use super::page_checksums;
-use crate::disk;
 use crate::event::{Hash, MAX_CLOCK, Order, Timestamp};
 use crate::model::{Direction, EVENT_TYPES, STATE_VERSION, Saved, SavedCell, State};
+use crate::text::json;
 
-const FILE: &str = "index.sqlite";
-/// No cell of the model has an empty key.
+/// No cell of the model has an empty key, so the extent can be kept among them.
 const EXTENT_KEY: &[u8] = b"";
 const SCHEMA: &str = "
 CREATE TABLE cells(key BLOB PRIMARY KEY, owner TEXT, json TEXT) WITHOUT ROWID;
 CREATE INDEX cells_by_owner ON cells(owner);
-CREATE TABLE events(clock INT, hash BLOB, time INT, type TEXT, feature TEXT, file INT, offset INT, length INT, prefix INT);
+CREATE TABLE events(
+    clock INT, hash BLOB, time INT, type TEXT, feature TEXT,
+    file INT, offset INT, length INT, prefix INT);
 CREATE INDEX events_by_clock ON events(clock);
 CREATE INDEX events_by_prefix ON events(prefix);
 CREATE INDEX events_by_feature ON events(feature, clock);";
+const SELECT_CELL: &str = "SELECT * FROM cells WHERE key = ?";
+
+/// How long to wait for another process that is using the database.
+pub const BUSY_WAIT: Duration = Duration::from_millis(500);
 
 /// An event, short of reading its line.
 #[derive(Debug, Clone)]
@@ -40,7 +46,7 @@ pub struct Entry {
     pub(super) place: Option<Place>,
 }
 
-/// A stretch of the ledger.
+/// A part of the ledger. Whatever is not set matches all.
 #[derive(Debug, Clone, Default)]
 pub struct Selection<'a> {
     pub feature: Option<&'a str>,
@@ -69,6 +75,8 @@ impl Selection<'_> {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Extent {
     pub version: Hash,
+    /// The generation of the log that the cursors and the places of events belong to.
+    pub generation: u64,
     pub cursors: Vec<Cursor>,
     pub events: usize,
     pub highest_clock: u64,
@@ -76,12 +84,11 @@ pub struct Extent {
 
 /// Differs between builds that would fold the same events differently.
 pub fn version() -> Hash {
+    let release = env!("CARGO_PKG_VERSION");
     let types: Vec<_> = EVENT_TYPES.iter().map(|known| known.name).collect();
-    Hash::of(format!(
-        "{} {STATE_VERSION} {} {SCHEMA}",
-        env!("CARGO_PKG_VERSION"),
-        types.join(" ")
-    ))
+    let types = types.join(" ");
+
+    Hash::of(format!("{release} {STATE_VERSION} {types} {SCHEMA}"))
 }
 
 pub enum Unusable {
@@ -90,193 +97,225 @@ pub enum Unusable {
     MissingOrDamaged,
 }
 
+impl From<rusqlite::Error> for Unusable {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy) => Self::Busy,
+            _ => Self::MissingOrDamaged,
+        }
+    }
+}
+
 pub struct Cache {
     connection: Connection,
-    faulty: Cell<bool>,
+    is_faulty: Cell<bool>,
 }
 
 impl Cache {
-    /// Opens the cache as it is now. Later writes by others stay out of sight until it is dropped.
-    pub fn open(dir: &Path, writable: bool) -> Result<(Self, Extent), Unusable> {
-        let access = if writable {
-            OpenFlags::SQLITE_OPEN_READ_WRITE
-        } else {
-            OpenFlags::SQLITE_OPEN_READ_ONLY
-        };
-        let opened = Self::connect(dir, access).and_then(|cache| {
-            cache.connection.execute_batch("BEGIN")?;
-            let json: String = cache
-                .connection
-                .prepare_cached(CELL)?
-                .query_row([EXTENT_KEY], |row| row.get(2))?;
-            Ok((cache, json))
-        });
-        let (cache, json) = opened.map_err(|error| match error.sqlite_error_code() {
-            Some(ErrorCode::DatabaseBusy) => Unusable::Busy,
-            _ => Unusable::MissingOrDamaged,
-        })?;
-        let extent = serde_json::from_str::<Extent>(&json)
-            .ok()
-            .filter(|extent| extent.version == version());
-        Ok((cache, extent.ok_or(Unusable::MissingOrDamaged)?))
+    pub fn open_to_read(layout: &Layout) -> Result<(Self, Extent), Unusable> {
+        Self::open(layout, OpenFlags::SQLITE_OPEN_READ_ONLY)
+    }
+
+    /// The caller holds the lock.
+    pub fn open_to_write(layout: &Layout) -> Result<(Self, Extent), Unusable> {
+        Self::open(layout, OpenFlags::SQLITE_OPEN_READ_WRITE)
+    }
+
+    /// Opens the cache as it is now. Others cannot save to it until it is dropped.
+    fn open(layout: &Layout, access: OpenFlags) -> Result<(Self, Extent), Unusable> {
+        let cache = Self::connect(layout, access)?;
+        cache.connection.execute_batch("BEGIN")?;
+        let json: String = cache
+            .connection
+            .prepare_cached(SELECT_CELL)?
+            .query_row([EXTENT_KEY], |row| row.get(2))?;
+
+        match serde_json::from_str::<Extent>(&json) {
+            Ok(extent) if extent.version == version() => Ok((cache, extent)),
+            _ => Err(Unusable::MissingOrDamaged),
+        }
     }
 
     /// Makes an empty cache in place of whatever is there. The caller holds the lock.
-    pub fn create(dir: &Path) -> Option<Self> {
-        disk::create_ignored_dir(dir).ok()?;
-        for name in [FILE.to_owned(), format!("{FILE}-journal")] {
-            disk::unless_missing(std::fs::remove_file(dir.join(name))).ok()?;
-        }
-        let cache = Self::connect(
-            dir,
-            OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE,
-        )
-        .ok()?;
+    pub fn create(layout: &Layout) -> Option<Self> {
+        database::remove(&layout.index()).ok()?;
+        database::create_if_missing(&layout.index()).ok()?;
+
+        let cache = Self::connect(layout, OpenFlags::SQLITE_OPEN_READ_WRITE).ok()?;
         page_checksums::reserve_room(&cache.connection).ok()?;
-        cache
-            .connection
-            .execute_batch(&format!("BEGIN;{SCHEMA}"))
-            .ok()?;
+        cache.connection.execute_batch("BEGIN").ok()?;
+        cache.connection.execute_batch(SCHEMA).ok()?;
         Some(cache)
     }
 
-    fn connect(dir: &Path, access: OpenFlags) -> rusqlite::Result<Self> {
-        let connection =
-            page_checksums::open(&dir.join(FILE), access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-        connection.busy_timeout(Duration::from_millis(500))?;
+    fn connect(layout: &Layout, access: OpenFlags) -> rusqlite::Result<Self> {
         Ok(Self {
-            connection,
-            faulty: Cell::new(false),
+            connection: database::open(&layout.index(), access, BUSY_WAIT)?,
+            is_faulty: Cell::new(false),
         })
     }
 
     pub fn is_faulty(&self) -> bool {
-        self.faulty.get()
+        self.is_faulty.get()
     }
 
-    /// Adds what was folded since the cache was opened. It is of no use afterwards.
-    pub fn save(&self, state: &State, entries: &[&Entry], extent: &Extent) -> rusqlite::Result<()> {
-        let db = &self.connection;
-        db.execute_batch("PRAGMA cache_size = -65536")?;
+    /// Adds what was folded since the cache was opened, waiting this long for readers to finish.
+    /// The cache is of no use afterwards.
+    pub fn save(
+        &self,
+        state: &State,
+        entries: &[&Entry],
+        extent: &Extent,
+        wait: Duration,
+    ) -> rusqlite::Result<()> {
+        self.connection.busy_timeout(wait)?;
+        self.connection
+            .execute_batch("PRAGMA cache_size = -65536")?;
+
+        self.save_cells(state, extent)?;
+        self.save_entries(entries)?;
+        self.connection.execute_batch("COMMIT")
+    }
+
+    fn save_cells(&self, state: &State, extent: &Extent) -> rusqlite::Result<()> {
         for feature in state.reset_features() {
-            db.prepare_cached("DELETE FROM cells WHERE owner = ?")?
+            self.connection
+                .prepare_cached("DELETE FROM cells WHERE owner = ?")?
                 .execute([feature])?;
         }
-        let mut put = db.prepare(
+
+        let mut put = self.connection.prepare(
             "INSERT INTO cells VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET json = excluded.json",
         )?;
-        let mut remove = db.prepare("DELETE FROM cells WHERE key = ?")?;
+        let mut remove = self.connection.prepare("DELETE FROM cells WHERE key = ?")?;
         for (key, owner, json) in state.changes() {
             match json {
                 Some(json) => put.execute(params![key, owner, json])?,
                 None => remove.execute([key])?,
             };
         }
-        put.execute(params![EXTENT_KEY, "", crate::text::json::to_line(extent)])?;
-        let mut add = db.prepare("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+
+        put.execute(params![EXTENT_KEY, "", json::to_line(extent)])?;
+        Ok(())
+    }
+
+    fn save_entries(&self, entries: &[&Entry]) -> rusqlite::Result<()> {
+        let mut add = self
+            .connection
+            .prepare("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+
         for entry in entries {
-            let (Order { clock, hash }, Some(place)) = (entry.order, entry.place) else {
+            let Some(place) = entry.place else {
                 continue;
             };
-            let (time, offset) = (entry.time.micros(), place.offset as i64);
             add.execute(params![
-                clock as i64,
-                hash.0,
-                time,
+                entry.order.clock as i64,
+                entry.order.hash.0,
+                entry.time.micros(),
                 &*entry.kind,
                 &*entry.feature,
                 place.file,
-                offset,
+                place.offset as i64,
                 place.length,
-                prefix(hash)
+                prefix(entry.order.hash),
             ])?;
         }
-        db.execute_batch("COMMIT")
+        Ok(())
     }
 
-    /// The events whose hashes lie between two, inclusive.
+    /// Up to `limit` events whose hashes lie between two, inclusive.
     pub fn entries_between(&self, low: Hash, high: Hash, limit: usize) -> Vec<Entry> {
-        let mut entries = Vec::new();
-        self.each(
+        self.select_entries(
             "SELECT * FROM events WHERE prefix BETWEEN ? AND ?",
             [prefix(low), prefix(high)],
-            |row| {
-                entries.extend(
-                    Some(entry(row)?).filter(|entry| (low..=high).contains(&entry.order.hash)),
-                );
-                Ok(entries.len() < limit)
-            },
-        );
-        entries
+            limit,
+            |entry| (low..=high).contains(&entry.order.hash),
+        )
     }
 
+    /// The first `limit` events of the selection, going in `direction`.
     pub fn entries(&self, selection: &Selection, direction: Direction, limit: usize) -> Vec<Entry> {
-        let feature = if selection.feature.is_some() {
-            "feature = ?1"
-        } else {
-            "?1 IS NULL"
+        // SQLite uses the index on features only if the test for one is unconditional.
+        let feature = match selection.feature {
+            Some(_) => "feature = ?1",
+            None => "?1 IS NULL",
         };
-        let way = if direction == Direction::Ascending {
-            "ASC"
-        } else {
-            "DESC"
+        let way = match direction {
+            Direction::Ascending => "ASC",
+            Direction::Descending => "DESC",
         };
         let sql = format!(
-            "SELECT * FROM events WHERE {feature} AND clock BETWEEN ?2 AND ?3 AND time BETWEEN ?4 AND ?5 \
-             AND (?6 IS NULL OR type = ?6) ORDER BY clock {way}, hash {way}"
+            "SELECT * FROM events WHERE {feature} AND clock BETWEEN ?2 AND ?3 \
+             AND time BETWEEN ?4 AND ?5 AND (?6 IS NULL OR type = ?6) \
+             ORDER BY clock {way}, hash {way}"
         );
-        let [since, until] = [(selection.since, i64::MIN), (selection.until, i64::MAX)]
-            .map(|(time, end)| time.map_or(end, Timestamp::micros));
-        // No event's clock is behind its time.
-        let low = selection
-            .after
-            .map_or(0, |after| after.clock as i64)
-            .max(since.min(MAX_CLOCK as i64 / 2));
-        let high = selection
-            .before
-            .map_or(i64::MAX, |before| before.clock as i64);
-        let mut entries = Vec::new();
-        self.each(
-            &sql,
-            params![selection.feature, low, high, since, until, selection.kind],
-            |row| {
-                entries.extend(Some(entry(row)?).filter(|entry| selection.holds(entry)));
-                Ok(entries.len() < limit)
-            },
-        );
-        entries
+
+        let since = selection.since.map_or(i64::MIN, Timestamp::micros);
+        let until = selection.until.map_or(i64::MAX, Timestamp::micros);
+        let after = selection.after.map_or(0, |after| after.clock as i64);
+        let before = selection.before.map_or(i64::MAX, |end| end.clock as i64);
+        // No event's clock is behind its time, so the index on clocks can skip to `since`.
+        let lowest = after.max(since.min(MAX_CLOCK as i64 / 2));
+
+        let parameters = params![
+            selection.feature,
+            lowest,
+            before,
+            since,
+            until,
+            selection.kind
+        ];
+        self.select_entries(&sql, parameters, limit, |entry| selection.holds(entry))
     }
 
-    fn each(
+    /// The SQL only narrows the search, and `is_wanted` decides.
+    fn select_entries(
         &self,
         sql: &str,
         parameters: impl Params,
-        mut visit: impl FnMut(&Row) -> rusqlite::Result<bool>,
+        limit: usize,
+        is_wanted: impl Fn(&Entry) -> bool,
+    ) -> Vec<Entry> {
+        let mut entries = Vec::new();
+        self.visit_rows(sql, parameters, |row| {
+            let entry = entry_of(row)?;
+            if is_wanted(&entry) {
+                entries.push(entry);
+            }
+            Ok(go_on_if(entries.len() < limit))
+        });
+        entries
+    }
+
+    fn visit_rows(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        mut visit: impl FnMut(&Row) -> rusqlite::Result<ControlFlow<()>>,
     ) {
-        let visited = self
-            .connection
-            .prepare_cached(sql)
-            .and_then(|mut statement| {
-                let mut rows = statement.query(parameters)?;
-                while let Some(row) = rows.next()?
-                    && visit(row)?
-                {}
-                Ok(())
-            });
-        if visited.is_err() {
+        let run = || -> rusqlite::Result<()> {
+            let mut statement = self.connection.prepare_cached(sql)?;
+            let mut rows = statement.query(parameters)?;
+            while let Some(row) = rows.next()? {
+                if visit(row)?.is_break() {
+                    break;
+                }
+            }
+            Ok(())
+        };
+
+        if run().is_err() {
             self.distrust();
         }
     }
 }
 
-const CELL: &str = "SELECT * FROM cells WHERE key = ?";
-
 impl Saved for Cache {
     fn cell(&self, key: &[u8]) -> Option<SavedCell> {
         let mut found = None;
-        self.each(CELL, [key], |row| {
-            found = Some(saved_cell(row)?);
-            Ok(false)
+        self.visit_rows(SELECT_CELL, [key], |row| {
+            found = Some(cell_of(row)?);
+            Ok(ControlFlow::Break(()))
         });
         found
     }
@@ -293,24 +332,32 @@ impl Saved for Cache {
                 "SELECT * FROM cells WHERE key >= ? AND key < ? ORDER BY key DESC"
             }
         };
-        self.each(sql, [span.start, span.end], |row| {
-            Ok(visit(saved_cell(row)?))
+        self.visit_rows(sql, [span.start, span.end], |row| {
+            Ok(go_on_if(visit(cell_of(row)?)))
         });
     }
 
     fn distrust(&self) {
-        self.faulty.set(true);
+        self.is_faulty.set(true);
+    }
+}
+
+fn go_on_if(wants_more: bool) -> ControlFlow<()> {
+    if wants_more {
+        ControlFlow::Continue(())
+    } else {
+        ControlFlow::Break(())
     }
 }
 
 /// The first 48 bits of a hash, which keep its index small.
 fn prefix(hash: Hash) -> i64 {
-    hash.0[..6]
-        .iter()
-        .fold(0, |number, byte| number << 8 | i64::from(*byte))
+    let mut bytes = [0; 8];
+    bytes[2..].copy_from_slice(&hash.0[..6]);
+    i64::from_be_bytes(bytes)
 }
 
-fn saved_cell(row: &Row) -> rusqlite::Result<SavedCell> {
+fn cell_of(row: &Row) -> rusqlite::Result<SavedCell> {
     Ok(SavedCell {
         key: row.get(0)?,
         owner: row.get(1)?,
@@ -318,7 +365,7 @@ fn saved_cell(row: &Row) -> rusqlite::Result<SavedCell> {
     })
 }
 
-fn entry(row: &Row) -> rusqlite::Result<Entry> {
+fn entry_of(row: &Row) -> rusqlite::Result<Entry> {
     Ok(Entry {
         order: Order {
             clock: row.get::<_, i64>(0)? as u64,

@@ -1,105 +1,252 @@
-//! Removes redacted text from every file of the store and its spare. Run again, it finishes what a crash left.
+//! Removes redacted text from every file of the store, its spare and its annexes.
+//!
+//! The redacted event's own line goes last. It is where the texts to look for come from, so for as
+//! long as any copy may be left, running the redaction again finds that line and finishes the job.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 
-use super::Session;
-use super::lines::Lines;
-use super::rewrite::LineEdit;
-use crate::disk;
+use super::layout::{self, Area, Layout};
+use super::lines::FileLines;
+use super::place::{Store, discard_cache_of};
+use super::record_file::{line_of, read_record};
+use super::rewrite::{LineEdit, copy_edited};
+use super::writer::Writer;
+use crate::disk::{self, TEMPORARY_NAME};
 use crate::error::{IoContext, Result};
-use crate::event::{Event, Hash};
+use crate::event::{Event, Hash, Timestamp};
 use crate::text::decode::decode;
 
 pub const REDACTED: &str = "[redacted]";
 
-impl Session<'_> {
-    /// Nulls the targets' bodies, and takes `texts` out of whatever else is no intact event.
-    pub fn erase(&mut self, targets: &HashSet<Hash>, texts: &[String]) -> Result<()> {
-        let store = self.store;
-        store
-            .discard_cache()
-            .and_then(|()| disk::sync_dir(store.dir()))
-            .doing("remove", &store.cache_dir())?;
-        // The spare comes last, and is then mostly links to files that are clean.
-        for base in [Some(store.dir()), store.spare_dir()].into_iter().flatten() {
-            for dir in ["log", "displaced"].map(|folder| base.join(folder)) {
-                let names = disk::files_below(&dir).doing("list", &dir)?;
-                for path in names
-                    .iter()
-                    .filter(|name| {
-                        !name.ends_with(super::head::EXTENSION)
-                            && !name.ends_with(super::PEER_EXTENSION)
-                            && *name != ".gitignore"
-                    })
-                    .map(|name| dir.join(name))
-                {
-                    let edits = edits_of(&path, targets, texts).doing("read", &path)?;
-                    if !edits.is_empty() {
-                        self.rewrite(&path, &edits)?;
-                    }
-                }
-            }
-        }
-        self.reload()
+/// A larger file is searched line by line only.
+const WHOLE_FILE_BYTES: u64 = 64 << 20;
+
+/// What is to go.
+struct Wanted<'a> {
+    /// The events whose bodies become null.
+    targets: &'a HashSet<Hash>,
+    /// The texts that are taken out of whatever is no intact event.
+    texts: &'a [String],
+}
+
+/// What must change in one file.
+#[derive(Default)]
+struct FileEdits {
+    edits: Vec<LineEdit>,
+    holds_events: bool,
+    holds_a_target: bool,
+}
+
+impl Store {
+    /// Whether a redaction has started to erase text, and has not come to its end.
+    pub(super) fn is_erasing(&self) -> bool {
+        self.layout().erasing().path().exists()
     }
 }
 
-fn without(bytes: &[u8], texts: &[String]) -> Option<Vec<u8>> {
-    let mut changed = None::<Vec<u8>>;
-    for text in texts {
-        let old = changed.as_deref().unwrap_or(bytes);
-        let (mut new, mut done) = (Vec::new(), 0);
-        for at in memchr::memmem::find_iter(old, text) {
-            new.extend([&old[done..at], REDACTED.as_bytes()].concat());
-            done = at + text.len();
+impl Writer<'_> {
+    /// Nulls the targets' bodies, and takes `texts` out of whatever else is no intact event.
+    pub fn erase(&mut self, targets: &HashSet<Hash>, texts: &[String]) -> Result<()> {
+        let wanted = Wanted { targets, texts };
+        let store = self.store;
+        let marker = store.layout().erasing();
+        (marker.save_durably(&Timestamp::now())).doing("write", marker.path())?;
+
+        self.snapshot.close();
+        discard_cache_durably(store.layout())?;
+        for annex in store.all_annexes() {
+            if annex.log_dir().is_dir() {
+                discard_cache_durably(&annex)?;
+                erase_outside_the_log(&annex, &wanted)?;
+            }
         }
-        if done > 0 {
-            changed = Some([&new, &old[done..]].concat());
+        erase_outside_the_log(store.layout(), &wanted)?;
+        if let Some(spare) = store.spare() {
+            erase_outside_the_log(spare.layout(), &wanted)?;
+        }
+
+        self.erase_in_log(store.layout(), &wanted)?;
+        // By now its files are links to clean ones, unless it holds one that the log does not.
+        if let Some(spare) = store.spare() {
+            self.erase_in_log(spare.layout(), &wanted)?;
+        }
+
+        // A search takes no lock, and may have indexed the old lines in the meantime.
+        discard_cache_durably(store.layout())?;
+        marker.remove().doing("remove", marker.path())?;
+        disk::sync_parent(marker.path()).doing("sync", marker.path())?;
+        self.reload()
+    }
+
+    fn erase_in_log(&mut self, layout: &Layout, wanted: &Wanted) -> Result<()> {
+        let mut files = Vec::new();
+        for path in files_that_may_hold_text(layout, Area::Log)? {
+            let found = edits_for(&path, wanted).doing("read", &path)?;
+            if !found.edits.is_empty() {
+                files.push((path, found));
+            }
+        }
+
+        files.sort_by_key(|(_, found)| found.holds_a_target);
+        for (path, found) in files {
+            self.rewrite(&path, &found.edits)?;
+        }
+        Ok(())
+    }
+}
+
+/// After a power cut, the removed files must not be back.
+fn discard_cache_durably(layout: &Layout) -> Result<()> {
+    discard_cache_of(layout)?;
+
+    let dir = layout.area(Area::Cache);
+    disk::unless_missing(disk::sync_dir(&dir)).doing("sync", &dir)?;
+    Ok(())
+}
+
+fn erase_outside_the_log(layout: &Layout, wanted: &Wanted) -> Result<()> {
+    for path in files_that_may_hold_text(layout, Area::Displaced)? {
+        let found = edits_for(&path, wanted).doing("read", &path)?;
+        if !found.edits.is_empty() {
+            copy_edited(&path, &found.edits).doing("rewrite", &path)?;
+        }
+    }
+
+    (layout.move_sessions_out_of_the_cache()).doing("move the sessions of", layout.dir())?;
+    for name in layout.own_names(Area::State) {
+        let path = layout.area(Area::State).join(&name);
+        if name.starts_with(layout::REPLACED_VIEWS) || name == layout::HOOK_FAULTS {
+            disk::remove_if_present(&path).doing("remove", &path)?;
+            disk::sync_parent(&path).doing("sync", &path)?;
+        } else if name.starts_with(layout::SESSIONS) || name.starts_with(layout::POSTPONED) {
+            erase_in_record(&path, wanted.texts).doing("rewrite", &path)?;
+        }
+    }
+    Ok(())
+}
+
+/// The area's files, apart from our own bookkeeping. What a crash left half written is removed.
+fn files_that_may_hold_text(layout: &Layout, area: Area) -> Result<Vec<PathBuf>> {
+    let dir = layout.area(area);
+    let mut paths = Vec::new();
+
+    for name in disk::files_below(&dir).doing("list", &dir)? {
+        let path = dir.join(&name);
+        if name == TEMPORARY_NAME || name == layout::TEMPORARY_LINK {
+            disk::remove_if_present(&path).doing("remove", &path)?;
+            disk::sync_dir(&dir).doing("sync", &dir)?;
+            continue;
+        }
+
+        let is_bookkeeping = name == layout::IGNORE_FILE
+            || (area == Area::Log && area.owns(&name) && !name.ends_with(layout::EVENTS_EXTENSION));
+        if !is_bookkeeping {
+            paths.push(path);
+        }
+    }
+    Ok(paths)
+}
+
+/// Takes the texts out of a record, and gives it a checksum that fits again.
+fn erase_in_record(path: &Path, texts: &[String]) -> io::Result<()> {
+    // The whole file is looked at, as the rest of a longer, earlier record may follow the line.
+    let bytes = disk::unless_missing(disk::read_regular(path))?.unwrap_or_default();
+    if without_texts(&bytes, texts).is_none() {
+        return Ok(());
+    }
+
+    let mut record = read_record(path).unwrap_or_default();
+    for text in texts {
+        record = record.replace(text, REDACTED);
+    }
+    disk::replace_durably(path, line_of(&record).as_bytes())
+}
+
+fn edits_for(path: &Path, wanted: &Wanted) -> io::Result<FileEdits> {
+    let Some(file) = disk::unless_missing(path.metadata())? else {
+        return Ok(FileEdits::default());
+    };
+    let mut found = edits_by_line(path, file.len(), wanted)?;
+    if found.holds_events || file.len() > WHOLE_FILE_BYTES {
+        return Ok(found);
+    }
+
+    // A displaced view may be UTF-16, or hold a text that runs over several lines. Whatever single
+    // lines matched, only a look at all of it can show that.
+    let by_line = apply(&disk::read_regular(path)?, &found.edits);
+    let whole = match decode("", &by_line) {
+        Ok(text) => without_texts(text.as_bytes(), wanted.texts),
+        Err(_) => without_texts(&by_line, wanted.texts),
+    };
+    if let Some(replacement) = whole {
+        let span = 0..file.len();
+        found.edits = vec![LineEdit { span, replacement }];
+    }
+    Ok(found)
+}
+
+fn edits_by_line(path: &Path, length: u64, wanted: &Wanted) -> io::Result<FileEdits> {
+    let mut lines = FileLines::of_file(path, 0..length);
+    let mut found = FileEdits::default();
+
+    while let Some(line) = lines.next_line()? {
+        let is_target =
+            Event::claimed_hash(line.content).is_some_and(|hash| wanted.targets.contains(&hash));
+        let parsed = Event::parse(line.content);
+        found.holds_events |= parsed.is_ok();
+
+        let replacement = match parsed {
+            Ok(event) if is_target && event.body().is_some() => {
+                found.holds_a_target = true;
+                Some(event.without_body().line().into())
+            }
+            Ok(_) => None,
+            Err(_) if is_target => Some(REDACTED.into()),
+            Err(_) => without_texts(line.content, wanted.texts),
+        };
+        if let Some(replacement) = replacement {
+            let span = line.offset..line.offset + line.content.len() as u64;
+            found.edits.push(LineEdit { span, replacement });
+        }
+    }
+    Ok(found)
+}
+
+/// The bytes with these edits made, which are in order.
+fn apply(bytes: &[u8], edits: &[LineEdit]) -> Vec<u8> {
+    let mut edited = Vec::new();
+    let mut done = 0;
+
+    for edit in edits {
+        edited.extend(
+            bytes
+                .get(done..edit.span.start as usize)
+                .unwrap_or_default(),
+        );
+        edited.extend(&edit.replacement);
+        done = edit.span.end as usize;
+    }
+    edited.extend(bytes.get(done..).unwrap_or_default());
+    edited
+}
+
+/// The bytes with each of the texts replaced; `None` if they hold none of them.
+fn without_texts(bytes: &[u8], texts: &[String]) -> Option<Vec<u8>> {
+    let mut changed: Option<Vec<u8>> = None;
+
+    for text in texts {
+        let current = changed.as_deref().unwrap_or(bytes);
+        let edits: Vec<_> = memchr::memmem::find_iter(current, text)
+            .map(|start| LineEdit {
+                span: start as u64..(start + text.len()) as u64,
+                replacement: REDACTED.into(),
+            })
+            .collect();
+        if !edits.is_empty() {
+            changed = Some(apply(current, &edits));
         }
     }
     changed
-}
-
-fn edits_of(
-    path: &Path,
-    targets: &HashSet<Hash>,
-    texts: &[String],
-) -> std::io::Result<Vec<LineEdit>> {
-    let Some(length) = disk::unless_missing(path.metadata())?.map(|file| file.len()) else {
-        return Ok(Vec::new());
-    };
-    let (mut lines, mut edits, mut holds_events) =
-        (Lines::of_file(path, 0..length), Vec::new(), false);
-    while let Some(line) = lines.next_line()? {
-        let is_target =
-            Event::claimed_hash(line.content).is_some_and(|hash| targets.contains(&hash));
-        let replacement = match Event::parse(line.content) {
-            Ok(event) => {
-                holds_events = true;
-                (is_target && event.body().is_some())
-                    .then(|| event.without_body().line().as_bytes().to_vec())
-            }
-            Err(_) if is_target => Some(REDACTED.into()),
-            Err(_) => without(line.content, texts),
-        };
-        edits.extend(replacement.map(|replacement| LineEdit {
-            span: line.offset..line.offset + line.content.len() as u64,
-            replacement,
-        }));
-    }
-    if holds_events || !edits.is_empty() || length > 64 << 20 {
-        return Ok(edits);
-    }
-    // A displaced view may be UTF-16, or hold the text across lines.
-    let whole = decode("", &std::fs::read(path)?)
-        .ok()
-        .and_then(|text| without(text.as_bytes(), texts));
-    Ok(whole
-        .map(|replacement| LineEdit {
-            span: 0..length,
-            replacement,
-        })
-        .into_iter()
-        .collect())
 }

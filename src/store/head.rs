@@ -1,17 +1,17 @@
-//! The last event that this store acknowledged in each of its chains.
+//! The last event that this store acknowledged in each of its chains, and how many it has received.
 //!
-//! A head is written after its event is synced, so it never runs ahead of an undamaged log.
+//! Both are written after their events are synced, so they never run ahead of an undamaged log.
 
-use std::fs::{self, OpenOptions};
+use std::fs::{self, File, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::disk;
+use super::layout::{HEAD_EXTENSION, Layout};
+use super::record_file::{read_record, write_record};
+use crate::disk::{self, FileIdentity};
 use crate::event::{ChainId, Event, Hash};
-
-pub const EXTENSION: &str = ".head";
 
 /// The end of a chain.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,59 +45,74 @@ pub struct Head {
 }
 
 impl Head {
-    /// The readable heads among the files of the log folder.
-    pub fn read_all(log_dir: &Path, names: &[String]) -> Vec<Self> {
-        let read = |name: &String| {
-            let chain = ChainId::from_hex(name.strip_suffix(EXTENSION)?)?;
-            let path = log_dir.join(name);
-            let record = disk::read_checked(&path)?;
-            let mut parts = record.split(' ');
-            let tip = Tip {
-                chain,
-                seq: parts.next()?.parse().ok()?,
-                hash: Hash::from_hex(parts.next()?)?,
-            };
-            Some(Self {
-                tip,
-                writer: Hash::from_hex(parts.next()?)?,
-                path,
-            })
-        };
-        names.iter().filter_map(read).collect()
+    /// The readable heads among these files of the log's folder.
+    pub fn read_all(layout: &Layout, names: &[String]) -> Vec<Self> {
+        names
+            .iter()
+            .filter_map(|name| ChainId::from_hex(name.strip_suffix(HEAD_EXTENSION)?))
+            .filter_map(|chain| Self::read(layout, chain))
+            .collect()
     }
 
+    fn read(layout: &Layout, chain: ChainId) -> Option<Self> {
+        let path = layout.head(chain);
+        let record = read_record(&path)?;
+
+        let mut parts = record.split(' ');
+        let seq = parts.next()?.parse().ok()?;
+        let hash = Hash::from_hex(parts.next()?)?;
+        let writer = Hash::from_hex(parts.next()?)?;
+
+        Some(Self {
+            tip: Tip { chain, seq, hash },
+            writer,
+            path,
+        })
+    }
+
+    /// Whether this very file, at this path, was written by a store that may extend the chain.
     pub fn is_ours(&self) -> bool {
         fs::metadata(&self.path).is_ok_and(|file| writer_of(&self.path, &file) == self.writer)
     }
 
-    pub fn acknowledge(log_dir: &Path, tip: Tip) -> io::Result<()> {
-        write(
-            &log_dir.join(format!("{}{EXTENSION}", tip.chain)),
-            tip,
-            true,
-        )
+    /// Notes that the chain now ends at `tip`, and is ours to extend.
+    pub fn acknowledge(layout: &Layout, tip: Tip) -> io::Result<Self> {
+        let path = layout.head(tip.chain);
+        let file = open_to_write(&path)?;
+        let writer = writer_of(&path, &file.metadata()?);
+
+        write_head(&file, tip, writer)?;
+        Ok(Self { tip, writer, path })
     }
 
     /// Ends the chain at `tip`: later events go into a new one.
-    pub fn retire(&self, tip: Tip) -> io::Result<()> {
-        write(&self.path, tip, false)
+    pub fn retire(&mut self, tip: Tip) -> io::Result<()> {
+        self.tip = tip;
+        self.writer = Hash::default();
+        write_head(&open_to_write(&self.path)?, self.tip, self.writer)
     }
 }
 
-fn write(path: &Path, tip: Tip, ours: bool) -> io::Result<()> {
-    let file = OpenOptions::new()
-        .write(true)
-        .create(true)
-        .truncate(false)
-        .open(path)?;
-    let writer = if ours {
-        writer_of(path, &file.metadata()?)
-    } else {
-        Hash::default()
-    };
-    disk::write_checked(&file, &format!("{:016} {} {writer}", tip.seq, tip.hash))
+fn open_to_write(path: &Path) -> io::Result<File> {
+    disk::open_or_create(path, OpenOptions::new().write(true))
+}
+
+fn write_head(file: &File, tip: Tip, writer: Hash) -> io::Result<()> {
+    write_record(file, &format!("{:016} {} {writer}", tip.seq, tip.hash))
 }
 
 fn writer_of(path: &Path, file: &fs::Metadata) -> Hash {
-    Hash::of(format!("{} {}", path.display(), disk::file_identity(file)))
+    Hash::of(format!("{} {}", path.display(), FileIdentity::of(file)))
+}
+
+/// How many events the store says that it has received.
+pub fn received_count(layout: &Layout) -> u64 {
+    read_record(&layout.received_count())
+        .and_then(|count| count.parse().ok())
+        .unwrap_or(0)
+}
+
+pub fn set_received_count(layout: &Layout, count: u64) -> io::Result<()> {
+    let file = open_to_write(&layout.received_count())?;
+    write_record(&file, &format!("{count:016}"))
 }

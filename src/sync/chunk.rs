@@ -2,7 +2,6 @@
 
 use std::io::Read;
 
-use super::Arrival;
 use crate::event::{Event, Hash, MAX_CLOCK};
 use crate::limits;
 
@@ -10,6 +9,13 @@ use crate::limits;
 const USUAL_BYTES: usize = 4 << 20;
 /// A clock beyond this would leave later events no room to follow it.
 const LATEST_CLOCK: u64 = MAX_CLOCK - (1 << 40);
+
+/// Something that a remote holds, checked.
+pub enum Arrival {
+    Events(Vec<Event>),
+    /// What it is called, and why it is refused.
+    Refused(String),
+}
 
 #[derive(Default)]
 pub struct Chunk {

@@ -3,19 +3,23 @@
 //! The ledger is locked only to store a batch, never while the remote is waited on.
 
 use std::collections::HashMap;
+use std::mem;
 use std::ops::ControlFlow;
 
 use serde::Serialize;
 
+use super::chunk::{Arrival, Chunk};
 use super::peers::Progress;
-use super::{Arrival, Chunk, Remote};
-use crate::error::Result;
+use super::remote::Remote;
+use crate::error::{Error, ErrorKind, Result};
 use crate::event::{Event, Hash};
-use crate::limits;
 use crate::model::Body;
 use crate::model::correction::EventRedacted;
-use crate::store::Store;
+use crate::seam;
+use crate::store::{LogPosition, Scanned, Store};
 
+/// How often a round compares everything again because the log was rewritten under it.
+const RESTARTS: usize = 10;
 /// How much is stored, or sent, at a time. An interrupted sync goes on from the last whole batch.
 const BATCH_BYTES: usize = 16 << 20;
 
@@ -35,169 +39,277 @@ pub struct Synced {
     pub refused: Vec<String>,
 }
 
+/// What is done with the events that are read from the remote.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reading {
+    Keep,
+    /// They only show what need not be sent.
+    Compare,
+}
+
 pub struct Exchange<'a> {
     store: &'a Store,
     remote: &'a mut dyn Remote,
+    /// Names the remote's progress.
     key: &'a str,
     progress: Progress,
     /// The events that this round has seen at the remote, and whether with their bodies.
-    there: HashMap<Hash, bool>,
+    at_remote: HashMap<Hash, bool>,
     pub has_redactions: bool,
     pub synced: Synced,
 }
 
+/// The next events to send.
+#[derive(Default)]
+struct Outgoing {
+    chunks: Vec<Chunk>,
+    events: usize,
+    bytes: usize,
+}
+
 impl<'a> Exchange<'a> {
-    /// `key` names the remote's progress.
-    pub fn begin(
+    /// Begins a round that only receives.
+    pub fn for_pull(store: &'a Store, remote: &'a mut dyn Remote, key: &'a str) -> Result<Self> {
+        Self::begin(store, remote, key, Progress::load(store, key))
+    }
+
+    /// Begins a round that sends too, and so must know what the remote holds.
+    pub fn for_push(store: &'a Store, remote: &'a mut dyn Remote, key: &'a str) -> Result<Self> {
+        let mut progress = Progress::load(store, key);
+        if progress.is_uncompared {
+            progress = Progress::default();
+        }
+        Self::begin(store, remote, key, progress)
+    }
+
+    fn begin(
         store: &'a Store,
         remote: &'a mut dyn Remote,
         key: &'a str,
-        will_push: bool,
+        mut progress: Progress,
     ) -> Result<Self> {
-        let mut progress = Progress::load(store, key);
-        // A redaction or a repair has moved the lines, so offsets say nothing now.
-        if !store
+        // After a redaction or a repair the lines have moved, so everything is compared again.
+        let is_usable = store
             .read()?
-            .ask(|snapshot| Ok(snapshot.continues(&progress.sent)))?
-        {
+            .query(|snapshot| Ok(snapshot.continues(&progress.sent)))?;
+        if !is_usable {
             progress = Progress::default();
         }
-        if will_push && progress.is_uncompared {
-            progress = Progress::default();
-        }
+
+        seam::pause("before reaching the remote");
         if !remote.open(&progress.position)? {
             progress = Progress::default();
         }
+
         Ok(Self {
             store,
             remote,
             key,
             progress,
-            there: HashMap::new(),
+            at_remote: HashMap::new(),
             has_redactions: false,
             synced: Synced::default(),
         })
     }
 
     /// Whether nothing is known of what the remote holds.
-    pub fn is_first(&self) -> bool {
+    fn is_first(&self) -> bool {
         self.progress.position.is_empty()
     }
 
-    /// Reads what is new. Without `keep` it only learns what the remote holds, and stores nothing.
-    pub fn pull(&mut self, keep: bool) -> Result<()> {
-        let (mut batch, mut bytes, is_first) = (Vec::new(), 0, self.is_first());
+    /// Stores what is new at the remote.
+    pub fn pull(&mut self) -> Result<()> {
+        self.read_remote(Reading::Keep)
+    }
+
+    /// In place of a pull: learns what the remote holds if that is not known, and stores nothing.
+    pub fn compare_if_first(&mut self) -> Result<()> {
+        if self.is_first() {
+            self.read_remote(Reading::Compare)?;
+            // What was only looked at must still arrive later.
+            self.remote.open(&self.progress.position)?;
+        }
+        Ok(())
+    }
+
+    fn read_remote(&mut self, reading: Reading) -> Result<()> {
+        let is_first = self.is_first();
+        let mut batch = Vec::new();
+        let mut batch_bytes = 0;
+
         loop {
-            let arrival = self.remote.next();
-            let is_last = !matches!(arrival, Ok(Some(_)));
-            match arrival {
-                Ok(Some(Arrival::Events(events))) => {
-                    events.iter().for_each(|event| {
-                        *self.there.entry(event.hash()).or_default() |= event.body().is_some()
-                    });
-                    bytes += events.iter().map(|event| event.line().len()).sum::<usize>();
-                    batch.extend(events.into_iter().filter(|_| keep));
+            let arrival = match self.remote.next() {
+                Ok(Some(arrival)) => arrival,
+                Ok(None) => break,
+                Err(error) => {
+                    self.store_batch(batch)?;
+                    return Err(error);
                 }
-                Ok(Some(Arrival::Refused(why))) => self.synced.refused.push(why),
-                Ok(None) => {}
-                Err(error) => return self.store_batch(batch).and(Err(error)),
+            };
+            let events = self.note_arrival(arrival);
+            if reading == Reading::Compare {
+                continue;
             }
-            if keep && (is_last || bytes >= BATCH_BYTES) {
-                bytes = 0;
-                self.store_batch(std::mem::take(&mut batch))?;
+
+            batch_bytes += events.iter().map(|event| event.line().len()).sum::<usize>();
+            batch.extend(events);
+            if batch_bytes >= BATCH_BYTES {
+                self.store_batch(mem::take(&mut batch))?;
+                batch_bytes = 0;
                 if is_first {
-                    self.compare(is_last)?;
+                    self.note_uncompared();
                 }
-                self.save(self.remote.position());
+                self.save_progress();
             }
-            if is_last {
-                // What was only looked at must still arrive later.
-                return if keep {
-                    Ok(())
-                } else {
-                    self.remote.open(&self.progress.position).map(drop)
-                };
+        }
+
+        if reading == Reading::Keep {
+            self.store_batch(batch)?;
+            if is_first {
+                self.conclude_comparison()?;
+            }
+            self.save_progress();
+        }
+        Ok(())
+    }
+
+    fn note_arrival(&mut self, arrival: Arrival) -> Vec<Event> {
+        match arrival {
+            Arrival::Events(events) => {
+                for event in &events {
+                    *self.at_remote.entry(event.hash()).or_default() |= event.body().is_some();
+                }
+                events
+            }
+            Arrival::Refused(why) => {
+                if !self.synced.refused.contains(&why) {
+                    self.synced.refused.push(why);
+                }
+                Vec::new()
             }
         }
     }
 
-    /// What the remote holds is known only in the round that reads all of it. If that is all we have, it is noted now.
-    fn compare(&mut self, has_read_all: bool) -> Result<()> {
-        let mut lacks_any = !has_read_all;
-        if has_read_all {
-            let reached = self.each_lacking(|_| {
-                lacks_any = true;
-                ControlFlow::Break(())
-            })?;
-            if !lacks_any {
-                self.progress.sent = reached;
+    /// What the remote holds is known only in the round that reads all of it. If it has all that
+    /// we have, that is noted now. If not, the next push must read it all again.
+    fn conclude_comparison(&mut self) -> Result<()> {
+        let (lacks_any, scanned) = self.scan_lacking(|lacks_any: &mut bool, _| {
+            *lacks_any = true;
+            ControlFlow::Break(())
+        })?;
+
+        match scanned {
+            Scanned::Reached(end) if !lacks_any => {
+                self.progress.sent = end;
+                self.progress.is_uncompared = false;
             }
+            _ => self.note_uncompared(),
         }
-        self.progress.is_uncompared =
-            lacks_any && !self.there.is_empty() && self.store.has_written();
         Ok(())
+    }
+
+    fn note_uncompared(&mut self) {
+        self.progress.is_uncompared = !self.at_remote.is_empty() && self.store.has_written();
     }
 
     fn store_batch(&mut self, batch: Vec<Event>) -> Result<()> {
-        self.has_redactions |= batch
-            .iter()
-            .any(|event| event.header().kind == EventRedacted::TYPE);
-        if !batch.is_empty() {
-            let mut session = self.store.write_within(limits::LOCK_WAIT)?;
-            self.synced.received += session.receive(batch, &mut self.progress.sent)?;
-            session.finish();
+        if batch.is_empty() {
+            return Ok(());
         }
+
+        let is_redaction = |event: &Event| event.header().kind == EventRedacted::TYPE;
+        self.has_redactions |= batch.iter().any(is_redaction);
+        self.synced.received += self
+            .store
+            .write()?
+            .receive(batch, &mut self.progress.sent)?;
         Ok(())
     }
 
-    fn save(&mut self, position: String) {
-        self.progress.position = position;
+    fn save_progress(&mut self) {
+        self.progress.position = self.remote.position();
         self.progress.save(self.store, self.key);
     }
 
-    /// Passes each event that the remote lacks to `visit`, until it breaks.
-    pub fn each_lacking(
-        &self,
-        mut visit: impl FnMut(Event) -> ControlFlow<()>,
-    ) -> Result<crate::store::exchange::Sent> {
-        let lacking = |event: Event| {
-            if self
-                .there
-                .get(&event.hash())
-                .is_some_and(|has_body| *has_body || event.body().is_none())
-            {
-                ControlFlow::Continue(())
-            } else {
-                visit(event)
-            }
-        };
-        self.store
-            .read()?
-            .snapshot()
-            .each_unsent(&self.progress.sent, lacking)
+    fn remote_lacks(&self, event: &Event) -> bool {
+        match self.at_remote.get(&event.hash()) {
+            Some(has_body) => !has_body && event.body().is_some(),
+            None => true,
+        }
     }
 
-    pub fn push(&mut self) -> Result<()> {
-        loop {
-            let (mut chunks, mut count, mut bytes) = (Vec::new(), 0, 0);
-            let reached = self.each_lacking(|event| {
-                Chunk::add_to(&mut chunks, &event);
-                (count, bytes) = (count + 1, bytes + event.line().len());
-                if bytes < BATCH_BYTES {
-                    ControlFlow::Continue(())
+    /// Gathers the events that the remote lacks into a `T`, until `gather` breaks.
+    fn scan_lacking<T: Default>(
+        &self,
+        gather: impl Fn(&mut T, Event) -> ControlFlow<()>,
+    ) -> Result<(T, Scanned)> {
+        self.store.read()?.query(|snapshot| {
+            let mut gathered = T::default();
+            let scanned = snapshot.read_after(&self.progress.sent, |event| {
+                if self.remote_lacks(&event) {
+                    gather(&mut gathered, event)
                 } else {
-                    ControlFlow::Break(())
+                    ControlFlow::Continue(())
                 }
             })?;
-            if count > 0 {
-                self.remote.publish(&chunks)?;
+            Ok((gathered, scanned))
+        })
+    }
+
+    /// As [`scan_lacking`](Self::scan_lacking), and gives how far it got. If the log has been
+    /// rewritten since the round began, what was sent is forgotten, and everything is compared.
+    pub fn gather_lacking<T: Default>(
+        &mut self,
+        gather: impl Fn(&mut T, Event) -> ControlFlow<()>,
+    ) -> Result<(T, LogPosition)> {
+        for _ in 0..RESTARTS {
+            if let (gathered, Scanned::Reached(end)) = self.scan_lacking(&gather)? {
+                return Ok((gathered, end));
             }
-            self.progress.is_uncompared &= bytes >= BATCH_BYTES;
-            (self.progress.sent, self.synced.sent) = (reached, self.synced.sent + count);
-            self.save(self.remote.position());
-            if bytes < BATCH_BYTES {
+
+            self.progress = Progress::default();
+            self.remote.open(&self.progress.position)?;
+            self.compare_if_first()?;
+        }
+
+        Err(Error::new(
+            ErrorKind::Io,
+            "the log kept being rewritten during the sync",
+            "nothing is lost; let the redaction or the repair finish, and sync again",
+        ))
+    }
+
+    /// Sends what the remote lacks.
+    pub fn push(&mut self) -> Result<()> {
+        loop {
+            let (outgoing, reached) = self.gather_lacking(Outgoing::add)?;
+            if outgoing.events > 0 {
+                seam::pause("before publishing");
+                self.remote.publish(&outgoing.chunks)?;
+            }
+
+            let is_last = outgoing.bytes < BATCH_BYTES;
+            self.synced.sent += outgoing.events;
+            self.progress.sent = reached;
+            self.progress.is_uncompared &= !is_last;
+            self.save_progress();
+            if is_last {
                 return Ok(());
             }
+        }
+    }
+}
+
+impl Outgoing {
+    fn add(&mut self, event: Event) -> ControlFlow<()> {
+        Chunk::add_to(&mut self.chunks, &event);
+        self.events += 1;
+        self.bytes += event.line().len();
+
+        if self.bytes < BATCH_BYTES {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
         }
     }
 }

@@ -11,7 +11,8 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Arrival, Chunk, Remote};
+use super::chunk::{Arrival, Chunk};
+use super::remote::Remote;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::event::Hash;
 use crate::project::git;

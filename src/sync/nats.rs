@@ -13,7 +13,8 @@ use async_nats::{ConnectOptions, HeaderMap, ServerAddr};
 use futures_util::StreamExt;
 use tokio::runtime::Runtime;
 
-use super::{Arrival, Chunk, Remote, chunk};
+use super::chunk::{self, Arrival, Chunk};
+use super::remote::Remote;
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::Event;
 use crate::limits;

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::support::{Project, Run};
 
-const FAULT_LOG: &str = ".handoff/cache/hook-faults.log";
+const FAULT_LOG: &str = ".handoff/state/hook-faults.log";
 const REFUSAL: &str = "it is a FIFO, a socket or a device, not a regular file";
 
 fn put_fifo(project: &Project, path: &str) {

@@ -19,6 +19,11 @@ pub struct FaultLog {
 }
 
 pub fn path(root: &Path) -> PathBuf {
+    root.join(".handoff/state/hook-faults.log")
+}
+
+/// Where the first release wrote it.
+pub fn former_path(root: &Path) -> PathBuf {
     root.join(".handoff/cache/hook-faults.log")
 }
 
@@ -91,11 +96,27 @@ fn append(log: &Path, fault: &str) -> io::Result<()> {
         return Ok(());
     }
 
+    give_to_owner_of_folder(&folder);
     let _ = create_new(&folder.join(".gitignore"), "*\n");
     let _ = fs::remove_file(log);
     create_new(log, &text)
 }
 
 fn create_new(path: &Path, text: &str) -> io::Result<()> {
-    File::create_new(path)?.write_all(text.as_bytes())
+    File::create_new(path)?.write_all(text.as_bytes())?;
+    give_to_owner_of_folder(path);
+    Ok(())
 }
+
+/// What root makes in someone's project must not lock that person out. For others this fails.
+#[cfg(unix)]
+fn give_to_owner_of_folder(path: &Path) {
+    use std::os::unix::fs::{MetadataExt, lchown};
+
+    if let Some(Ok(folder)) = path.parent().map(fs::metadata) {
+        let _ = lchown(path, Some(folder.uid()), None);
+    }
+}
+
+#[cfg(not(unix))]
+fn give_to_owner_of_folder(_path: &Path) {}

@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::ledger::{Finding, Ledger};
+use crate::ledger::Ledger;
+use crate::query::finding::Finding;
 use crate::query::stages::{audit_workflow, require_workflow};
 
 /// The result of checking the workflow.

@@ -6,9 +6,11 @@ use super::commit::commit_approved;
 use super::request::Closing;
 use crate::error::{Error, Result};
 use crate::event::Hash;
-use crate::ledger::Ledger;
+use crate::ledger::{Inputs, Ledger};
 use crate::model::Draft;
 use crate::model::ticket::{self, FeatureCompleted, Ticket};
+use crate::operation::Context;
+use crate::projection::View;
 use crate::query::stages::decide_close;
 
 /// What closing did.
@@ -36,24 +38,23 @@ impl Ledger {
     /// Closes a feature whose gates all approve what is there now, then commits and pushes.
     /// For one that is closed already, it makes up for a commit or a push that failed.
     pub fn close_feature(&self, id: &str, closing: Closing) -> Result<Closed> {
-        let completion = self.change_tickets(|work| {
-            let ticket = work.ask(|snapshot| ticket::require(&snapshot.state, id))?;
+        let find = |cx: &Context| ticket::require(cx.state, id);
+        let completion = self.transact(&Inputs::for_tickets(), find, |transaction, ticket| {
+            let (event, body) = match ticket.completed {
+                Some((event, _)) => {
+                    // The views go into the commit, and may have been deleted since.
+                    transaction.ask_for(View::of_the_workflow(&self.project));
+                    transaction.render_outdated();
+                    let (_, body) = transaction.query(|cx| cx.snapshot.load(event))?;
+                    (event, body)
+                }
+                None => {
+                    let body = transaction
+                        .query(|cx| decide_close(cx.snapshot, cx.project, cx.commit(), &ticket))?;
+                    (transaction.record(Draft::new(Some(id), &body))?.hash, body)
+                }
+            };
 
-            if let Some((event, _)) = ticket.completed {
-                // The views go into the commit, and may have been deleted since.
-                work.render_changed();
-                let (_, body) = work.ask(|snapshot| snapshot.load(event))?;
-                return Ok(Completion {
-                    ticket,
-                    event,
-                    body,
-                });
-            }
-
-            let commit = work.checkout.commit.as_deref();
-            let body =
-                work.ask(|snapshot| decide_close(snapshot, &self.project, commit, &ticket))?;
-            let event = work.conclude(Draft::new(Some(id), &body))?.hash;
             Ok(Completion {
                 ticket,
                 event,

@@ -7,7 +7,7 @@ use super::request::StageRequest;
 use crate::error::Result;
 use crate::event::Hash;
 use crate::ledger::Ledger;
-use crate::ledger::work::Work;
+use crate::ledger::transaction::Transaction;
 use crate::model::ticket::finish::FinishError;
 use crate::model::ticket::{StageState, TicketStage};
 use crate::model::workflow::CLOSE_STAGE;
@@ -67,28 +67,11 @@ impl Ledger {
     /// Finishes a running stage whose outputs exist. A gate's rejection is an outcome, not an
     /// error. After the `close` stage the feature is closed.
     pub fn finish_stage(&self, request: &StageRequest) -> Result<StageOutcome> {
-        let outcome = self.change_tickets(|work| {
-            let flow = work.ask(|snapshot| request.load_flow(snapshot, &self.project))?;
-            self.record_finish(work, request.stage_in(&flow)?)
-                .map_err(|refusal| refusal.error)
+        let outcome = self.with_stage(request, |transaction, stage| {
+            record_finish(transaction, stage).map_err(|refusal| refusal.error)
         })?;
 
         self.close_if_due(outcome, request)
-    }
-
-    pub(super) fn record_finish(
-        &self,
-        work: &mut Work,
-        stage: TicketStage,
-    ) -> Result<StageOutcome, FinishError> {
-        let project = &self.project;
-        let draft =
-            work.ask_aloud(|snapshot, messages| decide_finish(snapshot, project, stage, messages))?;
-        work.index_will_change(stage.feature())?;
-        work.conclude(draft)?;
-
-        let after = work.ask(|snapshot| load_flow(snapshot, project, Some(stage.feature())))?;
-        Ok(StageOutcome::of(after.stage(stage.name())?))
     }
 
     /// Closes the feature if it is the `close` stage that has just passed.
@@ -102,4 +85,18 @@ impl Ledger {
         }
         Ok(outcome)
     }
+}
+
+pub(super) fn record_finish(
+    transaction: &mut Transaction,
+    stage: TicketStage,
+) -> Result<StageOutcome, FinishError> {
+    let decided = transaction.query(|cx| {
+        Ok(cx.with_messages(|messages| decide_finish(cx.snapshot, cx.project, stage, messages)))
+    })?;
+    transaction.record(decided?)?;
+
+    let feature = Some(stage.feature());
+    let after = transaction.query(|cx| load_flow(cx.snapshot, cx.project, feature))?;
+    Ok(StageOutcome::of(after.stage(stage.name())?))
 }

@@ -7,10 +7,10 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::error::{IoContext, Result};
-use crate::ledger::Ledger;
-use crate::limits;
+use crate::ledger::{Inputs, Ledger};
 use crate::model::workflow::{self, Workflow};
 use crate::project::Project;
+use crate::projection::View;
 
 macro_rules! starter {
     ($($path:expr => $source:literal,)*) => {
@@ -50,9 +50,10 @@ impl Ledger {
         self.refuse_the_past()?;
         let mut init = write_starter(&self.project)?;
 
-        // A change that records nothing makes no store, and without one no view is rendered.
-        self.store.write_within(limits::LOCK_WAIT)?.finish();
-        let views = self.change_tickets(|work| Ok(work.render_changed()))?;
+        let views = self.with_lock(&Inputs::for_tickets(), |transaction| {
+            transaction.ask_for(View::of_the_workflow(&self.project));
+            Ok(transaction.render_outdated())
+        })?;
 
         init.created.extend(views);
         Ok(init)

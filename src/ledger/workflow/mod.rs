@@ -11,7 +11,6 @@ mod request;
 mod run;
 mod stages;
 mod tickets;
-mod work;
 
 pub use check::WorkflowCheck;
 pub use close::Closed;

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use crate::error::{Error, Result};
 use crate::event::Hash;
-use crate::ledger::{Ledger, UNKNOWN};
+use crate::ledger::Ledger;
 use crate::model::ticket::{self, TicketStage, runner};
 use crate::model::workflow;
+use crate::operation::UNKNOWN;
 use crate::project::{Project, process};
 
 const PROMPT: &str = "{prompt}";
@@ -134,10 +135,10 @@ impl<'a> StageProcess<'a> {
         command.current_dir(&ledger.project.root);
 
         let owner = &self.stage.definition.owner;
-        let actor = if ledger.actor == UNKNOWN {
+        let actor = if ledger.caller.actor == UNKNOWN {
             owner
         } else {
-            &ledger.actor
+            &ledger.caller.actor
         };
         command.env("HANDOFF_FEATURE", self.stage.feature());
         command.env("HANDOFF_STAGE", self.stage.name());
@@ -145,7 +146,7 @@ impl<'a> StageProcess<'a> {
         command.env("HANDOFF_ACTOR", actor);
         command.env_remove("HANDOFF_SESSION");
 
-        let (usual_store, _) = ledger.project.store_dirs();
+        let usual_store = ledger.project.store_location().home;
         if ledger.store.home() != usual_store {
             command.env("HANDOFF_DIR", ledger.store.home());
         }

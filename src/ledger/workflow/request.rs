@@ -2,9 +2,8 @@
 
 use crate::error::Result;
 use crate::model::ticket::{Flow, TicketStage};
-use crate::project::Project;
+use crate::operation::Context;
 use crate::query::stages::load_flow;
-use crate::store::Snapshot;
 
 /// What closing does besides recording. The workflow can turn either off as well.
 #[derive(Debug, Clone, Copy, Default)]
@@ -78,8 +77,8 @@ impl StageRequest {
     }
 
     /// The ticket that the request is about, with its workflow.
-    pub(super) fn load_flow(&self, snapshot: &Snapshot, project: &Project) -> Result<Flow> {
-        load_flow(snapshot, project, self.feature.as_deref())
+    pub(super) fn load_flow(&self, cx: &Context) -> Result<Flow> {
+        load_flow(cx.snapshot, cx.project, self.feature.as_deref())
     }
 
     /// The stage that the request names. Refuses a role that does not own it.

@@ -1,18 +1,19 @@
 //! Running stages as fresh processes. The ledger is not locked while they work.
 
-use super::finish::StageOutcome;
+use super::finish::{StageOutcome, record_finish};
 use super::process::{Runner, StageProcess};
 use super::prompt::prompt_for;
 use super::request::{Closing, StageRequest};
 use crate::error::Result;
 use crate::event::Hash;
-use crate::ledger::Ledger;
+use crate::ledger::{Inputs, Ledger};
 use crate::model::ticket::BacklogStatus;
 use crate::model::ticket::finish::FinishError;
 use crate::model::ticket::runner::{self, AfterRun};
 use crate::model::ticket::start::Worker;
 use crate::model::workflow::CLOSE_STAGE;
-use crate::query::stages::{checked_stages, load_flow};
+use crate::query::stages::{checked_stages, load_flow, with_as_of};
+use crate::store::Turn;
 
 /// A stage that was started for a runner.
 struct Started {
@@ -24,10 +25,9 @@ impl Ledger {
     /// Starts a stage, runs a fresh process with its prompt, and finishes it. After any failure it
     /// can be run again.
     pub fn run_stage(&self, request: &StageRequest, runner: &Runner) -> Result<StageOutcome> {
-        // It is a change, though it decides nothing, since a backlog file may have to be taken in.
-        let flow = self.change_tickets(|work| {
-            work.ask(|snapshot| request.load_flow(snapshot, &self.project))
-        })?;
+        self.refuse_the_past()?;
+        // The feature may be one that is only in a backlog file so far.
+        let flow = self.inspect_after_edits(&Inputs::for_tickets(), |cx| request.load_flow(cx))?;
         let stage = request.stage_in(&flow)?;
         let process = StageProcess::new(&self.project, stage, runner)?;
 
@@ -35,7 +35,9 @@ impl Ledger {
         let feature = stage.feature();
         let request = request.clone().feature(feature);
 
-        let Some(presence) = self.store.be_present(feature) else {
+        // Taking the lock first finds out whether the turn must be taken in an annex.
+        self.store.write()?;
+        let Ok(turn) = Turn::take(self.store.layout(), feature, Turn::BRIEF_WAIT) else {
             return Err(runner::already_being_run(&flow));
         };
         let started = self.start_for_runner(&request)?;
@@ -47,18 +49,15 @@ impl Ledger {
 
         let exit = process.run(self, started.event, started.prompt);
         let outcome = self.end_run(&request, started.event, &exit)?;
-        drop(presence);
+        drop(turn);
 
         self.close_if_due(outcome, &request)
     }
 
     fn start_for_runner(&self, request: &StageRequest) -> Result<Started> {
-        self.change_tickets(|work| {
-            let flow = work.ask(|snapshot| request.load_flow(snapshot, &self.project))?;
-            let stage = request.stage_in(&flow)?;
-
-            let prompt = prompt_for(&work.templates, &self.project, stage, Worker::Runner)?;
-            let event = self.record_start(work, stage, Worker::Runner)?.hash;
+        self.with_stage(request, |transaction, stage| {
+            let prompt = prompt_for(&self.templates(), &self.project, stage, Worker::Runner)?;
+            let event = self.record_start(transaction, stage, Worker::Runner)?.hash;
             Ok(Started { event, prompt })
         })
     }
@@ -70,15 +69,13 @@ impl Ledger {
         started: Hash,
         exit: &Result<()>,
     ) -> Result<StageOutcome> {
-        self.change_tickets(|work| {
-            let flow = work.ask(|snapshot| request.load_flow(snapshot, &self.project))?;
-            let stage = request.stage_in(&flow)?;
+        self.with_stage(request, |transaction, stage| {
             if runner::check_after_run(stage, started)? == AfterRun::EndedByAgent {
                 return Ok(StageOutcome::of(stage));
             }
 
             let finished = match exit {
-                Ok(()) => self.record_finish(work, stage),
+                Ok(()) => record_finish(transaction, stage),
                 Err(error) => Err(FinishError::from(error.clone())),
             };
             let failure = match finished {
@@ -86,7 +83,7 @@ impl Ledger {
                 Err(why) => runner::decide_failure(stage, started, why),
             };
 
-            work.conclude(failure.draft)?;
+            transaction.record(failure.draft)?;
             Err(failure.error)
         })
     }
@@ -99,14 +96,13 @@ impl Ledger {
         runner: &Runner,
         closing: Closing,
     ) -> Result<Vec<StageOutcome>> {
-        let project = &self.project;
-        let (ticket, stages) = self.change_tickets(|work| {
-            work.ask(|snapshot| {
-                let flow = load_flow(snapshot, project, feature)?;
-                let stages =
-                    self.with_as_of(|as_of| checked_stages(snapshot, project, &flow, as_of))?;
-                Ok((flow.ticket, stages))
-            })
+        self.refuse_the_past()?;
+        let (ticket, stages) = self.inspect_after_edits(&Inputs::for_tickets(), |cx| {
+            let flow = load_flow(cx.snapshot, cx.project, feature)?;
+            let stages = with_as_of(cx.caller, cx.store, |as_of| {
+                checked_stages(cx.snapshot, cx.project, &flow, as_of)
+            })?;
+            Ok((flow.ticket, stages))
         })?;
 
         if ticket.status == BacklogStatus::Done {

@@ -5,20 +5,24 @@ use std::fs;
 use super::prompt::prompt_for;
 use super::request::StageRequest;
 use crate::error::{Error, Result};
-use crate::ledger::work::Work;
-use crate::ledger::{Ledger, Receipt};
+use crate::ledger::transaction::Transaction;
+use crate::ledger::{Inputs, Ledger, Receipt};
 use crate::limits;
 use crate::model::ticket::start::Worker;
 use crate::model::ticket::{StageSummary, TicketStage, runner, stop};
 use crate::project::Project;
 use crate::project::hint::is_glob;
-use crate::query::stages::{clear_to_start, decide_stage_cancel, decide_stage_start, list_stages};
+use crate::projection::View;
+use crate::query::stages::{
+    clear_to_start, decide_stage_cancel, decide_stage_start, list_stages, with_as_of,
+};
+use crate::store::Turn;
 
 impl Ledger {
     /// The workflow's stages, and how they stand for the named feature, else for the one in
     /// progress here.
     pub fn stages(&self, feature: Option<&str>) -> Result<Vec<StageSummary>> {
-        self.with_as_of(|as_of| {
+        with_as_of(&self.caller, &self.store, |as_of| {
             self.query(|snapshot| list_stages(snapshot, &self.project, feature, as_of))
         })
     }
@@ -26,54 +30,62 @@ impl Ledger {
     /// All that a stage's agent is told. It names no file but the rules, the inputs and the
     /// outputs.
     pub fn stage_prompt(&self, request: &StageRequest) -> Result<String> {
-        let templates = self.templates();
-
-        self.query(|snapshot| {
-            let flow = request.load_flow(snapshot, &self.project)?;
+        self.inspect(|cx| {
+            let flow = request.load_flow(cx)?;
             let stage = request.stage_in(&flow)?;
 
             let has_runner = runner::stage_with_runner(&flow.ticket) == Some(stage.name())
-                && self.store.is_present(stage.feature());
+                && Turn::is_taken(self.store.layout(), stage.feature());
             let worker = if has_runner {
                 Worker::Runner
             } else {
                 Worker::Session
             };
-            prompt_for(&templates, &self.project, stage, worker)
+            prompt_for(&cx.templates, cx.project, stage, worker)
         })
     }
 
     /// Starts a stage, once the earlier ones are done and its inputs exist. Later stages must then
     /// be done again.
     pub fn start_stage(&self, request: &StageRequest) -> Result<Receipt> {
-        self.change_tickets(|work| {
-            let flow = work.ask(|snapshot| request.load_flow(snapshot, &self.project))?;
-            let stage = request.stage_in(&flow)?;
-            if self.store.is_present(stage.feature()) {
-                return Err(runner::already_being_run(&flow));
+        self.with_stage(request, |transaction, stage| {
+            if Turn::is_taken(self.store.layout(), stage.feature()) {
+                return Err(runner::already_being_run(stage.flow));
             }
-
-            self.record_start(work, stage, Worker::Session)
+            self.record_start(transaction, stage, Worker::Session)
         })
+    }
+
+    /// Runs an action on the stage that the request names, under the lock.
+    pub(super) fn with_stage<T>(
+        &self,
+        request: &StageRequest,
+        action: impl FnOnce(&mut Transaction, TicketStage) -> Result<T>,
+    ) -> Result<T> {
+        self.transact(
+            &Inputs::for_tickets(),
+            |cx| request.load_flow(cx),
+            |transaction, flow| action(transaction, request.stage_in(&flow)?),
+        )
     }
 
     pub(super) fn record_start(
         &self,
-        work: &mut Work,
+        transaction: &mut Transaction,
         stage: TicketStage,
         worker: Worker,
     ) -> Result<Receipt> {
         let project = &self.project;
-        let clearance = work.ask(|snapshot| clear_to_start(snapshot, project, stage))?;
+        let clearance = transaction.query(|cx| clear_to_start(cx.snapshot, project, stage))?;
 
         // The workflow's views are among the inputs, and may have been deleted.
-        work.render_changed();
-        work.workflow_views_will_change()?;
+        transaction.ask_for(View::of_the_workflow(project));
+        transaction.render_outdated();
 
-        let draft =
-            work.ask(|snapshot| decide_stage_start(snapshot, project, stage, worker, &clearance))?;
+        let draft = transaction
+            .query(|cx| decide_stage_start(cx.snapshot, project, stage, worker, &clearance))?;
         create_output_folders(project, stage);
-        work.conclude(draft)
+        transaction.record(draft)
     }
 
     /// Stops a running stage until the files that it `needs` exist. They become its inputs.
@@ -87,12 +99,9 @@ impl Ledger {
         let needs_bytes: usize = needs.iter().map(String::len).sum();
         limits::check_document_size("the request", needs_bytes + reason.map_or(0, str::len))?;
 
-        self.change_tickets(|work| {
-            let draft = work.ask(|snapshot| {
-                let flow = request.load_flow(snapshot, &self.project)?;
-                stop::decide_block(request.stage_in(&flow)?, &needs, reason)
-            })?;
-            work.conclude(draft)
+        self.record(&Inputs::for_tickets(), |cx| {
+            let flow = request.load_flow(cx)?;
+            stop::decide_block(request.stage_in(&flow)?, &needs, reason)
         })
     }
 
@@ -100,12 +109,9 @@ impl Ledger {
     pub fn cancel_stage(&self, request: &StageRequest, reason: Option<&str>) -> Result<Receipt> {
         limits::check_document_size("the reason", reason.map_or(0, str::len))?;
 
-        self.change_tickets(|work| {
-            let draft = work.ask(|snapshot| {
-                let flow = request.load_flow(snapshot, &self.project)?;
-                decide_stage_cancel(snapshot, request.stage_in(&flow)?, reason)
-            })?;
-            work.conclude(draft)
+        self.record(&Inputs::for_tickets(), |cx| {
+            let flow = request.load_flow(cx)?;
+            decide_stage_cancel(cx.snapshot, request.stage_in(&flow)?, reason)
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::event::{Hash, random_bytes};
-use crate::ledger::{Ledger, Receipt};
+use crate::ledger::{Inputs, Ledger, Receipt};
 use crate::limits;
 use crate::model::ticket::{self, FeatureEdited, backlog};
 use crate::query::stages::decide_start;
@@ -66,10 +66,8 @@ impl Ledger {
         };
         limits::check_name("feature", &id)?;
 
-        self.change_tickets(|work| {
-            let draft = work
-                .ask(|snapshot| backlog::decide_create(&snapshot.state, &id, title, description))?;
-            work.conclude(draft)
+        self.record(&Inputs::for_tickets(), |cx| {
+            backlog::decide_create(cx.state, &id, title, description)
         })
     }
 
@@ -87,30 +85,19 @@ impl Ledger {
             title: edit.title.clone(),
             description: edit.description.clone(),
         };
-        self.change_tickets(|work| {
-            let draft = work.ask_aloud(|snapshot, messages| {
-                backlog::decide_edit(&snapshot.state, id, &edit, messages)
-            })?;
-            work.conclude(draft)
+        self.record(&Inputs::for_tickets(), |cx| {
+            cx.with_messages(|messages| backlog::decide_edit(cx.state, id, &edit, messages))
         })
     }
 
     /// Starts a feature in this worktree, or moves it here from another. From then on it closes
     /// only through its gates.
     pub fn start_feature(&self, id: &str) -> Result<Receipt> {
-        self.change_tickets(|work| {
-            let commit = work.checkout.commit.clone();
-            let draft = work.ask_aloud(|snapshot, messages| {
-                let ticket = ticket::require(&snapshot.state, id)?;
-                decide_start(
-                    snapshot,
-                    &self.project,
-                    commit.as_deref(),
-                    &ticket,
-                    messages,
-                )
-            })?;
-            work.conclude(draft)
+        self.record(&Inputs::for_tickets(), |cx| {
+            let ticket = ticket::require(cx.state, id)?;
+            cx.with_messages(|messages| {
+                decide_start(cx.snapshot, cx.project, cx.commit(), &ticket, messages)
+            })
         })
     }
 }

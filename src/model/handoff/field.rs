@@ -168,9 +168,6 @@ fields! {
 }
 
 impl Field {
-    /// The lists whose kind is [`FieldKind::Path`].
-    pub(crate) const PATHS: [Self; 3] = [Self::KeyFiles, Self::KeyDirs, Self::Artifacts];
-
     /// The list's key in a stored handoff, such as `next_steps`.
     pub fn key(self) -> &'static str {
         self.row().key

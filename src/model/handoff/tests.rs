@@ -239,5 +239,4 @@ fn each_list_is_stored_and_named_under_its_key() {
         assert_eq!(stored[field.key()][0], "item", "{field:?}");
         assert_eq!(serde_json::to_value(field).unwrap(), field.key());
     }
-    assert!(Field::paths().eq(Field::PATHS));
 }

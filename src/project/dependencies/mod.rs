@@ -18,7 +18,7 @@ use files::read_source;
 impl Project {
     /// A source file's dependencies inside the project. Gives `None` if the file cannot be read,
     /// or is in a language whose dependencies we do not follow.
-    pub fn imports_of(&self, relative: &str) -> Option<Vec<String>> {
+    pub fn dependencies_of(&self, relative: &str) -> Option<Vec<String>> {
         let file = self.readable(relative)?;
         let text = read_source(&file)?;
 

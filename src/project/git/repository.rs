@@ -34,7 +34,7 @@ const OTHER_FILES: [&str; 6] = [
 pub struct Repository {
     /// The top of this working tree.
     pub top: PathBuf,
-    git_dir: PathBuf,
+    pub(in crate::project) git_dir: PathBuf,
     /// The git folder that all worktrees share.
     pub common_dir: PathBuf,
 }

@@ -184,7 +184,7 @@ impl Scope<'_> {
     fn direct_imports(&self) -> Result<Vec<String>> {
         let failing = self.require_failing_file(DIRECT_IMPORTS)?;
 
-        self.project.imports_of(failing).ok_or_else(|| {
+        self.project.dependencies_of(failing).ok_or_else(|| {
             Error::refused(
                 format!("the imports of {failing} cannot be followed"),
                 "give a TypeScript, JavaScript, Python, Rust or Go file that exists",

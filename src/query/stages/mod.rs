@@ -13,5 +13,5 @@ pub use close::decide_close;
 pub use evidence::changes_since;
 pub use finish::{decide_finish, unwritten_outputs};
 pub use start::{clear_to_start, decide_stage_cancel, decide_stage_start, refuse_special_inputs};
-pub use status::{AsOf, checked_stages, list_stages, stages_in_progress};
+pub use status::{checked_stages, list_stages, stages_in_progress, with_as_of};
 pub use tickets::{decide_start, find_ticket, load_flow, require_workflow, running_guard};

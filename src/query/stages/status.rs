@@ -4,8 +4,9 @@ use super::evidence::{load_baseline, observe_gates};
 use super::tickets::{load_flow, require_workflow};
 use crate::error::Result;
 use crate::model::ticket::{self, BacklogStatus, Flow, StageSummary, Ticket, gates, runner};
+use crate::operation::Caller;
 use crate::project::Project;
-use crate::store::Snapshot;
+use crate::store::{Snapshot, Store, Turn};
 
 /// Which moment a snapshot shows.
 #[derive(Clone, Copy)]
@@ -33,6 +34,16 @@ impl AsOf<'_> {
             runner::mark_interrupted(stages);
         }
     }
+}
+
+/// Tells a query which moment the caller is reading.
+pub fn with_as_of<T>(caller: &Caller, store: &Store, query: impl FnOnce(AsOf) -> T) -> T {
+    if caller.at.is_some() {
+        return query(AsOf::Past);
+    }
+
+    let is_runner_alive = &|feature: &str| Turn::is_taken(store.layout(), feature);
+    query(AsOf::Now { is_runner_alive })
 }
 
 /// Every stage, with stale approvals and dead runners shown as such. Neither can be seen for the

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
+use super::findings::{Problem, ProblemKind};
 use super::scan::{Run, Scan};
-use super::{Problem, ProblemKind};
 use crate::event::{ChainId, Hash, Timestamp};
 
 const TITLE: &str = "handoff-ledger checkpoint 1";

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::findings::{Audit, Problem, ProblemKind};
 use super::scan::{BadLine, Run, Scan};
-use super::{Audit, Problem, ProblemKind};
 use crate::event::{ChainId, Hash};
 use crate::model::correction::Gap;
-use crate::store::exchange::RECEIVED;
 use crate::store::head::Tip;
-use crate::store::log_files::{Listing, file_name};
+use crate::store::layout::{RECEIVED, chain_file_name};
+use crate::store::listing::Listing;
 use crate::text::counted;
 
 struct Judge<'a> {
@@ -414,7 +414,7 @@ impl Judge<'_> {
                 "event {} of the chain is not the one that was acknowledged",
                 tip.seq
             );
-            self.problem(&file_name(chain), lines, ProblemKind::Edited, message);
+            self.problem(&chain_file_name(chain), lines, ProblemKind::Edited, message);
         } else if !file.is_some_and(|file| self.is_explained(gap, file, lines + 1, Some(tip.hash)))
         {
             let message = format!(
@@ -422,7 +422,7 @@ impl Judge<'_> {
                 events(gap)
             );
             self.problem(
-                &file_name(chain),
+                &chain_file_name(chain),
                 lines + 1,
                 ProblemKind::Truncated,
                 message,

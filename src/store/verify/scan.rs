@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::ProblemKind;
+use super::findings::ProblemKind;
 use super::verdicts::{self, Link, Meaning, Verdict};
 use crate::error::{IoContext, Result};
 use crate::event::{ChainId, Hash};
 use crate::model::correction::Gap;
-use crate::store::log_files::LogFile;
+use crate::store::log_file::LogFile;
 
 /// A line of one of the listed files.
 #[derive(Debug, Clone)]

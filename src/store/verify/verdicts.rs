@@ -6,12 +6,12 @@ use std::path::Path;
 use std::sync::mpsc;
 use std::thread;
 
-use super::ProblemKind;
+use super::findings::ProblemKind;
 use crate::event::{ChainId, Event, Hash, LineFault};
 use crate::model::body_of;
 use crate::model::correction::{EventRedacted, Gap, LedgerRepaired};
-use crate::store::lines::{Line, Lines};
-use crate::store::log_files::{LogFile, is_torn};
+use crate::store::lines::{FileLines, Line};
+use crate::store::log_file::LogFile;
 
 /// How much of a file a thread checks at a time.
 const PART: u64 = 1 << 20;
@@ -85,12 +85,12 @@ fn check_part(path: &Path, length: u64, part: u64) -> io::Result<Vec<(Range<u64>
     let end = length.min((part + 1) * PART);
     let start = match (part * PART).checked_sub(1) {
         None => 0,
-        Some(before) => Lines::of_file(path, before..end)
+        Some(before) => FileLines::of_file(path, before..end)
             .next_line()?
             .map_or(end, |line| line.span.end),
     };
     let (mut lines, mut verdicts, mut reached) =
-        (Lines::of_file(path, start..length), Vec::new(), start);
+        (FileLines::of_file(path, start..length), Vec::new(), start);
     while reached < end
         && let Some(line) = lines.next_line()?
     {
@@ -116,7 +116,7 @@ fn verdict(line: &Line, file_length: u64) -> Verdict {
                 meaning: meaning(&event),
             })
         }
-        Err(_) if is_torn(line, file_length) => Verdict::Torn,
+        Err(_) if line.is_torn(file_length) => Verdict::Torn,
         Err(fault) => {
             let kind = match fault {
                 LineFault::ConflictMarker => ProblemKind::ConflictMarker,

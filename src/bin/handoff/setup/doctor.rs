@@ -31,7 +31,9 @@ pub fn findings(root: &Path) -> Vec<Finding> {
     if wired.contains(&Host::Claude) {
         check_claude_runs_hooks(root, &mut findings);
     }
-    check_fault_log(root, &mut findings);
+    for path in [fault_log::path(root), fault_log::former_path(root)] {
+        check_fault_log(&path, &mut findings);
+    }
 
     findings
 }
@@ -109,9 +111,8 @@ fn check_claude_runs_hooks(root: &Path, findings: &mut Vec<Finding>) {
     }
 }
 
-fn check_fault_log(root: &Path, findings: &mut Vec<Finding>) {
-    let path = fault_log::path(root);
-    let log = read_or_report(&path, findings);
+fn check_fault_log(path: &Path, findings: &mut Vec<Finding>) {
+    let log = read_or_report(path, findings);
 
     let fix = format!("see to it, then delete {}", path.display());
     for line in log.lines().rev().take(SHOWN_FAULTS) {

@@ -1,0 +1,182 @@
+//! What each agent has done since its last handoff. This is no history, and no log can rebuild it.
+
+use std::fs;
+use std::mem;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{IoContext, Result};
+use crate::event::{Hash, Timestamp};
+use crate::ledger::Ledger;
+use crate::model::changes::Baseline;
+use crate::model::handoff::HandoffWritten;
+use crate::model::role::ContextWritten;
+use crate::model::{Body, Direction};
+use crate::store::{RecordFile, Selection};
+
+/// Fewer shell commands than this, with no file written, are only a look around.
+const BUSY_COMMANDS: u32 = 10;
+/// A session that has been silent for this long has ended without saying so.
+const KEPT_FOR: Duration = Duration::from_secs(14 * 86_400);
+pub const MOST_PATHS: usize = 200;
+
+/// What an agent has done that no handoff tells of.
+#[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct UnsavedWork {
+    pub written: Vec<String>,
+    pub commands: u32,
+    /// Whether the agent has been asked to hand off, or reminded of its outputs.
+    pub was_asked: bool,
+    /// When the agent last began a command that saves its work, which may have failed.
+    pub tried_saving: Option<Timestamp>,
+}
+
+impl UnsavedWork {
+    pub fn is_real_work(&self) -> bool {
+        !self.written.is_empty() || self.commands >= BUSY_COMMANDS
+    }
+}
+
+#[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Counters {
+    pub worktree: String,
+    pub last_write: Timestamp,
+    /// The session's handoff that the unsaved work follows.
+    pub handoff: Option<Hash>,
+    pub has_handed_off: bool,
+    /// Its key is that of the first release.
+    #[serde(rename = "stretch")]
+    pub unsaved: UnsavedWork,
+    /// Views that the agent has written to, and that have not been taken in since.
+    pub edited_views: Vec<String>,
+    pub tokens_read: u64,
+    pub was_warned: bool,
+    pub has_dispatched: bool,
+    /// The dispatch that a subagent was bound to.
+    pub dispatch: Option<String>,
+}
+
+impl Counters {
+    pub fn note_saved(&mut self) {
+        self.unsaved = UnsavedWork::default();
+        self.has_handed_off = true;
+    }
+
+    /// Counts the work as saved if the session has a new handoff.
+    pub fn follow_handoff(&mut self, handoff: Option<Hash>) {
+        if mem::replace(&mut self.handoff, handoff) != handoff {
+            self.note_saved();
+        }
+    }
+}
+
+/// Whose counters they are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Worker<'a> {
+    /// The session's main agent. Its counters also take in what its subagents do.
+    Main,
+    /// A subagent, by the host's id for it.
+    Subagent(&'a str),
+}
+
+impl<'a> Worker<'a> {
+    pub fn of(agent_id: Option<&'a str>) -> Self {
+        agent_id.map_or(Self::Main, Self::Subagent)
+    }
+
+    pub fn is_subagent(self) -> bool {
+        self != Self::Main
+    }
+}
+
+impl Ledger {
+    /// Names the worker's files. Its form is that of the first release, so that those are found.
+    fn key_of(&self, worker: Worker) -> String {
+        let agent_id = match worker {
+            Worker::Main => None,
+            Worker::Subagent(id) => Some(id),
+        };
+        format!("{:?} {agent_id:?}", self.caller.session)
+    }
+
+    fn counters_file(&self, worker: Worker) -> RecordFile<Counters> {
+        self.store.layout().session(&self.key_of(worker))
+    }
+
+    /// How the worktree stood when the session began.
+    pub(super) fn baseline_file(&self) -> RecordFile<Baseline> {
+        let key = self.key_of(Worker::Main);
+        self.store.layout().session_baseline(&key)
+    }
+
+    pub(super) fn counters(&self, worker: Worker) -> Counters {
+        self.counters_file(worker).load().unwrap_or_default()
+    }
+
+    /// Hosts run the hooks of parallel calls at once, so this locks the worker's file.
+    pub(super) fn update_counters<T>(
+        &self,
+        worker: Worker,
+        change: impl FnOnce(&mut Counters) -> T,
+    ) -> Result<T> {
+        let file = self.counters_file(worker);
+        file.update(change).doing("update", file.path())
+    }
+
+    /// Counts the work as saved if the worker's attempt to save it has reached the ledger, under
+    /// whatever session.
+    pub(super) fn confirm_saving(&self, counters: &mut Counters, worker: Worker) {
+        let Some(since) = counters.unsaved.tried_saving else {
+            return;
+        };
+        let kind = match worker {
+            Worker::Main => HandoffWritten::TYPE,
+            Worker::Subagent(_) => ContextWritten::TYPE,
+        };
+
+        let selection = Selection {
+            kind: Some(kind),
+            since: Some(since),
+            ..Selection::default()
+        };
+        let found =
+            self.query(|snapshot| Ok(snapshot.entries(&selection, Direction::Ascending, 1)));
+        if found.is_ok_and(|entries| !entries.is_empty()) {
+            counters.note_saved();
+        }
+    }
+
+    pub(super) fn forget_session(&self) {
+        let _ = self.baseline_file().remove();
+        let _ = self.counters_file(Worker::Main).remove();
+    }
+
+    /// The counters of sessions that have not ended, or never said so. Old ones are cleared away.
+    pub(super) fn other_sessions(&self) -> Vec<Counters> {
+        let layout = self.store.layout();
+        for path in layout.session_files() {
+            if is_old(&path) {
+                let _ = fs::remove_file(path);
+            }
+        }
+
+        let own = self.counters_file(Worker::Main);
+        let mut others = Vec::new();
+        for file in layout.sessions() {
+            if file.path() != own.path()
+                && let Some(mut counters) = file.load()
+            {
+                self.confirm_saving(&mut counters, Worker::Main);
+                others.push(counters);
+            }
+        }
+        others
+    }
+}
+
+fn is_old(path: &Path) -> bool {
+    let modified = path.metadata().and_then(|file| file.modified());
+    modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_FOR))
+}

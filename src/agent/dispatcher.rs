@@ -1,0 +1,62 @@
+//! Which moment calls for what.
+
+use super::moment::{HookAgent, HookReply, Moment};
+use crate::error::Result;
+use crate::ledger::Ledger;
+
+impl Ledger {
+    /// Answers a host's hook. Paths are taken from the folder that the ledger was opened in.
+    pub fn on_hook(&self, moment: &Moment, agent: &HookAgent) -> Result<HookReply> {
+        if !self.is_in_use() {
+            return Ok(HookReply::Silence);
+        }
+        // If they cannot be moved, the agent's counters only start again from nothing.
+        let _ = self.store.layout().move_sessions_out_of_the_cache();
+
+        match (moment, &agent.stage) {
+            (Moment::BeforeTool(call), _) => self.before_tool(call, agent),
+            (_, Some(stage)) => self.in_a_stage(moment, agent, stage),
+            (Moment::Start | Moment::Compacted, None) if agent.id.is_some() => {
+                let context = self.subagent_context(agent)?;
+                Ok(context.map_or(HookReply::Silence, HookReply::Context))
+            }
+            (Moment::Start | Moment::Compacted, None) => {
+                self.session_context(agent).map(HookReply::Context)
+            }
+            (Moment::Stop, None) => {
+                let request = self.ask_for_what_is_owed(agent)?;
+                Ok(request.map_or(HookReply::Silence, HookReply::GoOn))
+            }
+            (Moment::StopAgain, None) => {
+                self.record_edited_views(agent)?;
+                Ok(HookReply::Silence)
+            }
+            (Moment::BeforeCompaction, None) => {
+                self.note_changes()?;
+                Ok(HookReply::Silence)
+            }
+            (Moment::End, None) => {
+                self.note_changes()?;
+                self.forget_session();
+                Ok(HookReply::Silence)
+            }
+        }
+    }
+
+    /// A stage's agent has its prompt and its outputs, and needs no brief and owes no handoff.
+    fn in_a_stage(&self, moment: &Moment, agent: &HookAgent, stage: &str) -> Result<HookReply> {
+        match moment {
+            Moment::Compacted => self.stage_reminder(agent, stage).map(HookReply::Context),
+            Moment::Stop if agent.id.is_none() => {
+                let request = self.ask_for_missing_outputs(agent, stage)?;
+                Ok(request.map_or(HookReply::Silence, HookReply::GoOn))
+            }
+            _ => Ok(HookReply::Silence),
+        }
+    }
+
+    /// Whether the project has a store or a config. Where it has neither, hooks do nothing.
+    fn is_in_use(&self) -> bool {
+        self.store.exists() || self.project.config_path().exists() || self.shared_dir().is_some()
+    }
+}

@@ -1,0 +1,259 @@
+//! When an agent stops: its edits are recorded, and it may be asked, once, for what it owes.
+
+use std::mem;
+
+use indexmap::IndexSet;
+
+use super::counters::{Counters, MOST_PATHS, Worker};
+use super::moment::HookAgent;
+use crate::error::Result;
+use crate::event::Hash;
+use crate::ledger::{Inputs, Ledger};
+use crate::model::dispatch::{self, DispatchSummary};
+use crate::model::feature::Feature;
+use crate::model::oversight::{self, ChangesNoted};
+use crate::model::role::Role;
+use crate::model::{Draft, handoff};
+use crate::operation::Context;
+use crate::prompt;
+use crate::query::roles::feature_at_hand;
+use crate::query::stages::unwritten_outputs;
+use crate::text::{listed, shell_flag};
+
+/// How things stand once the agent's edits to views are in the ledger.
+struct Stopped<'a> {
+    worker: Worker<'a>,
+    counters: Counters,
+    /// The session's latest handoff.
+    handoff: Option<Hash>,
+    /// The feature that the agent is taken to work on.
+    feature: Option<String>,
+    /// Whether a subagent has written its role's file by hand, which saves its work.
+    has_saved_by_hand: bool,
+}
+
+impl Ledger {
+    /// The request for a handoff or a role's context, if the agent owes one and was not yet asked.
+    pub(super) fn ask_for_what_is_owed(&self, agent: &HookAgent) -> Result<Option<String>> {
+        let stopped = self.stop(agent)?;
+        let may_ask = self.project.config.hooks.ask_at_stop && !stopped.counters.unsaved.was_asked;
+        if !may_ask || !stopped.owes_something() {
+            return Ok(None);
+        }
+        let Some(request) = self.request(agent, &stopped)? else {
+            return Ok(None);
+        };
+
+        // A request may be made only once it is known to be the last, or it could repeat for ever.
+        let was_asked = self.update_counters(stopped.worker, |counters| {
+            self.settle(counters, &stopped);
+            mem::replace(&mut counters.unsaved.was_asked, true)
+        })?;
+        Ok((!was_asked).then_some(request))
+    }
+
+    pub(super) fn record_edited_views(&self, agent: &HookAgent) -> Result<()> {
+        self.stop(agent)?;
+        Ok(())
+    }
+
+    fn stop<'a>(&self, agent: &'a HookAgent) -> Result<Stopped<'a>> {
+        let worker = Worker::of(agent.id.as_deref());
+        let mut counters = self.counters(worker);
+        let has_edited = !counters.edited_views.is_empty();
+        let feature_of = |cx: &Context| agent.feature.clone().or_else(|| feature_at_hand(cx));
+
+        let mut inputs = Inputs::everyday().and_roles_of(feature_of);
+        if has_edited {
+            inputs = inputs.edited_by(self.caller.session.clone());
+        }
+        let (handoff, feature) = self.inspect_after_edits(&inputs, |cx| {
+            Ok((handoff::of_session(cx.state, cx.session()), feature_of(cx)))
+        })?;
+
+        // A role's file may lie in a task folder that the ledger has not heard of.
+        let mut has_edited_a_role = false;
+        for path in &counters.edited_views {
+            if let Some((task_dir, _)) = path.rsplit_once("/.context/") {
+                let task_dir = self.project.root.join(task_dir);
+                self.role_contexts(None, Some(&task_dir.to_string_lossy()))?;
+                has_edited_a_role = true;
+            }
+        }
+
+        let mut stopped = Stopped {
+            worker,
+            counters: Counters::default(),
+            handoff,
+            feature,
+            has_saved_by_hand: worker.is_subagent() && has_edited_a_role,
+        };
+        if has_edited {
+            self.update_counters(worker, |stored| self.settle(stored, &stopped))?;
+        }
+        self.settle(&mut counters, &stopped);
+        stopped.counters = counters;
+        Ok(stopped)
+    }
+
+    /// Takes out of the counters what has reached the ledger by now.
+    fn settle(&self, counters: &mut Counters, stopped: &Stopped) {
+        counters.edited_views.clear();
+        counters.follow_handoff(match stopped.worker {
+            Worker::Main => stopped.handoff,
+            Worker::Subagent(_) => None,
+        });
+        self.confirm_saving(counters, stopped.worker);
+        if stopped.has_saved_by_hand {
+            counters.note_saved();
+        }
+    }
+
+    /// `None` if the ledger could not take what would be asked for.
+    fn request(&self, agent: &HookAgent, stopped: &Stopped) -> Result<Option<String>> {
+        // Taking the lock shows that the store can be written.
+        if self.store.exists() {
+            self.store.write()?;
+        }
+
+        let session = self.caller.session.as_deref();
+        let (is_damaged, own, bound) = self.query(|snapshot| {
+            let state = &snapshot.state;
+            let dispatch = stopped.counters.dispatch.as_ref();
+            let bound = dispatch.and_then(|id| dispatch::require(state, id).ok());
+            let own = handoff::session_feature(state, session);
+            Ok((snapshot.saw_damage(), own, bound))
+        })?;
+        if is_damaged {
+            return Ok(None);
+        }
+
+        let feature = stopped.feature.as_deref();
+        match stopped.worker {
+            Worker::Main => Ok(Some(self.handoff_request(own.as_ref(), feature))),
+            Worker::Subagent(_) => {
+                self.context_request(agent, bound.map(|record| record.summary), feature)
+            }
+        }
+    }
+
+    /// `own` is the feature that the session has written, and `at_hand` one that it may be on.
+    fn handoff_request(&self, own: Option<&Feature>, at_hand: Option<&str>) -> String {
+        let write = format!("handoff write{}", self.session_flag());
+        let command = match (own, at_hand) {
+            (Some(own), _) if own.is_open() => {
+                format!("{write} {} --update", shell_flag("--feature", &own.name))
+            }
+            (_, Some(open)) => format!(
+                "(if this work continues feature {open}, add {} --update)\n{write} --task '…'",
+                shell_flag("--feature", open)
+            ),
+            (_, None) => format!("{write} --task '…'"),
+        };
+
+        format!(
+            "Record a handoff for the next agent, then stop. Give hints, not file contents, and \
+             --status done if nothing is left:\n\
+             {command} --accomplished '…' --next-steps '…' --key-files 'PATH — why'"
+        )
+    }
+
+    fn context_request(
+        &self,
+        agent: &HookAgent,
+        bound: Option<DispatchSummary>,
+        feature: Option<&str>,
+    ) -> Result<Option<String>> {
+        let role = match (bound, agent.role.as_deref(), feature) {
+            (Some(bound), ..) => Role::new(bound.agent)
+                .scope(bound.id)
+                .feature(bound.feature),
+            (None, Some(role), Some(feature)) if !role.is_empty() => {
+                Role::new(role).feature(feature)
+            }
+            _ => return Ok(None),
+        };
+        // A dispatch's context is its agent's alone, so one that exists is the one that is owed.
+        let context = self.role_context(&role)?;
+        if role.scope.is_some() && context.exists {
+            return Ok(None);
+        }
+
+        Ok(Some(format!(
+            "Save your role context, then give your answer again:\n\
+             {}{} --status completed --completed-steps '…' --findings '…'",
+            prompt::role::command("write", &context),
+            self.session_flag()
+        )))
+    }
+
+    /// Reminds a stage's agent, once, of the outputs that it has not written.
+    pub(super) fn ask_for_missing_outputs(
+        &self,
+        agent: &HookAgent,
+        stage: &str,
+    ) -> Result<Option<String>> {
+        let feature = agent.feature.as_deref();
+        let missing =
+            self.query(|snapshot| unwritten_outputs(snapshot, &self.project, feature, stage))?;
+        if missing.is_empty() {
+            return Ok(None);
+        }
+
+        let was_asked = self.update_counters(Worker::Main, |counters| {
+            mem::replace(&mut counters.unsaved.was_asked, true)
+        })?;
+        if was_asked {
+            return Ok(None);
+        }
+
+        let missing = listed(missing);
+        Ok(Some(format!(
+            "The stage is not finished until you have written {missing}."
+        )))
+    }
+
+    /// Records which files have changed in this session since its last handoff.
+    pub(super) fn note_changes(&self) -> Result<()> {
+        let counters = self.stop(&HookAgent::default())?.counters;
+        let baseline = self.baseline_file().load();
+
+        // A shell command may have changed anything, and only git can say what.
+        let mut paths: IndexSet<_> = counters.unsaved.written.iter().cloned().collect();
+        if let Some(baseline) = &baseline
+            && (!counters.has_handed_off || counters.unsaved.is_real_work())
+        {
+            paths.extend(self.project.changes_since(baseline)?.into_keys());
+        }
+        if paths.is_empty() {
+            return Ok(());
+        }
+
+        let body = ChangesNoted {
+            paths: paths.into_iter().take(MOST_PATHS).collect(),
+            since_commit: baseline.and_then(|baseline| baseline.commit),
+        };
+        let noted =
+            self.inspect(|cx| Ok(oversight::loose_changes(cx.state, &cx.worktree, &cx.branch)))?;
+        let is_noted = noted.is_some_and(|noted| {
+            noted.paths == body.paths && noted.session_id == self.caller.session
+        });
+        if !is_noted {
+            self.record(&Inputs::none(), |_| Ok(Draft::new(None, &body)))?;
+        }
+        Ok(())
+    }
+}
+
+impl Stopped<'_> {
+    fn owes_something(&self) -> bool {
+        let counters = &self.counters;
+        let has_unsaved_work = match self.worker {
+            Worker::Main => counters.unsaved.is_real_work(),
+            // A subagent that only ran commands has nothing to hand on but its answer.
+            Worker::Subagent(_) => !counters.unsaved.written.is_empty(),
+        };
+
+        has_unsaved_work || (counters.dispatch.is_some() && !counters.has_handed_off)
+    }
+}

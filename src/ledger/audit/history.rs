@@ -1,0 +1,101 @@
+//! Reading the events themselves.
+
+use std::ops::ControlFlow;
+
+use serde::Deserialize;
+
+use crate::error::{Error, Result};
+use crate::event::Event;
+use crate::ledger::Ledger;
+use crate::model::{self, Source};
+use crate::query::filter::LogFilter;
+use crate::query::history::Pager;
+
+impl Event {
+    /// What the actor did, as the rest of a sentence.
+    pub fn summary(&self) -> String {
+        model::describe(self)
+    }
+}
+
+impl Ledger {
+    /// Passes the matching events to `visit`, newest first, until it breaks.
+    pub fn log(
+        &self,
+        filter: &LogFilter,
+        mut visit: impl FnMut(Event) -> ControlFlow<()>,
+    ) -> Result<()> {
+        let filter = self.resolved(filter);
+        // This brings in whatever waits outside the log, which the index is then built from.
+        let mut reader = self.reader()?;
+        let holds_the_cache = reader.query(|snapshot| Ok(snapshot.holds_the_cache()))?;
+
+        // An open cache keeps writers from saving to it. So it is closed while the index is filled,
+        // and while the caller, who may be waiting on a pager, deals with the events.
+        let mut kept = (!holds_the_cache).then_some(reader);
+        let mut pager = Pager::new(&self.store, &filter)?;
+        loop {
+            let mut reader = match kept.take() {
+                Some(reader) => reader,
+                None => self.reader()?,
+            };
+            let events = pager.next_page(&mut reader)?;
+            let saw_damage = reader.query(|snapshot| Ok(snapshot.saw_damage()))?;
+            kept = (!holds_the_cache).then_some(reader);
+
+            let is_stopped = events.into_iter().any(|event| visit(event).is_break());
+            if is_stopped || pager.is_finished() {
+                return self.explain(Ok(()), saw_damage);
+            }
+        }
+    }
+
+    /// The filter with its path taken from the project's top, and a name such as HEAD as an id.
+    pub(super) fn resolved(&self, filter: &LogFilter) -> LogFilter {
+        let mut filter = filter.clone();
+        if let Some(path) = &mut filter.path
+            && let Some(located) = self.project.locate(path)
+        {
+            *path = located;
+        }
+
+        if let Some(commit) = &mut filter.commit {
+            let id = self.commit_named(commit);
+            *commit = id.as_deref().unwrap_or(commit).trim().to_lowercase();
+        }
+        filter
+    }
+
+    /// `None` for what is the start of an id already, and for a name that git does not know.
+    fn commit_named(&self, name: &str) -> Option<String> {
+        if name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return None;
+        }
+
+        let commit = format!("{name}^{{commit}}");
+        let arguments = ["rev-parse", "-q", "--verify", "--end-of-options", &commit];
+        self.project.repository.as_ref()?.run(&arguments)
+    }
+
+    /// The event whose hash starts with `prefix`.
+    pub fn event(&self, prefix: &str) -> Result<Event> {
+        self.query(|snapshot| Ok(snapshot.shown(snapshot.find(prefix)?)))
+    }
+
+    /// The text that an event was read from, decoded and with secrets masked.
+    pub fn source(&self, prefix: &str) -> Result<String> {
+        #[derive(Deserialize)]
+        struct WithSource {
+            source: Source,
+        }
+
+        let event = self.event(prefix)?;
+        match serde_json::from_str::<WithSource>(event.body().unwrap_or_default()) {
+            Ok(body) => Ok(body.source.text),
+            Err(_) => Err(Error::not_found(
+                format!("event {} holds no document", event.hash().short()),
+                "leave out --source to see the event",
+            )),
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! The public methods that say what has happened, and how things stand.
+
+mod follow;
+mod history;
+mod queries;
+mod status;
+mod views;

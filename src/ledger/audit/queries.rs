@@ -1,0 +1,113 @@
+//! The public methods that only put a question to the ledger. The answers are in [`crate::query`].
+
+use crate::error::Result;
+use crate::event::Timestamp;
+use crate::ledger::Ledger;
+use crate::model::index::routing::AgentContext;
+use crate::model::mentions::plain_path;
+use crate::prompt;
+use crate::query::diff::{self, Diff};
+use crate::query::replay::{self, Replayed};
+use crate::query::report::{self, Report};
+use crate::query::routing::{self, Explanation, Listing, Routed};
+use crate::query::why::{self, Provenance};
+use crate::store::Cut;
+
+impl Ledger {
+    /// Where a file came from. The path is taken from the current folder, else from the project's
+    /// top.
+    pub fn why(&self, path: &str) -> Result<Provenance> {
+        let path = self
+            .project
+            .locate(path)
+            .unwrap_or_else(|| plain_path(path));
+        self.query(|snapshot| why::why(snapshot, &self.project, &path))
+    }
+
+    /// The state of one feature or of all, as JSON. The same events always give the same text.
+    pub fn replay(&self, feature: Option<&str>) -> Result<String> {
+        self.query_on(self.reader_without_cache()?, |snapshot| {
+            replay::replay_as_json(snapshot, feature)
+        })
+    }
+
+    /// What changed from one event or time to another, in one feature or in all.
+    /// Without `to` it is up to now, and without either, between the last two handoffs.
+    pub fn diff(
+        &self,
+        from: Option<&str>,
+        to: Option<&str>,
+        feature: Option<&str>,
+    ) -> Result<Diff> {
+        self.refuse_the_past()?;
+        let (start, end) = match (from, to) {
+            (Some(from), Some(to)) => (self.cut(from)?, Some(self.cut(to)?)),
+            (Some(from), None) => (self.cut(from)?, None),
+            (None, _) => {
+                let (earlier, last) =
+                    self.query(|snapshot| diff::last_two_handoffs(snapshot, feature))?;
+                (earlier, Some(last))
+            }
+        };
+
+        let before = self.replayed_at(Some(start), feature)?;
+        let after = self.replayed_at(end, feature)?;
+        Ok(diff::diff(&before, &after))
+    }
+
+    /// Reports on one feature or on all, from a time on or from the start, up to the last 2,000
+    /// events.
+    pub fn report(&self, feature: Option<&str>, since: Option<Timestamp>) -> Result<Report> {
+        let verification = self.verify()?;
+        let overview = self.status(feature)?;
+
+        let scope = report::Scope { feature, since };
+        let contents = self.query(|snapshot| {
+            report::gather(snapshot, &self.project, scope, &overview.in_progress)
+        })?;
+        report::render(&self.project, scope, &contents, &overview, verification)
+    }
+
+    /// What an agent needs from the index. It warns of outputs that are missing or have changed.
+    pub fn context_for(&self, feature: &str, agent: &str) -> Result<AgentContext> {
+        let routed = self.route(feature, agent, Listing::Included)?;
+        Ok(routed.context)
+    }
+
+    /// Why each file of the index is in or out of the agent's context.
+    pub fn explain_context(&self, feature: &str, agent: &str) -> Result<Explanation> {
+        let routed = self.route(feature, agent, Listing::Everything)?;
+        Ok(routed.into_explanation())
+    }
+
+    /// The prompt that hands a context, and a task, to its agent.
+    pub fn delegation_prompt(&self, context: &AgentContext, task: Option<&str>) -> Result<String> {
+        prompt::delegation::prompt(&self.templates(), context, task)
+    }
+
+    /// The state at `cut`, or at the end, computed from the log alone.
+    fn replayed_at(&self, cut: Option<Cut>, feature: Option<&str>) -> Result<Replayed> {
+        self.store
+            .replay(cut)?
+            .query(|snapshot| replay::replay(snapshot, feature))
+    }
+
+    /// Routes the index to the agent, and warns of what is wrong with the files that it gets.
+    fn route(&self, feature: &str, agent: &str, listing: Listing) -> Result<Routed> {
+        let project = &self.project;
+        let mut routed =
+            self.query(|snapshot| routing::route(snapshot, project, feature, agent, listing))?;
+
+        // Today's files say nothing about the outputs of an earlier point in the ledger.
+        if self.caller.at.is_none() {
+            for warning in routed.stale_output_warnings(project) {
+                self.observer().warning(&warning);
+            }
+        }
+        routed.estimate_tokens(project);
+        if let Some(warning) = routed.budget_warning() {
+            self.observer().warning(&warning);
+        }
+        Ok(routed)
+    }
+}

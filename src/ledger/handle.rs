@@ -1,0 +1,85 @@
+//! The handle on a project's ledger.
+
+use std::fmt;
+use std::path::Path;
+
+use crate::document::Meanings;
+use crate::error::{Error, Result};
+use crate::observer::Observer;
+use crate::operation::{Caller, Operation, refuse_secret_name};
+use crate::project::Project;
+use crate::store::Store;
+use crate::template::Templates;
+use crate::text::secrets::Secrets;
+
+/// A project's ledger. It holds no lock and no open file between calls, and threads can share it.
+pub struct Ledger {
+    pub(crate) project: Project,
+    pub(crate) store: Store,
+    pub(crate) caller: Caller,
+    pub(super) meanings: Meanings,
+    pub(super) secrets: Secrets,
+}
+
+impl Ledger {
+    pub(super) fn new(project: Project, store: Store, caller: Caller) -> Result<Self> {
+        Ok(Self {
+            meanings: Meanings::new(project.config.headings.clone()),
+            secrets: project.config.secrets.compiled()?,
+            project,
+            store,
+            caller,
+        })
+    }
+
+    /// The project's top folder, from which recorded paths start.
+    pub fn root(&self) -> &Path {
+        &self.project.root
+    }
+
+    pub(crate) fn operation(&self) -> Operation<'_> {
+        Operation::new(
+            &self.project,
+            &self.store,
+            &self.meanings,
+            &self.secrets,
+            &self.caller,
+        )
+    }
+
+    pub(crate) fn observer(&self) -> &dyn Observer {
+        &**self.store.observer()
+    }
+
+    pub(super) fn templates(&self) -> Templates {
+        self.caller.templates(&self.project, &self.store)
+    }
+
+    /// The flag that ties a printed command to this session, after a space.
+    pub(crate) fn session_flag(&self) -> String {
+        self.caller.session_flag()
+    }
+
+    pub(super) fn refuse_secret_name(&self, what: &str, name: &str) -> Result<()> {
+        refuse_secret_name(&self.secrets, what, name)
+    }
+
+    pub(super) fn refuse_the_past(&self) -> Result<()> {
+        if self.caller.at.is_some() {
+            return Err(Error::usage(
+                "this command works on the ledger as it is now, and takes no --at",
+                "leave out --at",
+            ));
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Ledger {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ledger")
+            .field("root", &self.project.root)
+            .field("store", &self.store.layout().dir())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,8 @@
+//! Taking in other tools' files, and notes written by hand.
+
+mod documents;
+mod input;
+mod request;
+mod run;
+
+pub use request::{Import, ImportKind, ImportedFile};

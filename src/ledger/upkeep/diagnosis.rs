@@ -1,0 +1,89 @@
+//! Looking after a project's use of the ledger: its health and its instructions.
+
+use serde_json::json;
+
+use crate::error::{Error, Result};
+use crate::ledger::Ledger;
+use crate::model::workflow;
+use crate::project::git;
+use crate::query::finding::{Finding, spare_is_missing};
+use crate::template::Template;
+use crate::text::shell_word;
+
+impl Ledger {
+    /// The protocol, for an agent whose host has no hooks. With a role it says what that role does.
+    pub fn instructions(&self, role: Option<&str>) -> Result<String> {
+        let variables = json!({"role": role, "role_word": role.map(shell_word)});
+        self.templates().render(Template::INSTRUCTIONS, &variables)
+    }
+
+    /// Checks the store, the config, the templates and the workflow.
+    pub fn diagnose(&self) -> Vec<Finding> {
+        let mut faults = Vec::new();
+        for key in &self.project.config.unknown_keys {
+            let cause = format!("`{key}` in .handoff/config.toml is not known");
+            faults.push(Error::refused(cause, "correct it, or upgrade handoff"));
+        }
+
+        faults.extend(self.require_undamaged().err());
+        if self.store.exists() {
+            faults.extend(self.store.write().err());
+        }
+        faults.extend(self.templates().faults());
+        faults.extend(self.unwritable_view_places());
+        faults.extend(self.project.workflow().err());
+
+        let mut findings: Vec<_> = faults.into_iter().map(Finding::from).collect();
+        if self.store.lacks_its_spare().unwrap_or(false) {
+            findings.push(spare_is_missing());
+        }
+        findings
+    }
+
+    fn require_undamaged(&self) -> Result<()> {
+        let report = self.verify()?;
+        let Some(first) = report.problems.first() else {
+            return Ok(());
+        };
+
+        let cause = format!("the ledger is damaged at {}:{}", first.file, first.line);
+        Err(Error::damaged(cause))
+    }
+
+    /// Why no view could be written in each of the folders for which that is so.
+    fn unwritable_view_places(&self) -> Vec<Error> {
+        let project = &self.project;
+        let mut folders = project.view_places();
+        folders.retain(|place| !project.root.join(place).is_file());
+
+        folders
+            .iter()
+            .filter_map(|folder| project.view_path(&format!("{folder}/x")).err())
+            .collect()
+    }
+
+    /// Patterns for `.gitignore` that cover the views which git does not track. Outside git there
+    /// are none.
+    pub fn untracked_views(&self) -> Vec<String> {
+        let mut patterns = Vec::new();
+        if self.project.repository.is_none() {
+            return patterns;
+        }
+
+        for place in self.project.view_places() {
+            let is_meant_for_git = workflow::VIEWS.contains(&place.as_str());
+            if place != "." && !is_meant_for_git && self.is_untracked(&place) {
+                patterns.push(format!("/{place}"));
+            }
+        }
+        if self.is_untracked("*.context/*-context*.md") {
+            patterns.push("**/.context/*-context*.md".to_owned());
+        }
+        patterns
+    }
+
+    fn is_untracked(&self, pathspec: &str) -> bool {
+        let tracked = git::read(&self.project.root, &["ls-files", "--", pathspec]);
+        tracked.is_ok_and(|tracked| tracked.is_empty())
+    }
+}

@@ -1,0 +1,280 @@
+//! Withdrawing what should never have been recorded.
+//!
+//! It takes two steps. An event hides the text, which from then on is served no more, whatever
+//! becomes of the rest. Then the text is erased from the disk.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::disk;
+use crate::error::{Error, IoContext, Result};
+use crate::event::{Event, Hash};
+use crate::ledger::transaction::Transaction;
+use crate::ledger::{Inputs, Ledger};
+use crate::limits;
+use crate::model::Draft;
+use crate::operation::{Caller, Context};
+use crate::project::Project;
+use crate::project::walk::Walk;
+use crate::projection::{View, existing_file};
+use crate::query::redaction::{self, SHORTEST_TEXT};
+use crate::text::counted;
+
+/// How many events or files a result names.
+const NAMED: usize = 10;
+const OUT_OF_REACH: &str = "git history, if a view was committed; remotes that it was synced to, \
+    machines that have not synced since, and backups; agents' transcripts and your shell's history";
+
+/// What a redaction did.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Redaction {
+    /// The last event that records it; none if there was nothing new to redact.
+    pub hash: Option<Hash>,
+    /// The events whose bodies are gone.
+    pub redacted: Vec<Hash>,
+    /// Where copies may remain, in words.
+    pub may_remain: Vec<String>,
+}
+
+/// What is to be hidden.
+#[derive(Default)]
+pub(super) struct Hiding {
+    pub drafts: Vec<Draft>,
+    /// The events that the drafts withdraw, and those asked for that were withdrawn before.
+    pub targets: Vec<Hash>,
+    /// The texts that must not stay in any other file.
+    pub texts: Vec<String>,
+}
+
+impl Ledger {
+    /// Removes an event's body from the log, the spare, displaced files, the cache and the views.
+    /// The chain stays valid.
+    pub fn redact(&self, hash_prefix: &str, reason: &str) -> Result<Redaction> {
+        check_reason(reason)?;
+
+        let (hash, hiding) = self.hide(|cx| {
+            let targets = [require_redactable(cx.snapshot.find(hash_prefix)?)?];
+            let texts = redaction::prose_of(&targets[0]);
+            let reason = redaction::scrubbed_reason(reason, &texts, &targets);
+            Ok(Hiding {
+                drafts: redaction::decide_redactions(cx.snapshot, &targets, &reason, &[]),
+                targets: vec![targets[0].hash()],
+                texts,
+            })
+        })?;
+
+        let sharing = self.erase(&hiding)?;
+        let mut may_remain = Vec::new();
+        if let Some(others) = name_others(&sharing) {
+            may_remain.push(format!("{others}; `redact --text` reaches those too"));
+        }
+        may_remain.push(OUT_OF_REACH.to_owned());
+
+        Ok(Redaction {
+            hash,
+            redacted: hiding.targets,
+            may_remain,
+        })
+    }
+
+    /// As [`redact`](Self::redact), for every event that holds `text`.
+    pub fn redact_text(&self, text: &str, reason: &str) -> Result<Redaction> {
+        let text = text.trim();
+        if text.chars().count() < SHORTEST_TEXT {
+            return Err(Error::refused(
+                format!("the text is shorter than {SHORTEST_TEXT} characters"),
+                "give more of it, or redact an event by its hash",
+            ));
+        }
+        check_reason(reason)?;
+        let texts = redaction::spellings(text);
+
+        let mut redaction = Redaction::default();
+        if !self.is_empty(&Inputs::everyday())? {
+            redaction = self.redact_spellings(&texts, reason)?;
+        }
+        let unreached = self.places_out_of_reach(text, &texts)?;
+        redaction.may_remain.splice(0..0, unreached);
+        Ok(redaction)
+    }
+
+    fn redact_spellings(&self, texts: &[String], reason: &str) -> Result<Redaction> {
+        let reason = redaction::scrubbed_reason(reason, texts, &[]);
+        let (hash, hiding) = self.hide(|cx| {
+            let targets = redaction::events_holding(cx.snapshot, texts);
+            Ok(Hiding {
+                drafts: redaction::decide_redactions(cx.snapshot, &targets, &reason, texts),
+                targets: targets.iter().map(Event::hash).collect(),
+                texts: texts.to_vec(),
+            })
+        })?;
+
+        let sharing = self.erase(&hiding)?;
+        let mut may_remain: Vec<_> = name_others(&sharing).into_iter().collect();
+        may_remain.push(OUT_OF_REACH.to_owned());
+
+        Ok(Redaction {
+            hash,
+            redacted: hiding.targets,
+            may_remain,
+        })
+    }
+
+    /// Records the redactions that `decide` comes to, and renders every view that exists anew
+    /// without what they withdraw. Gives the last new event.
+    pub(super) fn hide(
+        &self,
+        decide: impl Fn(&Context) -> Result<Hiding>,
+    ) -> Result<(Option<Hash>, Hiding)> {
+        let inputs = Inputs::everyday().and(existing_views);
+
+        self.transact(&inputs, decide, |transaction, mut hiding| {
+            // Listed first: once its text is gone, an event may no longer call for its view.
+            let views = transaction.query(existing_views)?;
+            let durable = transaction.append(std::mem::take(&mut hiding.drafts))?;
+            self.rebuild_durably(transaction, views)?;
+
+            Ok((durable.last().map(|event| event.hash()), hiding))
+        })
+    }
+
+    /// Views are not synced as a rule, and a power cut would bring the old text back.
+    fn rebuild_durably(&self, transaction: &mut Transaction, views: Vec<View>) -> Result<()> {
+        transaction.ask_for(views);
+
+        for view in transaction.rebuild_outdated() {
+            if let Ok(path) = self.project.view_path(&view.path) {
+                disk::sync_if_present(&path).doing("sync", &path)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Erases what is hidden, and gives the other events that hold some of the same text.
+    fn erase(&self, hiding: &Hiding) -> Result<Vec<Hash>> {
+        if !self.store.is_annexed() {
+            self.hide_in_other_worktrees();
+        }
+
+        let plan = |cx: &Context| {
+            Ok(redaction::plan_erasure(
+                cx.snapshot,
+                &hiding.targets,
+                &hiding.texts,
+            ))
+        };
+        self.transact(&Inputs::everyday(), plan, |transaction, erasure| {
+            let writer = transaction.writer();
+            if !writer.can_rewrite()? {
+                return Err(Error::refused(
+                    "the text is hidden, but cannot be erased from a store that is out of reach",
+                    "run this again outside the sandbox",
+                ));
+            }
+
+            writer.erase(&erasure.targets, &hiding.texts)?;
+            Ok(erasure.sharing)
+        })
+    }
+
+    /// Renders the views of the repository's other worktrees anew.
+    pub(super) fn hide_in_other_worktrees(&self) {
+        for root in self.project.sibling_roots() {
+            if let Err(error) = self.hide_in_worktree(&root) {
+                self.observer().warning(&format!(
+                    "the views in {} may still hold the text: {error}",
+                    root.display()
+                ));
+            }
+        }
+    }
+
+    fn hide_in_worktree(&self, root: &Path) -> Result<()> {
+        let project = Project::discover(root)?;
+        if project.store_location().home != self.store.home() {
+            return Ok(());
+        }
+
+        // Our session did not make whatever edits are found there.
+        let caller = Caller {
+            session: None,
+            ..self.caller.clone()
+        };
+        Self::new(project, self.store.clone(), caller)?.hide(|_| Ok(Hiding::default()))?;
+        Ok(())
+    }
+
+    /// The headers and the project's own files that hold the text.
+    fn places_out_of_reach(&self, text: &str, texts: &[String]) -> Result<Vec<String>> {
+        let mut places = Vec::new();
+
+        let headers =
+            self.query(|snapshot| Ok(redaction::count_headers_holding(snapshot, text, texts)))?;
+        if headers > 0 {
+            places.push(format!(
+                "the name of a feature, actor, session or branch in the header of {}, and views \
+                 that show it",
+                counted(headers, "event")
+            ));
+        }
+
+        let mut walk = Walk::new(&self.project.root, |entry| entry.file_name() != ".git");
+        walk.include_hidden();
+        for path in walk
+            .files()
+            .filter(|path| file_holds(path, texts))
+            .take(NAMED)
+        {
+            places.push(format!("the file {}", self.source_name(&path)));
+        }
+        Ok(places)
+    }
+}
+
+fn check_reason(reason: &str) -> Result<()> {
+    limits::check_not_blank("reason", reason)?;
+    limits::check_document_size("the reason", reason.len())
+}
+
+fn require_redactable(event: Event) -> Result<Event> {
+    if redaction::is_correction(&event) {
+        return Err(Error::refused(
+            format!("`{}` events cannot be redacted", event.header().kind),
+            "they are what keeps the chain valid",
+        ));
+    }
+    Ok(event)
+}
+
+fn existing_views(cx: &Context) -> Result<Vec<View>> {
+    let mut views = View::all(cx)?;
+    views.retain(|view| existing_file(cx.project, &view.path(cx.project)).is_some());
+    Ok(views)
+}
+
+/// Names the events that hold some of the redacted text; `None` if there are none.
+fn name_others(sharing: &[Hash]) -> Option<String> {
+    if sharing.is_empty() {
+        return None;
+    }
+
+    let named: Vec<_> = sharing.iter().take(NAMED).map(Hash::short).collect();
+    Some(format!(
+        "{} with some of the same text ({})",
+        counted(sharing.len(), "other event"),
+        named.join(", ")
+    ))
+}
+
+/// A file too large to be a note or a source file is passed over.
+fn file_holds(path: &Path, texts: &[String]) -> bool {
+    let length = path.metadata().map_or(u64::MAX, |file| file.len());
+    if length > limits::LINE_BYTES as u64 {
+        return false;
+    }
+
+    let bytes = disk::read_regular(path).unwrap_or_default();
+    (texts.iter()).any(|text| memchr::memmem::find(&bytes, text.as_bytes()).is_some())
+}

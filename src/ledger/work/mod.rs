@@ -1,0 +1,21 @@
+//! The public methods by which agents record their work, and pick it up again.
+
+mod dispatch;
+mod documents;
+mod features;
+mod guard;
+mod handoff;
+mod index;
+mod items;
+mod journal;
+mod memory;
+mod progress;
+mod resume;
+mod roles;
+
+pub use dispatch::{Amendment, Dispatch, Returned};
+pub use features::FeatureSelection;
+pub use index::{IndexFiles, IndexSummary};
+pub use journal::JournalReceipt;
+pub use memory::{NewMemory, Recall, Remembered};
+pub use progress::NewProgressRow;

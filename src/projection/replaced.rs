@@ -1,0 +1,149 @@
+//! Rows that another tool appends to a growing view just as we replace its file.
+//!
+//! That tool takes no lock. It may have opened the old file before our rename and write to it
+//! after, when no name leads to it any more. So for a short while the store keeps a link to the old
+//! file, and whatever is added to that is moved to the end of the view, where it is read as usual.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use crate::disk::{self, FileIdentity};
+use crate::event::Hash;
+use crate::store::Store;
+
+/// A file that nothing was added to for this long is let go.
+const KEPT_FOR: Duration = Duration::from_secs(10);
+/// A long import replaces a view again and again, and must not fill the disk with the old ones.
+const MOST_KEPT: usize = 16;
+
+/// A link to a file that was a view. All that is known of it is in the link's name.
+struct Link {
+    dir: PathBuf,
+    view: String,
+    /// When it was replaced, in microseconds since 1970.
+    time: u64,
+    /// How much of it has been dealt with.
+    offset: u64,
+}
+
+impl Link {
+    fn path(&self) -> PathBuf {
+        let name = format!("{}-{}-{}", self.view, self.time, self.offset);
+        self.dir.join(name)
+    }
+
+    fn parse(dir: &Path, name: &str) -> Option<Self> {
+        let mut parts = name.split('-');
+        Some(Self {
+            dir: dir.to_owned(),
+            view: parts.next()?.to_owned(),
+            time: parts.next()?.parse().ok()?,
+            offset: parts.next()?.parse().ok()?,
+        })
+    }
+
+    fn has_expired(&self, file: &fs::Metadata) -> bool {
+        let replaced = UNIX_EPOCH + Duration::from_micros(self.time);
+        let last_used = file.modified().map_or(replaced, |time| time.max(replaced));
+        last_used.elapsed().is_ok_and(|age| age > KEPT_FOR)
+    }
+}
+
+fn key_of(view: &Path) -> String {
+    format!("{:.16}", Hash::of(view.as_os_str().as_encoded_bytes()))
+}
+
+/// The links to the view's earlier files, the oldest first.
+fn links_of(store: &Store, view: &Path) -> Vec<Link> {
+    let dir = store.layout().replaced_views_dir();
+    let names = disk::files_below(&dir).unwrap_or_default();
+    let key = key_of(view);
+
+    let links = names.iter().filter_map(|name| Link::parse(&dir, name));
+    links.filter(|link| link.view == key).collect()
+}
+
+/// Keeps a link to the view's file, which is about to be replaced, and has been dealt with up to
+/// `offset`. This fails if the store is on another file system.
+pub fn keep(store: &Store, view: &Path, offset: u64) -> io::Result<()> {
+    let since_1970 = SystemTime::now().duration_since(UNIX_EPOCH);
+    let link = Link {
+        dir: store.layout().replaced_views_dir(),
+        view: key_of(view),
+        time: since_1970.unwrap_or_default().as_micros() as u64,
+        offset,
+    };
+
+    store.layout().create_replaced_views_dir()?;
+    fs::hard_link(view, link.path())
+}
+
+/// Whether something was added to an earlier file of the view.
+pub fn has_late_rows(store: &Store, view: &Path) -> bool {
+    links_of(store, view).iter().any(|link| {
+        let file = fs::metadata(link.path());
+        file.is_ok_and(|file| file.len() > link.offset)
+    })
+}
+
+/// Moves what was added to the view's earlier files to the end of the view. The caller holds the
+/// lock. A crash in between repeats rows, and never loses one.
+pub fn recover_late_rows(store: &Store, view: &Path) -> io::Result<()> {
+    let links = links_of(store, view);
+    let too_many = links.len().saturating_sub(MOST_KEPT);
+
+    for (position, link) in links.into_iter().enumerate() {
+        let path = link.path();
+        let file = File::open(&path)?;
+        let metadata = file.metadata()?;
+
+        // If we crashed before the rename, this is still the view itself.
+        if FileIdentity::at(view) == Some(FileIdentity::of(&metadata)) {
+            fs::remove_file(&path)?;
+            continue;
+        }
+
+        let mut late = read_from(&file, link.offset)?;
+        if position < too_many || link.has_expired(&metadata) {
+            append(view, &late)?;
+            fs::remove_file(&path)?;
+            continue;
+        }
+
+        // The rest of an unfinished line may still follow it.
+        late.truncate(memchr::memrchr(b'\n', &late).map_or(0, |end| end + 1));
+        if !late.is_empty() {
+            append(view, &late)?;
+            let offset = link.offset + late.len() as u64;
+            fs::rename(&path, Link { offset, ..link }.path())?;
+        }
+    }
+    Ok(())
+}
+
+/// Where no link can be kept, this at least moves what the open, replaced file holds by now.
+pub fn move_rows_from(old: &File, offset: u64, view: &Path) -> io::Result<()> {
+    append(view, &read_from(old, offset)?)
+}
+
+fn read_from(mut file: &File, offset: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.seek(SeekFrom::Start(offset))?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn append(view: &Path, rows: &[u8]) -> io::Result<()> {
+    if rows.is_empty() {
+        return Ok(());
+    }
+
+    // One write, so that no other tool's row can land inside ours.
+    let mut rows = rows.to_vec();
+    if !rows.ends_with(b"\n") {
+        rows.push(b'\n');
+    }
+    OpenOptions::new().append(true).open(view)?.write_all(&rows)
+}

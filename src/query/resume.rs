@@ -1,0 +1,203 @@
+//! Choosing a handoff to resume, and gathering all that goes with it.
+
+use super::handoff::load_handoff;
+use super::stages::{find_ticket, stages_in_progress, with_as_of};
+use crate::error::Result;
+use crate::event::{Order, Timestamp};
+use crate::model::feature::{self, Feature};
+use crate::model::handoff::{self, Choice, FeatureSummary, Handoff, RecordedHandoff, Resumed};
+use crate::model::items::{self, Item, ItemKind};
+use crate::model::ticket::StageSummary;
+use crate::model::{dispatch, oversight};
+use crate::operation::Context;
+use crate::text::{excerpt, shell_flag};
+
+const QUESTION_CHARS: usize = 300;
+/// How many other open features a brief names.
+const OTHER_FEATURES: usize = 3;
+
+/// Which handoff to resume, and how much of it to load.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Resume {
+    feature: Option<String>,
+    bounded: bool,
+    unchecked: bool,
+}
+
+impl Resume {
+    /// This session's latest handoff, else this branch's, else the latest of all.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Resumes this feature.
+    pub fn feature(self, feature: impl Into<String>) -> Self {
+        Self {
+            feature: Some(feature.into()),
+            ..self
+        }
+    }
+
+    /// Says whether to check the handoff against the working tree, as is done by default.
+    pub fn check(self, check: bool) -> Self {
+        Self {
+            unchecked: !check,
+            ..self
+        }
+    }
+
+    /// Loads only as many standing items as a brief has room for, however many there are.
+    pub fn bounded(self, bounded: bool) -> Self {
+        Self { bounded, ..self }
+    }
+
+    pub(crate) fn checks_drift(&self) -> bool {
+        !self.unchecked
+    }
+}
+
+/// The handoff that a request comes to.
+pub struct Chosen {
+    feature: Feature,
+    rank: Order,
+    by: Choice,
+}
+
+pub fn choose(cx: &Context, request: &Resume) -> Result<Chosen> {
+    let named = request.feature.as_deref();
+    let (feature, rank, by) = handoff::choose(cx.state, named, cx.session(), &cx.branch)?;
+    Ok(Chosen { feature, rank, by })
+}
+
+/// The feature that would be resumed, or if it has no handoff, the one that is named.
+pub fn feature_of(cx: &Context, request: &Resume) -> Option<String> {
+    match choose(cx, request) {
+        Ok(chosen) => Some(chosen.feature.name),
+        Err(_) => request.feature.clone(),
+    }
+}
+
+/// For someone who finds no handoff: the stage that is due, and the questions that wait.
+pub fn note_what_else_is_open(cx: &Context, request: &Resume) {
+    let feature = request.feature.as_deref();
+
+    if let Ok(ticket) = find_ticket(cx.snapshot, cx.project, feature)
+        && let Some(stage) = next_stage(cx, &ticket.feature)
+    {
+        cx.note(format!(
+            "feature `{}` is at stage {} ({}); see `handoff stage list`",
+            ticket.feature,
+            stage.stage,
+            stage.state.as_str()
+        ));
+    }
+
+    for question in role_questions(cx, feature) {
+        cx.note(format!(
+            "{} waits for an answer: {} [{}]",
+            question.role.unwrap_or_default(),
+            excerpt(&question.text, QUESTION_CHARS),
+            question.id
+        ));
+    }
+}
+
+/// All that a brief tells, short of the drift check, and the event that the check needs.
+pub fn load(cx: &Context, request: &Resume, chosen: Chosen) -> Result<(Resumed, RecordedHandoff)> {
+    let Chosen { feature, rank, by } = chosen;
+    let limit = if request.bounded {
+        Handoff::STANDING_SHOWN
+    } else {
+        usize::MAX
+    };
+    let recorded = load_handoff(cx.snapshot, rank.hash)?;
+    let handoff = Handoff::as_it_stands(cx.state, &recorded, limit);
+
+    let current = feature.handoff.as_ref().map(|mark| mark.rank.hash);
+    let superseded_by = current.filter(|current| *current != rank.hash);
+    let out = dispatch::out(cx.state, Some(&feature.name), limit);
+
+    let feature_flag = shell_flag("--feature", &feature.name);
+    let session_flag = cx.caller.session_flag();
+    // Naming the feature would give its current handoff, which this one may not be.
+    let named = superseded_by.is_none().then_some(feature_flag.as_str());
+
+    let resumed = Resumed {
+        drift: None,
+        diverged: written_apart(cx, &feature, rank)?,
+        stage: next_stage(cx, &feature.name),
+        open_dispatches: out.into_iter().map(|record| record.summary).collect(),
+        source: "ledger",
+        chosen_by: by,
+        feature_state: feature.state,
+        age_seconds: seconds_since(handoff.time),
+        superseded_by,
+        role_questions: role_questions(cx, Some(&feature.name)),
+        other_features: other_open_features(cx, &feature),
+        ledger_damaged: cx.snapshot.saw_damage(),
+        loose_changes: oversight::loose_changes(cx.state, &cx.worktree, &cx.branch),
+        continue_command: format!("handoff write {feature_flag}{session_flag}"),
+        full_command: full_command(cx, named),
+        session_flag,
+        handoff,
+    };
+    Ok((resumed, recorded))
+}
+
+/// The first stage that has not passed, if the feature is going through the workflow.
+fn next_stage(cx: &Context, feature: &str) -> Option<StageSummary> {
+    let stages = with_as_of(cx.caller, cx.store, |as_of| {
+        stages_in_progress(cx.snapshot, cx.project, feature, as_of)
+    });
+    stages.into_iter().find(|stage| !stage.state.is_passed())
+}
+
+fn role_questions(cx: &Context, feature: Option<&str>) -> Vec<Item> {
+    let mut questions = items::of_everyone(cx.state, ItemKind::Question, feature, usize::MAX);
+    questions.retain(|question| question.role.is_some());
+    questions
+}
+
+/// The other handoffs that were written without knowing of this one, the newest first.
+fn written_apart(cx: &Context, feature: &Feature, rank: Order) -> Result<Vec<Handoff>> {
+    let mut others = Vec::new();
+    if !feature.heads.contains(&rank.hash) {
+        return Ok(others);
+    }
+
+    for head in feature.heads.iter().rev() {
+        if *head != rank.hash {
+            others.push(Handoff::as_written(&load_handoff(cx.snapshot, *head)?));
+        }
+    }
+    Ok(others)
+}
+
+fn other_open_features(cx: &Context, resumed: &Feature) -> Vec<FeatureSummary> {
+    feature::open(cx.state, None, OTHER_FEATURES + 1)
+        .into_iter()
+        .filter(|other| other.name != resumed.name)
+        .take(OTHER_FEATURES)
+        .map(FeatureSummary::from)
+        .collect()
+}
+
+fn seconds_since(time: Timestamp) -> u64 {
+    let micros = Timestamp::now().micros().saturating_sub(time.micros());
+    u64::try_from(micros / 1_000_000).unwrap_or(0)
+}
+
+/// The command that gives this same handoff with nothing left out.
+fn full_command(cx: &Context, feature_flag: Option<&str>) -> String {
+    let mut command = "handoff resume".to_owned();
+    if let Some(flag) = feature_flag {
+        command += &format!(" {flag}");
+    }
+    command += &cx.caller.session_flag();
+    if let Some(at) = &cx.caller.at {
+        command += &format!(" {}", shell_flag("--at", at));
+    }
+
+    command + " --full"
+}
