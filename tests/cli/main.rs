@@ -25,6 +25,8 @@ mod journal;
 mod kills;
 #[cfg(target_os = "linux")]
 mod limits;
+#[cfg(all(debug_assertions, target_os = "linux"))]
+mod losses;
 mod mcp;
 mod mcp_actions;
 mod mcp_server;

@@ -1,0 +1,106 @@
+//! A redaction removes its text everywhere, whatever stops it, and removes nothing else.
+
+use std::fs;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, lchown};
+
+use serde_json::json;
+
+use super::files_holding;
+use super::stepped::Stepped;
+use crate::hooks::hook;
+use crate::support::{Project, VIEW, assert_contains};
+
+const CODE: &str = "zebra-4471";
+
+/// A project whose notes hold the code, in the log and in a displaced view, and their event.
+fn leaked() -> (Project, String) {
+    let project = Project::with_git();
+    let hash = project.record(&format!(
+        "write --task 'Rotate the customer keys' --notes 'first line of it\nthe code is {CODE}'"
+    ));
+
+    project.append(VIEW, "<<<<<<< ours\nx\n=======\ny\n>>>>>>> theirs\n");
+    project.ok("write --feature other --task Other");
+    assert_contains(&project.displaced(), CODE);
+    (project, hash)
+}
+
+#[test]
+fn text_of_several_lines_leaves_a_displaced_file() {
+    let (project, hash) = leaked();
+
+    project.ok(&format!("redact {hash} --reason r"));
+
+    assert_eq!(files_holding(&project, CODE), [""; 0]);
+    assert_contains(&project.displaced(), "<<<<<<< ours");
+}
+
+#[test]
+fn a_redaction_that_failed_is_noted_and_a_second_run_finishes_it() {
+    let (project, hash) = leaked();
+    let redact = format!("redact {hash} --reason r");
+    let obstacle = ".handoff/displaced/.handoff-new.tmp";
+
+    fs::create_dir(project.path(obstacle)).unwrap();
+    project.run(&redact).exits(4);
+    project.remove(obstacle);
+    project.ok("verify").prints("still on disk");
+
+    project.ok(&redact);
+    assert_eq!(files_holding(&project, CODE), [""; 0]);
+    project.ok("verify").omits("still on disk");
+}
+
+#[test]
+fn a_redaction_killed_beside_its_rewrite_is_noted_and_a_second_run_finishes_it() {
+    for point in ["before a rewrite", "after a rewrite"] {
+        let (project, hash) = leaked();
+        let redact = format!("redact {hash} --reason r");
+
+        let mut killed = Stepped::start(&project, &redact);
+        killed.run_to(point);
+        drop(killed);
+        project.ok("verify").prints("note");
+
+        project.ok(&redact);
+        assert_eq!(files_holding(&project, CODE), [""; 0], "{point}");
+        project.ok("verify").omits("note");
+    }
+}
+
+#[test]
+fn a_session_is_still_asked_for_a_handoff_when_the_cache_has_gone() {
+    let project = Project::with_git();
+    let hash = project.record("remember 'some private words'");
+    let call = json!({"tool_name": "Write", "tool_input": {"file_path": "a.rs"}});
+    hook(&project, "PreToolUse", call);
+
+    project.ok(&format!("redact {hash} --reason r"));
+    let _ = fs::remove_dir_all(project.path(".handoff/cache"));
+
+    hook(&project, "Stop", json!({})).prints("handoff write");
+}
+
+#[test]
+fn a_rewritten_file_keeps_its_owner_and_mode() {
+    let (project, hash) = leaked();
+    let mut names: Vec<_> = project.files(".handoff/displaced").into_keys().collect();
+    names.extend([project.log_file(), VIEW.to_owned()]);
+
+    let owner_and_mode = |name: &String| {
+        let file = project.path(name).metadata().unwrap();
+        (file.uid(), file.gid(), file.mode())
+    };
+    for name in &names {
+        let path = project.path(name);
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o660)).unwrap();
+        // Only root can give a file away. For anyone else this checks the mode alone.
+        let _ = lchown(&path, Some(5001), Some(5000));
+    }
+    let before: Vec<_> = names.iter().map(owner_and_mode).collect();
+
+    project.ok(&format!("redact {hash} --reason r"));
+    project.ok("write --feature other --task 'Other, again'");
+
+    assert_eq!(names.iter().map(owner_and_mode).collect::<Vec<_>>(), before);
+}
