@@ -1,6 +1,6 @@
-//! A checkpoint: a small statement of every chain's heads, against which the ledger can be held later.
+//! A checkpoint: a small statement of every chain's heads, to hold the ledger against later.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::fmt;
 
 use super::findings::{Problem, ProblemKind};
@@ -8,68 +8,38 @@ use super::scan::{Run, Scan};
 use crate::event::{ChainId, Hash, Timestamp};
 
 const TITLE: &str = "handoff-ledger checkpoint 1";
+/// The title, the time and the count of heads come before it.
+const FIRST_HEAD_LINE: usize = 4;
 
 /// An event that no other follows, and how far back its links lead.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Reach {
+struct Head {
     chain: ChainId,
     first: u64,
     last: u64,
     hash: Hash,
 }
 
+/// How the ledger falls short of a head.
+struct Loss {
+    kind: ProblemKind,
+    message: String,
+}
+
 pub struct Checkpoint {
     pub time: Timestamp,
-    heads: Vec<Reach>,
-}
-
-fn by_chain(scan: &Scan) -> BTreeMap<ChainId, Vec<&Run>> {
-    let mut chains = BTreeMap::<_, Vec<_>>::new();
-    scan.runs
-        .iter()
-        .for_each(|run| chains.entry(run.chain).or_default().push(run));
-    chains
-}
-
-/// The lowest `seq` to which unbroken links lead from this event; `None` if it is not there.
-fn first_reached(runs: &[&Run], seq: u64, hash: Hash) -> Option<u64> {
-    let holding = |seq, hash| {
-        runs.iter()
-            .filter(|run| run.hash_at(seq) == Some(hash))
-            .min_by_key(|run| run.first_seq)
-    };
-    std::iter::successors(holding(seq, hash), |run| {
-        holding(run.first_seq - 1, run.prev?)
-    })
-    .last()
-    .map(|run| run.first_seq)
+    heads: Vec<Head>,
 }
 
 impl Checkpoint {
     pub(super) fn of(scan: &Scan) -> Self {
         let mut heads = Vec::new();
-        for (chain, runs) in by_chain(scan) {
-            let followed: HashSet<_> = runs.iter().filter_map(|run| run.prev).collect();
-            let ends = runs
-                .iter()
-                .filter_map(|run| Some((run.last_seq(), *run.hashes.last()?)));
-            let is_head = |(seq, hash): &(u64, Hash)| {
-                !followed.contains(hash)
-                    && !runs
-                        .iter()
-                        .any(|run| run.last_seq() > *seq && run.hash_at(*seq) == Some(*hash))
-            };
-            heads.extend(ends.filter(is_head).filter_map(|(last, hash)| {
-                Some(Reach {
-                    chain,
-                    first: first_reached(&runs, last, hash)?,
-                    last,
-                    hash,
-                })
-            }));
+        for runs in scan.runs_by_chain().values() {
+            heads.extend(heads_of_chain(runs));
         }
         heads.sort();
         heads.dedup();
+
         Self {
             time: Timestamp::now(),
             heads,
@@ -79,95 +49,158 @@ impl Checkpoint {
     /// The checkpoint, or the number of the first line that is no part of one.
     pub fn parse(text: &str) -> Result<Self, usize> {
         let mut lines = text.trim_end().lines();
-        lines.next().filter(|line| *line == TITLE).ok_or(1_usize)?;
-        let time = lines
-            .next()
-            .and_then(|line| Timestamp::from_written(line.strip_prefix("time ")?))
-            .ok_or(2_usize)?;
-        let count = lines
-            .next()
-            .and_then(|line| line.strip_prefix("heads ")?.parse::<usize>().ok())
-            .ok_or(3_usize)?;
-        let reach = |line: &str| match line.split(' ').collect::<Vec<_>>()[..] {
-            [chain, first, last, hash] => Some(Reach {
-                chain: ChainId::from_hex(chain)?,
-                first: first.parse().ok()?,
-                last: last.parse().ok()?,
-                hash: Hash::from_hex(hash)?,
-            }),
-            _ => None,
-        };
-        let heads: Vec<_> = lines
-            .zip(4..)
-            .map(|(line, number)| reach(line).ok_or(number))
-            .collect::<Result<_, usize>>()?;
-        if heads.len() == count {
-            Ok(Self { time, heads })
-        } else {
-            Err(heads.len().min(count) + 4)
+        if lines.next() != Some(TITLE) {
+            return Err(1);
         }
+        let Some(time) = lines.next().and_then(parse_time) else {
+            return Err(2);
+        };
+        let Some(count) = lines.next().and_then(parse_count) else {
+            return Err(3);
+        };
+
+        let mut heads = Vec::new();
+        for (line, number) in lines.zip(FIRST_HEAD_LINE..) {
+            heads.push(Head::parse(line).ok_or(number)?);
+        }
+        if heads.len() != count {
+            return Err(FIRST_HEAD_LINE + heads.len().min(count));
+        }
+        Ok(Self { time, heads })
     }
 
     /// What it covered that is no longer there. `name` is what the problems call it.
     pub(super) fn problems(&self, scan: &Scan, name: &str) -> Vec<Problem> {
-        let chains = by_chain(scan);
-        let judged = self.heads.iter().zip(4..).filter_map(
-            |(
-                Reach {
-                    chain,
-                    first,
-                    last,
-                    hash,
-                },
-                line,
-            )| {
-                let runs = chains.get(chain).map_or(&[][..], Vec::as_slice);
-                let (kind, message) = match (
-                    first_reached(runs, *last, *hash),
-                    runs.iter().map(|run| run.last_seq()).max(),
-                ) {
-                    (Some(reached), _) if reached <= *first => return None,
-                    (Some(reached), _) => (
-                        ProblemKind::Deleted,
-                        format!("chain {chain} has lost events before event {reached}"),
-                    ),
-                    (None, None) => (ProblemKind::Deleted, format!("chain {chain} is gone")),
-                    (None, Some(end)) if end < *last => (
-                        ProblemKind::Truncated,
-                        format!("chain {chain} ends at event {end}, and had {last}"),
-                    ),
-                    (None, Some(_)) => (
-                        ProblemKind::Edited,
-                        format!("event {last} of chain {chain} is not the one that was there"),
-                    ),
-                };
-                Some(Problem {
+        let chains = scan.runs_by_chain();
+
+        let mut problems = Vec::new();
+        for (head, line) in self.heads.iter().zip(FIRST_HEAD_LINE as u64..) {
+            let runs = chains.get(&head.chain).map(Vec::as_slice);
+            if let Some(loss) = head.loss(runs.unwrap_or_default()) {
+                problems.push(Problem {
                     file: name.to_owned(),
                     line,
-                    kind,
-                    message,
-                })
-            },
-        );
-        judged.collect()
+                    kind: loss.kind,
+                    message: loss.message,
+                });
+            }
+        }
+        problems
     }
 }
 
 impl fmt::Display for Checkpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(
-            f,
-            "{TITLE}\ntime {}\nheads {}",
-            self.time.to_rfc3339_seconds(),
-            self.heads.len()
-        )?;
-        self.heads.iter().try_for_each(
-            |Reach {
-                 chain,
-                 first,
-                 last,
-                 hash,
-             }| writeln!(f, "{chain} {first} {last} {hash}"),
-        )
+        writeln!(f, "{TITLE}")?;
+        writeln!(f, "time {}", self.time.to_rfc3339_seconds())?;
+        writeln!(f, "heads {}", self.heads.len())?;
+
+        for head in &self.heads {
+            writeln!(
+                f,
+                "{} {} {} {}",
+                head.chain, head.first, head.last, head.hash
+            )?;
+        }
+        Ok(())
     }
+}
+
+impl Head {
+    fn parse(line: &str) -> Option<Self> {
+        let words: Vec<_> = line.split(' ').collect();
+        let [chain, first, last, hash] = words[..] else {
+            return None;
+        };
+
+        Some(Self {
+            chain: ChainId::from_hex(chain)?,
+            first: first.parse().ok()?,
+            last: last.parse().ok()?,
+            hash: Hash::from_hex(hash)?,
+        })
+    }
+
+    /// `runs` are what the ledger has of this head's chain now.
+    fn loss(&self, runs: &[&Run]) -> Option<Loss> {
+        let Self { chain, last, .. } = *self;
+
+        if let Some(reached) = first_reached(runs, last, self.hash) {
+            if reached <= self.first {
+                return None;
+            }
+            return Some(Loss {
+                kind: ProblemKind::Deleted,
+                message: format!("chain {chain} has lost events before event {reached}"),
+            });
+        }
+
+        let loss = match runs.iter().map(|run| run.last_seq()).max() {
+            None => Loss {
+                kind: ProblemKind::Deleted,
+                message: format!("chain {chain} is gone"),
+            },
+            Some(end) if end < last => Loss {
+                kind: ProblemKind::Truncated,
+                message: format!("chain {chain} ends at event {end}, and had {last}"),
+            },
+            Some(_) => Loss {
+                kind: ProblemKind::Edited,
+                message: format!("event {last} of chain {chain} is not the one that was there"),
+            },
+        };
+        Some(loss)
+    }
+}
+
+fn parse_time(line: &str) -> Option<Timestamp> {
+    Timestamp::from_written(line.strip_prefix("time ")?)
+}
+
+fn parse_count(line: &str) -> Option<usize> {
+    line.strip_prefix("heads ")?.parse().ok()
+}
+
+/// A chain has more than one head where it forks or has a gap.
+fn heads_of_chain(runs: &[&Run]) -> Vec<Head> {
+    let followed: HashSet<_> = runs.iter().filter_map(|run| run.prev).collect();
+
+    let mut heads = Vec::new();
+    for run in runs {
+        let last = run.last_seq();
+        let Some(&hash) = run.hashes.last() else {
+            continue;
+        };
+
+        let goes_further = |other: &&Run| other.last_seq() > last && other.holds(last, hash);
+        if followed.contains(&hash) || runs.iter().any(goes_further) {
+            continue;
+        }
+
+        if let Some(first) = first_reached(runs, last, hash) {
+            heads.push(Head {
+                chain: run.chain,
+                first,
+                last,
+                hash,
+            });
+        }
+    }
+    heads
+}
+
+/// The lowest `seq` to which unbroken links lead from this event; `None` if it is not there.
+fn first_reached(runs: &[&Run], seq: u64, hash: Hash) -> Option<u64> {
+    let mut run = earliest_run_holding(runs, seq, hash)?;
+    while let Some(prev) = run.prev
+        && let Some(earlier) = earliest_run_holding(runs, run.first_seq - 1, prev)
+    {
+        run = earlier;
+    }
+    Some(run.first_seq)
+}
+
+fn earliest_run_holding<'a>(runs: &[&'a Run], seq: u64, hash: Hash) -> Option<&'a Run> {
+    let holding = runs.iter().copied().filter(|run| run.holds(seq, hash));
+    holding.min_by_key(|run| run.first_seq)
 }

@@ -81,6 +81,7 @@ pub struct Audit {
     pub bad_lines: BTreeMap<PathBuf, Vec<Range<u64>>>,
     /// Files whose intact lines must be put back in order.
     pub disordered: HashSet<PathBuf>,
+    /// The events that are missing or damaged, for a repair to record as lost.
     pub gaps: Vec<Gap>,
     /// The gaps that repairs have recorded, and that are still there.
     pub lost: Vec<Gap>,

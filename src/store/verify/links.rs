@@ -1,115 +1,124 @@
 //! Joins the runs that a scan found into chains, and judges what does not fit.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use super::findings::{Audit, Problem, ProblemKind};
 use super::scan::{BadLine, Run, Scan};
+use super::verdicts::Damage;
 use crate::event::{ChainId, Hash};
 use crate::model::correction::Gap;
 use crate::store::head::Tip;
 use crate::store::layout::{RECEIVED, chain_file_name};
 use crate::store::listing::Listing;
+use crate::store::log_file::LogFile;
 use crate::text::counted;
 
+pub fn check(mut scan: Scan, listing: &Listing) -> Audit {
+    let mut audit = Audit::default();
+    let mut redaction_notes = unfinished_redactions(&scan);
+    redaction_notes.extend(check_null_bodies(&mut scan, listing, &mut audit.gaps));
+    scan.bad_lines
+        .sort_by_key(|bad| (bad.spot.file, bad.spot.line));
+
+    let mut chains = scan.runs_by_chain();
+    audit.report.chains = chains.len();
+    // A chain that was acknowledged is checked even if nothing is left of it.
+    for head in &listing.heads {
+        chains.entry(head.tip.chain).or_default();
+    }
+
+    let mut judge = Judge {
+        scan: &scan,
+        listing,
+        audit,
+    };
+    judge.report_bad_lines();
+    judge.check_received();
+    for (chain, runs) in chains {
+        judge.check_chain(chain, runs);
+    }
+    judge.note_torn_files();
+
+    let mut audit = judge.audit;
+    let report = &mut audit.report;
+    report.notes.extend(redaction_notes);
+    report
+        .problems
+        .sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    report.ok = report.problems.is_empty();
+    audit
+}
+
+/// A note for each event that a redaction names, and that still has its body.
+fn unfinished_redactions(scan: &Scan) -> Vec<String> {
+    let erased: HashSet<_> = scan.null_bodies.iter().map(|event| event.hash).collect();
+    let unerased: HashSet<_> = scan.redacted.difference(&erased).collect();
+    if unerased.is_empty() {
+        return Vec::new();
+    }
+
+    let mut notes = Vec::new();
+    for hash in scan.runs.iter().flat_map(|run| &run.hashes) {
+        if unerased.contains(hash) {
+            let id = hash.short();
+            notes.push(format!(
+                "event {id} is hidden but still on disk; finish with `handoff sync` or \
+                 `handoff redact {id} --reason …`"
+            ));
+        }
+    }
+    notes
+}
+
+/// A null body that no redaction names is a bad line and a gap, in a chain's own file. A received
+/// event may arrive before its redaction, so it only gets one of the notes that this returns.
+fn check_null_bodies(scan: &mut Scan, listing: &Listing, gaps: &mut Vec<Gap>) -> Vec<String> {
+    let mut notes = Vec::new();
+    for event in &scan.null_bodies {
+        if scan.redacted.contains(&event.hash) {
+            continue;
+        }
+        if listing.files[event.spot.file].chain().is_none() {
+            let id = event.hash.short();
+            notes.push(format!(
+                "event {id} came without its text, and its redaction is pending"
+            ));
+            continue;
+        }
+
+        scan.bad_lines.push(BadLine {
+            spot: event.spot.clone(),
+            damage: Damage {
+                kind: ProblemKind::Edited,
+                message: "the body is null, and no redaction names it".to_owned(),
+                claims: Some(event.hash),
+            },
+        });
+        gaps.push(Gap {
+            chain: event.chain,
+            first: event.seq,
+            last: event.seq,
+        });
+    }
+    notes
+}
+
+/// Fills an audit from a finished scan.
 struct Judge<'a> {
     scan: &'a Scan,
     listing: &'a Listing,
     audit: Audit,
 }
 
-pub fn check(mut scan: Scan, listing: &Listing) -> Audit {
-    let mut gaps = Vec::new();
-    let erased: HashSet<_> = scan.null_bodies.iter().map(|(_, hash, ..)| *hash).collect();
-    let unerased: HashSet<_> = scan.redacted.difference(&erased).collect();
-    let held = scan
-        .runs
-        .iter()
-        .filter(|_| !unerased.is_empty())
-        .flat_map(|run| &run.hashes)
-        .filter(|hash| unerased.contains(hash));
-    let mut notes: Vec<_> = held
-        .map(|hash| {
-            format!(
-                "event {0} is hidden but still on disk; finish with `handoff sync` or `handoff redact {0} --reason …`",
-                hash.short()
-            )
-        })
-        .collect();
-    for (spot, hash, chain, seq) in std::mem::take(&mut scan.null_bodies) {
-        if !scan.redacted.contains(&hash) && listing.files[spot.file].chain().is_none() {
-            notes.push(format!(
-                "event {} came without its text, and its redaction is pending",
-                hash.short()
-            ));
-        } else if !scan.redacted.contains(&hash) {
-            let message = "the body is null, and no redaction names it".to_owned();
-            scan.bad_lines.push(BadLine {
-                spot,
-                kind: ProblemKind::Edited,
-                message,
-                claims: Some(hash),
-            });
-            gaps.push(Gap {
-                chain,
-                first: seq,
-                last: seq,
-            });
-        }
+impl<'a> Judge<'a> {
+    fn file_of(&self, run: &Run) -> &'a LogFile {
+        &self.listing.files[run.start.file]
     }
-    scan.bad_lines
-        .sort_by_key(|bad| (bad.spot.file, bad.spot.line));
-    let mut chains: BTreeMap<ChainId, Vec<&Run>> = listing
-        .heads
-        .iter()
-        .map(|head| (head.tip.chain, Vec::new()))
-        .collect();
-    scan.runs
-        .iter()
-        .for_each(|run| chains.entry(run.chain).or_default().push(run));
 
-    let mut judge = Judge {
-        scan: &scan,
-        listing,
-        audit: Audit {
-            gaps,
-            ..Audit::default()
-        },
-    };
-    judge.bad_lines();
-    judge.received();
-    for (chain, runs) in &mut chains {
-        let problems = judge.audit.report.problems.len();
-        judge.file_order(*chain, runs);
-        runs.sort_by_key(|run| run.first_seq);
-        judge.links(*chain, runs);
-        judge.end(*chain, runs);
-        let has_bad_line = scan
-            .bad_lines
-            .iter()
-            .any(|bad| listing.files[bad.spot.file].chain() == Some(*chain));
-        if has_bad_line || judge.audit.report.problems.len() > problems {
-            let tip = judge.last_intact(runs);
-            judge.audit.damaged_chains.insert(*chain, tip);
-        }
+    fn note(&mut self, note: String) {
+        self.audit.report.notes.push(note);
     }
-    let mut audit = judge.audit;
-    let torn = scan.torn_files.iter().map(|file| {
-        format!(
-            "log/{} ends in an unfinished line",
-            listing.files[*file].cursor.name
-        )
-    });
-    audit.report.notes.extend(torn.chain(notes));
-    audit
-        .report
-        .problems
-        .sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-    audit.report.chains = chains.values().filter(|runs| !runs.is_empty()).count();
-    audit.report.ok = audit.report.problems.is_empty();
-    audit
-}
 
-impl Judge<'_> {
     fn problem(&mut self, name: &str, line: u64, kind: ProblemKind, message: String) {
         self.audit.report.problems.push(Problem {
             file: format!("log/{name}"),
@@ -120,325 +129,319 @@ impl Judge<'_> {
     }
 
     fn problem_at(&mut self, run: &Run, kind: ProblemKind, message: String) {
-        self.problem(
-            &self.listing.files[run.start.file].cursor.name,
-            run.start.line,
-            kind,
-            message,
-        );
+        let name = &self.file_of(run).cursor.name;
+        self.problem(name, run.start.line, kind, message);
     }
 
-    fn bad_lines(&mut self) {
-        for bad in &self.scan.bad_lines {
-            let file = &self.listing.files[bad.spot.file];
-            self.problem(
-                &file.cursor.name,
-                bad.spot.line,
-                bad.kind,
-                bad.message.clone(),
-            );
-            self.audit
-                .bad_lines
-                .entry(file.path.clone())
-                .or_default()
-                .push(bad.spot.span.clone());
+    fn report_bad_lines(&mut self) {
+        for BadLine { spot, damage } in &self.scan.bad_lines {
+            let file = &self.listing.files[spot.file];
+            let message = damage.message.clone();
+            self.problem(&file.cursor.name, spot.line, damage.kind, message);
+
+            let spans = self.audit.bad_lines.entry(file.path.clone()).or_default();
+            spans.push(spot.span.clone());
+        }
+    }
+
+    fn note_torn_files(&mut self) {
+        for &file in &self.scan.torn_files {
+            let name = &self.listing.files[file].cursor.name;
+            self.note(format!("log/{name} ends in an unfinished line"));
         }
     }
 
     /// A gap in a received chain is no damage, but an event that was received and is gone is.
-    fn received(&mut self) {
-        let file = self
-            .listing
-            .files
-            .iter()
-            .position(|file| file.cursor.name == RECEIVED);
-        let runs = self
-            .scan
-            .runs
-            .iter()
-            .filter(|run| Some(run.start.file) == file);
+    fn check_received(&mut self) {
+        let scan = self.scan;
+        let files = &self.listing.files;
+        let file = files.iter().position(|file| file.cursor.name == RECEIVED);
+
+        let runs = scan.runs.iter().filter(|run| Some(run.start.file) == file);
         self.audit.received = runs.map(|run| run.hashes.len() as u64).sum();
-        let damaged = self
-            .scan
-            .bad_lines
-            .iter()
-            .filter(|bad| Some(bad.spot.file) == file)
-            .count() as u64;
-        let missing = self
-            .scan
-            .received_count
-            .saturating_sub(self.audit.received + damaged);
+
+        let is_received = |bad: &&BadLine| Some(bad.spot.file) == file;
+        let damaged = scan.bad_lines.iter().filter(is_received).count() as u64;
+        let present = self.audit.received + damaged;
+        let missing = scan.received_count.saturating_sub(present);
         if missing > 0 {
-            let line = file.map_or(0, |file| self.scan.line_counts[file]) + 1;
-            self.problem(
-                RECEIVED,
-                line,
-                ProblemKind::Deleted,
-                format!(
-                    "{} received and then lost",
-                    counted(missing as usize, "event")
-                ),
+            let line = file.map_or(0, |file| scan.line_counts[file]) + 1;
+            let message = format!(
+                "{} received and then lost",
+                counted(missing as usize, "event")
             );
+            self.problem(RECEIVED, line, ProblemKind::Deleted, message);
+        }
+    }
+
+    /// `runs` are in the order in which they were read.
+    fn check_chain(&mut self, chain: ChainId, mut runs: Vec<&Run>) {
+        let problems_before = self.audit.report.problems.len();
+        self.check_file_order(chain, &runs);
+
+        runs.sort_by_key(|run| run.first_seq);
+        self.check_links(chain, &runs);
+        self.check_end(chain, &runs);
+
+        let is_in_chain = |bad: &BadLine| self.listing.files[bad.spot.file].chain() == Some(chain);
+        let has_bad_line = self.scan.bad_lines.iter().any(is_in_chain);
+        if has_bad_line || self.audit.report.problems.len() > problems_before {
+            let tip = self.last_intact(&runs);
+            self.audit.damaged_chains.insert(chain, tip);
         }
     }
 
     /// In the file that a store wrote it to, a chain only goes forward.
-    fn file_order(&mut self, chain: ChainId, runs: &[&Run]) {
-        let own: Vec<_> = runs
-            .iter()
-            .filter(|run| self.listing.files[run.start.file].chain() == Some(chain))
-            .collect();
-        for pair in own
-            .windows(2)
-            .filter(|pair| pair[1].last_seq() < pair[0].first_seq)
-        {
+    fn check_file_order(&mut self, chain: ChainId, runs: &[&Run]) {
+        let mut own_runs = runs.to_vec();
+        own_runs.retain(|run| self.file_of(run).chain() == Some(chain));
+
+        for [above, run] in own_runs.array_windows() {
+            if run.last_seq() >= above.first_seq {
+                continue;
+            }
+
             let message = format!(
                 "event {} of the chain comes after event {}",
-                pair[1].first_seq,
-                pair[0].last_seq()
+                run.first_seq,
+                above.last_seq()
             );
-            self.problem_at(pair[1], ProblemKind::Reordered, message);
-            self.audit
-                .disordered
-                .insert(self.listing.files[pair[1].start.file].path.clone());
+            self.problem_at(run, ProblemKind::Reordered, message);
+
+            let path = self.file_of(run).path.clone();
+            self.audit.disordered.insert(path);
         }
     }
 
     /// Counts the chain's events, and finds its gaps, forks and broken links. `runs` are by `seq`.
-    fn links(&mut self, chain: ChainId, runs: &[&Run]) {
+    fn check_links(&mut self, chain: ChainId, runs: &[&Run]) {
+        // These are the earlier runs that touch or overlap the one in hand.
         let mut reaching: Vec<&Run> = Vec::new();
-        let (mut covered, mut fork) = (0, None);
+        let mut covered = 0;
+        let mut fork = None;
+
         for run in runs {
             reaching.retain(|earlier| earlier.last_seq() + 1 >= run.first_seq);
+
             let before = run.first_seq - 1;
+            let leads_here = |earlier: &&Run| earlier.hash_at(before) == run.prev;
             if before > covered {
-                self.missing(
-                    Gap {
-                        chain,
-                        first: covered + 1,
-                        last: before,
-                    },
-                    run,
-                );
-            } else if before > 0
-                && !reaching
-                    .iter()
-                    .any(|earlier| earlier.hash_at(before) == run.prev)
-            {
-                self.broken_link(
-                    Gap {
-                        chain,
-                        first: before,
-                        last: before,
-                    },
-                    run,
-                );
+                let gap = Gap {
+                    chain,
+                    first: covered + 1,
+                    last: before,
+                };
+                self.report_missing(gap, run);
+            } else if before > 0 && !reaching.iter().any(leads_here) {
+                let gap = Gap {
+                    chain,
+                    first: before,
+                    last: before,
+                };
+                self.report_broken_link(gap, run);
             }
-            let overlap = run.hashes.iter().zip(run.first_seq..=covered);
+
+            // Where runs overlap, an event is either a copy or the other side of a fork.
             let mut repeated = 0;
-            for (hash, seq) in overlap {
-                if reaching
-                    .iter()
-                    .any(|earlier| earlier.hash_at(seq) == Some(*hash))
-                {
+            for (hash, seq) in run.hashes.iter().zip(run.first_seq..=covered) {
+                if reaching.iter().any(|earlier| earlier.holds(seq, *hash)) {
                     repeated += 1;
-                } else {
-                    fork = fork.or(Some(seq));
+                } else if fork.is_none() {
+                    fork = Some(seq);
                 }
             }
             self.audit.report.events += run.hashes.len() - repeated;
+
             covered = covered.max(run.last_seq());
             reaching.push(run);
         }
-        self.audit.report.notes.extend(
-            fork.map(|seq| format!("chain {chain} forks at event {seq}; both sides are kept")),
-        );
-    }
 
-    fn was_held(&self, gap: Gap, run: &Run) -> bool {
-        self.listing.files[run.start.file].chain() == Some(run.chain)
-            || self
-                .listing
-                .heads
-                .iter()
-                .any(|head| head.tip.chain == run.chain && head.tip.seq >= gap.first)
-    }
-
-    /// Whether repairs have recorded every event of the gap as lost; if so, it becomes a note.
-    fn excuse(&mut self, gap: Gap) -> bool {
-        let mut recorded: Vec<_> = self
-            .scan
-            .repaired
-            .iter()
-            .filter(|known| known.chain == gap.chain)
-            .collect();
-        recorded.sort_by_key(|known| known.first);
-        let reached = recorded.iter().fold(gap.first, |next, known| {
-            if known.first <= next {
-                next.max(known.last.saturating_add(1))
-            } else {
-                next
-            }
-        });
-        if reached > gap.last {
-            self.audit.lost.push(gap);
-            self.audit.report.notes.push(format!(
-                "gap: {} of chain {} lost, as a repair recorded",
-                events(gap),
-                gap.chain
+        if let Some(seq) = fork {
+            self.note(format!(
+                "chain {chain} forks at event {seq}; both sides are kept"
             ));
         }
-        reached > gap.last
     }
 
-    /// Whether damaged lines of `file`, from `lines` on back, account for the whole gap.
+    /// Whether this store once had events of the gap, which lies before `next`.
+    fn was_held(&self, gap: Gap, next: &Run) -> bool {
+        if self.file_of(next).chain() == Some(next.chain) {
+            return true;
+        }
+
+        let mut tips = self.listing.heads.iter().map(|head| head.tip);
+        tips.any(|tip| tip.chain == next.chain && tip.seq >= gap.first)
+    }
+
+    /// Whether repairs have recorded every event of the gap as lost.
+    fn is_recorded_as_lost(&self, gap: Gap) -> bool {
+        let mut recorded = self.scan.repaired.clone();
+        recorded.retain(|known| known.chain == gap.chain);
+        recorded.sort_by_key(|known| known.first);
+
+        let mut first_unrecorded = gap.first;
+        for known in recorded {
+            if known.first <= first_unrecorded {
+                first_unrecorded = first_unrecorded.max(known.last.saturating_add(1));
+            }
+        }
+        first_unrecorded > gap.last
+    }
+
+    fn note_recorded_loss(&mut self, gap: Gap) {
+        self.audit.lost.push(gap);
+        self.note(format!(
+            "gap: {} of chain {} lost, as a repair recorded",
+            events(gap),
+            gap.chain
+        ));
+    }
+
+    /// Whether the edited lines just above `next_line` of `file` account for the whole gap. So does
+    /// a line anywhere in the file that claims `last_hash`, for the gap's last event.
     fn is_explained(&self, gap: Gap, file: usize, next_line: u64, last_hash: Option<Hash>) -> bool {
-        let previous_line = self
-            .scan
-            .runs
-            .iter()
-            .filter(|run| run.start.file == file && run.last_line < next_line)
-            .map(|run| run.last_line)
-            .max();
-        let between = previous_line.unwrap_or(0)..next_line;
-        let bad = self
-            .scan
-            .bad_lines
-            .iter()
-            .filter(|bad| bad.spot.file == file && bad.kind == ProblemKind::Edited);
-        let count = bad
-            .filter(|bad| {
-                between.contains(&bad.spot.line)
-                    || (bad.claims.is_some() && bad.claims == last_hash)
-            })
-            .count();
-        count as u64 > gap.last - gap.first
+        let mut last_intact_line = 0;
+        for run in &self.scan.runs {
+            if run.start.file == file && run.last_line < next_line {
+                last_intact_line = last_intact_line.max(run.last_line);
+            }
+        }
+        let between = last_intact_line..next_line;
+
+        let mut explained = 0;
+        for BadLine { spot, damage } in &self.scan.bad_lines {
+            let is_edit = spot.file == file && damage.kind == ProblemKind::Edited;
+            let claims_the_last = damage.claims.is_some() && damage.claims == last_hash;
+            if is_edit && (between.contains(&spot.line) || claims_the_last) {
+                explained += 1;
+            }
+        }
+        explained > gap.last - gap.first
     }
 
-    fn missing(&mut self, gap: Gap, next: &Run) {
-        if self.excuse(gap) {
+    /// The events before `next` are not there.
+    fn report_missing(&mut self, gap: Gap, next: &Run) {
+        if self.is_recorded_as_lost(gap) {
+            self.note_recorded_loss(gap);
             return;
         }
         if !self.was_held(gap, next) {
-            self.audit.report.notes.push(format!(
+            self.note(format!(
                 "gap: {} of chain {} not received",
                 events(gap),
                 gap.chain
             ));
             return;
         }
+
         self.audit.gaps.push(gap);
         if !self.is_explained(gap, next.start.file, next.start.line, next.prev) {
-            self.problem_at(
-                next,
-                ProblemKind::Deleted,
-                format!("{} of the chain missing before this line", events(gap)),
-            );
+            let message = format!("{} of the chain missing before this line", events(gap));
+            self.problem_at(next, ProblemKind::Deleted, message);
         }
     }
 
     /// The event before `next` is there, but is not the one that `next` names.
-    fn broken_link(&mut self, gap: Gap, next: &Run) {
-        if self.excuse(gap) {
+    fn report_broken_link(&mut self, gap: Gap, next: &Run) {
+        if self.is_recorded_as_lost(gap) {
+            self.note_recorded_loss(gap);
             return;
         }
-        let file = &self.listing.files[next.start.file];
-        if file.chain() == Some(gap.chain) {
-            self.audit.gaps.push(gap);
-            let message = format!(
-                "event {} of the chain is not the one that the next line names",
-                gap.first
-            );
-            self.problem(
-                &file.cursor.name,
-                next.start.line.saturating_sub(1).max(1),
-                ProblemKind::Edited,
-                message,
-            );
-        } else {
-            self.audit.report.notes.push(format!(
+        let file = self.file_of(next);
+        if file.chain() != Some(gap.chain) {
+            self.note(format!(
                 "gap: a fork of chain {} lacks its {}",
                 gap.chain,
                 events(gap)
             ));
+            return;
+        }
+
+        self.audit.gaps.push(gap);
+        let line = next.start.line.saturating_sub(1).max(1);
+        let message = format!(
+            "event {} of the chain is not the one that the next line names",
+            gap.first
+        );
+        self.problem(&file.cursor.name, line, ProblemKind::Edited, message);
+    }
+
+    /// The chain must reach its last acknowledged event, unless a repair recorded that as lost.
+    fn check_end(&mut self, chain: ChainId, runs: &[&Run]) {
+        let last_present = runs.iter().map(|run| run.last_seq()).max().unwrap_or(0);
+
+        let repaired = self.scan.repaired.iter();
+        let beyond = repaired.filter(|gap| gap.chain == chain && gap.last > last_present);
+        let last_lost = beyond.map(|gap| gap.last).max();
+        if let Some(last) = last_lost {
+            let gap = Gap {
+                chain,
+                first: last_present + 1,
+                last,
+            };
+            if self.is_recorded_as_lost(gap) {
+                self.note_recorded_loss(gap);
+            }
+        }
+
+        let mut tips = self.listing.heads.iter().map(|head| head.tip);
+        let Some(tip) = tips.find(|tip| tip.chain == chain && tip.seq > 0) else {
+            return;
+        };
+        let is_present = runs.iter().any(|run| run.holds(tip.seq, tip.hash));
+        let is_lost = last_lost.is_some_and(|last| last >= tip.seq);
+        if !is_present && !is_lost {
+            self.report_missing_tip(tip, last_present);
         }
     }
 
-    /// The chain must reach its last acknowledged event.
-    fn end(&mut self, chain: ChainId, runs: &[&Run]) {
-        let last = runs.iter().map(|run| run.last_seq()).max().unwrap_or(0);
-        let lost = self
-            .scan
-            .repaired
-            .iter()
-            .filter(|gap| gap.chain == chain && gap.last > last)
-            .map(|gap| gap.last)
-            .max();
-        if let Some(lost) = lost {
-            self.excuse(Gap {
-                chain,
-                first: last + 1,
-                last: lost,
-            });
-        }
-        let Some(tip) = self
-            .listing
-            .heads
-            .iter()
-            .map(|head| head.tip)
-            .find(|tip| tip.chain == chain && tip.seq > 0)
-        else {
-            return;
-        };
+    /// The chain ends at `last_present`, and lacks the event that was last acknowledged.
+    fn report_missing_tip(&mut self, tip: Tip, last_present: u64) {
         let gap = Gap {
-            chain,
-            first: tip.seq.min(last + 1),
+            chain: tip.chain,
+            first: tip.seq.min(last_present + 1),
             last: tip.seq,
         };
-        if runs
-            .iter()
-            .any(|run| run.hash_at(tip.seq) == Some(tip.hash))
-            || lost >= Some(tip.seq)
-        {
-            return;
-        }
-        let file = self
-            .listing
-            .files
-            .iter()
-            .position(|file| file.chain() == Some(chain));
-        let lines = file.map_or(0, |file| self.scan.line_counts[file]);
         self.audit.gaps.push(gap);
-        if last >= tip.seq {
+
+        let name = chain_file_name(tip.chain);
+        let files = &self.listing.files;
+        let file = files
+            .iter()
+            .position(|file| file.chain() == Some(tip.chain));
+        let line_count = file.map_or(0, |file| self.scan.line_counts[file]);
+
+        if last_present >= tip.seq {
             let message = format!(
                 "event {} of the chain is not the one that was acknowledged",
                 tip.seq
             );
-            self.problem(&chain_file_name(chain), lines, ProblemKind::Edited, message);
-        } else if !file.is_some_and(|file| self.is_explained(gap, file, lines + 1, Some(tip.hash)))
-        {
+            self.problem(&name, line_count, ProblemKind::Edited, message);
+            return;
+        }
+
+        let next_line = line_count + 1;
+        let is_explained =
+            file.is_some_and(|file| self.is_explained(gap, file, next_line, Some(tip.hash)));
+        if !is_explained {
             let message = format!(
                 "the chain is cut short: {} acknowledged but missing",
                 events(gap)
             );
-            self.problem(
-                &chain_file_name(chain),
-                lines + 1,
-                ProblemKind::Truncated,
-                message,
-            );
+            self.problem(&name, next_line, ProblemKind::Truncated, message);
         }
     }
 
+    /// The latest event of these runs that no bad line claims to be.
     fn last_intact(&self, runs: &[&Run]) -> Option<Tip> {
-        let bad: HashSet<_> = self
-            .scan
-            .bad_lines
-            .iter()
-            .filter_map(|bad| bad.claims)
-            .collect();
+        let bad_lines = self.scan.bad_lines.iter();
+        let claimed: HashSet<_> = bad_lines.filter_map(|bad| bad.damage.claims).collect();
+
         let tips = runs.iter().filter_map(|run| {
-            let index = run.hashes.iter().rposition(|hash| !bad.contains(hash))?;
+            let index = run
+                .hashes
+                .iter()
+                .rposition(|hash| !claimed.contains(hash))?;
             Some(Tip {
                 chain: run.chain,
                 seq: run.first_seq + index as u64,

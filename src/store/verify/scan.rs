@@ -1,18 +1,21 @@
 //! The pass over every line, which gathers runs of events that link up.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 use super::findings::ProblemKind;
-use super::verdicts::{self, Link, Meaning, Verdict};
+use super::verdicts::{self, CheckedLine, Damage, Link, Meaning, Verdict};
 use crate::error::{IoContext, Result};
 use crate::event::{ChainId, Hash};
 use crate::model::correction::Gap;
 use crate::store::log_file::LogFile;
 
+const LINES_PER_PROGRESS_REPORT: u64 = 16_384;
+
 /// A line of one of the listed files.
 #[derive(Debug, Clone)]
 pub struct Spot {
+    /// The file's position in the listing.
     pub file: usize,
     pub line: u64,
     pub span: Range<u64>,
@@ -34,25 +37,37 @@ impl Run {
     }
 
     pub fn hash_at(&self, seq: u64) -> Option<Hash> {
-        self.hashes
-            .get(usize::try_from(seq.checked_sub(self.first_seq)?).ok()?)
-            .copied()
+        let index = usize::try_from(seq.checked_sub(self.first_seq)?).ok()?;
+        self.hashes.get(index).copied()
+    }
+
+    pub fn holds(&self, seq: u64, hash: Hash) -> bool {
+        self.hash_at(seq) == Some(hash)
+    }
+
+    fn is_continued_by(&self, link: &Link) -> bool {
+        self.last_seq() + 1 == link.seq && self.hashes.last() == link.prev.as_ref()
     }
 }
 
 pub struct BadLine {
     pub spot: Spot,
-    pub kind: ProblemKind,
-    pub message: String,
-    /// The hash that the line opens with, which ties it to the gap that it leaves.
-    pub claims: Option<Hash>,
+    pub damage: Damage,
+}
+
+/// An event without its body, which only a redaction may take away.
+pub struct NullBody {
+    pub spot: Spot,
+    pub hash: Hash,
+    pub chain: ChainId,
+    pub seq: u64,
 }
 
 #[derive(Default)]
 pub struct Scan {
     pub runs: Vec<Run>,
     pub bad_lines: Vec<BadLine>,
-    pub null_bodies: Vec<(Spot, Hash, ChainId, u64)>,
+    pub null_bodies: Vec<NullBody>,
     pub redacted: HashSet<Hash>,
     pub repaired: Vec<Gap>,
     pub torn_files: Vec<usize>,
@@ -62,93 +77,144 @@ pub struct Scan {
 }
 
 impl Scan {
-    pub fn read(&mut self, index: usize, file: &LogFile, progress: impl Fn(u64)) -> Result<()> {
-        let mut open_runs = HashMap::new();
-        let mut seen = HashSet::new();
-        let first_run = self.runs.len();
-        let mut number = 0;
-        let visit = |span: Range<u64>, verdict: Verdict| {
-            number += 1;
-            if number % 16_384 == 0 {
-                progress(span.end);
-            }
-            let spot = Spot {
-                file: index,
-                line: number,
-                span,
-            };
-            let link = match verdict {
-                Verdict::Intact(link) => link,
-                Verdict::Blank => return,
-                Verdict::Torn => {
-                    number -= 1;
-                    return self.torn_files.push(index);
-                }
-                Verdict::Bad {
-                    kind,
-                    message,
-                    claims,
-                } => {
-                    return self.bad_lines.push(BadLine {
-                        spot,
-                        kind,
-                        message,
-                        claims,
-                    });
-                }
-            };
-            let extended = open_runs.get(&link.chain).copied().filter(|run: &usize| {
-                self.runs[*run].last_seq() + 1 == link.seq
-                    && self.runs[*run].hashes.last() == link.prev.as_ref()
-            });
-            // Only a file that has gone wrong pays for remembering every hash.
-            if (extended.is_none() || !seen.is_empty())
-                && self.runs.len() > first_run
-                && file.chain().is_some()
-            {
-                if seen.is_empty() {
-                    seen.extend(self.runs[first_run..].iter().flat_map(|run| &run.hashes));
-                }
-                if !seen.insert(link.hash) {
-                    let message = format!("the line repeats event {}", link.hash.short());
-                    return self.bad_lines.push(BadLine {
-                        spot,
-                        kind: ProblemKind::Inserted,
-                        message,
-                        claims: None,
-                    });
-                }
-            }
-            let Link {
-                hash,
-                chain,
-                seq,
-                prev,
-                meaning,
-            } = link;
-            match meaning {
-                Meaning::Ordinary => {}
-                Meaning::NoBody => self.null_bodies.push((spot.clone(), hash, chain, seq)),
-                Meaning::Redacts(target) => _ = self.redacted.insert(target),
-                Meaning::Repairs(gaps) => self.repaired.extend(gaps),
-            }
-            let run = extended.unwrap_or_else(|| {
-                open_runs.insert(chain, self.runs.len());
-                self.runs.push(Run {
-                    chain,
-                    start: spot,
-                    last_line: 0,
-                    first_seq: seq,
-                    prev,
-                    hashes: Vec::new(),
-                });
-                self.runs.len() - 1
-            });
-            self.runs[run].hashes.push(hash);
-            self.runs[run].last_line = number;
+    /// Adds the file at this position of the listing. `progress` is told how many bytes are done.
+    pub fn read(&mut self, position: usize, file: &LogFile, progress: impl Fn(u64)) -> Result<()> {
+        let mut file_scan = FileScan {
+            first_run: self.runs.len(),
+            scan: self,
+            position,
+            is_chain_file: file.chain().is_some(),
+            line_count: 0,
+            open_runs: HashMap::new(),
+            seen: HashSet::new(),
         };
-        verdicts::each(file, visit).doing("read", &file.path)?;
-        self.line_counts.push(number);
+
+        let visit = |line: CheckedLine| {
+            if (file_scan.line_count + 1).is_multiple_of(LINES_PER_PROGRESS_REPORT) {
+                progress(line.span.end);
+            }
+            file_scan.add_line(line);
+        };
+        verdicts::check_lines(file, visit).doing("read", &file.path)?;
+
+        let line_count = file_scan.line_count;
+        self.line_counts.push(line_count);
         Ok(())
+    }
+
+    /// Each chain's runs, in the order in which they were read.
+    pub fn runs_by_chain(&self) -> BTreeMap<ChainId, Vec<&Run>> {
+        let mut chains: BTreeMap<ChainId, Vec<&Run>> = BTreeMap::new();
+        for run in &self.runs {
+            chains.entry(run.chain).or_default().push(run);
+        }
+        chains
+    }
+}
+
+/// A scan, while it is in one file.
+struct FileScan<'a> {
+    scan: &'a mut Scan,
+    position: usize,
+    is_chain_file: bool,
+    line_count: u64,
+    /// Where this file's runs start among the scan's.
+    first_run: usize,
+    /// Where each chain's latest run in this file is among the scan's.
+    open_runs: HashMap<ChainId, usize>,
+    /// The file's hashes so far. It stays empty for as long as the file is a single run.
+    seen: HashSet<Hash>,
+}
+
+impl FileScan<'_> {
+    fn add_line(&mut self, line: CheckedLine) {
+        let spot = Spot {
+            file: self.position,
+            line: self.line_count + 1,
+            span: line.span,
+        };
+
+        match line.verdict {
+            Verdict::Blank => {}
+            Verdict::Intact(link) => self.add_event(spot, link),
+            Verdict::Bad(damage) => self.scan.bad_lines.push(BadLine { spot, damage }),
+            Verdict::Torn => {
+                // An unfinished line is not counted.
+                self.scan.torn_files.push(self.position);
+                return;
+            }
+        }
+        self.line_count += 1;
+    }
+
+    fn add_event(&mut self, spot: Spot, link: Link) {
+        let open_run = self.open_runs.get(&link.chain).copied();
+        let continued = open_run.filter(|run| self.scan.runs[*run].is_continued_by(&link));
+
+        // Only a file that has gone wrong pays for remembering every hash.
+        let has_gone_wrong = continued.is_none() || !self.seen.is_empty();
+        if self.is_chain_file && has_gone_wrong && !self.remember(link.hash) {
+            let damage = Damage {
+                kind: ProblemKind::Inserted,
+                message: format!("the line repeats event {}", link.hash.short()),
+                claims: None,
+            };
+            self.scan.bad_lines.push(BadLine { spot, damage });
+            return;
+        }
+
+        let index = match continued {
+            Some(index) => index,
+            None => self.start_run(&spot, &link),
+        };
+        let run = &mut self.scan.runs[index];
+        run.hashes.push(link.hash);
+        run.last_line = spot.line;
+
+        self.record_meaning(spot, link);
+    }
+
+    /// Says whether the hash is new to this file.
+    fn remember(&mut self, hash: Hash) -> bool {
+        let runs = &self.scan.runs[self.first_run..];
+        if runs.is_empty() {
+            return true;
+        }
+
+        if self.seen.is_empty() {
+            self.seen.extend(runs.iter().flat_map(|run| &run.hashes));
+        }
+        self.seen.insert(hash)
+    }
+
+    /// Adds an empty run for this event to begin, and gives its index.
+    fn start_run(&mut self, spot: &Spot, link: &Link) -> usize {
+        let index = self.scan.runs.len();
+        self.open_runs.insert(link.chain, index);
+        self.scan.runs.push(Run {
+            chain: link.chain,
+            start: spot.clone(),
+            last_line: spot.line,
+            first_seq: link.seq,
+            prev: link.prev,
+            hashes: Vec::new(),
+        });
+        index
+    }
+
+    fn record_meaning(&mut self, spot: Spot, link: Link) {
+        match link.meaning {
+            Meaning::Ordinary => {}
+            Meaning::NoBody => self.scan.null_bodies.push(NullBody {
+                spot,
+                hash: link.hash,
+                chain: link.chain,
+                seq: link.seq,
+            }),
+            Meaning::Redacts(target) => {
+                self.scan.redacted.insert(target);
+            }
+            Meaning::Repairs(gaps) => self.scan.repaired.extend(gaps),
+        }
     }
 }
