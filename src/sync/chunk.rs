@@ -27,67 +27,80 @@ impl Chunk {
         format!("{:.32}.jsonl", Hash::of(&self.text))
     }
 
+    /// Adds the event to the last chunk, or to a new one if that is full.
     pub fn add_to(chunks: &mut Vec<Self>, event: &Event) {
-        if chunks
-            .last()
-            .is_none_or(|last| last.text.len() + event.line().len() > USUAL_BYTES)
-        {
-            chunks.push(Self::default());
+        let line = event.line();
+        match chunks.last_mut() {
+            Some(last) if last.text.len() + line.len() <= USUAL_BYTES => last.push_line(line),
+            _ => {
+                let mut chunk = Self::default();
+                chunk.push_line(line);
+                chunks.push(chunk);
+            }
         }
-        chunks
-            .last_mut()
-            .into_iter()
-            .for_each(|last| last.text.extend([event.line(), "\n"]));
     }
 
     /// Checks the whole of a chunk, whatever git has done to its line ends.
     pub fn check(name: &str, content: impl Read) -> Arrival {
-        let read = || {
-            let mut bytes = Vec::new();
-            content
-                .take(limits::CHUNK_BYTES + 1)
-                .read_to_end(&mut bytes)
-                .map_err(|error| format!("it cannot be read: {error}"))?;
-            if bytes.len() as u64 > limits::CHUNK_BYTES {
-                return Err("it is over the limit of 32 MiB for a chunk".to_owned());
+        match Self::read(name, content).and_then(|chunk| chunk.events()) {
+            Ok(events) => Arrival::Events(events),
+            Err(fault) => Arrival::Refused(format!("{name}: {fault}")),
+        }
+    }
+
+    fn push_line(&mut self, line: &str) {
+        self.text.push_str(line);
+        self.text.push('\n');
+    }
+
+    /// The chunk as it was written, or why this is not the chunk of that name.
+    fn read(name: &str, content: impl Read) -> Result<Self, String> {
+        let mut bytes = Vec::new();
+        if let Err(error) = content
+            .take(limits::CHUNK_BYTES + 1)
+            .read_to_end(&mut bytes)
+        {
+            return Err(format!("it cannot be read: {error}"));
+        }
+        if bytes.len() as u64 > limits::CHUNK_BYTES {
+            return Err("it is over the limit of 32 MiB for a chunk".to_owned());
+        }
+
+        let text = String::from_utf8_lossy(&bytes);
+        let mut chunk = Self::default();
+        for line in text.trim_start_matches('\u{feff}').lines() {
+            if !line.is_empty() {
+                chunk.push_line(line);
             }
-            let text = String::from_utf8_lossy(&bytes);
-            let chunk = Self {
-                text: text
-                    .trim_start_matches('\u{feff}')
-                    .lines()
-                    .filter(|line| !line.is_empty())
-                    .flat_map(|line| [line, "\n"])
-                    .collect(),
-            };
-            if name.rsplit('/').next() != Some(&chunk.name()) {
-                return Err(
-                    "its content does not match its name, so it is altered or half copied"
-                        .to_owned(),
-                );
+        }
+
+        if name.rsplit('/').next() != Some(&chunk.name()) {
+            let fault = "its content does not match its name, so it is altered or half copied";
+            return Err(fault.to_owned());
+        }
+        Ok(chunk)
+    }
+
+    fn events(&self) -> Result<Vec<Event>, String> {
+        let mut events = Vec::new();
+        for (line, number) in self.text.lines().zip(1..) {
+            match parse_event(line.as_bytes()) {
+                Ok(event) => events.push(event),
+                Err(fault) => return Err(format!("line {number}: {fault}")),
             }
-            chunk
-                .text
-                .lines()
-                .zip(1..)
-                .map(|(line, number)| {
-                    event(line.as_bytes()).map_err(|fault| format!("line {number}: {fault}"))
-                })
-                .collect()
-        };
-        read().map_or_else(
-            |fault| Arrival::Refused(format!("{name}: {fault}")),
-            Arrival::Events,
-        )
+        }
+        Ok(events)
     }
 }
 
-pub fn event(line: &[u8]) -> Result<Event, String> {
-    match Event::parse(line) {
-        Ok(_) if line.contains(&b'\n') => Err("the event spans lines".to_owned()),
-        Ok(event) if event.header().clock > LATEST_CLOCK => {
-            Err("the event's clock leaves no room for later ones".to_owned())
-        }
-        parsed => parsed.map_err(|fault| fault.to_string()),
+/// The event in a line from a remote, or why it is refused.
+pub fn parse_event(line: &[u8]) -> Result<Event, String> {
+    let event = Event::parse(line).map_err(|fault| fault.to_string())?;
+    if line.contains(&b'\n') {
+        return Err("the event spans lines".to_owned());
     }
+    if event.header().clock > LATEST_CLOCK {
+        return Err("the event's clock leaves no room for later ones".to_owned());
+    }
+    Ok(event)
 }

@@ -1,11 +1,11 @@
 //! A git remote. Chunks are blobs under `refs/handoff/`, moved by the user's own git.
 //!
-//! Each push makes a ref named after its own commit, and drops the ref of that commit's parent. So no two
-//! stores ever write one ref, not even copies of each other, and each keeps only one.
+//! Each push makes a ref named after its own commit, and drops the ref of that commit's parent. So
+//! no two stores ever write one ref, not even copies of each other, and each keeps only one.
 
 use std::collections::BTreeSet;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::path::PathBuf;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Stdio};
 use std::time::Instant;
 
@@ -33,19 +33,27 @@ pub struct Git {
     name: String,
     deadline: Option<Instant>,
     position: Position,
+    /// The commits that the remote's refs name.
     tips: BTreeSet<String>,
     /// Each new blob's id and name, the newest first.
     unseen: Vec<String>,
-    reader: Option<(Child, BufReader<ChildStdout>)>,
+    reader: Option<BlobReader>,
+}
+
+/// One `git cat-file` that serves every blob, since a process for each would be slow.
+struct BlobReader {
+    child: Child,
+    output: BufReader<ChildStdout>,
 }
 
 /// A hash of where the named remote fetches from and pushes to.
-pub fn urls_of(dir: &std::path::Path, name: &str) -> Result<Hash> {
+pub fn urls_of(dir: &Path, name: &str) -> Result<Hash> {
     let listing = git::read(dir, &["remote", "-v"])?;
     let urls: String = listing
         .lines()
         .filter_map(|line| line.strip_prefix(name)?.strip_prefix('\t'))
         .collect();
+
     if urls.is_empty() {
         return Err(Error::not_found(
             format!("git has no remote `{name}`"),
@@ -77,91 +85,49 @@ impl Git {
                 .env(format!("GIT_{who}_EMAIL"), "");
         }
         command.args(["-c", "gc.auto=0", "-c", "maintenance.auto=false"]);
+
+        // A sync with a deadline must not wait on a prompt or on one of the user's programs.
         if self.deadline.is_some() {
-            command.env("GIT_TERMINAL_PROMPT", "0").args([
-                "-c",
-                "core.hooksPath=/dev/null",
-                "-c",
-                "core.fsmonitor=false",
-            ]);
+            command.env("GIT_TERMINAL_PROMPT", "0");
+            command.args(["-c", "core.hooksPath=/dev/null"]);
+            command.args(["-c", "core.fsmonitor=false"]);
         }
-        let output = git::output_of(
-            command.args(arguments),
-            arguments,
-            stdin.as_bytes(),
-            self.deadline,
-        );
-        let output = output.map_err(|error| {
-            Error::new(
+        command.args(arguments);
+
+        match git::output_of(&mut command, arguments, stdin.as_bytes(), self.deadline) {
+            Ok(output) => Ok(String::from_utf8_lossy(&output).trim_end().to_owned()),
+            Err(error) => Err(Error::new(
                 ErrorKind::Io,
                 error.cause(),
                 "nothing is lost; see to that, then run `handoff sync` again",
-            )
-        })?;
-        Ok(String::from_utf8_lossy(&output).trim_end().to_owned())
-    }
-
-    /// What can be reached from some commits and not from others.
-    fn between(
-        &self,
-        options: &[&str],
-        from: &BTreeSet<String>,
-        not_from: &BTreeSet<String>,
-    ) -> Result<String> {
-        let wanted: String = from
-            .difference(not_from)
-            .map(|commit| format!("{commit}\n"))
-            .collect();
-        let unwanted: String = not_from
-            .iter()
-            .map(|commit| format!("^{commit}\n"))
-            .collect();
-        if wanted.is_empty() {
-            Ok(wanted)
-        } else {
-            self.run(
-                &[&["rev-list", "--stdin"], options].concat(),
-                &(wanted + &unwanted),
-            )
+            )),
         }
     }
 
-    fn blob(&mut self, id: &str, name: &str) -> std::io::Result<Arrival> {
-        let (child, output) = match &mut self.reader {
-            Some(reader) => reader,
-            None => {
-                let mut child = git::command(&self.dir)
-                    .args(["cat-file", "--batch"])
-                    .stdin(Stdio::piped())
-                    .stdout(Stdio::piped())
-                    .spawn()?;
-                let output =
-                    BufReader::new(child.stdout.take().ok_or(std::io::ErrorKind::BrokenPipe)?);
-                self.reader.insert((child, output))
-            }
-        };
-        child
-            .stdin
-            .iter_mut()
-            .try_for_each(|stdin| writeln!(stdin, "{id}"))?;
-        let mut heading = String::new();
-        output.read_line(&mut heading)?;
-        let length: u64 = heading
-            .split_whitespace()
-            .nth(2)
-            .and_then(|length| length.parse().ok())
-            .ok_or(std::io::ErrorKind::InvalidData)?;
-        let mut content = output.take(length);
-        let arrival = Chunk::check(name, &mut content);
-        content.set_limit(content.limit() + 1);
-        std::io::copy(&mut content, &mut std::io::sink()).map(|_| arrival)
-    }
-}
+    /// What can be reached from some commits and not from others.
+    fn rev_list(
+        &self,
+        option: &str,
+        from: &BTreeSet<String>,
+        not_from: &BTreeSet<String>,
+    ) -> Result<String> {
+        if from.is_subset(not_from) {
+            return Ok(String::new());
+        }
 
-impl Remote for Git {
-    fn open(&mut self, position: &str) -> Result<bool> {
+        let wanted = from
+            .difference(not_from)
+            .map(|commit| format!("{commit}\n"));
+        let unwanted = not_from.iter().map(|commit| format!("^{commit}\n"));
+        let revisions: String = wanted.chain(unwanted).collect();
+        self.run(&["rev-list", "--stdin", option], &revisions)
+    }
+
+    /// Fetches the remote's refs, and gives the commits that they name.
+    fn fetch_tips(&self) -> Result<BTreeSet<String>> {
         let tracking = format!("refs/handoff/remotes/{:.12}", Hash::of(&self.name));
-        let options = [
+        let refspec = format!("+{REFS}/*:{tracking}/*");
+        let arguments = [
             "--quiet",
             "--prune",
             "--no-prune-tags",
@@ -171,31 +137,100 @@ impl Remote for Git {
             "--recurse-submodules=no",
             "--refmap=",
             "--",
+            &self.name,
+            &refspec,
         ];
-        let refspec = format!("+{REFS}/*:{tracking}/*");
-        let fetch =
-            |command: &[&str]| self.run(&[command, &options, &[&self.name, &refspec]].concat(), "");
-        // Unless it is atomic, git prunes first, forgets what it has, and fetches everything again. The second try is
-        // for an older git, and for a ref that another store drops between its being listed and being asked for.
-        fetch(&["fetch", "--atomic"]).or_else(|_| fetch(&["fetch"]))?;
-        self.tips = self
-            .run(&["for-each-ref", "--format=%(objectname)", &tracking], "")?
-            .lines()
-            .map(str::to_owned)
-            .collect();
+        let fetch = |command: &[&str]| self.run(&[command, &arguments].concat(), "");
+
+        // Unless it is atomic, git prunes first, forgets what it has, and fetches everything again.
+        // The second try is for an older git, and for a ref that another store drops between its
+        // being listed and being asked for.
+        if fetch(&["fetch", "--atomic"]).is_err() {
+            fetch(&["fetch"])?;
+        }
+
+        let tips = self.run(&["for-each-ref", "--format=%(objectname)", &tracking], "")?;
+        Ok(tips.lines().map(str::to_owned).collect())
+    }
+
+    fn read_chunk(&mut self, id: &str, name: &str) -> io::Result<Arrival> {
+        let reader = match &mut self.reader {
+            Some(reader) => reader,
+            None => self.reader.insert(BlobReader::start(&self.dir)?),
+        };
+        reader.read_chunk(id, name)
+    }
+
+    /// Makes a commit that holds only these chunks, and gives its id.
+    fn commit(&self, chunks: &[Chunk], parent: Option<&str>) -> Result<String> {
+        let mut entries = Vec::new();
+        for chunk in chunks {
+            let blob = self.run(
+                &["hash-object", "-w", "--no-filters", "--stdin"],
+                &chunk.text,
+            )?;
+            entries.push(format!("100644 blob {blob}\t{}\n", chunk.name()));
+        }
+        let tree = self.run(&["mktree"], &entries.concat())?;
+
+        let mut arguments = vec!["commit-tree", "--no-gpg-sign", &tree];
+        if let Some(parent) = parent {
+            arguments.extend(["-p", parent]);
+        }
+        self.run(&arguments, "Handoff Ledger events\n")
+    }
+
+    /// Makes the commit's ref, and drops its parent's if the remote allows.
+    fn push_commit(&self, commit: &str, parent: Option<&str>) -> Result<()> {
+        let make_ref = format!("{commit}:{REFS}/{commit}");
+        let mut refspecs = vec![make_ref];
+        if let Some(parent) = parent
+            && self.tips.contains(parent)
+        {
+            refspecs.push(format!(":{REFS}/{parent}"));
+        }
+
+        // A server may refuse to drop a ref, or a copy of this store may have dropped it just now.
+        if self.push(&refspecs).is_err() {
+            self.push(&refspecs[..1])?;
+        }
+        Ok(())
+    }
+
+    fn push(&self, refspecs: &[String]) -> Result<()> {
+        let mut arguments = vec![
+            "push",
+            "--quiet",
+            "--no-verify",
+            "--no-follow-tags",
+            "--recurse-submodules=no",
+        ];
+        if refspecs.len() > 1 {
+            arguments.push("--atomic");
+        }
+        arguments.extend(["--", &self.name]);
+        arguments.extend(refspecs.iter().map(String::as_str));
+
+        self.run(&arguments, "")?;
+        Ok(())
+    }
+}
+
+impl Remote for Git {
+    fn open(&mut self, position: &str) -> Result<bool> {
+        self.tips = self.fetch_tips()?;
+
+        // The remote has lost something if its tips no longer lead to all that was seen there.
         self.position = serde_json::from_str(position).unwrap_or_default();
-        let is_whole = self
-            .between(&["-1"], &self.position.seen, &self.tips)
-            .is_ok_and(|lost| lost.is_empty());
+        let lost = self.rev_list("-1", &self.position.seen, &self.tips);
+        let is_whole = lost.is_ok_and(|lost| lost.is_empty());
         if !is_whole {
             self.position = Position::default();
         }
-        let objects = self.between(&["--objects"], &self.tips, &self.position.seen)?;
-        self.unseen = objects
-            .lines()
-            .filter(|line| line.ends_with(".jsonl"))
-            .map(str::to_owned)
-            .collect();
+
+        let objects = self.rev_list("--objects", &self.tips, &self.position.seen)?;
+        let chunks = objects.lines().filter(|line| line.ends_with(".jsonl"));
+        self.unseen = chunks.map(str::to_owned).collect();
         Ok(is_whole)
     }
 
@@ -204,67 +239,25 @@ impl Remote for Git {
             self.position.seen.clone_from(&self.tips);
             return Ok(None);
         };
+
         let (id, name) = line.split_once(' ').unwrap_or_default();
-        self.blob(id, name)
-            .doing("read a chunk from the repository at", &self.dir)
-            .map(Some)
+        let arrival = self
+            .read_chunk(id, name)
+            .doing("read a chunk from the repository at", &self.dir)?;
+        Ok(Some(arrival))
     }
 
     fn publish(&mut self, chunks: &[Chunk]) -> Result<()> {
-        let entry = |chunk: &Chunk| {
-            Ok(format!(
-                "100644 blob {}\t{}\n",
-                self.run(
-                    &["hash-object", "-w", "--no-filters", "--stdin"],
-                    &chunk.text
-                )?,
-                chunk.name()
-            ))
-        };
-        let tree = self.run(
-            &["mktree"],
-            &chunks.iter().map(entry).collect::<Result<String>>()?,
-        )?;
-        let parent = self.position.own.clone();
-        let parents: Vec<_> = parent.iter().flat_map(|parent| ["-p", parent]).collect();
-        let commit = self.run(
-            &[&["commit-tree", "--no-gpg-sign", &tree][..], &parents].concat(),
-            "Handoff Ledger events\n",
-        )?;
-        let push = |refspecs: &[String]| {
-            let options = [
-                "push",
-                "--quiet",
-                "--no-verify",
-                "--no-follow-tags",
-                "--recurse-submodules=no",
-                "--atomic",
-                "--",
-                &self.name,
-            ];
-            let options = options
-                .into_iter()
-                .filter(|option| *option != "--atomic" || refspecs.len() > 1);
-            self.run(
-                &options
-                    .chain(refspecs.iter().map(String::as_str))
-                    .collect::<Vec<_>>(),
-                "",
-            )
-        };
-        let mut refspecs = vec![format!("{commit}:{REFS}/{commit}")];
-        refspecs.extend(
-            parent
-                .iter()
-                .filter(|parent| self.tips.contains(*parent))
-                .map(|parent| format!(":{REFS}/{parent}")),
-        );
-        // A server may refuse to drop a ref, or a copy of this store may have dropped it just now.
-        push(&refspecs).or_else(|_| push(&refspecs[..1]))?;
-        for known in [&mut self.position.seen, &mut self.tips] {
-            parent.iter().for_each(|parent| _ = known.remove(parent));
-            known.insert(commit.clone());
+        let parent = self.position.own.as_deref();
+        let commit = self.commit(chunks, parent)?;
+        self.push_commit(&commit, parent)?;
+
+        if let Some(parent) = parent {
+            self.position.seen.remove(parent);
+            self.tips.remove(parent);
         }
+        self.position.seen.insert(commit.clone());
+        self.tips.insert(commit.clone());
         self.position.own = Some(commit);
         Ok(())
     }
@@ -276,9 +269,52 @@ impl Remote for Git {
 
 impl Drop for Git {
     fn drop(&mut self) {
-        if let Some((mut child, output)) = self.reader.take() {
-            drop(output);
-            let _ = child.wait();
+        if let Some(reader) = self.reader.take() {
+            reader.stop();
         }
+    }
+}
+
+impl BlobReader {
+    fn start(dir: &Path) -> io::Result<Self> {
+        let mut child = git::command(dir)
+            .args(["cat-file", "--batch"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
+        let stdout = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+
+        Ok(Self {
+            child,
+            output: BufReader::new(stdout),
+        })
+    }
+
+    fn read_chunk(&mut self, id: &str, name: &str) -> io::Result<Arrival> {
+        if let Some(stdin) = &mut self.child.stdin {
+            writeln!(stdin, "{id}")?;
+        }
+
+        // Git answers with a line of id, type and length, then the content and a line feed.
+        let mut heading = String::new();
+        self.output.read_line(&mut heading)?;
+        let length = heading.split_whitespace().nth(2);
+        let Some(length) = length.and_then(|length| length.parse().ok()) else {
+            return Err(io::ErrorKind::InvalidData.into());
+        };
+
+        let mut content = self.output.by_ref().take(length);
+        let arrival = Chunk::check(name, &mut content);
+
+        // What the check left unread, and the line feed, must not be taken for the next answer.
+        content.set_limit(content.limit() + 1);
+        io::copy(&mut content, &mut io::sink())?;
+        Ok(arrival)
+    }
+
+    fn stop(mut self) {
+        // Git would never end while it had more to write to an open pipe.
+        drop(self.output);
+        let _ = self.child.wait();
     }
 }

@@ -1,13 +1,15 @@
 //! A NATS JetStream stream: one message for each event, de-duplicated by its hash.
 //!
-//! An event larger than the server takes goes first as parts, each under a subject of its own, and then as a
-//! message that only counts them.
+//! An event larger than the server takes goes first as parts, each under a subject of its own, and
+//! then as a message that only counts them.
 
 use std::time::{Duration, Instant};
 
 use async_nats::jetstream::consumer::{AckPolicy, DeliverPolicy, PullConsumer, pull};
-use async_nats::jetstream::context::{CreateStreamErrorKind, GetStreamErrorKind};
-use async_nats::jetstream::stream::{Config, Stream};
+use async_nats::jetstream::context::{
+    CreateStreamError, CreateStreamErrorKind, GetStreamError, GetStreamErrorKind,
+};
+use async_nats::jetstream::stream::{Config, LastRawMessageErrorKind, Stream};
 use async_nats::jetstream::{self, Context, ErrorCode};
 use async_nats::{ConnectOptions, HeaderMap, ServerAddr};
 use futures_util::StreamExt;
@@ -16,15 +18,20 @@ use tokio::runtime::Runtime;
 use super::chunk::{self, Arrival, Chunk};
 use super::remote::Remote;
 use crate::error::{Error, ErrorKind, Result};
-use crate::event::Event;
+use crate::event::{Event, Hash};
 use crate::limits;
 
 /// Longer than a cluster takes to elect a leader.
 const PATIENCE: Duration = Duration::from_secs(45);
 /// How many messages are on their way at once.
 const WINDOW: usize = 256;
-const PARTS: &str = "Handoff-Parts";
-const ID: &str = "Nats-Msg-Id";
+const RETRY_PAUSE: Duration = Duration::from_millis(250);
+/// The server's limit on a message counts its headers too.
+const HEADER_ROOM_BYTES: usize = 1024;
+const SMALLEST_PART_BYTES: usize = 256;
+const PARTS_HEADER: &str = "Handoff-Parts";
+const ID_HEADER: &str = "Nats-Msg-Id";
+const EVENT_SUBJECT: &str = "event";
 
 type Attempt<T> = Result<T, async_nats::Error>;
 
@@ -34,7 +41,9 @@ pub struct Nats {
     deadline: Option<Instant>,
     /// When the stream was made, which tells it from another of its name.
     made: String,
+    /// The place in the stream of the last message that was taken in.
     seen: u64,
+    /// Where the stream ended when it was opened.
     last: u64,
 }
 
@@ -42,7 +51,26 @@ struct Link {
     context: Context,
     stream: String,
     part_bytes: usize,
-    reader: Option<(PullConsumer, u64)>,
+    reader: Option<StreamReader>,
+}
+
+struct StreamReader {
+    consumer: PullConsumer,
+    /// How many messages have come from it, to hold against its own count.
+    delivered: u64,
+}
+
+struct Outgoing<'a> {
+    /// Without the stream's name, which comes before it.
+    subject: String,
+    headers: HeaderMap,
+    payload: &'a [u8],
+}
+
+struct Incoming {
+    /// Its place in the stream.
+    place: u64,
+    line: Vec<u8>,
 }
 
 fn failure(what: &str, error: impl std::fmt::Display) -> Error {
@@ -53,19 +81,21 @@ fn failure(what: &str, error: impl std::fmt::Display) -> Error {
     )
 }
 
-async fn options(server: Option<&ServerAddr>) -> std::io::Result<ConnectOptions> {
-    let setting = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+fn setting(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// Credentials in the server's URL come before those in the environment.
+async fn connect_options(server: Option<&ServerAddr>) -> std::io::Result<ConnectOptions> {
+    let user = server.and_then(ServerAddr::username).map(str::to_owned);
+    let user = user.or_else(|| setting("NATS_USER"));
+    let password = server.and_then(ServerAddr::password).map(str::to_owned);
+    let password = password.or_else(|| setting("NATS_PASSWORD"));
+
     let mut options = ConnectOptions::new().name("handoff");
-    let user = server
-        .and_then(ServerAddr::username)
-        .map(str::to_owned)
-        .or_else(|| setting("NATS_USER"));
-    let password = server
-        .and_then(ServerAddr::password)
-        .map(str::to_owned)
-        .or_else(|| setting("NATS_PASSWORD"));
     options = match (user, password, setting("NATS_TOKEN")) {
         (Some(user), Some(password), _) => options.user_and_password(user, password),
+        // A user without a password is how a URL carries a token.
         (Some(token), None, _) | (None, _, Some(token)) => options.token(token),
         _ => options,
     };
@@ -73,15 +103,19 @@ async fn options(server: Option<&ServerAddr>) -> std::io::Result<ConnectOptions>
         options = options.credentials_file(path).await?;
     }
     if let Some(path) = setting("NATS_NKEY") {
-        options = options.nkey(std::fs::read_to_string(path)?.trim().to_owned());
+        let seed = std::fs::read_to_string(path)?;
+        options = options.nkey(seed.trim().to_owned());
     }
+
     if let Some(path) = setting("NATS_CA") {
         options = options.add_root_certificates(path.into()).require_tls(true);
     }
-    Ok(match setting("NATS_CERT").zip(setting("NATS_KEY")) {
-        Some((certificate, key)) => options.add_client_certificate(certificate.into(), key.into()),
-        None => options,
-    })
+    if let Some(certificate) = setting("NATS_CERT")
+        && let Some(key) = setting("NATS_KEY")
+    {
+        options = options.add_client_certificate(certificate.into(), key.into());
+    }
+    Ok(options)
 }
 
 impl Nats {
@@ -91,33 +125,23 @@ impl Nats {
             .enable_all()
             .build()
             .map_err(|error| failure("start", error))?;
-        let servers = servers
-            .split(',')
-            .map(str::parse)
-            .collect::<Result<Vec<ServerAddr>, _>>();
-        let servers = servers.map_err(|_| {
-            Error::usage("that is no NATS URL", "write it as nats://host:4222/name")
-        })?;
-        let connecting = async {
-            let client = options(servers.first()).await?.connect(&servers).await?;
-            let (part_bytes, mut context) = (
-                client.max_payload().saturating_sub(1024).max(256),
-                jetstream::new(client),
-            );
-            context.set_timeout(Duration::from_secs(3));
-            Attempt::Ok(Link {
-                context,
-                stream: format!("handoff-{name}"),
-                part_bytes,
-                reader: None,
-            })
+
+        let servers: Result<Vec<ServerAddr>, _> = servers.split(',').map(str::parse).collect();
+        let Ok(servers) = servers else {
+            return Err(Error::usage(
+                "that is no NATS URL",
+                "write it as nats://host:4222/name",
+            ));
         };
-        let wait = deadline.map_or(PATIENCE, |deadline| {
-            deadline.saturating_duration_since(Instant::now())
-        });
+
+        let wait = match deadline {
+            Some(deadline) => deadline.saturating_duration_since(Instant::now()),
+            None => PATIENCE,
+        };
         let link = runtime
-            .block_on(async { tokio::time::timeout(wait, connecting).await? })
+            .block_on(async { tokio::time::timeout(wait, Link::connect(&servers, name)).await? })
             .map_err(|error| failure("connect to NATS", error))?;
+
         Ok(Self {
             runtime,
             link,
@@ -129,233 +153,314 @@ impl Nats {
     }
 
     /// Tries again until the cluster answers. Every step here can be repeated without harm.
-    fn persist<T>(
+    fn retry<T>(
         &mut self,
         what: &str,
         mut step: impl AsyncFnMut(&mut Link) -> Attempt<T>,
     ) -> Result<T> {
         let deadline = self.deadline.unwrap_or_else(|| Instant::now() + PATIENCE);
+
         self.runtime.block_on(async {
             loop {
-                let pause = Duration::from_millis(250);
-                match tokio::time::timeout_at(deadline.into(), step(&mut self.link))
-                    .await
-                    .unwrap_or_else(|late| Err(late.into()))
-                {
-                    Ok(value) => return Ok(value),
-                    Err(error) if Instant::now() + pause >= deadline => {
-                        return Err(failure(what, error));
-                    }
-                    Err(_) => tokio::time::sleep(pause).await,
+                let attempt = tokio::time::timeout_at(deadline.into(), step(&mut self.link));
+                let error = match attempt.await {
+                    Ok(Ok(value)) => return Ok(value),
+                    Ok(Err(error)) => error,
+                    Err(late) => late.into(),
+                };
+
+                if Instant::now() + RETRY_PAUSE >= deadline {
+                    return Err(failure(what, error));
                 }
+                tokio::time::sleep(RETRY_PAUSE).await;
             }
         })
+    }
+
+    fn send(&mut self, messages: &[Outgoing<'_>]) -> Result<()> {
+        self.retry("publish", async |link| link.send(messages).await)
     }
 }
 
 impl Link {
+    async fn connect(servers: &[ServerAddr], name: &str) -> Attempt<Self> {
+        let options = connect_options(servers.first()).await?;
+        let client = options.connect(servers).await?;
+        let room = client.max_payload().saturating_sub(HEADER_ROOM_BYTES);
+
+        let mut context = jetstream::new(client);
+        context.set_timeout(Duration::from_secs(3));
+        Ok(Self {
+            context,
+            stream: format!("handoff-{name}"),
+            part_bytes: room.max(SMALLEST_PART_BYTES),
+            reader: None,
+        })
+    }
+
+    fn full_subject(&self, subject: &str) -> String {
+        format!("{}.{subject}", self.stream)
+    }
+
+    /// The stream, which is made if it is not there.
     async fn stream(&self) -> Attempt<Stream> {
         match self.context.get_stream(&self.stream).await {
-            Err(error) if matches!(error.kind(), GetStreamErrorKind::JetStream(error) if error.error_code() == ErrorCode::STREAM_NOT_FOUND) =>
-                {}
-            found => return Ok(found?),
+            Err(error) if is_not_found(&error) => self.create_stream().await,
+            found => Ok(found?),
         }
+    }
+
+    /// A cluster keeps three copies, and a lone server one.
+    async fn create_stream(&self) -> Attempt<Stream> {
         let config = |num_replicas| Config {
             name: self.stream.clone(),
-            subjects: vec![format!("{}.>", self.stream)],
+            subjects: vec![self.full_subject(">")],
             duplicate_window: Duration::from_secs(3600),
             num_replicas,
             ..Config::default()
         };
+
         match self.context.create_stream(config(3)).await {
-            Err(error) if matches!(error.kind(), CreateStreamErrorKind::JetStream(error) if error.error_code() == ErrorCode::STREAM_REPLICAS_NOT_SUPPORTED) => {
+            Err(error) if is_lone_server(&error) => {
                 Ok(self.context.create_stream(config(1)).await?)
             }
             made => Ok(made?),
         }
     }
 
-    async fn send(&self, messages: &[(String, HeaderMap, &[u8])]) -> Attempt<()> {
+    /// Sends all the messages before it waits for any receipt.
+    async fn send(&self, messages: &[Outgoing<'_>]) -> Attempt<()> {
         let mut receipts = Vec::new();
-        for (subject, headers, payload) in messages {
-            receipts.push(
-                self.context
-                    .publish_with_headers(
-                        format!("{}.{subject}", self.stream),
-                        headers.clone(),
-                        payload.to_vec().into(),
-                    )
-                    .await?,
-            );
+        for message in messages {
+            let subject = self.full_subject(&message.subject);
+            let headers = message.headers.clone();
+            let payload = message.payload.to_vec().into();
+            let sending = self.context.publish_with_headers(subject, headers, payload);
+            receipts.push(sending.await?);
         }
+
         for receipt in receipts {
             receipt.await?;
         }
         Ok(())
     }
 
-    /// The messages that follow `seen`, by their places in the stream.
-    async fn read(&mut self, seen: u64) -> Attempt<Vec<(u64, Vec<u8>)>> {
-        let (consumer, mut delivered) = match self.reader.take() {
-            Some(reader) => reader,
-            None => {
-                let config = pull::Config {
-                    deliver_policy: DeliverPolicy::ByStartSequence {
-                        start_sequence: seen + 1,
-                    },
-                    filter_subject: format!("{}.event", self.stream),
-                    ack_policy: AckPolicy::None,
-                    inactive_threshold: Duration::from_secs(30),
-                    num_replicas: 1,
-                    ..pull::Config::default()
-                };
-                (self.stream().await?.create_consumer(config).await?, 0)
-            }
+    async fn reader_after(&self, seen: u64) -> Attempt<StreamReader> {
+        let config = pull::Config {
+            deliver_policy: DeliverPolicy::ByStartSequence {
+                start_sequence: seen + 1,
+            },
+            filter_subject: self.full_subject(EVENT_SUBJECT),
+            ack_policy: AckPolicy::None,
+            inactive_threshold: Duration::from_secs(30),
+            num_replicas: 1,
+            ..pull::Config::default()
         };
-        let (mut batch, mut read) = (
-            consumer
-                .fetch()
-                .max_messages(WINDOW)
-                .expires(Duration::from_secs(2))
-                .messages()
-                .await?,
-            Vec::new(),
-        );
-        while let Some(message) = batch.next().await.transpose()? {
-            let info = message.info()?;
-            delivered += 1;
-            if info.consumer_sequence != delivered {
-                return Err("a message was lost on the way".into());
-            }
-            let header = |name| Some(message.headers.as_ref()?.get(name)?.as_str());
-            let line = match header(PARTS)
-                .and_then(|parts| parts.parse().ok())
-                .zip(header(ID))
-            {
-                Some((parts, hash)) => self.joined(hash, parts).await?,
-                None => message.payload.to_vec(),
-            };
-            read.push((info.stream_sequence, line));
-        }
-        // Silence may be a server that has gone, so only the consumer's own word ends the stream.
-        if read.is_empty()
-            && consumer
-                .get_info()
-                .await
-                .map(|info| info.num_pending > 0 || info.delivered.consumer_sequence != delivered)?
-        {
-            return Err("the server holds messages back".into());
-        }
-        self.reader = Some((consumer, delivered));
-        Ok(read)
+
+        let consumer = self.stream().await?.create_consumer(config).await?;
+        Ok(StreamReader {
+            consumer,
+            delivered: 0,
+        })
     }
 
-    async fn joined(&self, hash: &str, parts: usize) -> Attempt<Vec<u8>> {
-        let (stream, mut line) = (self.stream().await?, Vec::new());
-        for part in (0..parts).filter(|_| crate::Hash::from_hex(hash).is_some()) {
-            match stream
-                .get_last_raw_message_by_subject(&format!(
-                    "{}.part.{hash}.{parts}.{part}",
-                    self.stream
-                ))
-                .await
-            {
-                Ok(message) if line.len() <= limits::LINE_BYTES => line.extend(message.payload),
-                Err(error)
-                    if error.kind()
-                        != jetstream::stream::LastRawMessageErrorKind::NoMessageFound =>
-                {
-                    return Err(error.into());
-                }
-                _ => break,
+    /// The next messages that follow `seen`.
+    async fn read(&mut self, seen: u64) -> Attempt<Vec<Incoming>> {
+        // The reader is put back only after a success, so that another try starts from `seen`.
+        let mut reader = match self.reader.take() {
+            Some(reader) => reader,
+            None => self.reader_after(seen).await?,
+        };
+        let request = reader.consumer.fetch().max_messages(WINDOW);
+        let mut batch = request.expires(Duration::from_secs(2)).messages().await?;
+
+        let mut incoming = Vec::new();
+        while let Some(message) = batch.next().await.transpose()? {
+            let info = message.info()?;
+            reader.delivered += 1;
+            if info.consumer_sequence != reader.delivered {
+                return Err("a message was lost on the way".into());
             }
+            incoming.push(Incoming {
+                place: info.stream_sequence,
+                line: self.line_of(&message).await?,
+            });
+        }
+
+        // Silence may be a server that has gone, so only the consumer's own word ends the stream.
+        if incoming.is_empty() {
+            let info = reader.consumer.get_info().await?;
+            if info.num_pending > 0 || info.delivered.consumer_sequence != reader.delivered {
+                return Err("the server holds messages back".into());
+            }
+        }
+
+        self.reader = Some(reader);
+        Ok(incoming)
+    }
+
+    /// The line that a message carries, or whose parts it counts.
+    async fn line_of(&self, message: &jetstream::Message) -> Attempt<Vec<u8>> {
+        let header = |name| Some(message.headers.as_ref()?.get(name)?.as_str());
+        if let Some(part_count) = header(PARTS_HEADER).and_then(|count| count.parse().ok())
+            && let Some(hash) = header(ID_HEADER)
+        {
+            return self.join_parts(hash, part_count).await;
+        }
+        Ok(message.payload.to_vec())
+    }
+
+    /// A line that lacks parts or is too long comes back cut short, and is refused as no event.
+    async fn join_parts(&self, hash: &str, part_count: usize) -> Attempt<Vec<u8>> {
+        let stream = self.stream().await?;
+        // The hash goes into a subject, where other text could act as a wildcard.
+        if Hash::from_hex(hash).is_none() {
+            return Ok(Vec::new());
+        }
+
+        let mut line = Vec::new();
+        for part in 0..part_count {
+            let subject = self.full_subject(&part_subject(hash, part_count, part));
+            let message = match stream.get_last_raw_message_by_subject(&subject).await {
+                Ok(message) => message,
+                Err(error) if error.kind() == LastRawMessageErrorKind::NoMessageFound => break,
+                Err(error) => return Err(error.into()),
+            };
+
+            if line.len() > limits::LINE_BYTES {
+                break;
+            }
+            line.extend(message.payload);
         }
         Ok(line)
     }
 }
 
-fn messages(line: &str, part_bytes: usize) -> Vec<(String, HeaderMap, &[u8])> {
-    let hash = Event::claimed_hash(line.as_bytes()).unwrap_or_default();
-    let with_id = |id: &str| {
-        let mut headers = HeaderMap::new();
-        headers.insert(ID, id);
-        headers
+fn is_not_found(error: &GetStreamError) -> bool {
+    let GetStreamErrorKind::JetStream(error) = error.kind() else {
+        return false;
     };
-    let (mut headers, parts) = (with_id(&hash.to_string()), line.len().div_ceil(part_bytes));
-    if parts == 1 {
-        return vec![("event".to_owned(), headers, line.as_bytes())];
+    error.error_code() == ErrorCode::STREAM_NOT_FOUND
+}
+
+fn is_lone_server(error: &CreateStreamError) -> bool {
+    let CreateStreamErrorKind::JetStream(error) = error.kind() else {
+        return false;
+    };
+    error.error_code() == ErrorCode::STREAM_REPLICAS_NOT_SUPPORTED
+}
+
+fn part_subject(hash: &str, part_count: usize, part: usize) -> String {
+    format!("part.{hash}.{part_count}.{part}")
+}
+
+impl<'a> Outgoing<'a> {
+    /// The server drops a message whose `id` it has seen lately.
+    fn new(subject: &str, id: &str, payload: &'a [u8]) -> Self {
+        let mut headers = HeaderMap::new();
+        headers.insert(ID_HEADER, id);
+
+        Self {
+            subject: subject.to_owned(),
+            headers,
+            payload,
+        }
     }
-    headers.insert(PARTS, parts.to_string());
-    let pieces = line
-        .as_bytes()
-        .chunks(part_bytes)
-        .enumerate()
-        .map(|(part, bytes)| (format!("part.{hash}.{parts}.{part}"), bytes));
-    pieces
-        .map(|(subject, bytes)| (subject.clone(), with_id(&subject), bytes))
-        .chain([("event".to_owned(), headers, &[][..])])
-        .collect()
+
+    fn is_count_of_parts(&self) -> bool {
+        self.payload.is_empty()
+    }
+}
+
+/// The messages that carry an event's line, in the order in which they must be stored.
+fn messages_for(line: &str, part_bytes: usize) -> Vec<Outgoing<'_>> {
+    let line = line.as_bytes();
+    let hash = Event::claimed_hash(line).unwrap_or_default().to_string();
+    let part_count = line.len().div_ceil(part_bytes);
+    if part_count == 1 {
+        return vec![Outgoing::new(EVENT_SUBJECT, &hash, line)];
+    }
+
+    let mut messages = Vec::new();
+    for (part, bytes) in line.chunks(part_bytes).enumerate() {
+        let subject = part_subject(&hash, part_count, part);
+        messages.push(Outgoing::new(&subject, &subject, bytes));
+    }
+
+    let mut count = Outgoing::new(EVENT_SUBJECT, &hash, &[]);
+    count.headers.insert(PARTS_HEADER, part_count.to_string());
+    messages.push(count);
+    messages
+}
+
+/// When the stream was made, and how far it was seen.
+fn parse_position(position: &str) -> Option<(&str, u64)> {
+    let (made, seen) = position.rsplit_once(' ')?;
+    Some((made, seen.parse().ok()?))
 }
 
 impl Remote for Nats {
     fn open(&mut self, position: &str) -> Result<bool> {
-        let info = self.persist("open the stream", async |link| {
+        let info = self.retry("open the stream", async |link| {
             Ok(link.stream().await?.cached_info().clone())
         })?;
-        let (made, seen) = position
-            .rsplit_once(' ')
-            .and_then(|(made, seen)| Some((made, seen.parse().ok()?)))
-            .unwrap_or_default();
-        (self.made, self.last) = (info.created.to_string(), info.state.last_sequence);
+        self.made = info.created.to_string();
+        self.last = info.state.last_sequence;
+
+        let (made, seen) = parse_position(position).unwrap_or_default();
         let is_whole = position.is_empty() || (made == self.made && seen <= self.last);
         let seen = if is_whole { seen } else { 0 };
-        if std::mem::replace(&mut self.seen, seen) != seen || !is_whole {
+
+        // A reader from an earlier round serves only if this one starts where that ended.
+        if seen != self.seen || !is_whole {
             self.link.reader = None;
         }
+        self.seen = seen;
         Ok(is_whole)
     }
 
     fn next(&mut self) -> Result<Option<Arrival>> {
         let seen = self.seen;
-        let read = if seen < self.last {
-            self.persist("read the stream", async |link| link.read(seen).await)?
-        } else {
-            Vec::new()
-        };
+        if seen >= self.last {
+            return Ok(None);
+        }
+        let incoming = self.retry("read the stream", async |link| link.read(seen).await)?;
+        if incoming.is_empty() {
+            return Ok(None);
+        }
+
         let mut events = Vec::new();
-        for (place, line) in &read {
-            match chunk::event(line) {
+        for Incoming { place, line } in incoming {
+            match chunk::parse_event(&line) {
                 Ok(event) => events.push(event),
                 Err(fault) => {
                     // The messages from here on are asked for again.
                     self.link.reader = None;
                     if events.is_empty() {
-                        self.seen = *place;
+                        self.seen = place;
                         return Ok(Some(Arrival::Refused(format!("message {place}: {fault}"))));
                     }
                     break;
                 }
             }
-            self.seen = *place;
+            self.seen = place;
         }
-        Ok((!read.is_empty()).then_some(Arrival::Events(events)))
+        Ok(Some(Arrival::Events(events)))
     }
 
     fn publish(&mut self, chunks: &[Chunk]) -> Result<()> {
-        let (part_bytes, mut window) = (self.link.part_bytes, Vec::new());
-        for message in chunks
-            .iter()
-            .flat_map(|chunk| chunk.text.lines())
-            .flat_map(|line| messages(line, part_bytes))
-        {
-            // A count of parts must not be stored before they are.
-            if window.len() == WINDOW || message.2.is_empty() {
-                self.persist("publish", async |link| link.send(&window).await)?;
-                window.clear();
+        let mut window = Vec::new();
+        for line in chunks.iter().flat_map(|chunk| chunk.text.lines()) {
+            for message in messages_for(line, self.link.part_bytes) {
+                // A count of parts must not be stored before they are.
+                if window.len() == WINDOW || message.is_count_of_parts() {
+                    self.send(&window)?;
+                    window.clear();
+                }
+                window.push(message);
             }
-            window.push(message);
         }
-        self.persist("publish", async |link| link.send(&window).await)
+        self.send(&window)
     }
 
     fn position(&self) -> String {
