@@ -65,7 +65,8 @@ impl Ledger {
             .operation()
             .sign(Draft::new(Some(denial.feature), &body));
         if let Err(error) = event.and_then(|event| self.store.record_without_waiting(event)) {
-            (self.observer()).warning(&format!("a denial was not recorded: {error}"));
+            self.observer()
+                .warning(&format!("a denial was not recorded: {error}"));
         }
         Some(denial.reason)
     }

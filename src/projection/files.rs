@@ -150,7 +150,8 @@ impl<'a> ViewFiles<'a> {
     /// Keeps the views at these paths from being rendered, as the files that an import reads are.
     pub fn leave_alone(&mut self, paths: &[&str]) {
         let project = self.operation.project;
-        (self.outdated).retain(|view, _| !paths.contains(&view.path(project).as_str()));
+        self.outdated
+            .retain(|view, _| !paths.contains(&view.path(project).as_str()));
     }
 
     /// The views that committed events have affected, and that are not rendered yet.
@@ -235,7 +236,7 @@ impl ViewFiles<'_> {
             && let Err(error) = replaced::recover_late_rows(writer.store(), &path)
         {
             let name = view.path(self.operation.project);
-            (self.operation).warn(format!(
+            self.operation.warn(format!(
                 "rows added to {name} may be missing from it: {error}"
             ));
         }
@@ -309,7 +310,8 @@ impl ViewFiles<'_> {
         let bytes = match disk::read_regular(&path) {
             Ok(bytes) => bytes,
             Err(error) => {
-                (self.operation).warn(format!("cannot read {name} to look for edits: {error}"));
+                self.operation
+                    .warn(format!("cannot read {name} to look for edits: {error}"));
                 return None;
             }
         };
@@ -362,7 +364,8 @@ impl ViewFiles<'_> {
         match open_lines(view, name.clone(), path) {
             Ok(reading) => Some(reading),
             Err(error) => {
-                (self.operation).warn(format!("{}, so {name} is not recorded", error.cause()));
+                self.operation
+                    .warn(format!("{}, so {name} is not recorded", error.cause()));
                 None
             }
         }
@@ -373,18 +376,20 @@ impl ViewFiles<'_> {
         let tally = &reading.import.tally;
         if tally.new > 0 {
             let lines = counted(tally.new, "line");
-            (self.operation).note(format!(
+            self.operation.note(format!(
                 "recorded {lines} that {name} had and the ledger lacked"
             ));
             self.edited.insert(view.clone());
         }
         if let Some(first) = tally.problems.first() {
             let lines = counted(tally.problems.len(), "line");
-            (self.operation).warn(format!("{lines} of {name} cannot be recorded; {first}"));
+            self.operation
+                .warn(format!("{lines} of {name} cannot be recorded; {first}"));
         }
 
         let file = FileVersion::of(&reading.metadata);
-        (self.staged_marks).push((reading.path.clone(), Mark::Imported { file }));
+        self.staged_marks
+            .push((reading.path.clone(), Mark::Imported { file }));
         self.note_examined(
             reading.path,
             &reading.metadata,

@@ -114,7 +114,10 @@ impl Growing<'_> {
         let epoch = self.operation.store.layout().view_epoch().load();
         let other_events = writer.query(|snapshot| Ok(snapshot.events_of_other_chains()))?;
         let language = &self.operation.project.config.language;
-        let templates: Vec<_> = (self.view.templates().iter())
+        let templates: Vec<_> = self
+            .view
+            .templates()
+            .iter()
             .map(|template| self.operation.templates.fingerprint(*template))
             .collect();
 
@@ -235,7 +238,10 @@ impl Growing<'_> {
             }
 
             let masked = self.operation.secrets.mask(&text);
-            if !(self.operation).query(writer, |cx| Ok(self.view.accounts_for(cx, &masked)))? {
+            if !self
+                .operation
+                .query(writer, |cx| Ok(self.view.accounts_for(cx, &masked)))?
+            {
                 return Ok(true);
             }
         }

@@ -86,8 +86,9 @@ pub fn decide_import(
     let source = new.source.as_ref().unwrap_or(&no_source);
     let key = text_key(&source.text);
 
-    let is_view_of_known_event =
-        (document.view_of).is_some_and(|it| cx.snapshot.entry(it).is_some());
+    let is_view_of_known_event = document
+        .view_of
+        .is_some_and(|it| cx.snapshot.entry(it).is_some());
     if is_view_of_known_event || is_recorded(cx.snapshot, key) {
         return Ok(None);
     }

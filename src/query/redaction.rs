@@ -172,7 +172,9 @@ pub fn plan_erasure(snapshot: &Snapshot, redacted: &[Hash], texts: &[String]) ->
         }
     });
 
-    (erasure.sharing).retain(|hash| !erasure.targets.contains(hash));
+    erasure
+        .sharing
+        .retain(|hash| !erasure.targets.contains(hash));
     erasure
 }
 

@@ -52,7 +52,9 @@ impl Writer<'_> {
         let wanted = Wanted { targets, texts };
         let store = self.store;
         let marker = store.layout().erasing();
-        (marker.save_durably(&Timestamp::now())).doing("write", marker.path())?;
+        marker
+            .save_durably(&Timestamp::now())
+            .doing("write", marker.path())?;
 
         self.snapshot.close();
         discard_cache_durably(store.layout())?;
@@ -114,7 +116,9 @@ fn erase_outside_the_log(layout: &Layout, wanted: &Wanted) -> Result<()> {
         }
     }
 
-    (layout.move_sessions_out_of_the_cache()).doing("move the sessions of", layout.dir())?;
+    layout
+        .move_sessions_out_of_the_cache()
+        .doing("move the sessions of", layout.dir())?;
     for name in layout.own_names(Area::State) {
         let path = layout.area(Area::State).join(&name);
         if name.starts_with(layout::REPLACED_VIEWS) || name == layout::HOOK_FAULTS {

@@ -39,7 +39,10 @@ impl Snapshot {
 
     pub(super) fn start_from(&mut self, cache: Cache, extent: Extent) {
         // The cache names files by their position, so they take its order and new ones go last.
-        let positions: HashMap<_, _> = (extent.cursors.iter().enumerate())
+        let positions: HashMap<_, _> = extent
+            .cursors
+            .iter()
+            .enumerate()
             .map(|(position, cursor)| (cursor.name.as_str(), position))
             .collect();
         self.log
@@ -162,7 +165,9 @@ impl Snapshot {
 
     /// All the events of these features, in order.
     fn entries_of(&self, features: &Disordered) -> Vec<Entry> {
-        let mut entries: Vec<_> = (self.tail.values())
+        let mut entries: Vec<_> = self
+            .tail
+            .values()
             .filter(|entry| features.contains(&*entry.feature))
             .cloned()
             .collect();
@@ -186,7 +191,9 @@ impl Snapshot {
             .iter()
             .filter(|entry| &*entry.kind == EventRedacted::TYPE)
             .filter_map(|entry| self.event(entry));
-        let after_the_cut = (self.later_redactions.iter())
+        let after_the_cut = self
+            .later_redactions
+            .iter()
             .filter(|event| features.contains(event.feature()))
             .cloned();
 

@@ -103,7 +103,11 @@ impl<'a> Writer<'a> {
         };
         let state = self.snapshot.log.spare;
 
-        let replaced: Vec<_> = (self.snapshot.log.files.iter())
+        let replaced: Vec<_> = self
+            .snapshot
+            .log
+            .files
+            .iter()
             .filter(|file| spare.may_hold_more(file))
             .map(|file| file.name().to_owned())
             .collect();

@@ -100,7 +100,8 @@ impl Ledger {
     pub(in crate::ledger) fn refill(&self, named: Option<&SyncRequest>) -> Result<usize> {
         let remotes = match named {
             Some(request) => vec![self.locate_remote(request)?],
-            None => (peers::all(&self.store).into_iter())
+            None => peers::all(&self.store)
+                .into_iter()
                 .map(|peer| self.located(peer.address))
                 .collect(),
         };
@@ -108,7 +109,8 @@ impl Ledger {
         let mut received = 0;
         for located in remotes {
             if let Err(error) = self.refuse_a_missing_folder(&located, SyncDirection::Pull) {
-                (self.observer()).warning(&format!("nothing was refilled: {error}"));
+                self.observer()
+                    .warning(&format!("nothing was refilled: {error}"));
                 continue;
             }
 

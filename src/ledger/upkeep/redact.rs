@@ -276,5 +276,7 @@ fn file_holds(path: &Path, texts: &[String]) -> bool {
     }
 
     let bytes = disk::read_regular(path).unwrap_or_default();
-    (texts.iter()).any(|text| memchr::memmem::find(&bytes, text.as_bytes()).is_some())
+    texts
+        .iter()
+        .any(|text| memchr::memmem::find(&bytes, text.as_bytes()).is_some())
 }

@@ -35,7 +35,9 @@ pub struct Jsonl {
 /// file exists.
 pub fn is_kept(project: &Project) -> bool {
     let views = &project.config.views;
-    (views.keep_jsonl).unwrap_or_else(|| existing_file(project, &views.jsonl).is_some())
+    views
+        .keep_jsonl
+        .unwrap_or_else(|| existing_file(project, &views.jsonl).is_some())
 }
 
 impl Jsonl {
@@ -44,7 +46,9 @@ impl Jsonl {
     /// Whether a named path holds a file that has nothing to do with handoffs.
     pub fn is_foreign(&self, project: &Project) -> bool {
         let is_json = |text: &str| text.trim_start().starts_with('{');
-        (self.named.as_ref()).is_some_and(|path| named::is_foreign(project, path, is_json))
+        self.named
+            .as_ref()
+            .is_some_and(|path| named::is_foreign(project, path, is_json))
     }
 }
 
@@ -121,7 +125,9 @@ impl GrowingFile for Jsonl {
 
         let variables = Variables { records };
         Ok(Records {
-            text: (cx.templates).render(Template::PLAN_PROGRESS_JSONL, &variables)?,
+            text: cx
+                .templates
+                .render(Template::PLAN_PROGRESS_JSONL, &variables)?,
             count: ranks.len(),
             last: ranks.last().copied(),
         })

@@ -56,7 +56,9 @@ impl PlanProgress {
                 || handoff.lists.contains_key(&Field::Accomplished)
                 || handoff.lists.contains_key(&Field::NextSteps)
         };
-        (self.named.as_ref()).is_some_and(|path| named::is_foreign(cx.project, path, is_handoff))
+        self.named
+            .as_ref()
+            .is_some_and(|path| named::is_foreign(cx.project, path, is_handoff))
     }
 
     fn shown_handoff(&self, cx: &Context) -> Option<Order> {
@@ -396,7 +398,9 @@ fn missing_task(
 fn drop_what_we_added(cx: &Context, new: &mut NewHandoff, previous: &RecordedHandoff) {
     let shown = Handoff::as_it_stands(cx.state, previous, usize::MAX);
 
-    let answers: Vec<_> = (shown.answers.iter())
+    let answers: Vec<_> = shown
+        .answers
+        .iter()
         .map(|answer| format!("- {}", answer.in_a_line()))
         .collect();
     new.sections.get_or_insert_default().retain_mut(|section| {
@@ -409,7 +413,9 @@ fn drop_what_we_added(cx: &Context, new: &mut NewHandoff, previous: &RecordedHan
         !is_blank(&section.text)
     });
 
-    let with_reasons: Vec<_> = (shown.items.iter())
+    let with_reasons: Vec<_> = shown
+        .items
+        .iter()
         .filter(|item| item.rationale.is_some())
         .map(|item| item.with_reason())
         .collect();
