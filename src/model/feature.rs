@@ -2,7 +2,6 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::IntoStaticStr;
 
 use super::handoff::HandoffMark;
 use super::{Direction, Key, State};
@@ -10,9 +9,8 @@ use crate::error::{Error, Result};
 use crate::event::{Event, Hash, Timestamp};
 
 /// Whether a feature is still being worked on.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum FeatureState {
     /// Work goes on.
@@ -27,16 +25,17 @@ pub enum FeatureState {
 impl FeatureState {
     /// The state's name, as in JSON.
     pub fn as_str(self) -> &'static str {
-        self.into()
+        match self {
+            Self::Open => "open",
+            Self::Closed => "closed",
+            Self::Abandoned => "abandoned",
+        }
     }
 }
 
 /// How far a ticket has got.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr,
-)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum BacklogStatus {
     /// It waits in the backlog.
@@ -53,7 +52,12 @@ pub enum BacklogStatus {
 impl BacklogStatus {
     /// The status's name, as in JSON.
     pub fn as_str(self) -> &'static str {
-        self.into()
+        match self {
+            Self::Pending => "pending",
+            Self::InProgress => "in_progress",
+            Self::Done => "done",
+            Self::Abandoned => "abandoned",
+        }
     }
 }
 

@@ -1,15 +1,13 @@
 //! What the state keeps of a dispatch.
 
 use serde::{Deserialize, Serialize};
-use strum::IntoStaticStr;
 
 use crate::event::{Hash, Order, Timestamp};
 use crate::model::guard::{Permission, Target};
 
 /// How far a dispatch has got.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum DispatchState {
     /// No agent has claimed it.
@@ -32,7 +30,15 @@ pub enum DispatchState {
 impl DispatchState {
     /// The state's name, as in JSON.
     pub fn as_str(self) -> &'static str {
-        self.into()
+        match self {
+            Self::Open => "open",
+            Self::Claimed => "claimed",
+            Self::Returned => "returned",
+            Self::Violated => "violated",
+            Self::Verified => "verified",
+            Self::Rejected => "rejected",
+            Self::Cancelled => "cancelled",
+        }
     }
 
     /// Whether its agent may still be at work.

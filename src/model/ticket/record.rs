@@ -2,7 +2,6 @@
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use strum::IntoStaticStr;
 
 use crate::event::{Event, Hash, Order, Timestamp};
 use crate::model::feature::BacklogStatus;
@@ -10,9 +9,8 @@ use crate::model::index::Metadata;
 use crate::text::shell_word;
 
 /// How a stage stands for one ticket.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum StageState {
     /// It is still to be done, or to be done again.
@@ -37,7 +35,16 @@ pub enum StageState {
 impl StageState {
     /// The state's name, as in JSON.
     pub fn as_str(self) -> &'static str {
-        self.into()
+        match self {
+            Self::Pending => "pending",
+            Self::Running => "running",
+            Self::Blocked => "blocked",
+            Self::Failed => "failed",
+            Self::Finished => "finished",
+            Self::Approved => "approved",
+            Self::Rejected => "rejected",
+            Self::Stale => "stale",
+        }
     }
 
     pub(crate) fn is_passed(self) -> bool {
