@@ -1,7 +1,6 @@
 //! How the working tree differs from what a handoff says of it.
 
 use serde::Serialize;
-use strum::IntoStaticStr;
 
 use crate::text::{counted, excerpt};
 
@@ -9,9 +8,8 @@ use crate::text::{counted, excerpt};
 const SUBJECT_CHARS: usize = 60;
 
 /// What has become of a hinted path.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, IntoStaticStr)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum FileState {
     /// It holds what it held, give or take line ends.
@@ -29,7 +27,13 @@ pub enum FileState {
 impl FileState {
     /// The state's name, as in JSON.
     pub fn as_str(self) -> &'static str {
-        self.into()
+        match self {
+            Self::Unchanged => "unchanged",
+            Self::Changed => "changed",
+            Self::Moved => "moved",
+            Self::Missing => "missing",
+            Self::Unknown => "unknown",
+        }
     }
 }
 

@@ -4,7 +4,6 @@ use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::IntoStaticStr;
 
 use super::items::{self, Held, ItemKind, ItemRef};
 use super::{Action, Concern, Mentions, State};
@@ -13,11 +12,8 @@ use crate::event::{Event, Hash, Timestamp};
 use crate::text::excerpt;
 
 /// What sort of thing is remembered.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr,
-)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum MemoryKind {
     /// A choice, and why.
@@ -38,7 +34,14 @@ pub enum MemoryKind {
 impl MemoryKind {
     /// The kind's name, as in JSON.
     pub fn as_str(self) -> &'static str {
-        self.into()
+        match self {
+            Self::Decision => "decision",
+            Self::Fix => "fix",
+            Self::Discovery => "discovery",
+            Self::Convention => "convention",
+            Self::Gotcha => "gotcha",
+            Self::Environment => "environment",
+        }
     }
 }
 

@@ -5,7 +5,6 @@ use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::IntoStaticStr;
 
 use super::{Action, Concern, Direction, Draft, Key, Mentions, Origin, REDACTED, State, claim_key};
 use crate::error::{Error, Result};
@@ -14,9 +13,8 @@ use crate::limits;
 use crate::text::excerpt;
 
 /// How a step stands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum StepStatus {
     /// Begun.
@@ -32,7 +30,12 @@ pub enum StepStatus {
 impl StepStatus {
     /// The status's name, as in JSON.
     pub fn as_str(self) -> &'static str {
-        self.into()
+        match self {
+            Self::Started => "started",
+            Self::Done => "done",
+            Self::Failed => "failed",
+            Self::Skipped => "skipped",
+        }
     }
 }
 

@@ -5,7 +5,6 @@ use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::IntoStaticStr;
 
 use super::Field;
 use crate::error::{Error, Result};
@@ -13,11 +12,8 @@ use crate::model::Source;
 use crate::text::names::words_joined;
 
 /// How the work stands.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr,
-)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {
     /// There is more to do.
@@ -32,7 +28,11 @@ pub enum Status {
 impl Status {
     /// The status's name, as in JSON.
     pub fn as_str(self) -> &'static str {
-        self.into()
+        match self {
+            Self::InProgress => "in_progress",
+            Self::Blocked => "blocked",
+            Self::Done => "done",
+        }
     }
 
     /// What a stored status means: one that is not ours counts as in progress.

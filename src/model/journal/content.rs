@@ -6,7 +6,6 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value};
-use strum::IntoStaticStr;
 
 use crate::error::{Error, Result};
 use crate::limits;
@@ -15,11 +14,8 @@ use crate::text::json;
 use crate::text::names::words_joined;
 
 /// How a journal's work stands.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr,
-)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum JournalStatus {
     /// There is more to do.
@@ -34,7 +30,11 @@ pub enum JournalStatus {
 impl JournalStatus {
     /// The status's name, as in JSON.
     pub fn as_str(self) -> &'static str {
-        self.into()
+        match self {
+            Self::InProgress => "in_progress",
+            Self::Completed => "completed",
+            Self::Blocked => "blocked",
+        }
     }
 }
 

@@ -4,7 +4,6 @@ use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::IntoStaticStr;
 
 use crate::error::{Error, Result};
 use crate::event::{Hash, Timestamp};
@@ -14,11 +13,8 @@ use crate::model::items::{Answer, Item};
 use crate::text::names::words_joined;
 
 /// How a role stopped.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr,
-)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum RoleStatus {
     /// It saved part-way.
@@ -42,7 +38,12 @@ impl RoleStatus {
 
     /// The status's name, as in JSON.
     pub fn as_str(self) -> &'static str {
-        self.into()
+        match self {
+            Self::InProgress => "in_progress",
+            Self::Completed => "completed",
+            Self::ClarificationNeeded => "clarification_needed",
+            Self::ImplementationError => "implementation_error",
+        }
     }
 }
 
