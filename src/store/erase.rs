@@ -7,6 +7,8 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use super::layout::{self, Area, Layout};
 use super::lines::FileLines;
 use super::place::{Store, discard_cache_of};
@@ -15,7 +17,7 @@ use super::rewrite::{LineEdit, copy_edited};
 use super::writer::Writer;
 use crate::disk::{self, TEMPORARY_NAME};
 use crate::error::{IoContext, Result};
-use crate::event::{Event, Hash, Timestamp};
+use crate::event::{Event, Hash};
 use crate::text::decode::decode;
 
 pub const REDACTED: &str = "[redacted]";
@@ -39,22 +41,32 @@ struct FileEdits {
     holds_a_target: bool,
 }
 
+/// The command that erases, which is the one to run again if it is interrupted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Eraser {
+    Redact,
+    Sync,
+}
+
 impl Store {
-    /// Whether a redaction has started to erase text, and has not come to its end.
-    pub(super) fn is_erasing(&self) -> bool {
-        self.layout().erasing().path().exists()
+    /// The command that has started to erase text, and has not come to its end.
+    pub fn unfinished_eraser(&self) -> Option<Eraser> {
+        self.layout().erasing().load()
     }
 }
 
 impl Writer<'_> {
     /// Nulls the targets' bodies, and takes `texts` out of whatever else is no intact event.
-    pub fn erase(&mut self, targets: &HashSet<Hash>, texts: &[String]) -> Result<()> {
+    pub fn erase(
+        &mut self,
+        eraser: Eraser,
+        targets: &HashSet<Hash>,
+        texts: &[String],
+    ) -> Result<()> {
         let wanted = Wanted { targets, texts };
         let store = self.store;
         let marker = store.layout().erasing();
-        marker
-            .save_durably(&Timestamp::now())
-            .doing("write", marker.path())?;
+        marker.save_durably(&eraser).doing("write", marker.path())?;
 
         self.snapshot.close();
         discard_cache_durably(store.layout())?;

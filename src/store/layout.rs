@@ -352,7 +352,7 @@ impl Layout {
     }
 
     /// Exists from when a redaction starts to erase text until it has finished.
-    pub(super) fn erasing(&self) -> RecordFile<Timestamp> {
+    pub(super) fn erasing<T: Serialize + DeserializeOwned>(&self) -> RecordFile<T> {
         RecordFile::new(self.area(Area::State), ERASING)
     }
 }
@@ -406,7 +406,7 @@ mod tests {
             layout.session::<()>("agent").path().into(),
             layout.session_baseline::<()>("agent").path().into(),
             layout.postponed::<()>("0123456789abcdef").path().into(),
-            layout.erasing().path().into(),
+            layout.erasing::<()>().path().into(),
             layout.index(),
             layout.database(EVENT_SEARCH),
             layout.view_mark::<()>(Path::new("view")).path().into(),

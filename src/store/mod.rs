@@ -8,8 +8,8 @@
 //!   gives a [`Durable`]. Giving up the lock consumes it.
 //!
 //! [`Layout`] names every file that the store makes. Lines are only ever appended, except by a
-//! redaction or a repair. Those raise the log's generation, which every saved offset is checked
-//! against.
+//! redaction, a repair, or a sync that brings a body which was missing. Those raise the log's
+//! generation, which every saved offset is checked against.
 
 mod annex;
 mod cache;
@@ -45,7 +45,7 @@ mod writer;
 
 pub use annex::{Annexes, Worktree};
 pub use cache::{Entry, Selection};
-pub use erase::REDACTED;
+pub use erase::{Eraser, REDACTED};
 pub use layout::Layout;
 pub use lines::Lines;
 pub use lock::Turn;

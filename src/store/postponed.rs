@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::cache::Selection;
+use super::layout::{Area, POSTPONED};
 use super::place::Store;
 use super::snapshot::Snapshot;
 use super::staging::{Staging, Unsealed};
@@ -45,8 +46,8 @@ impl Store {
     }
 
     pub(super) fn has_postponed(&self) -> bool {
-        let entries = fs::read_dir(self.layout().postponed_dir());
-        entries.is_ok_and(|mut entries| entries.next().is_some())
+        let names = disk::files_below(&self.layout().postponed_dir());
+        names.is_ok_and(|names| names.iter().any(|name| is_ours(name)))
     }
 }
 
@@ -56,6 +57,10 @@ impl Writer<'_> {
         let dir = layout.postponed_dir();
 
         for name in disk::files_below(&dir).doing("list", &dir)? {
+            if !is_ours(&name) {
+                continue;
+            }
+
             let file = layout.postponed::<Unsealed>(&name);
             match file.load() {
                 Some(event) => self.record_once(event)?,
@@ -75,6 +80,10 @@ impl Writer<'_> {
         }
         Ok(())
     }
+}
+
+fn is_ours(name: &str) -> bool {
+    Area::State.owns(&format!("{POSTPONED}{name}"))
 }
 
 fn is_recorded(snapshot: &Snapshot, event: &Unsealed) -> bool {

@@ -19,6 +19,7 @@ use crate::project::Project;
 use crate::project::walk::Walk;
 use crate::projection::{View, existing_file};
 use crate::query::redaction::{self, SHORTEST_TEXT};
+use crate::store::Eraser;
 use crate::text::counted;
 
 /// How many events or files a result names.
@@ -174,7 +175,7 @@ impl Ledger {
                 ));
             }
 
-            writer.erase(&erasure.targets, &hiding.texts)?;
+            writer.erase(Eraser::Redact, &erasure.targets, &hiding.texts)?;
             Ok(erasure.sharing)
         })
     }

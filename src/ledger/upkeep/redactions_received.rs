@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::event::{Event, Hash};
 use crate::ledger::{Inputs, Ledger};
 use crate::query::redaction;
+use crate::store::Eraser;
 use crate::text::listed;
 
 impl Ledger {
@@ -44,7 +45,9 @@ impl Ledger {
     /// hidden, for a sync outside the sandbox to erase.
     pub(in crate::ledger) fn erase_redacted(&self) -> Result<usize> {
         let hidden = self.hidden_events()?;
-        if hidden.is_empty() || self.store.is_annexed() {
+        let was_interrupted = self.store.unfinished_eraser() == Some(Eraser::Sync);
+        let has_work = was_interrupted || !hidden.is_empty();
+        if !has_work || self.store.is_annexed() {
             return Ok(0);
         }
         let targets: HashSet<_> = hidden.iter().map(Event::hash).collect();
@@ -59,7 +62,7 @@ impl Ledger {
                 return Ok(0);
             }
 
-            writer.erase(&targets, &texts)?;
+            writer.erase(Eraser::Sync, &targets, &texts)?;
             Ok(targets.len())
         })
     }

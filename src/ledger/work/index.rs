@@ -9,10 +9,7 @@ use crate::event::Timestamp;
 use crate::ledger::{Inputs, Ledger, Receipt};
 use crate::limits;
 use crate::model::Draft;
-use crate::model::index::{
-    self, ContextIndex, FilesAdded, IndexCreated, Metadata, OutputAdded, PathRemoved,
-};
-use crate::text::shell_word;
+use crate::model::index::{self, ContextIndex, FilesAdded, Metadata, OutputAdded};
 
 /// Larger metadata is passed to every agent that follows, so it gets a warning.
 const SMALL_METADATA: usize = 2 << 10;
@@ -68,21 +65,7 @@ impl Ledger {
         let reference_files = self.stored_paths(&files.reference)?;
 
         self.record(&Inputs::everyday(), |cx| {
-            if index::find(cx.state, feature).is_some() {
-                let word = shell_word(feature);
-                return Err(Error::refused(
-                    format!("feature `{feature}` has a context index already"),
-                    format!("add to it with `handoff index add-files {word}`"),
-                ));
-            }
-
-            let body = IndexCreated {
-                file: index::file_for(cx.state, feature),
-                context_files: context_files.clone(),
-                reference_files: reference_files.clone(),
-                ..IndexCreated::default()
-            };
-            Ok(Draft::new(Some(feature), &body))
+            index::decide::create(cx.state, feature, &context_files, &reference_files)
         })
     }
 
@@ -143,17 +126,7 @@ impl Ledger {
         spellings.extend(self.project.locate(path));
 
         self.record(&Inputs::everyday(), |cx| {
-            let head = index::require(cx.state, feature)?;
-            let is_listed = |path: &&String| index::lists(cx.state, &head, path);
-            let Some(listed) = spellings.iter().find(is_listed) else {
-                return Err(Error::not_found(
-                    format!("the index does not list {path}"),
-                    format!("see `handoff index show {}`", shell_word(feature)),
-                ));
-            };
-
-            let path = listed.clone();
-            Ok(Draft::new(Some(feature), &PathRemoved { path }))
+            index::decide::remove(cx.state, feature, path, &spellings)
         })
     }
 

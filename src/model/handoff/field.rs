@@ -1,7 +1,8 @@
 //! The table of a handoff's lists.
 //!
 //! To add a list, add a row here. The compiler then asks for its place in the two shapes that name
-//! each list: the stored `HandoffWritten` and the public `Handoff`.
+//! each list: the stored `HandoffWritten` and the public `Handoff`. It cannot ask for the brief's
+//! template, the JSONL view, the headings that an import knows, or the SDKs.
 
 use serde::{Deserialize, Serialize};
 

@@ -6,6 +6,7 @@ use super::links;
 use super::scan::Scan;
 use crate::error::{Error, Result};
 use crate::seam;
+use crate::store::erase::Eraser;
 use crate::store::head;
 use crate::store::listing::Listing;
 use crate::store::place::Store;
@@ -26,12 +27,15 @@ impl Store {
         audit.report.ok &= broken_promises.is_empty();
         audit.report.problems.extend(broken_promises);
 
-        if self.is_erasing() {
-            audit.report.notes.push(
+        if let Some(eraser) = self.unfinished_eraser() {
+            let command = match eraser {
+                Eraser::Redact => "the same `handoff redact`",
+                Eraser::Sync => "`handoff sync`",
+            };
+            audit.report.notes.push(format!(
                 "a redaction has not finished, so its text may still be on disk; unless it is \
-                 running now, run the same `handoff redact` again"
-                    .to_owned(),
-            );
+                 running now, run {command} again"
+            ));
         }
         Ok(audit)
     }

@@ -1,6 +1,8 @@
 //! The store's folder beside other people's files, and files that go missing from a shared one.
 
+use std::fs::File;
 use std::process::Stdio;
+use std::time::SystemTime;
 
 use crate::support::Project;
 
@@ -20,9 +22,17 @@ fn a_folder_that_holds_someones_files_is_not_made_a_store() {
 fn files_put_into_a_store_outlast_a_redaction_and_a_purge() {
     let project = Project::with_git();
     let hash = project.record("write --task T --notes 'something private'");
-    let theirs = ["cache/mine.txt", "cache/app.sqlite", "state/notes.md"];
+    let theirs = [
+        "cache/mine.txt",
+        "cache/app.sqlite",
+        "state/notes.md",
+        "state/postponed/mine.txt",
+    ];
     for name in theirs {
-        project.put(&format!(".handoff/{name}"), "mine\n");
+        let path = format!(".handoff/{name}");
+        project.put(&path, "mine\n");
+        let file = File::open(project.path(&path)).unwrap();
+        file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
     }
 
     project.ok(&format!("redact {hash} --reason r"));

@@ -69,6 +69,27 @@ fn a_redaction_killed_beside_its_rewrite_is_noted_and_a_second_run_finishes_it()
 }
 
 #[test]
+fn a_sync_killed_while_it_erases_is_noted_and_the_next_sync_finishes_it() {
+    let project = Project::with_git();
+    let remote = project.at("../remote").root;
+    let sync = format!("sync --dir {} --yes", remote.display());
+    let hash = project.record("remember 'some private words'");
+    project.ok(&sync);
+    let clone = project.at("../clone");
+    clone.ok(&sync);
+    project.ok(&format!("redact {hash} --reason r"));
+    project.ok(&sync);
+
+    let mut killed = Stepped::start(&clone, &sync);
+    killed.run_to("after a rewrite");
+    drop(killed);
+    clone.ok("verify").prints("run `handoff sync` again");
+
+    clone.ok(&sync);
+    clone.ok("verify").omits("has not finished");
+}
+
+#[test]
 fn a_session_is_still_asked_for_a_handoff_when_the_cache_has_gone() {
     let project = Project::with_git();
     let hash = project.record("remember 'some private words'");
