@@ -14,7 +14,7 @@ pub mod process;
 pub mod scope;
 pub mod signing;
 mod size;
-mod special_files;
+pub mod special_files;
 mod store_location;
 mod target;
 pub mod walk;

@@ -70,7 +70,7 @@ impl Project {
         };
         let path = self.root.join(from_root);
         if fs::symlink_metadata(&path).is_ok_and(|found| !found.is_file()) {
-            return Err(refusal("is a folder, a symlink or a device"));
+            return Err(refusal("is a folder, a symlink, a FIFO or a device"));
         }
 
         let Some(real) = with_symlinks_resolved(&path) else {

@@ -19,7 +19,6 @@ pub mod report;
 pub mod resume;
 pub mod roles;
 pub mod routing;
-mod special_files;
 pub mod stages;
 mod steps;
 pub mod why;

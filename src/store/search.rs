@@ -20,6 +20,7 @@ use super::{database, layout, page_checksums};
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::{Event, Hash, Order};
 use crate::model::Direction;
+use crate::seam;
 use crate::text::json;
 
 /// Another search may be filling the index, and waiting for that is faster than doing it again.
@@ -172,7 +173,8 @@ impl<'a> SearchIndex<'a> {
             Some(path) => {
                 // If this fails, so does opening it.
                 let _ = database::create_if_missing(path);
-                let database = database::open(path, OpenFlags::SQLITE_OPEN_READ_WRITE, BUSY_WAIT)?;
+                let wait = seam::lock_wait().unwrap_or(BUSY_WAIT);
+                let database = database::open(path, OpenFlags::SQLITE_OPEN_READ_WRITE, wait)?;
                 page_checksums::reserve_room(&database)?;
                 database
             }

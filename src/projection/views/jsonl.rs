@@ -13,6 +13,7 @@ use crate::model::views::{self, Wanted};
 use crate::model::{Draft, Source};
 use crate::operation::Context;
 use crate::project::Project;
+use crate::project::special_files::is_special;
 use crate::projection::view::{
     Change, Form, FoundLine, GrowingFile, LineContent, Projection, Record, Records, existing_file,
 };
@@ -35,9 +36,12 @@ pub struct Jsonl {
 /// file exists.
 pub fn is_kept(project: &Project) -> bool {
     let views = &project.config.views;
-    views
-        .keep_jsonl
-        .unwrap_or_else(|| existing_file(project, &views.jsonl).is_some())
+    if let Some(is_kept) = views.keep_jsonl {
+        return is_kept;
+    }
+
+    // A FIFO counts, so that it is refused by name and not passed over in silence.
+    existing_file(project, &views.jsonl).is_some() || is_special(&project.root.join(&views.jsonl))
 }
 
 impl Jsonl {

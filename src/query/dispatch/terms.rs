@@ -13,7 +13,7 @@ use crate::model::messages::Messages;
 use crate::project::Project;
 use crate::project::hint::is_glob;
 use crate::project::scope::Toolshed;
-use crate::query::special_files::refuse_special_file;
+use crate::project::special_files::refuse_special_file;
 use crate::store::Snapshot;
 
 /// The terms of a new dispatch, from its manifest as it was given.

@@ -9,7 +9,7 @@ use crate::error::{Error, IoContext, Result};
 use crate::model::ticket::audit::{Audit, AuditEvidence, ListedFeature};
 use crate::model::workflow::{BACKLOG, RUNTIME, Verdict, Workflow};
 use crate::project::Project;
-use crate::query::special_files::refuse_special_file;
+use crate::project::special_files::refuse_special_file;
 use crate::store::Snapshot;
 use crate::text::decode::read_document;
 

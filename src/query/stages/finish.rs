@@ -15,7 +15,7 @@ use crate::model::ticket::finish::{
 use crate::model::ticket::outputs::{Output, OutputContent};
 use crate::model::ticket::{StageStarted, TicketStage};
 use crate::project::Project;
-use crate::query::special_files::refuse_special_file;
+use crate::project::special_files::refuse_special_file;
 use crate::store::Snapshot;
 use crate::text::decode::read_document;
 

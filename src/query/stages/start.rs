@@ -7,7 +7,7 @@ use crate::model::ticket::backlog::require_in_progress;
 use crate::model::ticket::start::{self, Clearance, InputEvidence, Worker};
 use crate::model::ticket::{StageBlocked, TicketStage, stop};
 use crate::project::Project;
-use crate::query::special_files::refuse_special_file;
+use crate::project::special_files::refuse_special_file;
 use crate::store::Snapshot;
 
 /// The first step of a start. The caller then renders the views, which are among the inputs, and

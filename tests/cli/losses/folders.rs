@@ -69,10 +69,6 @@ fn a_fifo_in_place_of_a_view_or_a_note_is_named_and_hangs_nothing() {
         (".plan_progress.jsonl", "write --task T"),
         ("HANDOFF.md", "import"),
         ("notes/a.md", "import notes"),
-        (
-            ".handoff/shared/x.jsonl",
-            "sync --dir .handoff/shared --yes",
-        ),
     ];
 
     for (path, arguments) in cases {

@@ -6,7 +6,7 @@ use std::fs::{File, OpenOptions};
 use std::io::Write;
 
 use super::stepped::Stepped;
-use super::{files_holding, foreign_lines, hashes_in, impatient};
+use super::{events_holding, files_holding, foreign_lines, hashes_in, impatient};
 use crate::support::dice::{Dice, soak};
 use crate::support::{JSONL, Project, Run};
 
@@ -224,7 +224,7 @@ impl Story {
         for label in &self.labels {
             for number in 0..LINES_A_FILE {
                 let line = format!("{label}-{number}-end");
-                assert_eq!(log.matches(&line).count(), 1, "seed {seed}: {line}");
+                assert_eq!(events_holding(&log, &line), 1, "seed {seed}: {line}");
             }
         }
         for secret in &self.redacted {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::stepped::Stepped;
-use super::{foreign_lines, hold_lock, impatient};
+use super::{events_holding, foreign_lines, hold_lock, impatient};
 use crate::hooks::hook;
 use crate::support::{JSONL, Project, VIEW, assert_contains, assert_lacks};
 
@@ -48,7 +48,7 @@ fn a_write_that_cannot_get_the_lock_back_fails_and_gives_no_receipt() {
         project.ok(WRITE);
         let log = project.ok("log --json").out;
         for number in 0..7 {
-            assert_eq!(log.matches(&format!("theirs-{number}-end")).count(), 1);
+            assert_eq!(events_holding(&log, &format!("theirs-{number}-end")), 1);
         }
         if !was_withheld {
             assert!(withheld_at > 3, "the lock was never given up");

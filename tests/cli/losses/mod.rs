@@ -55,3 +55,8 @@ fn foreign_lines(label: &str, count: usize) -> String {
     }
     lines
 }
+
+/// How many events of a `log --json` hold the text.
+fn events_holding(log: &str, text: &str) -> usize {
+    log.lines().filter(|event| event.contains(text)).count()
+}

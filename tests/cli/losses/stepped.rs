@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::support::{Project, Run};
 
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Stepped {
     child: Child,

@@ -20,7 +20,9 @@ pub fn run(app: &mut App) -> Outcome {
 fn print_heading(overview: &Overview, app: &mut App) -> Outcome {
     app.line(format!("Project  {}", overview.root))?;
     app.line(format!("Store    {}", overview.store))?;
-    if let Some(spare) = &overview.spare {
+    if let Some(spare) = &overview.spare
+        && !overview.spare_missing
+    {
         app.line(format!("Spare    {spare}"))?;
     }
     if let Some(branch) = &overview.branch {
