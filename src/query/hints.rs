@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
 
+use crate::error::Result;
 use crate::model::handoff::{Field, FieldKind, FileHash, HandoffWritten, NewHandoff};
+use crate::operation::Context;
 use crate::project::Project;
 
 /// What each hinted path holds; `None` where there is nothing to hash.
@@ -31,6 +33,12 @@ impl HintHashes {
             }
         }
         Self(hashes)
+    }
+
+    /// Notes in the body what its hints point at.
+    pub fn fill_in(&self, cx: &Context, body: &mut HandoffWritten) -> Result<()> {
+        body.files = self.of(cx.project, body);
+        Ok(())
     }
 
     /// The hashes of all the paths that the body hints at. Those not hashed yet are hashed now.

@@ -27,7 +27,7 @@ impl Ledger {
             let mut decided = decide_write(cx, &new)?;
 
             let body = &mut decided.body;
-            body.files = hashes.of(cx.project, body);
+            hashes.fill_in(cx, body)?;
             body.md_path.clone_from(&new.md_path);
             body.jsonl_path.clone_from(&new.jsonl_path);
             body.jsonl = (asks_for_jsonl && new.jsonl_path.is_none()) || jsonl::is_kept(cx.project);

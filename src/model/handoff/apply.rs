@@ -230,6 +230,7 @@ impl Action for HandoffWritten {
         self.notes.clear();
         self.sections.clear();
         self.files.clear();
+        self.found = None;
         self.source = None;
     }
 

@@ -34,6 +34,10 @@ macro_rules! handoff_body {
             /// What the key files, key folders and artifacts held.
             #[serde(default, skip_serializing_if = "Vec::is_empty")]
             pub files: Vec<FileHash>,
+            #[doc = "The grep patterns and symbols that the code was seen to hold. Absent if \
+                nobody looked."]
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub found: Option<Vec<String>>,
             /// True if the handoff also has a row in the progress table.
             #[serde(default, skip_serializing_if = "std::ops::Not::not")]
             pub progress_row: bool,
