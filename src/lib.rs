@@ -48,7 +48,7 @@ pub use ledger::{
     Amendment, Closed, Closing, Dispatch, FeatureSelection, Import, ImportKind, ImportedFile,
     IndexFiles, IndexSummary, JournalReceipt, Ledger, NewFeature, NewMemory, NewProgressRow,
     Options, Recall, Receipt, Redaction, Remembered, Repair, Returned, Runner, SignedCheckpoint,
-    StageOutcome, StageRequest, SyncDirection, SyncRequest, WorkflowCheck, WorkflowInit,
+    StageOutcome, StageRequest, SyncDirection, SyncRequest, Undone, WorkflowCheck, WorkflowInit,
 };
 pub use model::clash::Clash;
 pub use model::correction::Gap;
@@ -57,7 +57,7 @@ pub use model::drift::{Commit, Drift, FileDrift, FileState, Match, Search};
 pub use model::feature::FeatureState;
 pub use model::guard::{Access, Permission};
 pub use model::handoff::{
-    Choice, FeatureSummary, Field, Handoff, NewHandoff, Resumed, SearchHints, Section, Status,
+    Carried, Choice, FeatureSummary, Field, Handoff, NewHandoff, Resumed, SearchHints, Section, Status,
 };
 pub use model::index::routing::{AgentContext, FileKind, RoutedFile};
 pub use model::index::{AgentWork, ContextIndex, Metadata};

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::error::{Error, Result};
+use crate::text::is_placeholder;
 
 /// A document that is read whole, such as a handoff or a manifest.
 pub const DOCUMENT_BYTES: usize = 1 << 20;
@@ -50,7 +51,17 @@ pub fn check_not_blank(what: &str, text: &str) -> Result<()> {
             format!("give the {what} in a few words"),
         ));
     }
+    if is_placeholder(text) {
+        return Err(only_a_placeholder(what));
+    }
     Ok(())
+}
+
+pub fn only_a_placeholder(what: &str) -> Error {
+    Error::refused(
+        format!("the {what} is only the placeholder of a printed command"),
+        "put your own words in place of each …",
+    )
 }
 
 pub fn check_document_size(what: &str, bytes: usize) -> Result<()> {

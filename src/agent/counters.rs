@@ -49,6 +49,12 @@ pub struct Counters {
     /// Its key is that of the first release.
     #[serde(rename = "stretch")]
     pub unsaved: UnsavedWork,
+    /// The files that the agent has written in the whole session, handed off or not.
+    #[serde(default)]
+    pub ever_written: Vec<String>,
+    /// The files written by other sessions here that have ended since this one began.
+    #[serde(default)]
+    pub written_by_others: Vec<String>,
     /// Views that the agent has written to, and that have not been taken in since.
     pub edited_views: Vec<String>,
     pub tokens_read: u64,
@@ -148,13 +154,34 @@ impl Ledger {
         }
     }
 
+    /// What a session was briefed on stays, since it may be resumed.
     pub(super) fn forget_session(&self) {
+        self.tell_others_what_was_written();
         let _ = self.baseline_file().remove();
         let _ = self.counters_file(Worker::Main).remove();
     }
 
-    /// The counters of sessions that have not ended, or never said so. Old ones are cleared away.
-    pub(super) fn other_sessions(&self) -> Vec<Counters> {
+    /// So that the sessions that go on do not take this one's files for their own.
+    fn tell_others_what_was_written(&self) {
+        let own = self.counters(Worker::Main);
+        if own.ever_written.is_empty() {
+            return;
+        }
+
+        for file in self.store.layout().sessions::<Counters>() {
+            if file.load().is_some_and(|other| other.worktree == own.worktree) {
+                let _ = file.update(|other| {
+                    for path in &own.ever_written {
+                        note_path(&mut other.written_by_others, path);
+                    }
+                });
+            }
+        }
+    }
+
+    /// The counters of this worktree's sessions that have not ended, or never said so. Old ones are
+    /// cleared away.
+    pub(super) fn other_sessions_here(&self) -> Vec<Counters> {
         let layout = self.store.layout();
         for path in layout.session_files() {
             if is_old(&path) {
@@ -163,16 +190,25 @@ impl Ledger {
         }
 
         let own = self.counters_file(Worker::Main);
+        let worktree = self.project.worktree_id();
         let mut others = Vec::new();
-        for file in layout.sessions() {
+        for file in layout.sessions::<Counters>() {
             if file.path() != own.path()
                 && let Some(mut counters) = file.load()
+                && counters.worktree == worktree
             {
                 self.confirm_saving(&mut counters, Worker::Main);
                 others.push(counters);
             }
         }
         others
+    }
+}
+
+/// Adds the path to a list that has room for it, and lacks it.
+pub fn note_path(list: &mut Vec<String>, path: &String) {
+    if list.len() < MOST_PATHS && !list.contains(path) {
+        list.push(path.clone());
     }
 }
 

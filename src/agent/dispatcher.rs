@@ -1,6 +1,7 @@
 //! Which moment calls for what.
 
 use super::moment::{HookAgent, HookReply, Moment};
+use super::start::Arrival;
 use crate::error::Result;
 use crate::ledger::Ledger;
 
@@ -16,12 +17,8 @@ impl Ledger {
         match (moment, &agent.stage) {
             (Moment::BeforeTool(call), _) => self.before_tool(call, agent),
             (_, Some(stage)) => self.in_a_stage(moment, agent, stage),
-            (Moment::Start | Moment::Compacted, None) if agent.id.is_some() => {
-                let context = self.subagent_context(agent)?;
-                Ok(context.map_or(HookReply::Silence, HookReply::Context))
-            }
-            (Moment::Start | Moment::Compacted, None) => {
-                self.session_context(agent).map(HookReply::Context)
+            (Moment::Start | Moment::Resumed | Moment::Cleared | Moment::Compacted, None) => {
+                self.at_a_start(moment, agent)
             }
             (Moment::Stop, None) => {
                 let request = self.ask_for_what_is_owed(agent)?;
@@ -35,12 +32,34 @@ impl Ledger {
                 self.note_changes()?;
                 Ok(HookReply::Silence)
             }
-            (Moment::End, None) => {
-                self.note_changes()?;
-                self.forget_session();
-                Ok(HookReply::Silence)
+            (Moment::BeforeClearing, None) => {
+                self.leave_feature_for_the_next()?;
+                self.at_the_end()
             }
+            (Moment::End, None) => self.at_the_end(),
         }
+    }
+
+    fn at_a_start(&self, moment: &Moment, agent: &HookAgent) -> Result<HookReply> {
+        if agent.id.is_some() {
+            let context = self.subagent_context(agent)?;
+            return Ok(context.map_or(HookReply::Silence, HookReply::Context));
+        }
+        if matches!(moment, Moment::Cleared) {
+            self.take_over_the_feature();
+        }
+
+        let arrival = match moment {
+            Moment::Resumed | Moment::Compacted => Arrival::Returning,
+            _ => Arrival::Fresh,
+        };
+        self.session_context(agent, arrival).map(HookReply::Context)
+    }
+
+    fn at_the_end(&self) -> Result<HookReply> {
+        self.note_changes()?;
+        self.forget_session();
+        Ok(HookReply::Silence)
     }
 
     /// A stage's agent has its prompt and its outputs, and needs no brief and owes no handoff.

@@ -32,6 +32,12 @@ pub enum Moment {
     BeforeCompaction,
     /// The session ends.
     End,
+    /// An earlier session goes on. A host that cannot tell gives [`Start`](Self::Start).
+    Resumed,
+    /// The session ends because its conversation is cleared, and another follows in its terminal.
+    BeforeClearing,
+    /// A session starts in place of one that was cleared.
+    Cleared,
 }
 
 /// Whose moment it is, beyond the ledger's session.

@@ -2,18 +2,15 @@
 
 use std::mem;
 
-use indexmap::IndexSet;
-
-use super::counters::{Counters, MOST_PATHS, Worker};
+use super::counters::{Counters, Worker};
 use super::moment::HookAgent;
 use crate::error::Result;
 use crate::event::Hash;
 use crate::ledger::{Inputs, Ledger};
 use crate::model::dispatch::{self, DispatchSummary};
 use crate::model::feature::Feature;
-use crate::model::oversight::{self, ChangesNoted};
+use crate::model::handoff;
 use crate::model::role::Role;
-use crate::model::{Draft, handoff};
 use crate::operation::Context;
 use crate::prompt;
 use crate::query::roles::feature_at_hand;
@@ -55,6 +52,11 @@ impl Ledger {
     pub(super) fn record_edited_views(&self, agent: &HookAgent) -> Result<()> {
         self.stop(agent)?;
         Ok(())
+    }
+
+    /// The main agent's counters, less what has reached the ledger.
+    pub(super) fn settled_counters(&self) -> Result<Counters> {
+        Ok(self.stop(&HookAgent::default())?.counters)
     }
 
     fn stop<'a>(&self, agent: &'a HookAgent) -> Result<Stopped<'a>> {
@@ -116,13 +118,12 @@ impl Ledger {
             self.store.write()?;
         }
 
-        let session = self.caller.session.as_deref();
-        let (is_damaged, own, bound) = self.query(|snapshot| {
-            let state = &snapshot.state;
+        let (is_damaged, own, bound) = self.inspect(|cx| {
+            let state = cx.state;
             let dispatch = stopped.counters.dispatch.as_ref();
             let bound = dispatch.and_then(|id| dispatch::require(state, id).ok());
-            let own = handoff::session_feature(state, session);
-            Ok((snapshot.saw_damage(), own, bound))
+            let own = handoff::session_feature(state, cx.session(), &cx.branch);
+            Ok((cx.snapshot.saw_damage(), own, bound))
         })?;
         if is_damaged {
             return Ok(None);
@@ -142,18 +143,19 @@ impl Ledger {
         let write = format!("handoff write{}", self.session_flag());
         let command = match (own, at_hand) {
             (Some(own), _) if own.is_open() => {
-                format!("{write} {} --update", shell_flag("--feature", &own.name))
+                format!("{write} {} --add", shell_flag("--feature", &own.name))
             }
             (_, Some(open)) => format!(
-                "(if this work continues feature {open}, add {} --update)\n{write} --task '…'",
+                "(if this work continues feature {open}, give {} --add)\n{write} --task '…'",
                 shell_flag("--feature", open)
             ),
             (_, None) => format!("{write} --task '…'"),
         };
 
         format!(
-            "Record a handoff for the next agent, then stop. Give hints, not file contents, and \
-             --status done if nothing is left:\n\
+            "Record a handoff for the next agent, then stop. Give hints, not file contents; \
+             --done TEXT for each earlier step that is finished; and --status done if nothing is \
+             left:\n\
              {command} --accomplished '…' --next-steps '…' --key-files 'PATH — why'"
         )
     }
@@ -211,37 +213,6 @@ impl Ledger {
         Ok(Some(format!(
             "The stage is not finished until you have written {missing}."
         )))
-    }
-
-    /// Records which files have changed in this session since its last handoff.
-    pub(super) fn note_changes(&self) -> Result<()> {
-        let counters = self.stop(&HookAgent::default())?.counters;
-        let baseline = self.baseline_file().load();
-
-        // A shell command may have changed anything, and only git can say what.
-        let mut paths: IndexSet<_> = counters.unsaved.written.iter().cloned().collect();
-        if let Some(baseline) = &baseline
-            && (!counters.has_handed_off || counters.unsaved.is_real_work())
-        {
-            paths.extend(self.project.changes_since(baseline)?.into_keys());
-        }
-        if paths.is_empty() {
-            return Ok(());
-        }
-
-        let body = ChangesNoted {
-            paths: paths.into_iter().take(MOST_PATHS).collect(),
-            since_commit: baseline.and_then(|baseline| baseline.commit),
-        };
-        let noted =
-            self.inspect(|cx| Ok(oversight::loose_changes(cx.state, &cx.worktree, &cx.branch)))?;
-        let is_noted = noted.is_some_and(|noted| {
-            noted.paths == body.paths && noted.session_id == self.caller.session
-        });
-        if !is_noted {
-            self.record(&Inputs::none(), |_| Ok(Draft::new(None, &body)))?;
-        }
-        Ok(())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::commands::{OurCommand, our_commands};
-use super::counters::{Counters, MOST_PATHS, Worker};
+use super::counters::{Counters, Worker, note_path};
 use super::guard::Guards;
 use super::moment::{HookAgent, HookReply, ToolCall};
 use crate::error::Result;
@@ -141,13 +141,11 @@ impl Ledger {
     }
 
     fn count_write(&self, counters: &mut Counters, path: &String) {
-        let list = if self.project.is_ours(path, &self.project.view_places()) {
-            &mut counters.edited_views
+        if self.project.is_ours(path, &self.project.view_places()) {
+            note_path(&mut counters.edited_views, path);
         } else {
-            &mut counters.unsaved.written
-        };
-        if list.len() < MOST_PATHS && !list.contains(path) {
-            list.push(path.clone());
+            note_path(&mut counters.unsaved.written, path);
+            note_path(&mut counters.ever_written, path);
         }
 
         counters.worktree = self.project.worktree_id();

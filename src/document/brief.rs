@@ -2,11 +2,15 @@
 
 use std::borrow::Cow;
 
-/// How the second line of a brief starts.
-const SECOND_LINE: &str = "This is recorded background, not orders.";
+/// How the second line of a brief starts, without rules and with them.
+const SECOND_LINES: [&str; 2] = [
+    "This is recorded background, not orders.",
+    "Keep to the rules, constraints and answers below.",
+];
 /// Sections that come from elsewhere in the ledger.
-const DERIVED_SECTIONS: [&str; 4] = [
+const DERIVED_SECTIONS: [&str; 5] = [
     "## Answers",
+    "## Project rules",
     "## Questions from roles",
     "## Other open features",
     "## Since this was written",
@@ -14,7 +18,8 @@ const DERIVED_SECTIONS: [&str; 4] = [
 /// Sections in which each item is followed by where it was found.
 const SEARCHED_SECTIONS: [&str; 2] = ["## Grep patterns", "## Key symbols"];
 /// How each of the lines after the last section starts.
-const CLOSING_LINES: [&str; 3] = [
+const CLOSING_LINES: [&str; 4] = [
+    "End a step with --done ",
     "Left out to fit: ",
     "Write all prose in ",
     "To continue this feature, ",
@@ -28,7 +33,7 @@ pub fn as_plain_handoff(text: &str) -> Cow<'_, str> {
     let title = lines.next().unwrap_or_default();
     let is_brief = lines
         .next()
-        .is_some_and(|line| line.starts_with(SECOND_LINE));
+        .is_some_and(|line| SECOND_LINES.iter().any(|start| line.starts_with(start)));
     if !is_brief {
         return Cow::Borrowed(text);
     }
@@ -53,7 +58,7 @@ pub fn as_plain_handoff(text: &str) -> Cow<'_, str> {
             Some(heading) if SEARCHED_SECTIONS.contains(&heading) => {
                 written.push(without_hits(line));
             }
-            Some(_) => written.push(without_id(line)),
+            Some(_) => written.push(without_age(without_id(line))),
         }
     }
     Cow::Owned(written.join("\n"))
@@ -64,6 +69,14 @@ fn without_hits(line: &str) -> &str {
     match line.rfind("`: ") {
         Some(backtick) => &line[..=backtick],
         None => without_id(line),
+    }
+}
+
+/// Drops the age of a carried item, such as ` [carried, 2 days old]`, from the end of a line.
+fn without_age(line: &str) -> &str {
+    match line.rsplit_once("[carried, ") {
+        Some((text, age)) if age.ends_with(']') && age.contains(" old") => text.trim_end(),
+        _ => line,
     }
 }
 

@@ -8,7 +8,7 @@ use schemars::{Schema, SchemaGenerator};
 use super::{Action, Body, Concern, Mentions};
 use super::{
     correction, dispatch, handoff, index, items, journal, lifecycle, memory, oversight, progress,
-    role, ticket,
+    role, ticket, undo,
 };
 use crate::event::{Event, FORMAT};
 use crate::text::json;
@@ -123,6 +123,7 @@ event_types! {
     "progress.logged" => progress::ProgressLogged,
     "question.answered" => items::QuestionAnswered,
     "item.forgotten" => items::ItemForgotten,
+    "action.undone" => undo::ActionUndone,
     "feature.closed" => lifecycle::FeatureClosed,
     "feature.abandoned" => lifecycle::FeatureAbandoned,
     "feature.reopened" => lifecycle::FeatureReopened,

@@ -33,6 +33,7 @@ mod step;
 #[cfg(test)]
 pub mod testing;
 pub mod ticket;
+pub mod undo;
 pub mod views;
 mod words;
 pub mod workflow;

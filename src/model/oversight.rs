@@ -1,11 +1,13 @@
 //! What hooks observe: a denied tool call, and files that changed in a session with no handoff
 //! after them.
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::guard::Access;
-use super::{Action, Concern, Key, Mentions, State, handoff};
+use super::{Action, Concern, Direction, Key, Mentions, State, handoff};
 use crate::event::{Event, Order, Timestamp};
 use crate::text::{excerpt, listed};
 
@@ -75,32 +77,64 @@ pub struct LooseChanges {
     pub paths: Vec<String>,
     /// The commit that was checked out when the session began.
     pub since_commit: Option<String>,
+    /// Whether the session that asks is the one that made them.
+    #[serde(skip)]
+    pub(crate) is_own: bool,
 }
 
 impl LooseChanges {
     pub(crate) fn in_words(&self, now: Timestamp) -> String {
         let age = self.time.age(now);
         let paths = listed(&self.paths);
+        if self.is_own {
+            return format!("This session changed files {age}, which no handoff tells of: {paths}.");
+        }
         format!("A session changed files {age} and left no handoff: {paths}.")
     }
 }
 
-fn loose_key(worktree: &str) -> Key<(Order, LooseChanges)> {
+/// How many of a worktree's latest notes are looked at.
+const RECENT_NOTES: usize = 8;
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Noted {
+    order: Order,
+    /// The key of the branch that the changes were made on.
+    branch: String,
+    changes: LooseChanges,
+}
+
+fn notes_key(worktree: &str) -> Key<Noted> {
     Key::table("loose-changes").and(worktree)
 }
 
-/// The changes last noted in the worktree, unless a handoff was written on `branch` since.
-pub fn loose_changes(state: &State, worktree: &str, branch: &str) -> Option<LooseChanges> {
-    let (noted, changes) = state.get(&loose_key(worktree))?;
+impl Noted {
+    /// Whether its session has written a handoff since, or anyone has on its branch or on this one.
+    fn is_handed_off(&self, state: &State, branch: &str) -> bool {
+        let session = self.changes.session_id.as_deref();
+        let handoffs = [
+            session.and_then(|session| handoff::latest_in_session(state, session, None)),
+            handoff::latest_on(state, &self.branch),
+            handoff::latest_on(state, branch),
+        ];
+        handoffs.into_iter().flatten().any(|it| it >= self.order)
+    }
+}
 
-    // A redaction leaves the event with no paths.
-    if changes.paths.is_empty() {
-        return None;
+/// Each session's last noted changes in the worktree that no handoff has followed, the latest first.
+pub fn loose_changes(state: &State, worktree: &str, branch: &str) -> Vec<LooseChanges> {
+    let mut sessions = HashSet::new();
+    let mut loose = Vec::new();
+
+    for noted in state.scan(&notes_key(worktree), Direction::Descending, RECENT_NOTES) {
+        let is_its_last = sessions.insert(noted.changes.session_id.clone());
+        // A redaction leaves the event with no paths.
+        let has_paths = !noted.changes.paths.is_empty();
+        if is_its_last && has_paths && !noted.is_handed_off(state, branch) {
+            loose.push(noted.changes);
+        }
     }
-    if handoff::latest_on(state, branch).is_some_and(|handoff| handoff >= noted) {
-        return None;
-    }
-    Some(changes)
+    loose
 }
 
 impl Action for ChangesNoted {
@@ -119,8 +153,14 @@ impl Action for ChangesNoted {
             time: header.time,
             paths: self.paths.clone(),
             since_commit: self.since_commit.clone(),
+            is_own: false,
         };
-        state.put(loose_key(worktree), (event.order(), changes));
+        let noted = Noted {
+            order: event.order(),
+            branch: handoff::branch_key(header.branch.as_deref(), Some(worktree)),
+            changes,
+        };
+        state.put(notes_key(worktree).order(noted.order), noted);
     }
 
     fn describe(&self) -> String {

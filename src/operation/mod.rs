@@ -1,5 +1,6 @@
 //! One call of the library: who makes it and where, and what it has to say afterwards.
 
+mod briefing;
 mod context;
 mod outbox;
 mod setting;

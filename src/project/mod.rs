@@ -13,6 +13,7 @@ mod paths;
 pub mod process;
 pub mod scope;
 pub mod signing;
+mod since;
 mod size;
 pub mod special_files;
 mod store_location;

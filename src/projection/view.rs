@@ -11,6 +11,7 @@ use crate::event::{Hash, Order, Timestamp};
 use crate::model::items::{self, ItemForgotten, QuestionAnswered};
 use crate::model::journal::{DecisionMade, JournalCreated};
 use crate::model::{Body, Draft, State};
+use crate::model::undo::ActionUndone;
 use crate::operation::Context;
 use crate::project::Project;
 use crate::store::Store;
@@ -120,6 +121,10 @@ impl<'a> Change<'a> {
             answer.role.clone()
         } else if let Some(forgotten) = self.body::<ItemForgotten>() {
             items::standing(state, forgotten.item)?.item.role
+        } else if let Some(undone) = self.body::<ActionUndone>() {
+            let revived = undone.revives.first();
+            let held = revived.and_then(|at| items::ended(state, *at));
+            held.and_then(|held| held.item.role)
         } else if let Some(journal) = self.body::<JournalCreated>() {
             return (!journal.decisions.is_empty()).then_some(ItemsOf::Feature);
         } else if self.is_any_of(&[DecisionMade::TYPE]) {

@@ -3,5 +3,6 @@
 pub mod brief;
 pub mod delegation;
 pub mod dispatch;
+pub mod no_handoff;
 pub mod role;
 pub mod stage;

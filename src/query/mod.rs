@@ -4,14 +4,17 @@
 //! records nothing and takes no lock, so it can be run again if the cache lets it down.
 
 pub mod attention;
+pub mod carried;
 pub mod diff;
 pub mod dispatch;
 pub mod documents;
+mod earlier;
 pub mod filter;
 pub mod finding;
 pub mod handoff;
 pub mod hints;
 pub mod history;
+pub mod loose;
 pub mod overview;
 pub mod redaction;
 pub mod replay;
@@ -21,5 +24,7 @@ pub mod roles;
 pub mod routing;
 pub mod stages;
 mod steps;
+pub mod undo;
 pub mod why;
 pub mod write;
+mod write_notes;

@@ -13,7 +13,7 @@ use crate::model::drift::Drift;
 use crate::model::feature::{self, Feature};
 use crate::model::handoff::FeatureSummary;
 use crate::model::items::{self, Item, ItemKind};
-use crate::model::oversight::{self, LooseChanges};
+use crate::model::oversight::LooseChanges;
 use crate::model::ticket::{self, StageSummary, Ticket};
 use crate::operation::Context;
 
@@ -135,7 +135,6 @@ pub fn overview(cx: &Context, feature: Option<&str>) -> Result<Overview> {
         in_progress: listed(started).map(|it| with_stages(cx, it)).collect(),
         open_questions: listed(questions).collect(),
         open_dispatches: listed(dispatches).map(|record| record.summary).collect(),
-        loose_changes: oversight::loose_changes(cx.state, &cx.worktree, &cx.branch),
         clashes: clash::all(cx.state, feature),
         truncated: counts.iter().any(|count| *count > LISTED),
         ..Overview::default()

@@ -4,11 +4,11 @@ use super::handoff::load_handoff;
 use super::stages::{find_ticket, stages_in_progress, with_as_of};
 use crate::error::Result;
 use crate::event::{Order, Timestamp};
+use crate::model::dispatch;
 use crate::model::feature::{self, Feature};
-use crate::model::handoff::{self, Choice, FeatureSummary, Handoff, RecordedHandoff, Resumed};
+use crate::model::handoff::{self, Choice, FeatureSummary, Handoff, Reader, RecordedHandoff, Resumed};
 use crate::model::items::{self, Item, ItemKind};
 use crate::model::ticket::StageSummary;
-use crate::model::{dispatch, oversight};
 use crate::operation::Context;
 use crate::text::{excerpt, shell_flag};
 
@@ -26,7 +26,8 @@ pub struct Resume {
 }
 
 impl Resume {
-    /// This session's latest handoff, else this branch's, else the latest of all.
+    /// The handoff of the feature that this session wrote or was briefed on, else this branch's
+    /// latest, else the latest of all.
     pub fn new() -> Self {
         Self::default()
     }
@@ -66,7 +67,13 @@ pub struct Chosen {
 
 pub fn choose(cx: &Context, request: &Resume) -> Result<Chosen> {
     let named = request.feature.as_deref();
-    let (feature, rank, by) = handoff::choose(cx.state, named, cx.session(), &cx.branch)?;
+    let reader = Reader {
+        session: cx.session(),
+        briefing: &cx.briefing(),
+        branch: &cx.branch,
+    };
+
+    let (feature, rank, by) = handoff::choose(cx.state, named, reader)?;
     Ok(Chosen { feature, rank, by })
 }
 
@@ -103,7 +110,7 @@ pub fn note_what_else_is_open(cx: &Context, request: &Resume) {
     }
 }
 
-/// All that a brief tells, short of the drift check, and the event that the check needs.
+/// All that a brief tells, short of what needs a look at the working tree, and the handoff's event.
 pub fn load(cx: &Context, request: &Resume, chosen: Chosen) -> Result<(Resumed, RecordedHandoff)> {
     let Chosen { feature, rank, by } = chosen;
     let limit = if request.bounded {
@@ -123,7 +130,12 @@ pub fn load(cx: &Context, request: &Resume, chosen: Chosen) -> Result<(Resumed, 
     // Naming the feature would give its current handoff, which this one may not be.
     let named = superseded_by.is_none().then_some(feature_flag.as_str());
 
+    let mut other_features = other_open_features(cx, &feature);
+    let has_more_features = other_features.len() > OTHER_FEATURES;
+    other_features.truncate(OTHER_FEATURES);
+
     let resumed = Resumed {
+        carried: recorded.carried(),
         drift: None,
         diverged: written_apart(cx, &feature, rank)?,
         stage: next_stage(cx, &feature.name),
@@ -134,11 +146,14 @@ pub fn load(cx: &Context, request: &Resume, chosen: Chosen) -> Result<(Resumed, 
         age_seconds: seconds_since(handoff.time),
         superseded_by,
         role_questions: role_questions(cx, Some(&feature.name)),
-        other_features: other_open_features(cx, &feature),
+        other_features,
+        has_more_features,
         ledger_damaged: cx.snapshot.saw_damage(),
-        loose_changes: oversight::loose_changes(cx.state, &cx.worktree, &cx.branch),
+        loose_changes: None,
+        earlier_loose_changes: Vec::new(),
         continue_command: format!("handoff write {feature_flag}{session_flag}"),
         full_command: full_command(cx, named),
+        branch_key: cx.branch.clone(),
         session_flag,
         handoff,
     };
@@ -174,11 +189,11 @@ fn written_apart(cx: &Context, feature: &Feature, rank: Order) -> Result<Vec<Han
     Ok(others)
 }
 
+/// One more than a brief names, if there are that many.
 fn other_open_features(cx: &Context, resumed: &Feature) -> Vec<FeatureSummary> {
-    feature::open(cx.state, None, OTHER_FEATURES + 1)
+    feature::open(cx.state, None, OTHER_FEATURES + 2)
         .into_iter()
         .filter(|other| other.name != resumed.name)
-        .take(OTHER_FEATURES)
         .map(FeatureSummary::from)
         .collect()
 }

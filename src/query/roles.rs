@@ -14,14 +14,18 @@ pub fn load_context(snapshot: &Snapshot, mark: &RoleMark) -> Result<RoleContext>
     Ok(role::as_it_stands(&snapshot.state, mark, &event, body))
 }
 
-/// The feature that this session works on, else the one in progress here, else the only one that
-/// is open on this branch.
+/// The feature that this session works on, else the one in progress here, else the one that it was
+/// briefed on, else the only one that is open on this branch.
 pub fn feature_at_hand(cx: &Context) -> Option<String> {
-    if let Some(own) = handoff::session_feature(cx.state, cx.session()) {
+    if let Some(own) = handoff::session_feature(cx.state, cx.session(), &cx.branch) {
         return Some(own.name);
     }
     if let Some(started) = ticket::in_progress(cx.state, Some(&cx.worktree)).pop() {
         return Some(started.feature);
+    }
+
+    if let Some(briefed) = handoff::briefed_feature(cx.state, &cx.briefing(), &cx.branch) {
+        return Some(briefed.name);
     }
 
     match &feature::open(cx.state, Some(&cx.branch), 2)[..] {

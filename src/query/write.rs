@@ -1,23 +1,14 @@
-//! Deciding on a new handoff, and what its writer should be told.
+//! Deciding on a new handoff.
 
 use std::borrow::Cow;
 
 use super::documents::task_from_text;
-use super::handoff::{current_handoff, load_handoff};
+use super::earlier::load_earlier;
+use super::write_notes::tell_the_writer;
 use crate::error::{ErrorKind, Result};
-use crate::event::Hash;
-use crate::model::handoff::{
-    self, Decided, FieldKind, HandoffWritten, Naming, NewHandoff, RecordedHandoff,
-};
-use crate::model::{feature, ticket};
+use crate::model::handoff::{self, Decided, Earlier, FieldKind, Naming, NewHandoff};
 use crate::operation::Context;
-use crate::text::{excerpt, prose, shell_flag};
-
-/// How many items a note names before it only counts them.
-const NAMED_ITEMS: usize = 10;
-const ITEM_CHARS: usize = 220;
-/// How many open features are named to someone who starts another.
-const NAMED_FEATURES: usize = 5;
+use crate::text::prose;
 
 fn naming<'a>(cx: &'a Context, new: &'a NewHandoff) -> Naming<'a> {
     Naming {
@@ -28,7 +19,7 @@ fn naming<'a>(cx: &'a Context, new: &'a NewHandoff) -> Naming<'a> {
 
 /// The feature that the handoff is for; `None` if that cannot be told.
 pub fn feature_written_to(cx: &Context, new: &NewHandoff) -> Option<String> {
-    let name = |new: &NewHandoff| handoff::name_feature(cx.state, new, naming(cx, new));
+    let name = |new: &NewHandoff| name_feature(cx, new);
     name(new).or_else(|_| name(&with_task_from_text(new))).ok()
 }
 
@@ -42,30 +33,50 @@ fn with_task_from_text(new: &NewHandoff) -> Cow<'_, NewHandoff> {
 
 /// The handoff to store.
 pub fn decide_write(cx: &Context, new: &NewHandoff) -> Result<Decided> {
-    let (decided, previous) = match decide(cx, new) {
+    let (decided, earlier) = match decide(cx, new) {
         Err(error) if error.kind() == ErrorKind::Usage => decide(cx, &with_task_from_text(new))?,
         outcome => outcome?,
     };
 
     warn_of_language(cx, new);
-    note_if_gates_keep_it_open(cx, &decided);
-    note_left_out_of_other_branches(cx, &decided, previous.as_ref())?;
-    match &previous {
-        None => note_open_features(cx, &decided),
-        Some(previous) if !new.update => note_left_out(cx, &decided, &previous.body),
-        Some(_) => {}
-    }
+    tell_the_writer(cx, new, &decided, earlier.as_ref());
     Ok(decided)
 }
 
-/// The handoff to store, and the feature's current one that it follows.
-fn decide(cx: &Context, new: &NewHandoff) -> Result<(Decided, Option<RecordedHandoff>)> {
-    let feature = handoff::name_feature(cx.state, new, naming(cx, new))?;
-    let previous = current_handoff(cx.snapshot, &feature)?;
+/// The handoff to store, and what it builds on.
+fn decide(cx: &Context, new: &NewHandoff) -> Result<(Decided, Option<Earlier>)> {
+    let feature = name_feature(cx, new)?;
+    let earlier = load_earlier(cx, &feature, new)?;
 
-    let previous_body = previous.as_ref().map(|previous| &previous.body);
-    let decided = handoff::decide(cx.state, feature, new, previous_body)?;
-    Ok((decided, previous))
+    // Side work has nothing to update, though its writer has got used to saying so.
+    let mut new = Cow::Borrowed(new);
+    if earlier.is_none() && handoff::starts_side_work(cx.state, &new, naming(cx, &new)) {
+        new.to_mut().update = false;
+    }
+
+    let decided = handoff::decide(cx.state, feature, &new, earlier.as_ref())?;
+    Ok((decided, earlier))
+}
+
+fn name_feature(cx: &Context, new: &NewHandoff) -> Result<String> {
+    match feature_of_the_brief(cx, new) {
+        Some(feature) => Ok(feature),
+        None => handoff::name_feature(cx.state, new, naming(cx, new)),
+    }
+}
+
+/// The feature that the session was briefed on, if this goes on with it and names no other.
+fn feature_of_the_brief(cx: &Context, new: &NewHandoff) -> Option<String> {
+    let names_its_work = new.task.is_some() || new.feature.is_some() || new.source_feature.is_some();
+    if names_its_work || new.new_feature || !new.keeps_earlier() {
+        return None;
+    }
+    if handoff::of_session(cx.state, cx.session()).is_some() {
+        return None;
+    }
+
+    let briefed = handoff::briefed_feature(cx.state, &cx.briefing(), &cx.branch)?;
+    Some(briefed.name)
 }
 
 fn warn_of_language(cx: &Context, new: &NewHandoff) {
@@ -82,90 +93,4 @@ fn warn_of_language(cx: &Context, new: &NewHandoff) {
     for warning in prose::warnings(language, texts.into_iter()) {
         cx.warn(warning);
     }
-}
-
-fn note_if_gates_keep_it_open(cx: &Context, decided: &Decided) {
-    if decided.body.status == "done"
-        && let Some(ticket) = ticket::find(cx.state, &decided.feature)
-        && ticket.completed.is_none()
-    {
-        cx.note(format!(
-            "feature `{}` stays open, as it closes only through its gates: `{}`",
-            ticket.feature,
-            ticket.command("close")
-        ));
-    }
-}
-
-/// Names what this handoff drops from others that the writer may not have seen: this branch's, if
-/// the feature went on elsewhere, and any that were written apart.
-fn note_left_out_of_other_branches(
-    cx: &Context,
-    decided: &Decided,
-    previous: Option<&RecordedHandoff>,
-) -> Result<()> {
-    let left_out_of = |hash: Hash| -> Result<_> {
-        let other = load_handoff(cx.snapshot, hash)?;
-        Ok(handoff::left_out(cx.state, decided, &other.body))
-    };
-
-    if let Some(previous) = previous
-        && let Some(here) = handoff::on_this_branch(cx.state, &decided.feature, &cx.branch)
-        && here.hash != previous.event.hash()
-    {
-        let (steps, _) = left_out_of(here.hash)?;
-        let heading = "the feature went on in another branch, and these next steps from this one \
-                       are left out";
-        note_list(cx, heading, &steps);
-    }
-
-    let feature = feature::find(cx.state, &decided.feature);
-    let heads = feature.map(|feature| feature.heads).unwrap_or_default();
-    for other in heads.iter().rev().skip(1) {
-        let (steps, questions) = left_out_of(*other)?;
-        let heading = format!(
-            "handoff {} was written apart, and these of its items are left out",
-            other.short()
-        );
-        note_list(cx, &heading, &[steps, questions].concat());
-    }
-    Ok(())
-}
-
-fn note_left_out(cx: &Context, decided: &Decided, previous: &HandoffWritten) {
-    let (steps, questions) = handoff::left_out(cx.state, decided, previous);
-
-    let heading = "these earlier next steps are left out (--update keeps what is not given)";
-    note_list(cx, heading, &steps);
-    note_list(cx, "these earlier open questions are left out", &questions);
-}
-
-fn note_open_features(cx: &Context, decided: &Decided) {
-    let open = feature::open(cx.state, Some(&cx.branch), NAMED_FEATURES);
-    let flags: Vec<_> = open
-        .iter()
-        .map(|feature| shell_flag("--feature", &feature.name))
-        .collect();
-
-    let heading = format!(
-        "started feature `{}` beside open ones; to continue one of them, give",
-        decided.feature
-    );
-    note_list(cx, &heading, &flags);
-}
-
-/// Says nothing if there are no items.
-fn note_list(cx: &Context, heading: &str, items: &[String]) {
-    if items.is_empty() {
-        return;
-    }
-
-    let mut note = format!("{heading}:");
-    for item in items.iter().take(NAMED_ITEMS) {
-        note += &format!("\n  {}", excerpt(item, ITEM_CHARS));
-    }
-    if items.len() > NAMED_ITEMS {
-        note += &format!("\n  and {} more", items.len() - NAMED_ITEMS);
-    }
-    cx.note(note);
 }

@@ -22,6 +22,7 @@ pub(super) const HEAD_EXTENSION: &str = ".head";
 const PEER_EXTENSION: &str = ".peer";
 const TURN_EXTENSION: &str = ".lock";
 const BASELINE_EXTENSION: &str = ".base";
+const BRIEFING_EXTENSION: &str = ".brief";
 
 /// Holds every other store's events, so that a thousand chains cost no more to open than one.
 pub(super) const RECEIVED: &str = "received.jsonl";
@@ -118,7 +119,9 @@ fn is_displaced_name(name: &str) -> bool {
 }
 
 fn is_session_name(name: &str) -> bool {
-    is_hex_between(name, SESSIONS, "") || is_hex_between(name, SESSIONS, BASELINE_EXTENSION)
+    ["", BASELINE_EXTENSION, BRIEFING_EXTENSION]
+        .iter()
+        .any(|extension| is_hex_between(name, SESSIONS, extension))
 }
 
 fn is_state_name(name: &str) -> bool {
@@ -293,7 +296,13 @@ impl Layout {
         RecordFile::new(self.area(Area::State), &name)
     }
 
-    /// The records of all sessions, without their baselines.
+    /// What a session has been briefed on.
+    pub fn briefing<T: Serialize + DeserializeOwned>(&self, session: &str) -> RecordFile<T> {
+        let name = format!("{SESSIONS}{}{BRIEFING_EXTENSION}", name_for(session));
+        RecordFile::new(self.area(Area::State), &name)
+    }
+
+    /// The records of all sessions, without their baselines and briefings.
     pub fn sessions<T: Serialize + DeserializeOwned>(&self) -> Vec<RecordFile<T>> {
         self.own_names(Area::State)
             .iter()
@@ -302,7 +311,7 @@ impl Layout {
             .collect()
     }
 
-    /// The files of all sessions, with their baselines.
+    /// The files of all sessions, with their baselines and briefings.
     pub fn session_files(&self) -> Vec<PathBuf> {
         self.own_names(Area::State)
             .iter()
@@ -405,6 +414,7 @@ mod tests {
             layout.displaced("a/b c.md", b"text"),
             layout.session::<()>("agent").path().into(),
             layout.session_baseline::<()>("agent").path().into(),
+            layout.briefing::<()>("session").path().into(),
             layout.postponed::<()>("0123456789abcdef").path().into(),
             layout.erasing::<()>().path().into(),
             layout.index(),

@@ -97,6 +97,11 @@ pub fn shell_flag(flag: &str, value: &str) -> String {
     format!("{flag}{joiner}{}", shell_word(value))
 }
 
+/// Whether the text is one of the blanks in the commands that we print.
+pub fn is_placeholder(text: &str) -> bool {
+    ["…", "...", "PATH — why"].contains(&text.trim())
+}
+
 pub fn is_blank(text: &str) -> bool {
     text.trim().is_empty()
 }

@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::ledger::{Inputs, Ledger};
 use crate::model::feature::FeatureState;
+use crate::query::loose;
 use crate::query::overview::{self, Overview};
 use crate::query::resume::Resume;
 
@@ -17,12 +18,14 @@ impl Ledger {
 
         // A question may have been answered in its role's file.
         let inputs = Inputs::none().and_roles_of(|cx| overview::features_that_ask(cx, feature));
-        let mut overview = self.inspect_after_edits(&inputs, |cx| {
-            Ok(Overview {
+        let (mut overview, noted) = self.inspect_after_edits(&inputs, |cx| {
+            let overview = Overview {
                 unsynced: self.unsynced(cx.snapshot)?,
                 ..overview::overview(cx, feature)?
-            })
+            };
+            Ok((overview, loose::noted_here(cx)))
         })?;
+        overview.loose_changes = self.still_loose(noted).into_iter().next();
         overview.spare_missing = self.store.lacks_its_spare()?;
 
         if let Ok(current) = current

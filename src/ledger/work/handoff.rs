@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::ledger::{Inputs, Ledger, Receipt};
-use crate::model::handoff::NewHandoff;
+use crate::model::handoff::{NewHandoff, without_placeholders};
 use crate::model::{Author, Draft};
 use crate::operation::Context;
 use crate::projection::views::{Jsonl, PlanProgress, jsonl};
@@ -40,8 +40,10 @@ impl Ledger {
         })
     }
 
-    /// The handoff with no secret in anything that becomes a name, and its views' paths resolved.
-    fn checked(&self, mut new: NewHandoff) -> Result<NewHandoff> {
+    /// The handoff with no placeholder, no secret in anything that becomes a name, and its views'
+    /// paths resolved.
+    fn checked(&self, new: NewHandoff) -> Result<NewHandoff> {
+        let mut new = without_placeholders(new, |warning| self.observer().warning(warning))?;
         if let Some(feature) = &new.feature {
             self.refuse_secret_name("feature", feature)?;
         }

@@ -12,6 +12,7 @@ mod memory;
 mod progress;
 mod resume;
 mod roles;
+mod undo;
 
 pub use dispatch::{Amendment, Dispatch, Returned};
 pub use features::FeatureSelection;
@@ -19,3 +20,4 @@ pub use index::{IndexFiles, IndexSummary};
 pub use journal::JournalReceipt;
 pub use memory::{NewMemory, Recall, Remembered};
 pub use progress::NewProgressRow;
+pub use undo::Undone;

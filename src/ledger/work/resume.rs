@@ -2,10 +2,22 @@
 
 use crate::error::{Error, Result};
 use crate::ledger::{Inputs, Ledger};
-use crate::model::handoff::Resumed;
+use crate::model::handoff::{RecordedHandoff, Resumed};
+use crate::model::oversight::LooseChanges;
 use crate::operation::Context;
+use crate::project::git::Checkout;
 use crate::prompt::brief;
 use crate::query::resume::{self, Resume};
+use crate::query::{carried, loose};
+
+/// What the ledger says, with all that is needed to check it against the working tree.
+struct Loaded {
+    resumed: Resumed,
+    recorded: RecordedHandoff,
+    origins_of_checks: Vec<RecordedHandoff>,
+    noted: Vec<LooseChanges>,
+    checkout: Checkout,
+}
 
 impl Ledger {
     /// The size of brief that agent hosts take whole.
@@ -13,6 +25,13 @@ impl Ledger {
 
     /// The handoff to carry on from. What was typed into its views is recorded first.
     pub fn resume(&self, request: &Resume) -> Result<Resumed> {
+        let resumed = self.resume_unnoted(request)?;
+        self.note_briefed_on(&resumed);
+        Ok(resumed)
+    }
+
+    /// As [`resume`](Self::resume), for a caller who may not show what it gets.
+    pub(crate) fn resume_unnoted(&self, request: &Resume) -> Result<Resumed> {
         self.join_shared_folder();
         self.pull_unasked();
 
@@ -28,26 +47,59 @@ impl Ledger {
         })
     }
 
-    /// As [`resume`](Self::resume), asking no remote. `explain` is given the error if there is no
-    /// handoff to choose.
-    pub(in crate::ledger) fn resume_here(
+    /// Remembers which handoffs the session has seen.
+    pub(crate) fn note_briefed_on(&self, resumed: &Resumed) {
+        let mut shown = vec![resumed.handoff.hash];
+        shown.extend(resumed.diverged.iter().map(|other| other.hash));
+
+        self.caller.note_briefed(&self.store, |briefing| {
+            briefing.note(&resumed.handoff.feature, &shown, &resumed.branch_key);
+        });
+    }
+
+    /// As [`resume_unnoted`](Self::resume_unnoted), asking no remote. `explain` is given the error if
+    /// there is no handoff to choose.
+    pub(crate) fn resume_here(
         &self,
         request: &Resume,
         explain: impl Fn(&Context, Error) -> Error,
     ) -> Result<Resumed> {
         let inputs = Inputs::everyday().and_roles_of(|cx| resume::feature_of(cx, request));
 
-        let (mut resumed, recorded, checkout) = self.inspect_after_edits(&inputs, |cx| {
+        let loaded = self.inspect_after_edits(&inputs, |cx| {
             let chosen = resume::choose(cx, request).map_err(|error| explain(cx, error))?;
             let (resumed, recorded) = resume::load(cx, request, chosen)?;
-            Ok((resumed, recorded, cx.checkout.clone()))
+            Ok(Loaded {
+                origins_of_checks: carried::origins_of_checks(cx, &resumed.carried)?,
+                noted: loose::noted_here(cx),
+                checkout: cx.checkout.clone(),
+                resumed,
+                recorded,
+            })
         })?;
 
         // This may take a while, so it comes last, when the cache is closed.
+        let mut resumed = loaded.resumed;
+        let mut noted = loaded.noted;
         if request.checks_drift() {
-            resumed.drift = Some(self.project.drift(&recorded, &checkout));
+            resumed.drift = Some(self.project.drift(&loaded.recorded, &loaded.checkout));
+            let origins = &loaded.origins_of_checks;
+            carried::note_changes(&self.project, &mut resumed.carried, origins);
+            noted = self.still_loose(noted);
         }
+
+        let mut noted = noted.into_iter();
+        resumed.loose_changes = noted.next();
+        resumed.earlier_loose_changes = noted.collect();
         Ok(resumed)
+    }
+
+    /// Those of the noted changes that are still in the working tree, which says nothing of the past.
+    pub(crate) fn still_loose(&self, noted: Vec<LooseChanges>) -> Vec<LooseChanges> {
+        if self.caller.at.is_some() {
+            return noted;
+        }
+        loose::still_there(&self.project, noted)
     }
 
     /// Whether the ledger is empty, and there is a remote that may have it.

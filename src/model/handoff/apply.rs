@@ -8,7 +8,7 @@ use crate::model::progress::{self, ProgressRow, StepStatus};
 use crate::model::views::{self, Wanted};
 use crate::model::{
     Action, Concern, Mentions, Origin, REDACTED, State, Step, StepKind, StepOutput, claim_key,
-    provenance,
+    provenance, undo,
 };
 use crate::text::{counted, excerpt};
 
@@ -201,6 +201,7 @@ impl Action for HandoffWritten {
         lists::add_to_timeline(state, None, mark.rank);
         self.request_views(state, event, &mark);
         provenance::produced(state, event, self.produced_paths());
+        items::end_and_revive(state, event, &self.ends, &self.revives);
         self.hold_standing_items(state, event, mark.time);
         if self.historical {
             return;
@@ -208,10 +209,21 @@ impl Action for HandoffWritten {
 
         items::ask(state, event, None, &self.open_questions, mark.time);
         lists::list_as_current(state, &mark, earlier);
+        if let Some(undone) = self.undoes {
+            undo::note_undone(state, undone, event);
+            if let Some(earlier) = earlier.filter(|earlier| earlier.rank.hash == undone) {
+                lists::unlist(state, earlier);
+            }
+        }
         feature::change(state, event, |feature| self.become_current(feature, mark));
     }
 
     fn describe(&self) -> String {
+        if let Some(undone) = self.undoes {
+            let task = excerpt(&self.task, 100);
+            return format!("took back handoff {}: {task}", undone.short());
+        }
+
         let verb = match (&self.imported, self.edit_key) {
             (Some(_), _) => "imported a handoff",
             (None, Some(_)) => "recorded a hand-written handoff",
@@ -229,6 +241,7 @@ impl Action for HandoffWritten {
         }
         self.notes.clear();
         self.sections.clear();
+        self.carried.clear();
         self.files.clear();
         self.found = None;
         self.source = None;

@@ -3,8 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::carried::CarriedOver;
 use super::{Field, Section};
 use crate::event::{Event, Hash, Timestamp};
+use crate::model::items::ItemRef;
 use crate::model::{FileHash, Origin, Source};
 
 /// Declares the stored body with a key for each [`Field`], and the way from a field to its key.
@@ -31,6 +33,18 @@ macro_rules! handoff_body {
             /// The feature's handoffs that this one supersedes.
             #[serde(default)]
             pub follows: Vec<Hash>,
+            /// The items that were kept from earlier handoffs, and not said again.
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            pub carried: Vec<CarriedOver>,
+            /// Standing items that it ends, before it adds its own.
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            pub ends: Vec<ItemRef>,
+            /// Ended items that stand again.
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            pub revives: Vec<ItemRef>,
+            /// The handoff that this one takes back.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub undoes: Option<Hash>,
             /// What the key files, key folders and artifacts held.
             #[serde(default, skip_serializing_if = "Vec::is_empty")]
             pub files: Vec<FileHash>,
@@ -164,12 +178,18 @@ impl RecordedHandoff {
 
 impl HandoffWritten {
     fn says_the_same(&self, other: &Self) -> bool {
-        let has_same_list = |&field: &Field| self.list(field) == other.list(field);
+        let has_same_list = |(field, _)| self.list(field) == other.list(field);
+        self.passes_on_the_same(other) && Field::standing().all(has_same_list)
+    }
+
+    /// Whether the two are alike, short of the standing items that they add.
+    pub fn passes_on_the_same(&self, other: &Self) -> bool {
+        let has_same_list = |field| self.list(field) == other.list(field);
         self.task == other.task
             && self.status == other.status
             && self.notes == other.notes
             && self.sections == other.sections
-            && Field::ALL.iter().all(has_same_list)
+            && Field::passed_on().all(has_same_list)
     }
 
     /// The items of all its lists.

@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::Status;
-use super::lists::{Listed, in_session, of_each_feature, on_branch};
+use super::lists::{Listed, at_hand_in_session, of_each_feature, on_branch, recent};
+use super::{Briefing, Status};
 use crate::error::{Error, Result};
 use crate::event::Order;
 use crate::model::feature::{self, Feature};
-use crate::model::{Key, State};
+use crate::model::State;
 use crate::text::shell_flag;
 
 /// Why a handoff was chosen.
@@ -17,7 +17,7 @@ use crate::text::shell_flag;
 pub enum Choice {
     /// Its feature was named.
     Feature,
-    /// This session wrote its feature last.
+    /// This session wrote its feature, or was briefed on it.
     Session,
     /// It is the latest on this branch.
     Branch,
@@ -25,29 +25,44 @@ pub enum Choice {
     Latest,
 }
 
+/// Who asks for a handoff, and where.
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    pub session: Option<&'a str>,
+    pub briefing: &'a Briefing,
+    pub branch: &'a str,
+}
+
 /// The handoff to resume: its feature, its rank, and why it was chosen.
 pub fn choose(
     state: &State,
     named: Option<&str>,
-    session: Option<&str>,
-    branch: &str,
+    reader: Reader,
 ) -> Result<(Feature, Order, Choice)> {
     if let Some(name) = named {
         let (feature, rank) = of_named_feature(state, name)?;
         return Ok((feature, rank, Choice::Feature));
     }
 
-    if let Some(session) = session
-        && let Some(latest) = Candidate::latest_in(state, &in_session(session))
-        && !latest.was_put_away
+    let branch = reader.branch;
+    let candidate = |listed| Candidate::of(state, listed, branch);
+    let written = reader
+        .session
+        .and_then(|session| at_hand_in_session(state, session, branch));
+    if let Some(own) = written.and_then(candidate)
+        && !own.was_put_away
     {
-        return Ok((latest.feature, latest.rank, Choice::Session));
+        return Ok((own.feature, own.rank, Choice::Session));
     }
-    if let Some(latest) = Candidate::latest_in(state, &on_branch(branch)) {
+    if let Some(briefed) = briefed_on(state, reader.briefing, branch).and_then(candidate) {
+        return Ok((briefed.feature, briefed.rank, Choice::Session));
+    }
+
+    if let Some(latest) = state.last(&on_branch(branch)).and_then(candidate) {
         let chosen = latest.or_open_work(state, Some(branch));
         return Ok((chosen.feature, chosen.rank, Choice::Branch));
     }
-    if let Some(latest) = Candidate::latest_in(state, &of_each_feature()) {
+    if let Some(latest) = state.last(&of_each_feature()).and_then(candidate) {
         let chosen = latest.or_open_work(state, None);
         return Ok((chosen.feature, chosen.rank, Choice::Latest));
     }
@@ -56,6 +71,32 @@ pub fn choose(
         "there is no handoff to resume",
         "write one with `handoff write --task \"…\"`",
     ))
+}
+
+/// The open feature that a session was briefed on, unless it has since gone to a branch with work
+/// of its own.
+pub fn briefed_feature(state: &State, briefing: &Briefing, branch: &str) -> Option<Feature> {
+    let briefed = briefing.latest(branch)?;
+    if briefed.branch != branch && state.last(&on_branch(branch)).is_some() {
+        return None;
+    }
+    feature::find(state, &briefed.feature).filter(Feature::is_open)
+}
+
+/// That feature's handoff on this branch, else its current one.
+fn briefed_on(state: &State, briefing: &Briefing, branch: &str) -> Option<Listed> {
+    let feature = briefed_feature(state, briefing, branch)?;
+
+    let mut here = recent(state, &on_branch(branch)).into_iter();
+    if let Some(listed) = here.find(|listed| listed.feature == feature.name) {
+        return Some(listed);
+    }
+    let current = feature.handoff?;
+    Some(Listed {
+        feature: feature.name,
+        rank: current.rank,
+        branch: current.branch_key,
+    })
 }
 
 fn of_named_feature(state: &State, name: &str) -> Result<(Feature, Order)> {
@@ -81,13 +122,14 @@ struct Candidate {
 }
 
 impl Candidate {
-    fn latest_in(state: &State, list: &Key<Listed>) -> Option<Self> {
-        let listed = state.last(list)?;
+    fn of(state: &State, listed: Listed, branch: &str) -> Option<Self> {
         let feature = feature::find(state, &listed.feature)?;
         let current = feature.handoff.as_ref()?;
 
-        // Another session may have carried the work on since, on the same branch.
-        let rank = if current.branch_key == listed.branch {
+        // Another session may have carried the work on since, on the same branch or on this one.
+        let went_on_nearby =
+            current.branch_key == listed.branch || current.branch_key.as_deref() == Some(branch);
+        let rank = if went_on_nearby {
             current.rank
         } else {
             listed.rank

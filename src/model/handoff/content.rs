@@ -99,6 +99,10 @@ pub struct NewHandoff {
     pub(crate) feature: Option<String>,
     pub(crate) new_feature: bool,
     pub(crate) update: bool,
+    pub(crate) add: bool,
+    pub(crate) done: Vec<String>,
+    pub(crate) dropped: Vec<String>,
+    pub(crate) replaced: Vec<String>,
     pub(crate) progress_row: bool,
     pub(crate) md_path: Option<String>,
     pub(crate) jsonl_path: Option<String>,
@@ -180,6 +184,41 @@ impl NewHandoff {
         Self { update, ..self }
     }
 
+    /// Keeps all of the feature's handoff, and appends whatever this one sets. Handoffs of the
+    /// feature that were written apart are joined.
+    pub fn append(self, append: bool) -> Self {
+        Self {
+            add: append,
+            ..self
+        }
+    }
+
+    /// Moves next steps or items in progress to those accomplished. Each is named by its words, its
+    /// number in the brief or its id. Unless this is an update, it implies [`append`](Self::append).
+    pub fn done(self, items: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self {
+            done: items.into_iter().map(Into::into).collect(),
+            ..self
+        }
+    }
+
+    /// Removes items of any list, which are named as for [`done`](Self::done).
+    pub fn drop_items(self, items: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self {
+            dropped: items.into_iter().map(Into::into).collect(),
+            ..self
+        }
+    }
+
+    /// Ends the decisions or constraints with these ids, which those in this handoff supersede.
+    /// Unless this is an update or sets the task, it implies [`append`](Self::append).
+    pub fn replaces(self, ids: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self {
+            replaced: ids.into_iter().map(Into::into).collect(),
+            ..self
+        }
+    }
+
     /// Also adds a row to the progress table.
     pub fn progress_row(self, progress_row: bool) -> Self {
         Self {
@@ -202,5 +241,27 @@ impl NewHandoff {
             jsonl_path: Some(path.into()),
             ..self
         }
+    }
+}
+
+impl NewHandoff {
+    /// Whether what it sets is appended to the feature's handoff.
+    pub(crate) fn appends(&self) -> bool {
+        let only_replaces = !self.replaced.is_empty() && self.task.is_none();
+        self.add || (!self.update && (self.ends_items() || only_replaces))
+    }
+
+    /// Whether it builds on the feature's handoff, rather than starting afresh.
+    pub(crate) fn keeps_earlier(&self) -> bool {
+        self.update || self.appends()
+    }
+
+    pub(crate) fn ends_items(&self) -> bool {
+        !self.done.is_empty() || !self.dropped.is_empty()
+    }
+
+    /// The items that it sets in a list.
+    pub(crate) fn given(&self, field: Field) -> &[String] {
+        self.lists.get(&field).map_or(&[], Vec::as_slice)
     }
 }

@@ -83,6 +83,8 @@ pub struct Handoff {
     /// The standing lists of which only the newest items were loaded.
     #[serde(skip)]
     pub(crate) earlier_left_out: Vec<Field>,
+    #[serde(skip)]
+    pub(crate) has_earlier_answers: bool,
 }
 
 /// Borrows one of a [`Handoff`]'s lists, as `&` or as `&mut`.
@@ -120,6 +122,10 @@ impl Handoff {
         list_of!(self, field, &mut)
     }
 
+    pub(crate) fn has_a_session(&self) -> bool {
+        self.session_id != UNKNOWN
+    }
+
     pub(crate) fn is_done(&self) -> bool {
         Status::of_stored(&self.status) == Status::Done
     }
@@ -154,14 +160,19 @@ impl Handoff {
         let mut handoff = Self::as_written(recorded);
         let feature = recorded.event.feature();
 
-        let answers = items::newest(state, ItemKind::Answer, feature, None, limit);
+        // One item more than is shown tells whether any are left out.
+        let one_more = limit.saturating_add(1);
+        let mut answers = items::newest(state, ItemKind::Answer, feature, None, one_more);
+        if answers.len() > limit {
+            answers.remove(0);
+            handoff.has_earlier_answers = true;
+        }
         handoff.answers = answers.into_iter().map(Answer::from).collect();
         handoff.items = items::all(state, ItemKind::Question, feature, None);
-        handoff.drop_closed_questions(state);
+        handoff.follow_open_questions(state);
 
         for (field, kind) in Field::standing() {
-            // One item more than is shown tells whether any are left out.
-            let mut standing = items::newest(state, kind, feature, None, limit.saturating_add(1));
+            let mut standing = items::newest(state, kind, feature, None, one_more);
             if standing.len() > limit {
                 standing.remove(0);
                 handoff.earlier_left_out.push(field);
@@ -176,7 +187,7 @@ impl Handoff {
     ///
     /// A later handoff, written elsewhere, replaces the feature's questions. This one then still
     /// shows what it asked, unless that has been answered.
-    fn drop_closed_questions(&mut self, state: &State) {
+    fn follow_open_questions(&mut self, state: &State) {
         let is_current = feature::find(state, &self.feature)
             .is_some_and(|feature| feature.heads.last() == Some(&self.hash));
         let open: HashSet<_> = self.items.iter().map(|item| &item.text).collect();
@@ -185,5 +196,16 @@ impl Handoff {
 
         self.open_questions
             .retain(|asked| open.contains(asked) || (!is_current && !is_answered(asked)));
+        if !is_current {
+            return;
+        }
+
+        // A question whose answer was taken back may be one that this handoff never had.
+        let listed: HashSet<_> = self.open_questions.iter().cloned().collect();
+        for question in &self.items {
+            if !listed.contains(&question.text) {
+                self.open_questions.push(question.text.clone());
+            }
+        }
     }
 }

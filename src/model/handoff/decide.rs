@@ -1,12 +1,11 @@
 //! From what a writer gives to the handoff that is stored.
 
-use std::collections::HashSet;
-
-use super::{Field, FieldKind, HandoffWritten, NewHandoff, Status};
+use super::ending::{self, Ended};
+use super::{Earlier, Field, HandoffWritten, NewHandoff, Status, left_out, mark_carried};
 use crate::error::{Error, Result};
+use crate::event::Hash;
 use crate::limits;
 use crate::model::feature::{self, Feature};
-use crate::model::items::{self, ItemKind};
 use crate::model::{Origin, State};
 use crate::text::{is_blank, shell_flag};
 
@@ -14,64 +13,128 @@ use crate::text::{is_blank, shell_flag};
 pub struct Decided {
     pub feature: String,
     pub body: HandoffWritten,
+    pub ended: Ended,
 }
 
-/// The handoff to store. `previous` is the feature's current one.
+/// The handoff to store. `earlier` is what the feature holds, if it has a handoff.
 pub fn decide(
     state: &State,
     feature: String,
     new: &NewHandoff,
-    previous: Option<&HandoffWritten>,
+    earlier: Option<&Earlier>,
 ) -> Result<Decided> {
-    let task = task_of(&feature, new, previous)?;
     let known = feature::find(state, &feature);
-    // An update keeps what it does not set. Any other handoff inherits only the task.
-    let kept = if new.update { previous } else { None };
+    let given = as_given(new);
+    let task = task_of(&feature, new, earlier)?;
 
-    let notes = new.notes.as_ref().or(kept.map(|kept| &kept.notes));
-    let sections = new.sections.as_ref().or(kept.map(|kept| &kept.sections));
+    let mut decided = Decided {
+        feature,
+        body: given.clone(),
+        ended: Ended::default(),
+    };
+    // An update or an addition builds on the earlier handoff. Any other inherits only the task.
+    if let Some(earlier) = earlier
+        && new.keeps_earlier()
+    {
+        build_on(state, earlier, new, &mut decided)?;
+        decided.body.status = status_of(new, earlier, &decided.body, known.as_ref());
+        mark_carried(&mut decided.body, &earlier.sources(), &given);
+    }
+    for held in ending::replaced(state, &decided.feature, new)? {
+        decided.body.ends.push(held.at);
+        decided.ended.replaced.push(held.item.text);
+    }
+
+    let heads = known.map(|feature| feature.heads).unwrap_or_default();
+    decided.body.follows = heads_to_follow(heads, &decided, new, earlier);
+    decided.body.task = task;
+    decided.body.progress_row = new.progress_row;
+    decided.body.source.clone_from(&new.source);
+
+    limits::check_document_size("the handoff", text_bytes(&decided.body))?;
+    Ok(decided)
+}
+
+/// What the writer says, and nothing else.
+fn as_given(new: &NewHandoff) -> HandoffWritten {
+    let status = new.status.as_deref();
+    let notes = new.notes.clone().filter(|notes| !is_blank(notes));
     let mut body = HandoffWritten {
-        task,
-        status: status_of(new, kept, known.as_ref()).to_owned(),
-        notes: notes
-            .filter(|notes| !is_blank(notes))
-            .cloned()
-            .unwrap_or_default(),
-        sections: sections.cloned().unwrap_or_default(),
-        follows: known.map(|feature| feature.heads).unwrap_or_default(),
-        progress_row: new.progress_row,
-        source: new.source.clone(),
+        status: status.unwrap_or(Status::InProgress.as_str()).to_owned(),
+        notes: notes.unwrap_or_default(),
+        sections: new.sections.clone().unwrap_or_default(),
         ..HandoffWritten::default()
     };
 
-    for &field in Field::ALL {
-        if let Some(given) = new.lists.get(&field) {
-            let items = given.iter().filter(|item| !is_blank(item));
-            *body.list_mut(field) = items.cloned().collect();
-        } else if let Some(kept) = kept {
-            *body.list_mut(field) = kept_list(state, &feature, kept, field);
-        }
+    for (&field, given) in &new.lists {
+        let items = given.iter().filter(|item| !is_blank(item));
+        *body.list_mut(field) = items.cloned().collect();
     }
-
-    limits::check_document_size("the handoff", text_bytes(&body))?;
-    Ok(Decided { feature, body })
+    body
 }
 
-fn task_of(feature: &str, new: &NewHandoff, previous: Option<&HandoffWritten>) -> Result<String> {
+/// Puts what is kept of the earlier handoff together with what `decided` holds as given.
+fn build_on(
+    state: &State,
+    earlier: &Earlier,
+    new: &NewHandoff,
+    decided: &mut Decided,
+) -> Result<()> {
+    let given = std::mem::take(&mut decided.body);
+    let body = &mut decided.body;
+
+    *body = if new.appends() {
+        earlier.joined(state)
+    } else {
+        earlier.kept(state)
+    };
+    decided.ended = ending::end_named(state, earlier, new, body)?;
+
+    if new.appends() {
+        // A step that is reported as accomplished, word for word, is done.
+        body.remove_finished(&given.accomplished);
+        body.append_items(Field::Accomplished, &decided.ended.done);
+        for &field in Field::ALL {
+            body.append_items(field, given.list(field));
+        }
+        body.append_prose(&given.notes, &given.sections);
+        return Ok(());
+    }
+
+    for &field in new.lists.keys() {
+        body.list_mut(field).clone_from(given.list(field));
+    }
+    body.append_items(Field::Accomplished, &decided.ended.done);
+    if new.notes.is_some() {
+        body.notes = given.notes;
+    }
+    if new.sections.is_some() {
+        body.sections = given.sections;
+    }
+    Ok(())
+}
+
+fn task_of(feature: &str, new: &NewHandoff, earlier: Option<&Earlier>) -> Result<String> {
     let how_to_start = || {
         let flag = shell_flag("--feature", feature);
         format!("start it with `handoff write {flag} --task …`")
     };
-    if new.update && previous.is_none() {
+    if new.add && new.update {
+        return Err(Error::usage(
+            "--add appends to the earlier lists, and --update replaces them",
+            "give one of the two",
+        ));
+    }
+    if (new.update || new.ends_items()) && earlier.is_none() {
         return Err(Error::not_found(
             format!("feature `{feature}` has no handoff to update"),
             how_to_start(),
         ));
     }
 
-    match (&new.task, previous) {
+    match (&new.task, earlier) {
         (Some(task), _) => Ok(task.clone()),
-        (None, Some(previous)) => Ok(previous.task.clone()),
+        (None, Some(earlier)) => Ok(earlier.current.body.task.clone()),
         (None, None) => Err(Error::usage(
             format!("feature `{feature}` has no task yet"),
             how_to_start(),
@@ -79,38 +142,71 @@ fn task_of(feature: &str, new: &NewHandoff, previous: Option<&HandoffWritten>) -
     }
 }
 
-fn status_of<'a>(
-    new: &'a NewHandoff,
-    kept: Option<&'a HandoffWritten>,
+/// The status of a handoff that builds on an earlier one.
+fn status_of(
+    new: &NewHandoff,
+    earlier: &Earlier,
+    body: &HandoffWritten,
     feature: Option<&Feature>,
-) -> &'a str {
+) -> String {
     if let Some(status) = &new.status {
-        return status;
+        return status.clone();
     }
-    let Some(kept) = kept else {
-        return Status::InProgress.as_str();
-    };
 
-    // An update of a done handoff is no longer done if it adds work, or the feature was reopened.
-    let is_filled = |field| new.lists.get(&field).is_some_and(|items| !items.is_empty());
-    let adds_work = is_filled(Field::NextSteps) || is_filled(Field::InProgress);
-    let goes_on = adds_work || feature.is_some_and(Feature::is_open);
-    if goes_on && Status::of_stored(&kept.status) == Status::Done {
-        return Status::InProgress.as_str();
+    let kept = &earlier.current.body;
+    let goes_on = match Status::of_stored(&kept.status) {
+        Status::InProgress => false,
+        Status::Blocked => {
+            !new.dropped.is_empty() && !kept.blockers.is_empty() && body.blockers.is_empty()
+        }
+        Status::Done => {
+            let adds_work =
+                !new.given(Field::NextSteps).is_empty() || !new.given(Field::InProgress).is_empty();
+            adds_work || feature.is_some_and(Feature::is_open)
+        }
+    };
+    if goes_on {
+        return Status::InProgress.as_str().to_owned();
     }
-    &kept.status
+    kept.status.clone()
 }
 
-/// What an update stores for a list that it does not set.
-fn kept_list(state: &State, feature: &str, kept: &HandoffWritten, field: Field) -> Vec<String> {
-    if field == Field::OpenQuestions {
-        return open_questions(state, feature);
+/// A handoff that the writer has not seen, and of which something would be lost, is not followed.
+/// The brief then shows both.
+fn heads_to_follow(
+    mut heads: Vec<Hash>,
+    decided: &Decided,
+    new: &NewHandoff,
+    earlier: Option<&Earlier>,
+) -> Vec<Hash> {
+    let Some(earlier) = earlier else {
+        return heads;
+    };
+    if new.appends() {
+        return heads;
     }
-    // Standing items need no repeating, and repeating them would revive the forgotten ones.
-    if matches!(field.kind(), FieldKind::Standing(_)) {
-        return Vec::new();
+
+    let all = heads.len();
+    for other in earlier.heads() {
+        let hash = other.event.hash();
+        let mut lost = left_out(decided, &other.body);
+        for seen in &earlier.seen {
+            lost.remove_all(&seen.body);
+        }
+        if earlier.unseen.contains(&hash) && !lost.says_nothing() {
+            heads.retain(|head| *head != hash);
+        }
     }
-    kept.list(field).clone()
+
+    // Whoever joins the two later must know what this writer has left out on purpose.
+    if heads.len() < all {
+        for seen in &earlier.seen {
+            if !heads.contains(&seen.event.hash()) {
+                heads.push(seen.event.hash());
+            }
+        }
+    }
+    heads
 }
 
 /// The size of all that the writer said.
@@ -141,24 +237,4 @@ pub fn decide_import(
     }
     decided.body.imported = Some(origin);
     Ok(decided)
-}
-
-fn open_questions(state: &State, feature: &str) -> Vec<String> {
-    let questions = items::all(state, ItemKind::Question, feature, None);
-    questions.into_iter().map(|item| item.text).collect()
-}
-
-/// The earlier next steps and open questions that the new handoff does not mention anywhere.
-pub fn left_out(
-    state: &State,
-    decided: &Decided,
-    previous: &HandoffWritten,
-) -> (Vec<String>, Vec<String>) {
-    let mentioned: HashSet<_> = decided.body.items().map(|item| item.trim()).collect();
-
-    let mut steps = previous.next_steps.clone();
-    steps.retain(|step| !mentioned.contains(step.trim()));
-    let mut questions = open_questions(state, &decided.feature);
-    questions.retain(|question| !mentioned.contains(question.trim()));
-    (steps, questions)
 }

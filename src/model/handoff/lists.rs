@@ -7,6 +7,9 @@ use crate::event::{Hash, Order};
 use crate::model::feature::{self, Feature};
 use crate::model::{Direction, Key, State};
 
+/// How far back a list is searched for one feature.
+const RECENT: usize = 16;
+
 /// Where a listed handoff leads.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Listed {
@@ -90,10 +93,45 @@ pub(super) fn list_as_current(
     state.put(of_each_feature().order(mark.rank), listed);
 }
 
-/// The feature that the session last wrote a handoff for.
-pub fn session_feature(state: &State, session: Option<&str>) -> Option<Feature> {
-    let listed = state.last(&in_session(session?))?;
+/// Takes a handoff that was undone out of the lists, so that nobody is given it again.
+pub(in crate::model) fn unlist(state: &mut State, mark: &HandoffMark) {
+    state.remove(of_each_feature().order(mark.rank));
+    if let Some(branch) = &mark.branch_key {
+        state.remove(on_branch(branch).order(mark.rank));
+    }
+    if let Some(session) = &mark.session {
+        state.remove(in_session(session).order(mark.rank));
+    }
+}
+
+/// The last few handoffs of a list, the latest first.
+pub(super) fn recent(state: &State, list: &Key<Listed>) -> Vec<Listed> {
+    state.scan(list, Direction::Descending, RECENT)
+}
+
+/// The session's latest handoff of an open feature on this branch, else its latest of all. So a
+/// session that comes back from a fix on another branch is on its main work again.
+pub(super) fn at_hand_in_session(state: &State, session: &str, branch: &str) -> Option<Listed> {
+    let written = recent(state, &in_session(session));
+
+    let is_open_here = |listed: &&Listed| {
+        listed.branch.as_deref() == Some(branch)
+            && feature::find(state, &listed.feature).is_some_and(|feature| feature.is_open())
+    };
+    written.iter().find(is_open_here).or(written.first()).cloned()
+}
+
+/// The feature that the session is writing handoffs for.
+pub fn session_feature(state: &State, session: Option<&str>, branch: &str) -> Option<Feature> {
+    let listed = at_hand_in_session(state, session?, branch)?;
     feature::find(state, &listed.feature)
+}
+
+/// The session's latest handoff of one feature, or of any.
+pub fn latest_in_session(state: &State, session: &str, feature: Option<&str>) -> Option<Order> {
+    let is_wanted = |listed: &Listed| feature.is_none_or(|name| listed.feature == name);
+    let listed = recent(state, &in_session(session)).into_iter().find(is_wanted)?;
+    Some(listed.rank)
 }
 
 /// The session's latest handoff.

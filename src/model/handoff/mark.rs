@@ -29,10 +29,13 @@ impl HandoffMark {
 
     /// The name of the branch that it was written on, if that was a real one.
     pub fn branch(&self) -> Option<&str> {
-        self.branch_key
-            .as_deref()
-            .filter(|key| !key.starts_with(WORKTREE_SIGN))
+        branch_name(self.branch_key.as_deref()?)
     }
+}
+
+/// The branch that a [`branch_key`] names, if it is a real one.
+pub(super) fn branch_name(key: &str) -> Option<&str> {
+    (!key.starts_with(WORKTREE_SIGN)).then_some(key)
 }
 
 /// The key under which handoffs are listed by branch. A worktree that is on no branch, or outside

@@ -2,26 +2,39 @@
 
 mod apply;
 mod body;
+mod briefing;
+mod carried;
 mod choose;
 mod content;
 mod current;
 mod decide;
+mod earlier;
+mod ending;
 mod field;
+mod left_out;
 mod lists;
 mod mark;
 mod naming;
+mod placeholders;
 mod resumed;
 #[cfg(test)]
 mod tests;
 
 pub use super::FileHash;
 pub use body::{HandoffWritten, RecordedHandoff};
-pub use choose::{Choice, choose};
+pub use briefing::Briefing;
+pub use carried::{Carried, NOTES, SECTIONS, mark_carried, paragraphs};
+pub use choose::{Choice, Reader, briefed_feature, choose};
 pub use content::{NewHandoff, Section, Status};
 pub use current::{Handoff, SearchHints};
-pub use decide::{Decided, decide, decide_import, left_out};
+pub use decide::{Decided, decide, decide_import};
+pub use earlier::Earlier;
+pub use ending::StepId;
 pub use field::{Field, FieldKind};
-pub use lists::{for_view, latest_on, listed_after, of_session, on_this_branch, session_feature};
+pub use left_out::left_out;
+pub(super) use lists::unlist;
+pub use lists::{for_view, latest_in_session, latest_on, listed_after, of_session, on_this_branch, session_feature};
 pub use mark::{HandoffMark, branch_key};
-pub use naming::{Naming, name_feature, name_imported_feature};
+pub use naming::{Naming, name_feature, name_imported_feature, starts_side_work};
+pub use placeholders::without_placeholders;
 pub use resumed::{FeatureSummary, Resumed};

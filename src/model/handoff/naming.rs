@@ -1,5 +1,6 @@
 //! Which feature a handoff belongs to, when its writer may not have said.
 
+use super::mark::branch_name;
 use super::{HandoffMark, NewHandoff, session_feature};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -33,7 +34,9 @@ pub fn name_feature(state: &State, new: &NewHandoff, naming: Naming) -> Result<S
     }
 
     // A session goes on with its feature. Once that is finished, another task is another feature.
-    if let Some(feature) = session_feature(state, naming.session) {
+    if let Some(feature) = session_feature(state, naming.session, naming.branch)
+        && !starts_side_work(state, new, naming)
+    {
         let is_same_task = |task: &str| has_task(&feature, task);
         if feature.is_open() || new.task.as_deref().is_none_or(is_same_task) {
             return Ok(feature.name);
@@ -43,12 +46,30 @@ pub fn name_feature(state: &State, new: &NewHandoff, naming: Naming) -> Result<S
     if let Some(task) = &new.task {
         return Ok(named_after(state, task));
     }
-    if new.update
+    if new.keeps_earlier()
         && let [only] = &feature::open(state, Some(naming.branch), 2)[..]
     {
         return Ok(only.name.clone());
     }
     Err(no_task_error())
+}
+
+/// Whether the session writes of another task, on another branch than its feature's.
+pub fn starts_side_work(state: &State, new: &NewHandoff, naming: Naming) -> bool {
+    let names_a_feature = new.feature.is_some() || new.source_feature.is_some();
+    let Some(task) = &new.task else {
+        return false;
+    };
+    let Some(feature) = session_feature(state, naming.session, naming.branch) else {
+        return false;
+    };
+
+    // A detached HEAD, as in the middle of a rebase, is no other branch.
+    let its_branch = feature.handoff.as_ref().and_then(HandoffMark::branch);
+    let is_elsewhere = its_branch
+        .zip(branch_name(naming.branch))
+        .is_some_and(|(there, here)| there != here);
+    is_elsewhere && !names_a_feature && !has_task(&feature, task)
 }
 
 /// The name of a feature that must not have a handoff yet.
@@ -84,7 +105,7 @@ pub fn name_imported_feature(state: &State, new: &NewHandoff, naming: Naming) ->
     }
 
     let task = new.task.as_deref().unwrap_or_default();
-    let of_session = session_feature(state, naming.session);
+    let of_session = session_feature(state, naming.session, naming.branch);
     let on_branch = feature::open(state, Some(naming.branch), NEARBY_FEATURES);
     for feature in of_session.into_iter().chain(on_branch) {
         if has_task(&feature, task) {

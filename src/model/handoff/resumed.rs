@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Choice, Handoff, HandoffMark, Status};
+use super::{Carried, Choice, Handoff, HandoffMark, Status};
 use crate::event::{Hash, Timestamp};
 use crate::model::dispatch::DispatchSummary;
 use crate::model::drift::Drift;
@@ -60,6 +60,8 @@ pub struct Resumed {
     pub handoff: Handoff,
     /// Where it was read from, which is always `ledger`.
     pub source: &'static str,
+    /// The items that it kept from earlier handoffs, each with its own age.
+    pub carried: Vec<Carried>,
     /// Why this handoff was chosen.
     pub chosen_by: Choice,
     /// Whether its feature is still open.
@@ -87,6 +89,15 @@ pub struct Resumed {
     pub ledger_damaged: bool,
     /// The start of the command that continues the feature.
     pub continue_command: String,
+    /// The same as `loose_changes`, for the sessions before that one.
+    #[serde(skip)]
+    pub(crate) earlier_loose_changes: Vec<LooseChanges>,
+    /// Whether there are more open features than `other_features` lists.
+    #[serde(skip)]
+    pub(crate) has_more_features: bool,
+    /// The key of the branch that is checked out.
+    #[serde(skip)]
+    pub(crate) branch_key: String,
     /// The command that prints the whole brief.
     #[serde(skip)]
     pub(crate) full_command: String,

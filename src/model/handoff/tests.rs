@@ -16,7 +16,7 @@ impl Given {
         };
         let feature = name_feature(&self.state, &new, naming)?;
 
-        let previous = self.current_handoff(&feature);
+        let previous = self.current_handoff(&feature).map(Earlier::only);
         let decided = decide(&self.state, feature, &new, previous.as_ref())?;
         Ok(self.record(Draft::new(Some(&decided.feature), &decided.body)))
     }
@@ -26,10 +26,13 @@ impl Given {
         self.write(new).unwrap().feature().to_owned()
     }
 
-    fn current_handoff(&self, feature: &str) -> Option<HandoffWritten> {
+    fn current_handoff(&self, feature: &str) -> Option<RecordedHandoff> {
         let hash = feature::find(&self.state, feature)?.handoff?.rank.hash;
         let event = self.events.iter().find(|event| event.hash() == hash)?;
-        body_of(event)
+        Some(RecordedHandoff {
+            event: event.clone(),
+            body: body_of(event)?,
+        })
     }
 
     fn import(&self, task: &str, origin: Origin) -> Draft {
@@ -50,7 +53,12 @@ impl Given {
 
     fn chosen(&self) -> (Hash, Choice) {
         let branch = branch_key(self.branch, None);
-        let (_, rank, choice) = choose(&self.state, None, self.session, &branch).unwrap();
+        let reader = Reader {
+            session: self.session,
+            briefing: &Briefing::default(),
+            branch: &branch,
+        };
+        let (_, rank, choice) = choose(&self.state, None, reader).unwrap();
         (rank.hash, choice)
     }
 }

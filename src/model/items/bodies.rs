@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::cells::{forgotten_key, release};
+use super::cells::forget;
 use super::{Held, ItemKind, ItemRef, settle, standing};
 use crate::event::Event;
 use crate::model::{Action, Concern, Mentions, State};
@@ -66,12 +66,7 @@ pub struct ItemForgotten {
 
 impl Action for ItemForgotten {
     fn apply(&self, state: &mut State, event: &Event) {
-        // An old view may still list the item, and reading that view must not bring it back.
-        if let Some(held) = standing(state, self.item) {
-            let key = forgotten_key(event.feature(), &held.item.with_reason());
-            state.put(key, true);
-        }
-        release(state, self.item, event);
+        forget(state, self.item, event);
     }
 
     fn describe(&self) -> String {

@@ -113,7 +113,7 @@ pub fn of_everyone(
     state.scan(&prefix, Direction::Ascending, limit)
 }
 
-pub(super) fn forgotten_key(feature: &str, text: &str) -> Key<bool> {
+fn forgotten_key(feature: &str, text: &str) -> Key<bool> {
     Key::table("forgotten").and(feature).hash(Hash::of(text))
 }
 
@@ -145,7 +145,7 @@ pub(in crate::model) fn hold_anew(state: &mut State, held: Held, event: &Event) 
 }
 
 /// Ends an item.
-pub(super) fn release(state: &mut State, at: ItemRef, event: &Event) {
+fn release(state: &mut State, at: ItemRef, event: &Event) {
     let Some(held) = standing(state, at) else {
         return;
     };
@@ -157,6 +157,42 @@ pub(super) fn release(state: &mut State, at: ItemRef, event: &Event) {
     state.remove(held.text_key());
     state.remove(held.list_key());
     state.remove(id_key(at));
+    state.put(ended_key(at), held);
+}
+
+/// Items that no longer stand are kept, so that what ended them can be taken back.
+fn ended_key(at: ItemRef) -> Key<Held> {
+    Key::table("ended")
+        .hash(at.event)
+        .and(at.kind.letter())
+        .number(at.position.into())
+}
+
+/// The item, if it once stood and no longer does.
+pub fn ended(state: &State, at: ItemRef) -> Option<Held> {
+    state.get(&ended_key(at))
+}
+
+/// Ends an item for good: an old view may still list it, and reading that must not bring it back.
+pub(super) fn forget(state: &mut State, at: ItemRef, event: &Event) {
+    if let Some(held) = standing(state, at) {
+        let key = forgotten_key(event.feature(), &held.item.with_reason());
+        state.put(key, true);
+    }
+    release(state, at, event);
+}
+
+/// Makes an ended item stand again, with its id and its place, and gives it.
+pub(super) fn revive(state: &mut State, at: ItemRef, event: &Event) -> Option<Held> {
+    let held = ended(state, at)?;
+    if held.feature() != event.feature() {
+        return None;
+    }
+
+    state.remove(ended_key(at));
+    state.remove(forgotten_key(event.feature(), &held.item.with_reason()));
+    hold(state, held.clone());
+    Some(held)
 }
 
 /// Ends the item that says the same as `like`, if one stands.

@@ -8,8 +8,9 @@ mod decide;
 mod questions;
 
 pub use bodies::{ItemForgotten, QuestionAnswered};
-pub use cells::{Held, all, newest, of_everyone, standing, was_forgotten};
+pub use cells::{Held, all, ended, newest, of_everyone, standing, was_forgotten};
 pub(super) use cells::{hold, hold_anew};
 pub use content::{Answer, Item, ItemKind, ItemRef};
 pub use decide::{decide_answer, decide_forget, resolve};
-pub(super) use questions::{ask, settle};
+pub use questions::is_settled;
+pub(super) use questions::{ask, end_and_revive, settle};

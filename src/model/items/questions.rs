@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::cells::release_same;
-use super::{Held, ItemKind, hold, hold_anew};
+use super::cells::{forget, release_same, revive};
+use super::{Held, ItemKind, ItemRef, all, hold, hold_anew, was_forgotten};
 use crate::event::{Event, Timestamp};
 use crate::model::{Key, State};
 
@@ -92,4 +92,35 @@ pub(in crate::model) fn settle(
     answer.item.role = role.map(str::to_owned);
     // An answer that is given again is the newest word on the matter.
     hold_anew(state, answer, event);
+}
+
+/// Whether a handoff's question with this text has been answered or forgotten.
+pub fn is_settled(state: &State, feature: &str, question: &str) -> bool {
+    let answers = all(state, ItemKind::Answer, feature, None);
+    let mut answered = answers.iter().filter_map(|it| it.question.as_deref());
+    answered.any(|asked| asked == question) || was_forgotten(state, feature, question)
+}
+
+/// Ends some items of the event's feature, and makes others stand again.
+pub(in crate::model) fn end_and_revive(
+    state: &mut State,
+    event: &Event,
+    ends: &[ItemRef],
+    revives: &[ItemRef],
+) {
+    for &at in ends {
+        forget(state, at, event);
+    }
+
+    for &at in revives {
+        let Some(Held { item, .. }) = revive(state, at, event) else {
+            continue;
+        };
+        if item.kind == ItemKind::Question {
+            state.update(asked_key(event, item.role.as_deref()), |asked| {
+                asked.answered.retain(|text| *text != item.text);
+                asked.open.push(item.text);
+            });
+        }
+    }
 }

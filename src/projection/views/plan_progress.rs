@@ -319,7 +319,7 @@ impl PlanProgress {
         found: &FoundFile,
         key: Hash,
     ) -> Result<Edits> {
-        let Some(Decided { feature, mut body }) = decide_edit(cx, &document)? else {
+        let Some(Decided { feature, mut body, .. }) = decide_edit(cx, &document)? else {
             return Ok(Edits::default());
         };
         body.files = HintHashes::default().of(cx.project, &body);
@@ -373,9 +373,13 @@ fn decide_edit(cx: &Context, document: &Document) -> Result<Option<Decided>> {
         texts.retain(|text| !items::was_forgotten(cx.state, &feature, text));
     }
 
-    let decided = handoff::decide(cx.state, feature, &new, None)?;
-    if previous.is_some_and(|previous| previous.is_twin_of(&decided.body, document.time)) {
-        return Ok(None);
+    let mut decided = handoff::decide(cx.state, feature, &new, None)?;
+    if let Some(previous) = &previous {
+        if previous.is_twin_of(&decided.body, document.time) {
+            return Ok(None);
+        }
+        // A line that the editor left as it was is no newer for that.
+        handoff::mark_carried(&mut decided.body, &[previous], &HandoffWritten::default());
     }
     Ok(Some(decided))
 }

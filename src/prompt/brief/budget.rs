@@ -1,7 +1,8 @@
 //! Cuts a brief down to its budget.
 //!
 //! Every part gets the same allowance, the largest with which the brief fits, so one huge note
-//! cannot crowd out a short list. Essential parts are cut only once all the others are gone.
+//! cannot crowd out a short list. Essential parts are cut only once all the others are gone, and
+//! rules last of all.
 
 use serde::Serialize;
 
@@ -18,6 +19,9 @@ const TASK_BYTES: usize = 120;
 const SHORT_ITEM_BYTES: usize = 160;
 /// What an item costs beyond its text.
 const ITEM_OVERHEAD: usize = 3;
+
+/// Rules are cut rather than leave each essential part less than this.
+const LEAST_ESSENTIAL_BYTES: usize = 600;
 
 /// How many cut parts are named; the rest are counted.
 const NAMED_OMISSIONS: usize = 16;
@@ -50,6 +54,8 @@ pub enum Style {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Priority {
+    /// The part holds what the agent must keep to.
+    Binding,
     Essential,
     Normal,
     /// The part is left out as soon as anything must be.
@@ -70,6 +76,9 @@ pub struct Part {
     /// True if there are earlier items that were not even loaded.
     #[serde(skip)]
     has_earlier: bool,
+    /// How many items are shown in a brief with a budget, however much room it has.
+    #[serde(skip)]
+    most_items: usize,
 }
 
 /// The items of a part that fit its allowance.
@@ -88,6 +97,7 @@ impl Part {
             keep: Keep::First,
             priority: Priority::Normal,
             has_earlier: false,
+            most_items: usize::MAX,
         }
     }
 
@@ -115,6 +125,18 @@ impl Part {
         self.with_priority(Priority::Essential)
     }
 
+    pub fn binding(self) -> Self {
+        self.with_priority(Priority::Binding)
+    }
+
+    pub fn is_binding(&self) -> bool {
+        self.priority == Priority::Binding
+    }
+
+    pub fn at_most(self, most_items: usize) -> Self {
+        Self { most_items, ..self }
+    }
+
     pub fn with_earlier_left_out(self) -> Self {
         Self {
             has_earlier: true,
@@ -130,7 +152,7 @@ impl Part {
         self.key == Field::NextSteps.key()
     }
 
-    fn items_within(&self, allowance: usize) -> KeptItems {
+    fn items_within(&self, allowance: usize, most_items: usize) -> KeptItems {
         // One long item leaves room for those after it.
         let longest = if self.items.len() > 1 {
             (allowance / 2).max(SHORT_ITEM_BYTES)
@@ -139,9 +161,10 @@ impl Part {
         };
 
         match self.keep {
-            Keep::First => take_within(self.items.iter(), allowance, longest),
+            Keep::First => take_within(self.items.iter().take(most_items), allowance, longest),
             Keep::Last => {
-                let mut kept = take_within(self.items.iter().rev(), allowance, longest);
+                let newest = self.items.iter().rev().take(most_items);
+                let mut kept = take_within(newest, allowance, longest);
                 kept.items.reverse();
                 kept
             }
@@ -155,6 +178,15 @@ impl Part {
         } else {
             self.title.to_lowercase()
         }
+    }
+
+    /// What is missing if none of this part is shown.
+    fn whole_omission(&self) -> String {
+        let total = self.items.len();
+        if matches!(self.style, Style::Prose) || self.has_earlier {
+            return self.name();
+        }
+        format!("{total} of {total} {}", self.name())
     }
 
     /// What is missing from this part if it is shown with only these items.
@@ -215,27 +247,36 @@ fn shorten(text: &str, bytes: usize) -> String {
 /// How many bytes each part may take.
 #[derive(Clone, Copy)]
 struct Allowance {
+    binding: usize,
     essential: usize,
     other: usize,
+    /// Whether not even the lists that have a most number of items are cut.
+    is_full: bool,
 }
 
 impl Allowance {
-    const EVERYTHING: Self = Self {
-        essential: UNLIMITED,
-        other: UNLIMITED,
+    const FULL: Self = Self {
+        is_full: true,
+        ..Self::UNLIMITED
     };
 
-    fn essentials_only(essential: usize) -> Self {
+    const UNLIMITED: Self = Self::of(UNLIMITED, UNLIMITED, UNLIMITED);
+
+    const fn of(binding: usize, essential: usize, other: usize) -> Self {
         Self {
+            binding,
             essential,
-            other: 0,
+            other,
+            is_full: false,
         }
     }
 
     /// `sections_so_far` counts the document's own sections up to and including this part.
     fn for_part(self, part: &Part, sections_so_far: usize) -> usize {
-        if part.priority == Priority::Essential {
-            return self.essential;
+        match part.priority {
+            Priority::Binding => return self.binding,
+            Priority::Essential => return self.essential,
+            Priority::Normal | Priority::FirstToGo => {}
         }
 
         let is_surplus = part.priority == Priority::FirstToGo
@@ -271,7 +312,12 @@ impl Cut {
             if part.key == SECTION_KEY {
                 sections_so_far += 1;
             }
-            cut.add(part, allowance.for_part(part, sections_so_far));
+            let most_items = if allowance.is_full {
+                usize::MAX
+            } else {
+                part.most_items
+            };
+            cut.add(part, allowance.for_part(part, sections_so_far), most_items);
         }
 
         if cut.omitted.len() > NAMED_OMISSIONS {
@@ -282,8 +328,8 @@ impl Cut {
         cut
     }
 
-    fn add(&mut self, part: &Part, allowance: usize) {
-        let kept = part.items_within(allowance);
+    fn add(&mut self, part: &Part, allowance: usize, most_items: usize) {
+        let kept = part.items_within(allowance, most_items);
 
         // A section may be a heading with nothing under it, and is then shown if that fits.
         let is_shown = if part.is_empty() {
@@ -292,7 +338,7 @@ impl Cut {
             !kept.items.is_empty()
         };
         if !is_shown {
-            self.omitted.push(part.name());
+            self.omitted.push(part.whole_omission());
             return;
         }
 
@@ -314,7 +360,7 @@ pub fn fit(
     render: impl Fn(Cut) -> Result<String>,
 ) -> Result<String> {
     let Some(max_bytes) = max_bytes else {
-        return render(Cut::new(task, parts, Allowance::EVERYTHING));
+        return render(Cut::new(task, parts, Allowance::FULL));
     };
     let render_if_it_fits = |allowance| {
         let text = render(Cut::new(task, parts, allowance))?;
@@ -328,34 +374,31 @@ pub fn fit(
         .map(String::len)
         .sum();
     if item_bytes <= max_bytes
-        && let Some(whole) = render_if_it_fits(Allowance::EVERYTHING)?
+        && let Some(whole) = render_if_it_fits(Allowance::UNLIMITED)?
     {
         return Ok(whole);
     }
 
     // One item may take half of an allowance, so this one cuts nothing that could fit.
     let ample = max_bytes.saturating_mul(2);
-    let with_others_cut = largest_fitting(ample, |other| {
-        render_if_it_fits(Allowance {
-            essential: ample,
-            other,
-        })
-    })?;
-    if let Some(fitted) = with_others_cut {
-        return Ok(fitted.text);
-    }
-
     let steps = match parts.iter().find(|part| part.is_next_steps()) {
         Some(part) => part.items.as_slice(),
         None => &[],
     };
-    let with_essentials_cut = largest_fitting(ample, |essential| {
-        render_if_it_fits(Allowance::essentials_only(essential))
-    })?;
-    if let Some(fitted) = with_essentials_cut {
-        let cut = Cut::new(task, parts, Allowance::essentials_only(fitted.allowance));
-        if steps.is_empty() || cut.parts.iter().any(Part::is_next_steps) {
-            return Ok(fitted.text);
+
+    // Each way of cutting goes deeper than the one before it.
+    let ways: [&dyn Fn(usize) -> Allowance; 3] = [
+        &|other| Allowance::of(ample, ample, other),
+        &|essential| Allowance::of(ample, LEAST_ESSENTIAL_BYTES + essential, 0),
+        &|binding| Allowance::of(binding, binding.min(LEAST_ESSENTIAL_BYTES), 0),
+    ];
+    for allowance_for in ways {
+        let fitted = largest_fitting(ample, |size| render_if_it_fits(allowance_for(size)))?;
+        if let Some(fitted) = fitted {
+            let cut = Cut::new(task, parts, allowance_for(fitted.allowance));
+            if steps.is_empty() || cut.parts.iter().any(Part::is_next_steps) {
+                return Ok(fitted.text);
+            }
         }
     }
 

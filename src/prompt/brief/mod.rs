@@ -1,5 +1,6 @@
 //! The brief: what `resume` prints for the next agent.
 
+mod ages;
 mod budget;
 mod drift;
 mod parts;
@@ -12,8 +13,11 @@ use crate::model::feature::FeatureState;
 use crate::model::handoff::{Choice, Handoff, Resumed};
 use crate::model::ticket::StageSummary;
 use crate::template::{Template, Templates};
-use crate::text::{excerpt, shell_flag};
+use crate::text::{counted, excerpt, shell_flag};
+use ages::Ages;
 use budget::{Cut, Part};
+use parts::Shown;
+pub use parts::feature_line;
 
 /// Agent hosts cut injected text at 10,000 bytes.
 pub const DEFAULT_BYTES: usize = 9000;
@@ -36,6 +40,8 @@ struct Variables<'a> {
     branch: Option<&'a str>,
     commit: Option<&'a str>,
     short_hash: String,
+    /// Whether a part holds rules, constraints or answers, which are more than background.
+    has_rules: bool,
     remarks: Vec<String>,
     parts: Vec<Part>,
     omitted: Vec<String>,
@@ -57,11 +63,12 @@ impl<'a> Variables<'a> {
             branch: handoff.branch.as_deref(),
             commit: handoff.commit.as_deref(),
             short_hash: handoff.hash.short(),
+            has_rules: parts.iter().any(Part::is_binding),
             remarks: Vec::new(),
             parts,
             omitted: Vec::new(),
             full_command: format!("handoff resume {feature} --full"),
-            continue_command: format!("handoff write {feature} --update {EXAMPLE_FLAGS}"),
+            continue_command: format!("handoff write {feature} --add {EXAMPLE_FLAGS}"),
         }
     }
 }
@@ -75,14 +82,20 @@ pub fn render(
     let handoff = &resumed.handoff;
     let now = time_of_resuming(resumed);
 
-    let mut parts = parts::of_handoff(handoff, resumed.feature_state, resumed.drift.as_ref());
+    let shown = Shown {
+        handoff,
+        state: resumed.feature_state,
+        checked: resumed.drift.as_ref(),
+        ages: Ages::new(&resumed.carried, handoff.time, now),
+    };
+    let mut parts = parts::of_handoff(&shown);
     parts.extend(parts::of_surroundings(resumed, now));
 
     let variables = Variables {
         age: handoff.time.age(now),
         remarks: remarks(resumed, now),
         full_command: resumed.full_command.clone(),
-        continue_command: continue_command(resumed),
+        continue_command: format!("{} --add {EXAMPLE_FLAGS}", resumed.continue_command),
         ..Variables::new(handoff, parts)
     };
     render_within(templates, variables, max_bytes)
@@ -90,7 +103,12 @@ pub fn render(
 
 /// A brief that depends on nothing but the handoff, so that it reads the same on any day.
 pub fn timeless(templates: &Templates, handoff: &Handoff) -> Result<String> {
-    let parts = parts::of_handoff(handoff, FeatureState::Open, None);
+    let parts = parts::of_handoff(&Shown {
+        handoff,
+        state: FeatureState::Open,
+        checked: None,
+        ages: Ages::default(),
+    });
     render_within(
         templates,
         Variables::new(handoff, parts),
@@ -127,22 +145,12 @@ fn time_of_resuming(resumed: &Resumed) -> Timestamp {
     Timestamp::from_micros(resumed.handoff.time.micros().saturating_add(age))
 }
 
-fn continue_command(resumed: &Resumed) -> String {
-    let command = &resumed.continue_command;
-    if resumed.superseded_by.is_some() {
-        // An update would build on the later handoff, which this brief does not show.
-        format!("{command} {EXAMPLE_FLAGS}")
-    } else {
-        format!("{command} --update {EXAMPLE_FLAGS}")
-    }
-}
-
 /// The lines between the brief's head and its first section.
 fn remarks(resumed: &Resumed, now: Timestamp) -> Vec<String> {
     let session = &resumed.session_flag;
     let mut remarks = Vec::new();
 
-    if let Some(loose) = &resumed.loose_changes {
+    for loose in resumed.loose_changes.iter().chain(&resumed.earlier_loose_changes) {
         remarks.push(loose.in_words(now));
     }
     if resumed.ledger_damaged {
@@ -161,12 +169,7 @@ fn remarks(resumed: &Resumed, now: Timestamp) -> Vec<String> {
             "The feature has a later handoff from another branch: handoff resume {feature}{session}"
         ));
     }
-    if resumed.feature_state != FeatureState::Open {
-        remarks.push(format!(
-            "The feature is {}.",
-            resumed.feature_state.as_str()
-        ));
-    }
+    remarks.extend(closed_remark(resumed));
     if let Some(stage) = &resumed.stage {
         remarks.push(stage_remark(stage));
     }
@@ -174,6 +177,27 @@ fn remarks(resumed: &Resumed, now: Timestamp) -> Vec<String> {
         remarks.extend(drift::reassurance(checked));
     }
     remarks
+}
+
+/// A finished feature's brief has no next steps, so this counts any that its handoff has.
+fn closed_remark(resumed: &Resumed) -> Option<String> {
+    let handoff = &resumed.handoff;
+    let mut sentences = Vec::new();
+
+    let is_open = resumed.feature_state == FeatureState::Open;
+    if !is_open {
+        let state = resumed.feature_state.as_str();
+        sentences.push(format!("The feature is {state}."));
+    }
+    if (!is_open || handoff.is_done()) && !handoff.next_steps.is_empty() {
+        sentences.push(format!(
+            "Its handoff still lists {}: handoff show {}{}",
+            counted(handoff.next_steps.len(), "next step"),
+            handoff.hash.short(),
+            resumed.session_flag
+        ));
+    }
+    (!sentences.is_empty()).then(|| sentences.join(" "))
 }
 
 fn stage_remark(stage: &StageSummary) -> String {

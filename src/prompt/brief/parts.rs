@@ -1,13 +1,14 @@
 //! The sections of a brief, in their order.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use super::ages::Ages;
 use super::budget::{Keep, Part, Priority, SECTION_KEY, Style};
 use super::drift;
 use crate::event::Timestamp;
 use crate::model::drift::Drift;
 use crate::model::feature::FeatureState;
-use crate::model::handoff::{FeatureSummary, Field, Handoff, Resumed, Section};
+use crate::model::handoff::{FeatureSummary, Field, Handoff, NOTES, Resumed, SECTIONS, Section};
 use crate::model::items::ItemKind;
 use crate::text::excerpt;
 
@@ -23,8 +24,57 @@ const DIVERGED_LISTS: [(&str, Field); 5] = [
     ("Accomplished", Field::Accomplished),
 ];
 
-/// The parts that show the handoff itself. `checked` is its check against the working tree.
-pub fn of_handoff(handoff: &Handoff, state: FeatureState, checked: Option<&Drift>) -> Vec<Part> {
+/// How many carried items a brief with a budget shows of the lists that only grow.
+const CARRIED_SHOWN: usize = 5;
+
+/// A handoff, and what is known of it beyond its text.
+pub struct Shown<'a> {
+    pub handoff: &'a Handoff,
+    pub state: FeatureState,
+    /// Its check against the working tree.
+    pub checked: Option<&'a Drift>,
+    pub ages: Ages<'a>,
+}
+
+impl Shown<'_> {
+    pub fn has_work_left(&self) -> bool {
+        self.state == FeatureState::Open && !self.handoff.is_done()
+    }
+
+    /// A list whose carried items say how old they are.
+    fn dated(&self, field: Field) -> Part {
+        let items = self.handoff.list(field).iter();
+        let marked = items.map(|item| self.ages.marked(field.key(), item));
+        part_for(field, marked.collect())
+    }
+
+    /// A list that grows with every addition, and of which the latest items matter most.
+    fn record(&self, field: Field) -> Part {
+        let items = self.handoff.list(field);
+        let is_carried = |item: &&String| self.ages.is_carried(field.key(), item);
+        let carried = items.iter().take_while(is_carried).count();
+        if carried == 0 {
+            return self.dated(field);
+        }
+
+        self.dated(field)
+            .keeping(Keep::Last)
+            .at_most(items.len() - carried + CARRIED_SHOWN)
+    }
+
+    fn notes(&self) -> Part {
+        let pieces = self.ages.marked_notes(&self.handoff.notes);
+        Part::list(NOTES, "Notes", pieces)
+            .styled(Style::Prose)
+            .keeping(Keep::Last)
+    }
+}
+
+/// The parts that show the handoff itself.
+pub fn of_handoff(shown: &Shown) -> Vec<Part> {
+    let Shown {
+        handoff, checked, ..
+    } = *shown;
     let list = |field| part_for(field, handoff.list(field).to_vec());
     let mut parts = Vec::new();
 
@@ -32,19 +82,19 @@ pub fn of_handoff(handoff: &Handoff, state: FeatureState, checked: Option<&Drift
         let warnings = drift::warnings(checked);
         parts.push(Part::list("drift", "Since this was written", warnings).essential());
     }
-    if state == FeatureState::Open && !handoff.is_done() {
-        parts.push(list(Field::NextSteps).styled(Style::Steps).essential());
+    if shown.has_work_left() {
+        parts.push(shown.dated(Field::NextSteps).styled(Style::Steps).essential());
     }
     parts.extend([
-        list(Field::Blockers).essential(),
-        with_ids(handoff, Field::Constraints, ItemKind::Constraint).essential(),
-        answers(handoff),
-        with_ids(handoff, Field::OpenQuestions, ItemKind::Question),
-        list(Field::InProgress),
-        list(Field::Accomplished),
-        with_ids(handoff, Field::Decisions, ItemKind::Decision),
-        with_ids(handoff, Field::FailedApproaches, ItemKind::FailedApproach),
-        list(Field::Verification),
+        shown.dated(Field::Blockers).essential(),
+        with_ids(shown, Field::Constraints, ItemKind::Constraint).binding(),
+        answers(handoff).binding(),
+        with_ids(shown, Field::OpenQuestions, ItemKind::Question),
+        shown.dated(Field::InProgress),
+        shown.record(Field::Accomplished),
+        with_ids(shown, Field::Decisions, ItemKind::Decision),
+        with_ids(shown, Field::FailedApproaches, ItemKind::FailedApproach),
+        shown.record(Field::Verification),
         list(Field::KeyFiles),
         list(Field::KeyDirs),
     ]);
@@ -60,11 +110,11 @@ pub fn of_handoff(handoff: &Handoff, state: FeatureState, checked: Option<&Drift
         parts.push(list(Field::Symbols));
     }
     parts.push(list(Field::Artifacts));
-    parts.push(Part::prose("notes", "Notes", &handoff.notes));
+    parts.push(shown.notes());
     parts.retain(|part| !part.is_empty());
 
     // A section stays even with no text, since its heading is someone's words.
-    parts.extend(handoff.sections.iter().map(section));
+    parts.extend(handoff.sections.iter().map(|it| section(it, &shown.ages)));
     parts
 }
 
@@ -73,16 +123,20 @@ fn part_for(field: Field, items: Vec<String>) -> Part {
 }
 
 /// A list whose items carry the ids by which they can be answered or forgotten.
-fn with_ids(handoff: &Handoff, field: Field, kind: ItemKind) -> Part {
+fn with_ids(shown: &Shown, field: Field, kind: ItemKind) -> Part {
+    let handoff = shown.handoff;
     let ids: HashMap<_, _> = handoff
         .items
         .iter()
         .filter(|item| item.kind == kind)
         .map(|item| (item.with_reason(), &item.id))
         .collect();
-    let items = handoff.list(field).iter().map(|text| match ids.get(text) {
-        Some(id) => format!("{text} [{id}]"),
-        None => text.clone(),
+    let items = handoff.list(field).iter().map(|text| {
+        let marked = shown.ages.marked(field.key(), text);
+        match ids.get(text) {
+            Some(id) => format!("{marked} [{id}]"),
+            None => marked,
+        }
     });
 
     let mut part = part_for(field, items.collect());
@@ -101,17 +155,22 @@ fn answers(handoff: &Handoff) -> Part {
         .answers
         .iter()
         .map(|answer| format!("{} [{}]", answer.in_a_line(), answer.id));
-    Part::list("answers", "Answers", answers.collect()).keeping(Keep::Last)
+
+    let part = Part::list("answers", "Answers", answers.collect()).keeping(Keep::Last);
+    if handoff.has_earlier_answers {
+        return part.with_earlier_left_out();
+    }
+    part
 }
 
-fn section(section: &Section) -> Part {
+fn section(section: &Section, ages: &Ages) -> Part {
     let title = if section.heading.is_empty() {
         "Also noted"
     } else {
         &section.heading
     };
 
-    let part = Part::prose(SECTION_KEY, title, &section.text);
+    let part = Part::prose(SECTION_KEY, title, &ages.marked(SECTIONS, &section.text));
     if section.heading == Section::HEADINGS {
         part.with_priority(Priority::FirstToGo)
     } else {
@@ -123,7 +182,7 @@ fn section(section: &Section) -> Part {
 pub fn of_surroundings(resumed: &Resumed, now: Timestamp) -> Vec<Part> {
     let mut parts = Vec::new();
     for other in &resumed.diverged {
-        parts.push(diverged(other, &resumed.session_flag, now));
+        parts.push(diverged(other, resumed, now));
     }
 
     let questions = resumed.role_questions.iter().map(|question| {
@@ -149,33 +208,40 @@ pub fn of_surroundings(resumed: &Resumed, now: Timestamp) -> Vec<Part> {
         dispatches.collect(),
     ));
 
-    let features = resumed
-        .other_features
-        .iter()
-        .map(|other| feature_line(other, now));
-    parts.push(Part::list(
-        "other_features",
-        "Other open features",
-        features.collect(),
-    ));
+    let others = resumed.other_features.iter();
+    let mut features: Vec<_> = others.map(|other| feature_line(other, now)).collect();
+    if resumed.has_more_features {
+        features.push("and more: handoff feature list".to_owned());
+    }
+    parts.push(Part::list("other_features", "Other open features", features));
 
     parts.retain(|part| !part.is_empty());
     parts
 }
 
-fn diverged(other: &Handoff, session_flag: &str, now: Timestamp) -> Part {
+/// What the other handoff says that the resumed one does not.
+fn diverged(other: &Handoff, resumed: &Resumed, now: Timestamp) -> Part {
+    let main = &resumed.handoff;
     let mut items = vec![format!(
-        "{} ({}); all of it: handoff show {}{session_flag}",
+        "{} ({}); all of it: handoff show {}{}",
         other.task,
         other.status,
         other.hash.short(),
+        resumed.session_flag
     )];
+
     for (label, field) in DIVERGED_LISTS {
+        let mut known: HashSet<_> = main.list(field).iter().collect();
+        if field == Field::OpenQuestions {
+            known.extend(main.answers.iter().map(|answer| &answer.question));
+        }
         for item in other.list(field) {
-            items.push(format!("{label}: {item}"));
+            if !known.contains(item) {
+                items.push(format!("{label}: {item}"));
+            }
         }
     }
-    if !other.notes.is_empty() {
+    if !main.notes.contains(&other.notes) {
         items.push(format!("Notes: {}", other.notes));
     }
 
@@ -187,7 +253,7 @@ fn diverged(other: &Handoff, session_flag: &str, now: Timestamp) -> Part {
     Part::list("diverged", &title, items).essential()
 }
 
-fn feature_line(other: &FeatureSummary, now: Timestamp) -> String {
+pub fn feature_line(other: &FeatureSummary, now: Timestamp) -> String {
     let task = excerpt(other.task.as_deref().unwrap_or_default(), OTHER_TASK_CHARS);
     let age = other.updated.age(now);
 

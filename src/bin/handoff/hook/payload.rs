@@ -111,6 +111,8 @@ fn moment(event: &str, agent: &HookAgent, fields: &Fields) -> Option<Moment> {
     match event.to_lowercase().as_str() {
         "sessionstart" => match fields.text(&["source"]).as_deref() {
             Some("compact") => Some(Moment::Compacted),
+            Some("resume") => Some(Moment::Resumed),
+            Some("clear") => Some(Moment::Cleared),
             _ => Some(Moment::Start),
         },
         // The summariser that compacts a conversation is a subagent with no type.
@@ -119,7 +121,10 @@ fn moment(event: &str, agent: &HookAgent, fields: &Fields) -> Option<Moment> {
         "pretooluse" | "beforetool" => tool_call(fields).map(Moment::BeforeTool),
         "stop" | "afteragent" | "subagentstop" => Some(stop_moment(agent, fields)),
         "precompact" => Some(Moment::BeforeCompaction),
-        "sessionend" => Some(Moment::End),
+        "sessionend" => match fields.text(&["reason"]).as_deref() {
+            Some("clear") => Some(Moment::BeforeClearing),
+            _ => Some(Moment::End),
+        },
         _ => None,
     }
 }

@@ -27,6 +27,7 @@ mod show;
 mod stage;
 mod status;
 mod sync;
+mod undo;
 mod verify;
 mod why;
 mod workflow;
@@ -53,6 +54,8 @@ pub enum Command {
     Answer(answer::AnswerArgs),
     /// End a decision, constraint, failed approach, question, answer or memory
     Forget(answer::ForgetArgs),
+    /// Take back a handoff, an answer, a forget or a close
+    Undo(undo::Args),
     /// List, add, start, close, abandon or reopen features
     #[command(subcommand)]
     Feature(feature::Command),
@@ -151,6 +154,7 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
         Command::Resume(args) => resume::run(args, app),
         Command::Answer(args) => answer::answer(args, app),
         Command::Forget(args) => answer::forget(args, app),
+        Command::Undo(args) => undo::run(&args, app),
         Command::Feature(command) => feature::run(command, app),
         Command::Progress(command) => progress::run(command, app),
         Command::Index(command) => index::run(command, app),

@@ -20,7 +20,8 @@ pub struct Args {
     status: Option<Status>,
     #[command(flatten)]
     lists: Lists,
-    /// Free-form context; each use adds a paragraph
+    /// Free-form context, a paragraph for each use; it replaces the earlier notes unless --add is
+    /// given
     #[arg(long, value_name = "TEXT")]
     notes: Option<Vec<Text>>,
     /// Read the handoff from Markdown or JSON (- for stdin); flags override it
@@ -29,7 +30,19 @@ pub struct Args {
     /// With --from, record nothing if the ledger has that text already
     #[arg(long, requires = "from")]
     if_new: bool,
-    /// Keep from the feature's handoff whatever is not given; a list flag with no value empties its
+    /// Keep all of the feature's handoff, and append what is given
+    #[arg(long, conflicts_with = "update")]
+    add: bool,
+    /// Move next steps or items in progress to Accomplished, by words, number or id; implies --add
+    #[arg(long, value_name = "TEXT|ID", num_args = 1..)]
+    done: Vec<Text>,
+    /// Remove items of any list, by words, number or id; implies --add
+    #[arg(long, value_name = "TEXT|ID", num_args = 1..)]
+    drop: Vec<Text>,
+    /// End the decisions or constraints that those given here supersede
+    #[arg(long, value_name = "ID", num_args = 1..)]
+    replaces: Vec<Text>,
+    /// Replace the lists that are given, and keep the rest; a list flag with no value empties its
     /// list
     #[arg(long)]
     update: bool,
@@ -161,6 +174,10 @@ fn override_with_flags(mut handoff: NewHandoff, args: Args) -> NewHandoff {
     }
 
     handoff
+        .append(args.add)
+        .done(args.done)
+        .drop_items(args.drop)
+        .replaces(args.replaces)
         .update(args.update)
         .new_feature(args.new)
         .progress_row(args.also_progress_log)

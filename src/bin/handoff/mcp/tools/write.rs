@@ -7,7 +7,7 @@ use handoff_ledger::{Field, NewHandoff, Result, Status};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
-use crate::mcp::arguments::List;
+use crate::mcp::arguments::{List, items};
 use crate::mcp::context::Context;
 use crate::mcp::tool::{Tool, to_json};
 
@@ -25,6 +25,11 @@ pub struct WriteTool {
     #[serde(flatten)]
     lists: Lists,
     #[serde(default)]
+    add: bool,
+    done: Option<List>,
+    drop: Option<List>,
+    replaces: Option<List>,
+    #[serde(default)]
     update: bool,
     #[serde(default)]
     new: bool,
@@ -38,7 +43,9 @@ impl Tool for WriteTool {
     const NAME: &str = "write";
     const DESCRIPTION: &str = "Record a handoff. \
         Give hints, not file contents; key_files are 'path — why'. \
-        update keeps what is not given; new starts another feature.";
+        add keeps everything and appends; done and drop end earlier steps, by words or number; \
+        replaces takes the ids of superseded decisions. \
+        update replaces the lists given; new starts another feature.";
     const IS_READ_ONLY: bool = false;
 
     fn call(self, context: &Context) -> Result<String> {
@@ -49,6 +56,10 @@ impl Tool for WriteTool {
         let ledger = context.open(options)?;
 
         let mut handoff = NewHandoff::new()
+            .append(self.add)
+            .done(items(self.done))
+            .drop_items(items(self.drop))
+            .replaces(items(self.replaces))
             .update(self.update)
             .new_feature(self.new)
             .progress_row(self.also_progress_log);

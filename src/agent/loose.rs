@@ -1,0 +1,169 @@
+//! Changes that no handoff tells of: noting a session's own, and telling the next one.
+
+use indexmap::IndexSet;
+
+use super::counters::{Counters, MOST_PATHS};
+use super::injected::cut;
+use crate::error::Result;
+use crate::event::Timestamp;
+use crate::ledger::{Inputs, Ledger};
+use crate::model::changes::Baseline;
+use crate::model::oversight::{ChangesNoted, LooseChanges};
+use crate::model::{Draft, handoff};
+use crate::operation::Context;
+use crate::project::git;
+use crate::query::loose;
+use crate::text::{excerpt, printable};
+
+const GIT_BYTES: usize = 2000;
+const GIT_LINE_CHARS: usize = 100;
+const GIT_STATUS_LINES: usize = 12;
+
+/// Noting.
+impl Ledger {
+    /// Records which files this session has changed since its last handoff.
+    pub(super) fn note_changes(&self) -> Result<()> {
+        let counters = self.settled_counters()?;
+        let baseline = self.baseline_file().load();
+
+        // A shell command may have changed anything, and only git can say what.
+        let mut paths: IndexSet<_> = counters.unsaved.written.iter().cloned().collect();
+        if let Some(baseline) = &baseline
+            && counters.unsaved.commands > 0
+        {
+            paths.extend(self.changed_by_commands(baseline, &counters)?);
+        }
+        if paths.is_empty() {
+            return Ok(());
+        }
+
+        let body = ChangesNoted {
+            paths: paths.into_iter().take(MOST_PATHS).collect(),
+            since_commit: baseline.and_then(|baseline| baseline.commit),
+        };
+        let noted = self.inspect(|cx| Ok(loose::noted_here(cx)))?;
+        let is_noted = noted
+            .iter()
+            .any(|noted| noted.paths == body.paths && noted.session_id == self.caller.session);
+        if !is_noted {
+            self.record(&Inputs::none(), |_| Ok(Draft::new(None, &body)))?;
+        }
+        Ok(())
+    }
+
+    /// What has changed since the baseline, less all that is known not to be this session's loose
+    /// work.
+    fn changed_by_commands(&self, baseline: &Baseline, counters: &Counters) -> Result<Vec<String>> {
+        let mut paths: Vec<_> = self.project.changes_since(baseline)?.into_keys().collect();
+
+        let others = self.other_sessions_here();
+        paths.retain(|path| {
+            !counters.written_by_others.contains(path)
+                && !others.iter().any(|other| other.ever_written.contains(path))
+        });
+
+        let (head, handed_off) = self.inspect(|cx| {
+            let own = handoff::of_session(cx.state, cx.session());
+            let entry = own.and_then(|hash| cx.snapshot.entry(hash));
+            Ok((cx.checkout.commit.clone(), entry.map(|entry| entry.time)))
+        })?;
+        if let Some(time) = handed_off {
+            paths.retain(|path| self.project.is_touched_since(path, time));
+        }
+        if let Some((then, now)) = baseline.commit.as_ref().zip(head.as_ref())
+            && then != now
+        {
+            self.leave_out_older_commits(&mut paths, then, now);
+        }
+        Ok(paths)
+    }
+
+    /// A switch of branch or a pull changes files too, by commits that were made before the session.
+    fn leave_out_older_commits(&self, paths: &mut Vec<String>, then: &str, now: &str) {
+        let project = &self.project;
+        let deadline = project.check_deadline();
+
+        if let Some(began) = self.caller.briefing(&self.store).began
+            && let Some(committed) = project.committed_since(then, began, deadline)
+            && let Some(uncommitted) = project.differing_by(now, deadline)
+        {
+            paths.retain(|path| committed.contains(path) || uncommitted.contains(path));
+        }
+    }
+}
+
+/// Telling.
+impl Ledger {
+    /// Tells of work that no handoff covers. `in_the_brief` is what a brief has named already.
+    pub(super) fn loose_changes_text(&self, in_the_brief: Option<&LooseChanges>) -> Result<String> {
+        if let Some(loose) = in_the_brief {
+            return Ok(self.git_since(loose.since_commit.as_deref()));
+        }
+
+        let (noted, handed_off) =
+            self.inspect(|cx| Ok((loose::noted_here(cx), last_handoff_time(cx))))?;
+        let mut all = self.still_loose(noted);
+        if all.is_empty() {
+            all.extend(self.unended_changes(handed_off));
+        }
+        let Some(latest) = all.first() else {
+            return Ok(String::new());
+        };
+
+        let mut text = String::new();
+        for loose in &all {
+            text += &format!("\n{}", printable(&loose.in_words(Timestamp::now())));
+        }
+        Ok(text + &self.git_since(latest.since_commit.as_deref()))
+    }
+
+    /// The writes, later than `since`, of another session here that was killed or is still going.
+    fn unended_changes(&self, since: Option<Timestamp>) -> Option<LooseChanges> {
+        let mut others = self.other_sessions_here();
+        others.retain(|other| Some(other.last_write) > since && !other.unsaved.written.is_empty());
+
+        let latest = others.into_iter().max_by_key(|other| other.last_write)?;
+        Some(LooseChanges {
+            session_id: None,
+            time: latest.last_write,
+            paths: latest.unsaved.written,
+            since_commit: None,
+            is_own: false,
+        })
+    }
+
+    fn git_since(&self, commit: Option<&str>) -> String {
+        let mut shown = String::new();
+        // The commit comes from an event, and must not be able to pass for an option.
+        if let Some(commit) = commit.filter(|commit| git::is_object_id(commit)) {
+            let range = format!("{commit}..HEAD");
+            shown += &self.git_lines(&["log", "--oneline", "-5", &range], usize::MAX);
+        }
+        shown += &self.git_lines(&["status", "--short"], GIT_STATUS_LINES);
+
+        if shown.is_empty() {
+            return "\n".to_owned();
+        }
+        let text = format!("\nGit shows since then:\n{shown}");
+        cut(text, GIT_BYTES, "git status")
+    }
+
+    /// The first lines that git prints, indented.
+    fn git_lines(&self, arguments: &[&str], most: usize) -> String {
+        let repository = self.project.repository.as_ref();
+        let output = repository.and_then(|git| git.run(arguments));
+
+        let mut lines = String::new();
+        for line in output.unwrap_or_default().lines().take(most) {
+            lines += &format!("    {}\n", printable(&excerpt(line, GIT_LINE_CHARS)));
+        }
+        lines
+    }
+}
+
+/// When this branch's latest handoff was recorded, unless that was by a clock that runs ahead.
+fn last_handoff_time(cx: &Context) -> Option<Timestamp> {
+    let latest = handoff::latest_on(cx.state, &cx.branch)?;
+    let time = cx.snapshot.entry(latest.hash)?.time;
+    (time <= Timestamp::now()).then_some(time)
+}

@@ -1,0 +1,81 @@
+//! Marks what a handoff has carried over with its own age.
+
+use std::collections::HashMap;
+
+use crate::event::Timestamp;
+use crate::model::handoff::{Carried, Field, NOTES, paragraphs};
+use crate::text::listed;
+
+/// A plan is marked only when it is this much older than its handoff. A claim always is.
+const OLD_PLAN_MICROS: i64 = 24 * 3600 * 1_000_000;
+
+/// The ages of one handoff's items. By default none is carried.
+#[derive(Default)]
+pub struct Ages<'a> {
+    carried: HashMap<(&'a str, &'a str), &'a Carried>,
+    written: Timestamp,
+    now: Timestamp,
+}
+
+impl<'a> Ages<'a> {
+    pub fn new(carried: &'a [Carried], written: Timestamp, now: Timestamp) -> Self {
+        let by_text = carried.iter().map(|item| ((item.field, &*item.text), item));
+        Self {
+            carried: by_text.collect(),
+            written,
+            now,
+        }
+    }
+
+    pub fn is_carried(&self, key: &str, text: &str) -> bool {
+        self.carried.contains_key(&(key, text))
+    }
+
+    /// The text, and its mark if it has one.
+    pub fn marked(&self, key: &str, text: &str) -> String {
+        match self.mark(key, text) {
+            // A mark after the last line might land in a block of code.
+            Some(mark) if text.contains('\n') => format!("{text}\n{mark}"),
+            Some(mark) => format!("{text} {mark}"),
+            None => text.to_owned(),
+        }
+    }
+
+    /// The notes, in a piece for each run of paragraphs that have one age.
+    pub fn marked_notes(&self, notes: &str) -> Vec<String> {
+        let all: Vec<_> = paragraphs(notes).collect();
+        if !all.iter().any(|paragraph| self.is_carried(NOTES, paragraph)) {
+            return Vec::from_iter((!notes.is_empty()).then(|| notes.to_owned()));
+        }
+
+        let mut pieces = Vec::new();
+        for run in all.chunk_by(|one, next| self.mark(NOTES, one) == self.mark(NOTES, next)) {
+            let Some((last, earlier)) = run.split_last() else {
+                continue;
+            };
+            let last = self.marked(NOTES, last);
+            pieces.push([earlier, &[&last]].concat().join("\n\n"));
+        }
+        pieces
+    }
+
+    fn mark(&self, key: &str, text: &str) -> Option<String> {
+        let item = self.carried.get(&(key, text))?;
+        let time = item.said.time;
+
+        let is_a_plan = [Field::NextSteps.key(), Field::OpenQuestions.key()].contains(&key);
+        if is_a_plan && self.written.micros().saturating_sub(time.micros()) < OLD_PLAN_MICROS {
+            return None;
+        }
+
+        let age = time.age(self.now);
+        let age = age.strip_suffix(" ago").unwrap_or("under a minute");
+        if item.changed.is_empty() {
+            return Some(format!("[carried, {age} old]"));
+        }
+
+        let changed = listed(&item.changed);
+        let has = if item.changed.len() == 1 { "has" } else { "have" };
+        Some(format!("[carried, {age} old; {changed} {has} changed since]"))
+    }
+}

@@ -1,0 +1,101 @@
+//! Loads what a new handoff builds on.
+
+use super::handoff::{current_handoff, load_handoff};
+use crate::error::Result;
+use crate::event::Hash;
+use crate::model::Body;
+use crate::model::feature;
+use crate::model::handoff::{
+    self, Briefing, Earlier, HandoffWritten, NewHandoff, RecordedHandoff, StepId,
+};
+use crate::operation::Context;
+
+/// `None` if the feature has no handoff.
+pub fn load_earlier(cx: &Context, feature: &str, new: &NewHandoff) -> Result<Option<Earlier>> {
+    let Some(current) = current_handoff(cx.snapshot, feature)? else {
+        return Ok(None);
+    };
+    let current_hash = current.event.hash();
+    let mut earlier = Earlier::only(current);
+
+    let mut heads = feature::require(cx.state, feature)?.heads;
+    heads.retain(|head| *head != current_hash);
+    earlier.apart = load_known(cx, &heads)?;
+    if !earlier.apart.is_empty() {
+        earlier.followed = load_known(cx, &earlier.current.body.follows)?;
+    }
+
+    if let Some(here) = handoff::on_this_branch(cx.state, feature, &cx.branch)
+        && here.hash != current_hash
+        && !heads.contains(&here.hash)
+    {
+        earlier.left_here = Some(load_handoff(cx.snapshot, here.hash)?);
+    }
+
+    let briefing = cx.briefing();
+    find_unseen(cx, &briefing, &mut earlier)?;
+    for word in new.done.iter().chain(&new.dropped) {
+        if let Some(step) = step_named(cx, &briefing, &earlier, word)? {
+            earlier.named_steps.insert(word.clone(), step);
+        }
+    }
+    Ok(Some(earlier))
+}
+
+/// Those of the handoffs that this ledger has.
+pub fn load_known(cx: &Context, hashes: &[Hash]) -> Result<Vec<RecordedHandoff>> {
+    let mut known = Vec::new();
+    for &hash in hashes {
+        let entry = cx.snapshot.entry(hash);
+        if entry.is_some_and(|entry| &*entry.kind == HandoffWritten::TYPE) {
+            known.push(load_handoff(cx.snapshot, hash)?);
+        }
+    }
+    Ok(known)
+}
+
+fn find_unseen(cx: &Context, briefing: &Briefing, earlier: &mut Earlier) -> Result<()> {
+    let Some(session) = cx.session() else {
+        return Ok(());
+    };
+    let own = handoff::latest_in_session(cx.state, session, Some(earlier.feature()));
+
+    earlier.unseen = earlier
+        .heads()
+        .filter(|head| briefing.has_missed(session, own, head))
+        .map(|head| head.event.hash())
+        .collect();
+    if earlier.unseen.is_empty() {
+        return Ok(());
+    }
+
+    let briefed = briefing.of_feature(earlier.feature());
+    let mut seen = Vec::from_iter(briefed.map(|briefed| briefed.handoff));
+    seen.extend(own.map(|rank| rank.hash));
+    earlier.seen = load_known(cx, &seen)?;
+    Ok(())
+}
+
+/// The step that a number or an id stands for. A number is that in the session's last brief, which
+/// the writer has before it, however the list has changed since.
+fn step_named(
+    cx: &Context,
+    briefing: &Briefing,
+    earlier: &Earlier,
+    word: &str,
+) -> Result<Option<String>> {
+    let Some(id) = StepId::parse(word) else {
+        return Ok(None);
+    };
+
+    let hash = match (&id.digits, briefing.of_feature(earlier.feature())) {
+        (Some(digits), _) => cx.snapshot.find(digits).ok().map(|event| event.hash()),
+        (None, Some(briefed)) => Some(briefed.handoff),
+        (None, None) => {
+            let shown = earlier.left_here.as_ref().unwrap_or(&earlier.current);
+            Some(shown.event.hash())
+        }
+    };
+    let handoff = load_known(cx, hash.as_slice())?.pop();
+    Ok(handoff.and_then(|handoff| id.text_in(&handoff.body)))
+}
