@@ -32,15 +32,22 @@ pub fn named_to_change(
     Ok(features)
 }
 
-/// The features with no activity after `idle_since` that are to be put in the `wanted` state.
-/// Being idle never closes a ticket, and never turns a closed feature into an abandoned one.
-pub fn idle_to_change(state: &State, idle_since: Timestamp, wanted: FeatureState) -> Vec<Feature> {
+/// The features that a change of many at once may put in the `wanted` state: the open ones, or to
+/// reopen, the others. So it never turns a closed feature into an abandoned one.
+pub fn changeable_together(state: &State, wanted: FeatureState) -> Vec<Feature> {
     let is_reopening = wanted == FeatureState::Open;
 
-    feature::all(state)
+    let mut features = feature::all(state);
+    features.retain(|feature| feature.is_open() != is_reopening);
+    features
+}
+
+/// The features with no activity after `idle_since` that are to be put in the `wanted` state.
+/// Being idle never closes a ticket.
+pub fn idle_to_change(state: &State, idle_since: Timestamp, wanted: FeatureState) -> Vec<Feature> {
+    changeable_together(state, wanted)
         .into_iter()
         .filter(|feature| feature.active <= idle_since)
-        .filter(|feature| feature.is_open() != is_reopening)
         .filter(|feature| !needs_gates(feature, wanted))
         .collect()
 }

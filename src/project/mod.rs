@@ -4,7 +4,7 @@ pub mod changes;
 mod commit;
 pub mod config;
 pub mod dependencies;
-mod drift;
+pub mod drift;
 pub mod file_hash;
 pub mod git;
 pub mod hint;

@@ -46,9 +46,12 @@ impl Overview {
 
         if let Some(feature) = &self.current_feature
             && let Some(drift) = &self.drift
-            && drift.drifted
         {
-            found.push(drifted_handoff(feature, drift));
+            if let Some(trunk) = &drift.merged_into {
+                found.push(self.merged_feature(feature, trunk));
+            } else if drift.drifted {
+                found.push(drifted_handoff(feature, drift));
+            }
         }
         if let Some(changes) = &self.loose_changes {
             found.push(finding(&changes.in_words(Timestamp::now()), "git status"));
@@ -61,6 +64,21 @@ impl Overview {
             }
         }
         found
+    }
+
+    fn merged_feature(&self, feature: &str, trunk: &str) -> Finding {
+        let is_in_backlog = self
+            .open_features
+            .iter()
+            .any(|open| open.feature == feature && open.backlog_status.is_some());
+        let command = if is_in_backlog {
+            format!("handoff feature close {}", shell_flag("--feature", feature))
+        } else {
+            "handoff feature close --merged".to_owned()
+        };
+
+        let message = format!("{feature}: its branch was merged into {trunk}");
+        finding(&message, &command)
     }
 }
 

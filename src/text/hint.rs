@@ -11,8 +11,10 @@ const ENDS_PER_SEPARATOR: usize = 4;
 
 /// What stands before the target of a Markdown link.
 const LINK_TARGET: &str = "](";
+/// Markdown's bold, and also a glob's any number of folders.
+const BOLD: &str = "**";
 /// The pairs of marks that people put around a path.
-const ENCLOSURES: [(&str, &str); 4] = [(LINK_TARGET, ")"), ("`", "`"), ("**", "**"), ("\"", "\"")];
+const ENCLOSURES: [(&str, &str); 4] = [(LINK_TARGET, ")"), ("`", "`"), (BOLD, BOLD), ("\"", "\"")];
 
 /// The spans of the hint that may be its path, likeliest first.
 pub fn readings(hint: &str) -> Vec<Range<usize>> {
@@ -42,14 +44,39 @@ pub fn readings(hint: &str) -> Vec<Range<usize>> {
 fn enclosed_path(hint: &str, open: &str, close: &str) -> Option<Range<usize>> {
     let (before, after) = hint.split_once(open)?;
     let start = before.len() + open.len();
-    let end = start + after.find(close)?;
+    let length = if open == BOLD {
+        bold_length(before, after)?
+    } else {
+        after.find(close)?
+    };
 
     let is_link = open == LINK_TARGET && before.trim_start().starts_with('[');
     let follows_a_path = before.contains(['/', '\\', '.']);
     if follows_a_path && !is_link {
         return None;
     }
-    Some(start..end)
+    Some(start..start + length)
+}
+
+/// The length of the bold text that stars open between `before` and `after`; `None` if they are
+/// part of a glob.
+fn bold_length(before: &str, after: &str) -> Option<usize> {
+    let continues_a_path = |c: char| c.is_ascii_alphanumeric() || "/\\*_{[?".contains(c);
+    if before.ends_with(continues_a_path) {
+        return None;
+    }
+
+    let closes = |at: &usize| {
+        let rest = after[*at..].strip_prefix(BOLD);
+        rest.is_some_and(|rest| !rest.starts_with(continues_a_path))
+    };
+    let length = after.match_indices('*').map(|(at, _)| at).find(closes)?;
+
+    // `**/tests/**` is a glob, and `**/home/me/a.rs**` is a bold path.
+    let text = &after[..length];
+    let is_glob = text.starts_with(['/', '\\', '.'])
+        && (text.contains('*') || (!text.starts_with('.') && text.ends_with(['/', '\\'])));
+    (!is_glob).then_some(length)
 }
 
 /// Each place where a path that opens the hint could end, in order.
@@ -96,6 +123,13 @@ mod tests {
             ("docs/my notes.md — why", "docs/my notes.md"),
             (r"src\win\a.rs:7", r"src\win\a.rs"),
             ("src/**/*.rs — all of it", "src/**/*.rs"),
+            ("**/migrations/**", "**/migrations/**"),
+            ("**/tests/**/*.rs - why", "**/tests/**/*.rs"),
+            ("**/*.sql — the **new** ones", "**/*.sql"),
+            ("**/a.sql — the **new** ones", "**/a.sql"),
+            ("**src/**/*.rs** — why", "src/**/*.rs"),
+            ("**src/**: why", "src/"),
+            ("**/home/me/a.rs**", "/home/me/a.rs"),
         ] {
             assert_eq!(&hint[readings(hint)[0].clone()], path, "{hint}");
         }

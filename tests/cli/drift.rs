@@ -150,7 +150,7 @@ fn hints_are_sought_near_first_and_never_in_ignored_files_views_or_outside() {
         ]
     );
     assert_eq!(found("symbols"), ["z/key.rs:2", ""]);
-    project.ok("resume").prints("`ignored`: no longer found");
+    project.ok("resume").prints("`ignored`: not found");
 }
 
 #[test]

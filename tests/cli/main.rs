@@ -1,6 +1,7 @@
 //! Tests through the real binary, real git and real processes, in a cleared environment.
 
 mod audit;
+mod branches;
 mod brief;
 mod concurrency;
 mod convergence;
@@ -13,6 +14,7 @@ mod features;
 mod format;
 mod garbling;
 mod git;
+mod hints;
 mod history;
 mod hook_arguments;
 mod hooks;
@@ -31,6 +33,7 @@ mod mcp;
 mod mcp_actions;
 mod mcp_server;
 mod memory;
+mod merges;
 #[cfg(unix)]
 mod moved_projects;
 #[cfg(target_os = "linux")]

@@ -3,15 +3,19 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::event::Timestamp;
 use crate::ledger::{Inputs, Ledger, Receipt};
 use crate::limits;
 use crate::model::feature::{self, Feature, FeatureState};
-use crate::model::handoff::FeatureSummary;
-use crate::model::{Draft, State, lifecycle, ticket};
+use crate::model::handoff::{FeatureSummary, RecordedHandoff};
+use crate::model::{Draft, lifecycle, ticket};
 use crate::operation::Context;
+use crate::project::drift::Merge;
+use crate::project::git::Repository;
+use crate::query::handoff::current_handoff;
 use crate::query::stages::decide_close;
+use crate::text::shell_flag;
 
 /// Which features a change of state is for.
 #[derive(Debug, Clone)]
@@ -21,17 +25,27 @@ pub enum FeatureSelection {
     Named(Vec<String>),
     /// Those for which nothing was recorded for this long: open ones, or to reopen, the others.
     Idle(Duration),
+    /// Those whose branch was merged into the trunk after their last handoff: open ones, or to
+    /// reopen, the others. One in the backlog is not closed this way.
+    Merged,
 }
 
 impl FeatureSelection {
-    /// The selected features that are not in the `wanted` state yet.
-    fn to_change(&self, state: &State, wanted: FeatureState) -> Result<Vec<Feature>> {
+    /// The selected features that are not in the `wanted` state yet. `merged` are the handoffs whose
+    /// branch git has shown to be merged.
+    fn to_change(
+        &self,
+        cx: &Context,
+        wanted: FeatureState,
+        merged: &[RecordedHandoff],
+    ) -> Result<Vec<Feature>> {
         match self {
-            Self::Named(names) => lifecycle::named_to_change(state, names, wanted),
+            Self::Named(names) => lifecycle::named_to_change(cx.state, names, wanted),
             Self::Idle(age) => {
                 let idle_since = Timestamp::now().before(*age);
-                Ok(lifecycle::idle_to_change(state, idle_since, wanted))
+                Ok(lifecycle::idle_to_change(cx.state, idle_since, wanted))
             }
+            Self::Merged => Ok(merged_to_change(cx, merged, wanted)),
         }
     }
 }
@@ -61,12 +75,13 @@ impl Ledger {
         limits::check_document_size("the reason", reason.map_or(0, str::len))?;
 
         let inputs = Inputs::for_tickets();
-        if matches!(which, FeatureSelection::Idle(_)) && self.is_empty(&inputs)? {
+        if !matches!(which, FeatureSelection::Named(_)) && self.is_empty(&inputs)? {
             return Ok(Vec::new());
         }
+        let merged = self.merged_handoffs(which, state)?;
 
         let decide = |cx: &Context| {
-            let features = which.to_change(cx.state, state)?;
+            let features = which.to_change(cx, state, &merged)?;
             decide_states(cx, &features, state, reason)
         };
         self.transact(&inputs, decide, |transaction, drafts| {
@@ -80,8 +95,10 @@ impl Ledger {
         which: &FeatureSelection,
         state: FeatureState,
     ) -> Result<Vec<FeatureSummary>> {
+        let merged = self.merged_handoffs(which, state)?;
+
         let features = self.inspect(|cx| {
-            let features = which.to_change(cx.state, state)?;
+            let features = which.to_change(cx, state, &merged)?;
             // The events are not wanted, but a gate's refusal is.
             decide_states(cx, &features, state, None)?;
             Ok(features)
@@ -89,6 +106,88 @@ impl Ledger {
 
         Ok(features.into_iter().map(Into::into).collect())
     }
+
+    /// For [`FeatureSelection::Merged`], the current handoffs whose branch was merged. Git may take
+    /// a while, so it is asked while the ledger is neither locked nor open.
+    fn merged_handoffs(
+        &self,
+        which: &FeatureSelection,
+        wanted: FeatureState,
+    ) -> Result<Vec<RecordedHandoff>> {
+        if !matches!(which, FeatureSelection::Merged) {
+            return Ok(Vec::new());
+        }
+        let repository = self.project.repository.as_ref();
+        if repository.and_then(Repository::trunk).is_none() {
+            return Err(Error::refused(
+                "no merge can be told, as there is no git branch called main, master, trunk or \
+                 develop, and origin has no default branch",
+                "run `git remote set-head origin --auto`, or name the features to close",
+            ));
+        }
+
+        let handoffs = self.inspect(|cx| Ok(current_handoffs(cx, wanted)))?;
+        self.operate(|operation| {
+            let mut merged = Vec::new();
+            for handoff in handoffs {
+                match self.project.merge_of(&handoff) {
+                    Merge::Into(_) => merged.push(handoff),
+                    Merge::NotShown => {}
+                    Merge::OutOfTime => operation.warn(format!(
+                        "git took too long to tell whether feature `{}` was merged",
+                        handoff.event.feature()
+                    )),
+                }
+            }
+            Ok(merged)
+        })
+    }
+}
+
+/// The current handoff of each feature that a change of many at once may be for.
+fn current_handoffs(cx: &Context, wanted: FeatureState) -> Vec<RecordedHandoff> {
+    let mut handoffs = Vec::new();
+
+    for feature in lifecycle::changeable_together(cx.state, wanted) {
+        match current_handoff(cx.snapshot, &feature.name) {
+            Ok(handoff) => handoffs.extend(handoff),
+            Err(error) => cx.warn(format!(
+                "feature `{}` is left as it is: {}",
+                feature.name,
+                error.cause()
+            )),
+        }
+    }
+    handoffs
+}
+
+/// The features of these handoffs, but for those that only their gates can close.
+fn merged_to_change(
+    cx: &Context,
+    merged: &[RecordedHandoff],
+    wanted: FeatureState,
+) -> Vec<Feature> {
+    let mut features = Vec::new();
+
+    for feature in lifecycle::changeable_together(cx.state, wanted) {
+        // A handoff that was written while git was asked says that the work goes on.
+        let current = feature.handoff.as_ref().map(|mark| mark.rank.hash);
+        if !merged.iter().any(|it| Some(it.event.hash()) == current) {
+            continue;
+        }
+
+        if lifecycle::needs_gates(&feature, wanted) {
+            cx.note(format!(
+                "feature `{}` was merged, but closes only through its gates: \
+                 `handoff feature close {}`",
+                feature.name,
+                shell_flag("--feature", &feature.name)
+            ));
+        } else {
+            features.push(feature);
+        }
+    }
+    features
 }
 
 /// The events that put these features in the `wanted` state.

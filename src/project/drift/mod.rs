@@ -1,125 +1,123 @@
 //! Checks a handoff against the working tree, within a time bound.
 
+mod allowance;
+mod branch_log;
 mod check;
+mod descent;
+mod earlier;
+mod history;
+mod merge;
 mod moves;
+mod patches;
 mod query;
 mod search;
+mod symbol;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use indexmap::{IndexMap, IndexSet};
 
 use super::Project;
-use super::git::Checkout;
+use super::git::{Checkout, Repository};
 use super::hint::is_glob;
-use crate::model::drift::{Commit, Drift, FileDrift, FileState, Search};
-use crate::model::handoff::{Field, FileHash, RecordedHandoff};
+use crate::model::drift::{Drift, FileDrift, FileState, Search};
+use crate::model::handoff::{Field, FileHash, HandoffWritten, RecordedHandoff};
 use check::Check;
+use history::{History, Whereabouts};
+pub use merge::Merge;
 use moves::Moves;
 
-const COMMITS_SHOWN: usize = 3;
 /// A hint with more words than this is prose, whatever slashes and dots it holds.
 const PATH_WORDS: usize = 3;
+/// How long git has to show one merge, when that is all that was asked for.
+const MERGE_TIME: Duration = Duration::from_secs(20);
 
 impl Project {
     /// How the working tree differs from what the handoff says of it.
     pub fn drift(&self, handoff: &RecordedHandoff, checkout: &Checkout) -> Drift {
-        let bound = Duration::from_millis(self.config.resume.check_millis.into());
-        let check = Check {
+        let check = Check::new(self, handoff);
+
+        let mut drift = check_history(&check, checkout);
+        drift.files = check_files(&check);
+        let searches = search::run(&check, &drift.files);
+
+        drift.drifted = drift.is_on_other_work()
+            || drift.commit_gone
+            || drift.files.iter().any(FileDrift::is_drift)
+            || searches.all().any(Search::is_lost);
+        drift.cut_short |= check.is_out_of_time() || searches.all().any(|search| !search.complete);
+        drift.patterns = searches.patterns;
+        drift.symbols = searches.symbols;
+        drift
+    }
+
+    /// Whether what is checked out grew from the handoff's work. Git is not started if the
+    /// handoff's commit is checked out and the reflogs tell, and seldom more than twice.
+    pub fn descends_from(&self, handoff: &RecordedHandoff, checkout: &Checkout) -> bool {
+        descent::descends(&Check::new(self, handoff), checkout)
+    }
+
+    /// Whether the handoff's branch has been merged into the trunk since it was written.
+    pub fn merge_of(&self, handoff: &RecordedHandoff) -> Merge {
+        merge::find(&Check {
             project: self,
             handoff,
-            deadline: Instant::now() + bound,
-        };
+            deadline: Instant::now() + MERGE_TIME,
+        })
+    }
 
-        let history = history(&check, checkout);
-        let files = check_files(&check);
-        let searches = search::run(&check, &files);
+    /// For each branch that another worktree has checked out, the top of that worktree.
+    pub fn worktrees_by_branch(&self) -> BTreeMap<String, PathBuf> {
+        let repository = self.repository.as_ref();
+        repository.map_or_else(BTreeMap::new, Repository::other_worktrees)
+    }
 
-        let branch_changed = match (handoff.branch(), &checkout.branch) {
-            (Some(then), Some(now)) => then != now,
-            _ => false,
-        };
-        let drifted = branch_changed
-            || history.commit_gone
-            || files.iter().any(FileDrift::is_drift)
-            || searches.all().any(Search::is_lost);
-        let cut_short = check.is_out_of_time() || searches.all().any(|search| !search.complete);
-
-        Drift {
-            drifted,
-            commits_since: history.commits_since,
-            commits: history.newest_commits,
-            commit_gone: history.commit_gone,
-            branch_changed,
-            branch: checkout.branch.clone(),
-            files,
-            patterns: searches.patterns,
-            symbols: searches.symbols,
-            cut_short,
-        }
+    /// Looks briefly for the patterns and symbols of a handoff that is being written.
+    pub fn look_for_hints(&self, body: &HandoffWritten) -> Vec<Search> {
+        search::at_writing(self, body)
     }
 }
 
-/// What git says has happened since the handoff. By default it cannot tell.
-#[derive(Default)]
-struct History {
-    commits_since: Option<usize>,
-    newest_commits: Vec<Commit>,
-    commit_gone: bool,
-}
+/// The part of the drift that git tells.
+fn check_history(check: &Check, checkout: &Checkout) -> Drift {
+    let history = History::read(check, checkout);
+    let merge = merge::find(&check.with_half_the_time());
+    let merged = matches!(merge, Merge::Into(_));
 
-fn history(check: &Check, checkout: &Checkout) -> History {
-    let Some(head) = &checkout.commit else {
-        return History::default();
+    let written_on = check.handoff.branch();
+    let is_same_branch = written_on == checkout.branch.as_deref();
+    let descends = match history.whereabouts {
+        Whereabouts::InHistory => {
+            is_same_branch || check.project.descends_from(check.handoff, checkout)
+        }
+        _ => false,
+    };
+    let worktree = match written_on {
+        Some(branch) if !is_same_branch => check.project.worktrees_by_branch().remove(branch),
+        _ => None,
     };
 
-    let handoff = check.handoff;
-    let range = match check.commit() {
-        Some(commit) if head.starts_with(commit) => {
-            return History {
-                commits_since: Some(0),
-                ..History::default()
-            };
-        }
-        Some(commit) => format!("{commit}...{head}"),
-        // The handoff was written before the branch's first commit.
-        None if handoff.body.imported.is_none() && handoff.branch().is_some() => head.clone(),
-        None => return History::default(),
-    };
-
-    match check.git(&["log", "--left-right", "--format=%m%h %s", &range, "--"]) {
-        Some(log) => read_log(&log),
-        None => {
-            // If git works otherwise, it failed because it no longer knows the handoff's commit.
-            let git_works = !check.is_out_of_time() && check.git(&["rev-parse", "HEAD"]).is_some();
-            History {
-                commit_gone: git_works,
-                ..History::default()
-            }
-        }
-    }
-}
-
-/// Reads a log in which `>` marks the commits that only the checkout has, and `<` those that only
-/// the handoff had.
-fn read_log(log: &str) -> History {
-    let since: Vec<_> = log
-        .lines()
-        .filter_map(|line| line.strip_prefix('>')?.split_once(' '))
-        .collect();
-    let newest = since
-        .iter()
-        .take(COMMITS_SHOWN)
-        .map(|&(id, subject)| Commit {
-            id: id.to_owned(),
-            subject: subject.to_owned(),
-        });
-
-    History {
-        commits_since: Some(since.len()),
-        newest_commits: newest.collect(),
-        commit_gone: log.lines().any(|line| line.starts_with('<')),
+    // A squash or a rebase leaves the commit behind, and loses nothing.
+    let is = |whereabouts| !merged && history.whereabouts == whereabouts;
+    Drift {
+        commits_since: history.commits_since,
+        commit_gone: is(Whereabouts::NotInHistory) || is(Whereabouts::NotInClone),
+        commit_unknown: is(Whereabouts::NotInClone),
+        shallow: is(Whereabouts::BeyondReach),
+        commits: history.newest_commits,
+        branch_changed: !is_same_branch && written_on.is_some() && checkout.branch.is_some(),
+        branch: checkout.branch.clone(),
+        descends,
+        worktree: worktree.map(|top| top.display().to_string()),
+        cut_short: matches!(merge, Merge::OutOfTime),
+        merged,
+        merged_into: match merge {
+            Merge::Into(trunk) => Some(trunk),
+            Merge::NotShown | Merge::OutOfTime => None,
+        },
+        ..Drift::default()
     }
 }
 

@@ -4,9 +4,15 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::check::Check;
+use crate::event::Hash;
 use crate::model::handoff::FileHash;
 use crate::project::Project;
 use crate::project::walk::is_regular_file;
+
+/// The longest chain of renames that is followed.
+const RENAMES_FOLLOWED: usize = 16;
+/// How far back a file is looked for that git never knew by its old name.
+const RECENT_COMMITS: &str = "--max-count=20";
 
 struct Rename {
     old: String,
@@ -43,7 +49,17 @@ impl Moves {
     }
 
     fn from_git(check: &Check) -> Option<Self> {
-        let added_or_renamed = check.git(&[
+        let mut moves = Self::between(check, &[check.commit()?])?;
+
+        let untracked = check.git(&["ls-files", "-z", "--others", "--exclude-standard"])?;
+        let untracked = untracked.split_terminator('\0').map(str::to_owned);
+        moves.candidates.extend(untracked);
+        Some(moves)
+    }
+
+    /// What was added or renamed between two commits, or between one and the working tree.
+    fn between(check: &Check, commits: &[&str]) -> Option<Self> {
+        let flags = [
             "diff",
             "--no-ext-diff",
             "--no-textconv",
@@ -52,10 +68,8 @@ impl Moves {
             "--diff-filter=AR",
             "--name-status",
             "-z",
-            check.commit()?,
-            "--",
-        ])?;
-        let untracked = check.git(&["ls-files", "-z", "--others", "--exclude-standard"])?;
+        ];
+        let added_or_renamed = check.git(&[&flags, commits, &["--"]].concat())?;
 
         // Each record is a status and a path, and for a rename the new path after them.
         let mut moves = Self::default();
@@ -72,10 +86,28 @@ impl Moves {
                 moves.candidates.insert(path);
             }
         }
-
-        let untracked = untracked.split_terminator('\0').map(str::to_owned);
-        moves.candidates.extend(untracked);
         Some(moves)
+    }
+
+    /// The files that the last few commits have added.
+    fn recently_added(check: &Check) -> Option<Self> {
+        let added = check.git(&[
+            "log",
+            RECENT_COMMITS,
+            "--format=",
+            "--relative",
+            "--no-renames",
+            "--diff-filter=A",
+            "--name-only",
+            "-z",
+            "HEAD",
+            "--",
+        ])?;
+
+        Some(Self {
+            renames: Vec::new(),
+            candidates: added.split_terminator('\0').map(str::to_owned).collect(),
+        })
     }
 
     /// Without git's help, any file may be new.
@@ -102,13 +134,72 @@ impl Moves {
         path: &str,
         then: Option<&FileHash>,
     ) -> Option<String> {
-        for rename in &self.renames {
-            if let Some(destination) = rename.destination(path) {
-                return Some(destination.to_owned());
-            }
+        if let Some(destination) = self.by_rename(path) {
+            return Some(destination);
+        }
+        if let Some(then) = then
+            && let Some(destination) = self.by_content(check, path, then)
+        {
+            return Some(destination);
         }
 
-        let then = then?;
+        // A hint that an update has kept may have moved before the handoff's commit.
+        let may_be_kept = !check.handoff.body.follows.is_empty();
+        if then.is_none() && !may_be_kept {
+            return None;
+        }
+        let check = check.with_half_the_time();
+        match check.deletion_of(path, "HEAD") {
+            Some(deletion) => self.through_history(&check, path, deletion),
+            None if may_be_kept => {
+                let then = then?;
+                Self::recently_added(&check)?.by_content(&check, path, then)
+            }
+            None => None,
+        }
+    }
+
+    fn by_rename(&self, path: &str) -> Option<String> {
+        let mut renames = self.renames.iter();
+        let destination = renames.find_map(|rename| rename.destination(path))?;
+        Some(destination.to_owned())
+    }
+
+    /// Follows a path from the commit that deleted it, one rename at a time.
+    fn through_history(&self, check: &Check, path: &str, mut deletion: String) -> Option<String> {
+        let exists = |path: &str| check.project.root.join(path).exists();
+        let mut path = path.to_owned();
+
+        for _ in 0..RENAMES_FOLLOWED {
+            let in_commit = Self::between(check, &[&format!("{deletion}^"), &deletion])?;
+            path = in_commit.by_rename(&path)?;
+            if exists(&path) {
+                return Some(path);
+            }
+            if let Some(destination) = self.by_rename(&path) {
+                return Some(destination);
+            }
+
+            let Some(next) = check.deletion_of(&path, "HEAD") else {
+                return self.by_committed_content(check, &path);
+            };
+            deletion = next;
+        }
+        None
+    }
+
+    /// For a committed file that was moved without telling git.
+    fn by_committed_content(&self, check: &Check, path: &str) -> Option<String> {
+        let text = check.file_at("HEAD", path)?.replace("\r\n", "\n");
+        let committed = FileHash {
+            path: path.to_owned(),
+            hash: Hash::of(&text),
+            bytes: Some(text.len() as u64),
+        };
+        self.by_content(check, path, &committed)
+    }
+
+    fn by_content(&self, check: &Check, path: &str, then: &FileHash) -> Option<String> {
         for candidate in self.candidates_for(path, then) {
             if check.is_out_of_time() {
                 break;

@@ -3,18 +3,22 @@
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 
+use super::symbol::{Member, is_prose};
+
 /// The most memory that a compiled pattern may take.
 const REGEX_BYTES: usize = 4 << 20;
 /// What may stand between a symbol and a remark about it.
 const REMARK_SEPARATORS: [&str; 5] = [" — ", " – ", " - ", " (", ": "];
-/// A shorter member of a type would be found nearly anywhere.
+/// A shorter member would be found nearly anywhere, unless its owner is known.
 const SHORTEST_MEMBER: usize = 3;
 
 pub struct Query {
-    /// Texts that count as a hit. A valid regex is also looked for as it stands.
-    texts: Vec<String>,
+    /// What a matching line holds. A valid regex is also looked for as it stands.
+    text: String,
     regex: Option<Pattern>,
-    whole_word: bool,
+    is_symbol: bool,
+    /// For a qualified symbol, which tells the matching lines that count.
+    member: Option<Member>,
 }
 
 struct Pattern {
@@ -40,9 +44,10 @@ impl Query {
     pub fn pattern(hint: &str) -> Self {
         let text = wanted_text(hint);
         Self {
-            texts: vec![text.to_owned()],
+            text: text.to_owned(),
             regex: Pattern::compile(text),
-            whole_word: false,
+            is_symbol: false,
+            member: None,
         }
     }
 
@@ -58,27 +63,51 @@ impl Query {
             _ => text,
         };
 
-        // The definition of `Queue::push` says only `push`, and so do most calls.
-        let mut texts = vec![name.to_owned()];
-        if let Some((_, member)) = name.rsplit_once([':', '.', '#'])
-            && member.len() >= SHORTEST_MEMBER
-        {
-            texts.push(member.to_owned());
-        }
+        // The definition of `Queue::push` says only `push`.
+        let member = Member::parse(name)
+            .filter(|member| member.has_owner() || member.name.len() >= SHORTEST_MEMBER);
 
         Self {
-            texts,
+            text: member.as_ref().map_or(name, |it| &it.name).to_owned(),
             regex: None,
-            whole_word: true,
+            is_symbol: true,
+            member: member.filter(Member::has_owner),
+        }
+    }
+
+    /// For a symbol whose qualifier never fitted the code, and so may be only a manner of speaking.
+    pub fn accept_free_function(&mut self) {
+        if let Some(member) = &mut self.member {
+            member.accepts_free_function = true;
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn is_regex(&self) -> bool {
+        self.regex.is_some()
+    }
+
+    pub fn member(&self) -> Option<&Member> {
+        self.member.as_ref()
+    }
+
+    /// Whether a match in this file counts.
+    pub fn applies_to(&self, path: &str) -> bool {
+        !self.is_symbol || !is_prose(path)
+    }
+
+    pub fn matches_file(&self, path: &str, text: &str) -> bool {
+        match &self.member {
+            Some(member) => !member.lines_in(path, text).is_empty(),
+            None => text.lines().any(|line| self.matches(line.as_bytes())),
         }
     }
 
     pub fn matches(&self, line: &[u8]) -> bool {
-        if self
-            .texts
-            .iter()
-            .any(|text| self.finds(text.as_bytes(), line))
-        {
+        if self.finds(self.text.as_bytes(), line) {
             return true;
         }
 
@@ -90,16 +119,13 @@ impl Query {
 
     fn finds(&self, text: &[u8], line: &[u8]) -> bool {
         memchr::memmem::find_iter(line, text)
-            .any(|at| !self.whole_word || !is_inside_a_word(text, line, at))
+            .any(|at| !self.is_symbol || !is_inside_a_word(text, line, at))
     }
 }
 
 /// One matcher for the lines that any of the queries may match.
 pub fn matcher_for_any(queries: &[&Query]) -> Option<RegexMatcher> {
-    let texts = queries
-        .iter()
-        .flat_map(|query| &query.texts)
-        .map(|text| regex::escape(text));
+    let texts = queries.iter().map(|query| regex::escape(&query.text));
     let regexes = queries
         .iter()
         .filter_map(|query| query.regex.as_ref())

@@ -5,16 +5,20 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use grep_matcher::LineTerminator;
 use grep_regex::RegexMatcher;
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, sinks};
 use ignore::WalkState;
 
+use super::allowance::Allowance;
 use super::check::Check;
+use super::earlier::matches_in_commit;
 use super::query::{Query, matcher_for_any};
 use crate::disk;
 use crate::model::drift::{FileDrift, Match, Search};
+use crate::model::handoff::{Field, HandoffWritten};
 use crate::project::Project;
 use crate::project::walk::{Walk, is_regular_file};
 
@@ -25,6 +29,12 @@ const QUERIES: usize = 64;
 const QUERY_BYTES: usize = 1000;
 /// The search of a file ends at a line that would take more memory than this.
 const LINE_BYTES: usize = 64 << 20;
+/// How much of a file is read to see whose member a name is.
+const SOURCE_BYTES: u64 = 16 << 20;
+/// A write looks through a few hundred files, which takes some milliseconds. The time is only a
+/// last resort, for a slow disk.
+const WRITING_BYTES: u64 = 8 << 20;
+const WRITING_TIME: Duration = Duration::from_millis(250);
 
 pub struct Searches {
     pub patterns: Vec<Search>,
@@ -43,28 +53,96 @@ struct Pending<'a> {
     search: &'a mut Search,
 }
 
+/// Where a search looks, and for how long.
+struct Scope<'a> {
+    project: &'a Project,
+    allowance: Allowance,
+    /// The handoff's key files and folders, from the root.
+    hinted: Vec<String>,
+    skipped: Vec<PathBuf>,
+}
+
+impl<'a> Scope<'a> {
+    fn new(
+        project: &'a Project,
+        body: &HandoffWritten,
+        hinted: Vec<String>,
+        allowance: Allowance,
+    ) -> Self {
+        let quoting = files_that_quote(project, body);
+        Self {
+            project,
+            allowance,
+            hinted,
+            skipped: quoting.iter().map(|path| project.root.join(path)).collect(),
+        }
+    }
+}
+
 /// Searches for each of the handoff's patterns and symbols. `hinted` are its key files and folders.
 pub fn run(check: &Check, hinted: &[FileDrift]) -> Searches {
     let body = &check.handoff.body;
-    let mut searches = Searches {
-        patterns: not_yet_searched(&body.grep_patterns),
-        symbols: not_yet_searched(&body.symbols),
-    };
+    let paths = hinted
+        .iter()
+        .map(|file| file.moved_to.as_ref().unwrap_or(&file.path).clone());
+    let allowance = Allowance::new(check.deadline, u64::MAX);
+
+    let scope = Scope::new(check.project, body, paths.collect(), allowance);
+    let mut searches = search_for_hints(&scope, body);
 
     let patterns = pending(&mut searches.patterns, Query::pattern);
     let symbols = pending(&mut searches.symbols, Query::symbol);
-    let pending: Vec<_> = patterns.chain(symbols).take(QUERIES).collect();
-    if !pending.is_empty() {
-        search_outwards(check, hinted, pending);
+    for Pending { query, search } in patterns.chain(symbols) {
+        let is_absent = search.complete && search.matches.is_empty();
+        if is_absent && search.found_before.is_none() && matches_in_commit(check, &query) {
+            search.found_before = Some(true);
+        }
     }
     searches
 }
 
-fn not_yet_searched(hints: &[String]) -> Vec<Search> {
+/// Searches for the patterns and symbols of a new handoff, too briefly to hold up its writer.
+pub fn at_writing(project: &Project, body: &HandoffWritten) -> Vec<Search> {
+    if body.grep_patterns.is_empty() && body.symbols.is_empty() {
+        return Vec::new();
+    }
+
+    let hints = Field::paths().flat_map(|field| body.list(field));
+    let paths = hints.filter_map(|hint| project.hinted_path(hint));
+    let allowance = Allowance::new(Instant::now() + WRITING_TIME, WRITING_BYTES);
+
+    let scope = Scope::new(project, body, paths.collect(), allowance);
+    let Searches { patterns, symbols } = search_for_hints(&scope, body);
+    [patterns, symbols].concat()
+}
+
+fn search_for_hints(scope: &Scope, body: &HandoffWritten) -> Searches {
+    let mut searches = Searches {
+        patterns: not_yet_searched(&body.grep_patterns, body),
+        symbols: not_yet_searched(&body.symbols, body),
+    };
+
+    let patterns = pending(&mut searches.patterns, Query::pattern);
+    let symbols = pending(&mut searches.symbols, Query::symbol);
+    let mut pending: Vec<_> = patterns.chain(symbols).take(QUERIES).collect();
+    for Pending { query, search } in &mut pending {
+        if search.found_before == Some(false) {
+            query.accept_free_function();
+        }
+    }
+
+    if !pending.is_empty() {
+        search_outwards(scope, pending);
+    }
+    searches
+}
+
+fn not_yet_searched(hints: &[String], body: &HandoffWritten) -> Vec<Search> {
     let search = |hint: &String| Search {
         query: hint.clone(),
         matches: Vec::new(),
         complete: false,
+        found_before: body.found.as_ref().map(|found| found.contains(hint)),
     };
     hints.iter().map(search).collect()
 }
@@ -80,18 +158,17 @@ fn pending(searches: &mut [Search], parse: fn(&str) -> Query) -> impl Iterator<I
 }
 
 /// Searches ever more of the project, each time only for what has not been found yet.
-fn search_outwards(check: &Check, hinted: &[FileDrift], mut pending: Vec<Pending>) {
-    let skipped = files_that_quote_the_handoff(check);
+fn search_outwards(scope: &Scope, mut pending: Vec<Pending>) {
     let mut left_folders_out = false;
 
-    for places in places_in_order(check.project, hinted) {
+    for places in places_in_order(scope.project, &scope.hinted) {
         if places.is_empty() {
             continue;
         }
-        if pending.is_empty() || check.is_out_of_time() {
+        if pending.is_empty() || scope.allowance.is_used_up() {
             break;
         }
-        let Some(pass) = Pass::new(check, &pending, &skipped) else {
+        let Some(pass) = Pass::new(scope, &pending) else {
             break;
         };
 
@@ -105,19 +182,18 @@ fn search_outwards(check: &Check, hinted: &[FileDrift], mut pending: Vec<Pending
     }
 
     // What is left is nowhere in the project, unless the search could not look everywhere.
-    let looked_everywhere = !check.is_out_of_time() && !left_folders_out;
+    let looked_everywhere = !scope.allowance.is_used_up() && !left_folders_out;
     for Pending { search, .. } in pending {
         search.complete = looked_everywhere;
     }
 }
 
 /// The hinted files, the hinted folders, and the whole project.
-fn places_in_order(project: &Project, hinted: &[FileDrift]) -> [Vec<PathBuf>; 3] {
+fn places_in_order(project: &Project, hinted: &[String]) -> [Vec<PathBuf>; 3] {
     let mut files = Vec::new();
     let mut folders = Vec::new();
 
-    for file in hinted {
-        let path = file.moved_to.as_ref().unwrap_or(&file.path);
+    for path in hinted {
         let Some(path) = project.relative(&project.root, path) else {
             continue;
         };
@@ -133,27 +209,22 @@ fn places_in_order(project: &Project, hinted: &[FileDrift]) -> [Vec<PathBuf>; 3]
 }
 
 /// A hit in one of these files proves nothing: they hold the hints because they hold the handoff.
-fn files_that_quote_the_handoff(check: &Check) -> Vec<PathBuf> {
-    let body = &check.handoff.body;
-
-    let mut paths = check.project.view_places();
+pub fn files_that_quote(project: &Project, body: &HandoffWritten) -> Vec<String> {
+    let mut paths = project.view_places();
     if let Some(source) = &body.source {
         paths.push(source.path.clone());
     }
     paths.extend(body.md_path.clone());
     paths.extend(body.jsonl_path.clone());
-
-    let root = &check.project.root;
-    paths.iter().map(|path| root.join(path)).collect()
+    paths
 }
 
 /// One pass over some files, for the queries that have no hit yet.
 struct Pass<'a> {
-    check: &'a Check<'a>,
+    scope: &'a Scope<'a>,
     queries: Vec<&'a Query>,
     /// Finds the lines that any of the queries may match.
     any_query: RegexMatcher,
-    skipped: &'a [PathBuf],
     /// The first hits of each query.
     hits: Mutex<Vec<Vec<Match>>>,
 }
@@ -165,14 +236,13 @@ struct Outcome {
 }
 
 impl<'a> Pass<'a> {
-    fn new(check: &'a Check, pending: &'a [Pending], skipped: &'a [PathBuf]) -> Option<Self> {
+    fn new(scope: &'a Scope, pending: &'a [Pending]) -> Option<Self> {
         let queries: Vec<_> = pending.iter().map(|pending| &pending.query).collect();
         Some(Self {
-            check,
+            scope,
             any_query: matcher_for_any(&queries)?,
             hits: Mutex::new(vec![Vec::new(); queries.len()]),
             queries,
-            skipped,
         })
     }
 
@@ -184,7 +254,7 @@ impl<'a> Pass<'a> {
             if place.is_file() {
                 self.search_file(&mut searcher, place);
             } else {
-                let walk = self.check.project.walk(place);
+                let walk = self.scope.project.walk(place);
                 self.search_folder(&walk);
                 left_folders_out |= walk.check_complete().is_err();
             }
@@ -203,13 +273,14 @@ impl<'a> Pass<'a> {
         walk.in_parallel().run(|| {
             let mut searcher = new_searcher();
             Box::new(move |entry| {
+                self.scope.allowance.spend_on_entry();
                 if let Ok(entry) = entry
                     && is_regular_file(&entry)
                 {
                     self.search_file(&mut searcher, entry.path());
                 }
 
-                if self.check.is_out_of_time() {
+                if self.scope.allowance.is_used_up() {
                     WalkState::Quit
                 } else {
                     WalkState::Continue
@@ -220,6 +291,7 @@ impl<'a> Pass<'a> {
 
     fn search_file(&self, searcher: &mut Searcher, path: &Path) {
         if self
+            .scope
             .skipped
             .iter()
             .any(|skipped| skipped.as_os_str() == path.as_os_str())
@@ -252,20 +324,39 @@ impl<'a> Pass<'a> {
             Ok(wants_more)
         });
 
-        let reader = ReaderWithDeadline {
+        let reader = BoundedReader {
             file,
-            check: self.check,
+            allowance: &self.scope.allowance,
         };
         // What was found before an error still counts.
         let _ = searcher.search_reader(&self.any_query, reader, sink);
         found
     }
 
-    fn record(&self, path: &Path, lines_of_each_query: Vec<Vec<u64>>) {
-        let Ok(inner) = path.strip_prefix(&self.check.project.root) else {
+    /// Drops a symbol's matches in prose, and those that belong to another owner.
+    fn keep_what_counts(&self, path: &Path, name: &str, lines_of_each_query: &mut [Vec<u64>]) {
+        let mut source = None;
+
+        for (query, lines) in self.queries.iter().zip(lines_of_each_query) {
+            if !query.applies_to(name) {
+                lines.clear();
+            }
+            if let Some(member) = query.member()
+                && !lines.is_empty()
+            {
+                let source = source.get_or_insert_with(|| read_source(path));
+                *lines = member.lines_in(name, source);
+                lines.truncate(HITS);
+            }
+        }
+    }
+
+    fn record(&self, path: &Path, mut lines_of_each_query: Vec<Vec<u64>>) {
+        let Ok(inner) = path.strip_prefix(&self.scope.project.root) else {
             return;
         };
         let name = inner.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+        self.keep_what_counts(path, &name, &mut lines_of_each_query);
 
         let mut all_hits = self.hits.lock().unwrap_or_else(PoisonError::into_inner);
         for (hits, lines) in all_hits.iter_mut().zip(lines_of_each_query) {
@@ -284,6 +375,15 @@ impl<'a> Pass<'a> {
     }
 }
 
+fn read_source(path: &Path) -> String {
+    let mut bytes = Vec::new();
+    if let Ok(file) = disk::open_regular(path) {
+        // What was read before an error still counts.
+        let _ = file.take(SOURCE_BYTES).read_to_end(&mut bytes);
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
 fn new_searcher() -> Searcher {
     SearcherBuilder::new()
         .line_terminator(LineTerminator::crlf())
@@ -292,17 +392,20 @@ fn new_searcher() -> Searcher {
         .build()
 }
 
-/// Ends a search at the deadline, even in the middle of a huge file.
-struct ReaderWithDeadline<'a> {
+/// Ends a search when its allowance is used up, even in the middle of a huge file.
+struct BoundedReader<'a> {
     file: File,
-    check: &'a Check<'a>,
+    allowance: &'a Allowance,
 }
 
-impl Read for ReaderWithDeadline<'_> {
+impl Read for BoundedReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.check.is_out_of_time() {
+        if self.allowance.is_used_up() {
             return Err(io::ErrorKind::TimedOut.into());
         }
-        self.file.read(buffer)
+
+        let bytes = self.file.read(buffer)?;
+        self.allowance.spend(bytes as u64);
+        Ok(bytes)
     }
 }

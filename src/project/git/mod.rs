@@ -2,8 +2,13 @@
 
 mod command;
 mod reading;
+mod references;
+mod reflog;
 mod repository;
+mod worktrees;
 
 pub use command::{command, output_of, run};
 pub use reading::{read, read_until};
+pub use references::{Tip, Trunk, bare_branch_name};
+pub use reflog::ReflogEntry;
 pub use repository::{Checkout, Repository, is_object_id};

@@ -206,7 +206,7 @@ impl Repository {
     }
 
     /// Looks a reference up in `packed-refs`, where each line is an id, a space and a name.
-    fn packed_reference(&self, reference: &str) -> Option<String> {
+    pub(super) fn packed_reference(&self, reference: &str) -> Option<String> {
         let packed = disk::read_regular(&self.common_dir.join("packed-refs")).ok()?;
         let end = memchr::memmem::find(&packed, format!(" {reference}\n").as_bytes())?;
         let start = memchr::memrchr(b'\n', &packed[..end]).map_or(0, |newline| newline + 1);
@@ -226,7 +226,7 @@ impl Repository {
         Some(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
-    fn run_for_line(&self, arguments: &[&str]) -> Option<String> {
+    pub(super) fn run_for_line(&self, arguments: &[&str]) -> Option<String> {
         let output = self.run(arguments)?;
         Some(output.trim().to_owned())
     }
@@ -253,7 +253,7 @@ fn read_text(path: &Path) -> Option<String> {
     String::from_utf8(disk::read_regular(path).ok()?).ok()
 }
 
-fn first_line(path: &Path) -> Option<String> {
+pub(super) fn first_line(path: &Path) -> Option<String> {
     let bytes = disk::read_regular(path).ok()?;
     let text = String::from_utf8_lossy(&bytes);
     let line = text.lines().next()?;

@@ -39,6 +39,9 @@ pub enum Command {
     Close {
         #[command(flatten)]
         change: ChangeArgs,
+        /// Every open feature whose branch was merged, by squash or rebase too
+        #[arg(long, conflicts_with_all = ["ids", "idle"])]
+        merged: bool,
         #[command(flatten)]
         flags: CloseFlags,
     },
@@ -108,7 +111,12 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
             let receipt = app.ledger.start_feature(&required_id(id, app)?)?;
             app.receipt("Started", &receipt)
         }
-        Command::Close { change, flags } => close(change, &flags, app),
+        Command::Close {
+            change,
+            merged: true,
+            ..
+        } => close_merged(&change, app),
+        Command::Close { change, flags, .. } => close(change, &flags, app),
         Command::Abandon(args) => change_state(args, FeatureState::Abandoned, app),
         Command::Reopen(args) => change_state(args, FeatureState::Open, app),
     }
@@ -215,6 +223,16 @@ fn close(args: ChangeArgs, flags: &CloseFlags, app: &mut App) -> Outcome {
     close_through_gates(gated, flags, app)
 }
 
+fn close_merged(args: &ChangeArgs, app: &mut App) -> Outcome {
+    if app.globals.feature.is_some() {
+        return Err(usage(
+            "--merged closes every merged feature, and --feature names one",
+            "give only one of them",
+        ));
+    }
+    change_selected(&FeatureSelection::Merged, args, FeatureState::Closed, app)
+}
+
 /// The features that the arguments name, else the one that the flag or the environment names.
 fn named_features(args: &ChangeArgs, app: &App) -> Vec<String> {
     if args.ids.is_empty() {
@@ -251,10 +269,18 @@ fn close_through_gates(id: &str, flags: &CloseFlags, app: &mut App) -> Outcome {
 
 fn change_state(args: ChangeArgs, state: FeatureState, app: &mut App) -> Outcome {
     let selection = selection(&args, app)?;
+    change_selected(&selection, &args, state, app)
+}
 
+fn change_selected(
+    selection: &FeatureSelection,
+    args: &ChangeArgs,
+    state: FeatureState,
+    app: &mut App,
+) -> Outcome {
     let mut features = Vec::new();
     if args.dry_run {
-        for summary in app.ledger.features_to_change(&selection, state)? {
+        for summary in app.ledger.features_to_change(selection, state)? {
             features.push(ChangedFeature {
                 feature: Some(summary.feature),
                 hash: None,
@@ -262,7 +288,7 @@ fn change_state(args: ChangeArgs, state: FeatureState, app: &mut App) -> Outcome
         }
     } else {
         let reason = args.reason.as_deref();
-        for receipt in app.ledger.set_feature_state(&selection, state, reason)? {
+        for receipt in app.ledger.set_feature_state(selection, state, reason)? {
             features.push(ChangedFeature {
                 feature: receipt.feature,
                 hash: Some(receipt.hash),

@@ -1,0 +1,35 @@
+//! The other working trees of a repository, read from its files.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::repository::{Repository, first_line};
+
+impl Repository {
+    /// For each branch that another worktree has checked out, the top of that worktree.
+    pub fn other_worktrees(&self) -> BTreeMap<String, PathBuf> {
+        let mut tops = Vec::from_iter(self.main_worktree());
+        if let Ok(registry) = fs::read_dir(self.common_dir.join("worktrees")) {
+            tops.extend(registry.flatten().filter_map(|entry| top_of(&entry.path())));
+        }
+
+        let mut by_branch = BTreeMap::new();
+        for top in tops {
+            if top != self.top
+                && let Some(other) = Self::at(&top)
+                && other.common_dir == self.common_dir
+                && let Some(branch) = other.checkout().branch
+            {
+                by_branch.insert(branch, top);
+            }
+        }
+        by_branch
+    }
+}
+
+/// The worktree that an entry of git's registry stands for, unless its folder was deleted.
+fn top_of(entry: &Path) -> Option<PathBuf> {
+    let dot_git = entry.join(first_line(&entry.join("gitdir"))?);
+    dot_git.parent()?.canonicalize().ok()
+}
