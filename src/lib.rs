@@ -47,7 +47,7 @@ pub use event::{ChainId, Event, Hash, Header, Timestamp, parse_age};
 pub use ledger::{
     Amendment, Closed, Closing, Dispatch, FeatureSelection, Import, ImportKind, ImportedFile,
     IndexFiles, IndexSummary, JournalReceipt, Ledger, NewFeature, NewMemory, NewProgressRow,
-    Options, Recall, Receipt, Redaction, Remembered, Repair, Returned, Runner, SignedCheckpoint,
+    Options, Receipt, Redaction, Remembered, Repair, Returned, Runner, SignedCheckpoint,
     StageOutcome, StageRequest, SyncDirection, SyncRequest, Undone, WorkflowCheck, WorkflowInit,
 };
 pub use model::clash::Clash;
@@ -70,6 +70,7 @@ pub use model::memory::{Memory, MemoryKind};
 pub use model::oversight::LooseChanges;
 pub use model::progress::{ProgressRow, ProgressSummary, StepStatus};
 pub use model::role::{NewRoleContext, Role, RoleContext, RoleStatus};
+pub use model::rules::Rule;
 pub use model::schema::event_schemas;
 pub use model::ticket::{BacklogStatus, StageState, StageSummary};
 pub use observer::Observer;
@@ -77,7 +78,10 @@ pub use projection::{RenderedView, ViewState};
 pub use query::diff::{Diff, Difference};
 pub use query::filter::LogFilter;
 pub use query::finding::Finding;
+pub use query::grep::{Excerpt, LogMatch, LogMatches};
 pub use query::overview::{FeatureStages, Overview, Unsynced};
+pub use query::pointers::Pointer;
+pub use query::recall::Recall;
 pub use query::report::Report;
 pub use query::resume::Resume;
 pub use query::routing::Explanation;

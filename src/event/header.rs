@@ -7,6 +7,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::de::{self, IgnoredAny, MapAccess};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use super::id::{ChainId, Hash};
 use super::time::Timestamp;
@@ -16,6 +17,9 @@ pub const FORMAT: u64 = 1;
 
 /// Clocks stay below 2^53, which every JSON reader holds exactly.
 pub const MAX_CLOCK: u64 = (1 << 53) - 1;
+
+/// The actor of an event whose writer declared none.
+const UNKNOWN_ACTOR: &str = "unknown";
 
 /// Who recorded an event, when, and where it stands in its chain.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -41,6 +45,12 @@ pub struct Header {
     pub feature: Option<String>,
     /// Who recorded the event, as they declared it.
     pub actor: String,
+    /// Git's name for the person at whose machine it was recorded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
+    /// The agent host from which it was recorded, such as `claude`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
     /// The host's conversation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
@@ -61,6 +71,35 @@ pub struct Header {
 }
 
 impl Header {
+    /// Who recorded the event, as far as it says: `Ann Lee (claude)`, or with a declared actor,
+    /// `coder (Ann Lee, claude)`. None of these names is authenticated.
+    pub fn who(&self) -> Option<String> {
+        let actor = (self.actor != UNKNOWN_ACTOR).then_some(self.actor.as_str());
+        let mut names = Vec::new();
+        for name in [actor, self.user.as_deref(), self.host.as_deref()]
+            .into_iter()
+            .flatten()
+        {
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+
+        match &names[..] {
+            [] => None,
+            [only] => Some((*only).to_owned()),
+            [first, others @ ..] => Some(format!("{first} ({})", others.join(", "))),
+        }
+    }
+
+    /// The name of an actor or a role, or if that is `unknown`, who recorded the event.
+    pub(crate) fn or_who(&self, name: &str) -> String {
+        match self.who() {
+            Some(who) if name == UNKNOWN_ACTOR => who,
+            _ => name.to_owned(),
+        }
+    }
+
     /// Parses the header's members, given without braces.
     pub(super) fn parse(members: &str) -> Result<Self, String> {
         let object = ["{", members, "}"].concat();
@@ -80,11 +119,18 @@ impl Header {
 }
 
 /// The keys that this release knows. The first [`REQUIRED_KEYS`] of them are in every header.
-const KEYS: [&str; 15] = [
+const KEYS: [&str; 17] = [
     "v", "chain", "seq", "prev", "clock", "time", "type", "actor", "digest", "feature", "session",
-    "worktree", "branch", "commit", "critical",
+    "worktree", "branch", "commit", "critical", "user", "host",
 ];
 const REQUIRED_KEYS: usize = 9;
+
+/// The name under `user` or `host`. The first release let these keys hold anything, as it does all
+/// that it does not know, so another value is passed over and is no damage.
+fn name_in(value: &RawValue) -> Option<String> {
+    let name: String = serde_json::from_str(value.get()).ok()?;
+    (!name.trim().is_empty()).then_some(name)
+}
 
 /// Reads a header. It is written by hand because serde's derive lets unknown keys repeat.
 struct HeaderVisitor;
@@ -132,6 +178,8 @@ impl<'de> de::Visitor<'de> for HeaderVisitor {
                 "branch" => header.branch = map.next_value()?,
                 "commit" => header.commit = map.next_value()?,
                 "critical" => header.critical = map.next_value()?,
+                "user" => header.user = name_in(map.next_value()?),
+                "host" => header.host = name_in(map.next_value()?),
                 _ => {
                     map.next_value::<IgnoredAny>()?;
                 }

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::time::Duration;
+use std::ops::RangeInclusive;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use chrono::{DateTime, SecondsFormat, Utc};
+use chrono::{DateTime, SecondsFormat};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -14,6 +15,9 @@ use crate::error::{Error, Result};
 use crate::seam;
 use crate::text::counted;
 
+/// The years 1 to 9999. RFC 3339 has no way to write a later one.
+const WRITABLE: RangeInclusive<i64> = -62_135_596_800 * SECOND..=253_402_300_799 * SECOND;
+
 /// A moment, to the microsecond. It displays as RFC 3339 in UTC.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timestamp(i64);
@@ -21,8 +25,8 @@ pub struct Timestamp(i64);
 impl Timestamp {
     /// The system's time.
     pub fn now() -> Self {
-        let micros = seam::fixed_time().unwrap_or_else(|| Utc::now().timestamp_micros());
-        Self(micros)
+        let micros = seam::fixed_time().unwrap_or_else(system_micros);
+        Self(micros.clamp(*WRITABLE.start(), *WRITABLE.end()))
     }
 
     /// Microseconds since 1970.
@@ -96,8 +100,15 @@ impl Timestamp {
 
     /// How long ago this was, in words.
     pub fn age(self, now: Self) -> String {
+        if self.0.saturating_sub(now.0) > DAY {
+            return format!(
+                "dated {:.10}, ahead of this clock",
+                self.to_rfc3339_seconds()
+            );
+        }
+
         let minutes = now.0.saturating_sub(self.0) / (60 * SECOND);
-        // A time in the future comes from another machine's clock, and counts as now.
+        // A time a little ahead comes from another machine's clock, and counts as now.
         let minutes = usize::try_from(minutes).unwrap_or(0);
         let hours = minutes / 60;
         let days = hours / 24;
@@ -117,6 +128,15 @@ impl Timestamp {
         DateTime::from_timestamp_micros(self.0)
             .unwrap_or_default()
             .to_rfc3339_opts(precision, true)
+    }
+}
+
+/// The system's time, which is negative before 1970.
+fn system_micros() -> i64 {
+    let micros = |duration: Duration| i64::try_from(duration.as_micros()).unwrap_or(i64::MAX);
+    match SystemTime::now().duration_since(UNIX_EPOCH) {
+        Ok(since_1970) => micros(since_1970),
+        Err(error) => -micros(error.duration()),
     }
 }
 

@@ -18,7 +18,7 @@ pub use transaction::{Inputs, Receipt};
 pub use upkeep::{Redaction, Repair, SignedCheckpoint};
 pub use work::{
     Amendment, Dispatch, FeatureSelection, IndexFiles, IndexSummary, JournalReceipt, NewMemory,
-    NewProgressRow, Recall, Remembered, Returned, Undone,
+    NewProgressRow, Remembered, Returned, Undone,
 };
 pub use workflow::{
     Closed, Closing, NewFeature, Runner, StageOutcome, StageRequest, WorkflowCheck, WorkflowInit,

@@ -17,6 +17,7 @@ use crate::store::{Layout, Location, Store};
 #[must_use]
 pub struct Options {
     actor: Option<String>,
+    host: Option<String>,
     session: Option<String>,
     store_dir: Option<PathBuf>,
     at: Option<String>,
@@ -34,6 +35,14 @@ impl Options {
     pub fn actor(self, actor: impl Into<String>) -> Self {
         Self {
             actor: Some(actor.into()),
+            ..self
+        }
+    }
+
+    /// Names the agent host from which events are recorded, such as `claude`.
+    pub fn host(self, host: impl Into<String>) -> Self {
+        Self {
+            host: Some(host.into()),
             ..self
         }
     }
@@ -92,6 +101,7 @@ impl Options {
 
         let caller = Caller {
             actor: checked_name("actor", self.actor)?.unwrap_or_else(|| UNKNOWN.to_owned()),
+            host: self.host,
             session: checked_name("session", self.session)?,
             at: self.at,
         };

@@ -34,18 +34,21 @@ pub fn named_to_change(
 
 /// The features that a change of many at once may put in the `wanted` state: the open ones, or to
 /// reopen, the others. So it never turns a closed feature into an abandoned one.
-pub fn changeable_together(state: &State, wanted: FeatureState) -> Vec<Feature> {
+pub fn changeable_together(mut features: Vec<Feature>, wanted: FeatureState) -> Vec<Feature> {
     let is_reopening = wanted == FeatureState::Open;
 
-    let mut features = feature::all(state);
     features.retain(|feature| feature.is_open() != is_reopening);
     features
 }
 
 /// The features with no activity after `idle_since` that are to be put in the `wanted` state.
 /// Being idle never closes a ticket.
-pub fn idle_to_change(state: &State, idle_since: Timestamp, wanted: FeatureState) -> Vec<Feature> {
-    changeable_together(state, wanted)
+pub fn idle_to_change(
+    features: Vec<Feature>,
+    idle_since: Timestamp,
+    wanted: FeatureState,
+) -> Vec<Feature> {
+    changeable_together(features, wanted)
         .into_iter()
         .filter(|feature| feature.active <= idle_since)
         .filter(|feature| !needs_gates(feature, wanted))

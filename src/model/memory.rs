@@ -5,7 +5,8 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::items::{self, Held, ItemKind, ItemRef};
+use super::items::{self, Held, ItemKind};
+use super::rules::{self, Pin};
 use super::{Action, Concern, Mentions, State};
 use crate::error::{Error, Result};
 use crate::event::{Event, Hash, Timestamp};
@@ -59,15 +60,16 @@ impl FromStr for MemoryKind {
     }
 }
 
-/// Something remembered.
+/// Something that `recall` found: a memory, or a feature's decision, constraint, dead end or answer.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Memory {
     /// The id that `forget` takes.
     pub id: String,
-    /// What sort of thing it is.
+    /// What sort of thing it is. A constraint counts as a convention, a dead end as a gotcha, and
+    /// an answer as a discovery.
     pub kind: MemoryKind,
-    /// What it says.
+    /// What it says. An answer follows its question, and a reason its decision.
     pub text: String,
     /// True if `text` is only the part that matched; the event has all of it.
     pub truncated: bool,
@@ -79,6 +81,12 @@ pub struct Memory {
     pub time: Timestamp,
     /// The event that holds it.
     pub hash: Hash,
+    /// Whether it is a memory, or which of a feature's items.
+    pub item_kind: ItemKind,
+    /// False once it has been forgotten, replaced or taken back.
+    pub stands: bool,
+    /// Whether it is a rule of the project.
+    pub pinned: bool,
 }
 
 /// Something was remembered. It replaces the feature's earlier memory of the same text.
@@ -92,45 +100,40 @@ pub struct MemorySaved {
     /// Words to find it by.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
-}
-
-impl MemorySaved {
-    /// The memory, unless it was forgotten or replaced.
-    pub fn standing(self, state: &State, event: &Event) -> Option<Memory> {
-        let at = ItemRef::new(event, ItemKind::Memory, 0);
-        let item = items::standing(state, at)?.item;
-
-        Some(Memory {
-            id: item.id,
-            kind: self.kind,
-            text: self.text,
-            truncated: false,
-            tags: self.tags,
-            feature: item.feature,
-            time: item.time,
-            hash: event.hash(),
-        })
-    }
+    #[doc = "True if it is a rule of the project. A memory that replaces a rule is one too, with \
+        the same paths, unless it has this key itself."]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pinned: bool,
+    /// The files, folders and globs that the rule is about, from the project's top.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<String>,
 }
 
 impl Action for MemorySaved {
     fn apply(&self, state: &mut State, event: &Event) {
+        let pin = self.pinned.then(|| Pin::new(event, &self.paths));
+        rules::pin_anew(state, event, &self.text, pin);
+
         let held = Held::new(event, ItemKind::Memory, 0, &self.text);
         items::hold_anew(state, held, event);
     }
 
     fn describe(&self) -> String {
-        let kind = self.kind.as_str();
-        format!("remembered ({kind}): {}", excerpt(&self.text, 100))
+        let text = excerpt(&self.text, 100);
+        if self.pinned {
+            return format!("pinned a rule: {text}");
+        }
+        format!("remembered ({}): {text}", self.kind.as_str())
     }
 
     fn blank(&mut self) {
         self.text.clear();
         self.tags.clear();
+        self.paths.clear();
     }
 
     fn mentions(&self) -> Mentions {
-        Mentions::none()
+        Mentions::none().paths(&self.paths)
     }
 
     fn bears_on() -> &'static [Concern] {

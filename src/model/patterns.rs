@@ -50,6 +50,12 @@ impl<'a> Pattern<'a> {
     }
 }
 
+/// What is wrong with a pattern that is a malformed glob.
+pub fn fault_of(pattern: &str) -> Option<String> {
+    let error = GlobBuilder::new(pattern).build().err()?;
+    Some(error.kind().to_string())
+}
+
 /// `None` for a malformed glob, which covers only what it names literally.
 fn compile_glob(pattern: &str) -> Option<GlobMatcher> {
     // As in an ignore file, a glob with no slash matches at any depth.

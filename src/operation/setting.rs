@@ -1,7 +1,7 @@
 //! What stays the same throughout an operation, and what its events say of that.
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use super::outbox::Outbox;
 use crate::document::Meanings;
@@ -15,15 +15,20 @@ use crate::project::git::Checkout;
 use crate::store::{Store, Unsealed};
 use crate::template::Templates;
 use crate::text::secrets::{MASK, Secrets};
-use crate::text::{prose, shell_flag};
+use crate::text::{excerpt, prose, shell_flag};
 
 /// What an actor or a session is called when nobody says.
 pub const UNKNOWN: &str = "unknown";
+
+/// The most characters of a user's or a host's name that an event holds.
+const RECORDED_NAME_CHARS: usize = 100;
 
 /// Who calls the library, as they declare it.
 #[derive(Clone)]
 pub struct Caller {
     pub actor: String,
+    /// The agent host, such as `claude`.
+    pub host: Option<String>,
     /// The host's conversation.
     pub session: Option<String>,
     /// The event or the time at which the ledger is read, if not now.
@@ -62,6 +67,8 @@ pub struct Operation<'a> {
     /// The branch, or where there is none, what stands for it.
     pub branch: String,
     pub messages: Outbox,
+    /// Git's name for the user, which is read when the first event is signed.
+    user: OnceCell<Option<String>>,
     recorded: Cell<Recorded>,
     saw_damage: Cell<bool>,
 }
@@ -98,6 +105,7 @@ impl<'a> Operation<'a> {
             checkout,
             worktree,
             messages: Outbox::default(),
+            user: OnceCell::new(),
             recorded: Cell::new(Recorded::Nothing),
             saw_damage: Cell::new(false),
         }
@@ -188,6 +196,8 @@ impl<'a> Operation<'a> {
             feature: draft.feature,
             time: Timestamp::now(),
             actor: self.secrets.mask(actor).into_owned(),
+            user: None,
+            host: None,
             session: session.map(|session| self.secrets.mask(session).into_owned()),
             worktree: None,
             branch: None,
@@ -200,7 +210,34 @@ impl<'a> Operation<'a> {
             event.branch.clone_from(&self.checkout.branch);
             event.commit.clone_from(&self.checkout.commit);
         }
+        // Anyone may have edited a file, and git may have brought the edit from elsewhere.
+        if matches!(draft.author, Author::Caller { .. }) {
+            event.user = self.user_to_record();
+            event.host = self.host_to_record();
+        }
         Ok(event)
+    }
+
+    fn user_to_record(&self) -> Option<String> {
+        if !self.project.config.record.user {
+            return None;
+        }
+        let user = self.user.get_or_init(|| self.project.git_user());
+        self.name_to_record(user.as_deref()?)
+    }
+
+    fn host_to_record(&self) -> Option<String> {
+        if !self.project.config.record.host {
+            return None;
+        }
+        self.name_to_record(self.caller.host.as_deref()?)
+    }
+
+    /// A name that the caller did not type is never refused, so it is made to fit.
+    fn name_to_record(&self, name: &str) -> Option<String> {
+        let masked = self.secrets.mask(name).replace(char::is_control, " ");
+        let line = excerpt(&masked, RECORDED_NAME_CHARS);
+        (!line.is_empty()).then_some(line)
     }
 
     fn masked_body(&self, kind: &str, body: String) -> Result<String> {

@@ -24,6 +24,7 @@ pub struct Config {
     pub secrets: Secrets,
     pub sync: Sync,
     pub hooks: Hooks,
+    pub record: Record,
     pub roles: BTreeMap<String, Route>,
     /// More words for each part of a handoff, by the part's name.
     pub headings: BTreeMap<String, Vec<String>>,
@@ -55,6 +56,25 @@ pub struct Resume {
 #[serde(default)]
 pub struct Hooks {
     pub ask_at_stop: bool,
+}
+
+/// What events say of who recorded them, besides the declared actor.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    /// Git's name for the user.
+    pub user: bool,
+    /// The agent host.
+    pub host: bool,
+}
+
+impl Default for Record {
+    fn default() -> Self {
+        Self {
+            user: true,
+            host: true,
+        }
+    }
 }
 
 impl Default for Hooks {

@@ -7,6 +7,8 @@ pub mod dependencies;
 pub mod drift;
 pub mod file_hash;
 pub mod git;
+mod git_config;
+mod git_user;
 pub mod hint;
 pub mod notes;
 mod paths;

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::model::index::routing::AgentContext;
 use crate::template::{Template, Templates};
-use crate::text::{json, shell_word};
+use crate::text::{json, shell_command};
 
 #[derive(Serialize)]
 struct Variables<'a> {
@@ -16,6 +16,8 @@ struct Variables<'a> {
     lists: [(&'a str, &'a [String]); 3],
     metadata: Option<String>,
     output_command: String,
+    /// The same with the session's flag, which cannot follow a name that starts with a hyphen.
+    output_command_in_session: String,
 }
 
 pub fn prompt(templates: &Templates, context: &AgentContext, task: Option<&str>) -> Result<String> {
@@ -24,11 +26,8 @@ pub fn prompt(templates: &Templates, context: &AgentContext, task: Option<&str>)
     } else {
         Some(json::to_pretty_json(&context.metadata))
     };
-    let output_command = format!(
-        "handoff index add-output {} {}",
-        shell_word(&context.feature),
-        shell_word(&context.agent_type)
-    );
+    let operands = [context.feature.as_str(), &context.agent_type];
+    let add_output = |flags| shell_command("index add-output", &operands, flags);
 
     let variables = Variables {
         feature: &context.feature,
@@ -40,7 +39,8 @@ pub fn prompt(templates: &Templates, context: &AgentContext, task: Option<&str>)
             ("Earlier agents' outputs to read", &context.agent_outputs),
         ],
         metadata,
-        output_command,
+        output_command: add_output(""),
+        output_command_in_session: add_output(templates.session_flag()),
     };
     templates.render_printable(Template::DELEGATION, &variables)
 }

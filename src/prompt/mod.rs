@@ -5,4 +5,5 @@ pub mod delegation;
 pub mod dispatch;
 pub mod no_handoff;
 pub mod role;
+pub mod rules;
 pub mod stage;

@@ -7,8 +7,11 @@ use std::collections::BTreeSet;
 
 use crate::event::{Event, Hash, Header, Timestamp};
 use crate::model::guard::covers;
+use crate::model::handoff::{Field, HandoffWritten};
 use crate::model::mentions::plain_path;
-use crate::model::{mentions_of, words_of};
+use crate::model::{body_of, mentions_of, words_of};
+use crate::project::hint::is_glob;
+use crate::text::hint::readings;
 use crate::text::terms;
 
 /// The lengths at which a commit's id is indexed, the longest first. A query uses the longest that
@@ -51,6 +54,8 @@ enum Facet {
     Commit,
     Feature,
     Path,
+    /// The part before any wildcard of what a handoff names as a file, a folder or a glob.
+    Pointer,
     Role,
     Session,
     Type,
@@ -73,8 +78,12 @@ fn group_of(kind: &str) -> &str {
 pub fn terms_of(event: &Event) -> String {
     let header = event.header();
     let mentions = mentions_of(event);
+    let pointers = pointed_at(event);
 
     let mut facets = facets_of_header(header);
+    for path in &pointers {
+        facets.insert((Facet::Pointer, path));
+    }
     for role in &mentions.roles {
         facets.insert((Facet::Role, role));
     }
@@ -94,6 +103,35 @@ pub fn terms_of(event: &Event) -> String {
     let words = event.body().map(words_of).unwrap_or_default();
     indexed.push_str(&terms::indexed(&format!("{} {words}", event.feature())));
     indexed
+}
+
+/// Each path that a handoff's hints may name. For a glob it is the folder above its first wildcard,
+/// and the project's top is the empty path.
+fn pointed_at(event: &Event) -> Vec<String> {
+    let Some(handoff) = body_of::<HandoffWritten>(event) else {
+        return Vec::new();
+    };
+
+    let mut paths = Vec::new();
+    for hint in Field::paths().flat_map(|field| handoff.list(field)) {
+        for span in readings(hint) {
+            let path = plain_path(&hint[span]);
+            let is_literal = |part: &&str| *part != "." && !is_glob(part);
+            let literal: Vec<_> = path.split('/').take_while(is_literal).collect();
+            paths.push(literal.join("/"));
+        }
+    }
+    paths
+}
+
+/// The query for the handoffs that may name this file, a folder above it, or a glob for it.
+pub fn query_for_pointers_to(path: &str) -> String {
+    let mut places = vec!["", path];
+    places.extend(path.match_indices('/').map(|(slash, _)| &path[..slash]));
+
+    let phrase = |place: &str| format!("\"{}\"", Facet::Pointer.term(place));
+    let phrases: Vec<_> = places.into_iter().map(phrase).collect();
+    phrases.join(" OR ")
 }
 
 fn facets_of_header(header: &Header) -> BTreeSet<(Facet, &str)> {
@@ -153,10 +191,7 @@ impl LogFilter {
             }
         }
         if let Some(text) = &self.text {
-            for (term, is_prefix) in terms::required(text) {
-                let wildcard = if is_prefix { "*" } else { "" };
-                phrases.push(format!("\"{term}\"{wildcard}"));
-            }
+            phrases.extend(terms::required_phrases(text));
         }
 
         // The cache selects by feature and by time without the index.
@@ -170,7 +205,8 @@ impl LogFilter {
     }
 
     /// Whether an event that the index or the cache offered does match. Facets can collide, so all
-    /// is checked again except the words, whose forms only the index knows.
+    /// is checked again except the words, whose forms only the index knows, and the times, which
+    /// are a [`Period`](super::period::Period)'s to judge.
     pub(crate) fn admits(&self, event: &Event) -> bool {
         self.admits_header(event.header()) && self.admits_mentions(event) && self.admits_text(event)
     }
@@ -193,8 +229,6 @@ impl LogFilter {
             && matches(&self.branch, header.branch.as_ref())
             && self.kind.as_deref().is_none_or(is_of_kind)
             && self.commit.as_deref().is_none_or(is_at_commit)
-            && self.since.is_none_or(|since| header.time >= since)
-            && self.until.is_none_or(|until| header.time <= until)
     }
 
     fn admits_mentions(&self, event: &Event) -> bool {

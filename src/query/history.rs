@@ -1,6 +1,7 @@
 //! The events that a filter admits, newest first, a page at a time.
 
 use super::filter::{LogFilter, terms_of};
+use super::period::Period;
 use crate::error::Result;
 use crate::event::{Event, MAX_CLOCK, Order};
 use crate::model::Direction;
@@ -11,7 +12,7 @@ const FIRST_PAGE: usize = 32;
 const LARGEST_PAGE: usize = 8192;
 const GROWTH: usize = 16;
 
-const ALL_EVENTS: Corpus = Corpus::of_all_events(terms_of);
+pub(super) const ALL_EVENTS: Corpus = Corpus::of_all_events(terms_of);
 
 /// A search of the index.
 struct Search<'a> {
@@ -52,10 +53,16 @@ impl<'a> Pager<'a> {
 
     /// The next matching events. A page may be empty although more follow.
     pub fn next_page(&mut self, reader: &mut Reader) -> Result<Vec<Event>> {
-        let (mut events, end) = match self.next_rows()? {
-            Some(rows) => reader.query(|snapshot| Ok(self.page_of_rows(snapshot, &rows)))?,
-            None => reader.query(|snapshot| Ok(self.page_in_order(snapshot)))?,
-        };
+        let rows = self.next_rows()?;
+        let (mut events, end) = reader.query(|snapshot| {
+            let period = Period::new(snapshot, self.filter.since, self.filter.until);
+            let (mut events, end) = match &rows {
+                Some(rows) => self.page_of_rows(snapshot, rows),
+                None => self.page_in_order(snapshot, &period),
+            };
+            events.retain(|event| period.holds(event));
+            Ok((events, end))
+        })?;
 
         self.before = end;
         self.is_finished = end.is_none();
@@ -88,13 +95,10 @@ impl<'a> Pager<'a> {
     }
 
     /// The events, and where the page ends if it is full.
-    fn page_in_order(&self, snapshot: &Snapshot) -> (Vec<Event>, Option<Order>) {
+    fn page_in_order(&self, snapshot: &Snapshot, period: &Period) -> (Vec<Event>, Option<Order>) {
         let selection = Selection {
-            feature: self.filter.feature.as_deref(),
-            since: self.filter.since,
-            until: self.filter.until,
             before: self.before,
-            ..Selection::default()
+            ..period.selection(self.filter.feature.as_deref())
         };
 
         let entries = snapshot.entries(&selection, Direction::Descending, self.page_size);

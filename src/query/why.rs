@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
+use super::pointers::{Pointer, pointers_to};
 use super::steps::{has_content, load_step, routed_files, terms_of_dispatch};
 use crate::error::{Error, Result};
 use crate::event::{Event, Hash, Order, Timestamp};
@@ -13,7 +14,7 @@ use crate::model::mentions::plain_path;
 use crate::model::ticket::StageFinished;
 use crate::model::{FileHash, StepKind, dispatch, provenance};
 use crate::project::Project;
-use crate::store::Snapshot;
+use crate::store::{Row, Snapshot};
 use crate::text::shell_flag;
 
 /// A tree with more files than this is cut off.
@@ -35,6 +36,8 @@ pub struct Producer {
     pub feature: String,
     /// The role, or for a handoff's artifact, the actor.
     pub role: String,
+    /// Who recorded the step, if its event says: the actor, git's user and the agent host.
+    pub recorded_by: Option<String>,
     /// The stage, if it was one.
     pub stage: Option<String>,
     /// The dispatch, if it was one.
@@ -76,6 +79,9 @@ pub struct Provenance {
     pub produced_by: Option<Producer>,
     /// The approvals that covered it; given for the file that was asked about.
     pub gates: Vec<Coverage>,
+    /// The items of handoffs that name it, the newest first; given for the file that was asked
+    /// about.
+    pub named_by: Vec<Pointer>,
     /// What that step was given.
     pub inputs: Vec<Provenance>,
     /// Whether any of those, or of theirs, has changed or gone.
@@ -91,8 +97,14 @@ impl Provenance {
     }
 }
 
-/// Where a file came from. Its path is given from the project's top.
-pub fn why(snapshot: &Snapshot, project: &Project, path: &str) -> Result<Provenance> {
+/// Where a file came from. Its path is given from the project's top, and `candidates` are the
+/// handoffs that may name it.
+pub fn why(
+    snapshot: &Snapshot,
+    project: &Project,
+    path: &str,
+    candidates: &[Row],
+) -> Result<Provenance> {
     let mut tracer = Tracer {
         snapshot,
         project,
@@ -103,11 +115,14 @@ pub fn why(snapshot: &Snapshot, project: &Project, path: &str) -> Result<Provena
     let gates = tracer.gates_covering(path)?;
     let mut traced = tracer.trace(path.to_owned(), None, 0)?;
     traced.gates = gates;
+    traced.named_by = pointers_to(snapshot, path, candidates);
 
-    if traced.produced_by.is_none() && traced.gates.is_empty() {
+    if traced.produced_by.is_none() && traced.gates.is_empty() && traced.named_by.is_empty() {
         let flag = shell_flag("--path", path);
         return Err(Error::not_found(
-            format!("no stage, agent or handoff is recorded as having produced {path}"),
+            format!(
+                "no stage, agent or handoff is recorded as having produced {path}, and no handoff names it"
+            ),
             format!("see what mentions it with `handoff log {flag}`"),
         ));
     }
@@ -178,6 +193,7 @@ impl Tracer<'_> {
             content_hash,
             produced_by: None,
             gates: Vec::new(),
+            named_by: Vec::new(),
             inputs: Vec::new(),
             upstream_changed: false,
             truncated: false,
@@ -248,6 +264,7 @@ impl Tracer<'_> {
             time: event.header().time,
             feature: event.feature().to_owned(),
             role: step.role,
+            recorded_by: event.header().who(),
             stage: None,
             dispatch: None,
             inputs_inferred: false,

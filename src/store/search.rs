@@ -7,7 +7,7 @@ use std::ops::{ControlFlow, Range};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, Params, params};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Statement, params};
 use serde::{Deserialize, Serialize};
 
 use super::cache::{self, Entry, Selection};
@@ -31,13 +31,35 @@ const OPTIMIZE_AFTER_BYTES: u64 = 16 << 20;
 /// A clock has 53 bits, which leaves these to tell apart events of one microsecond.
 const HASH_BITS: u32 = 10;
 
+/// Raise this when a corpus gives other terms or rows for the same event, so that indexes are
+/// built again.
+const REVISION: u32 = 2;
+pub(super) const TOKENIZER: &str = "porter ascii";
+
 /// The events that an index covers, and the terms of each.
 pub struct Corpus {
     name: &'static str,
     /// FTS5's options, which say how much it keeps about each term.
     options: &'static str,
-    kind: Option<&'static str>,
-    terms: fn(&Event) -> String,
+    /// The types of the events; all of them if there are none.
+    kinds: &'static [&'static str],
+    rows: Rows,
+}
+
+/// What becomes of an event in an index.
+enum Rows {
+    /// One [`Row`] with these terms.
+    Whole(fn(&Event) -> String),
+    /// A row for each passage.
+    Passages(fn(&Event) -> Vec<Passage>),
+}
+
+/// A part of an event that is ranked by itself.
+pub struct Passage {
+    /// Its terms, with spaces between.
+    pub terms: String,
+    /// What a search gives back for it.
+    pub label: String,
 }
 
 impl Corpus {
@@ -46,19 +68,51 @@ impl Corpus {
         Self {
             name: layout::EVENT_SEARCH,
             options: ", columnsize = 0, detail = none",
-            kind: None,
-            terms,
+            kinds: &[],
+            rows: Rows::Whole(terms),
         }
     }
 
-    /// The events of the type that saves a memory, to be ranked.
-    pub const fn of_memories(kind: &'static str, terms: fn(&Event) -> String) -> Self {
+    /// The passages of the events of these types, to be ranked.
+    pub const fn of_passages(
+        kinds: &'static [&'static str],
+        passages: fn(&Event) -> Vec<Passage>,
+    ) -> Self {
         Self {
             name: layout::MEMORY_SEARCH,
             options: "",
-            kind: Some(kind),
-            terms,
+            kinds,
+            rows: Rows::Passages(passages),
         }
+    }
+}
+
+/// Differs between builds that would index the same events differently.
+fn version() -> Hash {
+    Hash::of(format!("{} {REVISION}", cache::version()))
+}
+
+/// The statements that fill an index.
+struct Inserts<'a> {
+    text: Statement<'a>,
+    label: Statement<'a>,
+}
+
+impl Inserts<'_> {
+    fn add(&mut self, rows: &Rows, event: &Event) -> rusqlite::Result<()> {
+        let row = Row::of(event.order());
+        match rows {
+            Rows::Whole(terms) => {
+                self.text.execute(params![row.0, terms(event)])?;
+            }
+            Rows::Passages(passages) => {
+                for passage in passages(event) {
+                    let id = self.label.insert(params![row.0, passage.label])?;
+                    self.text.execute(params![id, passage.terms])?;
+                }
+            }
+        }
+        Ok(())
     }
 }
 
@@ -68,6 +122,7 @@ impl Corpus {
 pub struct Row(i64);
 
 impl Row {
+    pub const FIRST: Self = Self(0);
     pub const LAST: Self = Self(i64::MAX);
 
     pub fn of(order: Order) -> Self {
@@ -106,6 +161,9 @@ impl Row {
         entries
     }
 }
+
+/// Reads one result of a statement.
+type ReadRow<T> = fn(&rusqlite::Row) -> rusqlite::Result<T>;
 
 /// How much of the log an index holds.
 #[derive(Serialize, Deserialize)]
@@ -199,7 +257,7 @@ impl<'a> SearchIndex<'a> {
         let json: String = self.database.query_row(sql, [], |row| row.get(0)).ok()?;
         let extent: Extent = serde_json::from_str(&json).ok()?;
 
-        let is_usable = extent.version == cache::version() && listing.continues(&extent.reached);
+        let is_usable = extent.version == version() && listing.continues(&extent.reached);
         is_usable.then_some(extent.reached)
     }
 
@@ -209,8 +267,9 @@ impl<'a> SearchIndex<'a> {
              PRAGMA cache_size = -32768;
              BEGIN IMMEDIATE;
              CREATE TABLE IF NOT EXISTS extent(id INTEGER PRIMARY KEY, json TEXT);
+             CREATE TABLE IF NOT EXISTS labels(id INTEGER PRIMARY KEY, event INTEGER, label TEXT);
              CREATE VIRTUAL TABLE IF NOT EXISTS texts
-                 USING fts5(terms, tokenize = 'porter ascii', content = ''{});",
+                 USING fts5(terms, tokenize = '{TOKENIZER}', content = ''{});",
             self.corpus.options
         ))?;
 
@@ -218,13 +277,13 @@ impl<'a> SearchIndex<'a> {
         let listing = &self.store.list_with_annexes().map_err(Fault::Log)?;
         let start = self.reached(listing);
         if start.is_none() {
-            let empty_it = "INSERT INTO texts(texts) VALUES ('delete-all')";
+            let empty_it = "INSERT INTO texts(texts) VALUES ('delete-all'); DELETE FROM labels";
             self.database.execute_batch(empty_it)?;
         }
         let start = start.unwrap_or_default();
 
         let extent = Extent {
-            version: cache::version(),
+            version: version(),
             reached: self.add_events(listing, &start)?,
         };
         if listing.bytes_after(&start) > OPTIMIZE_AFTER_BYTES {
@@ -253,11 +312,20 @@ impl<'a> SearchIndex<'a> {
         let mut reported = 0;
 
         // Most lines can be passed over without being parsed.
-        let kind = self.corpus.kind.map(memchr::memmem::Finder::new);
-        let may_be_wanted = |line: &[u8]| kind.as_ref().is_none_or(|it| it.find(line).is_some());
+        let kinds: Vec<_> = self
+            .corpus
+            .kinds
+            .iter()
+            .map(memchr::memmem::Finder::new)
+            .collect();
+        let may_be_wanted =
+            |line: &[u8]| kinds.is_empty() || kinds.iter().any(|kind| kind.find(line).is_some());
 
-        let sql = "INSERT INTO texts(rowid, terms) VALUES (?, ?)";
-        let mut insert = self.database.prepare(sql)?;
+        let database = &self.database;
+        let mut inserts = Inserts {
+            text: database.prepare("INSERT INTO texts(rowid, terms) VALUES (?, ?)")?,
+            label: database.prepare("INSERT INTO labels(event, label) VALUES (?, ?)")?,
+        };
         let mut failure = None;
         let scanned = listing.read_after(start, may_be_wanted, |event| {
             done += event.line().len() as u64;
@@ -266,10 +334,7 @@ impl<'a> SearchIndex<'a> {
                 reported = done;
             }
 
-            let terms = (self.corpus.terms)(&event);
-            if !terms.is_empty()
-                && let Err(error) = insert.execute(params![Row::of(event.order()).0, terms])
-            {
+            if let Err(error) = inserts.add(&self.corpus.rows, &event) {
                 failure = Some(error);
                 return ControlFlow::Break(());
             }
@@ -291,21 +356,35 @@ impl<'a> SearchIndex<'a> {
         self.select(
             "SELECT rowid FROM texts WHERE texts MATCH ? AND rowid >= ? AND rowid < ? \
              ORDER BY rowid DESC LIMIT ?",
-            (query, rows.start.0, rows.end.0, limit as i64),
+            (
+                query,
+                rows.start.0,
+                rows.end.0,
+                i64::try_from(limit).unwrap_or(i64::MAX),
+            ),
+            |found| found.get(0).map(Row),
         )
     }
 
-    /// The rows that match an FTS5 query, the best first.
-    pub fn best(&mut self, query: &str) -> Result<Vec<Row>> {
+    /// The label and the merit of each passage that matches an FTS5 query: the best first, and of
+    /// equally good ones the newest.
+    pub fn best(&mut self, query: &str) -> Result<Vec<(String, f64)>> {
         self.select(
-            "SELECT rowid FROM texts WHERE texts MATCH ? ORDER BY rank, rowid DESC",
+            "SELECT label, -rank FROM texts CROSS JOIN labels ON labels.id = texts.rowid \
+             WHERE texts MATCH ? ORDER BY rank, event DESC, id DESC",
             [query],
+            |found| Ok((found.get(0)?, found.get(1)?)),
         )
     }
 
     /// A damaged page shows only when it is read, and the index is then made anew.
-    fn select(&mut self, sql: &str, parameters: impl Params + Copy) -> Result<Vec<Row>> {
-        if let Ok(rows) = self.rows(sql, parameters) {
+    fn select<T>(
+        &mut self,
+        sql: &str,
+        parameters: impl Params + Copy,
+        read: ReadRow<T>,
+    ) -> Result<Vec<T>> {
+        if let Ok(rows) = self.rows(sql, parameters, read) {
             return Ok(rows);
         }
 
@@ -315,12 +394,18 @@ impl<'a> SearchIndex<'a> {
             Ok(()) => Self::open(self.store, self.corpus)?,
             Err(_) => Self::filled(self.store, self.corpus, None).map_err(Fault::into_error)?,
         };
-        self.rows(sql, parameters).map_err(|error| unusable(&error))
+        self.rows(sql, parameters, read)
+            .map_err(|error| unusable(&error))
     }
 
-    fn rows(&self, sql: &str, parameters: impl Params) -> rusqlite::Result<Vec<Row>> {
+    fn rows<T>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        read: ReadRow<T>,
+    ) -> rusqlite::Result<Vec<T>> {
         let mut statement = self.database.prepare(sql)?;
-        let rows = statement.query_map(parameters, |row| row.get(0).map(Row))?;
+        let rows = statement.query_map(parameters, read)?;
         rows.collect()
     }
 }
@@ -339,7 +424,7 @@ fn is_busy(error: &rusqlite::Error) -> bool {
     error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
 }
 
-fn unusable(error: &rusqlite::Error) -> Error {
+pub(super) fn unusable(error: &rusqlite::Error) -> Error {
     Error::new(
         ErrorKind::Io,
         format!("cannot use the search index: {error}"),

@@ -25,14 +25,34 @@ const SHORTEST_PREFIX: usize = 4;
 #[derive(Debug, Clone, Copy)]
 pub enum Cut {
     After(Order),
-    At(Timestamp),
+    At(Deadline),
+}
+
+/// Parts the events that were written up to a time from those that were written after it.
+#[derive(Debug, Clone, Copy)]
+pub struct Deadline {
+    pub(super) time: Timestamp,
+    pub(super) now: Timestamp,
+    /// The events that are dated after `now` were in time up to this place in the ledger.
+    pub(super) misdated_up_to: Option<Order>,
+}
+
+impl Deadline {
+    pub fn is_met_by(self, event: &Event) -> bool {
+        let stated = event.header().time;
+        if stated <= self.now {
+            return stated <= self.time;
+        }
+        self.misdated_up_to
+            .is_some_and(|last| event.order() <= last)
+    }
 }
 
 impl Cut {
     pub(super) fn keeps(self, event: &Event) -> bool {
         match self {
             Self::After(last) => event.order() <= last,
-            Self::At(time) => event.header().time <= time,
+            Self::At(deadline) => deadline.is_met_by(event),
         }
     }
 }

@@ -2,10 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::cache::Selection;
 use super::head::Tip;
 use super::snapshot::Snapshot;
 use crate::error::Result;
 use crate::event::{ChainId, Event, FORMAT, Hash, Header, MAX_CLOCK, Timestamp, random_bytes};
+use crate::model::Direction;
+
+/// A ledger's clock that is ahead runs this many times slower than time, so that time catches up.
+const SLOWDOWN: u64 = 10_000;
 
 /// An event that has no place in a chain yet.
 #[derive(Clone, Serialize, Deserialize)]
@@ -14,6 +19,8 @@ pub struct Unsealed {
     pub feature: Option<String>,
     pub time: Timestamp,
     pub actor: String,
+    pub user: Option<String>,
+    pub host: Option<String>,
     pub session: Option<String>,
     pub worktree: Option<String>,
     pub branch: Option<String>,
@@ -41,12 +48,12 @@ impl Snapshot {
             None => start_of_a_new_chain()?,
         };
 
-        let mut clock = self.highest_clock;
+        let mut earliest_clock = self.highest_clock + self.clock_step(events[0].time);
         let mut sealed = Vec::with_capacity(events.len());
         for event in events {
-            let event = seal(event, tip, clock)?;
+            let event = seal(event, tip, earliest_clock)?;
             tip = Tip::of(&event);
-            clock = event.header().clock;
+            earliest_clock = event.header().clock + 1;
             sealed.push(event);
         }
 
@@ -54,6 +61,35 @@ impl Snapshot {
         let hashes = sealed.iter().map(Event::hash).collect();
         self.fold_staged(sealed);
         Ok(hashes)
+    }
+
+    /// How far past the ledger's highest clock an event that is written at `time` must be.
+    ///
+    /// After a wrong clock, the ledger's may be years ahead. If each event then added one, whoever
+    /// wrote most would count as the latest. So the step grows with the time since the last event,
+    /// and two stores that write apart still sort by when they wrote.
+    fn clock_step(&self, time: Timestamp) -> u64 {
+        let lead = self.highest_clock.saturating_sub(wall_clock(time));
+        if lead == 0 {
+            return 1;
+        }
+
+        let believable = Selection {
+            until: Some(time),
+            ..Selection::default()
+        };
+        let last_time = match self.staged.last() {
+            Some((_, last_staged)) => Some(last_staged.header().time),
+            None => self
+                .entries(&believable, Direction::Descending, 1)
+                .pop()
+                .map(|last| last.time),
+        };
+        let elapsed = last_time.map_or(0, |last| time.micros().saturating_sub(last.micros()));
+        let step = u64::try_from(elapsed).unwrap_or(0) / SLOWDOWN;
+
+        // A lead of a second between two good clocks must not grow into minutes.
+        step.clamp(1, lead)
     }
 
     /// The end of the chain that this store extends. A copy of a store has none, and nor has a
@@ -91,22 +127,26 @@ fn start_of_a_new_chain() -> Result<Tip> {
     })
 }
 
-/// Makes the event that follows `tip` in its chain, and `highest_clock` in the ledger.
-fn seal(event: Unsealed, tip: Tip, highest_clock: u64) -> Result<Event> {
-    // However wrong this machine's time is, later events must have room to follow.
-    let wall_clock = u64::try_from(event.time.micros()).unwrap_or(0);
-    let wall_clock = wall_clock.min(MAX_CLOCK / 2);
+/// The time as a clock. However wrong it is, later events have room to follow.
+fn wall_clock(time: Timestamp) -> u64 {
+    let micros = u64::try_from(time.micros()).unwrap_or(0);
+    micros.min(MAX_CLOCK / 2)
+}
 
+/// Makes the event that follows `tip` in its chain, with a clock of `earliest_clock` or later.
+fn seal(event: Unsealed, tip: Tip, earliest_clock: u64) -> Result<Event> {
     let header = Header {
         v: FORMAT,
         chain: tip.chain,
         seq: tip.seq + 1,
         prev: (tip.seq > 0).then_some(tip.hash),
-        clock: wall_clock.max(highest_clock + 1).min(MAX_CLOCK),
+        clock: wall_clock(event.time).max(earliest_clock).min(MAX_CLOCK),
         time: event.time,
         kind: event.kind,
         feature: event.feature,
         actor: event.actor,
+        user: event.user,
+        host: event.host,
         session: event.session,
         worktree: event.worktree,
         branch: event.branch,

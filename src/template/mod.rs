@@ -93,6 +93,11 @@ impl Templates {
         }
     }
 
+    /// The flag that ties a printed command to this session, after a space.
+    pub fn session_flag(&self) -> &str {
+        &self.session_flag
+    }
+
     /// Renders the project's template, or with a warning the built-in one if that fails.
     pub fn render(&self, template: Template, variables: &impl Serialize) -> Result<String> {
         let mut context =

@@ -84,7 +84,8 @@ pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 /// The text as one word of a POSIX shell command.
 pub fn shell_word(text: &str) -> Cow<'_, str> {
     let needs_no_quotes = |c: char| c.is_alphanumeric() || "-_./:@+,=".contains(c);
-    if !text.is_empty() && text.chars().all(needs_no_quotes) {
+    // To zsh, a word that starts with `=` is the name of a program to look up.
+    if !text.is_empty() && !text.starts_with('=') && text.chars().all(needs_no_quotes) {
         return Cow::Borrowed(text);
     }
 
@@ -100,6 +101,19 @@ pub fn shell_flag(flag: &str, value: &str) -> String {
 /// Whether the text is one of the blanks in the commands that we print.
 pub fn is_placeholder(text: &str) -> bool {
     ["…", "...", "PATH — why"].contains(&text.trim())
+}
+
+/// One of our commands, written so that neither the shell nor our parser mistakes an operand.
+/// `flags` is empty, or starts with a space. Only more operands may be added to the result.
+pub fn shell_command(verb: &str, operands: &[&str], flags: &str) -> String {
+    let words: Vec<_> = operands.iter().map(|operand| shell_word(operand)).collect();
+    let words = words.join(" ");
+
+    if operands.iter().any(|operand| operand.starts_with('-')) {
+        format!("handoff {verb}{flags} -- {words}")
+    } else {
+        format!("handoff {verb} {words}{flags}")
+    }
 }
 
 pub fn is_blank(text: &str) -> bool {

@@ -115,6 +115,17 @@ pub fn required(query: &str) -> Vec<(String, bool)> {
     terms
 }
 
+/// Each of the [`required`] terms as the index takes it. Quoted, and made of letters and digits
+/// only, none can pass for the index's own syntax.
+pub fn required_phrases(query: &str) -> Vec<String> {
+    let mut phrases = Vec::new();
+    for (term, is_prefix) in required(query) {
+        let wildcard = if is_prefix { "*" } else { "" };
+        phrases.push(format!("\"{term}\"{wildcard}"));
+    }
+    phrases
+}
+
 /// About `max_chars` of the text, from a little before the first wanted term.
 pub fn around(text: &str, query: &str, max_chars: usize) -> String {
     // Each character gives exactly one, so that a count of characters holds for the text too.

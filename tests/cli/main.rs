@@ -27,6 +27,7 @@ mod journal;
 mod kills;
 #[cfg(target_os = "linux")]
 mod limits;
+mod looking_back;
 #[cfg(all(debug_assertions, target_os = "linux"))]
 mod losses;
 mod mcp;
@@ -38,13 +39,17 @@ mod merges;
 mod moved_projects;
 #[cfg(target_os = "linux")]
 mod power;
+#[cfg(unix)]
+mod printed_commands;
 mod progress;
 #[cfg(unix)]
 mod project_fifos;
 mod promises;
+mod recorders;
 mod released;
 mod roles;
 mod round_trip;
+mod rules;
 mod secrets;
 mod sequences;
 mod setup;
@@ -63,3 +68,5 @@ mod views;
 mod workflow;
 mod write;
 mod write_lists;
+#[cfg(debug_assertions)]
+mod wrong_clocks;

@@ -1,9 +1,11 @@
 //! Recorded text as single lines, for the command line and the MCP server.
 
-use handoff_ledger::Event;
+use handoff_ledger::{Event, Excerpt, LogMatch, LogMatches};
 
 /// The actor of an event whose writer named none.
-const UNKNOWN_ACTOR: &str = "unknown";
+pub const UNKNOWN_ACTOR: &str = "unknown";
+/// How many of an event's matching texts are shown below it.
+const MOST_EXCERPTS: usize = 5;
 
 /// Joins the lines of recorded text, so that none of them can pass for a line of our own.
 pub fn one_line(text: &str) -> String {
@@ -27,8 +29,60 @@ pub fn event_line(event: &Event) -> String {
     )
 }
 
+/// An event that a search found, and below it the texts that hold the words.
+pub fn match_lines(found: &LogMatch) -> Vec<String> {
+    let first = event_line(&found.event);
+    let adds_something = |excerpt: &&Excerpt| excerpt.repeats > 0 || !first.contains(&excerpt.text);
+    let excerpts: Vec<_> = found.excerpts.iter().filter(adds_something).collect();
+
+    let mut lines = vec![first];
+    lines.extend(
+        excerpts
+            .iter()
+            .copied()
+            .take(MOST_EXCERPTS)
+            .map(excerpt_line),
+    );
+    if excerpts.len() > MOST_EXCERPTS {
+        let more = excerpts.len() - MOST_EXCERPTS;
+        lines.push(format!(
+            "    and {more} more: handoff show {}",
+            found.event.hash().short()
+        ));
+    }
+    lines
+}
+
+fn excerpt_line(excerpt: &Excerpt) -> String {
+    let text = match &excerpt.part {
+        Some(part) => format!("{}: {}", one_line(part), excerpt.text),
+        None => excerpt.text.clone(),
+    };
+    format!("    {text}{}", repeats_aside(excerpt.repeats))
+}
+
+/// Says, after a space, how many later handoffs have an item too. It is empty if none has.
+pub fn repeats_aside(repeats: usize) -> String {
+    match repeats {
+        0 => String::new(),
+        1 => " (repeated in 1 later handoff)".to_owned(),
+        _ => format!(" (repeated in {repeats} later handoffs)"),
+    }
+}
+
+/// Says how many handoffs a search left out as mere repeats, if it left out any.
+pub fn repeats_note(found: &LogMatches) -> Option<String> {
+    match found.repeats_left_out {
+        0 => None,
+        1 => Some("1 handoff only repeats an earlier one's words, and is left out".to_owned()),
+        count => Some(format!(
+            "{count} handoffs only repeat an earlier one's words, and are left out"
+        )),
+    }
+}
+
 /// Puts a subject before the event's summary: the actor, else the role that the event is about,
-/// else the session.
+/// else the user and the host, with the session.
 fn sentence(event: &Event) -> String {
     let header = event.header();
     let summary = event.summary();
@@ -43,9 +97,11 @@ fn sentence(event: &Event) -> String {
         return format!("{role} {before}{after}");
     }
 
-    match &header.session {
-        Some(session) => format!("session {session:.8} {summary}"),
-        None => format!("someone {summary}"),
+    match (header.who(), &header.session) {
+        (Some(who), Some(session)) => format!("{who} in session {session:.8} {summary}"),
+        (Some(who), None) => format!("{who} {summary}"),
+        (None, Some(session)) => format!("session {session:.8} {summary}"),
+        (None, None) => format!("someone {summary}"),
     }
 }
 

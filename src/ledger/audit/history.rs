@@ -9,6 +9,7 @@ use crate::event::Event;
 use crate::ledger::Ledger;
 use crate::model::{self, Source};
 use crate::query::filter::LogFilter;
+use crate::query::grep::{Grep, LogMatches};
 use crate::query::history::Pager;
 
 impl Event {
@@ -48,6 +49,19 @@ impl Ledger {
                 return self.explain(Ok(()), saw_damage);
             }
         }
+    }
+
+    /// The newest `limit` matching events, each with its texts that hold the filter's words. A text
+    /// that was carried along from handoff to handoff is given once, with the first of them.
+    pub fn search_log(&self, filter: &LogFilter, limit: usize) -> Result<LogMatches> {
+        let mut grep = Grep::new(filter.text.as_deref(), limit)?;
+
+        let mut added = Ok(ControlFlow::Continue(()));
+        self.log(filter, |event| {
+            added = grep.add(event);
+            added.clone().unwrap_or(ControlFlow::Break(()))
+        })?;
+        added.map(|_| grep.finish())
     }
 
     /// The filter with its path taken from the project's top, and a name such as HEAD as an id.

@@ -6,7 +6,9 @@ use crate::ledger::Ledger;
 use crate::model::index::routing::AgentContext;
 use crate::model::mentions::plain_path;
 use crate::prompt;
+use crate::prompt::rules::with_binding_text;
 use crate::query::diff::{self, Diff};
+use crate::query::pointers;
 use crate::query::replay::{self, Replayed};
 use crate::query::report::{self, Report};
 use crate::query::routing::{self, Explanation, Listing, Routed};
@@ -14,14 +16,19 @@ use crate::query::why::{self, Provenance};
 use crate::store::Cut;
 
 impl Ledger {
-    /// Where a file came from. The path is taken from the current folder, else from the project's
-    /// top.
+    /// Where a file came from, and which handoffs name it. The path is taken from the current
+    /// folder, else from the project's top.
     pub fn why(&self, path: &str) -> Result<Provenance> {
         let path = self
             .project
             .locate(path)
             .unwrap_or_else(|| plain_path(path));
-        self.query(|snapshot| why::why(snapshot, &self.project, &path))
+
+        // The index is searched while the cache is closed, as filling it may take long.
+        self.join_shared_folder();
+        self.store.recover()?;
+        let candidates = pointers::candidates(&self.store, &path)?;
+        self.query(|snapshot| why::why(snapshot, &self.project, &path, &candidates))
     }
 
     /// The state of one feature or of all, as JSON. The same events always give the same text.
@@ -80,8 +87,18 @@ impl Ledger {
         Ok(routed.into_explanation())
     }
 
-    /// The prompt that hands a context, and a task, to its agent.
+    /// The prompt that hands a context, and a task, to its agent, with the rules that bind it.
     pub fn delegation_prompt(&self, context: &AgentContext, task: Option<&str>) -> Result<String> {
+        let prompt = self.delegation_without_rules(context, task)?;
+        self.query(|snapshot| Ok(with_binding_text(&prompt, snapshot, &context.feature)))
+    }
+
+    /// As [`delegation_prompt`](Self::delegation_prompt), for an agent that is told the rules apart.
+    pub(crate) fn delegation_without_rules(
+        &self,
+        context: &AgentContext,
+        task: Option<&str>,
+    ) -> Result<String> {
         prompt::delegation::prompt(&self.templates(), context, task)
     }
 

@@ -12,7 +12,7 @@ use crate::query::overview::Unsynced;
 use crate::store::{LogPosition, Scanned, Snapshot};
 use crate::sync::peers::{self, Address, Consent, Progress};
 use crate::sync::{Remote, Synced};
-use crate::text::shell_word;
+use crate::text::{shell_command, shell_flag};
 
 /// `status` counts unsent events up to this many.
 const COUNTED: usize = 1000;
@@ -150,13 +150,17 @@ impl Ledger {
             let located = self.located(peer.address);
             let sent = Progress::load(&self.store, &located.key).sent;
 
-            let flag = match located.address {
-                Address::Folder(_) | Address::Shared => "--dir ",
-                Address::Git { .. } | Address::Nats(_) => "",
+            let command = match located.address {
+                Address::Folder(_) | Address::Shared => {
+                    format!("handoff sync {}", shell_flag("--dir", &located.label))
+                }
+                Address::Git { .. } | Address::Nats(_) => {
+                    shell_command("sync", &[&located.label], "")
+                }
             };
             all.push(Unsynced {
                 events: count_after(snapshot, &sent)?,
-                command: format!("handoff sync {flag}{}", shell_word(&located.label)),
+                command,
                 remote: located.label,
             });
         }

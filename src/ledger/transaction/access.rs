@@ -157,16 +157,14 @@ impl Ledger {
 
     /// The point that the start of a hash, a time or an age stands for.
     pub(in crate::ledger) fn cut(&self, reference: &str) -> Result<Cut> {
-        let found = self
-            .store
-            .read()?
-            .query(|snapshot| snapshot.find(reference));
+        let mut reader = self.store.read()?;
+        let found = reader.query(|snapshot| snapshot.find(reference));
         let error = match found {
             Ok(event) => return Ok(Cut::After(event.order())),
             Err(error) => error,
         };
         if let Ok(time) = Timestamp::parse_end(reference) {
-            return Ok(Cut::At(time));
+            return reader.query(|snapshot| Ok(Cut::At(snapshot.deadline(time))));
         }
         if error.kind() != ErrorKind::Usage {
             return Err(error);

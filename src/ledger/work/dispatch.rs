@@ -16,6 +16,7 @@ pub use crate::model::dispatch::returns::Returned;
 use crate::model::dispatch::{self, DispatchCreated, DispatchSummary, Manifest, Terms};
 use crate::operation::{Context, UNKNOWN};
 use crate::prompt::dispatch::dispatch_prompt;
+use crate::prompt::rules::with_binding_text;
 use crate::query::dispatch::{decide_amend, decide_claim, decide_return, load_terms, new_terms};
 use crate::query::roles::feature_at_hand;
 use crate::store::Snapshot;
@@ -215,6 +216,7 @@ fn load_dispatch(cx: &Context, id: &str) -> Result<Dispatch> {
         &terms.manifest,
         terms.estimated_tokens,
     )?;
+    let prompt = with_binding_text(&prompt, snapshot, &summary.feature);
 
     Ok(Dispatch {
         summary,

@@ -43,7 +43,8 @@ impl FeatureSelection {
             Self::Named(names) => lifecycle::named_to_change(cx.state, names, wanted),
             Self::Idle(age) => {
                 let idle_since = Timestamp::now().before(*age);
-                Ok(lifecycle::idle_to_change(cx.state, idle_since, wanted))
+                let features = cx.snapshot.dated_features();
+                Ok(lifecycle::idle_to_change(features, idle_since, wanted))
             }
             Self::Merged => Ok(merged_to_change(cx, merged, wanted)),
         }
@@ -53,7 +54,7 @@ impl FeatureSelection {
 impl Ledger {
     /// Every feature, the most recently active first.
     pub fn features(&self) -> Result<Vec<FeatureSummary>> {
-        let mut all = self.query(|snapshot| Ok(feature::all(&snapshot.state)))?;
+        let mut all = self.query(|snapshot| Ok(snapshot.dated_features()))?;
         all.sort_by_key(|feature| Reverse(feature.active));
         Ok(all.into_iter().map(Into::into).collect())
     }
@@ -148,7 +149,7 @@ impl Ledger {
 fn current_handoffs(cx: &Context, wanted: FeatureState) -> Vec<RecordedHandoff> {
     let mut handoffs = Vec::new();
 
-    for feature in lifecycle::changeable_together(cx.state, wanted) {
+    for feature in lifecycle::changeable_together(feature::all(cx.state), wanted) {
         match current_handoff(cx.snapshot, &feature.name) {
             Ok(handoff) => handoffs.extend(handoff),
             Err(error) => cx.warn(format!(
@@ -169,7 +170,7 @@ fn merged_to_change(
 ) -> Vec<Feature> {
     let mut features = Vec::new();
 
-    for feature in lifecycle::changeable_together(cx.state, wanted) {
+    for feature in lifecycle::changeable_together(feature::all(cx.state), wanted) {
         // A handoff that was written while git was asked says that the work goes on.
         let current = feature.handoff.as_ref().map(|mark| mark.rank.hash);
         if !merged.iter().any(|it| Some(it.event.hash()) == current) {

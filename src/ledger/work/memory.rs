@@ -2,28 +2,20 @@
 
 use serde::Serialize;
 
-use crate::error::Result;
-use crate::event::Event;
+use crate::error::{Error, Result};
 use crate::ledger::{Inputs, Ledger, Receipt};
 use crate::limits;
+use crate::model::items::Item;
 use crate::model::memory::{Memory, MemoryKind, MemorySaved};
-use crate::model::{Body, Draft, body_of};
-use crate::store::{Corpus, Row, SearchIndex, Snapshot};
-use crate::text::terms;
+use crate::model::rules::{self, Rule};
+use crate::model::{Draft, patterns};
+use crate::operation::Context;
+use crate::query;
+use crate::query::recall::{self, Recall};
+use crate::text::{excerpt, is_blank, terms};
 
 /// A hit is cut to about this many characters.
 const HIT_CHARS: usize = 300;
-
-const MEMORIES: Corpus = Corpus::of_memories(MemorySaved::TYPE, terms_of_memory);
-
-fn terms_of_memory(event: &Event) -> String {
-    let Some(saved) = body_of::<MemorySaved>(event) else {
-        return String::new();
-    };
-
-    let tags = saved.tags.join(" ");
-    terms::indexed(&format!("{} {tags} {}", saved.text, saved.kind.as_str()))
-}
 
 /// Something to remember.
 #[derive(Debug, Clone)]
@@ -42,6 +34,8 @@ impl NewMemory {
                 text: text.into(),
                 kind: MemoryKind::default(),
                 tags: Vec::new(),
+                pinned: false,
+                paths: Vec::new(),
             },
         }
     }
@@ -55,6 +49,20 @@ impl NewMemory {
     /// Sets more words to find it by.
     pub fn tags(mut self, tags: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.body.tags = tags.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Makes it a rule of the project, which every agent is told until it is forgotten. A text
+    /// that is a rule already stays one without this.
+    pub fn pin(mut self, is_pinned: bool) -> Self {
+        self.body.pinned = is_pinned;
+        self
+    }
+
+    /// Sets the files, folders and globs that it is about, from the project's top. A memory with
+    /// paths is pinned.
+    pub fn paths(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.body.paths = paths.into_iter().map(Into::into).collect();
         self
     }
 
@@ -73,52 +81,11 @@ impl NewMemory {
 pub struct Remembered {
     /// The id that `forget` takes.
     pub id: String,
+    /// Whether it is a rule of the project.
+    pub pinned: bool,
     /// What was recorded. In JSON its keys are at the top level.
     #[serde(flatten)]
     pub receipt: Receipt,
-}
-
-/// What to recall.
-#[derive(Debug, Clone)]
-#[must_use]
-pub struct Recall {
-    query: String,
-    limit: usize,
-    kind: Option<MemoryKind>,
-    tag: Option<String>,
-}
-
-impl Recall {
-    /// The five best matches for these words. Punctuation has no meaning.
-    pub fn new(query: impl Into<String>) -> Self {
-        Self {
-            query: query.into(),
-            limit: 5,
-            kind: None,
-            tag: None,
-        }
-    }
-
-    /// Gives at most this many.
-    pub fn limit(self, limit: usize) -> Self {
-        Self { limit, ..self }
-    }
-
-    /// Only memories of this kind.
-    pub fn kind(self, kind: MemoryKind) -> Self {
-        Self {
-            kind: Some(kind),
-            ..self
-        }
-    }
-
-    /// Only memories with this tag.
-    pub fn tag(self, tag: impl Into<String>) -> Self {
-        Self {
-            tag: Some(tag.into()),
-            ..self
-        }
-    }
 }
 
 impl Ledger {
@@ -131,26 +98,67 @@ impl Ledger {
         if let Some(feature) = &new.feature {
             limits::check_name("feature", feature)?;
         }
-        let draft = Draft::new(new.feature.as_deref(), &new.body);
+
+        let mut body = new.body.clone();
+        body.pinned |= !body.paths.is_empty();
+        for path in &mut body.paths {
+            *path = self.path_of_rule(path)?;
+        }
+        let draft = Draft::new(new.feature.as_deref(), &body);
         limits::check_document_size("the memory", draft.body.len())?;
 
-        let receipt = self.record(&Inputs::everyday(), |_| Ok(draft.clone()))?;
-        Ok(Remembered {
-            id: format!("{:.8}-m1", receipt.hash),
-            receipt,
+        let decide = |cx: &Context| Ok(rule_with_text(cx, &body.text));
+        self.transact(&Inputs::everyday(), decide, |transaction, rule| {
+            let pinned = body.pinned || rule.is_some();
+            // Only an event of a rule's own feature can replace it, and any other would double it.
+            let feature = rule.map_or(draft.feature, |rule| rule.feature);
+
+            let receipt = transaction.record(Draft { feature, ..draft })?;
+            Ok(Remembered {
+                id: format!("{:.8}-m1", receipt.hash),
+                pinned,
+                receipt,
+            })
         })
     }
 
-    /// The memories that match best, each cut to the part that matched.
+    /// A rule's file, folder or glob as it is stored.
+    fn path_of_rule(&self, typed: &str) -> Result<String> {
+        let refusal = |fault: &str| {
+            Error::refused(
+                format!("the rule's path `{}` {fault}", excerpt(typed, 200)),
+                "give a file, a folder or a glob from the project's top, such as 'src/db/**'",
+            )
+        };
+
+        if is_blank(typed) || typed.contains(char::is_control) {
+            return Err(refusal("is empty, or holds a control character"));
+        }
+        let Some(path) = self.project.relative(self.root(), typed.trim()) else {
+            return Err(refusal("is outside the project"));
+        };
+        // A real file's name may look like a malformed glob.
+        if let Some(fault) = patterns::fault_of(&path)
+            && self.project.readable(&path).is_none()
+        {
+            return Err(refusal(&format!("is no valid glob: {fault}")));
+        }
+        Ok(path)
+    }
+
+    /// The project's rules, oldest first.
+    pub fn rules(&self) -> Result<Vec<Rule>> {
+        self.query(|snapshot| Ok(query::rules::pinned(snapshot)))
+    }
+
+    /// The memories, decisions, constraints, dead ends and answers of any feature that match best,
+    /// each cut to the part that matched. A forgotten memory is not among them.
     pub fn recall(&self, recall: &Recall) -> Result<Vec<Memory>> {
         self.join_shared_folder();
 
         // The index is searched while the cache is closed, as filling it may take long.
-        let mut rows = Vec::new();
-        if let Some(query) = recall.index_query() {
-            rows = SearchIndex::open(&self.store, &MEMORIES)?.best(&query)?;
-        }
-        let mut hits = self.query(|snapshot| Ok(recall.hits(snapshot, &rows)))?;
+        let candidates = recall::candidates(&self.store, recall)?;
+        let mut hits = self.query(|snapshot| Ok(recall::hits(snapshot, recall, &candidates)))?;
 
         for hit in &mut hits {
             if hit.text.chars().count() > HIT_CHARS {
@@ -162,39 +170,9 @@ impl Ledger {
     }
 }
 
-impl Recall {
-    /// Any of the query's terms; `None` if it has none. Quoted, and made of letters and digits only,
-    /// no term can pass for the index's own syntax.
-    fn index_query(&self) -> Option<String> {
-        let mut quoted = Vec::new();
-        for (term, is_prefix) in terms::wanted(&self.query) {
-            let star = if is_prefix { "*" } else { "" };
-            quoted.push(format!("\"{term}\"{star}"));
-        }
-
-        (!quoted.is_empty()).then(|| quoted.join(" OR "))
-    }
-
-    /// The first of these rows' memories that still stand, and that are wanted.
-    fn hits(&self, snapshot: &Snapshot, rows: &[Row]) -> Vec<Memory> {
-        rows.iter()
-            .flat_map(|row| row.entries(snapshot))
-            .filter_map(|entry| snapshot.event(&entry))
-            .filter_map(|event| {
-                let event = snapshot.shown(event);
-                body_of::<MemorySaved>(&event)?.standing(&snapshot.state, &event)
-            })
-            .filter(|memory| self.wants(memory))
-            .take(self.limit)
-            .collect()
-    }
-
-    fn wants(&self, memory: &Memory) -> bool {
-        let has_tag = |wanted: &String| {
-            let wanted = wanted.to_lowercase();
-            memory.tags.iter().any(|tag| tag.to_lowercase() == wanted)
-        };
-
-        self.kind.is_none_or(|kind| memory.kind == kind) && self.tag.as_ref().is_none_or(has_tag)
-    }
+/// The memory of the rule that says this, if one stands.
+fn rule_with_text(cx: &Context, text: &str) -> Option<Item> {
+    let stored = cx.secrets.mask(text);
+    let mut memories = rules::standing(cx.state).into_iter().map(|(_, item)| item);
+    memories.find(|memory| memory.text == stored)
 }

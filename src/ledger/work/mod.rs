@@ -18,6 +18,6 @@ pub use dispatch::{Amendment, Dispatch, Returned};
 pub use features::FeatureSelection;
 pub use index::{IndexFiles, IndexSummary};
 pub use journal::JournalReceipt;
-pub use memory::{NewMemory, Recall, Remembered};
+pub use memory::{NewMemory, Remembered};
 pub use progress::NewProgressRow;
 pub use undo::Undone;

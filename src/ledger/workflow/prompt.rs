@@ -3,17 +3,13 @@
 use crate::error::Result;
 use crate::model::ticket::start::Worker;
 use crate::model::ticket::{StageState, TicketStage};
-use crate::project::Project;
+use crate::operation::Context;
+use crate::prompt::rules::with_binding_text;
 use crate::prompt::stage::{StagePrompt, stage_prompt};
 use crate::query::stages::refuse_special_inputs;
-use crate::template::Templates;
 
-pub(super) fn prompt_for(
-    templates: &Templates,
-    project: &Project,
-    stage: TicketStage,
-    worker: Worker,
-) -> Result<String> {
+pub(super) fn prompt_for(cx: &Context, stage: TicketStage, worker: Worker) -> Result<String> {
+    let project = cx.project;
     refuse_special_inputs(project, stage)?;
 
     let ticket = stage.ticket();
@@ -58,5 +54,6 @@ pub(super) fn prompt_for(
         block_command: stage.command("block"),
         finish_command,
     };
-    stage_prompt(templates, &prompt)
+    let text = stage_prompt(&cx.templates, &prompt)?;
+    Ok(with_binding_text(&text, cx.snapshot, &ticket.feature))
 }

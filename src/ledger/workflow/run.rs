@@ -56,7 +56,7 @@ impl Ledger {
 
     fn start_for_runner(&self, request: &StageRequest) -> Result<Started> {
         self.with_stage(request, |transaction, stage| {
-            let prompt = prompt_for(&self.templates(), &self.project, stage, Worker::Runner)?;
+            let prompt = transaction.query(|cx| prompt_for(cx, stage, Worker::Runner))?;
             let event = self.record_start(transaction, stage, Worker::Runner)?.hash;
             Ok(Started { event, prompt })
         })

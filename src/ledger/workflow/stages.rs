@@ -41,7 +41,7 @@ impl Ledger {
             } else {
                 Worker::Session
             };
-            prompt_for(&cx.templates, cx.project, stage, worker)
+            prompt_for(cx, stage, worker)
         })
     }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::event::Timestamp;
 use crate::model::guard::{Access, Target, WriteRules};
 use crate::model::patterns::Patterns;
-use crate::text::shell_word;
+use crate::text::{shell_flag, shell_word};
 
 /// What a manifest lets its agent do, with the targets of symlinks listed beside them.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -80,9 +80,9 @@ impl DispatchGuard {
 
         let mut refusal = format!("dispatch {id} may not write {path}: it {why}. ");
         if target.is_inside && !target.is_reserved {
+            let flag = shell_flag("--allow-write", &target.real);
             refusal.push_str(&format!(
-                "`handoff dispatch amend {id} --allow-write {path}{session_flag}` widens the \
-                 manifest, and "
+                "`handoff dispatch amend {id} {flag}{session_flag}` widens the manifest, and "
             ));
         }
         refusal + &self.how_to_cancel(session_flag)
@@ -91,10 +91,11 @@ impl DispatchGuard {
     fn read_refusal(&self, target: &Target, session_flag: &str) -> String {
         let id = &self.id;
         let path = shell_word(&target.real);
+        let flag = shell_flag("--reference-only", &target.real);
 
         format!(
             "dispatch {id} may not read {path}: it is not in the manifest. \
-             `handoff dispatch amend {id} --reference-only {path}{session_flag}` widens it, and {}",
+             `handoff dispatch amend {id} {flag}{session_flag}` widens it, and {}",
             self.how_to_cancel(session_flag)
         )
     }

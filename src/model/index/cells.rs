@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::event::{Hash, Order, Timestamp};
 use crate::model::{Key, State, views};
 use crate::text::names::file_stem;
-use crate::text::shell_word;
+use crate::text::shell_command;
 
 /// The name under which indexes claim their files.
 pub(super) const FOLDER: &str = ":index";
@@ -67,7 +67,7 @@ pub fn require(state: &State, feature: &str) -> Result<Head> {
     find(state, feature).ok_or_else(|| {
         Error::not_found(
             format!("feature `{feature}` has no context index"),
-            format!("run `handoff index create {}`", shell_word(feature)),
+            format!("run `{}`", shell_command("index create", &[feature], "")),
         )
     })
 }

@@ -4,7 +4,7 @@ use super::bodies::{IndexCreated, PathRemoved};
 use super::cells::{file_for, find, lists, require};
 use crate::error::{Error, Result};
 use crate::model::{Draft, State};
-use crate::text::shell_word;
+use crate::text::shell_command;
 
 /// Gives a feature its index. It can have only one.
 pub fn create(
@@ -14,10 +14,10 @@ pub fn create(
     reference_files: &[String],
 ) -> Result<Draft> {
     if find(state, feature).is_some() {
-        let word = shell_word(feature);
+        let add = shell_command("index add-files", &[feature], " --context-files PATH");
         return Err(Error::refused(
             format!("feature `{feature}` has a context index already"),
-            format!("add to it with `handoff index add-files {word}`"),
+            format!("add to it with `{add}`"),
         ));
     }
 
@@ -36,7 +36,7 @@ pub fn remove(state: &State, feature: &str, typed: &str, spellings: &[String]) -
     let Some(listed) = spellings.iter().find(|path| lists(state, &head, path)) else {
         return Err(Error::not_found(
             format!("the index does not list {typed}"),
-            format!("see `handoff index show {}`", shell_word(feature)),
+            format!("see `{}`", shell_command("index show", &[feature], "")),
         ));
     };
 

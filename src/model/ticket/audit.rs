@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::model::State;
 use crate::model::workflow::{BACKLOG, RUNTIME, Verdict, Workflow, is_approval};
 use crate::text::names::file_stem;
-use crate::text::shell_word;
+use crate::text::shell_command;
 
 /// What the backlog file says of one feature.
 pub struct ListedFeature {
@@ -149,8 +149,8 @@ impl Audit {
                  not in progress"
             ),
             format!(
-                "run `handoff feature start {}`, or `handoff render`",
-                shell_word(&running)
+                "run `{}`, or `handoff render`",
+                shell_command("feature start", &[&running], "")
             ),
         ))
     }

@@ -10,15 +10,15 @@ use crate::model::changes::Baseline;
 use crate::model::messages::Messages;
 use crate::model::workflow::Workflow;
 use crate::model::{Draft, State};
-use crate::text::listed;
+use crate::text::{listed, shell_command};
 
 pub fn decide_create(state: &State, id: &str, title: &str, description: &str) -> Result<Draft> {
     if let Some(known) = find(state, id) {
         return Err(Error::refused(
             format!("feature `{id}` is in the backlog already"),
             format!(
-                "give another id, or run `{} --title …`",
-                known.command("edit")
+                "give another id, or run `{}`",
+                shell_command("feature edit", &[&known.feature], " --title …")
             ),
         ));
     }

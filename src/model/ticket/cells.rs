@@ -8,7 +8,7 @@ use crate::model::feature::{self, BacklogStatus, FeatureState};
 use crate::model::index::Metadata;
 use crate::model::{Key, State, clash, views};
 use crate::text::names::file_stem;
-use crate::text::{excerpt, shell_word};
+use crate::text::{excerpt, shell_command};
 
 /// The name under which tickets claim their folders.
 pub(super) const FOLDER: &str = ":artifacts";
@@ -42,7 +42,10 @@ pub fn require(state: &State, feature: &str) -> Result<Ticket> {
     find(state, feature).ok_or_else(|| {
         Error::not_found(
             format!("feature `{feature}` is not in the backlog"),
-            format!("add it with `handoff feature new {}`", shell_word(feature)),
+            format!(
+                "add it with `{}`",
+                shell_command("feature new", &[feature], " --title …")
+            ),
         )
     })
 }

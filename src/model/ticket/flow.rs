@@ -153,9 +153,9 @@ impl<'a> TicketStage<'a> {
                 self.name()
             ),
             format!(
-                "leave it to that role: `{} --role {}`",
+                "leave it to that role: `{} {}`",
                 self.command("start"),
-                shell_word(owner)
+                shell_flag("--role", owner)
             ),
         ))
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::event::{Event, Hash, Order, Timestamp};
 use crate::model::feature::BacklogStatus;
 use crate::model::index::Metadata;
-use crate::text::shell_word;
+use crate::text::shell_command;
 
 /// How a stage stands for one ticket.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -187,7 +187,7 @@ impl Ticket {
 
     /// A command about this ticket, such as `handoff feature start F-1`.
     pub fn command(&self, verb: &str) -> String {
-        format!("handoff feature {verb} {}", shell_word(&self.feature))
+        shell_command(&format!("feature {verb}"), &[&self.feature], "")
     }
 
     /// The commands that drop all that the ticket's stages have done, and start it afresh.

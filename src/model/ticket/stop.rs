@@ -5,6 +5,7 @@ use super::{StageBlocked, StageCancelled, StageState};
 use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::model::Draft;
+use crate::text::shell_flag;
 
 /// Blocks a running stage until the files that it `needs` exist.
 pub fn decide_block(stage: TicketStage, needs: &[String], reason: Option<&str>) -> Result<Draft> {
@@ -40,7 +41,10 @@ pub fn decide_cancel(
                 stage.name(),
                 state.as_str()
             ),
-            "see `handoff stage list`",
+            format!(
+                "see `handoff stage list {}`",
+                shell_flag("--feature", stage.feature())
+            ),
         ));
     }
 

@@ -26,6 +26,12 @@ pub fn new_terms(
     messages: &mut Messages,
 ) -> Result<Terms> {
     let mut manifest = given.clone();
+    // A host names its subagent without spaces around it, and so do the toolsheds and the config.
+    manifest.agent = given.agent.trim().to_owned();
+    if let Some(verifier) = &mut manifest.verification_agent {
+        *verifier = verifier.trim().to_owned();
+    }
+
     let toolshed = choose_toolshed(project, &mut manifest, messages)?;
 
     let route = project.config.roles.get(&manifest.agent);

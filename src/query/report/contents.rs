@@ -7,13 +7,14 @@ use super::events::{self, History};
 use super::steps::{self, Steps};
 use crate::FeatureStages;
 use crate::error::Result;
-use crate::event::Timestamp;
+use crate::event::{Event, Timestamp};
 use crate::model::handoff::FeatureSummary;
 use crate::model::ticket::{Flow, StageSummary};
 use crate::model::workflow::Workflow;
 use crate::model::{Direction, State, feature, ticket};
 use crate::project::Project;
-use crate::store::{Selection, Snapshot};
+use crate::query::period::Period;
+use crate::store::Snapshot;
 
 /// A report covers this many events at most, the latest.
 const MOST_EVENTS: usize = 2000;
@@ -52,25 +53,23 @@ pub fn gather(
     scope: Scope,
     in_progress: &[FeatureStages],
 ) -> Result<Contents> {
-    let selection = Selection {
-        feature: scope.feature,
-        since: scope.since,
-        ..Selection::default()
-    };
+    let period = Period::new(snapshot, scope.since, None);
+    let selection = period.selection(scope.feature);
     let mut entries = snapshot.entries(&selection, Direction::Descending, MOST_EVENTS + 1);
     let truncated = entries.len() > MOST_EVENTS;
     entries.truncate(MOST_EVENTS);
-
-    // The board starts with the features that were active last.
-    let mut names: IndexSet<&str> = entries.iter().map(|entry| &*entry.feature).collect();
-    names.extend(in_progress.iter().map(|started| started.feature.as_str()));
 
     let window: Vec<_> = entries
         .iter()
         .rev()
         .filter_map(|entry| snapshot.event(entry))
+        .filter(|event| period.holds(event))
         .map(|event| snapshot.shown(event))
         .collect();
+
+    // The board starts with the features that were active last.
+    let mut names: IndexSet<&str> = window.iter().rev().map(Event::feature).collect();
+    names.extend(in_progress.iter().map(|started| started.feature.as_str()));
 
     Ok(Contents {
         truncated,

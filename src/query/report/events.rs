@@ -48,8 +48,8 @@ impl ShownEvent {
 
         // Where nobody declared an actor, the role is the best guess at who it was.
         let actor = match mentions.roles.first() {
-            Some(role) if header.actor == UNKNOWN => role,
-            _ => &header.actor,
+            Some(role) if header.actor == UNKNOWN => role.clone(),
+            _ => header.or_who(&header.actor),
         };
         let paths: IndexSet<_> = mentions.paths.iter().collect();
         let paths = paths.iter().take(MOST_PATHS);
@@ -59,7 +59,7 @@ impl ShownEvent {
             hash: event.hash().short(),
             time: header.time.to_rfc3339_seconds(),
             kind: shortened(&header.kind, TYPE_CHARS),
-            actor: shortened(actor, NAME_CHARS),
+            actor: shortened(&actor, NAME_CHARS),
             feature: header.feature.clone(),
             branch: header.branch.clone(),
             summary: printable(&summary).into_owned(),
@@ -96,7 +96,10 @@ impl History {
     fn add_handoff(&mut self, snapshot: &Snapshot, state: &State, feature: &str) -> Option<usize> {
         let mark = feature::find(state, feature)?.handoff?;
         let recorded = load_handoff(snapshot, mark.rank.hash).ok()?;
-        let handoff = Handoff::as_it_stands(state, &recorded, Handoff::STANDING_SHOWN);
+        let mut handoff = Handoff::as_it_stands(state, &recorded, Handoff::STANDING_SHOWN);
+        if recorded.body.imported.is_none() {
+            handoff.actor = recorded.event.header().or_who(&handoff.actor);
+        }
 
         let place = self.handoffs.len();
         self.handoffs.push(ShownHandoff::new(&handoff));

@@ -110,7 +110,7 @@ impl<'a> ReportedStep<'a> {
         };
         let mut step = Self {
             event,
-            role: recorded.role,
+            role: event.header().or_who(&recorded.role),
             label: String::new(),
             inputs: Vec::new(),
             outputs: recorded.outputs,

@@ -9,6 +9,7 @@ use crate::model::ticket::{self, FeatureStarted, Flow, StageGuard, Ticket};
 use crate::model::workflow::{self, Workflow};
 use crate::project::Project;
 use crate::store::Snapshot;
+use crate::text::shell_flag;
 
 pub fn require_workflow(project: &Project) -> Result<Workflow> {
     project.workflow()?.ok_or_else(|| {
@@ -46,7 +47,10 @@ pub fn running_guard(
     ticket::guard(&snapshot.state, &feature).ok_or_else(|| {
         Error::not_found(
             format!("no stage of `{feature}` is running"),
-            "see `handoff stage list`",
+            format!(
+                "see `handoff stage list {}`",
+                shell_flag("--feature", &feature)
+            ),
         )
     })
 }

@@ -126,7 +126,7 @@ impl App {
                 Some(feature) => format!(" of feature {feature}"),
                 None => String::new(),
             };
-            app.line(format!("{done} (event {event}{of_feature})"))?;
+            app.line(format!("{} (event {event}{of_feature})", one_line(done)))?;
 
             for view in &receipt.views {
                 app.line(format!("  wrote {view}"))?;

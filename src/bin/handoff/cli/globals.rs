@@ -7,6 +7,7 @@ use handoff_ledger::Options;
 
 use super::arguments::Text;
 use super::failure::{Outcome, usage};
+use crate::host::Host;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Global options")]
@@ -51,6 +52,9 @@ impl Globals {
         let mut options = Options::new();
         if let Some(actor) = flag_or_variable(self.actor.as_ref(), "HANDOFF_ACTOR")? {
             options = options.actor(actor);
+        }
+        if let Some(host) = Host::of_environment() {
+            options = options.host(host.name());
         }
         if let Some(session) = flag_or_variable(self.session_id.as_ref(), "HANDOFF_SESSION")? {
             options = options.session(session);

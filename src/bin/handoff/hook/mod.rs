@@ -126,7 +126,9 @@ fn can_tell_agent(moment: &Moment) -> bool {
 }
 
 fn ledger_options(arguments: &Arguments, payload: &Payload) -> Options {
-    let mut options = Options::new().lock_wait(LOCK_WAIT);
+    let mut options = Options::new()
+        .lock_wait(LOCK_WAIT)
+        .host(payload.host.name());
 
     let named_session = payload.session.clone().or(arguments.session.clone());
     if let Some(session) = named_session.or_else(|| variable("HANDOFF_SESSION")) {

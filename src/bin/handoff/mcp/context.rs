@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use handoff_ledger::{Ledger, Observer, Options, Result};
 
+use crate::host::Host;
+
 /// Where hosts tell the programs that they start which conversation this is.
 const HOST_SESSION_VARIABLES: [&str; 2] = ["CLAUDE_CODE_SESSION_ID", "GEMINI_SESSION_ID"];
 
@@ -23,14 +25,21 @@ pub struct Context {
     settings: Arc<Settings>,
     /// The session that the client put in the request's `_meta`.
     request_session: Option<String>,
+    /// What the client calls itself.
+    client: Option<String>,
     remarks: Arc<Remarks>,
 }
 
 impl Context {
-    pub fn new(settings: Arc<Settings>, request_session: Option<String>) -> Self {
+    pub fn new(
+        settings: Arc<Settings>,
+        request_session: Option<String>,
+        client: Option<String>,
+    ) -> Self {
         Self {
             settings,
             request_session,
+            client,
             remarks: Arc::default(),
         }
     }
@@ -42,7 +51,12 @@ impl Context {
 
     /// The first half of [`Self::ledger`], for a tool that has options to add.
     pub fn options(&self, session_argument: Option<String>) -> Options {
-        let options = self.settings.options.clone().observer(self.remarks.clone());
+        let mut options = self.settings.options.clone().observer(self.remarks.clone());
+        if let Some(client) = &self.client {
+            let known = Host::of_mcp_client(client);
+            options = options.host(known.map_or(client.as_str(), |host| host.name()));
+        }
+
         match self.session(session_argument) {
             Some(session) => options.session(session),
             None => options,
@@ -56,6 +70,11 @@ impl Context {
     /// The feature that the call names, else the one that the server was started with.
     pub fn feature_or_default(&self, argument: Option<String>) -> Option<String> {
         argument.or_else(|| self.settings.feature.clone())
+    }
+
+    /// Adds a note to the call's result.
+    pub fn note(&self, message: &str) {
+        self.remarks.note(message);
     }
 
     /// The notes and warnings that the ledger has given so far, a line each.

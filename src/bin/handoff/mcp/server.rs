@@ -99,7 +99,8 @@ impl ServerHandler for Server {
         };
 
         let session = request.meta.get("sessionId").and_then(Value::as_str);
-        let context = Context::new(self.settings.clone(), session.map(str::to_owned));
+        let client = request.client_info().map(|client| client.name);
+        let context = Context::new(self.settings.clone(), session.map(str::to_owned), client);
         let arguments = params.arguments.unwrap_or_default();
 
         match self

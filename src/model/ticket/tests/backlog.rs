@@ -174,7 +174,14 @@ fn a_plain_close_leaves_a_ticket_open() {
 fn an_idle_ticket_can_be_abandoned_but_not_closed() {
     let scene = Scene::pending(WORKFLOW);
     let created = scene.ticket().created;
-    let idle = |since, wanted| lifecycle::idle_to_change(&scene.given.state, since, wanted).len();
+    let idle = |since, wanted| {
+        lifecycle::idle_to_change(
+            crate::model::feature::all(&scene.given.state),
+            since,
+            wanted,
+        )
+        .len()
+    };
 
     assert_eq!(idle(created, FeatureState::Abandoned), 1);
     assert_eq!(idle(created, FeatureState::Closed), 0);

@@ -10,7 +10,7 @@ use crate::cli::arguments::Text;
 use crate::cli::failure::Outcome;
 use crate::cli::globals::Globals;
 use crate::cli::terminal::say;
-use crate::event_line::{event_line, one_line};
+use crate::event_line::{event_line, match_lines, one_line, repeats_note};
 
 const DEFAULT_LIMIT: usize = 20;
 const CSV_HEADING: &str = "hash,time,type,feature,actor,session,branch,commit,summary";
@@ -44,7 +44,7 @@ pub struct Args {
     /// Only those that mention this file, or something in this folder
     #[arg(long)]
     path: Option<Text>,
-    /// Only those that hold all these words, in any script
+    /// Only those that hold all these words, in any script; as text, a carried item is shown once
     #[arg(long, value_name = "WORDS")]
     grep: Option<Text>,
     /// From this time, date or age, such as 2h or yesterday
@@ -74,6 +74,8 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
     }
     if args.follow {
         follow(&filter, args.limit.unwrap_or(DEFAULT_LIMIT), format, app)
+    } else if args.grep.is_some() && format == Format::Text {
+        grep(&filter, args.limit, app)
     } else {
         list(&filter, args.limit, format, app)
     }
@@ -112,6 +114,26 @@ fn follow(filter: &LogFilter, earlier: usize, format: Format, app: &mut App) -> 
         stop_on_failure(&printed)
     })?;
     printed
+}
+
+fn grep(filter: &LogFilter, given_limit: Option<usize>, app: &mut App) -> Outcome {
+    let found = app
+        .ledger
+        .search_log(filter, given_limit.unwrap_or(DEFAULT_LIMIT))?;
+    for line in found.matches.iter().flat_map(match_lines) {
+        app.line(line)?;
+    }
+    app.flush()?;
+
+    if let Some(note) = repeats_note(&found) {
+        say("note", &format!("{note}; --format csv lists every event"));
+    }
+    if found.has_more {
+        say("note", "there are earlier events; -n shows more");
+    } else if found.matches.is_empty() {
+        say("note", "no event matches");
+    }
+    Ok(())
 }
 
 fn list(filter: &LogFilter, given_limit: Option<usize>, format: Format, app: &mut App) -> Outcome {

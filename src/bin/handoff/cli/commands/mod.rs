@@ -80,9 +80,9 @@ pub enum Command {
     /// Keep the story of a feature's work, for people
     #[command(subcommand)]
     Journal(journal::Command),
-    /// Save something worth knowing beyond this feature
+    /// Save something worth knowing beyond this feature, or pin a rule
     Remember(memory::RememberArgs),
-    /// Search what was remembered
+    /// Search memories, decisions, constraints, dead ends and answers
     Recall(memory::RecallArgs),
     /// Say what is open, and what waits for a person
     Status,

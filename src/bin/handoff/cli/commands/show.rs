@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use crate::cli::app::App;
 use crate::cli::arguments::Text;
 use crate::cli::failure::Outcome;
-use crate::event_line::one_line;
+use crate::event_line::{UNKNOWN_ACTOR, one_line};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,12 +37,18 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
 fn print_header(event: &Event, app: &mut App) -> Outcome {
     let header = event.header();
     let place = format!("{}, event {}", header.chain, header.seq);
+    // That no actor was declared is worth a line only if nothing else says who it was.
+    let is_named_otherwise = header.actor == UNKNOWN_ACTOR && header.who().is_some();
+    let actor = (!is_named_otherwise).then(|| header.actor.clone());
+
     let facts = [
         ("event", Some(event.hash().to_string())),
         ("type", Some(header.kind.clone())),
         ("time", Some(header.time.to_string())),
         ("feature", header.feature.clone()),
-        ("actor", Some(header.actor.clone())),
+        ("actor", actor),
+        ("user", header.user.clone()),
+        ("host", header.host.clone()),
         ("session", header.session.clone()),
         ("branch", header.branch.clone()),
         ("commit", header.commit.clone()),

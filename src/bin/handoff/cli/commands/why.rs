@@ -1,11 +1,14 @@
 //! `handoff why`
 
-use handoff_ledger::{Coverage, FileState, Producer, Provenance, Timestamp};
+use handoff_ledger::{Coverage, FileState, Pointer, Producer, Provenance, Timestamp};
 
 use crate::cli::app::App;
 use crate::cli::arguments::Text;
 use crate::cli::failure::Outcome;
-use crate::event_line::one_line;
+use crate::event_line::{UNKNOWN_ACTOR, one_line, repeats_aside};
+
+/// How many of the handoffs' items that name the file are printed.
+const MOST_POINTERS: usize = 12;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,11 +22,16 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
     app.result(&file, |app| {
         app.line(describe_file(&file))?;
         print_branches(&file, "", app)?;
-        app.line(verdict(&file))
+        app.line(verdict(&file))?;
+        print_pointers(&file.named_by, app)
     })
 }
 
 fn verdict(file: &Provenance) -> &'static str {
+    if file.produced_by.is_none() && file.gates.is_empty() {
+        return "Nothing is recorded as having produced it.";
+    }
+
     let file_changed = matches!(file.state, FileState::Changed | FileState::Missing);
     match (file_changed, file.upstream_changed) {
         (true, true) => "The file has changed since, and so has something upstream.",
@@ -63,9 +71,13 @@ fn describe_producer(producer: &Producer, file: &Provenance) -> String {
         ""
     };
 
+    let who = match &producer.recorded_by {
+        Some(recorder) if producer.role == UNKNOWN_ACTOR => recorder,
+        _ => &producer.role,
+    };
+
     format!(
-        "produced by {}{place} of {}, {} (event {}{aside})",
-        producer.role,
+        "produced by {who}{place} of {}, {} (event {}{aside})",
         producer.feature,
         producer.time.age(Timestamp::now()),
         producer.hash.short()
@@ -85,6 +97,38 @@ fn describe_gate(gate: &Coverage) -> String {
         gate.stage,
         gate.feature,
         gate.hash.short()
+    ))
+}
+
+fn print_pointers(pointers: &[Pointer], app: &mut App) -> Outcome {
+    if pointers.is_empty() {
+        return Ok(());
+    }
+
+    app.line("Handoffs name it:")?;
+    for pointer in pointers.iter().take(MOST_POINTERS) {
+        app.line(format!("- {}", describe_pointer(pointer)))?;
+    }
+    if pointers.len() > MOST_POINTERS {
+        let more = pointers.len() - MOST_POINTERS;
+        app.line(format!("- and {more} earlier; --json lists them all"))?;
+    }
+    Ok(())
+}
+
+fn describe_pointer(pointer: &Pointer) -> String {
+    let by = match &pointer.recorded_by {
+        Some(recorder) => format!(", by {recorder}"),
+        None => String::new(),
+    };
+
+    one_line(&format!(
+        "{}, {:.10}{by}, event {}: {}{}",
+        pointer.feature,
+        pointer.time.to_rfc3339_seconds(),
+        pointer.hash.short(),
+        pointer.text,
+        repeats_aside(pointer.repeats)
     ))
 }
 

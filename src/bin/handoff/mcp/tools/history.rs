@@ -1,12 +1,10 @@
 //! The `history` tool.
 
-use std::ops::ControlFlow;
-
 use handoff_ledger::{LogFilter, Result, Timestamp};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::event_line::event_line;
+use crate::event_line::{match_lines, repeats_note};
 use crate::mcp::context::Context;
 use crate::mcp::tool::Tool;
 
@@ -52,16 +50,15 @@ impl Tool for HistoryTool {
         }
 
         let limit = self.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT);
-        let mut lines = Vec::new();
-        ledger.log(&filter, |event| {
-            lines.push(event_line(&event));
-            if lines.len() < limit {
-                ControlFlow::Continue(())
-            } else {
-                ControlFlow::Break(())
-            }
-        })?;
+        let found = ledger.search_log(&filter, limit)?;
+        if let Some(note) = repeats_note(&found) {
+            context.note(&note);
+        }
+        if found.has_more {
+            context.note("there are earlier events; raise limit, or narrow the search");
+        }
 
+        let lines: Vec<_> = found.matches.iter().flat_map(match_lines).collect();
         if lines.is_empty() {
             return Ok("No events match.".to_owned());
         }

@@ -15,6 +15,8 @@ pub struct RememberTool {
     #[schemars(with = "Option<String>", extend("enum" = KINDS))]
     kind: Option<MemoryKind>,
     tags: Option<List>,
+    pin: Option<bool>,
+    paths: Option<List>,
     #[schemars(skip)]
     session_id: Option<String>,
 }
@@ -30,13 +32,16 @@ const KINDS: [MemoryKind; 6] = [
 
 impl Tool for RememberTool {
     const NAME: &str = "remember";
-    const DESCRIPTION: &str = "Save a fact that matters beyond this feature.";
+    const DESCRIPTION: &str = "Save a fact that matters beyond this feature. pin makes it a rule.";
     const IS_READ_ONLY: bool = false;
 
     fn call(self, context: &Context) -> Result<String> {
         let ledger = context.ledger(self.session_id)?;
 
-        let mut memory = NewMemory::new(self.text).tags(items(self.tags));
+        let mut memory = NewMemory::new(self.text)
+            .tags(items(self.tags))
+            .pin(self.pin.unwrap_or(false))
+            .paths(items(self.paths));
         if let Some(kind) = self.kind {
             memory = memory.kind(kind);
         }
@@ -59,7 +64,7 @@ pub struct RecallTool {
 
 impl Tool for RecallTool {
     const NAME: &str = "recall";
-    const DESCRIPTION: &str = "Search what was remembered. Keep the query narrow.";
+    const DESCRIPTION: &str = "Search memories, decisions, dead ends and answers, narrowly.";
     const IS_READ_ONLY: bool = true;
 
     fn call(self, context: &Context) -> Result<String> {
