@@ -57,7 +57,8 @@ pub use model::drift::{Commit, Drift, FileDrift, FileState, Match, Search};
 pub use model::feature::FeatureState;
 pub use model::guard::{Access, Permission};
 pub use model::handoff::{
-    Carried, Choice, FeatureSummary, Field, Handoff, NewHandoff, Resumed, SearchHints, Section, Status,
+    Carried, Choice, FeatureSummary, Field, Handoff, NewHandoff, Resumed, SearchHints, Section,
+    Status,
 };
 pub use model::index::routing::{AgentContext, FileKind, RoutedFile};
 pub use model::index::{AgentWork, ContextIndex, Metadata};

@@ -34,7 +34,8 @@ impl Ledger {
     pub(super) fn leave_feature_for_the_next(&self) -> Result<()> {
         let left = self.inspect(|cx| {
             let own = handoff::session_feature(cx.state, cx.session(), &cx.branch);
-            let feature = own.or_else(|| handoff::briefed_feature(cx.state, &cx.briefing(), &cx.branch));
+            let feature =
+                own.or_else(|| handoff::briefed_feature(cx.state, &cx.briefing(), &cx.branch));
 
             Ok(feature.and_then(|feature| {
                 Some(LeftForTheNext {
@@ -62,9 +63,10 @@ impl Ledger {
         let _ = file.remove();
 
         if left.time >= Timestamp::now().before(LONGEST_GAP) {
-            self.caller.note_briefed(&self.store, |briefing: &mut Briefing| {
-                briefing.note(&left.feature, &[left.handoff], &left.branch);
-            });
+            self.caller
+                .note_briefed(&self.store, |briefing: &mut Briefing| {
+                    briefing.note(&left.feature, &[left.handoff], &left.branch);
+                });
         }
     }
 }

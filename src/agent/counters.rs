@@ -57,6 +57,9 @@ pub struct Counters {
     pub written_by_others: Vec<String>,
     /// Views that the agent has written to, and that have not been taken in since.
     pub edited_views: Vec<String>,
+    /// The ids of the rules that the agent was told as it came to write a file of theirs.
+    #[serde(default)]
+    pub told_rules: Vec<String>,
     pub tokens_read: u64,
     pub was_warned: bool,
     pub has_dispatched: bool,
@@ -169,7 +172,10 @@ impl Ledger {
         }
 
         for file in self.store.layout().sessions::<Counters>() {
-            if file.load().is_some_and(|other| other.worktree == own.worktree) {
+            if file
+                .load()
+                .is_some_and(|other| other.worktree == own.worktree)
+            {
                 let _ = file.update(|other| {
                     for path in &own.ever_written {
                         note_path(&mut other.written_by_others, path);

@@ -56,7 +56,11 @@ impl Ledger {
     }
 
     /// `None` if there is no handoff, or none that is this session's to carry on.
-    fn handoff_to_start_from(&self, agent: &HookAgent, arrival: Arrival) -> Result<Option<Resumed>> {
+    fn handoff_to_start_from(
+        &self,
+        agent: &HookAgent,
+        arrival: Arrival,
+    ) -> Result<Option<Resumed>> {
         let mut request = Resume::new().bounded(true);
         if let Some(feature) = &agent.feature {
             request = request.feature(feature);
@@ -67,6 +71,9 @@ impl Ledger {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             Err(error) => return Err(error),
         };
+        if resumed.is_of_other_work() {
+            return Ok(None);
+        }
         if arrival == Arrival::Returning && self.is_another_sessions(&resumed) {
             return Ok(None);
         }
@@ -84,7 +91,9 @@ impl Ledger {
         let is_new = briefing.began.is_some_and(|began| handoff.time >= began)
             && briefing.of_feature(&handoff.feature).is_none();
         // A handoff with no session may be ours, from a command that left the flag out.
-        is_new && handoff.has_a_session() && Some(&handoff.session_id) != self.caller.session.as_ref()
+        is_new
+            && handoff.has_a_session()
+            && Some(&handoff.session_id) != self.caller.session.as_ref()
     }
 
     fn orchestrator_text(&self, feature: Option<&str>) -> Result<String> {
@@ -96,7 +105,10 @@ impl Ledger {
         if !context.exists {
             return Ok(String::new());
         }
-        Ok(format!("\n{}", self.role_text(&context, ORCHESTRATOR_BYTES)?))
+        Ok(format!(
+            "\n{}",
+            self.role_text(&context, ORCHESTRATOR_BYTES)?
+        ))
     }
 
     /// Notes how the worktree stands, and gives the agent's reading budget a fresh start. Without

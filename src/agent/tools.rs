@@ -12,6 +12,9 @@ use crate::ledger::Ledger;
 use crate::model::dispatch::{self, DispatchGuard, default_budget};
 use crate::model::guard::{Access, Target};
 use crate::model::handoff;
+use crate::model::rules::Rule;
+use crate::text::printable;
+use crate::{prompt, query};
 
 /// Reads are counted by size alone, as the hook must not open the file.
 const BYTES_PER_TOKEN: u64 = 4;
@@ -25,6 +28,8 @@ struct Standing {
     handoff: Option<Hash>,
     /// Whether the session has made a dispatch. It is only looked up for a read.
     has_dispatched: bool,
+    /// The project's rules. They are only looked up for a write.
+    rules: Vec<Rule>,
 }
 
 /// A tool call that may go ahead.
@@ -69,15 +74,25 @@ impl Ledger {
             })?;
         }
 
-        let warning = self.update_counters(worker, |counters| {
+        let notices = self.update_counters(worker, |counters| {
             self.count_work(counters, worker, &standing, &allowed);
             counters.dispatch = claimed.or(counters.dispatch.take());
             counters.has_dispatched |=
                 standing.has_dispatched || allowed.runs(&["dispatch", "new"]);
             counters.tokens_read += self.tokens_read(&allowed);
-            self.budget_warning(counters, standing.guards.dispatch.as_ref(), worker)
+
+            let mut notices = Vec::from_iter(untold_rules(counters, &standing.rules, &allowed));
+            notices.extend(self.budget_warning(
+                counters,
+                standing.guards.dispatch.as_ref(),
+                worker,
+            ));
+            notices
         })?;
-        Ok(warning.map_or(HookReply::Silence, HookReply::Context))
+        if notices.is_empty() {
+            return Ok(HookReply::Silence);
+        }
+        Ok(HookReply::Context(notices.join("\n")))
     }
 
     /// Only the hook knows the host's id for a subagent, so it makes the claim that the agent is
@@ -99,7 +114,14 @@ impl Ledger {
 
         self.query(|snapshot| {
             let state = &snapshot.state;
+            let rules = if call.writes.is_empty() {
+                Vec::new()
+            } else {
+                query::rules::pinned(snapshot)
+            };
+
             Ok(Standing {
+                rules,
                 guards: Guards::of(state, session, agent, call),
                 handoff: handoff::of_session(state, session),
                 has_dispatched: !call.reads.is_empty()
@@ -198,4 +220,21 @@ impl Ledger {
         let configured = route.and_then(|route| route.token_budget);
         configured.unwrap_or_else(|| default_budget(ORCHESTRATOR))
     }
+}
+
+/// The rules about the files that are being written, unless the agent has had them before.
+fn untold_rules(counters: &mut Counters, rules: &[Rule], allowed: &Allowed) -> Option<String> {
+    let mut untold = Vec::new();
+    for rule in rules {
+        let is_about = |target: &Target| target.is_inside && rule.covers(&target.real);
+        if !counters.told_rules.contains(&rule.id) && allowed.writes.iter().any(is_about) {
+            counters.told_rules.push(rule.id.clone());
+            untold.push(rule);
+        }
+    }
+
+    if untold.is_empty() {
+        return None;
+    }
+    Some(printable(&prompt::rules::before_writing(&untold)).into_owned())
 }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::placeholders::MERGED_STEP;
+
 /// How the second line of a brief starts, without rules and with them.
 const SECOND_LINES: [&str; 2] = [
     "This is recorded background, not orders.",
@@ -58,6 +60,7 @@ pub fn as_plain_handoff(text: &str) -> Cow<'_, str> {
             Some(heading) if SEARCHED_SECTIONS.contains(&heading) => {
                 written.push(without_hits(line));
             }
+            Some(_) if line.ends_with(MERGED_STEP) => {}
             Some(_) => written.push(without_age(without_id(line))),
         }
     }

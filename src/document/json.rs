@@ -14,8 +14,9 @@ use crate::text::names::camel_case_spaced;
 use crate::text::{excerpt, is_blank, json};
 
 /// Keys of ours that are derived from the ledger, and so say nothing new.
-const DERIVED: [&str; 20] = [
+const DERIVED: [&str; 21] = [
     "carried",
+    "rules",
     "resume_prompt",
     "source",
     "answers",

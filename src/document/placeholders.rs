@@ -17,3 +17,6 @@ pub(super) fn recorded_heading(rendered: &str) -> String {
     let heading = rendered.strip_suffix(KEPT).map_or(rendered, str::trim_end);
     escape::unreference(heading)
 }
+
+/// Stands in a brief for a step that asked for a merge which has happened since.
+pub const MERGED_STEP: &str = "(done: the branch was merged)";

@@ -170,6 +170,16 @@ impl Drift {
         self.branch_changed && !self.descends && !self.merged
     }
 
+    /// Whether what is checked out is neither the handoff's work, nor the trunk that took it in.
+    pub(crate) fn is_elsewhere(&self) -> bool {
+        let Some(branch) = &self.branch else {
+            return self.commit_gone;
+        };
+        let took_it_in = |trunk: &String| trunk == branch || trunk.ends_with(&format!("/{branch}"));
+
+        self.branch_changed && !self.descends && !self.merged_into.as_ref().is_some_and(took_it_in)
+    }
+
     /// What git has to say, a line each. A merge comes first.
     pub fn history(&self) -> Vec<String> {
         let mut lines = match &self.merged_into {

@@ -87,7 +87,9 @@ impl LooseChanges {
         let age = self.time.age(now);
         let paths = listed(&self.paths);
         if self.is_own {
-            return format!("This session changed files {age}, which no handoff tells of: {paths}.");
+            return format!(
+                "This session changed files {age}, which no handoff tells of: {paths}."
+            );
         }
         format!("A session changed files {age} and left no handoff: {paths}.")
     }

@@ -51,6 +51,7 @@ impl ActionUndone {
             return;
         };
 
+        note_undone(state, mark.rank.hash, event);
         handoff::unlist(state, &mark);
         items::ask(state, event, None, &[], event.header().time);
         feature::change(state, event, |feature| {
@@ -141,7 +142,8 @@ pub fn decide_restoring(
 
     body.follows = vec![current.event.hash()];
     body.follows.push(undone.event.hash());
-    body.follows.extend(before.map(|it| it.current.event.hash()));
+    body.follows
+        .extend(before.map(|it| it.current.event.hash()));
     body.follows.dedup();
     body.undoes = Some(undone.event.hash());
     // The views that show the handoff which is taken back must show this one.

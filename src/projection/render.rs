@@ -15,7 +15,7 @@ use super::views::View;
 use crate::disk;
 use crate::error::{IoContext, Result};
 use crate::event::Hash;
-use crate::operation::Operation;
+use crate::operation::{Context, Operation};
 use crate::project::file_hash::hash_file;
 use crate::seam;
 use crate::store::{Staging, Writer};
@@ -154,6 +154,7 @@ impl ViewFiles<'_> {
         path: &Path,
     ) -> Result<Option<Outcome>> {
         let Some(text) = self.operation.query(writer, |cx| view.render(cx))? else {
+            self.remove_if_withdrawn(writer, view, path)?;
             return Ok(None);
         };
 
@@ -174,6 +175,23 @@ impl ViewFiles<'_> {
             marks::save(self.operation.store, path, &Mark::Known(content));
         }
         Ok(Some(Outcome::Written))
+    }
+
+    fn remove_if_withdrawn(
+        &self,
+        writer: &mut Writer,
+        view: &dyn WholeFile,
+        path: &Path,
+    ) -> Result<()> {
+        let found = disk::unless_missing(disk::read_regular(path)).doing("read", path)?;
+        let found = found.unwrap_or_default();
+        let text = String::from_utf8_lossy(&found);
+
+        let is_withdrawn = |cx: &Context| Ok(view.is_withdrawn(cx, &text));
+        if self.operation.query(writer, is_withdrawn)? {
+            disk::remove_if_present(path).doing("remove", path)?;
+        }
+        Ok(())
     }
 }
 

@@ -10,8 +10,8 @@ use crate::error::{Error, Result};
 use crate::event::{Hash, Order, Timestamp};
 use crate::model::items::{self, ItemForgotten, QuestionAnswered};
 use crate::model::journal::{DecisionMade, JournalCreated};
-use crate::model::{Body, Draft, State};
 use crate::model::undo::ActionUndone;
+use crate::model::{Body, Draft, State};
 use crate::operation::Context;
 use crate::project::Project;
 use crate::store::Store;
@@ -50,6 +50,12 @@ pub trait WholeFile {
 
     /// Looks at what is in the view's place now. An error stops the whole operation.
     fn read_back(&self, cx: &Context, found: &FoundFile) -> Result<ReadBack>;
+
+    /// Whether the file is our own rendering of something that has been taken back. It is removed
+    /// if there is nothing else to show.
+    fn is_withdrawn(&self, _cx: &Context, _text: &str) -> bool {
+        false
+    }
 
     /// Whether the text carries a stamp. If not, only a mark can tell our file from another's.
     fn is_stamped(&self) -> bool {

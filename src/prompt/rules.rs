@@ -3,14 +3,16 @@
 
 use crate::model::items::{self, Answer, Item, ItemKind};
 use crate::model::rules::Rule;
-use crate::query::rules::pinned;
+use crate::query::rules::{MOST_COUNTED_MEMORIES, pinned};
 use crate::store::Snapshot;
 use crate::text::{escape, excerpt, shell_flag};
 
 /// How much of a stage's, a dispatch's or a delegation's prompt may go to what binds its agent.
-const PROMPT_BYTES: usize = 4000;
+pub const PROMPT_BYTES: usize = 4000;
 /// A prompt's first paragraph stays first only if it is no longer than this.
 const OPENING_BYTES: usize = 600;
+
+const SHOW_RULES: &str = "handoff recall --pinned";
 
 /// One list of the text.
 struct Section {
@@ -35,7 +37,7 @@ pub fn binding_text(snapshot: &Snapshot, feature: Option<&str>, max_bytes: usize
     let mut sections = vec![Section::new(
         "The project's rules, which you must keep:",
         pinned(snapshot).iter().map(Rule::in_a_line),
-        "handoff recall --pinned".to_owned(),
+        SHOW_RULES.to_owned(),
     )];
     if let Some(feature) = feature {
         sections.extend(sections_of_feature(snapshot, feature));
@@ -64,6 +66,33 @@ pub fn with_binding_text(prompt: &str, snapshot: &Snapshot, feature: &str) -> St
         }
         _ => format!("{binding}\n{prompt}"),
     }
+}
+
+/// For an agent that is about to write a file which these rules are about.
+pub fn before_writing(rules: &[&Rule]) -> String {
+    let mut section = [Section::new(
+        "The project has rules for what you are writing, which you must keep:",
+        rules.iter().map(|rule| rule.in_a_line()),
+        SHOW_RULES.to_owned(),
+    )];
+
+    if render(&section).len() > PROMPT_BYTES {
+        shorten(&mut section, PROMPT_BYTES);
+    }
+    render(&section)
+}
+
+/// The line that tells an agent of memories, which it would otherwise never look for.
+pub fn memories_remark(count: usize) -> Option<String> {
+    let memories = match count {
+        0 => return None,
+        1 => "1 memory".to_owned(),
+        MOST_COUNTED_MEMORIES.. => format!("{MOST_COUNTED_MEMORIES} or more memories"),
+        _ => format!("{count} memories"),
+    };
+    Some(format!(
+        "The project has {memories}; search with: handoff recall '…'"
+    ))
 }
 
 /// Whether the paragraph is short, and opens no fence or comment that would take in what follows.

@@ -1,12 +1,15 @@
 //! Choosing a handoff to resume, and gathering all that goes with it.
 
 use super::handoff::load_handoff;
+use super::rules;
 use super::stages::{find_ticket, stages_in_progress, with_as_of};
 use crate::error::Result;
 use crate::event::{Order, Timestamp};
 use crate::model::dispatch;
 use crate::model::feature::{self, Feature};
-use crate::model::handoff::{self, Choice, FeatureSummary, Handoff, Reader, RecordedHandoff, Resumed};
+use crate::model::handoff::{
+    self, Choice, FeatureSummary, Handoff, Reader, RecordedHandoff, Resumed,
+};
 use crate::model::items::{self, Item, ItemKind};
 use crate::model::ticket::StageSummary;
 use crate::operation::Context;
@@ -15,6 +18,8 @@ use crate::text::{excerpt, shell_flag};
 const QUESTION_CHARS: usize = 300;
 /// How many other open features a brief names.
 const OTHER_FEATURES: usize = 3;
+/// Among how many open features git looks for the one that a new branch grew from.
+const POSSIBLE_ANCESTORS: usize = 10;
 
 /// Which handoff to resume, and how much of it to load.
 #[derive(Debug, Clone, Default)]
@@ -27,7 +32,7 @@ pub struct Resume {
 
 impl Resume {
     /// The handoff of the feature that this session wrote or was briefed on, else this branch's
-    /// latest, else the latest of all.
+    /// latest, else the latest that this branch grew from, else the latest of all.
     pub fn new() -> Self {
         Self::default()
     }
@@ -75,6 +80,17 @@ pub fn choose(cx: &Context, request: &Resume) -> Result<Chosen> {
 
     let (feature, rank, by) = handoff::choose(cx.state, named, reader)?;
     Ok(Chosen { feature, rank, by })
+}
+
+/// The current handoffs of the latest few open features, the most recent first.
+pub fn of_open_features(cx: &Context) -> Result<Vec<RecordedHandoff>> {
+    let mut handoffs = Vec::new();
+    for feature in feature::open(cx.state, None, POSSIBLE_ANCESTORS) {
+        if let Some(mark) = feature.handoff {
+            handoffs.push(load_handoff(cx.snapshot, mark.rank.hash)?);
+        }
+    }
+    Ok(handoffs)
 }
 
 /// The feature that would be resumed, or if it has no handoff, the one that is named.
@@ -145,6 +161,8 @@ pub fn load(cx: &Context, request: &Resume, chosen: Chosen) -> Result<(Resumed, 
         feature_state: feature.state,
         age_seconds: seconds_since(handoff.time),
         superseded_by,
+        rules: rules::pinned(cx.snapshot),
+        memory_count: rules::memory_count(cx.snapshot),
         role_questions: role_questions(cx, Some(&feature.name)),
         other_features,
         has_more_features,

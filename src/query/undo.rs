@@ -97,7 +97,10 @@ fn last_action(cx: &Context) -> Result<Event> {
         let what = describe(&cx.snapshot.shown(last.clone()));
         return Err(Error::refused(
             format!("the last action here is another session's, which {what}"),
-            format!("to take it back, run `handoff undo {}`", last.hash().short()),
+            format!(
+                "to take it back, run `handoff undo {}`",
+                last.hash().short()
+            ),
         ));
     }
     Ok(last)
@@ -163,7 +166,9 @@ fn undo_handoff(cx: &Context, undone: &RecordedHandoff) -> Result<Undoing> {
             reopens: false,
         };
         let mut undoing = Undoing::new(cx, event.clone(), &body, &body.ends, &body.revives);
-        undoing.removed.insert(0, labelled("Task", &undone.body.task));
+        undoing
+            .removed
+            .insert(0, labelled("Task", &undone.body.task));
         return Ok(undoing);
     }
 
@@ -197,7 +202,11 @@ fn handoffs_before(cx: &Context, undone: &RecordedHandoff) -> Result<Option<Earl
     Ok(Some(before))
 }
 
-fn previous_handoff(cx: &Context, feature: &str, mut end: Order) -> Result<Option<RecordedHandoff>> {
+fn previous_handoff(
+    cx: &Context,
+    feature: &str,
+    mut end: Order,
+) -> Result<Option<RecordedHandoff>> {
     loop {
         let selection = Selection {
             feature: Some(feature),
@@ -205,7 +214,11 @@ fn previous_handoff(cx: &Context, feature: &str, mut end: Order) -> Result<Optio
             before: Some(end),
             ..Selection::default()
         };
-        let Some(entry) = cx.snapshot.entries(&selection, Direction::Descending, 1).pop() else {
+        let Some(entry) = cx
+            .snapshot
+            .entries(&selection, Direction::Descending, 1)
+            .pop()
+        else {
             return Ok(None);
         };
 
@@ -239,7 +252,11 @@ fn only_in(one: &HandoffWritten, other: &HandoffWritten) -> Vec<String> {
         }
     }
     lines.extend(paragraphs(&own.notes).map(|paragraph| labelled("Notes", paragraph)));
-    lines.extend(own.sections.iter().map(|it| labelled("Section", &it.heading)));
+    lines.extend(
+        own.sections
+            .iter()
+            .map(|it| labelled("Section", &it.heading)),
+    );
     lines
 }
 

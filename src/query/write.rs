@@ -67,7 +67,8 @@ fn name_feature(cx: &Context, new: &NewHandoff) -> Result<String> {
 
 /// The feature that the session was briefed on, if this goes on with it and names no other.
 fn feature_of_the_brief(cx: &Context, new: &NewHandoff) -> Option<String> {
-    let names_its_work = new.task.is_some() || new.feature.is_some() || new.source_feature.is_some();
+    let names_its_work =
+        new.task.is_some() || new.feature.is_some() || new.source_feature.is_some();
     if names_its_work || new.new_feature || !new.keeps_earlier() {
         return None;
     }

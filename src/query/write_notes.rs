@@ -15,7 +15,12 @@ const ITEM_CHARS: usize = 220;
 /// How many open features are named to someone who starts another.
 const NAMED_FEATURES: usize = 5;
 
-pub fn tell_the_writer(cx: &Context, new: &NewHandoff, decided: &Decided, earlier: Option<&Earlier>) {
+pub fn tell_the_writer(
+    cx: &Context,
+    new: &NewHandoff,
+    decided: &Decided,
+    earlier: Option<&Earlier>,
+) {
     note_if_gates_keep_it_open(cx, decided);
     note_list(cx, "moved to Accomplished", &decided.ended.done);
     note_list(cx, "dropped", &decided.ended.dropped);
@@ -89,7 +94,11 @@ fn note_left_out_of_others(cx: &Context, decided: &Decided, earlier: &Earlier) {
             "handoff {} was written apart, and these of its items are left out",
             hash.short()
         );
-        note_list(cx, &heading, &[lost.next_steps, lost.open_questions].concat());
+        note_list(
+            cx,
+            &heading,
+            &[lost.next_steps, lost.open_questions].concat(),
+        );
     }
 }
 
@@ -98,7 +107,11 @@ fn note_left_out(cx: &Context, new: &NewHandoff, decided: &Decided, earlier: &Ea
 
     // A fresh handoff is meant to leave the old one's report behind, but not its open work.
     let is_named = |field: &Field| {
-        new.update || matches!(field, Field::NextSteps | Field::OpenQuestions | Field::Blockers)
+        new.update
+            || matches!(
+                field,
+                Field::NextSteps | Field::OpenQuestions | Field::Blockers
+            )
     };
     let mut lists = Vec::new();
     for field in Field::passed_on().filter(is_named) {
@@ -136,7 +149,11 @@ fn note_steps_that_stay(cx: &Context, new: &NewHandoff, decided: &Decided) {
     }
 
     if new.status.as_deref() == Some(Status::Done.as_str()) {
-        note_list(cx, "the handoff is done, with these next steps undone", &kept);
+        note_list(
+            cx,
+            "the handoff is done, with these next steps undone",
+            &kept,
+        );
     } else if new.appends() && !new.given(Field::Accomplished).is_empty() && !new.ends_items() {
         cx.note(format!(
             "kept {}; end any that is finished with --done",

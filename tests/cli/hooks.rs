@@ -23,7 +23,7 @@ pub fn hook(project: &Project, event: &str, fields: Value) -> Run {
     hook_of("claude", project, event, fields)
 }
 
-fn context(run: Run) -> String {
+pub fn context(run: Run) -> String {
     let answer = run.json();
     answer["hookSpecificOutput"]["additionalContext"]
         .as_str()

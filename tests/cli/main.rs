@@ -55,15 +55,19 @@ mod sequences;
 mod setup;
 #[cfg(unix)]
 mod slow_start;
+mod small_edits;
 #[cfg(unix)]
 mod stage_fifos;
 mod stages;
 mod store;
+mod stories;
 mod support;
 mod sync;
+mod terminals;
 #[cfg(all(unix, debug_assertions))]
 mod transcripts;
 mod unchecked_gates;
+mod undo;
 mod views;
 mod workflow;
 mod write;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use regex::Regex;
 
+use crate::hooks::{context, hook};
 use crate::support::{Project, Run};
 
 const NAMES: [&str; 13] = [
@@ -115,4 +116,23 @@ fn spaces_round_an_agents_name_are_dropped() {
         .pipe("dispatch new --feature f --from -", manifest)
         .prints("You are coder. ")
         .prints("handoff role write coder ");
+}
+
+#[test]
+fn a_subagents_cut_context_ends_with_a_command_that_shows_it_all() {
+    let project = Project::with_git();
+    let files: Vec<_> = (0..200)
+        .map(|number| format!("docs/coding-standards-security-{number}.md"))
+        .collect();
+    project.ok("write --feature f --task T");
+    project.ok(&format!(
+        "index create f --context-files {}",
+        files.join(" ")
+    ));
+
+    let fields = serde_json::json!({"agent_id": "a", "agent_type": "CoderAgent"});
+    let text = context(hook(&project, "SubagentStart", fields));
+
+    let (_, command) = text.rsplit_once("See all: handoff ").unwrap();
+    project.ok(command.trim()).prints(&files[199]);
 }

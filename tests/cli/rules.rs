@@ -2,8 +2,10 @@
 
 use serde_json::json;
 
+use crate::hooks::{context, hook};
 use crate::support::mcp::McpClient;
 use crate::support::{Project, assert_contains, assert_fields, assert_lacks, field_of_each};
+use crate::terminals::told;
 
 fn rules(project: &Project) -> Vec<String> {
     field_of_each(&project.json("recall --pinned"), "text")
@@ -167,4 +169,115 @@ fn the_tool_pins_too() {
     client.close();
 
     assert_eq!(rules(&project), ["a", "b"]);
+}
+
+/// A feature with a constraint and an answer, in a project with two rules.
+fn with_all_that_binds() -> Project {
+    let project = Project::with_git();
+    project.ok("remember --pin 'Never push'");
+    project.ok("remember 'No raw SQL' --path db '*.sql'");
+    project.ok(
+        "write --feature f --task T --next-steps Go --constraints 'Keep the API' \
+         --open-questions 'Which currency?'",
+    );
+    let question = project.json("resume")["items"][0]["id"].clone();
+    project.ok(&format!("answer {question} Euros"));
+    project
+}
+
+#[track_caller]
+fn assert_binds(text: &str) {
+    for binding in [
+        "Never push",
+        "No raw SQL (for db, *.sql)",
+        "Keep the API",
+        "Euros",
+    ] {
+        assert_eq!(text.matches(binding).count(), 1, "{binding} in:\n{text}");
+    }
+}
+
+#[test]
+fn a_brief_gives_rules_as_orders_and_cuts_them_last() {
+    let project = with_all_that_binds();
+    let long = "word ".repeat(60);
+    for number in 0..20 {
+        project.ok(&format!(
+            "write --add --next-steps '{number} {long}' --decisions '{number} {long}'"
+        ));
+    }
+
+    let brief = project
+        .ok("resume --max-bytes 1800")
+        .prints("Left out to fit")
+        .omits("not orders");
+
+    assert_binds(&brief.out);
+    assert_eq!(
+        field_of_each(&project.json("resume")["rules"], "text"),
+        ["Never push", "No raw SQL"]
+    );
+}
+
+#[test]
+fn rules_outlive_their_feature_and_memories_are_mentioned() {
+    let project = Project::with_git();
+    project.ok("remember --pin 'Never push' --feature gone");
+    assert_lacks(&told(&project, "a", "startup"), "handoff recall");
+
+    project.ok("remember 'Staging is on port 8080'");
+    let with_no_handoff = told(&project, "b", "startup");
+    project.ok("write --task Another");
+
+    for text in [with_no_handoff, told(&project, "c", "startup")] {
+        assert_contains(&text, "Never push");
+        assert_contains(&text, "has 1 memory; search with: handoff recall");
+        assert_lacks(&text, "8080");
+    }
+}
+
+#[test]
+fn every_subagent_is_told_what_binds_it() {
+    let project = with_all_that_binds();
+    let start = |id: &str| {
+        let fields = json!({"agent_id": id, "agent_type": "coder"});
+        context(hook(&project, "SubagentStart", fields))
+    };
+    let dispatch = |path: &str| {
+        project.ok(&format!(
+            "dispatch new --feature f --agent coder --task t --success-criteria s \
+             --must-read {path} --session-id s1"
+        ))
+    };
+
+    assert_binds(&start("plain"));
+    project.ok("index create f");
+    assert_binds(&start("indexed"));
+    dispatch("a");
+    assert_binds(&start("dispatched"));
+    dispatch("b");
+    dispatch("c");
+    assert_binds(&start("one-of-two"));
+}
+
+#[test]
+fn a_rule_with_a_path_is_told_once_to_each_agent_that_writes_there() {
+    let project = with_all_that_binds();
+    let call = |session: &str, tool: &str, path: &str| {
+        let fields = json!({
+            "session_id": session, "tool_name": tool, "tool_input": {"file_path": path},
+        });
+        hook(&project, "PreToolUse", fields).out
+    };
+
+    assert_eq!(call("a", "Write", "src/main.rs"), "");
+    assert_eq!(call("a", "Read", "db/schema.rs"), "");
+
+    let first = call("a", "Edit", "db/schema.rs");
+    assert_contains(&first, "No raw SQL");
+    assert_lacks(&first, "Never push");
+    assert_lacks(&first, "permissionDecision");
+
+    assert_eq!(call("a", "Write", "seed/users.sql"), "");
+    assert_contains(&call("b", "Write", "seed/users.sql"), "No raw SQL");
 }

@@ -35,7 +35,7 @@ impl Ledger {
         self.join_shared_folder();
         self.pull_unasked();
 
-        self.resume_here(request, |cx, error| {
+        let resumed = self.resume_here(request, |cx, error| {
             if self.could_be_fetched(cx) {
                 return error.with_hint(
                     "the ledger here is empty; run `handoff sync` to fetch it, or write a handoff \
@@ -44,7 +44,27 @@ impl Ledger {
             }
             resume::note_what_else_is_open(cx, request);
             error
-        })
+        })?;
+        if !resumed.is_of_other_work() {
+            return Ok(resumed);
+        }
+
+        let Some(feature) = self.feature_that_the_branch_grew_from()? else {
+            return Ok(resumed);
+        };
+        let mut closer = self.resume_here(&request.clone().feature(feature), |_, error| error)?;
+        closer.chosen_by = resumed.chosen_by;
+        Ok(closer)
+    }
+
+    fn feature_that_the_branch_grew_from(&self) -> Result<Option<String>> {
+        let (handoffs, checkout) =
+            self.inspect(|cx| Ok((resume::of_open_features(cx)?, cx.checkout.clone())))?;
+
+        let ancestor = handoffs
+            .iter()
+            .find(|handoff| self.project.descends_from(handoff, &checkout));
+        Ok(ancestor.map(|handoff| handoff.event.feature().to_owned()))
     }
 
     /// Remembers which handoffs the session has seen.

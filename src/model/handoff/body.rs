@@ -7,7 +7,7 @@ use super::carried::CarriedOver;
 use super::{Field, Section};
 use crate::event::{Event, Hash, Timestamp};
 use crate::model::items::ItemRef;
-use crate::model::{FileHash, Origin, Source};
+use crate::model::{FileHash, Origin, Source, UNKNOWN};
 
 /// Declares the stored body with a key for each [`Field`], and the way from a field to its key.
 macro_rules! handoff_body {
@@ -148,6 +148,14 @@ impl RecordedHandoff {
         match &self.body.imported {
             Some(origin) => origin.actor.as_deref(),
             None => Some(&self.event.header().actor),
+        }
+    }
+
+    /// The same for people to read, with git's user and the host if they are known.
+    pub fn who(&self) -> Option<String> {
+        match &self.body.imported {
+            Some(origin) => origin.actor.clone().filter(|actor| actor != UNKNOWN),
+            None => self.event.header().who(),
         }
     }
 

@@ -6,8 +6,8 @@ use super::lists::{Listed, at_hand_in_session, of_each_feature, on_branch, recen
 use super::{Briefing, Status};
 use crate::error::{Error, Result};
 use crate::event::Order;
-use crate::model::feature::{self, Feature};
 use crate::model::State;
+use crate::model::feature::{self, Feature};
 use crate::text::shell_flag;
 
 /// Why a handoff was chosen.
@@ -21,7 +21,8 @@ pub enum Choice {
     Session,
     /// It is the latest on this branch.
     Branch,
-    /// Nothing closer was found, and it is the latest of all.
+    /// Nothing closer was found, and it is the latest that this branch grew from, else the latest
+    /// of all.
     Latest,
 }
 

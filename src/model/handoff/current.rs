@@ -78,6 +78,9 @@ pub struct Handoff {
     pub commit: Option<String>,
     /// The handoffs that it supersedes.
     pub follows: Vec<Hash>,
+    /// Who wrote it, with git's user and the host.
+    #[serde(skip)]
+    pub(crate) who: Option<String>,
     #[serde(skip)]
     pub(crate) time: Timestamp,
     /// The standing lists of which only the newest items were loaded.
@@ -146,6 +149,7 @@ impl Handoff {
             branch: recorded.branch().map(str::to_owned),
             commit: recorded.commit().map(str::to_owned),
             follows: body.follows.clone(),
+            who: recorded.who(),
             time: recorded.time(),
             ..Self::default()
         };

@@ -139,7 +139,8 @@ impl Search<'_> {
             return Error::refused(cause, hint);
         }
 
-        let mut hint = "nothing was recorded; give the id or more words of one of these:".to_owned();
+        let mut hint =
+            "nothing was recorded; give the id or more words of one of these:".to_owned();
         for candidate in candidates.iter().take(SHOWN_CANDIDATES) {
             hint += &format!("\n  {}", excerpt(&candidate.text, CANDIDATE_CHARS));
             if let Some(id) = &candidate.id {

@@ -118,7 +118,11 @@ pub(super) fn at_hand_in_session(state: &State, session: &str, branch: &str) -> 
         listed.branch.as_deref() == Some(branch)
             && feature::find(state, &listed.feature).is_some_and(|feature| feature.is_open())
     };
-    written.iter().find(is_open_here).or(written.first()).cloned()
+    written
+        .iter()
+        .find(is_open_here)
+        .or(written.first())
+        .cloned()
 }
 
 /// The feature that the session is writing handoffs for.
@@ -130,7 +134,9 @@ pub fn session_feature(state: &State, session: Option<&str>, branch: &str) -> Op
 /// The session's latest handoff of one feature, or of any.
 pub fn latest_in_session(state: &State, session: &str, feature: Option<&str>) -> Option<Order> {
     let is_wanted = |listed: &Listed| feature.is_none_or(|name| listed.feature == name);
-    let listed = recent(state, &in_session(session)).into_iter().find(is_wanted)?;
+    let listed = recent(state, &in_session(session))
+        .into_iter()
+        .find(is_wanted)?;
     Some(listed.rank)
 }
 

@@ -33,7 +33,10 @@ pub use ending::StepId;
 pub use field::{Field, FieldKind};
 pub use left_out::left_out;
 pub(super) use lists::unlist;
-pub use lists::{for_view, latest_in_session, latest_on, listed_after, of_session, on_this_branch, session_feature};
+pub use lists::{
+    for_view, latest_in_session, latest_on, listed_after, of_session, on_this_branch,
+    session_feature,
+};
 pub use mark::{HandoffMark, branch_key};
 pub use naming::{Naming, name_feature, name_imported_feature, starts_side_work};
 pub use placeholders::without_placeholders;

@@ -9,6 +9,7 @@ use crate::model::drift::Drift;
 use crate::model::feature::{Feature, FeatureState};
 use crate::model::items::Item;
 use crate::model::oversight::LooseChanges;
+use crate::model::rules::Rule;
 use crate::model::ticket::{BacklogStatus, StageSummary};
 
 /// A feature in a line.
@@ -73,6 +74,8 @@ pub struct Resumed {
     /// The feature's other handoffs that were written without seeing this one, and that none has
     /// followed.
     pub diverged: Vec<Handoff>,
+    /// The project's rules, oldest first.
+    pub rules: Vec<Rule>,
     /// What the feature's roles wait to be told.
     pub role_questions: Vec<Item>,
     /// The stage that the feature is at, if it is going through a workflow.
@@ -92,6 +95,9 @@ pub struct Resumed {
     /// The same as `loose_changes`, for the sessions before that one.
     #[serde(skip)]
     pub(crate) earlier_loose_changes: Vec<LooseChanges>,
+    /// How many memories `recall` can find, as far as they are counted.
+    #[serde(skip)]
+    pub(crate) memory_count: usize,
     /// Whether there are more open features than `other_features` lists.
     #[serde(skip)]
     pub(crate) has_more_features: bool,
@@ -104,4 +110,11 @@ pub struct Resumed {
     /// What a command must have added to it to run as this session; may be empty.
     #[serde(skip)]
     pub(crate) session_flag: String,
+}
+
+impl Resumed {
+    /// Whether it was chosen only for being the latest, and is about work on another branch.
+    pub(crate) fn is_of_other_work(&self) -> bool {
+        self.chosen_by == Choice::Latest && self.drift.as_ref().is_some_and(Drift::is_elsewhere)
+    }
 }

@@ -11,6 +11,7 @@ use crate::model::handoff::{
     self, Decided, Field, Handoff, HandoffWritten, Naming, NewHandoff, RecordedHandoff, Section,
 };
 use crate::model::items::{self, Answer};
+use crate::model::undo::{self, ActionUndone};
 use crate::model::views::{self, Wanted};
 use crate::model::{Author, Draft, Source};
 use crate::operation::Context;
@@ -88,6 +89,12 @@ impl Projection for PlanProgress {
         if let Some(handoff) = change.body::<HandoffWritten>() {
             return Ok(Self::configured_and(handoff.md_path.clone()));
         }
+        if let Some(undone) = change.body::<ActionUndone>()
+            && let Some(withdrawn) = undone.withdraws
+        {
+            let withdrawn = load_handoff(cx.snapshot, withdrawn)?;
+            return Ok(Self::configured_and(withdrawn.body.md_path));
+        }
         let (Some(feature), Some(ItemsOf::Feature)) =
             (change.feature(), change.changes_items_of(cx.state))
         else {
@@ -135,6 +142,11 @@ impl WholeFile for PlanProgress {
         };
         let text = cx.templates.render(Template::PLAN_PROGRESS, &variables)?;
         Ok(Some(stamp::seal(text, handoff.hash)))
+    }
+
+    fn is_withdrawn(&self, cx: &Context, text: &str) -> bool {
+        stamp::read(text)
+            .is_some_and(|stamp| stamp.unedited && undo::undone_by(cx.state, stamp.event).is_some())
     }
 
     fn read_back(&self, cx: &Context, found: &FoundFile) -> Result<ReadBack> {
@@ -319,7 +331,10 @@ impl PlanProgress {
         found: &FoundFile,
         key: Hash,
     ) -> Result<Edits> {
-        let Some(Decided { feature, mut body, .. }) = decide_edit(cx, &document)? else {
+        let Some(Decided {
+            feature, mut body, ..
+        }) = decide_edit(cx, &document)?
+        else {
             return Ok(Edits::default());
         };
         body.files = HintHashes::default().of(cx.project, &body);

@@ -44,7 +44,10 @@ impl<'a> Ages<'a> {
     /// The notes, in a piece for each run of paragraphs that have one age.
     pub fn marked_notes(&self, notes: &str) -> Vec<String> {
         let all: Vec<_> = paragraphs(notes).collect();
-        if !all.iter().any(|paragraph| self.is_carried(NOTES, paragraph)) {
+        if !all
+            .iter()
+            .any(|paragraph| self.is_carried(NOTES, paragraph))
+        {
             return Vec::from_iter((!notes.is_empty()).then(|| notes.to_owned()));
         }
 
@@ -75,7 +78,13 @@ impl<'a> Ages<'a> {
         }
 
         let changed = listed(&item.changed);
-        let has = if item.changed.len() == 1 { "has" } else { "have" };
-        Some(format!("[carried, {age} old; {changed} {has} changed since]"))
+        let has = if item.changed.len() == 1 {
+            "has"
+        } else {
+            "have"
+        };
+        Some(format!(
+            "[carried, {age} old; {changed} {has} changed since]"
+        ))
     }
 }

@@ -7,6 +7,7 @@ mod parts;
 
 use serde::Serialize;
 
+use super::rules::memories_remark;
 use crate::error::Result;
 use crate::event::Timestamp;
 use crate::model::feature::FeatureState;
@@ -37,6 +38,8 @@ struct Variables<'a> {
     age: String,
     timestamp: &'a str,
     actor: &'a str,
+    /// The actor, git's user and the host, as far as the event names them.
+    who: Option<&'a str>,
     branch: Option<&'a str>,
     commit: Option<&'a str>,
     short_hash: String,
@@ -60,6 +63,7 @@ impl<'a> Variables<'a> {
             age: handoff.timestamp.clone(),
             timestamp: &handoff.timestamp,
             actor: &handoff.actor,
+            who: handoff.who.as_deref(),
             branch: handoff.branch.as_deref(),
             commit: handoff.commit.as_deref(),
             short_hash: handoff.hash.short(),
@@ -85,6 +89,7 @@ pub fn render(
     let shown = Shown {
         handoff,
         state: resumed.feature_state,
+        rules: &resumed.rules,
         checked: resumed.drift.as_ref(),
         ages: Ages::new(&resumed.carried, handoff.time, now),
     };
@@ -106,6 +111,7 @@ pub fn timeless(templates: &Templates, handoff: &Handoff) -> Result<String> {
     let parts = parts::of_handoff(&Shown {
         handoff,
         state: FeatureState::Open,
+        rules: &[],
         checked: None,
         ages: Ages::default(),
     });
@@ -150,7 +156,11 @@ fn remarks(resumed: &Resumed, now: Timestamp) -> Vec<String> {
     let session = &resumed.session_flag;
     let mut remarks = Vec::new();
 
-    for loose in resumed.loose_changes.iter().chain(&resumed.earlier_loose_changes) {
+    for loose in resumed
+        .loose_changes
+        .iter()
+        .chain(&resumed.earlier_loose_changes)
+    {
         remarks.push(loose.in_words(now));
     }
     if resumed.ledger_damaged {
@@ -159,7 +169,8 @@ fn remarks(resumed: &Resumed, now: Timestamp) -> Vec<String> {
              Run `handoff verify{session}`."
         ));
     }
-    if resumed.chosen_by == Choice::Latest {
+    let grew_from_it = resumed.drift.as_ref().is_some_and(|drift| drift.descends);
+    if resumed.chosen_by == Choice::Latest && !grew_from_it {
         let remark = "No handoff belongs to this session or branch; this is the latest of all.";
         remarks.push(remark.to_owned());
     }
@@ -176,6 +187,7 @@ fn remarks(resumed: &Resumed, now: Timestamp) -> Vec<String> {
     if let Some(checked) = &resumed.drift {
         remarks.extend(drift::reassurance(checked));
     }
+    remarks.extend(memories_remark(resumed.memory_count));
     remarks
 }
 

@@ -5,12 +5,14 @@ use std::collections::{HashMap, HashSet};
 use super::ages::Ages;
 use super::budget::{Keep, Part, Priority, SECTION_KEY, Style};
 use super::drift;
+use crate::document::placeholders::MERGED_STEP;
 use crate::event::Timestamp;
 use crate::model::drift::Drift;
 use crate::model::feature::FeatureState;
 use crate::model::handoff::{FeatureSummary, Field, Handoff, NOTES, Resumed, SECTIONS, Section};
 use crate::model::items::ItemKind;
-use crate::text::excerpt;
+use crate::model::rules::Rule;
+use crate::text::{counted, excerpt};
 
 /// How much of another feature's task is shown.
 const OTHER_TASK_CHARS: usize = 60;
@@ -31,6 +33,7 @@ const CARRIED_SHOWN: usize = 5;
 pub struct Shown<'a> {
     pub handoff: &'a Handoff,
     pub state: FeatureState,
+    pub rules: &'a [Rule],
     /// Its check against the working tree.
     pub checked: Option<&'a Drift>,
     pub ages: Ages<'a>,
@@ -46,6 +49,46 @@ impl Shown<'_> {
         let items = self.handoff.list(field).iter();
         let marked = items.map(|item| self.ages.marked(field.key(), item));
         part_for(field, marked.collect())
+    }
+
+    /// Whether the step asks for a merge that has happened since.
+    fn is_overtaken(&self, step: &str) -> bool {
+        self.checked.is_some_and(|drift| drift.merged) && drift::asks_for_the_merge(step)
+    }
+
+    fn warnings(&self, checked: &Drift) -> Part {
+        let mut warnings = drift::warnings(checked);
+
+        let steps = self.handoff.next_steps.iter();
+        let overtaken = steps.filter(|step| self.is_overtaken(step)).count();
+        if overtaken > 0 && self.has_work_left() {
+            let steps = counted(overtaken, "next step");
+            warnings.insert(1, format!("Left out, as the merge has happened: {steps}."));
+        }
+        Part::list("drift", "Since this was written", warnings)
+    }
+
+    fn next_steps(&self) -> Part {
+        let field = Field::NextSteps;
+        let mut steps = Vec::new();
+        for step in &self.handoff.next_steps {
+            // A step keeps its number, by which `--done` knows it.
+            if self.is_overtaken(step) {
+                steps.push(MERGED_STEP.to_owned());
+            } else {
+                steps.push(self.ages.marked(field.key(), step));
+            }
+        }
+
+        while steps.last().is_some_and(|step| step == MERGED_STEP) {
+            steps.pop();
+        }
+        part_for(field, steps).styled(Style::Steps)
+    }
+
+    fn rules(&self) -> Part {
+        let rules = self.rules.iter().map(Rule::in_a_line);
+        Part::list("rules", "Project rules", rules.collect()).keeping(Keep::Last)
     }
 
     /// A list that grows with every addition, and of which the latest items matter most.
@@ -79,14 +122,14 @@ pub fn of_handoff(shown: &Shown) -> Vec<Part> {
     let mut parts = Vec::new();
 
     if let Some(checked) = checked {
-        let warnings = drift::warnings(checked);
-        parts.push(Part::list("drift", "Since this was written", warnings).essential());
+        parts.push(shown.warnings(checked).essential());
     }
     if shown.has_work_left() {
-        parts.push(shown.dated(Field::NextSteps).styled(Style::Steps).essential());
+        parts.push(shown.next_steps().essential());
     }
     parts.extend([
         shown.dated(Field::Blockers).essential(),
+        shown.rules().binding(),
         with_ids(shown, Field::Constraints, ItemKind::Constraint).binding(),
         answers(handoff).binding(),
         with_ids(shown, Field::OpenQuestions, ItemKind::Question),
@@ -213,7 +256,11 @@ pub fn of_surroundings(resumed: &Resumed, now: Timestamp) -> Vec<Part> {
     if resumed.has_more_features {
         features.push("and more: handoff feature list".to_owned());
     }
-    parts.push(Part::list("other_features", "Other open features", features));
+    parts.push(Part::list(
+        "other_features",
+        "Other open features",
+        features,
+    ));
 
     parts.retain(|part| !part.is_empty());
     parts
@@ -245,11 +292,12 @@ fn diverged(other: &Handoff, resumed: &Resumed, now: Timestamp) -> Part {
         items.push(format!("Notes: {}", other.notes));
     }
 
-    let title = format!(
-        "Diverged: also handed off {} by {}, unseen by this one",
-        other.time.age(now),
-        other.actor
-    );
+    let by = match &other.who {
+        Some(who) => format!(" by {who}"),
+        None => String::new(),
+    };
+    let age = other.time.age(now);
+    let title = format!("Diverged: also handed off {age}{by}, unseen by this one");
     Part::list("diverged", &title, items).essential()
 }
 

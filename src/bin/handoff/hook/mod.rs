@@ -121,7 +121,11 @@ fn working_dir(arguments: &Arguments, payload: &Payload) -> PathBuf {
 fn can_tell_agent(moment: &Moment) -> bool {
     matches!(
         moment,
-        Moment::Start | Moment::Resumed | Moment::Cleared | Moment::Compacted | Moment::BeforeTool(_)
+        Moment::Start
+            | Moment::Resumed
+            | Moment::Cleared
+            | Moment::Compacted
+            | Moment::BeforeTool(_)
     )
 }
 

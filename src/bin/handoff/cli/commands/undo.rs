@@ -14,7 +14,11 @@ pub fn run(args: &Args, app: &mut App) -> Outcome {
     let undone = app.ledger.undo(args.hash.as_deref())?;
 
     app.result(&undone, |app| {
-        let done = format!("Took back {}, which {}", undone.undone.short(), undone.summary);
+        let done = format!(
+            "Took back {}, which {}",
+            undone.undone.short(),
+            undone.summary
+        );
         app.receipt(&done, &undone.receipt)?;
 
         for (heading, lines) in [("Restored", &undone.restored), ("Removed", &undone.removed)] {
