@@ -15,4 +15,4 @@ pub use owner::{create_dirs, create_new, open_or_create};
 pub use read::{
     files_below, open_regular, read_at, read_regular, read_span, remove_if_present, unless_missing,
 };
-pub use replacement::{Replacement, TEMPORARY_NAME, replace, replace_durably};
+pub use replacement::{Replacement, TEMPORARY_NAME, replace_durably};

@@ -80,13 +80,6 @@ fn create_anew(path: &Path) -> io::Result<File> {
     File::create_new(path)
 }
 
-/// Replaces a file without waiting for the disk, which suits what can be made again.
-pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut replacement = Replacement::begin(path)?;
-    replacement.file.write_all(bytes)?;
-    replacement.finish()
-}
-
 pub fn replace_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut replacement = Replacement::begin(path)?;
     replacement.file.write_all(bytes)?;

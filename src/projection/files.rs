@@ -6,6 +6,7 @@ use std::io::Read;
 use std::mem;
 use std::path::PathBuf;
 
+use super::growing::displace;
 use super::line_import::{LineImport, LineSource};
 use super::marks::{self, FileVersion, Mark};
 use super::replaced;
@@ -225,27 +226,34 @@ impl ViewFiles<'_> {
         self.read_back.clear();
     }
 
-    /// Whether rows wait in an earlier file of the view, which only a writer can move.
-    pub fn has_late_rows(&self, view: &View) -> bool {
-        self.growing_file(view)
-            .is_some_and(|path| replaced::has_late_rows(self.operation.store, &path))
+    /// Whether text waits in an earlier file of the view, which only a writer can deal with.
+    pub fn has_late_text(&self, view: &View) -> bool {
+        let store = self.operation.store;
+        self.file_to_read(view)
+            .is_some_and(|path| match view.form() {
+                Form::Growing(_) => replaced::has_late_rows(store, &path),
+                Form::Whole(_) => replaced::has_late_edits(store, &path),
+            })
     }
 
-    pub fn recover_late_rows(&self, writer: &Writer, view: &View) {
-        if let Some(path) = self.growing_file(view)
-            && let Err(error) = replaced::recover_late_rows(writer.store(), &path)
-        {
-            let name = view.path(self.operation.project);
+    pub fn recover_late_text(&self, writer: &Writer, view: &View) {
+        let Some(path) = self.file_to_read(view) else {
+            return;
+        };
+        let name = view.path(self.operation.project);
+
+        let store = writer.store();
+        let recovered = match view.form() {
+            Form::Growing(_) => replaced::recover_late_rows(store, &path).doing("read", &path),
+            Form::Whole(_) => replaced::recover_late_edits(store, &path, |bytes| {
+                displace(self.operation, writer, &name, bytes)
+            }),
+        };
+        if let Err(error) = recovered {
             self.operation.warn(format!(
-                "rows added to {name} may be missing from it: {error}"
+                "text that was added to {name} may be missing from it: {}",
+                error.cause()
             ));
-        }
-    }
-
-    fn growing_file(&self, view: &View) -> Option<PathBuf> {
-        match view.form() {
-            Form::Growing(_) => self.file_to_read(view),
-            Form::Whole(_) => None,
         }
     }
 

@@ -10,9 +10,11 @@ use serde::Serialize;
 use super::files::{Reason, ViewFiles};
 use super::growing::{Growing, Outcome, displace, render_after};
 use super::marks::{self, Mark};
+use super::replaced;
+use super::stamped::redacted_original;
 use super::view::{Form, WholeFile, existing_file};
 use super::views::View;
-use crate::disk;
+use crate::disk::{self, Replacement};
 use crate::error::{IoContext, Result};
 use crate::event::Hash;
 use crate::operation::{Context, Operation};
@@ -168,13 +170,36 @@ impl ViewFiles<'_> {
             displace(self.operation, writer, name, &found)?;
         }
 
-        disk::replace(path, text.as_bytes()).doing("write", path)?;
+        let mut new = Replacement::begin(path).doing("write", path)?;
+        new.file.write_all(text.as_bytes()).doing("write", path)?;
+        let is_linked = view.is_stamped() && self.keep_link(writer, path, &found)?;
+        seam::pause("before replacing a whole view");
+        new.finish().doing("write", path)?;
+        if is_linked {
+            replaced::recover_late_edits(self.operation.store, path, |bytes| {
+                displace(self.operation, writer, name, bytes)
+            })?;
+        }
+
         let content = Hash::of(&text);
         self.known.insert(path.to_owned(), content);
         if !view.is_stamped() {
             marks::save(self.operation.store, path, &Mark::Known(content));
         }
         Ok(Some(Outcome::Written))
+    }
+
+    /// Keeps hold of the file that is about to be replaced, which someone may have open. A link to
+    /// one with a secret or redacted text would keep that on disk after the view itself is clean.
+    fn keep_link(&self, writer: &mut Writer, path: &Path, found: &[u8]) -> Result<bool> {
+        let operation = self.operation;
+        let text = String::from_utf8_lossy(found);
+
+        let redacted = operation.query(writer, |cx| Ok(redacted_original(cx, &text)))?;
+        if redacted.is_some() || operation.secrets.mask(&text) != text {
+            return Ok(false);
+        }
+        Ok(replaced::keep(operation.store, path, found.len() as u64).is_ok())
     }
 
     fn remove_if_withdrawn(

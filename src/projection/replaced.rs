@@ -1,8 +1,9 @@
-//! Rows that another tool appends to a growing view just as we replace its file.
+//! What someone writes to a view just as we replace its file.
 //!
-//! That tool takes no lock. It may have opened the old file before our rename and write to it
-//! after, when no name leads to it any more. So for a short while the store keeps a link to the old
-//! file, and whatever is added to that is moved to the end of the view, where it is read as usual.
+//! They take no lock, and may have opened the old file before our rename and write to it after,
+//! when no name leads to it any more. So for a short while the store keeps a link to the old file.
+//! Rows that are added to that are moved to the end of the view, where they are read as usual. The
+//! old file of a view that is replaced whole is set aside if it changes.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use crate::disk::{self, FileIdentity};
+use crate::error::{IoContext, Result};
 use crate::event::Hash;
 use crate::store::Store;
 
@@ -42,6 +44,11 @@ impl Link {
             time: parts.next()?.parse().ok()?,
             offset: parts.next()?.parse().ok()?,
         })
+    }
+
+    fn was_written_to(&self, file: &fs::Metadata) -> bool {
+        let replaced = UNIX_EPOCH + Duration::from_micros(self.time);
+        file.len() != self.offset || file.modified().is_ok_and(|time| time > replaced)
     }
 
     fn has_expired(&self, file: &fs::Metadata) -> bool {
@@ -119,6 +126,47 @@ pub fn recover_late_rows(store: &Store, view: &Path) -> io::Result<()> {
             let offset = link.offset + late.len() as u64;
             fs::rename(&path, Link { offset, ..link }.path())?;
         }
+    }
+    Ok(())
+}
+
+/// Whether an earlier file of a view that is replaced whole has changed.
+pub fn has_late_edits(store: &Store, view: &Path) -> bool {
+    links_of(store, view).iter().any(|link| {
+        let file = fs::metadata(link.path());
+        file.is_ok_and(|file| link.was_written_to(&file))
+    })
+}
+
+/// Passes each such file to `set_aside`, and lets go of those that have been idle for long enough.
+/// The caller holds the lock.
+pub fn recover_late_edits(
+    store: &Store,
+    view: &Path,
+    set_aside: impl Fn(&[u8]) -> Result<()>,
+) -> Result<()> {
+    let links = links_of(store, view);
+    let too_many = links.len().saturating_sub(MOST_KEPT);
+
+    for (position, link) in links.into_iter().enumerate() {
+        let path = link.path();
+        let metadata = fs::metadata(&path).doing("read", &path)?;
+
+        // If we crashed before the rename, this is still the view itself.
+        let is_the_view = FileIdentity::at(view) == Some(FileIdentity::of(&metadata));
+        if !is_the_view && link.was_written_to(&metadata) {
+            let bytes = disk::read_regular(&path).doing("read", &path)?;
+            // An editor empties the file before it writes, and may not have done so yet.
+            if bytes.is_empty() && !link.has_expired(&metadata) {
+                continue;
+            }
+            if !bytes.is_empty() {
+                set_aside(&bytes)?;
+            }
+        } else if !is_the_view && position >= too_many && !link.has_expired(&metadata) {
+            continue;
+        }
+        fs::remove_file(&path).doing("remove", &path)?;
     }
     Ok(())
 }

@@ -1,8 +1,10 @@
 //! Reading back a view that carries a stamp, and that people may edit or write from scratch.
 
 use super::view::{FoundFile, ReadBack};
+use crate::document::stamp;
 use crate::error::Result;
-use crate::model::Source;
+use crate::event::Hash;
+use crate::model::{REDACTED, Source};
 use crate::operation::Context;
 use crate::query::documents::{event_shown_by, is_recorded, text_key};
 use crate::text::decode::{decode, read_document};
@@ -31,12 +33,30 @@ pub fn read_back(
         return ReadBack::Known;
     }
 
+    if let Some(event) = redacted_original(cx, &text) {
+        cx.warn(format!(
+            "{} is an edited copy of event {}, which was redacted, so it is not recorded",
+            found.name,
+            event.short()
+        ));
+        return ReadBack::Unrecordable;
+    }
+
     let path = found.name.clone();
     read_edits(Source { path, text }).unwrap_or_else(|error| {
         let name = &found.name;
         cx.warn(format!("{}, so {name} is not recorded", error.cause()));
         ReadBack::Unrecordable
     })
+}
+
+/// The event that the text was rendered from, if that has been redacted since.
+pub fn redacted_original(cx: &Context, text: &str) -> Option<Hash> {
+    let event = stamp::read(text)?.event;
+
+    // What was rendered after the redaction holds nothing that it withdrew.
+    let is_from_before = cx.snapshot.is_redacted(event) && !text.contains(REDACTED);
+    is_from_before.then_some(event)
 }
 
 fn is_ours(cx: &Context, found: &FoundFile) -> bool {

@@ -166,9 +166,11 @@ fn undo_handoff(cx: &Context, undone: &RecordedHandoff) -> Result<Undoing> {
             reopens: false,
         };
         let mut undoing = Undoing::new(cx, event.clone(), &body, &body.ends, &body.revives);
-        undoing
-            .removed
-            .insert(0, labelled("Task", &undone.body.task));
+        let nothing = HandoffWritten {
+            status: undone.body.status.clone(),
+            ..HandoffWritten::default()
+        };
+        undoing.removed.splice(..0, only_in(&undone.body, &nothing));
         return Ok(undoing);
     }
 

@@ -5,7 +5,7 @@ use crate::model::handoff::{
     Decided, Earlier, Field, HandoffWritten, NewHandoff, RecordedHandoff, Status, left_out,
     paragraphs,
 };
-use crate::model::{feature, ticket};
+use crate::model::{feature, items, ticket};
 use crate::operation::Context;
 use crate::text::{counted, excerpt, shell_flag};
 
@@ -89,7 +89,9 @@ fn note_left_out_of_others(cx: &Context, decided: &Decided, earlier: &Earlier) {
             continue;
         }
 
-        let lost = left_out(decided, &other.body);
+        let mut lost = left_out(decided, &other.body);
+        lost.open_questions
+            .retain(|question| !items::is_settled(cx.state, &decided.feature, question));
         let heading = format!(
             "handoff {} was written apart, and these of its items are left out",
             hash.short()

@@ -140,6 +140,12 @@ fn erase_outside_the_log(layout: &Layout, wanted: &Wanted) -> Result<()> {
             erase_in_record(&path, wanted.texts).doing("rewrite", &path)?;
         }
     }
+
+    // A link that was let go just before could come back after a power cut.
+    let links = layout.replaced_views_dir();
+    if links.is_dir() {
+        disk::sync_dir(&links).doing("sync", &links)?;
+    }
     Ok(())
 }
 

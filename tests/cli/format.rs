@@ -70,6 +70,8 @@ fn record_notes(project: &Project) {
         "remember Something --tag t",
         "feature close p",
         "feature reopen p",
+        "feature close p",
+        "undo",
         "feature abandon p --reason Unwanted",
     ] {
         project.ok(command);

@@ -43,7 +43,7 @@ fn each_worktree_resumes_its_own_branch_and_outlives_its_removal() {
     project.git("checkout -q side");
     assert_eq!(project.json("resume")["task"], "On side");
 
-    project.git("checkout -q -b third");
+    project.git("checkout -q --orphan third");
     project.ok("resume").prints("latest of all");
 }
 

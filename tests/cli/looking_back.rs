@@ -117,7 +117,7 @@ fn grep_shows_the_words_and_a_carried_item_once() {
     assert!(lines[2].starts_with(&first[..8]));
     assert_eq!(
         lines[3],
-        "    Next Steps: Retry the upload (repeated in 3 later handoffs)"
+        "    Next steps: Retry the upload (repeated in 3 later handoffs)"
     );
 
     project

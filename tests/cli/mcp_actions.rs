@@ -103,6 +103,8 @@ fn write_takes_every_list(project: &Project, caller: &mut Caller) {
     let lists: Vec<_> = properties
         .keys()
         .filter(|key| properties[*key]["type"] == "array")
+        // These end earlier items, and are no lists of a handoff.
+        .filter(|key| !["done", "drop", "replaces"].contains(&key.as_str()))
         .collect();
     assert!(lists.len() >= 14, "{lists:?}");
 

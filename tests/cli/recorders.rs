@@ -94,6 +94,11 @@ fn the_host_is_known_from_its_shell_its_client_and_its_hooks() {
 
     let hook = |event: &str| json!({"hook_event_name": event, "session_id": "s"}).to_string();
     project.pipe("hook codex", hook("SessionStart"));
+    let command = json!({
+        "hook_event_name": "PreToolUse", "session_id": "s",
+        "tool_name": "Bash", "tool_input": {"command": "make"},
+    });
+    project.pipe("hook codex", command.to_string());
     project.put("new.rs", "changed");
     project.pipe("hook codex", hook("SessionEnd"));
     let noted = project.events().pop().unwrap();
@@ -137,7 +142,7 @@ fn no_name_is_recorded_that_is_secret_turned_off_or_anothers() {
 
     project.put(".handoff/config.toml", "[secrets]\npatterns = ['ID-\\d+']");
     let event = next_event(&project.with_env("GIT_AUTHOR_NAME", "Ann\nID-42"));
-    assert_eq!(event["user"], "Ann [redacted]");
+    assert_eq!(event["user"], "Ann [masked]");
 
     project.put(
         ".handoff/config.toml",

@@ -243,10 +243,10 @@ fn every_subagent_is_told_what_binds_it() {
         let fields = json!({"agent_id": id, "agent_type": "coder"});
         context(hook(&project, "SubagentStart", fields))
     };
-    let dispatch = |path: &str| {
+    let dispatch = |task: &str| {
         project.ok(&format!(
-            "dispatch new --feature f --agent coder --task t --success-criteria s \
-             --must-read {path} --session-id s1"
+            "dispatch new --feature f --agent coder --task {task} --success-criteria s \
+             --session-id s1"
         ))
     };
 

@@ -79,7 +79,7 @@ fn config_adds_patterns_or_turns_masking_off() {
     project
         .put(".handoff/config.toml", "secrets.enabled = false")
         .ok(write)
-        .quietly();
+        .omits("warning");
     assert_eq!(project.json("resume")["notes"], "pin=1234 https://a:b@c");
 
     project

@@ -160,7 +160,7 @@ fn only_our_placeholder_is_no_handoff_and_no_answer() {
         format!("answer {question} …"),
         "remember ...".to_owned(),
     ] {
-        project.run(&command).exits(2).says("placeholder");
+        project.run(&command).exits(1).says("placeholder");
     }
     assert_eq!(project.events().len(), events);
 }

@@ -98,6 +98,17 @@ fn a_side_fix_on_another_branch_is_another_feature() {
     );
 }
 
+#[test]
+fn a_session_that_gives_another_features_task_does_not_rename_its_own() {
+    let project = invoices();
+    project.ok("write --task Purge --session-id s");
+
+    let receipt = project.json("write --task Invoices --add --next-steps More --session-id s");
+
+    assert_eq!(receipt["feature"], "invoices");
+    assert_eq!(project.json("resume --feature purge")["task"], "Purge");
+}
+
 /// Both sessions were briefed, and then `a` wrote.
 fn with_a_write_that_b_missed() -> Project {
     let project = invoices();

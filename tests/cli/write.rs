@@ -76,8 +76,11 @@ fn the_brief_stands_alone_and_ends_with_a_command_that_continues_the_feature() {
         .prints("1. Call");
 
     let last_line = brief.out.lines().last().unwrap();
-    let command = last_line.strip_prefix("handoff ").unwrap();
-    assert_eq!(project.json(command)["feature"], "it's webhooks");
+    let command = last_line
+        .strip_prefix("handoff ")
+        .unwrap()
+        .replace('…', "More");
+    assert_eq!(project.json(&command)["feature"], "it's webhooks");
 }
 
 #[test]
@@ -153,7 +156,7 @@ fn an_update_keeps_what_is_not_given() {
 
     project
         .ok("write --feature feature/webhooks --update --next-steps Ship --blockers")
-        .quietly();
+        .says("Staging is down");
 
     let resumed = project.json("resume");
     assert_eq!(resumed["next_steps"], json!(["Ship"]));
@@ -355,7 +358,7 @@ fn steps_that_another_branch_superseded_are_not_dropped_in_silence() {
     project.git("checkout -qb side");
     project
         .ok("write --feature f --update --next-steps 'On side'")
-        .quietly();
+        .says("On main");
 
     project.git("checkout -q main");
     project

@@ -27,7 +27,10 @@ fn a_misdated_event_counts_as_written_with_the_next_one() {
     let project = on_day(&with_a_misdated_handoff(), 60);
 
     project.ok("resume").prints("New");
-    project.ok("resume --feature old").omits("just now");
+    project
+        .ok("resume --feature old")
+        .prints("a clock that runs ahead")
+        .prints("New (60 days ago)");
     for reference in ["now", "30d"] {
         project
             .ok(&format!("feature list --at {reference}"))
@@ -99,7 +102,7 @@ fn no_date_spoils_the_ledger() {
         }
         project.ok("write --feature f --task After");
 
-        project.ok("verify").prints("3 events");
+        project.ok("verify").prints("3 intact events");
         project.ok("sync --dir ../remote --yes");
         let other = project.at("../other");
         other.ok("sync --dir ../remote --yes");

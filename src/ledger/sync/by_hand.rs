@@ -8,6 +8,7 @@ use super::request::{SyncDirection, SyncRequest};
 use super::round::{Asker, Round};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::{Inputs, Ledger};
+use crate::operation::Context;
 use crate::query::overview::Unsynced;
 use crate::store::{LogPosition, Scanned, Snapshot};
 use crate::sync::peers::{self, Address, Consent, Progress};
@@ -54,9 +55,7 @@ impl Ledger {
         request: &SyncRequest,
     ) -> Result<Synced> {
         let sends = request.direction != SyncDirection::Pull;
-        if sends && self.store.exists() {
-            self.inspect_after_edits(&Inputs::everyday(), |_| Ok(()))?;
-        }
+        let has_views = self.store.exists();
         self.refuse_a_missing_folder(located, request.direction)?;
 
         let round = Round {
@@ -74,7 +73,22 @@ impl Ledger {
 
         let consent = if sends { Consent::Push } else { Consent::Pull };
         peers::remember(&self.store, &located.address, consent)?;
+
+        let events_before = self.query(|snapshot| Ok(snapshot.event_count()))?;
         synced.erased = self.erase_redacted()?;
+        if !sends || !has_views {
+            return Ok(synced);
+        }
+
+        // Edits are recorded only now, so that one of a view whose event was redacted elsewhere is
+        // known for what it is, and not published.
+        let count_events = |cx: &Context| Ok(cx.snapshot.event_count());
+        if self.inspect_after_edits(&Inputs::everyday(), count_events)? > events_before {
+            let second = round.run(remote)?;
+            synced.sent += second.sent;
+            synced.received += second.received;
+            synced.erased += self.erase_redacted()?;
+        }
         Ok(synced)
     }
 

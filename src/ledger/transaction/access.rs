@@ -87,7 +87,7 @@ impl Ledger {
             for view in operation.query(&mut rehearsal, source)? {
                 let progress = files.read_back(&mut rehearsal, &view)?;
                 let is_edited = progress == Progress::More || files.has_staged_events();
-                if is_edited || files.has_late_rows(&view) {
+                if is_edited || files.has_late_text(&view) {
                     operation.messages.take_back_since(before);
                     return Ok(None);
                 }

@@ -47,7 +47,7 @@ impl<'a> Transaction<'a> {
 
         for source in &inputs.sources {
             for view in self.query(source)? {
-                self.views.recover_late_rows(&self.writer, &view);
+                self.views.recover_late_text(&self.writer, &view);
                 while self.views.read_back(&mut self.writer, &view)? == Progress::More {
                     self = self.yield_lock()?;
                     has_kept_the_lock = false;

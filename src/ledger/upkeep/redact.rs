@@ -102,6 +102,12 @@ impl Ledger {
     }
 
     fn redact_spellings(&self, texts: &[String], reason: &str) -> Result<Redaction> {
+        // An edit that waits in another worktree may hold the text, and must be an event by now.
+        if !self.store.is_annexed() {
+            let inputs = Inputs::everyday().and(existing_views);
+            self.in_other_worktrees(|ledger| ledger.inspect_after_edits(&inputs, |_| Ok(())));
+        }
+
         let reason = redaction::scrubbed_reason(reason, texts, &[]);
         let (hash, hiding) = self.hide(|cx| {
             let targets = redaction::events_holding(cx.snapshot, texts);
@@ -182,8 +188,15 @@ impl Ledger {
 
     /// Renders the views of the repository's other worktrees anew.
     pub(super) fn hide_in_other_worktrees(&self) {
+        self.in_other_worktrees(|ledger| {
+            ledger.hide(|_| Ok(Hiding::default()))?;
+            Ok(())
+        });
+    }
+
+    fn in_other_worktrees(&self, work: impl Fn(&Self) -> Result<()>) {
         for root in self.project.sibling_roots() {
-            if let Err(error) = self.hide_in_worktree(&root) {
+            if let Err(error) = self.in_worktree(&root, &work) {
                 self.observer().warning(&format!(
                     "the views in {} may still hold the text: {error}",
                     root.display()
@@ -192,7 +205,7 @@ impl Ledger {
         }
     }
 
-    fn hide_in_worktree(&self, root: &Path) -> Result<()> {
+    fn in_worktree(&self, root: &Path, work: impl Fn(&Self) -> Result<()>) -> Result<()> {
         let project = Project::discover(root)?;
         if project.store_location().home != self.store.home() {
             return Ok(());
@@ -203,8 +216,7 @@ impl Ledger {
             session: None,
             ..self.caller.clone()
         };
-        Self::new(project, self.store.clone(), caller)?.hide(|_| Ok(Hiding::default()))?;
-        Ok(())
+        work(&Self::new(project, self.store.clone(), caller)?)
     }
 
     /// The headers and the project's own files that hold the text.

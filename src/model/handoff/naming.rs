@@ -36,6 +36,7 @@ pub fn name_feature(state: &State, new: &NewHandoff, naming: Naming) -> Result<S
     // A session goes on with its feature. Once that is finished, another task is another feature.
     if let Some(feature) = session_feature(state, naming.session, naming.branch)
         && !starts_side_work(state, new, naming)
+        && !is_another_features_task(state, new, &feature)
     {
         let is_same_task = |task: &str| has_task(&feature, task);
         if feature.is_open() || new.task.as_deref().is_none_or(is_same_task) {
@@ -70,6 +71,15 @@ pub fn starts_side_work(state: &State, new: &NewHandoff, naming: Naming) -> bool
         .zip(branch_name(naming.branch))
         .is_some_and(|(there, here)| there != here);
     is_elsewhere && !names_a_feature && !has_task(&feature, task)
+}
+
+/// Whether the task is word for word that of another open feature than the session's `own`.
+fn is_another_features_task(state: &State, new: &NewHandoff, own: &Feature) -> bool {
+    let Some(task) = new.task.as_deref().filter(|task| !has_task(own, task)) else {
+        return false;
+    };
+    let holder = feature::find(state, &named_after(state, task));
+    holder.is_some_and(|holder| holder.is_open() && has_task(&holder, task))
 }
 
 /// The name of a feature that must not have a handoff yet.

@@ -95,6 +95,9 @@ pub struct Resumed {
     /// The same as `loose_changes`, for the sessions before that one.
     #[serde(skip)]
     pub(crate) earlier_loose_changes: Vec<LooseChanges>,
+    /// The time that all of the brief's ages are counted to.
+    #[serde(skip)]
+    pub(crate) now: Timestamp,
     /// How many memories `recall` can find, as far as they are counted.
     #[serde(skip)]
     pub(crate) memory_count: usize,

@@ -43,6 +43,8 @@ struct Block {
     indent: usize,
     is_type: bool,
     is_owner: bool,
+    /// Whether any line that is indented no more than it ends it, as in YAML.
+    ends_by_indent: bool,
 }
 
 impl Member {
@@ -86,10 +88,11 @@ impl Member {
         let mut in_owners_section = false;
         for (number, line) in (1..).zip(text.lines()) {
             let code = line.trim();
-            if COMMENT_OPENERS.iter().any(|mark| code.starts_with(mark)) {
+            if code.is_empty() || COMMENT_OPENERS.iter().any(|mark| code.starts_with(mark)) {
                 continue;
             }
             let indent = line.len() - line.trim_start().len();
+            blocks.retain(|block| !block.ends_by_indent || block.indent < indent);
             let opened = block_opened_by(code, indent, owner);
             if opened.is_some() || code.starts_with('}') || code == "end" {
                 blocks.retain(|block| block.indent < indent);
@@ -185,6 +188,7 @@ fn block_opened_by(code: &str, indent: usize, owner: &str) -> Option<Block> {
         indent,
         is_type,
         is_owner: has_word(names, owner),
+        ends_by_indent: false,
     };
 
     if let Some(receiver) = go_receiver(code) {
@@ -202,7 +206,10 @@ fn block_opened_by(code: &str, indent: usize, owner: &str) -> Option<Block> {
 
     // An object or a table of settings has no keyword: `api = {`, `server:`.
     let opens_block = code.ends_with(['{', ':']) && !code.contains('(');
-    (opens_block && has_word(code, owner)).then(|| block(false, declared_name(code)))
+    (opens_block && has_word(code, owner)).then(|| Block {
+        ends_by_indent: true,
+        ..block(false, declared_name(code))
+    })
 }
 
 /// For `func (q *Queue) Push()`, `q *Queue`.

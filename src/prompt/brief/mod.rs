@@ -5,6 +5,8 @@ mod budget;
 mod drift;
 mod parts;
 
+use std::time::Duration;
+
 use serde::Serialize;
 
 use super::rules::memories_remark;
@@ -26,6 +28,9 @@ pub const DEFAULT_BYTES: usize = 9000;
 /// How much is shown of a status, and of the reason why a stage is held up.
 const STATUS_CHARS: usize = 80;
 const REASON_CHARS: usize = 200;
+
+/// Clocks that differ by no more than this are both taken to be right.
+const CLOCK_SKEW: Duration = Duration::from_secs(3600);
 
 /// What the command at the end of a brief shows an agent to fill in.
 const EXAMPLE_FLAGS: &str = "--accomplished '…' --next-steps '…'";
@@ -84,7 +89,7 @@ pub fn render(
     max_bytes: Option<usize>,
 ) -> Result<String> {
     let handoff = &resumed.handoff;
-    let now = time_of_resuming(resumed);
+    let now = resumed.now;
 
     let shown = Shown {
         handoff,
@@ -97,7 +102,7 @@ pub fn render(
     parts.extend(parts::of_surroundings(resumed, now));
 
     let variables = Variables {
-        age: handoff.time.age(now),
+        age: age_of(handoff, now),
         remarks: remarks(resumed, now),
         full_command: resumed.full_command.clone(),
         continue_command: format!("{} --add {EXAMPLE_FLAGS}", resumed.continue_command),
@@ -143,12 +148,11 @@ fn render_within(
     budget::fit(&task, &parts, max_bytes, &frame.full_command, render)
 }
 
-/// The time that all of the brief's ages are counted to.
-fn time_of_resuming(resumed: &Resumed) -> Timestamp {
-    const MICROS_PER_SECOND: i64 = 1_000_000;
-
-    let age = (resumed.age_seconds as i64).saturating_mul(MICROS_PER_SECOND);
-    Timestamp::from_micros(resumed.handoff.time.micros().saturating_add(age))
+fn age_of(handoff: &Handoff, now: Timestamp) -> String {
+    if handoff.time.before(CLOCK_SKEW) > now {
+        return format!("at {} (by a clock that runs ahead)", handoff.timestamp);
+    }
+    handoff.time.age(now)
 }
 
 /// The lines between the brief's head and its first section.

@@ -4,7 +4,7 @@ use std::fs::{File, OpenOptions};
 use std::io::Write;
 
 use super::stepped::Stepped;
-use crate::support::{Project, TABLE};
+use crate::support::{Project, TABLE, VIEW};
 
 const APPEND: &str = "progress append --plan-id f --step mine --status done";
 const THEIR_ROW: &str = "| 2026-01-01T00:00:00Z | f | theirs | done | other | hi |\n";
@@ -78,4 +78,23 @@ fn a_row_added_to_the_file_that_we_have_just_replaced_reaches_the_ledger() {
     opened_before.write_all(THEIR_ROW.as_bytes()).unwrap();
 
     assert_recorded_once(&project);
+}
+
+#[test]
+fn an_edit_of_the_handoff_through_a_handle_from_before_its_replacement_is_kept() {
+    for command in ["resume", "write --add --notes third"] {
+        let project = Project::new();
+        project.ok("write --task T");
+        let opened = OpenOptions::new().append(true).open(project.path(VIEW));
+        let mut editor = opened.unwrap();
+        project.ok("write --add --notes second");
+
+        editor.write_all(b"My own line\n").unwrap();
+
+        project
+            .ok(command)
+            .says("held text that is not in the ledger");
+        assert_eq!(project.displaced().matches("My own line").count(), 1);
+        project.ok(command).quietly();
+    }
 }

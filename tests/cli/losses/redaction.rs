@@ -125,3 +125,57 @@ fn a_rewritten_file_keeps_its_owner_and_mode() {
 
     assert_eq!(names.iter().map(owner_and_mode).collect::<Vec<_>>(), before);
 }
+
+#[test]
+fn an_edited_view_does_not_bring_back_what_was_redacted_elsewhere() {
+    let ours = Project::new();
+    let theirs = ours.at("../theirs");
+    let sync = "sync --yes --dir ../drive";
+    ours.ok("write --task T --notes 'The code is hunter2pw'");
+    ours.ok(sync);
+    theirs.ok(sync);
+    theirs.ok("render");
+    theirs.append(VIEW, "My own line\n");
+
+    ours.ok("redact --text hunter2pw");
+    ours.ok(sync);
+    theirs.ok(sync).says("which was redacted");
+    ours.ok(sync);
+
+    for project in [&ours, &theirs] {
+        assert_eq!(files_holding(project, "hunter2pw"), [""; 0]);
+    }
+    assert!(theirs.displaced().contains("My own line"));
+}
+
+#[test]
+fn an_old_buffer_that_is_saved_after_a_redaction_is_not_recorded_but_a_new_edit_is() {
+    let project = Project::new();
+    project.ok("write --task T --next-steps hunter2pw");
+    let buffer = project.read(VIEW);
+    project.ok("redact --text hunter2pw");
+    let clean = project.read(VIEW);
+
+    project.put(VIEW, buffer + "More\n");
+    project.ok("resume").says("which was redacted");
+    project.put(VIEW, clean + "\n## Notes\nAfterwards\n");
+    project.ok("resume").prints("Afterwards");
+
+    project.ok("log --json").omits("hunter2pw");
+}
+
+#[test]
+fn a_text_is_redacted_from_an_edit_that_waits_in_another_worktree() {
+    let project = Project::with_git();
+    project.git("worktree add -q -b side ../side");
+    let side = project.at("../side");
+    side.ok("write --task T --decisions 'The code is hunter2pw'");
+    side.ok("write --add --notes Later");
+    side.append(VIEW, "My own line\n");
+
+    project.ok("redact --text hunter2pw");
+
+    for place in [&project, &side] {
+        assert_eq!(files_holding(place, "hunter2pw"), [""; 0]);
+    }
+}

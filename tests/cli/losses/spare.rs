@@ -107,6 +107,8 @@ fn a_displaced_file_that_its_owner_deletes_leaves_the_spare_too() {
     project.ok("write --task T");
     project.append(VIEW, "<<<<<<< ours\nunwanted\n=======\n>>>>>>> theirs\n");
     project.ok("write --task T");
+    // The link to the file that was replaced lasts only for seconds.
+    project.remove(".handoff/state/replaced");
     assert_eq!(files_holding(&project, "unwanted").len(), 2);
 
     for name in project.files(".handoff/displaced").keys() {

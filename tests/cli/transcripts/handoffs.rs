@@ -15,6 +15,30 @@ pub const FULL_HANDOFF: &str = "write --feature billing --actor coder --session-
     --notes 'The importer at the bank rejects a BOM.' --also-progress-log";
 
 #[test]
+fn small_edits() {
+    check_text_and_json("small_edits", |story| {
+        story.start_repository();
+        story.run(FULL_HANDOFF);
+        let first = story.last_event();
+        story.run("remember --pin 'Amounts are never floats' --path src/money.py");
+
+        story.heading("The next day, a step is done and a decision is replaced");
+        story.wait(DAY);
+        story.run("write --done nothing");
+        story.run(format!(
+            "write --done commas --next-steps 'Add a footer' --decisions 'Totals are decimals' \
+             --replaces {first}-d1"
+        ));
+        story.run("resume");
+        story.run("recall totals");
+
+        story.heading("A slip is taken back");
+        story.run("write --update --next-steps Oops");
+        story.run("undo");
+    });
+}
+
+#[test]
 fn handoffs() {
     check_text_and_json("handoffs", |story| {
         story.start_repository();
