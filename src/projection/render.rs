@@ -199,7 +199,7 @@ impl ViewFiles<'_> {
         if redacted.is_some() || operation.secrets.mask(&text) != text {
             return Ok(false);
         }
-        Ok(replaced::keep(operation.store, path, found.len() as u64).is_ok())
+        Ok(replaced::keep_whole(operation.store, path, found).is_ok())
     }
 
     fn remove_if_withdrawn(

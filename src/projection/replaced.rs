@@ -28,11 +28,16 @@ struct Link {
     time: u64,
     /// How much of it has been dealt with.
     offset: u64,
+    /// For a view that is replaced whole, the fingerprint of all that has been dealt with.
+    content: Option<String>,
 }
 
 impl Link {
     fn path(&self) -> PathBuf {
-        let name = format!("{}-{}-{}", self.view, self.time, self.offset);
+        let mut name = format!("{}-{}-{}", self.view, self.time, self.offset);
+        if let Some(content) = &self.content {
+            name += &format!("-{content}");
+        }
         self.dir.join(name)
     }
 
@@ -43,12 +48,32 @@ impl Link {
             view: parts.next()?.to_owned(),
             time: parts.next()?.parse().ok()?,
             offset: parts.next()?.parse().ok()?,
+            content: parts.next().map(str::to_owned),
         })
     }
 
-    fn was_written_to(&self, file: &fs::Metadata) -> bool {
-        let replaced = UNIX_EPOCH + Duration::from_micros(self.time);
-        file.len() != self.offset || file.modified().is_ok_and(|time| time > replaced)
+    fn new(store: &Store, view: &Path, offset: u64) -> Self {
+        let since_1970 = SystemTime::now().duration_since(UNIX_EPOCH);
+        Self {
+            dir: store.layout().replaced_views_dir(),
+            view: key_of(view),
+            time: since_1970.unwrap_or_default().as_micros() as u64,
+            offset,
+            content: None,
+        }
+    }
+
+    /// This fails if the store is on another file system.
+    fn create(&self, store: &Store, view: &Path) -> io::Result<()> {
+        store.layout().create_replaced_views_dir()?;
+        fs::hard_link(view, self.path())
+    }
+
+    /// What the file holds, if that is no longer what it held when it was replaced.
+    fn edited_content(&self) -> io::Result<Option<Vec<u8>>> {
+        let bytes = disk::read_regular(&self.path())?;
+        let is_edited = self.content != Some(fingerprint(&bytes));
+        Ok(is_edited.then_some(bytes))
     }
 
     fn has_expired(&self, file: &fs::Metadata) -> bool {
@@ -59,7 +84,11 @@ impl Link {
 }
 
 fn key_of(view: &Path) -> String {
-    format!("{:.16}", Hash::of(view.as_os_str().as_encoded_bytes()))
+    fingerprint(view.as_os_str().as_encoded_bytes())
+}
+
+fn fingerprint(bytes: &[u8]) -> String {
+    format!("{:.16}", Hash::of(bytes))
 }
 
 /// The links to the view's earlier files, the oldest first.
@@ -73,18 +102,18 @@ fn links_of(store: &Store, view: &Path) -> Vec<Link> {
 }
 
 /// Keeps a link to the view's file, which is about to be replaced, and has been dealt with up to
-/// `offset`. This fails if the store is on another file system.
+/// `offset`.
 pub fn keep(store: &Store, view: &Path, offset: u64) -> io::Result<()> {
-    let since_1970 = SystemTime::now().duration_since(UNIX_EPOCH);
-    let link = Link {
-        dir: store.layout().replaced_views_dir(),
-        view: key_of(view),
-        time: since_1970.unwrap_or_default().as_micros() as u64,
-        offset,
-    };
+    Link::new(store, view, offset).create(store, view)
+}
 
-    store.layout().create_replaced_views_dir()?;
-    fs::hard_link(view, link.path())
+/// The same for a view that is replaced whole, and was last seen to hold `content`.
+pub fn keep_whole(store: &Store, view: &Path, content: &[u8]) -> io::Result<()> {
+    let link = Link {
+        content: Some(fingerprint(content)),
+        ..Link::new(store, view, content.len() as u64)
+    };
+    link.create(store, view)
 }
 
 /// Whether something was added to an earlier file of the view.
@@ -132,10 +161,8 @@ pub fn recover_late_rows(store: &Store, view: &Path) -> io::Result<()> {
 
 /// Whether an earlier file of a view that is replaced whole has changed.
 pub fn has_late_edits(store: &Store, view: &Path) -> bool {
-    links_of(store, view).iter().any(|link| {
-        let file = fs::metadata(link.path());
-        file.is_ok_and(|file| link.was_written_to(&file))
-    })
+    let is_edited = |link: &Link| matches!(link.edited_content(), Ok(Some(_)));
+    links_of(store, view).iter().any(is_edited)
 }
 
 /// Passes each such file to `set_aside`, and lets go of those that have been idle for long enough.
@@ -153,17 +180,16 @@ pub fn recover_late_edits(
         let metadata = fs::metadata(&path).doing("read", &path)?;
 
         // If we crashed before the rename, this is still the view itself.
-        let is_the_view = FileIdentity::at(view) == Some(FileIdentity::of(&metadata));
-        if !is_the_view && link.was_written_to(&metadata) {
-            let bytes = disk::read_regular(&path).doing("read", &path)?;
-            // An editor empties the file before it writes, and may not have done so yet.
-            if bytes.is_empty() && !link.has_expired(&metadata) {
-                continue;
-            }
-            if !bytes.is_empty() {
-                set_aside(&bytes)?;
-            }
-        } else if !is_the_view && position >= too_many && !link.has_expired(&metadata) {
+        if FileIdentity::at(view) == Some(FileIdentity::of(&metadata)) {
+            fs::remove_file(&path).doing("remove", &path)?;
+            continue;
+        }
+
+        // An editor empties the file before it writes, and may not have written yet.
+        let edited = link.edited_content().doing("read", &path)?;
+        if let Some(bytes) = edited.filter(|bytes| !bytes.is_empty()) {
+            set_aside(&bytes)?;
+        } else if position >= too_many && !link.has_expired(&metadata) {
             continue;
         }
         fs::remove_file(&path).doing("remove", &path)?;
