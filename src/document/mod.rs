@@ -21,6 +21,7 @@ mod sessions;
 pub mod stamp;
 mod tidy;
 
+pub use brief::as_plain_handoff;
 pub use handoff::read_handoff;
 pub use index::{is_index, read_index};
 pub use journal::{is_journal, read_journal};

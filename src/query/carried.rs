@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::Instant;
 
-use super::earlier::load_known;
+use super::handoff::load_known;
 use crate::error::Result;
 use crate::model::handoff::{Carried, Field, RecordedHandoff};
 use crate::operation::Context;
@@ -26,7 +26,10 @@ pub fn origins_of_checks(cx: &Context, carried: &[Carried]) -> Result<Vec<Record
         .collect();
 
     let latest = by_time.iter().rev().take(MOST_ORIGINS);
-    load_known(cx, &latest.map(|(_, hash)| *hash).collect::<Vec<_>>())
+    load_known(
+        cx.snapshot,
+        &latest.map(|(_, hash)| *hash).collect::<Vec<_>>(),
+    )
 }
 
 /// Notes with each check what has changed since. What has changed since a later handoff has changed

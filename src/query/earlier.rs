@@ -1,13 +1,9 @@
 //! Loads what a new handoff builds on.
 
-use super::handoff::{current_handoff, load_handoff};
+use super::handoff::{current_handoff, load_handoff, load_known};
 use crate::error::Result;
-use crate::event::Hash;
-use crate::model::Body;
 use crate::model::feature;
-use crate::model::handoff::{
-    self, Briefing, Earlier, HandoffWritten, NewHandoff, RecordedHandoff, StepId,
-};
+use crate::model::handoff::{self, Briefing, Earlier, NewHandoff, StepId};
 use crate::operation::Context;
 
 /// `None` if the feature has no handoff.
@@ -20,9 +16,9 @@ pub fn load_earlier(cx: &Context, feature: &str, new: &NewHandoff) -> Result<Opt
 
     let mut heads = feature::require(cx.state, feature)?.heads;
     heads.retain(|head| *head != current_hash);
-    earlier.apart = load_known(cx, &heads)?;
+    earlier.apart = load_known(cx.snapshot, &heads)?;
     if !earlier.apart.is_empty() {
-        earlier.followed = load_known(cx, &earlier.current.body.follows)?;
+        earlier.followed = load_known(cx.snapshot, &earlier.current.body.follows)?;
     }
 
     if let Some(here) = handoff::on_this_branch(cx.state, feature, &cx.branch)
@@ -40,18 +36,6 @@ pub fn load_earlier(cx: &Context, feature: &str, new: &NewHandoff) -> Result<Opt
         }
     }
     Ok(Some(earlier))
-}
-
-/// Those of the handoffs that this ledger has.
-pub fn load_known(cx: &Context, hashes: &[Hash]) -> Result<Vec<RecordedHandoff>> {
-    let mut known = Vec::new();
-    for &hash in hashes {
-        let entry = cx.snapshot.entry(hash);
-        if entry.is_some_and(|entry| &*entry.kind == HandoffWritten::TYPE) {
-            known.push(load_handoff(cx.snapshot, hash)?);
-        }
-    }
-    Ok(known)
 }
 
 fn find_unseen(cx: &Context, briefing: &Briefing, earlier: &mut Earlier) -> Result<()> {
@@ -72,7 +56,7 @@ fn find_unseen(cx: &Context, briefing: &Briefing, earlier: &mut Earlier) -> Resu
     let briefed = briefing.of_feature(earlier.feature());
     let mut seen = Vec::from_iter(briefed.map(|briefed| briefed.handoff));
     seen.extend(own.map(|rank| rank.hash));
-    earlier.seen = load_known(cx, &seen)?;
+    earlier.seen = load_known(cx.snapshot, &seen)?;
     Ok(())
 }
 
@@ -96,6 +80,6 @@ fn step_named(
             Some(shown.event.hash())
         }
     };
-    let handoff = load_known(cx, hash.as_slice())?.pop();
+    let handoff = load_known(cx.snapshot, hash.as_slice())?.pop();
     Ok(handoff.and_then(|handoff| id.text_in(&handoff.body)))
 }

@@ -2,8 +2,8 @@
 
 use crate::error::Result;
 use crate::event::Hash;
-use crate::model::feature;
-use crate::model::handoff::RecordedHandoff;
+use crate::model::handoff::{HandoffWritten, RecordedHandoff};
+use crate::model::{Body, feature};
 use crate::store::Snapshot;
 
 /// The handoff that this event holds.
@@ -19,4 +19,16 @@ pub fn current_handoff(snapshot: &Snapshot, feature: &str) -> Result<Option<Reco
         return Ok(None);
     };
     load_handoff(snapshot, mark.rank.hash).map(Some)
+}
+
+/// Those of the handoffs that this ledger has.
+pub fn load_known(snapshot: &Snapshot, hashes: &[Hash]) -> Result<Vec<RecordedHandoff>> {
+    let mut known = Vec::new();
+    for &hash in hashes {
+        let entry = snapshot.entry(hash);
+        if entry.is_some_and(|entry| &*entry.kind == HandoffWritten::TYPE) {
+            known.push(load_handoff(snapshot, hash)?);
+        }
+    }
+    Ok(known)
 }

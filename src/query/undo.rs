@@ -1,7 +1,6 @@
 //! Finding the action to take back, and the event that does so.
 
-use super::earlier::load_known;
-use super::handoff::{current_handoff, load_handoff};
+use super::handoff::{current_handoff, load_handoff, load_known};
 use crate::error::{Error, Result};
 use crate::event::{Event, Order};
 use crate::model::feature;
@@ -200,7 +199,7 @@ fn handoffs_before(cx: &Context, undone: &RecordedHandoff) -> Result<Option<Earl
     }
 
     let mut before = Earlier::only(previous);
-    before.apart = load_known(cx, &joined)?;
+    before.apart = load_known(cx.snapshot, &joined)?;
     Ok(Some(before))
 }
 

@@ -277,3 +277,18 @@ fn editing_an_older_view_revives_nothing_that_was_forgotten() {
         .omits("Use cron")
         .omits("none");
 }
+
+#[test]
+fn a_line_that_another_release_rendered_is_ours_unless_its_brief_was_edited() {
+    let project = Project::new();
+    project.put(JSONL, "");
+    project.ok("write --task T --next-steps Ship");
+
+    project.edit(JSONL, "--add --accomplished", "--update --accomplished");
+    project.ok("render").quietly();
+
+    project.edit(JSONL, "1. Ship", "1. Ship on Friday");
+    project
+        .ok("render")
+        .says("held text that is not in the ledger");
+}

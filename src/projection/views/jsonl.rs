@@ -1,7 +1,10 @@
 //! `.plan_progress.jsonl`: a line per handoff, in the shape that older tools read and write.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use super::named;
 use crate::document;
@@ -19,7 +22,7 @@ use crate::projection::view::{
 };
 use crate::prompt::brief;
 use crate::query::documents::{decide_import, is_recorded, text_key};
-use crate::query::handoff::load_handoff;
+use crate::query::handoff::{load_handoff, load_known};
 use crate::template::Template;
 use crate::text::{is_blank, json};
 
@@ -167,7 +170,28 @@ impl GrowingFile for Jsonl {
     fn accounts_for(&self, cx: &Context, line: &str) -> bool {
         event_of(line).is_some_and(|hash| cx.snapshot.is_redacted(hash))
             || is_recorded(cx.snapshot, text_key(line))
+            || is_ours_in_other_words(cx, line) == Some(true)
     }
+}
+
+/// Whether the line is what we render, but for how another release words the frame of its brief.
+fn is_ours_in_other_words(cx: &Context, line: &str) -> Option<bool> {
+    let recorded = load_known(cx.snapshot, &[event_of(line)?]).ok()?.pop()?;
+    let handoff = Handoff::as_written(&recorded);
+
+    let members: Value = serde_json::from_str(line).ok()?;
+    let theirs = members["resume_prompt"].as_str()?;
+    let ours = brief::timeless(&cx.templates, &handoff).ok()?;
+
+    let has_same_members = line_of(&handoff, theirs.to_owned()) == line.trim();
+    Some(has_same_members && written_lines(theirs) == written_lines(&ours))
+}
+
+/// The lines of a brief that its handoff's writer wrote.
+fn written_lines(brief: &str) -> BTreeSet<String> {
+    let plain = document::as_plain_handoff(brief);
+    let lines = plain.lines().filter(|line| !line.is_empty());
+    lines.map(str::to_owned).collect()
 }
 
 /// The event that one of our own lines names.
