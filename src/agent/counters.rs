@@ -43,6 +43,9 @@ impl UnsavedWork {
 pub struct Counters {
     pub worktree: String,
     pub last_write: Timestamp,
+    /// The session that made that write.
+    #[serde(default)]
+    pub session: Option<String>,
     /// The session's handoff that the unsaved work follows.
     pub handoff: Option<Hash>,
     pub has_handed_off: bool,

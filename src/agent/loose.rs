@@ -63,9 +63,8 @@ impl Ledger {
         });
 
         let (head, handed_off) = self.inspect(|cx| {
-            let own = handoff::of_session(cx.state, cx.session());
-            let entry = own.and_then(|hash| cx.snapshot.entry(hash));
-            Ok((cx.checkout.commit.clone(), entry.map(|entry| entry.time)))
+            let handed_off = time_of_handoff_by(cx, cx.session());
+            Ok((cx.checkout.commit.clone(), handed_off))
         })?;
         if let Some(time) = handed_off {
             paths.retain(|path| self.project.is_touched_since(path, time));
@@ -121,6 +120,7 @@ impl Ledger {
     fn unended_changes(&self, since: Option<Timestamp>) -> Option<LooseChanges> {
         let mut others = self.other_sessions_here();
         others.retain(|other| Some(other.last_write) > since && !other.unsaved.written.is_empty());
+        others.retain(|other| !self.has_handed_off_since_its_writes(other));
 
         let latest = others.into_iter().max_by_key(|other| other.last_write)?;
         Some(LooseChanges {
@@ -130,6 +130,12 @@ impl Ledger {
             since_commit: None,
             is_own: false,
         })
+    }
+
+    /// Its handoff may be on any branch, and its counters learn of it only at its next stop.
+    fn has_handed_off_since_its_writes(&self, other: &Counters) -> bool {
+        let handed_off = self.inspect(|cx| Ok(time_of_handoff_by(cx, other.session.as_deref())));
+        handed_off.is_ok_and(|time| time >= Some(other.last_write))
     }
 
     fn git_since(&self, commit: Option<&str>) -> String {
@@ -144,7 +150,7 @@ impl Ledger {
         if shown.is_empty() {
             return "\n".to_owned();
         }
-        let text = format!("\nGit shows since then:\n{shown}");
+        let text = format!("\nGit shows, since that session began:\n{shown}");
         cut(text, GIT_BYTES, "git status")
     }
 
@@ -166,4 +172,10 @@ fn last_handoff_time(cx: &Context) -> Option<Timestamp> {
     let latest = handoff::latest_on(cx.state, &cx.branch)?;
     let time = cx.snapshot.entry(latest.hash)?.time;
     (time <= Timestamp::now()).then_some(time)
+}
+
+/// When the session's latest handoff was recorded.
+fn time_of_handoff_by(cx: &Context, session: Option<&str>) -> Option<Timestamp> {
+    let latest = handoff::of_session(cx.state, session)?;
+    Some(cx.snapshot.entry(latest)?.time)
 }

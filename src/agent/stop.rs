@@ -122,7 +122,8 @@ impl Ledger {
             let state = cx.state;
             let dispatch = stopped.counters.dispatch.as_ref();
             let bound = dispatch.and_then(|id| dispatch::require(state, id).ok());
-            let own = handoff::session_feature(state, cx.session(), &cx.branch);
+            let own = handoff::session_feature(state, cx.session(), &cx.branch)
+                .or_else(|| handoff::briefed_feature(state, &cx.briefing(), &cx.branch));
             Ok((cx.snapshot.saw_damage(), own, bound))
         })?;
         if is_damaged {
@@ -131,20 +132,27 @@ impl Ledger {
 
         let feature = stopped.feature.as_deref();
         match stopped.worker {
-            Worker::Main => Ok(Some(self.handoff_request(own.as_ref(), feature))),
+            Worker::Main => Ok(Some(self.handoff_request(own.as_ref(), stopped))),
             Worker::Subagent(_) => {
                 self.context_request(agent, bound.map(|record| record.summary), feature)
             }
         }
     }
 
-    /// `own` is the feature that the session has written, and `at_hand` one that it may be on.
-    fn handoff_request(&self, own: Option<&Feature>, at_hand: Option<&str>) -> String {
+    /// `own` is the feature that the session has written, else the one that it was briefed on.
+    fn handoff_request(&self, own: Option<&Feature>, stopped: &Stopped) -> String {
         let write = format!("handoff write{}", self.session_flag());
-        let command = match (own, at_hand) {
-            (Some(own), _) if own.is_open() => {
+        let at_hand = stopped.feature.as_deref();
+
+        let command = match (own.filter(|own| own.is_open()), at_hand) {
+            (Some(own), _) if stopped.handoff.is_some() => {
                 format!("{write} {} --add", shell_flag("--feature", &own.name))
             }
+            (Some(briefed), Some(open)) if briefed.name == open => format!(
+                "(if this work is not feature {open}, give --new --task '…' in place of \
+                 --feature and --add)\n{write} {} --add",
+                shell_flag("--feature", open)
+            ),
             (_, Some(open)) => format!(
                 "(if this work continues feature {open}, give {} --add)\n{write} --task '…'",
                 shell_flag("--feature", open)

@@ -172,6 +172,7 @@ impl Ledger {
 
         counters.worktree = self.project.worktree_id();
         counters.last_write = Timestamp::now();
+        counters.session.clone_from(&self.caller.session);
     }
 
     fn tokens_read(&self, allowed: &Allowed) -> u64 {

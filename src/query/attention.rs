@@ -49,7 +49,8 @@ impl Overview {
         {
             if let Some(trunk) = &drift.merged_into {
                 found.push(self.merged_feature(feature, trunk));
-            } else if drift.drifted {
+            } else if drift.drifted && !drift.is_on_other_work() {
+                // Another branch's work differs from this one's as a matter of course.
                 found.push(drifted_handoff(feature, drift));
             }
         }
@@ -150,7 +151,9 @@ fn drifted_handoff(feature: &str, drift: &Drift) -> Finding {
             causes.push(format!("{} is no longer found", search.query));
         }
     }
-    causes.extend(drift.history());
+    for sentence in drift.history() {
+        causes.push(sentence.trim_end_matches('.').to_owned());
+    }
 
     finding(
         &format!("{feature}: its handoff has drifted: {}", listed(causes)),

@@ -1,6 +1,6 @@
 //! Loads what a new handoff builds on.
 
-use super::handoff::{current_handoff, load_handoff, load_known};
+use super::handoff::{common_base, current_handoff, load_handoff, load_known};
 use crate::error::Result;
 use crate::model::feature;
 use crate::model::handoff::{self, Briefing, Earlier, NewHandoff, StepId};
@@ -19,6 +19,11 @@ pub fn load_earlier(cx: &Context, feature: &str, new: &NewHandoff) -> Result<Opt
     earlier.apart = load_known(cx.snapshot, &heads)?;
     if !earlier.apart.is_empty() {
         earlier.followed = load_known(cx.snapshot, &earlier.current.body.follows)?;
+    }
+    for other in &earlier.apart {
+        if let Some(base) = common_base(cx.snapshot, &earlier.current, other)? {
+            earlier.bases.insert(other.event.hash(), base);
+        }
     }
 
     if let Some(here) = handoff::on_this_branch(cx.state, feature, &cx.branch)

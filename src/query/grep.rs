@@ -38,6 +38,8 @@ pub struct LogMatch {
     pub event: Event,
     /// Its texts that hold the words, apart from those that an earlier handoff has.
     pub excerpts: Vec<Excerpt>,
+    /// True if an undo has taken the event back.
+    pub undone: bool,
 }
 
 /// A text that holds the words that were searched for.
@@ -188,6 +190,7 @@ impl Grep {
         LogMatch {
             event: found.event,
             excerpts,
+            undone: false,
         }
     }
 }

@@ -32,4 +32,4 @@ mod steps;
 pub mod undo;
 pub mod why;
 pub mod write;
-mod write_notes;
+pub mod write_notes;

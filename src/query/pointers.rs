@@ -9,6 +9,7 @@ use crate::model::body_of;
 use crate::model::handoff::{Field, HandoffWritten, RecordedHandoff};
 use crate::model::mentions::plain_path;
 use crate::model::patterns::covers;
+use crate::model::undo::undone_by;
 use crate::store::{Row, SearchIndex, Snapshot, Store};
 use crate::text::hint::readings;
 
@@ -47,9 +48,14 @@ pub fn candidates(store: &Store, path: &str) -> Result<Vec<Row>> {
     )
 }
 
-/// What points to the file in the handoffs of these rows, each item once, the newest first.
+/// What points to the file in the handoffs of these rows, each item once, the newest first. A
+/// handoff that was taken back says nothing.
 pub fn pointers_to(snapshot: &Snapshot, path: &str, rows: &[Row]) -> Vec<Pointer> {
-    let oldest_first = rows.iter().flat_map(|row| row.entries(snapshot)).rev();
+    let oldest_first = rows
+        .iter()
+        .flat_map(|row| row.entries(snapshot))
+        .filter(|entry| undone_by(&snapshot.state, entry.order.hash).is_none())
+        .rev();
 
     let mut pointers = IndexMap::new();
     for event in oldest_first.filter_map(|entry| snapshot.event(&entry)) {

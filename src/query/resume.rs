@@ -1,6 +1,6 @@
 //! Choosing a handoff to resume, and gathering all that goes with it.
 
-use super::handoff::load_handoff;
+use super::handoff::{common_base, load_handoff};
 use super::rules;
 use super::stages::{find_ticket, stages_in_progress, with_as_of};
 use crate::error::Result;
@@ -8,7 +8,7 @@ use crate::event::{Order, Timestamp};
 use crate::model::dispatch;
 use crate::model::feature::{self, Feature};
 use crate::model::handoff::{
-    self, Choice, FeatureSummary, Handoff, Reader, RecordedHandoff, Resumed,
+    self, Choice, FeatureSummary, Handoff, Reader, RecordedHandoff, Resumed, ended_apart,
 };
 use crate::model::items::{self, Item, ItemKind};
 use crate::model::ticket::StageSummary;
@@ -153,7 +153,7 @@ pub fn load(cx: &Context, request: &Resume, chosen: Chosen) -> Result<(Resumed, 
     let resumed = Resumed {
         carried: recorded.carried(),
         drift: None,
-        diverged: written_apart(cx, &feature, rank)?,
+        diverged: written_apart(cx, &feature, &recorded)?,
         stage: next_stage(cx, &feature.name),
         open_dispatches: out.into_iter().map(|record| record.summary).collect(),
         source: "ledger",
@@ -194,16 +194,27 @@ fn role_questions(cx: &Context, feature: Option<&str>) -> Vec<Item> {
 }
 
 /// The other handoffs that were written without knowing of this one, the newest first.
-fn written_apart(cx: &Context, feature: &Feature, rank: Order) -> Result<Vec<Handoff>> {
+fn written_apart(
+    cx: &Context,
+    feature: &Feature,
+    resumed: &RecordedHandoff,
+) -> Result<Vec<Handoff>> {
+    let own_hash = resumed.event.hash();
     let mut others = Vec::new();
-    if !feature.heads.contains(&rank.hash) {
+    if !feature.heads.contains(&own_hash) {
         return Ok(others);
     }
 
-    for head in feature.heads.iter().rev() {
-        if *head != rank.hash {
-            others.push(Handoff::as_written(&load_handoff(cx.snapshot, *head)?));
+    for head in feature.heads.iter().rev().filter(|head| **head != own_hash) {
+        let recorded = load_handoff(cx.snapshot, *head)?;
+        let mut other = Handoff::as_written(&recorded);
+        if let Some(base) = common_base(cx.snapshot, resumed, &recorded)? {
+            let by_it = ended_apart(&base, &recorded, resumed);
+            let by_resumed = ended_apart(&base, resumed, &recorded);
+            other.ended_by_it = by_it.items().cloned().collect();
+            other.ended_by_resumed = by_resumed.items().cloned().collect();
         }
+        others.push(other);
     }
     Ok(others)
 }

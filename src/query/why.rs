@@ -12,7 +12,7 @@ use crate::model::drift::FileState;
 use crate::model::index::routing::FileKind;
 use crate::model::mentions::plain_path;
 use crate::model::ticket::StageFinished;
-use crate::model::{FileHash, StepKind, dispatch, provenance};
+use crate::model::{FileHash, StepKind, dispatch, provenance, undo};
 use crate::project::Project;
 use crate::store::{Row, Snapshot};
 use crate::text::shell_flag;
@@ -240,6 +240,10 @@ impl Tracer<'_> {
     fn last_production(&self, path: &str, end: Option<Order>) -> Result<Option<Production>> {
         let mut handoff: Option<Production> = None;
         for order in provenance::producers(&self.snapshot.state, path, end) {
+            if undo::undone_by(&self.snapshot.state, order.hash).is_some() {
+                continue;
+            }
+
             let earlier = self.production(order, path)?;
             if let Some(later) = &handoff
                 && later.content != earlier.content

@@ -36,7 +36,9 @@ pub fn tell_the_writer(
         }
     }
 
-    if !new.appends() {
+    if new.appends() {
+        note_ended_by_others(cx, decided, earlier);
+    } else {
         note_left_out_of_others(cx, decided, earlier);
         note_left_out(cx, new, decided, earlier);
     }
@@ -72,6 +74,14 @@ fn note_second_writer(cx: &Context, new: &NewHandoff, decided: &Decided, other: 
         other.event.header().time.age(Timestamp::now()),
         hash.short()
     ));
+}
+
+fn note_ended_by_others(cx: &Context, decided: &Decided, earlier: &Earlier) {
+    let lost = left_out(decided, &earlier.ended_by_others());
+    let items: Vec<_> = lost.items().cloned().collect();
+
+    let heading = "a handoff that was written apart had ended these, so they are left out";
+    note_list(cx, heading, &items);
 }
 
 /// Names what this handoff drops from others that the writer may not have seen: this branch's, if
@@ -185,7 +195,7 @@ fn note_open_features(cx: &Context, decided: &Decided) {
 }
 
 /// Says nothing if there are no items.
-fn note_list(cx: &Context, heading: &str, items: &[String]) {
+pub fn note_list(cx: &Context, heading: &str, items: &[String]) {
     if items.is_empty() {
         return;
     }

@@ -169,3 +169,23 @@ fn why_gives_the_handoffs_that_name_a_file() {
         .exits(1)
         .says("no handoff names it");
 }
+
+#[test]
+fn a_handoff_that_was_taken_back_is_marked_in_a_search_and_vouches_for_no_file() {
+    let project = Project::new();
+    project.put("queue.rs", "");
+    project.ok("write --feature a --task T --key-files 'queue.rs — the queue'");
+    project.ok(
+        "write --feature a --add --decisions 'Use Redis' --key-files 'queue.rs — to delete' \
+         --artifacts queue.rs",
+    );
+    project.ok("undo");
+
+    project.ok("log --grep Redis").prints("(taken back)");
+    project.ok("log --grep 'the queue'").prints("the queue");
+    project
+        .ok("why queue.rs")
+        .prints("the queue")
+        .prints("Nothing is recorded as having produced it")
+        .omits("to delete");
+}

@@ -66,6 +66,7 @@ mod sync;
 mod terminals;
 #[cfg(all(unix, debug_assertions))]
 mod transcripts;
+mod two_machines;
 mod unchecked_gates;
 mod undo;
 mod views;

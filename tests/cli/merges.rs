@@ -316,3 +316,29 @@ fn without_a_trunk_nothing_is_closed_as_merged() {
         .exits(1)
         .says("no merge can be told");
 }
+
+#[test]
+fn closing_a_merged_feature_names_the_work_that_it_puts_away() {
+    let project = handed_off();
+    project
+        .ok("write --feature b --add --next-steps 'Merge the PR' --open-questions 'Which port?'");
+    on_main(&project, SQUASH);
+
+    for command in ["feature close --merged --dry-run", "feature close --merged"] {
+        let run = project.ok(command).says("\n  Test").says("\n  Which port?");
+        assert!(!run.err.contains("Merge the PR"), "{}", run.err);
+    }
+
+    project
+        .ok("resume --feature b")
+        .prints("was merged into main")
+        .omits("close --merged");
+}
+
+#[test]
+fn status_does_not_call_the_work_of_another_branch_drifted() {
+    let project = handed_off();
+    on_main(&project, &[]);
+
+    project.ok("status").omits("has drifted");
+}

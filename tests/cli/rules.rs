@@ -281,3 +281,13 @@ fn a_rule_with_a_path_is_told_once_to_each_agent_that_writes_there() {
     assert_eq!(call("a", "Write", "seed/users.sql"), "");
     assert_contains(&call("b", "Write", "seed/users.sql"), "No raw SQL");
 }
+
+#[test]
+fn a_text_that_a_list_of_paths_has_swallowed_is_refused_with_the_way_to_give_it() {
+    let project = Project::new();
+
+    project
+        .run("remember --path src --path docs 'No tabs'")
+        .exits(2)
+        .says("give the text first");
+}

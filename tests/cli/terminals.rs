@@ -256,3 +256,33 @@ fn the_warning_of_a_missing_handoff_ends_with_its_cause() {
         assert_lacks(&told(&project, "c", "startup"), "left no handoff");
     }
 }
+
+#[test]
+fn a_session_that_handed_off_and_has_not_ended_is_not_blamed_on_another_branch() {
+    let project = invoices();
+    told(&project, "a", "startup");
+    project.git("switch -qc retry");
+    edit(&project, "a", "retry.rs");
+    project.commit("Retry");
+    project.ok("write --new --task Retry --session-id a");
+    project.git("switch -q main");
+
+    assert_lacks(&told(&project, "b", "startup"), "left no handoff");
+
+    edit(&project, "a", "later.rs");
+    assert_contains(&told(&project, "c", "startup"), "left no handoff");
+}
+
+#[test]
+fn a_session_that_was_briefed_is_asked_to_add_to_that_feature() {
+    let project = invoices();
+    told(&project, "a", "startup");
+    edit(&project, "a", "export.rs");
+
+    let answer = hook(&project, "Stop", json!({"session_id": "a"})).json();
+
+    let request = answer["reason"].as_str().unwrap();
+    let command = request.lines().last().unwrap();
+    assert_contains(command, "--feature invoices --add");
+    assert_contains(request, "--new --task");
+}

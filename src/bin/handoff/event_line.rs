@@ -31,7 +31,11 @@ pub fn event_line(event: &Event) -> String {
 
 /// An event that a search found, and below it the texts that hold the words.
 pub fn match_lines(found: &LogMatch) -> Vec<String> {
-    let first = event_line(&found.event);
+    let mut first = event_line(&found.event);
+    if found.undone {
+        first += " (taken back)";
+    }
+
     let adds_something = |excerpt: &&Excerpt| excerpt.repeats > 0 || !first.contains(&excerpt.text);
     let excerpts: Vec<_> = found.excerpts.iter().filter(adds_something).collect();
 

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::ledger::Ledger;
+use crate::model::undo;
 use crate::model::{self, Source};
 use crate::query::filter::LogFilter;
 use crate::query::grep::{Grep, LogMatches};
@@ -61,7 +62,15 @@ impl Ledger {
             added = grep.add(event);
             added.clone().unwrap_or(ControlFlow::Break(()))
         })?;
-        added.map(|_| grep.finish())
+        let mut found = added.map(|_| grep.finish())?;
+
+        self.query(|snapshot| {
+            for it in &mut found.matches {
+                it.undone = undo::undone_by(&snapshot.state, it.event.hash()).is_some();
+            }
+            Ok(())
+        })?;
+        Ok(found)
     }
 
     /// The filter with its path taken from the project's top, and a name such as HEAD as an id.

@@ -8,13 +8,15 @@ use crate::event::Timestamp;
 use crate::ledger::{Inputs, Ledger, Receipt};
 use crate::limits;
 use crate::model::feature::{self, Feature, FeatureState};
-use crate::model::handoff::{FeatureSummary, RecordedHandoff};
+use crate::model::handoff::{Earlier, FeatureSummary, Field, RecordedHandoff};
 use crate::model::{Draft, lifecycle, ticket};
 use crate::operation::Context;
 use crate::project::drift::Merge;
 use crate::project::git::Repository;
+use crate::prompt::brief::asks_for_the_merge;
 use crate::query::handoff::current_handoff;
 use crate::query::stages::decide_close;
+use crate::query::write_notes::note_list;
 use crate::text::shell_flag;
 
 /// Which features a change of state is for.
@@ -173,9 +175,9 @@ fn merged_to_change(
     for feature in lifecycle::changeable_together(feature::all(cx.state), wanted) {
         // A handoff that was written while git was asked says that the work goes on.
         let current = feature.handoff.as_ref().map(|mark| mark.rank.hash);
-        if !merged.iter().any(|it| Some(it.event.hash()) == current) {
+        let Some(handoff) = merged.iter().find(|it| Some(it.event.hash()) == current) else {
             continue;
-        }
+        };
 
         if lifecycle::needs_gates(&feature, wanted) {
             cx.note(format!(
@@ -184,11 +186,25 @@ fn merged_to_change(
                 feature.name,
                 shell_flag("--feature", &feature.name)
             ));
-        } else {
-            features.push(feature);
+            continue;
         }
+
+        if wanted != FeatureState::Open {
+            note_work_that_is_left(cx, handoff);
+        }
+        features.push(feature);
     }
     features
+}
+
+/// A merge need not be the end of a feature, so whoever closes it by that is told what it still has.
+fn note_work_that_is_left(cx: &Context, handoff: &RecordedHandoff) {
+    let mut left = Earlier::only(handoff.clone()).kept(cx.state);
+    left.next_steps.retain(|step| !asks_for_the_merge(step));
+
+    let items = Field::OPEN_WORK.map(|field| left.list(field).clone());
+    let heading = format!("feature `{}` still has", handoff.event.feature());
+    note_list(cx, &heading, &items.concat());
 }
 
 /// The events that put these features in the `wanted` state.

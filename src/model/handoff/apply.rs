@@ -3,7 +3,7 @@
 use super::{Field, HandoffMark, HandoffWritten, Status, branch_key, lists};
 use crate::event::{Event, Order, Timestamp};
 use crate::model::feature::{self, Feature, FeatureState};
-use crate::model::items::{self, Held};
+use crate::model::items::{self, Held, ItemKind};
 use crate::model::progress::{self, ProgressRow, StepStatus};
 use crate::model::views::{self, Wanted};
 use crate::model::{
@@ -163,6 +163,26 @@ impl HandoffWritten {
         }
     }
 
+    /// Its questions, with a blank for each that it merely carries and that was settled on another
+    /// machine meanwhile. A blank asks nothing, and leaves the others their ids.
+    fn unsettled_questions(&self, state: &State, feature: &str) -> Vec<String> {
+        let mut questions = self.open_questions.clone();
+        if self.carried.is_empty() || questions.is_empty() {
+            return questions;
+        }
+
+        let open = items::all(state, ItemKind::Question, feature, None);
+        for (position, question) in (1..).zip(&mut questions) {
+            if self.carries(Field::OpenQuestions, position)
+                && !open.iter().any(|item| item.text == *question)
+                && items::is_settled(state, feature, question)
+            {
+                question.clear();
+            }
+        }
+        questions
+    }
+
     fn become_current(&self, feature: &mut Feature, mark: HandoffMark) {
         // A feature in the backlog opens and closes with its ticket, whatever a handoff says.
         if feature.ticket.is_none() {
@@ -207,7 +227,8 @@ impl Action for HandoffWritten {
             return;
         }
 
-        items::ask(state, event, None, &self.open_questions, mark.time);
+        let questions = self.unsettled_questions(state, event.feature());
+        items::ask(state, event, None, &questions, mark.time);
         lists::list_as_current(state, &mark, earlier);
         if let Some(undone) = self.undoes {
             undo::note_undone(state, undone, event);

@@ -201,7 +201,7 @@ impl HandoffWritten {
     }
 
     /// The items of all its lists.
-    pub(super) fn items(&self) -> impl Iterator<Item = &String> {
+    pub fn items(&self) -> impl Iterator<Item = &String> {
         Field::ALL.iter().flat_map(|&field| self.list(field))
     }
 }

@@ -84,6 +84,16 @@ fn texts_of(body: &HandoffWritten) -> Vec<Text<'_>> {
     texts
 }
 
+impl HandoffWritten {
+    /// Whether the list's item at this position, from 1, was kept and not said again.
+    pub(super) fn carries(&self, field: Field, position: u32) -> bool {
+        self.carried
+            .iter()
+            .filter_map(|group| group.items.get(field.key()))
+            .any(|positions| positions.contains(&position))
+    }
+}
+
 impl RecordedHandoff {
     /// When each carried item was said, by its key and position.
     fn carried_by_place(&self) -> HashMap<(&str, u32), Said> {
@@ -123,7 +133,9 @@ impl RecordedHandoff {
 }
 
 /// When each text of these handoffs was last said, by its key and its words.
-fn last_said<'a>(sources: &[&'a RecordedHandoff]) -> HashMap<(&'static str, &'a str), Said> {
+pub(super) fn last_said<'a>(
+    sources: &[&'a RecordedHandoff],
+) -> HashMap<(&'static str, &'a str), Said> {
     let mut last = HashMap::new();
 
     for source in sources {

@@ -88,6 +88,12 @@ pub struct Handoff {
     pub(crate) earlier_left_out: Vec<Field>,
     #[serde(skip)]
     pub(crate) has_earlier_answers: bool,
+    /// For a diverged handoff, what it has ended of the work that the resumed one carries.
+    #[serde(skip)]
+    pub(crate) ended_by_it: Vec<String>,
+    /// For a diverged handoff, the work that it carries and the resumed one has ended.
+    #[serde(skip)]
+    pub(crate) ended_by_resumed: Vec<String>,
 }
 
 /// Borrows one of a [`Handoff`]'s lists, as `&` or as `&mut`.

@@ -89,6 +89,7 @@ fn build_on(
         earlier.kept(state)
     };
     decided.ended = ending::end_named(state, earlier, new, body)?;
+    body.remove_all(&earlier.ended_by_others());
 
     if new.appends() {
         // A step that is reported as accomplished, word for word, is done.

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::carried::paragraphs;
-use super::{Field, FieldKind, HandoffWritten, RecordedHandoff, Section};
+use super::{Field, FieldKind, HandoffWritten, RecordedHandoff, Section, ended_apart};
 use crate::event::Hash;
 use crate::model::State;
 use crate::model::items::{self, ItemKind};
@@ -16,6 +16,8 @@ pub struct Earlier {
     pub apart: Vec<RecordedHandoff>,
     /// What the current one follows. It is loaded only if there are handoffs apart.
     pub followed: Vec<RecordedHandoff>,
+    /// For each handoff apart, the last one that both it and the current one descend from.
+    pub bases: HashMap<Hash, RecordedHandoff>,
     /// This branch's own handoff, if the feature has gone on in another branch since.
     pub left_here: Option<RecordedHandoff>,
     /// Those among the current one and those apart that another session wrote since the writer's
@@ -34,6 +36,7 @@ impl Earlier {
             current,
             apart: Vec::new(),
             followed: Vec::new(),
+            bases: HashMap::new(),
             left_here: None,
             unseen: Vec::new(),
             seen: Vec::new(),
@@ -80,12 +83,26 @@ impl Earlier {
             for known in &self.followed {
                 unknown.remove_all(&known.body);
             }
+            if let Some(base) = self.bases.get(&other.event.hash()) {
+                unknown.remove_all(&ended_apart(base, &self.current, other));
+            }
             self.join(state, &mut joined, unknown);
         }
         if let Some(here) = &self.left_here {
             self.join(state, &mut joined, here.body.clone());
         }
         joined
+    }
+
+    /// What the handoffs apart have ended of the work that the current one carries along.
+    pub fn ended_by_others(&self) -> HandoffWritten {
+        let mut ended = HandoffWritten::default();
+        for other in &self.apart {
+            if let Some(base) = self.bases.get(&other.event.hash()) {
+                ended.append_all(&ended_apart(base, other, &self.current));
+            }
+        }
+        ended
     }
 
     fn join(&self, state: &State, joined: &mut HandoffWritten, mut other: HandoffWritten) {
@@ -105,6 +122,14 @@ impl Earlier {
 }
 
 impl Field {
+    /// The lists of what is still to be dealt with.
+    pub(crate) const OPEN_WORK: [Self; 4] = [
+        Self::NextSteps,
+        Self::InProgress,
+        Self::OpenQuestions,
+        Self::Blockers,
+    ];
+
     /// The lists that go from handoff to handoff. Standing items need no repeating, and repeating
     /// them would revive the forgotten ones.
     pub(crate) fn passed_on() -> impl Iterator<Item = Self> {

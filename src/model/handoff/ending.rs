@@ -13,13 +13,6 @@ use crate::text::{excerpt, is_blank};
 const SHOWN_CANDIDATES: usize = 12;
 const CANDIDATE_CHARS: usize = 160;
 
-/// The lists of what is still to be dealt with. `--drop` looks in these before any other.
-const OPEN_LISTS: [Field; 4] = [
-    Field::NextSteps,
-    Field::InProgress,
-    Field::OpenQuestions,
-    Field::Blockers,
-];
 const UNFINISHED_LISTS: [Field; 2] = [Field::NextSteps, Field::InProgress];
 
 /// A next step or an item in progress, named by where it stands in a handoff.
@@ -207,7 +200,7 @@ fn candidates_in(
 
 /// All that `--drop` can remove besides what is in the open lists.
 fn other_candidates(state: &State, earlier: &Earlier, kept: &HandoffWritten) -> Vec<Candidate> {
-    let fields = Field::passed_on().filter(|field| !OPEN_LISTS.contains(field));
+    let fields = Field::passed_on().filter(|field| !Field::OPEN_WORK.contains(field));
     let mut candidates = candidates_in(state, earlier, kept, fields);
 
     for paragraph in paragraphs(&kept.notes) {
@@ -262,7 +255,7 @@ pub(super) fn end_named(
         flag: "--drop",
         noun: "item of the handoff",
         groups: vec![
-            candidates_in(state, earlier, kept, OPEN_LISTS),
+            candidates_in(state, earlier, kept, Field::OPEN_WORK),
             other_candidates(state, earlier, kept),
         ],
         earlier,

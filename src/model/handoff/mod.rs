@@ -11,6 +11,7 @@ mod decide;
 mod earlier;
 mod ending;
 mod field;
+mod fork;
 mod left_out;
 mod lists;
 mod mark;
@@ -31,6 +32,7 @@ pub use decide::{Decided, decide, decide_import};
 pub use earlier::Earlier;
 pub use ending::StepId;
 pub use field::{Field, FieldKind};
+pub use fork::ended_apart;
 pub use left_out::left_out;
 pub(super) use lists::unlist;
 pub use lists::{

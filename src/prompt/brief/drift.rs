@@ -10,14 +10,9 @@ const MERGE_VOCABULARY: &str = "a an the this it its our and then to into in on 
     review reviewed approval approved ci checks pass passes green origin github gitlab gh git";
 const TRUNK_WORDS: [&str; 4] = ["main", "master", "trunk", "develop"];
 
-/// All that is no longer as the handoff says.
+/// All that is no longer as the handoff says. A merge comes first.
 pub fn warnings(drift: &Drift) -> Vec<String> {
     let mut warnings = drift.history();
-    if drift.merged
-        && let Some(merge) = warnings.first_mut()
-    {
-        merge.push_str(" If that finished the feature: handoff feature close --merged");
-    }
     if drift.cut_short {
         warnings.push("The check was cut short, so there may be more.".to_owned());
     }
@@ -61,7 +56,7 @@ pub fn reassurance(drift: &Drift) -> Option<String> {
 
 /// Whether a step asks for nothing but getting the branch merged, as "Open the PR and merge it"
 /// does. Any other word may be other work, as in "Merge the two parsers", and keeps the step.
-pub(crate) fn asks_for_the_merge(step: &str) -> bool {
+pub fn asks_for_the_merge(step: &str) -> bool {
     let step = step.to_lowercase().replace("squash-", "squash ");
     let mut words: Vec<_> = step
         .split_whitespace()

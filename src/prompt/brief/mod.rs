@@ -19,6 +19,7 @@ use crate::template::{Template, Templates};
 use crate::text::{counted, excerpt, shell_flag};
 use ages::Ages;
 use budget::{Cut, Part};
+pub use drift::asks_for_the_merge;
 use parts::Shown;
 pub use parts::feature_line;
 

@@ -58,6 +58,12 @@ impl Shown<'_> {
 
     fn warnings(&self, checked: &Drift) -> Part {
         let mut warnings = drift::warnings(checked);
+        if checked.merged
+            && self.state == FeatureState::Open
+            && let Some(merge) = warnings.first_mut()
+        {
+            merge.push_str(" If that finished the feature: handoff feature close --merged");
+        }
 
         let steps = self.handoff.next_steps.iter();
         let overtaken = steps.filter(|step| self.is_overtaken(step)).count();
@@ -277,8 +283,16 @@ fn diverged(other: &Handoff, resumed: &Resumed, now: Timestamp) -> Part {
         resumed.session_flag
     )];
 
+    for item in &other.ended_by_it {
+        let is_answered = main.answers.iter().any(|answer| answer.question == *item);
+        if !is_answered && !other.accomplished.contains(item) {
+            items.push(format!("Dropped: {item}"));
+        }
+    }
+
     for (label, field) in DIVERGED_LISTS {
         let mut known: HashSet<_> = main.list(field).iter().collect();
+        known.extend(&other.ended_by_resumed);
         if field == Field::OpenQuestions {
             known.extend(main.answers.iter().map(|answer| &answer.question));
         }

@@ -4,13 +4,14 @@ use handoff_ledger::{ItemKind, Memory, MemoryKind, NewMemory, Recall};
 
 use crate::cli::app::App;
 use crate::cli::arguments::{Text, strings};
-use crate::cli::failure::Outcome;
+use crate::cli::failure::{Outcome, usage};
 use crate::event_line::one_line;
 
 #[derive(clap::Args)]
+#[command(override_usage = "handoff remember <TEXT> [OPTIONS]")]
 pub struct RememberArgs {
     /// What to remember
-    text: Text,
+    text: Option<Text>,
     /// decision, fix, discovery, convention, gotcha or environment
     #[arg(long, default_value = "discovery")]
     kind: MemoryKind,
@@ -45,7 +46,14 @@ pub struct RecallArgs {
 }
 
 pub fn remember(args: RememberArgs, app: &mut App) -> Outcome {
-    let mut memory = NewMemory::new(args.text)
+    let Some(text) = args.text else {
+        return Err(usage(
+            "there is no text to remember; --tag and --path take all the words that follow them",
+            "give the text first, as in `handoff remember 'No tabs' --path src`",
+        ));
+    };
+
+    let mut memory = NewMemory::new(text)
         .kind(args.kind)
         .tags(args.tag)
         .pin(args.pin)
