@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use crate::error::{Error, Result};
-use crate::text::is_placeholder;
 
 /// A document that is read whole, such as a handoff or a manifest.
 pub const DOCUMENT_BYTES: usize = 1 << 20;
@@ -55,6 +54,11 @@ pub fn check_not_blank(what: &str, text: &str) -> Result<()> {
         return Err(only_a_placeholder(what));
     }
     Ok(())
+}
+
+/// Whether the text is one of the blanks in the commands that we print.
+pub fn is_placeholder(text: &str) -> bool {
+    ["…", "...", "PATH — why"].contains(&text.trim())
 }
 
 pub fn only_a_placeholder(what: &str) -> Error {

@@ -6,7 +6,6 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use super::Project;
 use crate::disk;
 use crate::error::{Error, IoContext, Result};
 
@@ -26,8 +25,8 @@ pub fn refuse_special(path: &Path) -> Result<()> {
 
 /// As [`refuse_special`], for a file that is only hashed. Hashing passes over a special file, which
 /// would then be reported as missing. `role` says what the file is for, such as "input".
-pub fn refuse_special_file(project: &Project, role: &str, path: &str) -> Result<()> {
-    match disk::open_regular(&project.root.join(path)) {
+pub fn refuse_special_file(root: &Path, role: &str, path: &str) -> Result<()> {
+    match disk::open_regular(&root.join(path)) {
         Err(error) if error.kind() == ErrorKind::InvalidInput => Err(Error::refused(
             format!("the {role} {path} cannot be read: {error}"),
             "put a regular file in its place",

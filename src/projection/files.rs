@@ -6,7 +6,7 @@ use std::io::Read;
 use std::mem;
 use std::path::PathBuf;
 
-use super::growing::displace;
+use super::growing::{Examined, displace};
 use super::line_import::{LineImport, LineSource};
 use super::marks::{self, FileVersion, Mark};
 use super::replaced;
@@ -43,14 +43,6 @@ pub(super) enum Reason {
     Imported,
     /// The caller recorded something, or asked for the view.
     Changed,
-}
-
-/// How much of a growing view's file this operation has read.
-pub(super) struct Examined {
-    pub identity: FileIdentity,
-    pub length: u64,
-    /// The same without a last line that may have been still being written.
-    pub complete_length: u64,
 }
 
 /// A growing view whose lines are being read.

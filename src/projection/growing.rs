@@ -8,7 +8,6 @@ use std::fs::{File, Metadata, OpenOptions};
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 
-use super::files::Examined;
 use super::line_import::lines_of;
 use super::marks::{self, FileVersion, Mark};
 use super::replaced;
@@ -23,6 +22,14 @@ use crate::text::decode::decode;
 
 /// How many records are rendered at a time.
 const CHUNK: usize = 1000;
+
+/// How much of a growing view's file this operation has read.
+pub(super) struct Examined {
+    pub identity: FileIdentity,
+    pub length: u64,
+    /// The same without a last line that may have been still being written.
+    pub complete_length: u64,
+}
 
 /// Whether a file had to be changed.
 #[derive(Clone, Copy, PartialEq, Eq)]

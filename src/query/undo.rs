@@ -149,9 +149,9 @@ fn check_reopening(cx: &Context, event: &Event) -> Result<()> {
 
 fn undo_handoff(cx: &Context, undone: &RecordedHandoff) -> Result<Undoing> {
     let event = &undone.event;
-    let current = current_handoff(cx.snapshot, event.feature())?;
-    let Some(current) = current.filter(|_| !undone.body.historical) else {
-        return Err(refusal(event, "is no part of its feature's handoff"));
+    let current = match current_handoff(cx.snapshot, event.feature())? {
+        Some(current) if !undone.body.historical => current,
+        _ => return Err(refusal(event, "is no part of its feature's handoff")),
     };
 
     let before = handoffs_before(cx, undone)?;

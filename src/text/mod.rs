@@ -98,11 +98,6 @@ pub fn shell_flag(flag: &str, value: &str) -> String {
     format!("{flag}{joiner}{}", shell_word(value))
 }
 
-/// Whether the text is one of the blanks in the commands that we print.
-pub fn is_placeholder(text: &str) -> bool {
-    ["…", "...", "PATH — why"].contains(&text.trim())
-}
-
 /// One of our commands, written so that neither the shell nor our parser mistakes an operand.
 /// `flags` is empty, or starts with a space. Only more operands may be added to the result.
 pub fn shell_command(verb: &str, operands: &[&str], flags: &str) -> String {

@@ -26,7 +26,7 @@ pub struct Input {
 
 pub enum Content {
     /// A record on each line. There may be millions, so they are read as they are needed.
-    Lines(LineImport),
+    Lines(Box<LineImport>),
     Document(FoundDocument),
 }
 
@@ -56,7 +56,8 @@ impl Input {
                 shape,
                 feature: feature.map(str::to_owned),
             };
-            return LineImport::new(source, self.open()?).map(Content::Lines);
+            let lines = LineImport::new(source, self.open()?)?;
+            return Ok(Content::Lines(Box::new(lines)));
         }
 
         let text = read_document(&self.name, self.open()?)?;

@@ -108,7 +108,7 @@ fn record_file(
         Ok(Content::Lines(mut lines)) => {
             let transaction = Transaction::begin(operation, operation.store, &Inputs::none())?;
             let transaction = transaction.import_lines(&mut lines)?;
-            report.add_lines(lines);
+            report.add_lines(*lines);
             transaction
         }
         Ok(Content::Document(found)) => {
@@ -166,7 +166,7 @@ fn rehearse_file(
         Ok(Content::Lines(mut lines)) => {
             while files.stage_lines(log, &mut lines)? == Progress::More && extent == Extent::Whole {
             }
-            report.add_lines(lines);
+            report.add_lines(*lines);
             return Ok(report);
         }
     };

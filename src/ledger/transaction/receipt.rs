@@ -8,6 +8,10 @@ use crate::store::Durable;
 /// What a write recorded. By the time it is returned the event is on disk.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
+#[expect(
+    clippy::manual_non_exhaustive,
+    reason = "the attribute stops only other crates, and the field stops this one too"
+)]
 pub struct Receipt {
     /// The event.
     pub hash: Hash,

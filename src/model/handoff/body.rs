@@ -1,13 +1,26 @@
 //! `handoff.written` as it is stored.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::carried::CarriedOver;
 use super::{Field, Section};
 use crate::event::{Event, Hash, Timestamp};
 use crate::model::items::ItemRef;
 use crate::model::{FileHash, Origin, Source, UNKNOWN};
+
+/// Items that were last said at one time.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct CarriedOver {
+    /// When they were said.
+    pub time: Timestamp,
+    /// The handoff that said them. It is given where one of them is a check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<Hash>,
+    /// Their positions, from 1, under the key of each list. In `notes`, paragraphs are counted.
+    pub items: BTreeMap<String, Vec<u32>>,
+}
 
 /// Declares the stored body with a key for each [`Field`], and the way from a field to its key.
 macro_rules! handoff_body {

@@ -2,27 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use super::body::CarriedOver;
 use super::{Field, FieldKind, HandoffWritten, RecordedHandoff};
 use crate::event::{Hash, Timestamp};
 
 /// The keys of the two parts of a handoff that are no lists, and can be carried too.
 pub const NOTES: &str = "notes";
 pub const SECTIONS: &str = "sections";
-
-/// Items that were last said at one time.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct CarriedOver {
-    /// When they were said.
-    pub time: Timestamp,
-    /// The handoff that said them. It is given where one of them is a check.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub from: Option<Hash>,
-    /// Their positions, from 1, under the key of each list. In `notes`, paragraphs are counted.
-    pub items: BTreeMap<String, Vec<u32>>,
-}
 
 /// An item that a handoff kept from an earlier one.
 #[derive(Debug, Clone, PartialEq, Serialize)]

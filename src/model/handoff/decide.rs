@@ -1,20 +1,13 @@
 //! From what a writer gives to the handoff that is stored.
 
 use super::ending::{self, Ended};
-use super::{Earlier, Field, HandoffWritten, NewHandoff, Status, left_out, mark_carried};
+use super::{Decided, Earlier, Field, HandoffWritten, NewHandoff, Status, left_out, mark_carried};
 use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::limits;
 use crate::model::feature::{self, Feature};
 use crate::model::{Origin, State};
 use crate::text::{is_blank, shell_flag};
-
-/// A handoff that is ready to be stored, and its feature.
-pub struct Decided {
-    pub feature: String,
-    pub body: HandoffWritten,
-    pub ended: Ended,
-}
 
 /// The handoff to store. `earlier` is what the feature holds, if it has a handoff.
 pub fn decide(

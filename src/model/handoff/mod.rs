@@ -8,11 +8,11 @@ mod choose;
 mod content;
 mod current;
 mod decide;
+mod decided;
 mod earlier;
 mod ending;
 mod field;
 mod fork;
-mod left_out;
 mod lists;
 mod mark;
 mod naming;
@@ -28,12 +28,12 @@ pub use carried::{Carried, NOTES, SECTIONS, mark_carried, paragraphs};
 pub use choose::{Choice, Reader, briefed_feature, choose};
 pub use content::{NewHandoff, Section, Status};
 pub use current::{Handoff, SearchHints};
-pub use decide::{Decided, decide, decide_import};
+pub use decide::{decide, decide_import};
+pub use decided::{Decided, left_out};
 pub use earlier::Earlier;
 pub use ending::StepId;
 pub use field::{Field, FieldKind};
 pub use fork::ended_apart;
-pub use left_out::left_out;
 pub(super) use lists::unlist;
 pub use lists::{
     for_view, latest_in_session, latest_on, listed_after, of_session, on_this_branch,

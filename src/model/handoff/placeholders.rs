@@ -3,7 +3,6 @@
 use super::NewHandoff;
 use crate::error::Result;
 use crate::limits;
-use crate::text::is_placeholder;
 
 /// The handoff without its blanks. One that has nothing else is refused.
 pub fn without_placeholders(mut new: NewHandoff, warn: impl FnOnce(&str)) -> Result<NewHandoff> {
@@ -29,7 +28,11 @@ pub fn without_placeholders(mut new: NewHandoff, warn: impl FnOnce(&str)) -> Res
             flags.push(flag);
         }
     }
-    if new.notes.take_if(|notes| is_placeholder(notes)).is_some() {
+    if new
+        .notes
+        .take_if(|notes| limits::is_placeholder(notes))
+        .is_some()
+    {
         flags.push("notes");
     }
     if flags.is_empty() {
@@ -50,6 +53,6 @@ pub fn without_placeholders(mut new: NewHandoff, warn: impl FnOnce(&str)) -> Res
 /// Says whether there were any.
 fn remove_blanks(items: &mut Vec<String>) -> bool {
     let before = items.len();
-    items.retain(|item| !is_placeholder(item));
+    items.retain(|item| !limits::is_placeholder(item));
     items.len() < before
 }

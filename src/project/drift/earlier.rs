@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use super::check::Check;
-use super::query::Query;
-use super::search::files_that_quote;
+use super::query::{Query, files_that_quote};
 
 /// How many of a commit's files are read to see whose member a name is.
 const FILES_READ: usize = 20;

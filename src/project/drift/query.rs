@@ -4,6 +4,8 @@ use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 
 use super::symbol::{Member, is_prose};
+use crate::model::handoff::HandoffWritten;
+use crate::project::Project;
 
 /// The most memory that a compiled pattern may take.
 const REGEX_BYTES: usize = 4 << 20;
@@ -170,4 +172,15 @@ fn is_inside_a_word(text: &[u8], line: &[u8], at: usize) -> bool {
     let continues_a_word = is_word_byte(text.first()) && is_word_byte(line[..at].last());
     let is_continued = is_word_byte(text.last()) && is_word_byte(line.get(at + text.len()));
     continues_a_word || is_continued
+}
+
+/// A hit in one of these files proves nothing: they hold the hints because they hold the handoff.
+pub fn files_that_quote(project: &Project, body: &HandoffWritten) -> Vec<String> {
+    let mut paths = project.view_places();
+    if let Some(source) = &body.source {
+        paths.push(source.path.clone());
+    }
+    paths.extend(body.md_path.clone());
+    paths.extend(body.jsonl_path.clone());
+    paths
 }

@@ -15,7 +15,7 @@ use ignore::WalkState;
 use super::allowance::Allowance;
 use super::check::Check;
 use super::earlier::matches_in_commit;
-use super::query::{Query, matcher_for_any};
+use super::query::{Query, files_that_quote, matcher_for_any};
 use crate::disk;
 use crate::model::drift::{FileDrift, Match, Search};
 use crate::model::handoff::{Field, HandoffWritten};
@@ -206,17 +206,6 @@ fn places_in_order(project: &Project, hinted: &[String]) -> [Vec<PathBuf>; 3] {
         }
     }
     [files, folders, vec![project.root.clone()]]
-}
-
-/// A hit in one of these files proves nothing: they hold the hints because they hold the handoff.
-pub fn files_that_quote(project: &Project, body: &HandoffWritten) -> Vec<String> {
-    let mut paths = project.view_places();
-    if let Some(source) = &body.source {
-        paths.push(source.path.clone());
-    }
-    paths.extend(body.md_path.clone());
-    paths.extend(body.jsonl_path.clone());
-    paths
 }
 
 /// One pass over some files, for the queries that have no hit yet.

@@ -81,7 +81,7 @@ pub(super) fn observe_terms(
     messages: &mut Messages,
 ) -> Result<Terms> {
     for path in manifest.must_read() {
-        refuse_special_file(project, "must-read", path)?;
+        refuse_special_file(&project.root, "must-read", path)?;
     }
 
     let reading = ReadingEvidence {

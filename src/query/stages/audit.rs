@@ -25,7 +25,7 @@ pub fn audit_workflow(snapshot: &Snapshot, project: &Project, workflow: &Workflo
     let mut missing_files = Vec::new();
     let mut unreadable_files = Vec::new();
     for path in workflow.required_files() {
-        if let Err(error) = refuse_special_file(project, "file", path) {
+        if let Err(error) = refuse_special_file(&project.root, "file", path) {
             unreadable_files.push(error);
         } else if project.hash_evidence(path).is_none() {
             missing_files.push(path.clone());

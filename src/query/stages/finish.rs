@@ -34,7 +34,7 @@ pub fn decide_finish(
     let (_, start) = snapshot.load::<StageStarted>(started)?;
 
     for path in &stage.definition.outputs {
-        refuse_special_file(project, "output", path)?;
+        refuse_special_file(&project.root, "output", path)?;
     }
 
     let outputs = observe_outputs(project, stage);

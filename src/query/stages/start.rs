@@ -32,10 +32,10 @@ pub fn clear_to_start(
 /// Refuses an input or a rule file on which the stage's agent could block for ever.
 pub fn refuse_special_inputs(project: &Project, stage: TicketStage) -> Result<()> {
     for path in stage.inputs() {
-        refuse_special_file(project, "input", &path)?;
+        refuse_special_file(&project.root, "input", &path)?;
     }
     for path in &stage.flow.workflow.rules {
-        refuse_special_file(project, "rule file", path)?;
+        refuse_special_file(&project.root, "rule file", path)?;
     }
     Ok(())
 }

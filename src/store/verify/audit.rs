@@ -80,7 +80,7 @@ impl Store {
         let mut done = 0;
         for (position, file) in listing.files.iter().enumerate() {
             scan.read(position, file, |at| {
-                observer.progress(TASK, done + at, total)
+                observer.progress(TASK, done + at, total);
             })?;
             done += file.length;
         }

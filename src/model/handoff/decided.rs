@@ -1,9 +1,17 @@
-//! What a new handoff loses of an earlier one.
+//! A handoff that has been decided on, and what it loses of an earlier one.
 
 use std::collections::HashSet;
 
 use super::carried::paragraphs;
-use super::{Decided, Field, HandoffWritten};
+use super::ending::Ended;
+use super::{Field, HandoffWritten};
+
+/// A handoff that is ready to be stored, and its feature.
+pub struct Decided {
+    pub feature: String,
+    pub body: HandoffWritten,
+    pub ended: Ended,
+}
 
 /// What `earlier` says, and the new handoff neither repeats nor was told to end.
 pub fn left_out(decided: &Decided, earlier: &HandoffWritten) -> HandoffWritten {
