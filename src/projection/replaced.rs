@@ -129,6 +129,7 @@ pub fn has_late_rows(store: &Store, view: &Path) -> bool {
 pub fn recover_late_rows(store: &Store, view: &Path) -> io::Result<()> {
     let links = links_of(store, view);
     let too_many = links.len().saturating_sub(MOST_KEPT);
+    let current = FileIdentity::at(view);
 
     for (position, link) in links.into_iter().enumerate() {
         let path = link.path();
@@ -136,7 +137,7 @@ pub fn recover_late_rows(store: &Store, view: &Path) -> io::Result<()> {
         let metadata = file.metadata()?;
 
         // If we crashed before the rename, this is still the view itself.
-        if FileIdentity::at(view) == Some(FileIdentity::of(&metadata)) {
+        if current == Some(FileIdentity::of(&metadata)) {
             fs::remove_file(&path)?;
             continue;
         }
@@ -174,13 +175,14 @@ pub fn recover_late_edits(
 ) -> Result<()> {
     let links = links_of(store, view);
     let too_many = links.len().saturating_sub(MOST_KEPT);
+    let current = FileIdentity::at(view);
 
     for (position, link) in links.into_iter().enumerate() {
         let path = link.path();
         let metadata = fs::metadata(&path).doing("read", &path)?;
 
         // If we crashed before the rename, this is still the view itself.
-        if FileIdentity::at(view) == Some(FileIdentity::of(&metadata)) {
+        if current == Some(FileIdentity::of(&metadata)) {
             fs::remove_file(&path).doing("remove", &path)?;
             continue;
         }
