@@ -103,7 +103,7 @@ impl Ledger {
             self.inspect(|cx| Ok((loose::noted_here(cx), last_handoff_time(cx))))?;
         let mut all = self.still_loose(noted);
         if all.is_empty() {
-            all.extend(self.unended_changes(handed_off));
+            all.extend(self.unended_changes(handed_off)?);
         }
         let Some(latest) = all.first() else {
             return Ok(String::new());
@@ -117,25 +117,26 @@ impl Ledger {
     }
 
     /// The writes, later than `since`, of another session here that was killed or is still going.
-    fn unended_changes(&self, since: Option<Timestamp>) -> Option<LooseChanges> {
+    fn unended_changes(&self, since: Option<Timestamp>) -> Result<Option<LooseChanges>> {
         let mut others = self.other_sessions_here();
         others.retain(|other| Some(other.last_write) > since && !other.unsaved.written.is_empty());
-        others.retain(|other| !self.has_handed_off_since_its_writes(other));
+        if others.is_empty() {
+            return Ok(None);
+        }
 
-        let latest = others.into_iter().max_by_key(|other| other.last_write)?;
-        Some(LooseChanges {
+        let latest = self.inspect(|cx| {
+            let unended = others
+                .iter()
+                .filter(|other| !has_handed_off_since_its_writes(cx, other));
+            Ok(unended.max_by_key(|other| other.last_write))
+        })?;
+        Ok(latest.map(|latest| LooseChanges {
             session_id: None,
             time: latest.last_write,
-            paths: latest.unsaved.written,
+            paths: latest.unsaved.written.clone(),
             since_commit: None,
             is_own: false,
-        })
-    }
-
-    /// Its handoff may be on any branch, and its counters learn of it only at its next stop.
-    fn has_handed_off_since_its_writes(&self, other: &Counters) -> bool {
-        let handed_off = self.inspect(|cx| Ok(time_of_handoff_by(cx, other.session.as_deref())));
-        handed_off.is_ok_and(|time| time >= Some(other.last_write))
+        }))
     }
 
     fn git_since(&self, commit: Option<&str>) -> String {
@@ -172,6 +173,11 @@ fn last_handoff_time(cx: &Context) -> Option<Timestamp> {
     let latest = handoff::latest_on(cx.state, &cx.branch)?;
     let time = cx.snapshot.entry(latest.hash)?.time;
     (time <= Timestamp::now()).then_some(time)
+}
+
+/// Its handoff may be on any branch, and its counters learn of it only at its next stop.
+fn has_handed_off_since_its_writes(cx: &Context, other: &Counters) -> bool {
+    time_of_handoff_by(cx, other.session.as_deref()) >= Some(other.last_write)
 }
 
 /// When the session's latest handoff was recorded.

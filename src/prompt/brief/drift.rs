@@ -1,6 +1,7 @@
 //! What the brief says of the check against the working tree.
 
 use crate::model::drift::{Drift, FileState, Search};
+use crate::model::feature::FeatureState;
 use crate::text::{counted, excerpt};
 
 /// The words of which a step that only asks for the merge is made.
@@ -10,9 +11,15 @@ const MERGE_VOCABULARY: &str = "a an the this it its our and then to into in on 
     review reviewed approval approved ci checks pass passes green origin github gitlab gh git";
 const TRUNK_WORDS: [&str; 4] = ["main", "master", "trunk", "develop"];
 
-/// All that is no longer as the handoff says. A merge comes first.
-pub fn warnings(drift: &Drift) -> Vec<String> {
+/// All that is no longer as the handoff says.
+pub fn warnings(drift: &Drift, state: FeatureState) -> Vec<String> {
     let mut warnings = drift.history();
+    if drift.merged
+        && state == FeatureState::Open
+        && let Some(merge) = warnings.first_mut()
+    {
+        merge.push_str(" If that finished the feature: handoff feature close --merged");
+    }
     if drift.cut_short {
         warnings.push("The check was cut short, so there may be more.".to_owned());
     }

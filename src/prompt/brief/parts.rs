@@ -57,13 +57,7 @@ impl Shown<'_> {
     }
 
     fn warnings(&self, checked: &Drift) -> Part {
-        let mut warnings = drift::warnings(checked);
-        if checked.merged
-            && self.state == FeatureState::Open
-            && let Some(merge) = warnings.first_mut()
-        {
-            merge.push_str(" If that finished the feature: handoff feature close --merged");
-        }
+        let mut warnings = drift::warnings(checked, self.state);
 
         let steps = self.handoff.next_steps.iter();
         let overtaken = steps.filter(|step| self.is_overtaken(step)).count();
