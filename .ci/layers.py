@@ -27,6 +27,8 @@ ORDER = [
     "store",
     "project",
     "document",
+    "transcript",
+    "trail",
     "operation",
     "query",
     "prompt",

@@ -40,16 +40,20 @@ mod store;
 mod sync;
 mod template;
 mod text;
+mod trail;
+mod transcript;
 
-pub use agent::{HookAgent, HookReply, Moment, ToolCall};
+pub use agent::{HookAgent, HookReply, Moment, ToolCall, ToolResult};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{ChainId, Event, Hash, Header, Timestamp, parse_age};
 pub use ledger::{
-    Amendment, Closed, Closing, Dispatch, FeatureSelection, Import, ImportKind, ImportedFile,
-    IndexFiles, IndexSummary, JournalReceipt, Ledger, NewFeature, NewMemory, NewProgressRow,
-    Options, Receipt, Redaction, Remembered, Repair, Returned, Runner, SignedCheckpoint,
-    StageOutcome, StageRequest, SyncDirection, SyncRequest, Undone, WorkflowCheck, WorkflowInit,
+    Amendment, Checked, Closed, Closing, Dispatch, FeatureSelection, Import, ImportKind,
+    ImportedFile, IndexFiles, IndexSummary, JournalReceipt, Ledger, NewCheck, NewFeature,
+    NewMemory, NewProgressRow, Options, Receipt, Redaction, Remembered, Repair, Returned, Runner,
+    SignedCheckpoint, StageOutcome, StageRequest, SyncDirection, SyncRequest, Undone,
+    WorkflowCheck, WorkflowInit,
 };
+pub use model::check::Check;
 pub use model::clash::Clash;
 pub use model::correction::Gap;
 pub use model::dispatch::{DispatchState, DispatchSummary, Manifest, ManifestFiles};
@@ -74,6 +78,7 @@ pub use model::role::{NewRoleContext, Role, RoleContext, RoleStatus};
 pub use model::rules::Rule;
 pub use model::schema::event_schemas;
 pub use model::ticket::{BacklogStatus, StageState, StageSummary};
+pub use model::trail::{EndedBy, OtherSession, Recovered, SeenCommand, Todo};
 pub use observer::Observer;
 pub use projection::{RenderedView, ViewState};
 pub use query::diff::{Diff, Difference};
@@ -91,3 +96,4 @@ pub use store::verify::{Problem, ProblemKind, Verification};
 pub use sync::Synced;
 pub use text::json::to_pretty_json;
 pub use text::printable;
+pub use trail::ImportedSession;

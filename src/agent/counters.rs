@@ -1,5 +1,6 @@
 //! What each agent has done since its last handoff. This is no history, and no log can rebuild it.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::mem;
 use std::path::Path;
@@ -14,10 +15,8 @@ use crate::model::changes::Baseline;
 use crate::model::handoff::HandoffWritten;
 use crate::model::role::ContextWritten;
 use crate::model::{Body, Direction};
-use crate::store::{RecordFile, Selection};
+use crate::store::{Layout, RecordFile, Selection};
 
-/// Fewer shell commands than this, with no file written, are only a look around.
-const BUSY_COMMANDS: u32 = 10;
 /// A session that has been silent for this long has ended without saying so.
 const KEPT_FOR: Duration = Duration::from_secs(14 * 86_400);
 pub const MOST_PATHS: usize = 200;
@@ -31,11 +30,39 @@ pub struct UnsavedWork {
     pub was_asked: bool,
     /// When the agent last began a command that saves its work, which may have failed.
     pub tried_saving: Option<Timestamp>,
+    /// How many changes its finished turns have made.
+    #[serde(default)]
+    pub changes: u32,
+    /// The files among those that only a shell command changed.
+    #[serde(default)]
+    pub changed_by_commands: Vec<String>,
+    #[serde(default)]
+    pub was_reminded: bool,
+    #[serde(default)]
+    pub turn: Turn,
 }
 
-impl UnsavedWork {
-    pub fn is_real_work(&self) -> bool {
-        !self.written.is_empty() || self.commands >= BUSY_COMMANDS
+/// What may have changed files in the turn that is under way.
+#[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    /// When the first such call was made.
+    pub began: Option<Timestamp>,
+    /// How often a file tool was about to write each path.
+    pub writes: BTreeMap<String, u32>,
+    pub has_run_commands: bool,
+}
+
+impl Turn {
+    pub fn count_write(&mut self, path: &str) {
+        self.began.get_or_insert_with(Timestamp::now);
+        if self.writes.len() < MOST_PATHS {
+            *self.writes.entry(path.to_owned()).or_default() += 1;
+        }
+    }
+
+    pub fn count_command(&mut self) {
+        self.began.get_or_insert_with(Timestamp::now);
+        self.has_run_commands = true;
     }
 }
 
@@ -63,6 +90,9 @@ pub struct Counters {
     /// The ids of the rules that the agent was told as it came to write a file of theirs.
     #[serde(default)]
     pub told_rules: Vec<String>,
+    /// The files of which the agent was told that another session is at work on them.
+    #[serde(default)]
+    pub told_overlaps: Vec<String>,
     pub tokens_read: u64,
     pub was_warned: bool,
     pub has_dispatched: bool,
@@ -104,13 +134,12 @@ impl<'a> Worker<'a> {
 }
 
 impl Ledger {
-    /// Names the worker's files. Its form is that of the first release, so that those are found.
     fn key_of(&self, worker: Worker) -> String {
         let agent_id = match worker {
             Worker::Main => None,
             Worker::Subagent(id) => Some(id),
         };
-        format!("{:?} {agent_id:?}", self.caller.session)
+        Layout::agent_key(self.caller.session.as_deref(), agent_id)
     }
 
     fn counters_file(&self, worker: Worker) -> RecordFile<Counters> {

@@ -14,8 +14,16 @@ impl Ledger {
         // If they cannot be moved, the agent's counters only start again from nothing.
         let _ = self.store.layout().move_sessions_out_of_the_cache();
 
+        if let Moment::BeforeTool(call) = moment {
+            let reply = self.before_tool(call, agent);
+            if !matches!(reply, Ok(HookReply::Deny(_))) {
+                self.watch(moment, agent);
+            }
+            return reply;
+        }
+        self.watch(moment, agent);
+
         match (moment, &agent.stage) {
-            (Moment::BeforeTool(call), _) => self.before_tool(call, agent),
             (_, Some(stage)) => self.in_a_stage(moment, agent, stage),
             (Moment::Start | Moment::Resumed | Moment::Cleared | Moment::Compacted, None) => {
                 self.at_a_start(moment, agent)
@@ -28,7 +36,11 @@ impl Ledger {
                 self.record_edited_views(agent)?;
                 Ok(HookReply::Silence)
             }
-            (Moment::BeforeCompaction, None) => {
+            (Moment::AfterTool(result), None) => {
+                let reminder = self.reminder_after(result, agent)?;
+                Ok(reminder.map_or(HookReply::Silence, HookReply::Context))
+            }
+            (Moment::BeforeCompaction | Moment::Failure { .. }, None) => {
                 self.note_changes()?;
                 Ok(HookReply::Silence)
             }
@@ -37,6 +49,9 @@ impl Ledger {
                 self.at_the_end()
             }
             (Moment::End, None) => self.at_the_end(),
+            (Moment::BeforeTool(_) | Moment::Request(_) | Moment::Summarized(_), None) => {
+                Ok(HookReply::Silence)
+            }
         }
     }
 
@@ -50,7 +65,8 @@ impl Ledger {
         }
 
         let arrival = match moment {
-            Moment::Resumed | Moment::Compacted => Arrival::Returning,
+            Moment::Resumed => Arrival::Resumed,
+            Moment::Compacted => Arrival::Compacted,
             _ => Arrival::Fresh,
         };
         self.session_context(agent, arrival).map(HookReply::Context)

@@ -12,6 +12,7 @@ use crate::model::oversight::{ChangesNoted, LooseChanges};
 use crate::model::{Draft, handoff};
 use crate::operation::Context;
 use crate::project::git;
+use crate::prompt::brief::Sights;
 use crate::query::loose;
 use crate::text::{excerpt, printable};
 
@@ -31,7 +32,9 @@ impl Ledger {
         if let Some(baseline) = &baseline
             && counters.unsaved.commands > 0
         {
-            paths.extend(self.changed_by_commands(baseline, &counters)?);
+            let mut changed = self.project.changes_since(baseline)?.into_keys().collect();
+            self.keep_own_loose_changes(&mut changed, baseline, &counters)?;
+            paths.extend(changed);
         }
         if paths.is_empty() {
             return Ok(());
@@ -40,6 +43,7 @@ impl Ledger {
         let body = ChangesNoted {
             paths: paths.into_iter().take(MOST_PATHS).collect(),
             since_commit: baseline.and_then(|baseline| baseline.commit),
+            ended_by: self.cause_of_cut_off(),
         };
         let noted = self.inspect(|cx| Ok(loose::noted_here(cx)))?;
         let is_noted = noted
@@ -51,10 +55,22 @@ impl Ledger {
         Ok(())
     }
 
-    /// What has changed since the baseline, less all that is known not to be this session's loose
-    /// work.
-    fn changed_by_commands(&self, baseline: &Baseline, counters: &Counters) -> Result<Vec<String>> {
-        let mut paths: Vec<_> = self.project.changes_since(baseline)?.into_keys().collect();
+    fn cause_of_cut_off(&self) -> Option<String> {
+        let trail = self.trails()?.of_session(self.caller.session.as_ref()?)?;
+        Some(trail.final_failure()?.ended_by().as_str().to_owned())
+    }
+
+    /// Leaves out of what has changed since the baseline all that is known not to be this session's
+    /// loose work.
+    pub(super) fn keep_own_loose_changes(
+        &self,
+        paths: &mut Vec<String>,
+        baseline: &Baseline,
+        counters: &Counters,
+    ) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
 
         let others = self.other_sessions_here();
         paths.retain(|path| {
@@ -62,40 +78,31 @@ impl Ledger {
                 && !others.iter().any(|other| other.ever_written.contains(path))
         });
 
-        let (head, handed_off) = self.inspect(|cx| {
-            let handed_off = time_of_handoff_by(cx, cx.session());
-            Ok((cx.checkout.commit.clone(), handed_off))
-        })?;
-        if let Some(time) = handed_off {
+        if let Some(time) = self.inspect(|cx| Ok(time_of_handoff_by(cx, cx.session())))? {
             paths.retain(|path| self.project.is_touched_since(path, time));
         }
-        if let Some((then, now)) = baseline.commit.as_ref().zip(head.as_ref())
-            && then != now
+        if let (Some(then), Some(began)) =
+            (&baseline.commit, self.caller.briefing(&self.store).began)
         {
-            self.leave_out_older_commits(&mut paths, then, now);
+            self.project.leave_out_older_commits(paths, then, began);
         }
-        Ok(paths)
-    }
-
-    /// A switch of branch or a pull changes files too, by commits that were made before the session.
-    fn leave_out_older_commits(&self, paths: &mut Vec<String>, then: &str, now: &str) {
-        let project = &self.project;
-        let deadline = project.check_deadline();
-
-        if let Some(began) = self.caller.briefing(&self.store).began
-            && let Some(committed) = project.committed_since(then, began, deadline)
-            && let Some(uncommitted) = project.differing_by(now, deadline)
-        {
-            paths.retain(|path| committed.contains(path) || uncommitted.contains(path));
-        }
+        Ok(())
     }
 }
 
 /// Telling.
 impl Ledger {
-    /// Tells of work that no handoff covers. `in_the_brief` is what a brief has named already.
-    pub(super) fn loose_changes_text(&self, in_the_brief: Option<&LooseChanges>) -> Result<String> {
+    /// Tells of work that no handoff covers and no trail tells of. `in_the_brief` is what a brief has
+    /// named already.
+    pub(super) fn loose_changes_text(
+        &self,
+        in_the_brief: Option<&LooseChanges>,
+        sights: Sights,
+    ) -> Result<String> {
         if let Some(loose) = in_the_brief {
+            if sights.tells_of(loose) {
+                return Ok(String::new());
+            }
             return Ok(self.git_since(loose.since_commit.as_deref()));
         }
 
@@ -105,6 +112,7 @@ impl Ledger {
         if all.is_empty() {
             all.extend(self.unended_changes(handed_off)?);
         }
+        all.retain(|loose| !sights.tells_of(loose));
         let Some(latest) = all.first() else {
             return Ok(String::new());
         };
@@ -120,6 +128,11 @@ impl Ledger {
     fn unended_changes(&self, since: Option<Timestamp>) -> Result<Option<LooseChanges>> {
         let mut others = self.other_sessions_here();
         others.retain(|other| Some(other.last_write) > since && !other.unsaved.written.is_empty());
+        // A trail knows better whether its session runs, and whether those writes were made.
+        if let Some(trails) = self.trails() {
+            let has_a_trail = |session: &String| trails.of_session(session).is_some();
+            others.retain(|other| !other.session.as_ref().is_some_and(has_a_trail));
+        }
         if others.is_empty() {
             return Ok(None);
         }
@@ -131,7 +144,7 @@ impl Ledger {
             Ok(unended.max_by_key(|other| other.last_write))
         })?;
         Ok(latest.map(|latest| LooseChanges {
-            session_id: None,
+            session_id: latest.session.clone(),
             time: latest.last_write,
             paths: latest.unsaved.written.clone(),
             since_commit: None,

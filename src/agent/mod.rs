@@ -1,16 +1,18 @@
 //! What the ledger does at each moment of an agent's session, whatever the host.
 
+mod asking;
 mod clearing;
-mod commands;
 mod counters;
 mod dispatcher;
 mod guard;
 mod injected;
 mod loose;
 mod moment;
+mod overlaps;
 mod start;
 mod stop;
 mod subagent;
 mod tools;
+mod watching;
 
-pub use moment::{HookAgent, HookReply, Moment, ToolCall};
+pub use moment::{HookAgent, HookReply, Moment, ToolCall, ToolResult};

@@ -1,5 +1,7 @@
 //! A moment in an agent's session, and the answer to it, in terms that fit every host.
 
+use std::path::PathBuf;
+
 /// A tool call, as far as the ledger cares.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -12,6 +14,21 @@ pub struct ToolCall {
     pub writes: Vec<String>,
     /// The shell command that it runs, or for one of our MCP tools, the command that does the same.
     pub command: Option<String>,
+}
+
+/// A tool call that has ended, as its host tells of it.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct ToolResult {
+    /// The host's name for the tool.
+    pub tool: String,
+    /// Its arguments, as JSON.
+    pub input: String,
+    /// Its result, as JSON. For a shell command from a host that is not known by name, an object with
+    /// `exit_code` and `output`.
+    pub response: String,
+    /// What the host says of a call that failed. For a command, that starts with `Exit code N`.
+    pub error: Option<String>,
 }
 
 /// A moment in a session.
@@ -38,6 +55,19 @@ pub enum Moment {
     BeforeClearing,
     /// A session starts in place of one that was cleared.
     Cleared,
+    /// The user has asked for this.
+    Request(String),
+    /// A tool call has ended.
+    AfterTool(ToolResult),
+    /// The conversation has been compacted into this summary.
+    Summarized(String),
+    /// The model's service has refused, which ends the turn.
+    Failure {
+        /// The host's code for why, such as `rate_limit`.
+        cause: String,
+        /// The service's message.
+        message: String,
+    },
 }
 
 /// Whose moment it is, beyond the ledger's session.
@@ -52,6 +82,14 @@ pub struct HookAgent {
     pub feature: Option<String>,
     /// `HANDOFF_STAGE`, which a stage's runner has.
     pub stage: Option<String>,
+    /// Where the host keeps the conversation.
+    pub transcript: Option<PathBuf>,
+    /// At a stop, what the model said last.
+    pub answer: Option<String>,
+    /// Whether the host says that it runs with no person, to give one answer.
+    pub is_headless: bool,
+    /// Whether the agent may not write, as in plan mode.
+    pub is_read_only: bool,
 }
 
 /// What the host is to do.

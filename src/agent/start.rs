@@ -1,58 +1,135 @@
 //! What a session is told when it starts.
 
 use super::counters::Worker;
-use super::injected::INJECTED_BYTES;
+use super::injected::{INJECTED_BYTES, cut};
 use super::moment::HookAgent;
 use crate::error::{ErrorKind, Result};
-use crate::ledger::Ledger;
+use crate::event::Timestamp;
+use crate::ledger::{Ledger, Observed};
 use crate::model::handoff::{Choice, Resumed};
 use crate::model::role::Role;
 use crate::prompt;
+use crate::prompt::brief::{self, Sights};
 use crate::query::resume::Resume;
 use crate::query::roles::feature_at_hand;
 
 const ORCHESTRATOR_BYTES: usize = 2500;
+const OWN_REQUESTS_BYTES: usize = 3500;
+/// What was observed gets at least this much, whatever else there is to say.
+const LEAST_OBSERVED_BYTES: usize = 1500;
 
 /// Whether the agent has work of its own to go on with.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Arrival {
     Fresh,
-    /// Its conversation was compacted or resumed.
-    Returning,
+    Resumed,
+    Compacted,
 }
 
 impl Ledger {
     pub(super) fn session_context(&self, agent: &HookAgent, arrival: Arrival) -> Result<String> {
         let resumed = self.handoff_to_start_from(agent, arrival)?;
-        let (mut at_hand, commit) =
+        let (at_hand, commit) =
             self.inspect(|cx| Ok((feature_at_hand(cx), cx.checkout.commit.clone())))?;
         self.begin_counting(commit);
 
-        let Some(resumed) = resumed else {
-            self.caller.note_briefed(&self.store, |_| {});
-            // The only open feature on the branch may be the very one that was withheld.
-            if let Some(name) = &at_hand
-                && self.feature(name)?.is_some_and(|it| it.handoff.is_some())
-            {
-                at_hand = None;
-            }
+        let own_requests = self.own_requests(arrival)?;
+        let feature = resumed.as_ref().map(|it| it.handoff.feature.as_str());
+        let observed = self.observe(&self.request_for_sights(arrival), feature)?;
 
-            let mut text = self.inspect(|cx| Ok(prompt::no_handoff::text(cx)))?;
-            text += &self.loose_changes_text(None)?;
-            text += &self.orchestrator_text(at_hand.as_deref())?;
-            return Ok(text);
-        };
-        self.note_briefed_on(&resumed);
+        match resumed {
+            Some(mut resumed) => {
+                observed.add_to(&mut resumed);
+                self.with_a_handoff(&resumed, &own_requests)
+            }
+            None => self.without_a_handoff(&observed, at_hand, &own_requests),
+        }
+    }
+
+    fn with_a_handoff(&self, resumed: &Resumed, own_requests: &str) -> Result<String> {
+        self.note_briefed_on(resumed);
 
         let session = self.session_flag();
         let mut after_the_brief = format!(
             "For other work, leave this feature alone: handoff write{session} --new --task '…'\n"
         );
-        after_the_brief += &self.loose_changes_text(resumed.loose_changes.as_ref())?;
+        after_the_brief +=
+            &self.loose_changes_text(resumed.loose_changes.as_ref(), Sights::of(resumed))?;
         after_the_brief += &self.orchestrator_text(Some(&resumed.handoff.feature))?;
+        after_the_brief += own_requests;
 
         let room = INJECTED_BYTES.saturating_sub(after_the_brief.len());
-        Ok(self.brief(&resumed, Some(room.min(Self::BRIEF_BYTES)))? + &after_the_brief)
+        Ok(self.brief(resumed, Some(room.min(Self::BRIEF_BYTES)))? + &after_the_brief)
+    }
+
+    fn without_a_handoff(
+        &self,
+        observed: &Observed,
+        mut at_hand: Option<String>,
+        own_requests: &str,
+    ) -> Result<String> {
+        self.caller.note_briefed(&self.store, |_| {});
+        // The only open feature on the branch may be the very one that was withheld.
+        if let Some(name) = &at_hand
+            && self.feature(name)?.is_some_and(|it| it.handoff.is_some())
+        {
+            at_hand = None;
+        }
+
+        let sights = Sights {
+            recovered: observed.recovered.as_ref(),
+            other_sessions: &observed.other_sessions,
+            checks: &observed.checks,
+            session_flag: &self.session_flag(),
+            now: Timestamp::now(),
+        };
+        let mut text = self.inspect(|cx| Ok(prompt::no_handoff::text(cx)))?;
+        text += &self.loose_changes_text(None, sights)?;
+        text += &self.orchestrator_text(at_hand.as_deref())?;
+        text += own_requests;
+
+        let room = Self::BRIEF_BYTES
+            .saturating_sub(text.len())
+            .max(LEAST_OBSERVED_BYTES);
+        let seen = brief::of_sights(&self.templates(), sights, room)?;
+        if !seen.is_empty() {
+            text = format!("{}\n{text}", seen.trim_start());
+        }
+        Ok(cut(text, INJECTED_BYTES, "handoff status"))
+    }
+
+    /// A session that goes on has been told of the earlier ones, and needs only what is new.
+    fn request_for_sights(&self, arrival: Arrival) -> Resume {
+        let mut request = Resume::new().trails(true);
+        if arrival != Arrival::Fresh
+            && let (Some(trails), Some(session)) = (self.trails(), &self.caller.session)
+        {
+            request.news_since = trails.of_session(session).and_then(|own| own.briefed);
+        }
+        request
+    }
+
+    /// After compaction, what the user has asked of this session and those that it goes on from.
+    fn own_requests(&self, arrival: Arrival) -> Result<String> {
+        let (Arrival::Compacted, Some(session), Some(trails)) =
+            (arrival, &self.caller.session, self.trails())
+        else {
+            return Ok(String::new());
+        };
+        let Some(own) = trails.starting_with(session) else {
+            return Ok(String::new());
+        };
+
+        // A handoff of its own does not hold the user's words, so none is left out for one.
+        let mut own_words: Vec<_> = own.requests.kept.iter().map(|it| it.text.clone()).collect();
+        let mut requests = self
+            .work_of(&trails, own, &mut trails.latest())?
+            .recovered
+            .requests;
+        requests.retain(|request| !own_words.contains(request));
+        requests.append(&mut own_words);
+
+        brief::of_own_requests(&self.templates(), session, &requests, OWN_REQUESTS_BYTES)
     }
 
     /// `None` if there is no handoff, or none that is this session's to carry on.
@@ -74,7 +151,7 @@ impl Ledger {
         if resumed.is_of_other_work() {
             return Ok(None);
         }
-        if arrival == Arrival::Returning && self.is_another_sessions(&resumed) {
+        if arrival != Arrival::Fresh && self.is_another_sessions(&resumed) {
             return Ok(None);
         }
         Ok(Some(resumed))

@@ -12,6 +12,7 @@ use crate::model::feature::Feature;
 use crate::model::handoff;
 use crate::model::role::Role;
 use crate::operation::Context;
+use crate::project::config::AskAtStop;
 use crate::prompt;
 use crate::query::roles::feature_at_hand;
 use crate::query::stages::unwritten_outputs;
@@ -33,8 +34,7 @@ impl Ledger {
     /// The request for a handoff or a role's context, if the agent owes one and was not yet asked.
     pub(super) fn ask_for_what_is_owed(&self, agent: &HookAgent) -> Result<Option<String>> {
         let stopped = self.stop(agent)?;
-        let may_ask = self.project.config.hooks.ask_at_stop && !stopped.counters.unsaved.was_asked;
-        if !may_ask || !stopped.owes_something() {
+        if !self.owes_something(agent, &stopped)? {
             return Ok(None);
         }
         let Some(request) = self.request(agent, &stopped)? else {
@@ -47,6 +47,22 @@ impl Ledger {
             mem::replace(&mut counters.unsaved.was_asked, true)
         })?;
         Ok((!was_asked).then_some(request))
+    }
+
+    fn owes_something(&self, agent: &HookAgent, stopped: &Stopped) -> Result<bool> {
+        let counters = &stopped.counters;
+        if stopped.worker == Worker::Main {
+            return self.is_a_handoff_due(agent, counters);
+        }
+
+        // A subagent that has changed nothing has nothing to hand on but its answer. One with a
+        // dispatch may do its work through the shell.
+        let has_worked = !counters.unsaved.written.is_empty()
+            || (counters.dispatch.is_some()
+                && !counters.has_handed_off
+                && counters.unsaved.turn.has_run_commands);
+        let may_ask = self.project.config.hooks.ask_at_stop != AskAtStop::Never;
+        Ok(has_worked && may_ask && !agent.is_read_only)
     }
 
     pub(super) fn record_edited_views(&self, agent: &HookAgent) -> Result<()> {
@@ -90,10 +106,11 @@ impl Ledger {
             feature,
             has_saved_by_hand: worker.is_subagent() && has_edited_a_role,
         };
-        if has_edited {
+        let unsettled = counters.clone();
+        self.settle(&mut counters, &stopped);
+        if counters != unsettled {
             self.update_counters(worker, |stored| self.settle(stored, &stopped))?;
         }
-        self.settle(&mut counters, &stopped);
         stopped.counters = counters;
         Ok(stopped)
     }
@@ -161,10 +178,11 @@ impl Ledger {
         };
 
         format!(
-            "Record a handoff for the next agent, then stop. Give hints, not file contents; \
+            "Record a handoff for the next agent. Give hints, not file contents; \
              --done TEXT for each earlier step that is finished; and --status done if nothing is \
              left:\n\
-             {command} --accomplished '…' --next-steps '…' --key-files 'PATH — why'"
+             {command} --accomplished '…' --next-steps '…' --key-files 'PATH — why'\n\
+             Then give the user your answer again, in full."
         )
     }
 
@@ -190,8 +208,9 @@ impl Ledger {
         }
 
         Ok(Some(format!(
-            "Save your role context, then give your answer again:\n\
-             {}{} --status completed --completed-steps '…' --findings '…'",
+            "Save your role context:\n\
+             {}{} --status completed --completed-steps '…' --findings '…'\n\
+             Then give your answer again, in full.",
             prompt::role::command("write", &context),
             self.session_flag()
         )))
@@ -221,18 +240,5 @@ impl Ledger {
         Ok(Some(format!(
             "The stage is not finished until you have written {missing}."
         )))
-    }
-}
-
-impl Stopped<'_> {
-    fn owes_something(&self) -> bool {
-        let counters = &self.counters;
-        let has_unsaved_work = match self.worker {
-            Worker::Main => counters.unsaved.is_real_work(),
-            // A subagent that only ran commands has nothing to hand on but its answer.
-            Worker::Subagent(_) => !counters.unsaved.written.is_empty(),
-        };
-
-        has_unsaved_work || (counters.dispatch.is_some() && !counters.has_handed_off)
     }
 }

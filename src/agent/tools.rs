@@ -2,7 +2,6 @@
 
 use std::mem;
 
-use super::commands::{OurCommand, our_commands};
 use super::counters::{Counters, Worker, note_path};
 use super::guard::Guards;
 use super::moment::{HookAgent, HookReply, ToolCall};
@@ -13,7 +12,9 @@ use crate::model::dispatch::{self, DispatchGuard, default_budget};
 use crate::model::guard::{Access, Target};
 use crate::model::handoff;
 use crate::model::rules::Rule;
+use crate::model::trail::may_change_files;
 use crate::text::printable;
+use crate::text::script::{OurCommand, our_commands};
 use crate::{prompt, query};
 
 /// Reads are counted by size alone, as the hook must not open the file.
@@ -36,6 +37,8 @@ struct Standing {
 struct Allowed<'a> {
     call: &'a ToolCall,
     ours: Vec<OurCommand>,
+    /// Whether it is a shell command that does more than look around.
+    may_change_files: bool,
     reads: Vec<Target>,
     writes: Vec<Target>,
 }
@@ -55,6 +58,7 @@ impl Ledger {
         let allowed = Allowed {
             call,
             ours,
+            may_change_files: call.command.as_deref().is_some_and(may_change_files),
             reads: self.targets(&call.reads),
             writes: self.targets(&call.writes),
         };
@@ -82,6 +86,7 @@ impl Ledger {
             counters.tokens_read += self.tokens_read(&allowed);
 
             let mut notices = Vec::from_iter(untold_rules(counters, &standing.rules, &allowed));
+            notices.extend(self.untold_overlaps(counters, &allowed.writes));
             notices.extend(self.budget_warning(
                 counters,
                 standing.guards.dispatch.as_ref(),
@@ -154,6 +159,9 @@ impl Ledger {
         if allowed.call.command.is_some() && allowed.ours.is_empty() {
             counters.unsaved.commands += 1;
         }
+        if allowed.may_change_files {
+            counters.unsaved.turn.count_command();
+        }
         for target in allowed.writes.iter().filter(|target| target.is_inside) {
             self.count_write(counters, &target.real);
         }
@@ -168,6 +176,7 @@ impl Ledger {
         } else {
             note_path(&mut counters.unsaved.written, path);
             note_path(&mut counters.ever_written, path);
+            counters.unsaved.turn.count_write(path);
         }
 
         counters.worktree = self.project.worktree_id();

@@ -38,6 +38,9 @@ const DERIVED: [&str; 21] = [
     "hash",
 ];
 
+/// These are ours too, but another tool's file may have keys of the same names.
+const OBSERVED: [&str; 3] = ["recovered", "other_sessions", "checks"];
+
 pub fn read_json(text: &str, meanings: &Meanings) -> Result<Document> {
     let object = parse_object(text)?;
     let text_of = |key: &str| object.get(key)?.as_str();
@@ -84,8 +87,11 @@ impl Document {
     }
 
     fn take_object(&mut self, object: &Map<String, Value>, meanings: &Meanings) {
+        let is_ours = object.contains_key("continue_command");
+
         for (key, value) in object {
-            if value.is_null() || DERIVED.contains(&key.as_str()) {
+            let is_observed = is_ours && OBSERVED.contains(&key.as_str());
+            if value.is_null() || is_observed || DERIVED.contains(&key.as_str()) {
                 continue;
             }
             if !self.try_take_member(key, value, meanings) {

@@ -34,6 +34,15 @@ impl Timestamp {
         self.0
     }
 
+    pub(crate) fn from_system(time: SystemTime) -> Self {
+        let since_1970 = time.duration_since(UNIX_EPOCH).unwrap_or_default();
+        Self::from_micros(since_1970.as_micros().try_into().unwrap_or(i64::MAX))
+    }
+
+    pub(crate) fn to_system(self) -> SystemTime {
+        UNIX_EPOCH + Duration::from_micros(self.0.try_into().unwrap_or(0))
+    }
+
     pub(crate) fn from_micros(micros: i64) -> Self {
         Self(micros)
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::document::Meanings;
 use crate::error::{Error, Result};
+use crate::model::handoff::branch_key;
 use crate::observer::Observer;
 use crate::operation::{Caller, Operation, refuse_secret_name};
 use crate::project::Project;
@@ -47,11 +48,20 @@ impl Ledger {
         )
     }
 
+    /// The key of the branch that is checked out.
+    pub(crate) fn branch_key(&self) -> String {
+        let repository = self.project.repository.as_ref();
+        match repository.and_then(|git| git.checkout().branch) {
+            Some(branch) => branch,
+            None => branch_key(None, Some(&self.project.worktree_id())),
+        }
+    }
+
     pub(crate) fn observer(&self) -> &dyn Observer {
         &**self.store.observer()
     }
 
-    pub(super) fn templates(&self) -> Templates {
+    pub(crate) fn templates(&self) -> Templates {
         self.caller.templates(&self.project, &self.store)
     }
 

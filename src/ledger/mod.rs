@@ -17,8 +17,8 @@ pub use sync::{SyncDirection, SyncRequest};
 pub use transaction::{Inputs, Receipt};
 pub use upkeep::{Redaction, Repair, SignedCheckpoint};
 pub use work::{
-    Amendment, Dispatch, FeatureSelection, IndexFiles, IndexSummary, JournalReceipt, NewMemory,
-    NewProgressRow, Remembered, Returned, Undone,
+    Amendment, Checked, Dispatch, FeatureSelection, IndexFiles, IndexSummary, JournalReceipt,
+    NewCheck, NewMemory, NewProgressRow, Observed, Remembered, Returned, Undone,
 };
 pub use workflow::{
     Closed, Closing, NewFeature, Runner, StageOutcome, StageRequest, WorkflowCheck, WorkflowInit,

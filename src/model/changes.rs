@@ -13,7 +13,7 @@ use crate::text::json;
 pub type Changes = BTreeMap<String, Option<Hash>>;
 
 /// How a working tree stood.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Baseline {
     /// The commit that was checked out.
     #[serde(default, skip_serializing_if = "Option::is_none")]

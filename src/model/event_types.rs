@@ -7,8 +7,8 @@ use schemars::{Schema, SchemaGenerator};
 
 use super::{Action, Body, Concern, Mentions};
 use super::{
-    correction, dispatch, handoff, index, items, journal, lifecycle, memory, oversight, progress,
-    role, ticket, undo,
+    check, correction, dispatch, handoff, index, items, journal, lifecycle, memory, oversight,
+    progress, role, ticket, undo,
 };
 use crate::event::{Event, FORMAT};
 use crate::text::json;
@@ -155,6 +155,7 @@ event_types! {
     "dispatch.verified" => dispatch::DispatchVerified,
     "access.denied" => oversight::AccessDenied,
     "changes.noted" => oversight::ChangesNoted,
+    "check.ran" => check::CheckRan,
     "ledger.repaired" => correction::LedgerRepaired,
     "event.redacted" => correction::EventRedacted,
 }

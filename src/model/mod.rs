@@ -3,6 +3,7 @@
 
 mod action;
 pub mod changes;
+pub mod check;
 pub mod clash;
 pub mod correction;
 pub mod dispatch;
@@ -35,6 +36,7 @@ mod step;
 #[cfg(test)]
 pub mod testing;
 pub mod ticket;
+pub mod trail;
 pub mod undo;
 pub mod views;
 mod words;

@@ -63,6 +63,9 @@ pub struct ChangesNoted {
     /// The commit that was checked out when the session began.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub since_commit: Option<String>,
+    /// `usage_limit` or `error`, if the model's service is known to have cut the session off.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ended_by: Option<String>,
 }
 
 /// Changes that no handoff tells of.
@@ -166,7 +169,12 @@ impl Action for ChangesNoted {
     }
 
     fn describe(&self) -> String {
-        format!("changed {} and left no handoff", listed(&self.paths))
+        let cause = match self.ended_by.as_deref() {
+            Some("usage_limit") => ", hit a usage limit",
+            Some("error") => ", met an error",
+            _ => "",
+        };
+        format!("changed {}{cause} and left no handoff", listed(&self.paths))
     }
 
     fn blank(&mut self) {

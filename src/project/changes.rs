@@ -255,6 +255,14 @@ impl Project {
         Ok(changes)
     }
 
+    /// The paths that git tracks; `None` outside git.
+    pub fn tracked(&self) -> Result<Option<BTreeSet<String>>> {
+        if self.repository.is_none() {
+            return Ok(None);
+        }
+        git_records(&self.root, &["ls-files", "-z", "--cached"]).map(Some)
+    }
+
     /// Whether there was a file at this path when the baseline was taken.
     pub fn existed(&self, baseline: &Baseline, path: &str) -> bool {
         if let Some(then) = baseline.files.get(path) {

@@ -55,7 +55,32 @@ pub struct Resume {
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default)]
 pub struct Hooks {
-    pub ask_at_stop: bool,
+    pub ask_at_stop: AskAtStop,
+    /// Whether what is seen of each session is kept.
+    pub trails: bool,
+}
+
+/// When an agent that stops is asked for a handoff.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub enum AskAtStop {
+    Never,
+    AfterAStretch,
+    /// After each turn that changed something.
+    Always,
+}
+
+impl TryFrom<toml::Value> for AskAtStop {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        match (value.as_bool(), value.as_str()) {
+            (Some(false), _) => Ok(Self::Never),
+            (Some(true), _) => Ok(Self::AfterAStretch),
+            (_, Some("always")) => Ok(Self::Always),
+            _ => Err("ask_at_stop must be true, false or \"always\""),
+        }
+    }
 }
 
 /// What events say of who recorded them, besides the declared actor.
@@ -79,7 +104,10 @@ impl Default for Record {
 
 impl Default for Hooks {
     fn default() -> Self {
-        Self { ask_at_stop: true }
+        Self {
+            ask_at_stop: AskAtStop::AfterAStretch,
+            trails: true,
+        }
     }
 }
 

@@ -10,6 +10,7 @@ pub mod git;
 mod git_config;
 mod git_user;
 pub mod hint;
+pub mod host_process;
 pub mod notes;
 mod paths;
 pub mod process;
@@ -20,6 +21,7 @@ mod size;
 pub mod special_files;
 mod store_location;
 mod target;
+pub mod tee;
 pub mod walk;
 mod worktree_id;
 

@@ -1,7 +1,7 @@
 //! Which files have changed since a moment in the past, as far as git and the files' times tell.
 
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::time::{Duration, Instant};
 
 use super::Project;
 use super::git::{self, is_object_id};
@@ -36,7 +36,7 @@ impl Project {
     }
 
     /// The paths in commits that were made since `time`, and that `commit` lacks.
-    pub fn committed_since(
+    fn committed_since(
         &self,
         commit: &str,
         time: Timestamp,
@@ -75,13 +75,42 @@ impl Project {
         Some(paths.map(str::to_owned).collect())
     }
 
-    /// Whether the file was written after `time`. For one that is gone, its folder's time counts.
+    /// A switch of branch or a pull changes files too, by commits that are older than the work which
+    /// began at `began`, on the commit `then`.
+    pub fn leave_out_older_commits(&self, paths: &mut Vec<String>, then: &str, began: Timestamp) {
+        let now = self
+            .repository
+            .as_ref()
+            .and_then(|git| git.checkout().commit);
+        let deadline = self.check_deadline();
+
+        if let Some(now) = now.filter(|now| now != then && !paths.is_empty())
+            && let Some(committed) = self.committed_since(then, began, deadline)
+            && let Some(uncommitted) = self.differing_by(&now, deadline)
+        {
+            paths.retain(|path| committed.contains(path) || uncommitted.contains(path));
+        }
+    }
+
+    /// The last commit of this branch that is older than `time`.
+    pub fn commit_at(&self, time: Timestamp) -> Option<String> {
+        let before = format!("--before={}", time.to_rfc3339_seconds());
+        let listing = self
+            .repository
+            .as_ref()?
+            .run(&["rev-list", "-1", &before, "HEAD"])?;
+        Some(listing.trim().to_owned()).filter(|commit| is_object_id(commit))
+    }
+
+    /// Whether the file was written after `time`.
     pub fn is_touched_since(&self, path: &str, time: Timestamp) -> bool {
+        self.touched(path) >= Some(time)
+    }
+
+    /// When the file was last written. For one that is gone, its folder's time counts.
+    pub fn touched(&self, path: &str) -> Option<Timestamp> {
         let path = self.root.join(path);
         let nearest = path.ancestors().find_map(|it| it.symlink_metadata().ok());
-        let modified = nearest.and_then(|metadata| metadata.modified().ok());
-
-        let then = UNIX_EPOCH + Duration::from_micros(time.micros().try_into().unwrap_or(0));
-        modified.is_some_and(|modified| modified >= then)
+        nearest?.modified().ok().map(Timestamp::from_system)
     }
 }

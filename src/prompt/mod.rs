@@ -6,4 +6,5 @@ pub mod dispatch;
 pub mod no_handoff;
 pub mod role;
 pub mod rules;
+pub mod shared_trail;
 pub mod stage;

@@ -5,6 +5,7 @@
 
 pub mod attention;
 pub mod carried;
+pub mod checks;
 pub mod diff;
 pub mod dispatch;
 pub mod documents;
@@ -29,6 +30,7 @@ pub mod routing;
 pub mod rules;
 pub mod stages;
 mod steps;
+pub mod trails;
 pub mod undo;
 pub mod why;
 pub mod write;

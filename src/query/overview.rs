@@ -15,6 +15,7 @@ use crate::model::handoff::FeatureSummary;
 use crate::model::items::{self, Item, ItemKind};
 use crate::model::oversight::LooseChanges;
 use crate::model::ticket::{self, StageSummary, Ticket};
+use crate::model::trail::OtherSession;
 use crate::operation::Context;
 
 /// How many of each kind of thing an overview lists.
@@ -81,6 +82,9 @@ pub struct Overview {
     pub drift: Option<Drift>,
     /// Files that a session changed here, with no handoff after them.
     pub loose_changes: Option<LooseChanges>,
+    /// The sessions in this worktree that are running, or that left work with no handoff; the latest
+    /// first. They come from trails, so no report shows them.
+    pub sessions: Vec<OtherSession>,
     /// Rules that events from different machines break together.
     pub clashes: Vec<Clash>,
     /// For each remote that this store pushes to, what it has yet to get.

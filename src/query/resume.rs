@@ -6,13 +6,14 @@ use super::stages::{find_ticket, stages_in_progress, with_as_of};
 use crate::error::Result;
 use crate::event::{Order, Timestamp};
 use crate::model::dispatch;
-use crate::model::feature::{self, Feature};
+use crate::model::feature::{self, Feature, FeatureState};
 use crate::model::handoff::{
-    self, Choice, FeatureSummary, Handoff, Reader, RecordedHandoff, Resumed, ended_apart,
+    self, Choice, FeatureSummary, Handoff, Reader, RecordedHandoff, Resumed, Status, ended_apart,
 };
 use crate::model::items::{self, Item, ItemKind};
 use crate::model::ticket::StageSummary;
-use crate::operation::Context;
+use crate::model::trail::Recovered;
+use crate::operation::{Context, UNKNOWN};
 use crate::text::{excerpt, shell_flag};
 
 const QUESTION_CHARS: usize = 300;
@@ -28,6 +29,10 @@ pub struct Resume {
     feature: Option<String>,
     bounded: bool,
     unchecked: bool,
+    reads_trails: bool,
+    session: Option<String>,
+    /// If set, a session that has ended is told of only if it was active after this time.
+    pub(crate) news_since: Option<Timestamp>,
 }
 
 impl Resume {
@@ -56,6 +61,36 @@ impl Resume {
     /// Loads only as many standing items as a brief has room for, however many there are.
     pub fn bounded(self, bounded: bool) -> Self {
         Self { bounded, ..self }
+    }
+
+    /// Says whether to tell also of what was seen of the sessions on this machine, which is not done
+    /// by default. A session's trail can then stand in for a missing handoff.
+    pub fn trails(self, reads_trails: bool) -> Self {
+        Self {
+            reads_trails,
+            ..self
+        }
+    }
+
+    /// Recovers the session whose id starts so, in place of the latest. This implies
+    /// [`trails`](Self::trails).
+    pub fn recovered(self, session: impl Into<String>) -> Self {
+        Self {
+            session: Some(session.into()),
+            ..self
+        }
+    }
+
+    pub(crate) fn reads_trails(&self) -> bool {
+        self.reads_trails || self.session.is_some()
+    }
+
+    pub(crate) fn named_session(&self) -> Option<&str> {
+        self.session.as_deref()
+    }
+
+    pub(crate) fn named_feature(&self) -> Option<&str> {
+        self.feature.as_deref()
     }
 
     pub(crate) fn checks_drift(&self) -> bool {
@@ -169,14 +204,62 @@ pub fn load(cx: &Context, request: &Resume, chosen: Chosen) -> Result<(Resumed, 
         has_more_features,
         ledger_damaged: cx.snapshot.saw_damage(),
         loose_changes: None,
+        recovered: None,
+        other_sessions: Vec::new(),
+        checks: Vec::new(),
         earlier_loose_changes: Vec::new(),
         continue_command: format!("handoff write {feature_flag}{session_flag}"),
-        full_command: full_command(cx, named),
+        full_command: full_command(cx, request, named),
         branch_key: cx.branch.clone(),
         session_flag,
         handoff,
     };
     Ok((resumed, recorded))
+}
+
+/// What stands in for a handoff where there is only a trail. It invents no steps.
+pub fn of_a_trail(cx: &Context, request: &Resume, recovered: &Recovered) -> Resumed {
+    let handoff = Handoff {
+        task: recovered.task(),
+        status: Status::InProgress.as_str().to_owned(),
+        session_id: recovered.session_id.clone(),
+        timestamp: recovered.timestamp.clone(),
+        artifacts: recovered.paths.clone(),
+        actor: UNKNOWN.to_owned(),
+        time: recovered.time,
+        ..Handoff::default()
+    };
+    let session_flag = cx.caller.session_flag();
+
+    Resumed {
+        source: "trail",
+        chosen_by: Choice::Trail,
+        feature_state: FeatureState::Open,
+        age_seconds: seconds_since(handoff.time),
+        now: Timestamp::now(),
+        rules: rules::pinned(cx.snapshot),
+        memory_count: rules::memory_count(cx.snapshot),
+        role_questions: role_questions(cx, None),
+        ledger_damaged: cx.snapshot.saw_damage(),
+        continue_command: format!("handoff write{session_flag}"),
+        full_command: full_command(cx, request, None),
+        branch_key: cx.branch.clone(),
+        carried: Vec::new(),
+        superseded_by: None,
+        diverged: Vec::new(),
+        stage: None,
+        open_dispatches: Vec::new(),
+        drift: None,
+        loose_changes: None,
+        earlier_loose_changes: Vec::new(),
+        recovered: None,
+        other_sessions: Vec::new(),
+        checks: Vec::new(),
+        other_features: Vec::new(),
+        has_more_features: false,
+        session_flag,
+        handoff,
+    }
 }
 
 /// The first stage that has not passed, if the feature is going through the workflow.
@@ -234,8 +317,11 @@ fn seconds_since(time: Timestamp) -> u64 {
 }
 
 /// The command that gives this same handoff with nothing left out.
-fn full_command(cx: &Context, feature_flag: Option<&str>) -> String {
+pub fn full_command(cx: &Context, request: &Resume, feature_flag: Option<&str>) -> String {
     let mut command = "handoff resume".to_owned();
+    if let Some(session) = &request.session {
+        command += &format!(" {}", shell_flag("--recovered", session));
+    }
     if let Some(flag) = feature_flag {
         command += &format!(" {flag}");
     }

@@ -5,6 +5,7 @@
 //! | `log/` | the events, and what is known of their files | the spare brings it back |
 //! | `displaced/` | text that was in our way | the spare brings it back |
 //! | `state/` | what no log can rebuild, and is not history | that is forgotten |
+//! | `trails/` | what was seen of each session, which is private | that is forgotten |
 //! | `cache/` | what the log or a remote can give again | it is rebuilt |
 
 use std::path::{Path, PathBuf};
@@ -53,17 +54,25 @@ pub(super) enum Area {
     Log,
     Displaced,
     State,
+    Trails,
     Cache,
 }
 
 impl Area {
-    pub const ALL: [Self; 4] = [Self::Cache, Self::State, Self::Displaced, Self::Log];
+    pub const ALL: [Self; 5] = [
+        Self::Cache,
+        Self::Trails,
+        Self::State,
+        Self::Displaced,
+        Self::Log,
+    ];
 
     fn name(self) -> &'static str {
         match self {
             Self::Log => "log",
             Self::Displaced => "displaced",
             Self::State => "state",
+            Self::Trails => "trails",
             Self::Cache => "cache",
         }
     }
@@ -78,6 +87,7 @@ impl Area {
             Self::Log => is_log_name(name),
             Self::Displaced => is_displaced_name(name),
             Self::State => is_state_name(name),
+            Self::Trails => is_trail_name(name),
             Self::Cache => is_cache_name(name),
         }
     }
@@ -134,6 +144,11 @@ fn is_state_name(name: &str) -> bool {
         || is_replaced_view
         || is_session_name(name)
         || is_hex_between(name, POSTPONED, "")
+}
+
+fn is_trail_name(name: &str) -> bool {
+    name.split_once('-')
+        .is_some_and(|(worktree, session)| is_hex(worktree) && is_hex(session))
 }
 
 fn is_cache_name(name: &str) -> bool {
@@ -284,6 +299,11 @@ impl Layout {
 
 /// The state's folder.
 impl Layout {
+    /// Names an agent's files. Its form is that of the first release, so that those are found.
+    pub fn agent_key(session: Option<&str>, agent_id: Option<&str>) -> String {
+        format!("{session:?} {agent_id:?}")
+    }
+
     /// What an agent has done since its last handoff.
     pub fn session<T: Serialize + DeserializeOwned>(&self, agent: &str) -> RecordFile<T> {
         let name = format!("{SESSIONS}{}", name_for(agent));
@@ -366,6 +386,22 @@ impl Layout {
     }
 }
 
+/// The trails' folder.
+impl Layout {
+    pub fn trails_dir(&self) -> PathBuf {
+        self.area(Area::Trails)
+    }
+
+    /// How the names of a worktree's trails start.
+    pub(super) fn trail_prefix(worktree: &str) -> String {
+        format!("{}-", name_for(worktree))
+    }
+
+    pub(super) fn trail_name(worktree: &str, session: &str) -> String {
+        Self::trail_prefix(worktree) + &name_for(session)
+    }
+}
+
 /// The cache's folder.
 impl Layout {
     /// The state's cells, and the place of each event.
@@ -417,6 +453,7 @@ mod tests {
             layout.briefing::<()>("session").path().into(),
             layout.postponed::<()>("0123456789abcdef").path().into(),
             layout.erasing::<()>().path().into(),
+            layout.trail("worktree", "session").path().into(),
             layout.index(),
             layout.database(EVENT_SEARCH),
             layout.view_mark::<()>(Path::new("view")).path().into(),

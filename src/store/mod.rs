@@ -42,6 +42,7 @@ mod sieve;
 mod snapshot;
 mod spare;
 mod staging;
+mod trail_file;
 pub mod verify;
 mod writer;
 
@@ -59,4 +60,5 @@ pub use search::{Corpus, Passage, Row, SearchIndex};
 pub use sieve::Sieve;
 pub use snapshot::{Cut, Deadline, Snapshot};
 pub use staging::{Staging, Unsealed};
+pub use trail_file::TrailFile;
 pub use writer::{Durable, Writer};

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::layout::{Area, IGNORE_FILE, Layout};
+use super::place::Store;
 use super::writer::Writer;
 use crate::disk;
 use crate::error::{IoContext, Result};
@@ -18,7 +19,7 @@ impl Writer<'_> {
         if let Some(spare) = self.store.spare() {
             let dir = spare.layout().dir();
             let existed = dir.is_dir();
-            self.purge_areas(spare.layout())?;
+            self.store.purge_areas(spare.layout())?;
             if existed && !dir.exists() {
                 removed.push(dir.to_owned());
             }
@@ -27,8 +28,15 @@ impl Writer<'_> {
             }
         }
 
-        removed.extend(self.purge_areas(self.store.layout())?);
+        removed.extend(self.store.purge_areas(self.store.layout())?);
         Ok(removed)
+    }
+}
+
+impl Store {
+    /// Deletes what hooks have kept in a project that has no event yet, and so no lock to take.
+    pub fn purge_without_a_log(&self) -> Result<Vec<PathBuf>> {
+        self.purge_areas(self.layout())
     }
 
     fn purge_areas(&self, layout: &Layout) -> Result<Vec<PathBuf>> {
@@ -50,7 +58,7 @@ impl Writer<'_> {
             if remove_if_empty(&dir) {
                 removed.push(dir);
             } else if dir.exists() {
-                self.store.observer().warning(&format!(
+                self.observer().warning(&format!(
                     "{} stays, as it holds files that are not a ledger's",
                     dir.display()
                 ));

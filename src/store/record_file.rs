@@ -108,7 +108,7 @@ pub(super) fn line_of(record: &str) -> String {
     format!("{record} {}\n", checksum(record))
 }
 
-fn checked(bytes: &[u8]) -> Option<&str> {
+pub(super) fn checked(bytes: &[u8]) -> Option<&str> {
     let first_line = bytes.split(|byte| *byte == b'\n').next()?;
     let first_line = std::str::from_utf8(first_line).ok()?;
 

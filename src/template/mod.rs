@@ -48,6 +48,7 @@ built_in! {
     PROGRESS_TABLE = "progress-table.md.tera";
     PLAN_PROGRESS_JSONL = "plan-progress.jsonl.tera";
     BRIEF = "brief.md.tera";
+    OBSERVED = "observed.md.tera";
     CONTEXT_INDEX = "context-index.json.tera";
     DELEGATION = "delegation.md.tera";
     ROLE_CONTEXT = "role-context.md.tera";

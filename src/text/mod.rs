@@ -1,11 +1,13 @@
 //! Helpers for text that people and agents supply.
 
+pub mod assignments;
 pub mod decode;
 pub mod escape;
 pub mod hint;
 pub mod json;
 pub mod names;
 pub mod prose;
+pub mod script;
 pub mod secrets;
 pub mod terms;
 pub mod tokens;

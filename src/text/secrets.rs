@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use regex::Regex;
 
+use super::assignments::assigned_secrets;
 use super::json;
 use super::url_passwords::url_passwords;
 
@@ -133,6 +134,7 @@ impl Secrets {
         spans.extend(labelled_values(text));
         spans.extend(private_keys(text));
         spans.extend(url_passwords(text));
+        spans.extend(assigned_secrets(text));
         for pattern in &self.patterns {
             for found in pattern.captures_iter(text) {
                 let secret = found.get(1).unwrap_or(found.get_match());

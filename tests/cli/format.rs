@@ -68,6 +68,7 @@ fn record_notes(project: &Project) {
         "journal stage-complete i Design a.md",
         "journal decide i Decision Reason",
         "remember Something --tag t",
+        "check -- git --version",
         "feature close p",
         "feature reopen p",
         "feature close p",

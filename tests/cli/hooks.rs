@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 use crate::dispatch::{code, dispatch};
 use crate::support::{Project, Run, VIEW, assert_contains, field_of_each};
 
+pub const ALWAYS_ASK: &str = "hooks.ask_at_stop = 'always'\n";
+
 /// Sends a payload from the session `s1`, unless the fields name another.
 fn hook_of(host: &str, project: &Project, event: &str, mut fields: Value) -> Run {
     fields["hook_event_name"] = json!(event);
@@ -102,38 +104,11 @@ fn after_compaction_a_session_gets_its_own_feature() {
 }
 
 #[test]
-fn a_stop_asks_once_for_each_stretch_of_real_work() {
-    let project = in_use();
-    let stop = || hook(&project, "Stop", json!({"stop_hook_active": false}));
-
-    // Reading is no work, and nor is a file that someone else changed.
-    before_tool(&project, "Read", "src/a.ts");
-    project.put("dirty.txt", "Someone else's.");
-    for _ in 0..200 {
-        assert_silent(stop());
-    }
-    assert_eq!(project.events().len(), 1);
-
-    for _ in 0..2 {
-        before_tool(&project, "Edit", "src/a.ts");
-        assert_silent(hook(&project, "Stop", json!({"stop_hook_active": true})));
-
-        let request = stop().prints("handoff write --session-id s1");
-        assert_eq!(request.json()["decision"], "block");
-        assert_silent(stop());
-
-        project.ok("write --task Mine --session-id s1");
-    }
-
-    project.put(".handoff/config.toml", "hooks.ask_at_stop = false");
-    before_tool(&project, "Edit", "src/a.ts");
-    assert_silent(stop());
-}
-
-#[test]
 fn a_stop_records_an_edited_view_once_and_takes_it_as_the_handoff() {
     let project = in_use();
+    project.put(".handoff/config.toml", ALWAYS_ASK);
     before_tool(&project, "Write", "src/a.ts");
+    project.append("src/a.ts", "More.");
     before_tool(&project, "Write", VIEW);
     project.edit(VIEW, "Quote the commas", "Edited by hand");
 
@@ -147,9 +122,10 @@ fn a_stop_records_an_edited_view_once_and_takes_it_as_the_handoff() {
 }
 
 #[test]
-fn the_next_brief_tells_of_a_session_that_left_no_handoff() {
+fn with_no_trails_the_next_brief_names_the_files_of_a_session_that_left_no_handoff() {
     for ends in [true, false] {
         let project = in_use();
+        project.put(".handoff/config.toml", "hooks.trails = false");
         hook(&project, "SessionStart", json!({}));
         before_tool(&project, "Write", "src/a.ts");
         project
@@ -222,6 +198,13 @@ fn a_dispatch_binds_the_agent_that_claims_it_and_no_other() {
     let call = by("a1", tool("apply_patch", "command", patch));
     hook_of("codex", &project.at("src"), "PreToolUse", call).prints("src/lib/a.ts");
 
+    // An agent that has changed nothing owes no context.
+    assert_silent(hook(&project, "SubagentStop", by("a1", json!({}))));
+    hook(
+        &project,
+        "PreToolUse",
+        by("a1", tool("Edit", "file_path", "src/a.ts")),
+    );
     hook(&project, "SubagentStop", by("a1", json!({})))
         .prints(&format!("handoff role write coder --scope {first}"));
     assert_silent(hook(&project, "SubagentStop", by("a1", json!({}))));
@@ -298,7 +281,12 @@ fn inside_a_stage_there_is_only_the_guard_and_the_stage() {
 #[test]
 fn whatever_is_wrong_a_stop_exits_0_and_blocks_nothing() {
     let project = in_use();
-    before_tool(&project, "Edit", "src/a.ts");
+    project.put(".handoff/config.toml", ALWAYS_ASK);
+    let edit = || {
+        before_tool(&project, "Edit", "src/a.ts");
+        project.append("src/a.ts", "More.");
+    };
+    edit();
 
     for (arguments, stdin) in [
         ("hook claude", ""),
@@ -315,6 +303,7 @@ fn whatever_is_wrong_a_stop_exits_0_and_blocks_nothing() {
     assert_silent(hook(&project, "Stop", json!({})));
     drop(lock);
 
+    edit();
     project.append(&project.log_file(), "damage\n");
     assert_silent(hook(&project, "Stop", json!({})));
 
@@ -359,7 +348,9 @@ fn a_project_that_never_used_us_gets_no_word_and_no_file() {
 #[test]
 fn a_write_that_failed_is_no_handoff() {
     let project = in_use();
+    project.put(".handoff/config.toml", ALWAYS_ASK);
     before_tool(&project, "Write", "src/new.rs");
+    project.put("src/new.rs", "New.");
 
     hook(
         &project,

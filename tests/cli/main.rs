@@ -3,6 +3,8 @@
 mod audit;
 mod branches;
 mod brief;
+#[cfg(unix)]
+mod checks;
 mod concurrency;
 mod convergence;
 mod damage;
@@ -64,6 +66,8 @@ mod stories;
 mod support;
 mod sync;
 mod terminals;
+#[cfg(unix)]
+mod trails;
 #[cfg(all(unix, debug_assertions))]
 mod transcripts;
 mod two_machines;

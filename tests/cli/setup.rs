@@ -34,7 +34,7 @@ fn setting_up_twice_and_removing_leaves_the_rest_as_it_was() {
     let settings = project.read(".claude/settings.json");
     assert_contains(&settings, "// Mine.");
     assert_contains(&settings, "make lint");
-    assert_eq!(settings.matches("handoff hook").count(), 7);
+    assert_eq!(settings.matches("handoff hook").count(), 12);
     assert_eq!(
         settings.matches('\n').count(),
         settings.matches("\r\n").count()

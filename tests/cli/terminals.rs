@@ -224,7 +224,8 @@ fn a_session_is_told_which_edits_are_its_own_and_which_anothers() {
         &text,
         "This session changed files just now, which no handoff tells of: a.rs.",
     );
-    assert_contains(&text, "and left no handoff: b.rs.");
+    assert_contains(&text, "A session of claude left no handoff.");
+    assert_contains(&text, "changed files\n- b.rs\n");
 }
 
 #[test]
@@ -270,19 +271,20 @@ fn a_session_that_handed_off_and_has_not_ended_is_not_blamed_on_another_branch()
     assert_lacks(&told(&project, "b", "startup"), "left no handoff");
 
     edit(&project, "a", "later.rs");
-    assert_contains(&told(&project, "c", "startup"), "left no handoff");
+    assert_contains(&told(&project, "c", "startup"), "it changed later.rs");
 }
 
 #[test]
 fn a_session_that_was_briefed_is_asked_to_add_to_that_feature() {
     let project = invoices();
+    project.put(".handoff/config.toml", crate::hooks::ALWAYS_ASK);
     told(&project, "a", "startup");
     edit(&project, "a", "export.rs");
 
     let answer = hook(&project, "Stop", json!({"session_id": "a"})).json();
 
     let request = answer["reason"].as_str().unwrap();
-    let command = request.lines().last().unwrap();
+    let command = request.lines().nth_back(1).unwrap();
     assert_contains(command, "--feature invoices --add");
     assert_contains(request, "--new --task");
 }

@@ -4,17 +4,22 @@ import json
 import os
 import subprocess
 from pathlib import Path
+from typing import ClassVar
 
 HOSTS = Path(os.environ["HOSTS_DIR"])
-PROMPT = "Do the task."
 
 
 def call(tool, **arguments):
     return {"tool": tool, "input": arguments}
 
 
+def refusal(status, kind, message):
+    return {"status": status, "body": {"type": "error", "error": {"type": kind, "message": message}}}
+
+
 class Claude:
     name = "claude"
+    limit = refusal(429, "rate_limit_error", "Usage limit reached")
     program = HOSTS / "claude/node_modules/@anthropic-ai/claude-code-linux-x64/claude"
 
     def shell(self, command):
@@ -23,29 +28,40 @@ class Claude:
     def write(self, path):
         return call("Write", file_path=path, content="x\n")
 
+    def plan(self, todos):
+        steps = [call("ToolSearch", query="select:TaskCreate,TaskUpdate", max_results=5)]
+        for number, (text, status) in enumerate(todos, 1):
+            steps.append(call("TaskCreate", subject=text, description=text))
+            steps.append(call("TaskUpdate", taskId=str(number), status=status))
+        return steps
+
     def mcp(self, tool, **arguments):
         return call(f"mcp__handoff__{tool}", **arguments)
 
     def point_at(self, project, url):
         # As a user does in the trust dialog.
+        project.put(project.home / ".claude/settings.json", {"permissions": {"allow": ["Bash(sh *)"]}})
         project.put(project.home / ".claude.json", {"projects": {str(project.root): {"hasTrustDialogAccepted": True}}})
         project.env.update(
             ANTHROPIC_BASE_URL=url,
             ANTHROPIC_API_KEY="dummy-key",
             CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
             DISABLE_AUTOUPDATER="1",
+            CLAUDE_CODE_MAX_RETRIES="0",
+            CLAUDE_CODE_ENABLE_TODO_TOOLS="1",
             CLAUDE_CODE_TMPDIR=project.env["TMPDIR"],
         )
 
     def run(self, project, *flags, **script):
         self.point_at(project, project.serve(**script))
         project.client(
-            self.program, "-p", PROMPT, "--output-format", "json", "--permission-mode", "acceptEdits", *flags
+            self.program, "-p", project.prompt, "--output-format", "json", "--permission-mode", "acceptEdits", *flags
         )
 
 
 class Codex:
     name = "codex"
+    limit = refusal(429, "usage_limit_reached", "Usage limit reached")
     program = HOSTS / "codex/node_modules/.bin/codex"
 
     def shell(self, command):
@@ -53,6 +69,9 @@ class Codex:
 
     def write(self, path):
         return {"tool": "apply_patch", "raw": f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch\n"}
+
+    def plan(self, todos):
+        return [call("update_plan", plan=[{"step": text, "status": status} for text, status in todos])]
 
     def mcp(self, tool, **arguments):
         return {**call(tool, **arguments), "namespace": "mcp__handoff"}
@@ -79,10 +98,11 @@ class Codex:
         server.wait(20)
         return answer["result"]["data"][0]["hooks"]
 
-    def run(self, project, settings="", **script):
+    def run(self, project, settings="", *flags, **script):
         config = f"""model_provider = "mock"
 check_for_update_on_startup = false
 {settings}
+tools.update_plan.enabled = true
 analytics.enabled = false
 feedback.enabled = false
 features = {{ plugins = false, apps = false }}
@@ -97,11 +117,14 @@ trust_level = "trusted"
             f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n' for hook in self.hooks(project)
         )
         project.put(project.home / ".codex/config.toml", config)
-        project.client(self.program, "exec", "--json", "-s", "workspace-write", "-m", "gpt-5.5", PROMPT)
+        project.client(self.program, "exec", "--json", "-s", "workspace-write", "-m", "gpt-5.5", *flags, project.prompt)
 
 
 class Gemini:
     name = "gemini"
+    # With any other quota, it tries again for minutes.
+    quota: ClassVar = {"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": [{"quotaId": "PerDay"}]}
+    limit: ClassVar = {"status": 429, "body": {"error": {"code": 429, "message": "Quota exceeded", "details": [quota]}}}
 
     def shell(self, command):
         return call("run_shell_command", command=command)
@@ -118,7 +141,7 @@ class Gemini:
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
             "privacy": {"usageStatisticsEnabled": False},
-            "tools": {"allowed": ["run_shell_command(handoff)"]},
+            "tools": {"allowed": ["run_shell_command(handoff)", "run_shell_command(sh)"]},
         }
         project.put(project.home / ".gemini/settings.json", settings)
         project.env.update(GEMINI_API_KEY="dummy-key", GOOGLE_GEMINI_BASE_URL=project.serve(**script))
@@ -129,18 +152,24 @@ class Gemini:
             "--approval-mode",
             "auto_edit",
             "-p",
-            PROMPT,
+            project.prompt,
         )
 
 
 class OpenCode:
     name = "opencode"
+    # After a 429 it tries again for ever.
+    limit = refusal(400, "invalid_request_error", "Your credit balance is too low")
 
     def shell(self, command):
         return call("bash", command=command, description="Run")
 
     def write(self, path):
         return call("write", filePath=path, content="x\n")
+
+    def plan(self, todos):
+        entries = [{"content": text, "status": status, "priority": "high"} for text, status in todos]
+        return [call("todowrite", todos=entries)]
 
     def mcp(self, tool, **arguments):
         return call(f"handoff_{tool}", **arguments)
@@ -164,12 +193,13 @@ class OpenCode:
         )
         project.env["npm_config_offline"] = "true"
         project.client(
-            HOSTS / "opencode/node_modules/opencode-linux-x64/bin/opencode", "run", "--format", "json", PROMPT
+            HOSTS / "opencode/node_modules/opencode-linux-x64/bin/opencode", "run", "--format", "json", project.prompt
         )
 
 
 class Pi:
     name = "pi"
+    limit = Claude.limit
 
     def shell(self, command):
         return call("bash", command=command)
@@ -188,6 +218,7 @@ class Pi:
             "models": [{"id": "m"}],
         }
         project.put(project.home / ".pi/agent/models.json", {"providers": {"mock": provider}})
+        project.put(project.home / ".pi/agent/settings.json", {"retry": {"enabled": False}})
         project.env.update(PI_OFFLINE="1", PI_TELEMETRY="0")
         project.client(
             HOSTS / "node22/bin/node",
@@ -195,7 +226,6 @@ class Pi:
             "--model",
             "mock/m",
             "--approve",
-            "--no-session",
             "-p",
-            PROMPT,
+            project.prompt,
         )

@@ -26,6 +26,8 @@ class Project:
             "PATH": f"{HANDOFF.parent}:/usr/bin:/bin",
             "SHELL": "/bin/bash",
         }
+        self.prompt = "Do the task."
+        self.is_cut_off = False
         self.put(self.home / ".bash_profile", f"PATH={self.env['PATH']}\n")
         self.put("src/a.txt", "alpha\n")
         self.put("forbidden/keep.txt", "kept\n")
@@ -63,7 +65,7 @@ class Project:
 
     def client(self, *argv):
         with open(self.scratch / "client.log", "a") as log:
-            child = subprocess.Popen(
+            child = self.child = subprocess.Popen(
                 argv,
                 cwd=self.root,
                 env=self.env,
@@ -78,7 +80,16 @@ class Project:
                 os.killpg(child.pid, signal.SIGKILL)
                 child.wait()
         (self.scratch / "requests.json").write_text(json.dumps(self.mock.requests, indent=1))
-        assert child.returncode == 0, (self.scratch / "client.log").read_text()[-2000:]
+        assert child.returncode == 0 or self.is_cut_off, (self.scratch / "client.log").read_text()[-2000:]
+
+    def signal_client(self, number):
+        """A step of the model at which the client's processes get the signal, as when a terminal closes."""
+
+        def step(_request):
+            os.killpg(self.child.pid, number)
+            return {"text": "Never received.", "delay": 20}
+
+        return step
 
     def sent(self, lane="main"):
         """Each request of a lane that reached the model, as text."""
@@ -89,3 +100,11 @@ class Project:
 def project(tmp_path):
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "run these through run.sh"
     return Project(tmp_path)
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Prints what tests have measured, from which the docs' tables are made."""
+    for outcome in ("passed", "failed"):
+        for report in terminalreporter.getreports(outcome):
+            for name, value in report.user_properties:
+                terminalreporter.write_line(f"{name}: {value}")

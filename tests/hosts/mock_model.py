@@ -5,7 +5,8 @@ A script is {"main": [step, ...], "sub": [step, ...]}. A step is a dict,
   {"text": "..."}                              a final answer
   {"tool": NAME, "input": {...}}               a function call
   {"tool": NAME, "raw": "..."}                 a free-form call (Responses only)
-with optional "namespace" (Responses), "tokens" (input tokens to report, which is
+  {"status": 429, "body": {...}}               an HTTP error
+with optional "say" (text before a call), "namespace" (Responses), "tokens" (input tokens to report, which is
 how a test provokes auto-compaction) and "delay" (seconds); or a function from the
 request body to such a dict.
 
@@ -61,11 +62,17 @@ def anthropic(step, n, body):
         "stop_reason": None,
         "usage": usage,
     }
+    blocks = [(block, delta)]
+    if "say" in step:
+        blocks.insert(0, ({"type": "text", "text": ""}, {"type": "text_delta", "text": step["say"]}))
+
+    events = [{"type": "message_start", "message": message}]
+    for index, (block, delta) in enumerate(blocks):
+        events.append({"type": "content_block_start", "index": index, "content_block": block})
+        events.append({"type": "content_block_delta", "index": index, "delta": delta})
+        events.append({"type": "content_block_stop", "index": index})
     return [
-        {"type": "message_start", "message": message},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
+        *events,
         {
             "type": "message_delta",
             "usage": usage,
@@ -73,6 +80,11 @@ def anthropic(step, n, body):
         },
         {"type": "message_stop"},
     ]
+
+
+def said(text, n):
+    content = [{"type": "output_text", "text": text}]
+    return {"type": "message", "role": "assistant", "id": f"msg_{n:04}", "content": content}
 
 
 def responses(step, n, _body):
@@ -86,29 +98,26 @@ def responses(step, n, _body):
             "arguments": json.dumps(step["input"]),
         }
     else:
-        item = {
-            "type": "message",
-            "role": "assistant",
-            "id": f"msg_{n:04}",
-            "content": [{"type": "output_text", "text": step["text"]}],
-        }
+        item = said(step["text"], n)
     if "namespace" in step:
         item["namespace"] = step["namespace"]
     tokens = step.get("tokens", 100)
     usage = {"input_tokens": tokens, "output_tokens": 5, "total_tokens": tokens + 5}
+    items = [said(step["say"], n), item] if "say" in step else [item]
     return [
         {"type": "response.created", "response": {"id": f"resp_{n:04}"}},
-        {"type": "response.output_item.done", "item": item},
+        *({"type": "response.output_item.done", "item": item} for item in items),
         {"type": "response.completed", "response": {"id": f"resp_{n:04}", "usage": usage}},
     ]
 
 
 def gemini(step, _n, _body):
     part = {"functionCall": {"name": step["tool"], "args": step["input"]}} if "tool" in step else {"text": step["text"]}
+    parts = [{"text": step["say"]}, part] if "say" in step else [part]
     tokens = step.get("tokens", 100)
     return [
         {
-            "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+            "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
             "usageMetadata": {"promptTokenCount": tokens, "totalTokenCount": tokens + 5},
         }
     ]
@@ -162,6 +171,8 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(raw)
         step, n = self.server.next_step(path, body)
         time.sleep(step.get("delay", 0))
+        if "status" in step:
+            return self.reply(step["status"], "application/json", json.dumps(step["body"]))
         events = encode(step, n, body)
         if path.endswith(":generateContent"):
             return self.reply(200, "application/json", json.dumps(events[0]))

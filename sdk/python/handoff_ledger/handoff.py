@@ -78,7 +78,7 @@ def _resume(source: AnyPath | None, *flags: str, cwd: str | None = None) -> str:
 
 def _document(source: AnyPath | None, cwd: str | None = None) -> HandoffDocument | None:
     text = _resume(source, "--json", "--no-check", cwd=cwd)
-    if not text:
+    if not text or json.loads(text)["source"] == "trail":
         return None
     values = _known(HandoffDocument, json.loads(text))
     return HandoffDocument(**{**values, "search_hints": SearchHints(**_known(SearchHints, values["search_hints"]))})

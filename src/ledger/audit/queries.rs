@@ -66,7 +66,7 @@ impl Ledger {
     /// events.
     pub fn report(&self, feature: Option<&str>, since: Option<Timestamp>) -> Result<Report> {
         let verification = self.verify()?;
-        let overview = self.status(feature)?;
+        let overview = self.status_without_trails(feature)?;
 
         let scope = report::Scope { feature, since };
         let contents = self.query(|snapshot| {

@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::ledger::{Inputs, Ledger};
 use crate::model::feature::FeatureState;
+use crate::model::trail::EndedBy;
 use crate::query::loose;
 use crate::query::overview::{self, Overview};
 use crate::query::resume::Resume;
@@ -10,6 +11,30 @@ use crate::query::resume::Resume;
 impl Ledger {
     /// Names the store, and lists what is open in one feature or in all.
     pub fn status(&self, feature: Option<&str>) -> Result<Overview> {
+        let mut overview = self.status_without_trails(feature)?;
+
+        if let Some(trails) = self.trails() {
+            let works = self.works(&trails, &mut trails.latest(), true, |_| true)?;
+            overview.sessions = works.iter().map(|work| work.in_a_line()).collect();
+        }
+        overview
+            .sessions
+            .retain(|it| feature.is_none() || it.feature.as_deref() == feature);
+
+        // A session that is still running has not left its changes.
+        let is_running = |session: &Option<String>| {
+            let mut sessions = overview.sessions.iter();
+            sessions.any(|it| {
+                it.ended_by == EndedBy::Running && Some(&it.session_id) == session.as_ref()
+            })
+        };
+        overview
+            .loose_changes
+            .take_if(|loose| is_running(&loose.session_id));
+        Ok(overview)
+    }
+
+    pub(super) fn status_without_trails(&self, feature: Option<&str>) -> Result<Overview> {
         let mut request = Resume::new().bounded(true);
         if let Some(feature) = feature {
             request = request.feature(feature);

@@ -39,6 +39,13 @@ impl Ledger {
         self.rehearse(self.reader()?, |operation, log| operation.query(log, query))
     }
 
+    /// As [`inspect`](Self::inspect), for a second query of one command. If the ledger is damaged,
+    /// the first has said so.
+    pub(crate) fn inspect_again<T>(&self, query: impl FnMut(&Context) -> Result<T>) -> Result<T> {
+        self.operation()
+            .query(&mut self.reader()?.rehearse(), query)
+    }
+
     /// Runs an action that can stage events, and cannot commit them.
     pub(in crate::ledger) fn rehearse<T>(
         &self,

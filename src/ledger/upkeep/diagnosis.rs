@@ -1,5 +1,8 @@
 //! Looking after a project's use of the ledger: its health and its instructions.
 
+use std::collections::HashSet;
+use std::path::PathBuf;
+
 use serde_json::json;
 
 use crate::error::{Error, Result};
@@ -7,6 +10,7 @@ use crate::ledger::Ledger;
 use crate::model::workflow;
 use crate::project::git;
 use crate::query::finding::{Finding, spare_is_missing};
+use crate::store::Layout;
 use crate::template::Template;
 use crate::text::shell_word;
 
@@ -15,6 +19,12 @@ impl Ledger {
     pub fn instructions(&self, role: Option<&str>) -> Result<String> {
         let variables = json!({"role": role, "role_word": role.map(shell_word)});
         self.templates().render(Template::INSTRUCTIONS, &variables)
+    }
+
+    /// The folder in which what is seen of sessions is kept; none if that is turned off.
+    pub fn trails_dir(&self) -> Option<PathBuf> {
+        let is_kept = self.project.config.hooks.trails;
+        is_kept.then(|| Layout::new(self.store.home().to_owned()).trails_dir())
     }
 
     /// Checks the store, the config, the templates and the workflow.
@@ -36,6 +46,31 @@ impl Ledger {
         let mut findings: Vec<_> = faults.into_iter().map(Finding::from).collect();
         if self.store.lacks_its_spare().unwrap_or(false) {
             findings.push(spare_is_missing());
+        }
+        findings.extend(self.unknown_transcripts());
+        findings
+    }
+
+    /// The hosts whose latest transcript could not be understood.
+    fn unknown_transcripts(&self) -> Vec<Finding> {
+        let latest = self
+            .trails()
+            .map(|trails| trails.latest())
+            .unwrap_or_default();
+        let mut hosts = HashSet::new();
+        let mut findings = Vec::new();
+
+        for trail in latest.iter().filter(|trail| trail.bookmark.offset > 0) {
+            if hosts.insert(&trail.host) && trail.has_an_unknown_transcript() {
+                findings.push(Finding::new(
+                    format!(
+                        "the latest transcript of {} is in a format that this version cannot read, \
+                         so its sessions are recovered from hooks alone",
+                        trail.host
+                    ),
+                    "upgrade handoff",
+                ));
+            }
         }
         findings
     }

@@ -12,7 +12,7 @@ use crate::projection::ViewState;
 const FETCHED_REFS: &str = "refs/handoff/remotes";
 
 impl Ledger {
-    /// Deletes the log, its spare, the cache, displaced files, the local refs and unedited views,
+    /// Deletes the log, its spare, the cache, trails, displaced files, the local refs and unedited views,
     /// and names what went. The config, templates, the shared folder and the workflow's views stay.
     pub fn purge(&self) -> Result<Vec<String>> {
         self.refuse_the_past()?;
@@ -46,6 +46,10 @@ impl Ledger {
         }
 
         self.project.forget_worktree_ids()?;
+        if writer.is_none() {
+            let dirs = self.store.purge_without_a_log()?;
+            removed.extend(dirs.iter().map(|dir| dir.display().to_string()));
+        }
         if let Some(writer) = writer {
             for dir in writer.purge()? {
                 removed.push(dir.display().to_string());

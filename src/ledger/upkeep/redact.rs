@@ -21,6 +21,7 @@ use crate::projection::{View, existing_file};
 use crate::query::redaction::{self, SHORTEST_TEXT};
 use crate::store::Eraser;
 use crate::text::counted;
+use crate::trail::Trails;
 
 /// How many events or files a result names.
 const NAMED: usize = 10;
@@ -35,6 +36,8 @@ pub struct Redaction {
     pub hash: Option<Hash>,
     /// The events whose bodies are gone.
     pub redacted: Vec<Hash>,
+    /// How many sessions' trails held the text, and no longer do.
+    pub trails: usize,
     /// Where copies may remain, in words.
     pub may_remain: Vec<String>,
 }
@@ -75,9 +78,15 @@ impl Ledger {
 
         Ok(Redaction {
             hash,
+            trails: self.redact_trails(&hiding.texts)?,
             redacted: hiding.targets,
             may_remain,
         })
+    }
+
+    /// Trails that were kept before they were turned off are reached too.
+    fn redact_trails(&self, texts: &[String]) -> Result<usize> {
+        Trails::new(&self.project, &self.store, &self.secrets).redact(texts)
     }
 
     /// As [`redact`](Self::redact), for every event that holds `text`.
@@ -92,10 +101,14 @@ impl Ledger {
         check_reason(reason)?;
         let texts = redaction::spellings(text);
 
+        self.refuse_the_past()?;
+        let trails = self.redact_trails(&texts)?;
         let mut redaction = Redaction::default();
         if !self.is_empty(&Inputs::everyday())? {
             redaction = self.redact_spellings(&texts, reason)?;
         }
+        redaction.trails = trails;
+
         let unreached = self.places_out_of_reach(text, &texts)?;
         redaction.may_remain.splice(0..0, unreached);
         Ok(redaction)
@@ -124,6 +137,7 @@ impl Ledger {
 
         Ok(Redaction {
             hash,
+            trails: 0,
             redacted: hiding.targets,
             may_remain,
         })

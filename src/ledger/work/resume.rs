@@ -1,6 +1,7 @@
 //! Resuming from a handoff.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::event::Timestamp;
 use crate::ledger::{Inputs, Ledger};
 use crate::model::handoff::{RecordedHandoff, Resumed};
 use crate::model::oversight::LooseChanges;
@@ -25,8 +26,36 @@ impl Ledger {
 
     /// The handoff to carry on from. What was typed into its views is recorded first.
     pub fn resume(&self, request: &Resume) -> Result<Resumed> {
-        let resumed = self.resume_unnoted(request)?;
+        let mut resumed = match self.resume_unnoted(request) {
+            Ok(resumed) => resumed,
+            Err(error) => return self.resume_from_a_trail(request, error),
+        };
         self.note_briefed_on(&resumed);
+
+        self.observe(request, Some(&resumed.handoff.feature))?
+            .add_to(&mut resumed);
+        Ok(resumed)
+    }
+
+    /// `error` says why there is no handoff, and stands unless a trail can take its place.
+    fn resume_from_a_trail(&self, request: &Resume, error: Error) -> Result<Resumed> {
+        let may_stand_in = request.reads_trails() && request.named_feature().is_none();
+        if error.kind() != ErrorKind::NotFound || !may_stand_in {
+            return Err(error);
+        }
+
+        let observed = self.observe(request, None)?;
+        let Some(recovered) = &observed.recovered else {
+            for check in &observed.checks {
+                let outcome = brief::check_in_words(check, Timestamp::now());
+                self.observer()
+                    .note(outcome.lines().next().unwrap_or_default());
+            }
+            return Err(error);
+        };
+
+        let mut resumed = self.inspect(|cx| Ok(resume::of_a_trail(cx, request, recovered)))?;
+        observed.add_to(&mut resumed);
         Ok(resumed)
     }
 

@@ -24,6 +24,8 @@ pub enum Choice {
     /// Nothing closer was found, and it is the latest that this branch grew from, else the latest
     /// of all.
     Latest,
+    /// There is no handoff, and what stands in for one is made from a session's trail.
+    Trail,
 }
 
 /// Who asks for a handoff, and where.

@@ -151,6 +151,12 @@ pub fn latest_on(state: &State, branch: &str) -> Option<Order> {
     state.last(&on_branch(branch)).map(|listed| listed.rank)
 }
 
+/// The latest handoff on a branch of each of the last few features, the latest first.
+pub fn recent_on(state: &State, branch: &str) -> Vec<Order> {
+    let listed = recent(state, &on_branch(branch));
+    listed.iter().map(|listed| listed.rank).collect()
+}
+
 /// The latest handoff on a branch, if it is this feature's.
 pub fn on_this_branch(state: &State, feature: &str, branch: &str) -> Option<Order> {
     state

@@ -36,7 +36,7 @@ pub use field::{Field, FieldKind};
 pub use fork::ended_apart;
 pub(super) use lists::unlist;
 pub use lists::{
-    for_view, latest_in_session, latest_on, listed_after, of_session, on_this_branch,
+    for_view, latest_in_session, latest_on, listed_after, of_session, on_this_branch, recent_on,
     session_feature,
 };
 pub use mark::{HandoffMark, branch_key};

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{Carried, Choice, Handoff, HandoffMark, Status};
 use crate::event::{Hash, Timestamp};
+use crate::model::check::Check;
 use crate::model::dispatch::DispatchSummary;
 use crate::model::drift::Drift;
 use crate::model::feature::{Feature, FeatureState};
@@ -11,6 +12,7 @@ use crate::model::items::Item;
 use crate::model::oversight::LooseChanges;
 use crate::model::rules::Rule;
 use crate::model::ticket::{BacklogStatus, StageSummary};
+use crate::model::trail::{OtherSession, Recovered};
 
 /// A feature in a line.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -59,7 +61,7 @@ pub struct Resumed {
     /// The handoff. In JSON its keys are at the top level.
     #[serde(flatten)]
     pub handoff: Handoff,
-    /// Where it was read from, which is always `ledger`.
+    /// Where it was read from: `ledger`, or `trail` if there is no handoff and only `recovered` counts.
     pub source: &'static str,
     /// The items that it kept from earlier handoffs, each with its own age.
     pub carried: Vec<Carried>,
@@ -86,6 +88,12 @@ pub struct Resumed {
     pub drift: Option<Drift>,
     /// Files that a session has changed here since, with no handoff after them.
     pub loose_changes: Option<LooseChanges>,
+    /// What was seen of the session that went on after its last handoff, or wrote none.
+    pub recovered: Option<Recovered>,
+    /// The other sessions here that are running, or that left work with no handoff; the latest first.
+    pub other_sessions: Vec<OtherSession>,
+    /// The latest result of each command that was checked or seen, the latest first.
+    pub checks: Vec<Check>,
     /// A few other open features, the most recent first.
     pub other_features: Vec<FeatureSummary>,
     /// True if damaged parts of the ledger were skipped, so a later handoff may be missing.

@@ -40,6 +40,8 @@ const UNLIMITED: usize = usize::MAX;
 pub enum Keep {
     First,
     Last,
+    /// The first item, and then the last ones.
+    Ends,
 }
 
 /// How the template lays out a part's items.
@@ -168,6 +170,15 @@ impl Part {
                 kept.items.reverse();
                 kept
             }
+            Keep::Ends => {
+                let (first, rest) = self.items.split_at(self.items.len().min(1));
+                let wanted = first.iter().chain(rest.iter().rev()).take(most_items);
+                let mut kept = take_within(wanted, allowance, longest);
+                if let Some((_, newest)) = kept.items.split_first_mut() {
+                    newest.reverse();
+                }
+                kept
+            }
         }
     }
 
@@ -176,7 +187,9 @@ impl Part {
         if self.key == SECTION_KEY {
             format!("\"{}\"", excerpt(&self.title, OMITTED_TITLE_CHARS))
         } else {
-            self.title.to_lowercase()
+            // What follows a comma only says how the part is ordered, or how old it is.
+            let title = self.title.split(", ").next().unwrap_or_default();
+            title.replace("Observed: ", "").to_lowercase()
         }
     }
 

@@ -3,7 +3,9 @@
 mod ages;
 mod budget;
 mod drift;
+mod observed;
 mod parts;
+mod without_handoff;
 
 use std::time::Duration;
 
@@ -20,8 +22,10 @@ use crate::text::{counted, excerpt, shell_flag};
 use ages::Ages;
 use budget::{Cut, Part};
 pub use drift::asks_for_the_merge;
+pub use observed::{Sights, check_in_words, command_in_words};
 use parts::Shown;
 pub use parts::feature_line;
+pub use without_handoff::{of_own_requests, of_sights};
 
 /// Agent hosts cut injected text at 10,000 bytes.
 pub const DEFAULT_BYTES: usize = 9000;
@@ -91,6 +95,9 @@ pub fn render(
 ) -> Result<String> {
     let handoff = &resumed.handoff;
     let now = resumed.now;
+    if resumed.chosen_by == Choice::Trail {
+        return without_handoff::of_a_trail(templates, resumed, max_bytes);
+    }
 
     let shown = Shown {
         handoff,
@@ -100,6 +107,7 @@ pub fn render(
         ages: Ages::new(&resumed.carried, handoff.time, now),
     };
     let mut parts = parts::of_handoff(&shown);
+    parts.extend(Sights::of(resumed).parts());
     parts.extend(parts::of_surroundings(resumed, now));
 
     let variables = Variables {
@@ -159,14 +167,17 @@ fn age_of(handoff: &Handoff, now: Timestamp) -> String {
 /// The lines between the brief's head and its first section.
 fn remarks(resumed: &Resumed, now: Timestamp) -> Vec<String> {
     let session = &resumed.session_flag;
-    let mut remarks = Vec::new();
+    let sights = Sights::of(resumed);
+    let mut remarks = sights.remarks();
 
     for loose in resumed
         .loose_changes
         .iter()
         .chain(&resumed.earlier_loose_changes)
     {
-        remarks.push(loose.in_words(now));
+        if !sights.tells_of(loose) {
+            remarks.push(loose.in_words(now));
+        }
     }
     if resumed.ledger_damaged {
         remarks.push(format!(

@@ -94,7 +94,9 @@ fn a_session_is_still_asked_for_a_handoff_when_the_cache_has_gone() {
     let project = Project::with_git();
     let hash = project.record("remember 'some private words'");
     let call = json!({"tool_name": "Write", "tool_input": {"file_path": "a.rs"}});
+    project.put(".handoff/config.toml", crate::hooks::ALWAYS_ASK);
     hook(&project, "PreToolUse", call);
+    project.put("a.rs", "new");
 
     project.ok(&format!("redact {hash} --reason r"));
     let _ = fs::remove_dir_all(project.path(".handoff/cache"));

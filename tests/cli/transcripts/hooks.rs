@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::dispatch::NEW_DISPATCH;
 use super::recorder::{Transcript, check};
 use super::workflow::start_feature;
+use crate::hooks::ALWAYS_ASK;
 use crate::support::VIEW;
 
 fn tool_call(tool: &str, path: &str) -> Value {
@@ -20,6 +21,7 @@ fn by_subagent(mut fields: Value) -> Value {
 fn start_with_handoff(story: &mut Transcript) {
     story.start_repository();
     story.put(".gitignore", ".claude/\ntasks/\n");
+    story.put(".handoff/config.toml", ALWAYS_ASK);
     story.commit("Ignore the views");
     story.prepare(
         "write --feature billing --task 'Export invoices' --next-steps 'Quote the commas' \
@@ -61,6 +63,52 @@ fn sessions() {
         story.pipe("hook emacs", "{}");
         story.hook("claude", "Notification", json!({}));
         story.run("doctor");
+    });
+}
+
+#[test]
+fn a_session_that_is_cut_off() {
+    check("hooks-cut-off", |story| {
+        story.start_repository();
+        story.put(".handoff/config.toml", "");
+        let prompt = "Make the CSV export quote commas. Do not add a dependency.";
+        let plan = json!({"todos": [
+            {"content": "Quote the fields", "status": "completed"},
+            {"content": "Test a name with a comma", "status": "in_progress"},
+        ]});
+        let failure = json!({
+            "tool_name": "Bash",
+            "tool_input": {"command": "DB_PASSWORD=swordfish ./migrate"},
+            "error": "Exit code 2\nno such table: invoices",
+        });
+
+        story.heading("A usage limit ends a session");
+        story.hook("claude", "SessionStart", json!({}));
+        story.hook("claude", "UserPromptSubmit", json!({"prompt": prompt}));
+        story.hook(
+            "claude",
+            "PostToolUse",
+            json!({"tool_name": "TodoWrite", "tool_input": plan}),
+        );
+        story.hook("claude", "PreToolUse", tool_call("Edit", "src/export.py"));
+        story.edit("src/export.py", "return rows", "return quoted(rows)");
+        story.hook("claude", "PostToolUseFailure", failure);
+        let limit = json!({"error": "rate_limit", "last_assistant_message": "Usage limit reached"});
+        story.hook("claude", "StopFailure", limit);
+
+        story.heading("The next one is told");
+        story.run("check -- git diff --quiet");
+        story.run("check --json -- git diff --check");
+        story.append("src/export.py", "# Quoted.\n");
+        story.run("resume");
+        story.run("resume --json");
+        story.run("status");
+        story.hook("codex", "SessionStart", json!({"session_id": "s2"}));
+
+        story.heading("It is shared");
+        story.run("write --recovered --feature quoting");
+        story.run("resume");
+        story.run("log");
     });
 }
 
@@ -109,7 +157,9 @@ fn other_hosts() {
             let call = json!({"tool_name": "apply_patch", "tool_input": {"command": patch}});
             story.hook("codex", "PreToolUse", call);
         }
+        story.put("src/new.py", "codex");
         story.hook("codex", "Stop", json!({}));
+        story.hook("codex", "SessionEnd", json!({}));
 
         for [host, start, before_tool, stop] in [
             ["gemini", "SessionStart", "BeforeTool", "AfterAgent"],
@@ -125,6 +175,7 @@ fn other_hosts() {
             write["session_id"] = json!(host);
             story.hook(host, start, session.clone());
             story.hook(host, before_tool, write);
+            story.put("src/new.py", host);
             story.hook(host, stop, session);
         }
     });

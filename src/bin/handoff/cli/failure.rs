@@ -14,6 +14,8 @@ pub enum Failure {
     Output(io::Error),
     /// The result is printed, and says that all is not well.
     Check(ErrorKind),
+    /// A program that was run for the user has ended with this code, which is not 0.
+    Exited(i32),
 }
 
 pub type Outcome<T = ()> = Result<T, Failure>;
@@ -40,6 +42,8 @@ impl Failure {
             }
             Self::Output(error) => report_output(&error),
             Self::Check(kind) => exit_code(kind),
+            // Windows has larger codes, and none of them may turn into a success.
+            Self::Exited(code) => ExitCode::from(u8::try_from(code).unwrap_or(u8::MAX)),
         }
     }
 }

@@ -18,6 +18,7 @@ use std::time::Duration;
 use handoff_ledger::{HookReply, Moment, Options};
 
 use crate::fault_log::FaultLog;
+use crate::host::Host;
 use crate::setup;
 use answer::answer;
 pub use arguments::Arguments;
@@ -87,11 +88,18 @@ fn respond(
     let mut agent = payload.agent.clone();
     agent.feature = variable("HANDOFF_FEATURE");
     agent.stage = variable("HANDOFF_STAGE");
+    agent.is_headless |= payload.host == Host::Claude && is_claude_unattended();
 
     let reply = ledger
         .on_hook(moment, &agent)
         .map_err(|error| format!("{}: {error}", payload.event))?;
     Ok(answer(&payload, &reply))
+}
+
+/// As under `claude -p`, and in a program that uses its SDK.
+fn is_claude_unattended() -> bool {
+    variable("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| value == "0")
+        || variable("CLAUDE_CODE_ENTRYPOINT").is_some_and(|name| name.starts_with("sdk"))
 }
 
 fn read_stdin() -> Result<String, String> {

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use handoff_ledger::{HookAgent, Moment, ToolCall};
-use serde::de::{DeserializeOwned, IgnoredAny};
+use handoff_ledger::{HookAgent, Moment, ToolCall, ToolResult};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::patch::patched_paths;
@@ -42,6 +43,14 @@ impl<'a> Fields<'a> {
         keys.iter()
             .filter_map(|key| self.0.get(*key))
             .find_map(|value| serde_json::from_str(value.get()).ok())
+    }
+
+    /// The value as JSON; empty if there is none.
+    fn json(&self, key: &str) -> String {
+        self.0
+            .get(key)
+            .map(|it| it.get().to_owned())
+            .unwrap_or_default()
     }
 
     /// As [`Self::get`], where an empty string counts as none.
@@ -91,6 +100,12 @@ fn agent(fields: &Fields) -> HookAgent {
     let mut agent = HookAgent::default();
     agent.id = fields.text(&["agent_id", "subagent_id"]);
 
+    agent.transcript = fields.text(&["transcript_path"]).map(PathBuf::from);
+    agent.answer = fields.text(&["last_assistant_message", "prompt_response"]);
+    agent.is_read_only = fields.text(&["permission_mode"]).as_deref() == Some("plan");
+    // Our plugins say so. The other hosts do not.
+    agent.is_headless = fields.get(&["headless"]) == Some(true);
+
     // Only a subagent has an id, and only a subagent's type is a role.
     if agent.id.is_some() {
         agent.role = fields.text(&["agent_type", "subagent_type"]);
@@ -119,6 +134,17 @@ fn moment(event: &str, agent: &HookAgent, fields: &Fields) -> Option<Moment> {
         "subagentstart" | "subagentstop" if agent.role.is_none() => None,
         "subagentstart" => Some(Moment::Start),
         "pretooluse" | "beforetool" => tool_call(fields).map(Moment::BeforeTool),
+        "userpromptsubmit" | "beforeagent" => fields.text(&["prompt"]).map(Moment::Request),
+        "posttooluse" | "posttoolusefailure" | "aftertool" => {
+            tool_result(fields).map(Moment::AfterTool)
+        }
+        "postcompact" => fields.text(&["compact_summary"]).map(Moment::Summarized),
+        "stopfailure" if agent.id.is_none() => Some(Moment::Failure {
+            cause: fields.text(&["error"]).unwrap_or_default(),
+            message: fields
+                .text(&["last_assistant_message", "error_details"])
+                .unwrap_or_default(),
+        }),
         "stop" | "afteragent" | "subagentstop" => Some(stop_moment(agent, fields)),
         "precompact" => Some(Moment::BeforeCompaction),
         "sessionend" => match fields.text(&["reason"]).as_deref() {
@@ -137,14 +163,25 @@ fn stop_moment(agent: &HookAgent, fields: &Fields) -> Moment {
     let status = fields.text(&["status"]);
     let was_cut_off = status.is_some_and(|status| status != "completed");
 
-    let tasks: Vec<IgnoredAny> = fields.get(&["background_tasks"]).unwrap_or_default();
-    let waits_for_tasks = agent.id.is_none() && !tasks.is_empty();
+    // The turn goes on when a subagent reports back. A server in the background never does.
+    let tasks: Vec<Value> = fields.get(&["background_tasks"]).unwrap_or_default();
+    let is_an_agent = |task: &Value| task["type"].as_str().is_some_and(|it| it.contains("agent"));
+    let waits_for_tasks = agent.id.is_none() && tasks.iter().any(is_an_agent);
 
     if was_asked_already || was_cut_off || waits_for_tasks {
         Moment::StopAgain
     } else {
         Moment::Stop
     }
+}
+
+fn tool_result(fields: &Fields) -> Option<ToolResult> {
+    let mut result = ToolResult::default();
+    result.tool = fields.text(&["tool_name"])?;
+    result.input = fields.json("tool_input");
+    result.response = fields.json("tool_response");
+    result.error = fields.text(&["error"]);
+    Some(result)
 }
 
 /// What a tool is about to read, write or run. `None` for a tool that we do not know.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use handoff_ledger::Finding;
 
 use super::detect::is_on_path;
+use super::edit::Edit;
 use super::part::Goal;
 use super::plan::{Plan, wired_hosts};
 use crate::host::Host;
@@ -62,10 +63,22 @@ fn check_wiring(root: &Path, host: Host, wired: &[Host], findings: &mut Vec<Find
 
     if wired.contains(&host) {
         for edit in &plan.edits {
-            let message = format!("{} lacks some of our wiring", edit.path);
+            let mut message = format!("{} lacks some of our wiring", edit.path);
+            if adds_the_hook_for_prompts(edit) {
+                message += "; with it, more is recovered of a session that is cut off";
+            }
             findings.push(Finding::new(message, &run_setup));
         }
     }
+}
+
+/// It came with the other hooks that feed trails, which an earlier `setup` did not add.
+fn adds_the_hook_for_prompts(edit: &Edit) -> bool {
+    let mentions = |text: &Option<String>| {
+        let text = text.as_deref().unwrap_or_default();
+        text.matches("UserPromptSubmit").count() + text.matches("BeforeAgent").count()
+    };
+    mentions(&edit.after) > mentions(&edit.before)
 }
 
 /// Codex names the hooks' file in its own config once for each hook that the user has approved.

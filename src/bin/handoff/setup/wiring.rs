@@ -16,8 +16,8 @@ const STAGE_COMMAND_TOML: &str = include_str!("files/stage-command.toml");
 const OPENCODE_PLUGIN: &str = include_str!("files/opencode.js");
 const PI_EXTENSION: &str = include_str!("files/pi.js");
 
-/// Codex has the same events as Claude Code.
-const CLAUDE_EVENTS: &[&str] = &[
+/// Claude Code has these too.
+const CODEX_EVENTS: &[&str] = &[
     "SessionStart",
     "SubagentStart",
     "PreToolUse",
@@ -25,8 +25,18 @@ const CLAUDE_EVENTS: &[&str] = &[
     "SubagentStop",
     "PreCompact",
     "SessionEnd",
+    "UserPromptSubmit",
+    "PostToolUse",
 ];
-const GEMINI_EVENTS: &[&str] = &["SessionStart", "BeforeTool", "AfterAgent", "SessionEnd"];
+const ONLY_CLAUDE_EVENTS: &[&str] = &["PostToolUseFailure", "StopFailure", "PostCompact"];
+const GEMINI_EVENTS: &[&str] = &[
+    "SessionStart",
+    "BeforeTool",
+    "AfterAgent",
+    "SessionEnd",
+    "BeforeAgent",
+    "AfterTool",
+];
 const CURSOR_EVENTS: &[&str] = &[
     "sessionStart",
     "preToolUse",
@@ -39,7 +49,7 @@ const HOOK_SECONDS: u64 = 10;
 /// Codex allows a hook no longer than this at the end of a session.
 const SESSION_END_SECONDS: u64 = 3;
 
-/// What an agent may run unasked. `stage run` starts any program, and `sync` publishes, so they are
+/// What an agent may run unasked. `check` and `stage run` start any program, and `sync` publishes, so they are
 /// not among them.
 const ALLOWED_COMMANDS: [&str; 8] = [
     "write",
@@ -77,7 +87,8 @@ pub fn of_host(root: &Path, host: Host) -> Vec<Part> {
 fn claude() -> Vec<Part> {
     let allow = |rule: &str| Entry::Element(vec!["permissions", "allow"], rule.into());
 
-    let mut settings = hooks(Host::Claude, CLAUDE_EVENTS);
+    let mut settings = hooks(Host::Claude, CODEX_EVENTS);
+    settings.extend(hooks(Host::Claude, ONLY_CLAUDE_EVENTS));
     for command in ALLOWED_COMMANDS {
         settings.push(allow(&format!("Bash(handoff {command} *)")));
     }
@@ -92,7 +103,7 @@ fn claude() -> Vec<Part> {
 
 fn codex() -> Vec<Part> {
     vec![
-        json_file(".codex/hooks.json", hooks(Host::Codex, CLAUDE_EVENTS)),
+        json_file(".codex/hooks.json", hooks(Host::Codex, CODEX_EVENTS)),
         Part::new(".codex/config.toml", Content::CodexServer),
         // Codex has no slash commands of a project's own, and calls a skill by name instead.
         marked_file(Host::Codex, "skills/handoff-stage/SKILL.md", STAGE_COMMAND),
@@ -203,9 +214,25 @@ fn hook(host: Host, event: &str) -> Value {
         _ => seconds,
     };
 
-    match host {
-        Host::Cursor => json!({"command": command, "timeout": timeout}),
-        _ => json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]}),
+    if host == Host::Cursor {
+        return json!({"command": command, "timeout": timeout});
+    }
+
+    let handlers = json!([{"type": "command", "command": command, "timeout": timeout}]);
+    match tools_with_results(host, event) {
+        Some(matcher) => json!({"matcher": matcher, "hooks": handlers}),
+        None => json!({"hooks": handlers}),
+    }
+}
+
+/// Only commands and to-do lists have results that a trail keeps, so no other call pays for a hook.
+fn tools_with_results(host: Host, event: &str) -> Option<&'static str> {
+    match (host, event) {
+        (Host::Claude, "PostToolUse") => Some("Bash|PowerShell|TaskCreate|TaskUpdate|TodoWrite"),
+        (Host::Claude, "PostToolUseFailure") => Some("Bash|PowerShell"),
+        (Host::Codex, "PostToolUse") => Some("Bash|update_plan"),
+        (Host::Gemini, "AfterTool") => Some("run_shell_command|write_todos"),
+        _ => None,
     }
 }
 

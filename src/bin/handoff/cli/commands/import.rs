@@ -20,12 +20,19 @@ pub struct Args {
     /// Files or folders (- for stdin); with none, the usual names are looked for
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Make trails from this project's latest transcripts in each agent host's usual folder
+    #[arg(long, conflicts_with = "paths")]
+    sessions: bool,
     /// Show how each file is read, and record nothing
     #[arg(long)]
     dry_run: bool,
 }
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
+    if args.sessions {
+        return import_sessions(args.dry_run, app);
+    }
+
     let mut import = Import::new().dry_run(args.dry_run);
     if let Some(feature) = app.globals.feature.as_deref() {
         import = import.feature(feature);
@@ -62,6 +69,35 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
         return Err(Failure::Check(ErrorKind::Refused));
     }
     Ok(())
+}
+
+fn import_sessions(dry_run: bool, app: &mut App) -> Outcome {
+    let sessions = app.ledger.import_sessions(dry_run)?;
+
+    app.result(&json!({"dry_run": dry_run, "sessions": sessions}), |app| {
+        if sessions.is_empty() {
+            return app.line("Found no transcript of this project from the last 30 days.");
+        }
+        for session in &sessions {
+            let outcome = match (session.known, session.requests) {
+                (true, _) => "known already".to_owned(),
+                (false, 0) => "passed over, as no request could be read in it".to_owned(),
+                (false, count) if dry_run => format!("would take in {}", counted(count, "request")),
+                (false, count) => format!("took in {}", counted(count, "request")),
+            };
+            app.line(format!(
+                "{} session {}: {outcome}",
+                session.host,
+                one_line(&session.session_id)
+            ))?;
+        }
+        if !dry_run {
+            app.line(
+                "Their trails stay on this machine. `handoff resume` tells of the latest work.",
+            )?;
+        }
+        Ok(())
+    })
 }
 
 fn report_problems(file: &ImportedFile) {

@@ -1,6 +1,7 @@
 //! The commands, with a file for each.
 
 mod answer;
+mod check;
 mod checkpoint;
 mod diff;
 mod dispatch;
@@ -48,6 +49,8 @@ pub enum Command {
     Resume(resume::Args),
     /// Check the handoff against the working tree; exits 1 on drift
     Drift,
+    /// Run a test or a build, and record its result; exits as the command does
+    Check(check::Args),
     /// Take in notes written by hand, and other tools' files
     Import(import::Args),
     /// Answer an open question
@@ -173,6 +176,7 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
         Command::Hook { .. } | Command::Mcp | Command::Completions { .. } | Command::Man { .. } => {
             Ok(())
         }
+        Command::Check(args) => check::run(args, app),
         Command::Drift => drift::run(app),
         Command::Import(args) => import::run(args, app),
         Command::Redact(args) => redact::run(args, app),

@@ -53,6 +53,12 @@ fn print_redaction(redaction: &Redaction, app: &mut App) -> Outcome {
         0 => app.line("No event holds that text.")?,
         count => app.line(format!("Redacted {}.", counted(count, "event")))?,
     }
+    if redaction.trails > 0 {
+        app.line(format!(
+            "Took it out of {}.",
+            counted(redaction.trails, "session trail")
+        ))?;
+    }
     for place in &redaction.may_remain {
         app.line(format!("Copies may remain in {place}."))?;
     }

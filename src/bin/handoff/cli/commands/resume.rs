@@ -3,6 +3,7 @@
 use handoff_ledger::{Ledger, Resume, SearchHints};
 
 use crate::cli::app::App;
+use crate::cli::arguments::Text;
 use crate::cli::failure::Outcome;
 
 #[derive(clap::Args)]
@@ -19,6 +20,9 @@ pub struct Args {
     /// Skip the check against the working tree
     #[arg(long)]
     no_check: bool,
+    /// Tell of this session, by the start of its id, in place of the latest that left no handoff
+    #[arg(long, value_name = "SESSION", conflicts_with = "hints")]
+    recovered: Option<Text>,
 }
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
@@ -26,7 +30,13 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
     let is_bounded = !args.full && !app.globals.json && args.max_bytes <= Ledger::BRIEF_BYTES;
     let checks_drift = !args.no_check && !args.hints;
 
-    let mut request = Resume::new().bounded(is_bounded).check(checks_drift);
+    let mut request = Resume::new()
+        .bounded(is_bounded)
+        .check(checks_drift)
+        .trails(!args.hints);
+    if let Some(session) = args.recovered {
+        request = request.recovered(session);
+    }
     if let Some(feature) = &app.feature {
         request = request.feature(feature);
     }

@@ -25,7 +25,7 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct UninstallArgs {
-    /// Also delete the ledger, its spare, local refs and unedited views
+    /// Also delete the ledger, its spare, trails, local refs and unedited views
     #[arg(long)]
     purge: bool,
     /// Do not ask before deleting
@@ -52,7 +52,15 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
     }
 
     let plan = Plan::install(&app.ledger, &hosts);
-    let advice = advice_after_setup(&hosts, &plan);
+    let mut advice = advice_after_setup(&hosts, &plan);
+    if let Some(dir) = app.ledger.trails_dir() {
+        let dir = dir.strip_prefix(app.ledger.root()).unwrap_or(&dir);
+        advice.push(format!(
+            "Each session's prompts, last answer, commands and changed paths are kept for 30 days in {}, \
+             masked and never synced; hooks.trails = false turns that off.",
+            dir.display()
+        ));
+    }
     carry_out(&plan, args.dry_run, &advice, app)
 }
 

@@ -1,6 +1,6 @@
 //! `handoff status`
 
-use handoff_ledger::{FeatureStages, Overview, StageState, Timestamp};
+use handoff_ledger::{EndedBy, FeatureStages, Overview, StageState, Timestamp};
 
 use super::{dispatch, feature};
 use crate::cli::app::{App, counted};
@@ -13,6 +13,7 @@ pub fn run(app: &mut App) -> Outcome {
     app.result(&overview, |app| {
         print_heading(&overview, app)?;
         print_attention(&overview, app)?;
+        print_sessions(&overview, app)?;
         print_open_work(&overview, app)
     })
 }
@@ -47,6 +48,33 @@ fn print_attention(overview: &Overview, app: &mut App) -> Outcome {
     for finding in &findings {
         app.line(format!("  {}", one_line(&finding.message)))?;
         app.line(format!("    {}", finding.fix))?;
+    }
+    Ok(())
+}
+
+fn print_sessions(overview: &Overview, app: &mut App) -> Outcome {
+    let sessions = overview.sessions.iter();
+    let (running, ended): (Vec<_>, Vec<_>) =
+        sessions.partition(|it| it.ended_by == EndedBy::Running);
+
+    if !running.is_empty() {
+        app.line("\nLive sessions")?;
+    }
+    for session in running {
+        app.line(format!(
+            "  {}",
+            one_line(&session.in_words(Timestamp::now()))
+        ))?;
+    }
+
+    if !ended.is_empty() {
+        app.line("\nSessions that left no handoff; see one with `handoff resume --recovered ID`")?;
+    }
+    for session in ended {
+        app.line(format!(
+            "  {}",
+            one_line(&session.in_words(Timestamp::now()))
+        ))?;
     }
     Ok(())
 }

@@ -27,6 +27,10 @@ pub struct Args {
     /// Read the handoff from Markdown or JSON (- for stdin); flags override it
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
+    /// Start from what was seen of a session, the user's words included: the one that resume
+    /// recovers, or the one named
+    #[arg(long, value_name = "SESSION", conflicts_with = "from")]
+    recovered: Option<Option<Text>>,
     /// With --from, record nothing if the ledger has that text already
     #[arg(long, requires = "from")]
     if_new: bool,
@@ -144,12 +148,19 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
         app.feature.as_deref()
     };
 
-    let mut handoff = override_with_flags(document, args);
-    if let Some(feature) = feature {
-        handoff = handoff.feature(feature);
-    }
+    let recovered = args.recovered.clone();
+    let amend = |handoff| {
+        let handoff = override_with_flags(handoff, args);
+        match feature {
+            Some(feature) => handoff.feature(feature),
+            None => handoff,
+        }
+    };
 
-    let receipt = app.ledger.write(&handoff)?;
+    let receipt = match recovered {
+        Some(session) => app.ledger.write_recovered(session.as_deref(), amend)?,
+        None => app.ledger.write(&amend(document))?,
+    };
     app.receipt("Handoff recorded", &receipt)
 }
 

@@ -38,7 +38,10 @@ impl Tool for ResumeTool {
         let max_bytes = self.max_bytes.unwrap_or(Ledger::BRIEF_BYTES);
         let is_bounded = !self.full && !self.json && max_bytes <= Ledger::BRIEF_BYTES;
 
-        let mut request = Resume::new().bounded(is_bounded).check(!self.no_check);
+        let mut request = Resume::new()
+            .bounded(is_bounded)
+            .check(!self.no_check)
+            .trails(true);
         if let Some(feature) = context.feature_or_default(self.feature) {
             request = request.feature(feature);
         }

@@ -1,9 +1,76 @@
-//! Finding our own commands in what an agent gives its shell.
+//! Reading what an agent gives its shell: the commands in it, and our own among them.
 
 const OPERATORS: [&str; 5] = [";", "&", "|", "(", ")"];
 const SHELLS: [&str; 3] = ["sh", "bash", "zsh"];
 /// Enough for the longest that we look for, which is `dispatch claim ID`.
 const KEPT_WORDS: usize = 3;
+
+/// Redirections that hold an operator's sign, or that write to no file.
+const HARMLESS_REDIRECTIONS: [&str; 8] = [
+    "2>&1",
+    "1>&2",
+    ">&2",
+    "&>/dev/null",
+    "2>/dev/null",
+    "2> /dev/null",
+    ">/dev/null",
+    "> /dev/null",
+];
+
+/// A program and its arguments, without the variables that are set before it.
+pub struct SimpleCommand(Vec<String>);
+
+impl SimpleCommand {
+    /// The program's name, without its folder; empty if only variables are set.
+    pub fn program(&self) -> &str {
+        self.names().next().unwrap_or_default()
+    }
+
+    pub fn arguments(&self) -> &[String] {
+        self.0.get(1..).unwrap_or_default()
+    }
+
+    /// Every word, with only the last part of those that are paths.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|word| word.rsplit('/').next())
+    }
+
+    pub fn writes_to_a_file(&self) -> bool {
+        self.0.iter().any(|word| word.contains('>'))
+    }
+}
+
+pub fn simple_commands(script: &str) -> Vec<SimpleCommand> {
+    let words = words_of(&without_harmless_redirections(script));
+
+    let mut commands = Vec::new();
+    for command in words.split(|word| OPERATORS.contains(&word.as_str())) {
+        if !command.is_empty() {
+            let words = command.iter().skip_while(|word| word.contains('='));
+            commands.push(SimpleCommand(words.cloned().collect()));
+        }
+    }
+    commands
+}
+
+/// Whether the script's commands are joined by `&&` alone, so that it fails if any of them does.
+pub fn fails_with_any_command(script: &str) -> bool {
+    let script = without_harmless_redirections(script.trim()).replace("&&", " ");
+    let words = words_of(&script);
+    !words
+        .iter()
+        .any(|word| ["|", ";", "&"].contains(&word.as_str()))
+}
+
+fn without_harmless_redirections(script: &str) -> String {
+    let mut script = script.to_owned();
+    if script.contains('>') {
+        for redirection in HARMLESS_REDIRECTIONS {
+            script = script.replace(redirection, " ");
+        }
+    }
+    script
+}
 
 /// The first words after `handoff`, without the global flags that may come before them.
 pub struct OurCommand(Vec<String>);

@@ -1,0 +1,164 @@
+//! Running a command, and recording its result as a check.
+
+use std::io::{self, Write};
+use std::process::Command;
+use std::time::Instant;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::ledger::{Inputs, Ledger, Receipt};
+use crate::model::changes::{Baseline, digest};
+use crate::model::check::CheckRan;
+use crate::model::trail::output_end;
+use crate::model::{Draft, feature};
+use crate::project::tee;
+use crate::query::roles::feature_at_hand;
+use crate::text::assignments::is_secret_argument;
+use crate::text::secrets::MASK;
+
+/// If more files than this differ from the commit, an event holds only their digest.
+const MOST_LISTED_FILES: usize = 500;
+const MOST_BY_PRODUCTS: usize = 20;
+
+/// A command to run as a check.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct NewCheck {
+    command: Vec<String>,
+    feature: Option<String>,
+}
+
+impl NewCheck {
+    /// The program and its arguments. No shell reads them.
+    pub fn new(command: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self {
+            command: command.into_iter().map(Into::into).collect(),
+            feature: None,
+        }
+    }
+
+    /// Records it for this feature, in place of the one at hand.
+    pub fn feature(self, feature: impl Into<String>) -> Self {
+        Self {
+            feature: Some(feature.into()),
+            ..self
+        }
+    }
+}
+
+/// A command that has run.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Checked {
+    /// Its exit code, or if a signal ended it, 128 more than the signal's number.
+    pub exit_code: i32,
+    /// The proof that it was recorded, or why it could not be.
+    pub receipt: Result<Receipt>,
+}
+
+impl Ledger {
+    /// Runs a command in the folder that the ledger was opened in, passes its output on to `out` and
+    /// `err`, and records its result with the files that it ran on. An error means that it did not run.
+    pub fn check(
+        &self,
+        new: &NewCheck,
+        out: &mut dyn Write,
+        err: &mut dyn Write,
+    ) -> Result<Checked> {
+        self.refuse_the_past()?;
+        let Some((program, arguments)) = new.command.split_first() else {
+            return Err(Error::usage(
+                "there is no command to check",
+                "give one, as in `handoff check -- pytest -q`",
+            ));
+        };
+
+        let (feature, commit) = self.inspect(|cx| {
+            let feature = match &new.feature {
+                Some(name) => Some(feature::require(cx.state, name)?.name),
+                None => feature_at_hand(cx),
+            };
+            Ok((feature, cx.checkout.commit.clone()))
+        })?;
+        // Taken first, so that a file which is edited meanwhile does not count as checked.
+        let tree = self.project.baseline(commit)?;
+
+        let started = Instant::now();
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(&self.project.cwd);
+        let ended = tee::run(&mut command, out, err).map_err(|it| cannot_run(program, &it))?;
+
+        let dir = self.project.relative(&self.project.cwd, ".");
+        let body = CheckRan {
+            command: self.with_secret_arguments_masked(&new.command),
+            dir: dir.filter(|dir| dir != "."),
+            exit_code: ended.exit_code,
+            duration_ms: started.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
+            output: output_end(&ended.output, &self.secrets),
+            tree,
+            files_digest: None,
+            by_products: Vec::new(),
+        };
+        Ok(Checked {
+            exit_code: ended.exit_code,
+            receipt: self.record_check(feature.as_deref(), body),
+        })
+    }
+
+    fn record_check(&self, feature: Option<&str>, mut body: CheckRan) -> Result<Receipt> {
+        body.by_products = self.take_in_by_products(&mut body.tree)?;
+        if body.tree.files.len() > MOST_LISTED_FILES {
+            body.files_digest = Some(digest(&body.tree.files));
+            body.tree.files.clear();
+        }
+
+        self.record(&Inputs::none(), |_| Ok(Draft::new(feature, &body)))
+    }
+
+    /// A report or a cache that the command writes would make every check stale at once. So the
+    /// untracked files that changed while it ran count as it left them, and are named.
+    fn take_in_by_products(&self, tree: &mut Baseline) -> Result<Vec<String>> {
+        let mut changes = self.project.changes_since(tree)?;
+        if changes.is_empty() {
+            return Ok(Vec::new());
+        }
+
+        match self.project.tracked()? {
+            Some(tracked) => changes.retain(|path, _| !tracked.contains(path)),
+            // Without git, only a new file can be told from a source.
+            None => changes.retain(|path, _| !tree.files.contains_key(path)),
+        }
+        let named = changes.keys().take(MOST_BY_PRODUCTS).cloned().collect();
+        for (path, content) in changes {
+            match content {
+                Some(_) => tree.files.insert(path, content),
+                None => tree.files.remove(&path),
+            };
+        }
+        Ok(named)
+    }
+
+    /// Masking goes word by word, and would miss the value after a flag such as `--password`.
+    fn with_secret_arguments_masked(&self, command: &[String]) -> Vec<String> {
+        let mut masked = command.to_vec();
+        for at in 1..command.len() {
+            if !self.secrets.disabled && is_secret_argument(&command[at - 1], &command[at]) {
+                MASK.clone_into(&mut masked[at]);
+            }
+        }
+        masked
+    }
+}
+
+fn cannot_run(program: &str, error: &io::Error) -> Error {
+    let cause = format!("cannot run `{program}`: {error}");
+    let hint = if program.contains([' ', '=']) {
+        "no shell reads the command: give each word by itself, or run `sh -c '…'`"
+    } else {
+        "check the program's name and the PATH; nothing was recorded"
+    };
+
+    match error.kind() {
+        io::ErrorKind::NotFound => Error::new(ErrorKind::NotFound, cause, hint),
+        _ => Error::refused(cause, hint),
+    }
+}

@@ -1,0 +1,180 @@
+//! Checks: commands that were really run, with their results and the files that they ran on.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::changes::Baseline;
+use super::{Action, Concern, Direction, Key, Mentions, State, handoff};
+use crate::event::{Event, Hash, Order, Timestamp};
+use crate::text::{excerpt, json, shell_word};
+
+/// How many of the latest checks are looked at for a brief.
+const RECENT_CHECKS: usize = 60;
+const DESCRIBED_CHARS: usize = 120;
+
+/// A command was run, and ended.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct CheckRan {
+    /// The program and its arguments.
+    pub command: Vec<String>,
+    /// The folder that it ran in, unless that is the project's top.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dir: Option<String>,
+    /// Its exit code, or if a signal ended it, 128 more than the signal's number.
+    pub exit_code: i32,
+    /// How long it took.
+    pub duration_ms: u64,
+    /// The last lines that it printed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub output: String,
+    /// The working tree that it ran on.
+    pub tree: Baseline,
+    /// If too many files differed from the commit to list in `tree`, the digest of that list.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub files_digest: Option<Hash>,
+    /// The files that git does not track and that changed while it ran; the first 20. They are taken
+    /// for its own output, and `tree` has them as it left them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub by_products: Vec<String>,
+}
+
+impl CheckRan {
+    /// The command as one would type it at the project's top.
+    pub fn command_line(&self) -> String {
+        let words: Vec<_> = self.command.iter().map(|word| shell_word(word)).collect();
+        match &self.dir {
+            Some(dir) => format!("cd {} && {}", shell_word(dir), words.join(" ")),
+            None => words.join(" "),
+        }
+    }
+}
+
+/// The latest result of a command, and whether it still holds.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// The command, as one would type it.
+    pub command: String,
+    /// Its exit code.
+    pub exit_code: i32,
+    /// When it ended, in whole seconds.
+    pub timestamp: String,
+    /// False only if the files are known to be as they were when it ran.
+    pub stale: bool,
+    /// The files that have changed since, as far as they are known.
+    pub changed: Vec<String>,
+    /// False if the files could not be compared, or were not to be.
+    pub compared: bool,
+    /// True if a hook only saw an agent run it. Then it is in no event, and files' times tell
+    /// whether it holds.
+    pub seen: bool,
+    /// The last lines that it printed; for one that was only seen, if it failed.
+    pub output: String,
+    /// The untracked files that changed while it ran, which do not make it stale.
+    pub by_products: Vec<String>,
+    /// The event that records it.
+    pub hash: Option<Hash>,
+    #[serde(skip)]
+    pub(crate) time: Timestamp,
+}
+
+impl Check {
+    /// One that has yet to be compared with the files.
+    pub(crate) fn new(command: String, exit_code: i32, output: String, time: Timestamp) -> Self {
+        Self {
+            command,
+            exit_code,
+            timestamp: time.to_rfc3339_seconds(),
+            stale: true,
+            changed: Vec::new(),
+            compared: false,
+            seen: false,
+            output,
+            by_products: Vec::new(),
+            hash: None,
+            time,
+        }
+    }
+
+    pub(crate) fn note_changed(&mut self, changed: Vec<String>) {
+        self.stale = !changed.is_empty();
+        self.changed = changed;
+        self.compared = true;
+    }
+}
+
+/// Enough of a check to choose it. The rest is read from the log.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct CheckMark {
+    pub order: Order,
+    /// Stands for the command and its folder.
+    pub command: Hash,
+    pub feature: Option<String>,
+    /// The key of the branch that it ran on.
+    pub branch: String,
+    pub worktree: Option<String>,
+}
+
+fn timeline() -> Key<CheckMark> {
+    Key::table("checks")
+}
+
+/// Where in the timeline a feature's last run of a command on a branch is.
+fn last_run(feature: &str, mark: &CheckMark) -> Key<Order> {
+    Key::table("last-check")
+        .and(feature)
+        .and(&mark.branch)
+        .hash(mark.command)
+}
+
+/// The last run of each command, for each feature and branch, the latest first.
+pub fn recent(state: &State) -> Vec<CheckMark> {
+    state.scan(&timeline(), Direction::Descending, RECENT_CHECKS)
+}
+
+impl Action for CheckRan {
+    fn apply(&self, state: &mut State, event: &Event) {
+        // A redaction leaves the event with no command.
+        if self.command.is_empty() {
+            return;
+        }
+
+        let header = event.header();
+        let mark = CheckMark {
+            order: event.order(),
+            command: Hash::of(json::to_line(&(&self.command, &self.dir))),
+            feature: header.feature.clone(),
+            branch: handoff::branch_key(header.branch.as_deref(), header.worktree.as_deref()),
+            worktree: header.worktree.clone(),
+        };
+        if let Some(earlier) = state.get(&last_run(event.feature(), &mark)) {
+            state.remove(timeline().order(earlier));
+        }
+        state.put(last_run(event.feature(), &mark), mark.order);
+        state.put(timeline().order(mark.order), mark);
+    }
+
+    fn describe(&self) -> String {
+        let command = excerpt(&self.command_line(), DESCRIBED_CHARS);
+        match self.exit_code {
+            0 => format!("ran `{command}`, which passed"),
+            code => format!("ran `{command}`, which failed with exit code {code}"),
+        }
+    }
+
+    fn blank(&mut self) {
+        self.command.clear();
+        self.dir = None;
+        self.output.clear();
+        self.tree.files.clear();
+        self.by_products.clear();
+    }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
+    }
+}

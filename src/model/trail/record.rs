@@ -1,0 +1,431 @@
+//! What is kept of one session.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::bounds::{self, kept, output_end};
+use super::commands::{CommandRecord, may_change_files, may_hide_a_failure, record_of};
+use super::ending::{EndedBy, Failure, HostProcess};
+use super::requests::{Requests, users_words};
+use super::sighting::{Seen, Sighting, Todo};
+use crate::event::Timestamp;
+use crate::text::script::our_commands;
+use crate::text::secrets::Secrets;
+
+const MOST_PATHS: usize = 200;
+const MOST_TODOS: usize = 40;
+/// Where its process cannot be looked at, a session counts as running until it is silent this long.
+const SILENT_FOR: Duration = Duration::from_secs(10 * 60);
+/// A host may write the last rows of its transcript this long after a hook has told of an end.
+const LAG: Duration = Duration::from_secs(2);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Said {
+    pub time: Timestamp,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    id: String,
+    pub todo: Todo,
+    pub time: Timestamp,
+}
+
+/// How far a transcript has been read.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Bookmark {
+    /// The end of the last whole line, or in a database the time of the last change.
+    pub offset: u64,
+    /// The commands whose results are still to come, each after the host's id for the call.
+    pub open_calls: Vec<(String, String)>,
+    /// Whether a part was passed over for its size.
+    pub has_gap: bool,
+    /// Whether it has given a request. One that gives none is in a format that we do not know.
+    pub has_a_request: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Trail {
+    pub host: String,
+    pub session: String,
+    pub process: Option<HostProcess>,
+    pub transcript: Option<PathBuf>,
+    pub bookmark: Bookmark,
+    /// The key of the branch that it was last seen on.
+    pub branch: String,
+    /// The commit that was checked out when it began.
+    pub commit: Option<String>,
+
+    pub began: Option<Timestamp>,
+    /// When a host last started or resumed it.
+    pub opened: Option<Timestamp>,
+    /// When it was last told of the other sessions here.
+    pub briefed: Option<Timestamp>,
+    /// When the user or the model last did anything.
+    pub last_work: Option<Timestamp>,
+    pub turn_ended: Option<Timestamp>,
+    pub failure: Option<Failure>,
+    /// When its host last said that it was ending.
+    pub closed: Option<Timestamp>,
+    /// When it was last made into a handoff.
+    pub handed_off: Option<Timestamp>,
+
+    pub requests: Requests,
+    pub answer: Option<Said>,
+    pub summary: Option<Said>,
+    pub tasks: Vec<Task>,
+    pub commands: Vec<CommandRecord>,
+    pub has_dropped_commands: bool,
+    /// When a file tool was last about to write each path. The host may have refused.
+    pub written: BTreeMap<String, Timestamp>,
+    /// The files that were found changed, each with the time of the change.
+    pub changed: BTreeMap<String, Timestamp>,
+    /// Up to which `last_work` the working tree has been looked at for those.
+    pub compared_up_to: Option<Timestamp>,
+    pub has_dropped_paths: bool,
+}
+
+/// Taking in what is seen.
+impl Trail {
+    /// Keeps what matters of the sighting, masked. A path must be from the project's top.
+    pub fn take_in(&mut self, sighting: Sighting, secrets: &Secrets) {
+        let Sighting { time, seen } = sighting;
+        self.began = Some(self.began.map_or(time, |began| began.min(time)));
+        if is_work(&seen) {
+            self.last_work = self.last_work.max(Some(time));
+        }
+
+        match seen {
+            Seen::Request { text, anchor } => {
+                if let Some(words) = users_words(&text) {
+                    let words = kept(words, bounds::REQUEST_BYTES, secrets);
+                    self.requests.add(words, anchor, time);
+                }
+            }
+            Seen::Rewind { anchor } => self.rewind(&anchor, time),
+            Seen::Answer(text) => {
+                keep_the_later(
+                    &mut self.answer,
+                    kept(&text, bounds::ANSWER_BYTES, secrets),
+                    time,
+                );
+            }
+            Seen::Summary(text) => {
+                let summary = kept(&text, bounds::SUMMARY_BYTES, secrets);
+                keep_the_later(&mut self.summary, summary, time);
+            }
+            Seen::Write(path) => self.note_written(secrets.mask(&path).into_owned(), time),
+            Seen::CommandBegan(command) => {
+                if let Some(record) = self.command(&command, secrets) {
+                    record.begin(time);
+                }
+            }
+            Seen::CommandEnded {
+                command,
+                exit_code,
+                output,
+            } => {
+                if let Some(record) = self.command(&command, secrets) {
+                    let went_well = exit_code == Some(0) && !may_hide_a_failure(&command);
+                    let output = if went_well { "" } else { &output };
+                    record.end(exit_code, output_end(output, secrets), time);
+                }
+            }
+            Seen::CommandRefused(command) => {
+                if let Some(record) = self.command(&command, secrets) {
+                    record.refuse(time);
+                }
+            }
+            Seen::Todos(todos) => self.replace_todos(todos, time, secrets),
+            Seen::Task { id, text, status } => {
+                let short = |text: String| kept(&text, bounds::LINE_BYTES, secrets);
+                self.change_task(id, text.map(short), status.map(short), time);
+            }
+            Seen::TurnEnded => self.turn_ended = self.turn_ended.max(Some(time)),
+            Seen::Failure { cause, message } => {
+                if self.failure.as_ref().is_none_or(|known| known.time <= time) {
+                    let message = kept(&message, bounds::LINE_BYTES, secrets);
+                    self.failure = Some(Failure::new(&cause, message, time));
+                }
+            }
+            Seen::Work => {}
+        }
+    }
+
+    /// Notes where the transcript has been read to.
+    pub fn keep_bookmark(&mut self, mut bookmark: Bookmark, secrets: &Secrets) {
+        bookmark
+            .open_calls
+            .retain(|(_, command)| is_worth_keeping(command));
+        for (_, command) in &mut bookmark.open_calls {
+            *command = kept(command, bounds::COMMAND_BYTES, secrets);
+        }
+        self.bookmark = bookmark;
+    }
+
+    /// A host may go on in another file, as when it resumes a session.
+    pub fn follow_transcript(&mut self, path: Option<PathBuf>) {
+        if self.transcript != path {
+            self.transcript = path;
+            self.bookmark = Bookmark::default();
+        }
+    }
+
+    /// Puts `mark` in place of each of the texts, and says whether there was one.
+    pub fn redact(&mut self, texts: &[String], mark: &str) -> bool {
+        let mut has_held = false;
+        let mut redact = |kept: &mut String| {
+            for text in texts {
+                if kept.contains(text) {
+                    *kept = kept.replace(text, mark);
+                    has_held = true;
+                }
+            }
+        };
+
+        let mut kept: Vec<&mut String> = Vec::new();
+        kept.extend(self.requests.kept.iter_mut().map(|it| &mut it.text));
+        kept.extend(
+            self.answer
+                .iter_mut()
+                .chain(&mut self.summary)
+                .map(|it| &mut it.text),
+        );
+        kept.extend(self.tasks.iter_mut().map(|it| &mut it.todo.text));
+        kept.extend(
+            self.commands
+                .iter_mut()
+                .flat_map(|it| [&mut it.command, &mut it.output]),
+        );
+        kept.extend(self.failure.iter_mut().map(|it| &mut it.message));
+        kept.extend(
+            self.bookmark
+                .open_calls
+                .iter_mut()
+                .map(|(_, command)| command),
+        );
+        for text in kept {
+            redact(text);
+        }
+
+        for paths in [&mut self.written, &mut self.changed] {
+            for (mut path, time) in std::mem::take(paths) {
+                redact(&mut path);
+                paths.insert(path, time);
+            }
+        }
+        has_held
+    }
+
+    fn rewind(&mut self, anchor: &str, time: Timestamp) {
+        let Some(start) = self.requests.rewind(anchor, time) else {
+            return;
+        };
+        self.answer
+            .take_if(|answer| (start..time).contains(&answer.time));
+    }
+
+    fn note_written(&mut self, path: String, time: Timestamp) {
+        self.has_dropped_paths |= !note_path(&mut self.written, path, time);
+    }
+
+    pub fn note_changed(&mut self, path: String, time: Timestamp) {
+        self.has_dropped_paths |= !note_path(&mut self.changed, path, time);
+    }
+
+    fn command(&mut self, command: &str, secrets: &Secrets) -> Option<&mut CommandRecord> {
+        if !is_worth_keeping(command) {
+            return None;
+        }
+        let command = kept(command, bounds::COMMAND_BYTES, secrets);
+        Some(record_of(
+            &mut self.commands,
+            command,
+            &mut self.has_dropped_commands,
+        ))
+    }
+
+    fn replace_todos(&mut self, todos: Vec<Todo>, time: Timestamp, secrets: &Secrets) {
+        if self.tasks.iter().any(|task| task.time > time) {
+            return;
+        }
+
+        self.tasks.clear();
+        for todo in todos.into_iter().take(MOST_TODOS) {
+            self.tasks.push(Task {
+                id: String::new(),
+                todo: Todo {
+                    text: kept(&todo.text, bounds::LINE_BYTES, secrets),
+                    status: kept(&todo.status, bounds::LINE_BYTES, secrets),
+                },
+                time,
+            });
+        }
+    }
+
+    fn change_task(
+        &mut self,
+        id: String,
+        text: Option<String>,
+        status: Option<String>,
+        time: Timestamp,
+    ) {
+        if !self.tasks.iter().any(|task| task.id == id) {
+            if self.tasks.len() >= MOST_TODOS {
+                let finished = self
+                    .tasks
+                    .iter()
+                    .position(|it| it.todo.status == "completed");
+                self.tasks.remove(finished.unwrap_or_default());
+            }
+            let todo = Todo {
+                text: String::new(),
+                status: "pending".to_owned(),
+            };
+            self.tasks.push(Task {
+                id: id.clone(),
+                todo,
+                time,
+            });
+        }
+
+        for task in self.tasks.iter_mut().filter(|task| task.id == id) {
+            let is_later = time >= task.time;
+            if let Some(text) = &text
+                && (is_later || task.todo.text.is_empty())
+            {
+                task.todo.text.clone_from(text);
+            }
+            if let Some(status) = &status
+                && is_later
+            {
+                task.todo.status.clone_from(status);
+            }
+            task.time = task.time.max(time);
+        }
+    }
+}
+
+/// How it stands.
+impl Trail {
+    /// The last sign of life.
+    pub fn last_seen(&self) -> Timestamp {
+        let last = self.opened.max(self.closed).unwrap_or_default();
+        last.max(self.last_active())
+    }
+
+    /// When it last did anything. Its host may have stayed open for long after.
+    pub fn last_active(&self) -> Timestamp {
+        let failed = self.failure.as_ref().map(|failure| failure.time);
+        let times = [self.began, self.last_work, self.turn_ended, failed];
+        times.into_iter().flatten().max().unwrap_or_default()
+    }
+
+    /// Whether one of its requests says what to do.
+    pub fn names_its_work(&self) -> bool {
+        self.requests.latest_that_names_work().is_some()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.names_its_work() && self.written.is_empty() && self.commands.is_empty()
+    }
+
+    /// If it has run commands since the working tree was last looked at, when their turn began.
+    pub fn start_of_uncompared_commands(&self) -> Option<Timestamp> {
+        let times = self.commands.iter().filter_map(CommandRecord::time);
+        let first = times
+            .filter(|time| Some(*time) > self.compared_up_to)
+            .min()?;
+
+        let requests = self.requests.kept.iter().flat_map(|it| [it.first, it.last]);
+        let asked = requests.filter(|time| *time <= first).max();
+        asked.max(self.compared_up_to).or(self.began)
+    }
+
+    /// Whether its transcript has been read, and gave no request though the session did work.
+    pub fn has_an_unknown_transcript(&self) -> bool {
+        let has_worked = !self.written.is_empty() || !self.commands.is_empty();
+        has_worked && self.bookmark.offset > 0 && !self.bookmark.has_a_request
+    }
+
+    /// The failure after which nothing more was done.
+    pub fn final_failure(&self) -> Option<&Failure> {
+        let failure = self.failure.as_ref()?;
+        (Some(failure.time) >= self.last_work).then_some(failure)
+    }
+
+    /// Whether the model was still at work on a request when it was last seen.
+    pub fn is_in_a_turn(&self) -> bool {
+        self.last_work > self.turn_ended
+    }
+
+    /// `is_alive` looks at the host's process, and gives `None` if it cannot.
+    pub fn ended_by(
+        &self,
+        is_alive: impl FnOnce(&HostProcess) -> Option<bool>,
+        now: Timestamp,
+    ) -> EndedBy {
+        if let Some(failure) = self.final_failure() {
+            return failure.ended_by();
+        }
+        let last_work = self.last_work.map(|time| time.before(LAG));
+        if self.closed.is_some() && self.closed >= self.opened.max(last_work) {
+            return EndedBy::Exit;
+        }
+
+        let is_running = match self.process.as_ref().and_then(is_alive) {
+            Some(is_alive) => is_alive,
+            // A trail that no hook has fed was imported by someone who wants to carry it on.
+            None => self.opened.is_some() && self.last_seen() > now.before(SILENT_FOR),
+        };
+        if is_running {
+            return EndedBy::Running;
+        }
+        if self.opened.is_none() && !self.is_in_a_turn() {
+            return EndedBy::Exit;
+        }
+        EndedBy::Killed
+    }
+}
+
+fn is_work(seen: &Seen) -> bool {
+    !matches!(
+        seen,
+        Seen::TurnEnded | Seen::Failure { .. } | Seen::Summary(_) | Seen::Rewind { .. }
+    )
+}
+
+/// A redaction's own command holds the very text that is to go.
+fn is_worth_keeping(command: &str) -> bool {
+    let redacts = our_commands(command)
+        .iter()
+        .any(|ours| ours.starts_with(&["redact"]));
+    !redacts && may_change_files(command)
+}
+
+fn keep_the_later(known: &mut Option<Said>, text: String, time: Timestamp) {
+    if !text.is_empty() && known.as_ref().is_none_or(|known| known.time <= time) {
+        *known = Some(Said { time, text });
+    }
+}
+
+/// Keeps the path's latest time, and says whether there was room for that without dropping another.
+fn note_path(paths: &mut BTreeMap<String, Timestamp>, path: String, time: Timestamp) -> bool {
+    let known = paths.entry(path).or_insert(time);
+    *known = time.max(*known);
+    if paths.len() <= MOST_PATHS {
+        return true;
+    }
+
+    let oldest = paths.iter().min_by_key(|(_, time)| **time);
+    if let Some(oldest) = oldest.map(|(path, _)| path.clone()) {
+        paths.remove(&oldest);
+    }
+    false
+}

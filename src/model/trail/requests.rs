@@ -1,0 +1,137 @@
+//! What the user asked of a session.
+
+use serde::{Deserialize, Serialize};
+
+use crate::event::Timestamp;
+
+/// The first request is kept, and the latest up to this number in all.
+const MOST_REQUESTS: usize = 10;
+
+/// How the texts start that hosts pass off as prompts, our own requests at a stop among them.
+const NOT_BY_A_PERSON: [&str; 16] = [
+    "<task-notification>",
+    "<command-name>",
+    "<command-message>",
+    "<local-command-",
+    "<bash-input>",
+    "<bash-stdout>",
+    "<system-reminder>",
+    "<session_context>",
+    "<hook_prompt",
+    "<environment_context>",
+    "[Request interrupted by user",
+    "Stop hook feedback:",
+    "This session is being continued from a previous conversation",
+    "Record a handoff for the next agent",
+    "Save your role context",
+    "The stage is not finished until",
+];
+
+/// A short request that starts with one of these only says to go on with earlier work.
+const GOING_ON: &str = "continu,carry on,go on,go ahead,keep going,resume,proceed,finish it,\
+    finish up,finish the work,finish the task,finish the job,finish what,finish this,pick up,\
+    pick it up,take over,try again,продолж,дальше,продовж,weiter,mach weiter,sigue,reprend,继续,\
+    请继续,繼續,続,계속,devam";
+/// Words that may come before those.
+const POLITE: &str =
+    "please,pls,ok,okay,now,just,yes,hi,hey,let's,lets,can,could,you,давай,пожалуйста";
+const SHORT_REQUEST_CHARS: usize = 120;
+/// One word of no more letters than this, such as `go` or `finish`, names no work.
+const BARE_REQUEST_CHARS: usize = 6;
+
+/// What a person wrote of a prompt; `None` if that is nothing.
+pub fn users_words(prompt: &str) -> Option<&str> {
+    let mut words = prompt.trim();
+    // Gemini CLI puts what hooks have said before the prompt.
+    while words.starts_with("<hook_context>") {
+        words = words.split_once("</hook_context>")?.1.trim_start();
+    }
+
+    let is_by_a_person = !NOT_BY_A_PERSON.iter().any(|it| words.starts_with(it));
+    (is_by_a_person && !words.is_empty()).then_some(words)
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub text: String,
+    /// When it was first made, and when last. The same words are kept once.
+    pub first: Timestamp,
+    pub last: Timestamp,
+    anchor: Option<String>,
+}
+
+impl Request {
+    /// Whether it makes sense only after an earlier request.
+    pub fn only_goes_on(&self) -> bool {
+        let length = self.text.chars().count();
+        if length > SHORT_REQUEST_CHARS {
+            return false;
+        }
+
+        let lower = self.text.to_lowercase();
+        let words = lower
+            .split([' ', ',', '.', '!', '\n'])
+            .filter(|word| !word.is_empty());
+        let is_polite = |word: &&str| POLITE.split(',').any(|polite| polite == *word);
+        let rest = words.skip_while(is_polite).collect::<Vec<_>>().join(" ");
+
+        let is_bare = rest.is_ascii() && rest.len() <= BARE_REQUEST_CHARS && !rest.contains(' ');
+        is_bare || rest.contains("left off") || GOING_ON.split(',').any(|it| rest.starts_with(it))
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Requests {
+    /// The first, and then the others by when they were last made.
+    pub kept: Vec<Request>,
+    /// When the latest of those that are no longer kept was made.
+    pub last_dropped: Option<Timestamp>,
+}
+
+impl Requests {
+    pub fn add(&mut self, text: String, anchor: Option<String>, time: Timestamp) {
+        match self.kept.iter_mut().find(|known| known.text == text) {
+            Some(known) => {
+                known.first = known.first.min(time);
+                known.last = known.last.max(time);
+                known.anchor = known.anchor.take().or(anchor);
+            }
+            None => self.kept.push(Request {
+                text,
+                first: time,
+                last: time,
+                anchor,
+            }),
+        }
+
+        self.kept.sort_by_key(|request| request.first);
+        self.kept[1..].sort_by_key(|request| request.last);
+        if self.kept.len() > MOST_REQUESTS {
+            // After a first `continue` or `hi`, it is the second that says what the work is.
+            let oldest = if self.kept[0].only_goes_on() { 2 } else { 1 };
+            let dropped = self.kept.remove(oldest);
+            self.last_dropped = self.last_dropped.max(Some(dropped.last));
+        }
+    }
+
+    /// Withdraws the request with this anchor, and those made between it and `time`. Gives the time
+    /// of that request.
+    pub fn rewind(&mut self, anchor: &str, time: Timestamp) -> Option<Timestamp> {
+        let is_anchored = |request: &&Request| request.anchor.as_deref() == Some(anchor);
+        let start = self.kept.iter().find(is_anchored)?.first;
+
+        self.kept
+            .retain(|request| request.first < start || request.last >= time);
+        Some(start)
+    }
+
+    pub fn latest_that_names_work(&self) -> Option<&Request> {
+        let naming = self.kept.iter().filter(|request| !request.only_goes_on());
+        naming.max_by_key(|request| request.last)
+    }
+
+    /// When the last request was made.
+    pub fn last_time(&self) -> Option<Timestamp> {
+        self.kept.iter().map(|request| request.last).max()
+    }
+}

@@ -1,0 +1,71 @@
+//! One thing that a session was seen to do.
+
+use serde::{Deserialize, Serialize};
+
+use crate::event::Timestamp;
+
+/// An entry of the agent's own to-do list.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Todo {
+    /// What is to be done.
+    pub text: String,
+    /// The host's word for how it stands, such as `pending`, `in_progress` or `completed`.
+    pub status: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Sighting {
+    pub time: Timestamp,
+    pub seen: Seen,
+}
+
+#[derive(Debug, Clone)]
+pub enum Seen {
+    /// The user asked for something. `anchor` is its place in the conversation, by the host's id.
+    Request {
+        text: String,
+        anchor: Option<String>,
+    },
+    /// The user went back to the request with this anchor, which withdraws it and those after it.
+    Rewind {
+        anchor: String,
+    },
+    /// The model said something.
+    Answer(String),
+    /// The model called a tool of which nothing is kept.
+    Work,
+    /// A file tool was about to write this path.
+    Write(String),
+    CommandBegan(String),
+    /// The exit code is `None` where the host does not give it.
+    CommandEnded {
+        command: String,
+        exit_code: Option<i32>,
+        output: String,
+    },
+    /// The host did not run the command.
+    CommandRefused(String),
+    /// The whole to-do list.
+    Todos(Vec<Todo>),
+    /// A change to one entry of the list. The status `deleted` takes it out.
+    Task {
+        id: String,
+        text: Option<String>,
+        status: Option<String>,
+    },
+    /// The summary with which the conversation was compacted.
+    Summary(String),
+    TurnEnded,
+    /// The model's service refused. `cause` is the host's code for why, if it has one.
+    Failure {
+        cause: String,
+        message: String,
+    },
+}
+
+impl Seen {
+    pub fn at(self, time: Timestamp) -> Sighting {
+        Sighting { time, seen: self }
+    }
+}

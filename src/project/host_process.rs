@@ -1,0 +1,197 @@
+//! The process of the agent host that runs a hook, and whether such a process still lives.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::Path;
+
+use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+
+use crate::event::Hash;
+use crate::model::trail::HostProcess;
+
+/// No host is further above a hook, or above a command of its agent, than this.
+const MOST_ANCESTORS: usize = 12;
+/// Systems round the time at which a process started.
+const START_TOLERANCE_SECONDS: u64 = 2;
+
+const SHELLS: [&str; 9] = [
+    "sh",
+    "bash",
+    "dash",
+    "zsh",
+    "fish",
+    "ksh",
+    "cmd",
+    "powershell",
+    "pwsh",
+];
+/// Programs that only start another.
+const WRAPPERS: [&str; 7] = ["handoff", "env", "timeout", "nice", "direnv", "mise", "uv"];
+
+/// One process, as far as it matters here.
+struct Process {
+    id: u32,
+    parent: Option<Pid>,
+    started: u64,
+    words: Vec<String>,
+}
+
+impl Process {
+    fn of(id: Pid) -> Option<Self> {
+        let details = ProcessRefreshKind::nothing()
+            .without_tasks()
+            .with_cmd(UpdateKind::Always);
+        let mut system = System::new().ok()?;
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, details);
+
+        let process = system.process(id)?;
+        if matches!(
+            process.status(),
+            ProcessStatus::Zombie | ProcessStatus::Dead
+        ) {
+            return None;
+        }
+        let word = |word: &OsString| word.to_string_lossy().into_owned();
+        Some(Self {
+            id: id.as_u32(),
+            parent: process.parent(),
+            started: process.start_time(),
+            words: process.cmd().iter().map(word).collect(),
+        })
+    }
+
+    fn program(&self) -> String {
+        let path = Path::new(self.words.first().map_or("", |word| word.trim()));
+        path.file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase()
+    }
+
+    /// Whether it ends with the one command that it was started for.
+    fn is_a_wrapper(&self) -> bool {
+        let names_us = |word: &String| {
+            Path::new(word)
+                .file_stem()
+                .is_some_and(|it| it == "handoff")
+        };
+        let gives_a_command =
+            |word: &String| ["-c", "-lc", "/c", "-command"].contains(&word.to_lowercase().as_str());
+
+        WRAPPERS.contains(&self.program().as_str())
+            || self.words.get(1).is_some_and(names_us)
+            || (self.is_a_shell() && self.words.iter().any(gives_a_command))
+    }
+
+    fn is_a_shell(&self) -> bool {
+        SHELLS.contains(&self.program().as_str())
+    }
+
+    /// The arguments after the host's own program or script, if it is that host.
+    fn arguments_as(&self, host: &str) -> Option<&[String]> {
+        let is_the_host = |word: &String| {
+            let path = Path::new(word.trim());
+            path.file_stem().is_some_and(|name| name == host)
+                || path.ends_with("claude-code/cli.js")
+        };
+        // Node's own flags may come before the script.
+        let mut names = self
+            .words
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| !it.starts_with('-'));
+        let (at, _) = names.by_ref().take(2).find(|(_, word)| is_the_host(word))?;
+        Some(&self.words[at + 1..])
+    }
+}
+
+fn ancestors() -> impl Iterator<Item = Process> {
+    let own = Process::of(Pid::from_u32(std::process::id()));
+    let line = std::iter::successors(own, |process| Process::of(process.parent?));
+    line.skip(1).take(MOST_ANCESTORS)
+}
+
+/// The host above us. A script of the user's may stand between, so a shell is taken for the host
+/// only if the first other program above it is not known to be that.
+fn host_above(host: &str) -> Option<Process> {
+    let mut nearest_script = None;
+
+    for process in ancestors().filter(|process| !process.is_a_wrapper()) {
+        if process.arguments_as(host).is_some() {
+            return Some(process);
+        }
+        if !process.is_a_shell() {
+            return nearest_script.or(Some(process));
+        }
+        nearest_script = nearest_script.or(Some(process));
+    }
+    nearest_script
+}
+
+/// A sandbox or a container numbers its processes by itself, and sees no others.
+fn place() -> String {
+    let namespace = fs::read_link("/proc/self/ns/pid").unwrap_or_default();
+    let machine = System::host_name().unwrap_or_default();
+    Hash::of(format!("{machine} {}", namespace.display())).short()
+}
+
+/// The process of the host that has run this hook.
+pub fn find(host: &str) -> Option<HostProcess> {
+    let process = host_above(host)?;
+    Some(HostProcess {
+        id: process.id,
+        started: process.started,
+        booted: System::boot_time().ok()?,
+        place: place(),
+    })
+}
+
+/// `None` if that cannot be seen from here.
+pub fn is_alive(host: &HostProcess) -> Option<bool> {
+    if host.place != place() {
+        return None;
+    }
+    let Some(process) = Process::of(Pid::from_u32(host.id)) else {
+        return Some(false);
+    };
+
+    let since_boot = process.started.saturating_sub(System::boot_time().ok()?);
+    let since_boot_then = host.started.saturating_sub(host.booted);
+    let difference = process.started.abs_diff(host.started);
+    Some(difference.min(since_boot.abs_diff(since_boot_then)) <= START_TOLERANCE_SECONDS)
+}
+
+/// Whether we were started by this process, directly or not.
+pub fn is_above_us(host: &HostProcess) -> bool {
+    is_alive(host) == Some(true) && ancestors().any(|process| process.id == host.id)
+}
+
+/// Whether the host that has run this hook was started to give one answer and end.
+pub fn is_headless(host: &str) -> bool {
+    let Some(process) = host_above(host) else {
+        return false;
+    };
+    let Some(arguments) = process.arguments_as(host) else {
+        return false;
+    };
+    let has = |words: &[&str]| {
+        let mut names = arguments.iter().filter_map(|word| word.split('=').next());
+        names.any(|name| words.contains(&name))
+    };
+    // These hosts also answer once and end when their input is no terminal.
+    let is_piped = || {
+        let input = fs::read_link(format!("/proc/{}/fd/0", process.id));
+        input.is_ok_and(|input| {
+            !["/dev/pts", "/dev/tty"]
+                .iter()
+                .any(|it| input.to_string_lossy().starts_with(it))
+        })
+    };
+
+    match host {
+        "claude" | "cursor" => has(&["-p", "--print"]),
+        "codex" => has(&["exec", "e", "review"]),
+        "gemini" | "pi" => has(&["-p", "--prompt", "--print"]) || is_piped(),
+        _ => false,
+    }
+}

@@ -1,0 +1,19 @@
+//! Hosts' transcripts and tool results, read into sightings.
+//!
+//! Every format here is its host's own business and may change. So a row that is not understood is
+//! passed over, and costs only what it would have told.
+
+mod claude;
+mod codex;
+mod folders;
+mod gemini;
+mod lines;
+mod opencode;
+mod pi;
+mod reading;
+mod rows;
+mod tools;
+
+pub use folders::{Found, latest_of_project};
+pub use reading::{News, read_on};
+pub use tools::of_hooked_result;
