@@ -37,7 +37,7 @@ fn nothing_is_open(cx: &Context) -> String {
         Some(_) => "open handoff",
         None => "handoff yet",
     };
-    format!("There is no {none}. Before you stop after real work, record one for the next agent:\n")
+    format!("There is no {none}. Record one when you have decisions or next steps to pass on:\n")
 }
 
 fn other_features(cx: &Context, open: Vec<Feature>) -> String {

@@ -7,21 +7,16 @@ use super::rows::{Rows, elements, text_of};
 use super::tools;
 use crate::model::trail::{Seen, users_words};
 
-/// Rows with none of these only change the header.
-pub const MARKS: [&str; 3] = ["\"user\"", "\"gemini\"", "\"$rewindTo\""];
+/// Rows with neither of these change the header, or rewind. The host also rewinds by itself when its
+/// terminal closes, so that withdraws no request.
+pub const MARKS: [&str; 2] = ["\"user\"", "\"gemini\""];
 
 pub fn read_row(row: &Value, rows: &mut Rows) {
-    if let Some(anchor) = row["$rewindTo"].as_str() {
-        let anchor = anchor.to_owned();
-        return rows.saw(Seen::Rewind { anchor });
-    }
-
     rows.advance_to(&row["timestamp"]);
     let text = text_of(&row["content"]);
     match row["type"].as_str() {
         Some("user") if users_words(&text).is_some() => {
-            let anchor = row["id"].as_str().map(str::to_owned);
-            rows.saw(Seen::Request { text, anchor });
+            rows.saw(Seen::Request { text, anchor: None });
         }
         Some("gemini") => {
             let calls = elements(&row["toolCalls"]);

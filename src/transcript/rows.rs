@@ -38,9 +38,6 @@ impl Rows {
     /// A request in a tree of rows. One with the parent of an earlier request takes its place.
     pub fn saw_request_under(&mut self, parent: &Value, text: String) {
         let anchor = parent.as_str().map(str::to_owned);
-        if let Some(anchor) = anchor.clone() {
-            self.saw(Seen::Rewind { anchor });
-        }
         self.saw(Seen::Request { text, anchor });
     }
 

@@ -41,7 +41,7 @@ fn the_output_the_input_and_the_exit_code_pass_through() {
     assert_eq!(project.events().pop().unwrap()["feature"], "export");
     project
         .ok("resume")
-        .prints("failed with exit code 7 just now")
+        .prints("failed (exit code 7) just now")
         .prints("100000");
     project.run("check -- sh -c 'kill -9 $$'").exits(137);
 }

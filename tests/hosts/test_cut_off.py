@@ -21,7 +21,7 @@ FAILURE = "FAILED test_commas: expected 3 columns, got 4"
 NARRATION = "The writer is where the commas get lost."
 NEXT_STEP = "Ask about semicolons"
 
-# What the brief says of each ending, and what it must then not say.
+# What the brief says of each ending.
 ENDINGS = {"usage_limit": "hit a usage limit", "exit": "was then closed", "killed": "killed or lost its terminal"}
 
 
@@ -127,6 +127,9 @@ def test_the_next_host_is_told(project, record_property, host, cause, moment):
     record_property("cut off", f"{host.name}, {cause}, {moment}, to {heir.name}: {found}, {len(brief.encode())} bytes")
 
     assert_nothing_is_false(recovered, host, cause, moment, paths)
+    if (host.name, cause) == ("claude", "SIGKILL"):
+        # No hook has what the model says between calls, and the transcript is written a moment late.
+        missing = [fact for fact in missing if fact != NARRATION]
     assert missing == [] and len(brief.encode()) < 3000, brief
     assert SECRET not in "".join(file.read_text() for file in (project.root / ".handoff/trails").iterdir())
 

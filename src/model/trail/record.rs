@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::bounds::{self, kept, output_end};
 use super::commands::{CommandRecord, may_change_files, may_hide_a_failure, record_of};
 use super::ending::{EndedBy, Failure, HostProcess};
-use super::requests::{Requests, users_words};
+use super::requests::{Requests, only_goes_on, users_words};
 use super::sighting::{Seen, Sighting, Todo};
 use crate::event::Timestamp;
 use crate::text::script::our_commands;
@@ -104,11 +104,9 @@ impl Trail {
         match seen {
             Seen::Request { text, anchor } => {
                 if let Some(words) = users_words(&text) {
-                    let words = kept(words, bounds::REQUEST_BYTES, secrets);
-                    self.requests.add(words, anchor, time);
+                    self.note_request(kept(words, bounds::REQUEST_BYTES, secrets), anchor, time);
                 }
             }
-            Seen::Rewind { anchor } => self.rewind(&anchor, time),
             Seen::Answer(text) => {
                 keep_the_later(
                     &mut self.answer,
@@ -223,12 +221,15 @@ impl Trail {
         has_held
     }
 
-    fn rewind(&mut self, anchor: &str, time: Timestamp) {
-        let Some(start) = self.requests.rewind(anchor, time) else {
-            return;
-        };
-        self.answer
-            .take_if(|answer| (start..time).contains(&answer.time));
+    fn note_request(&mut self, words: String, anchor: Option<String>, time: Timestamp) {
+        if let Some(anchor) = &anchor
+            && !only_goes_on(&words)
+            && let Some(start) = self.requests.rewind(anchor, time)
+        {
+            self.answer
+                .take_if(|answer| (start..time).contains(&answer.time));
+        }
+        self.requests.add(words, anchor, time);
     }
 
     fn note_written(&mut self, path: String, time: Timestamp) {
@@ -397,7 +398,7 @@ impl Trail {
 fn is_work(seen: &Seen) -> bool {
     !matches!(
         seen,
-        Seen::TurnEnded | Seen::Failure { .. } | Seen::Summary(_) | Seen::Rewind { .. }
+        Seen::TurnEnded | Seen::Failure { .. } | Seen::Summary(_)
     )
 }
 

@@ -51,6 +51,24 @@ pub fn users_words(prompt: &str) -> Option<&str> {
     (is_by_a_person && !words.is_empty()).then_some(words)
 }
 
+/// Whether the request makes sense only after an earlier request.
+pub fn only_goes_on(text: &str) -> bool {
+    let length = text.chars().count();
+    if length > SHORT_REQUEST_CHARS {
+        return false;
+    }
+
+    let lower = text.to_lowercase();
+    let words = lower
+        .split([' ', ',', '.', '!', '\n'])
+        .filter(|word| !word.is_empty());
+    let is_polite = |word: &&str| POLITE.split(',').any(|polite| polite == *word);
+    let rest = words.skip_while(is_polite).collect::<Vec<_>>().join(" ");
+
+    let is_bare = rest.is_ascii() && rest.len() <= BARE_REQUEST_CHARS && !rest.contains(' ');
+    is_bare || rest.contains("left off") || GOING_ON.split(',').any(|it| rest.starts_with(it))
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Request {
     pub text: String,
@@ -61,22 +79,8 @@ pub struct Request {
 }
 
 impl Request {
-    /// Whether it makes sense only after an earlier request.
     pub fn only_goes_on(&self) -> bool {
-        let length = self.text.chars().count();
-        if length > SHORT_REQUEST_CHARS {
-            return false;
-        }
-
-        let lower = self.text.to_lowercase();
-        let words = lower
-            .split([' ', ',', '.', '!', '\n'])
-            .filter(|word| !word.is_empty());
-        let is_polite = |word: &&str| POLITE.split(',').any(|polite| polite == *word);
-        let rest = words.skip_while(is_polite).collect::<Vec<_>>().join(" ");
-
-        let is_bare = rest.is_ascii() && rest.len() <= BARE_REQUEST_CHARS && !rest.contains(' ');
-        is_bare || rest.contains("left off") || GOING_ON.split(',').any(|it| rest.starts_with(it))
+        only_goes_on(&self.text)
     }
 }
 

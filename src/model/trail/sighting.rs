@@ -22,14 +22,11 @@ pub struct Sighting {
 
 #[derive(Debug, Clone)]
 pub enum Seen {
-    /// The user asked for something. `anchor` is its place in the conversation, by the host's id.
+    /// The user asked for something. `anchor` is the host's id for what the request follows: a
+    /// later one with the same anchor was made after a rewind, and takes its place.
     Request {
         text: String,
         anchor: Option<String>,
-    },
-    /// The user went back to the request with this anchor, which withdraws it and those after it.
-    Rewind {
-        anchor: String,
     },
     /// The model said something.
     Answer(String),

@@ -224,7 +224,7 @@ pub fn command_in_words(seen: &SeenCommand) -> String {
 pub fn check_in_words(check: &Check, now: Timestamp) -> String {
     let mut words = match check.exit_code {
         0 => format!("`{}` passed", check.command),
-        code => format!("`{}` failed with exit code {code}", check.command),
+        code => format!("`{}` failed (exit code {code})", check.command),
     };
     words += &format!(" {}", check.time.age(now));
     if check.seen {

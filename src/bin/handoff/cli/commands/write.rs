@@ -184,12 +184,15 @@ fn override_with_flags(mut handoff: NewHandoff, args: Args) -> NewHandoff {
         handoff = handoff.jsonl_path(path);
     }
 
+    // A handoff that is made from a trail has settled these already, unless a flag says otherwise.
+    if args.add || args.new {
+        handoff = handoff.append(args.add).new_feature(args.new);
+    }
+
     handoff
-        .append(args.add)
         .done(args.done)
         .drop_items(args.drop)
         .replaces(args.replaces)
         .update(args.update)
-        .new_feature(args.new)
         .progress_row(args.also_progress_log)
 }
