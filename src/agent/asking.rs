@@ -81,7 +81,7 @@ impl Ledger {
                 !turn.writes.contains_key(path)
                     && self.project.is_touched_since(path, began.before(TICK))
             });
-            self.keep_own_loose_changes(&mut by_commands, baseline, counters)?;
+            self.keep_own_loose_changes(&mut by_commands, baseline, counters, began)?;
         }
         Ok((by_tools, by_commands))
     }

@@ -32,8 +32,9 @@ impl Ledger {
         if let Some(baseline) = &baseline
             && counters.unsaved.commands > 0
         {
+            let began = self.caller.briefing(&self.store).began.unwrap_or_default();
             let mut changed = self.project.changes_since(baseline)?.into_keys().collect();
-            self.keep_own_loose_changes(&mut changed, baseline, &counters)?;
+            self.keep_own_loose_changes(&mut changed, baseline, &counters, began)?;
             paths.extend(changed);
         }
         if paths.is_empty() {
@@ -61,12 +62,13 @@ impl Ledger {
     }
 
     /// Leaves out of what has changed since the baseline all that is known not to be this session's
-    /// loose work.
+    /// loose work, which began at `began`.
     pub(super) fn keep_own_loose_changes(
         &self,
         paths: &mut Vec<String>,
         baseline: &Baseline,
         counters: &Counters,
+        began: Timestamp,
     ) -> Result<()> {
         if paths.is_empty() {
             return Ok(());
@@ -81,10 +83,8 @@ impl Ledger {
         if let Some(time) = self.inspect(|cx| Ok(time_of_handoff_by(cx, cx.session())))? {
             paths.retain(|path| self.project.is_touched_since(path, time));
         }
-        if let (Some(then), Some(began)) =
-            (&baseline.commit, self.caller.briefing(&self.store).began)
-        {
-            self.project.leave_out_older_commits(paths, then, began);
+        if let Some(then) = &baseline.commit {
+            self.project.leave_out_others_commits(paths, then, began);
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::moment::{HookAgent, Moment, ToolCall, ToolResult};
 use crate::event::Timestamp;
 use crate::ledger::Ledger;
-use crate::model::trail::{Seen, Trail, may_change_files};
+use crate::model::trail::{Seen, Trail, is_a_check, may_change_files};
 use crate::operation::UNKNOWN;
 use crate::project::host_process;
 use crate::trail::Trails;
@@ -19,7 +19,7 @@ impl Ledger {
         let (Some(session), None) = (&self.caller.session, &agent.stage) else {
             return;
         };
-        let seen = seen_at(moment, agent);
+        let mut seen = seen_at(moment, agent);
         let is_routine = agent.id.is_some() || matches!(moment, Moment::BeforeTool(_));
         if is_routine && seen.is_empty() {
             return;
@@ -29,6 +29,14 @@ impl Ledger {
         };
 
         let now = Timestamp::now();
+        if let [Seen::CommandEnded { command, .. }] = &seen[..]
+            && is_a_check(command)
+            && let Some(tree) = trails.fingerprint()
+        {
+            let command = command.clone();
+            seen.push(Seen::TreeAfter { command, tree });
+        }
+
         let updated = trails.update(session, |trail| {
             if trail.opened.is_none() || (is_a_start(moment) && !is_routine) {
                 self.note_opened(trail, now);
@@ -44,7 +52,7 @@ impl Ledger {
                 trail.closed = Some(now);
             }
             for seen in seen {
-                trails.take_in(trail, seen.at(now));
+                trails.take_in(trail, seen.at(now), &self.project.cwd);
             }
         });
 
@@ -60,7 +68,7 @@ impl Ledger {
     fn note_opened(&self, trail: &mut Trail, now: Timestamp) {
         let host = self.caller.host.as_deref().unwrap_or(UNKNOWN);
         host.clone_into(&mut trail.host);
-        trail.process = host_process::find(host);
+        trail.process = host_process::find(host, &self.project.root);
         trail.branch = self.branch_key();
         trail.opened = Some(now);
 
@@ -125,7 +133,10 @@ fn seen_before(call: &ToolCall) -> Vec<Seen> {
     if let Some(command) = &call.command
         && may_change_files(command)
     {
-        seen.push(Seen::CommandBegan(command.clone()));
+        seen.push(Seen::CommandBegan {
+            command: command.clone(),
+            dir: Some(".".to_owned()),
+        });
     }
     seen
 }

@@ -23,6 +23,45 @@ pub struct Baseline {
     pub files: Changes,
 }
 
+/// A working tree, in a form that stays small however many files are uncommitted.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Fingerprint {
+    /// The commit that was checked out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// The files that differed from that commit, or without one, all of them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: Changes,
+    /// In place of `files` if those are too many, the hash of them as compact JSON.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<Hash>,
+}
+
+impl Fingerprint {
+    pub fn new(baseline: Baseline, most_files: usize) -> Self {
+        let Baseline { commit, mut files } = baseline;
+        let mut of_too_many = None;
+        if files.len() > most_files {
+            of_too_many = Some(digest(&files));
+            files.clear();
+        }
+        Self {
+            commit,
+            files,
+            digest: of_too_many,
+        }
+    }
+}
+
+/// How a working tree differs from a [`Fingerprint`].
+#[derive(Clone)]
+pub enum Difference {
+    /// In these files, which may be none.
+    In(Vec<String>),
+    /// In some files, which a digest cannot name.
+    Somewhere,
+}
+
 /// The hash to which an approval of these changes is bound.
 pub fn digest(changes: &Changes) -> Hash {
     Hash::of(json::to_line(changes))

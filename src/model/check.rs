@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::changes::Baseline;
+use super::changes::{Difference, Fingerprint};
 use super::{Action, Concern, Direction, Key, Mentions, State, handoff};
 use crate::event::{Event, Hash, Order, Timestamp};
 use crate::text::{excerpt, json, shell_word};
@@ -28,10 +28,7 @@ pub struct CheckRan {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub output: String,
     /// The working tree that it ran on.
-    pub tree: Baseline,
-    /// If too many files differed from the commit to list in `tree`, the digest of that list.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub files_digest: Option<Hash>,
+    pub tree: Fingerprint,
     /// The files that git does not track and that changed while it ran; the first 20. They are taken
     /// for its own output, and `tree` has them as it left them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -42,10 +39,15 @@ impl CheckRan {
     /// The command as one would type it at the project's top.
     pub fn command_line(&self) -> String {
         let words: Vec<_> = self.command.iter().map(|word| shell_word(word)).collect();
-        match &self.dir {
-            Some(dir) => format!("cd {} && {}", shell_word(dir), words.join(" ")),
-            None => words.join(" "),
-        }
+        in_folder(self.dir.as_deref(), &words.join(" "))
+    }
+}
+
+/// A command that ran in `dir`, as one would type it at the project's top.
+pub fn in_folder(dir: Option<&str>, command: &str) -> String {
+    match dir {
+        Some(dir) => format!("cd {} && {command}", shell_word(dir)),
+        None => command.to_owned(),
     }
 }
 
@@ -65,8 +67,7 @@ pub struct Check {
     pub changed: Vec<String>,
     /// False if the files could not be compared, or were not to be.
     pub compared: bool,
-    /// True if a hook only saw an agent run it. Then it is in no event, and files' times tell
-    /// whether it holds.
+    /// True if a hook only saw an agent run it. Then it is in no event.
     pub seen: bool,
     /// The last lines that it printed; for one that was only seen, if it failed.
     pub output: String,
@@ -96,10 +97,14 @@ impl Check {
         }
     }
 
-    pub(crate) fn note_changed(&mut self, changed: Vec<String>) {
-        self.stale = !changed.is_empty();
-        self.changed = changed;
+    /// Takes in how the files differ from those that it ran on. `views` do not count.
+    pub(crate) fn compare(&mut self, difference: Difference, views: &[String]) {
         self.compared = true;
+        if let Difference::In(mut changed) = difference {
+            changed.retain(|path| !views.contains(path));
+            self.stale = !changed.is_empty();
+            self.changed = changed;
+        }
     }
 }
 

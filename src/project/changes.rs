@@ -13,7 +13,7 @@ use super::walk::{CONTEXTS_DIR, TEMPORARY_VIEW, regular_files};
 use super::{Project, STORE_DIR};
 use crate::error::{Error, Result};
 use crate::event::Hash;
-use crate::model::changes::{Baseline, Changes, digest};
+use crate::model::changes::{Baseline, Changes, Difference, Fingerprint, digest};
 use crate::model::guard::covers;
 
 /// How many entries of a watched folder are looked at.
@@ -253,6 +253,25 @@ impl Project {
             }
         }
         Ok(changes)
+    }
+
+    /// `None` if it cannot be told, as when the fingerprint's commit is not in this clone.
+    pub fn difference_from(&self, fingerprint: &Fingerprint) -> Option<Difference> {
+        let Fingerprint {
+            commit,
+            files,
+            digest: then,
+        } = fingerprint.clone();
+        let Some(then) = then else {
+            let changes = self.changes_since(&Baseline { commit, files }).ok()?;
+            return Some(Difference::In(changes.into_keys().collect()));
+        };
+
+        if digest(&self.baseline(commit).ok()?.files) == then {
+            Some(Difference::In(Vec::new()))
+        } else {
+            Some(Difference::Somewhere)
+        }
     }
 
     /// The paths that git tracks; `None` outside git.

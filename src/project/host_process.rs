@@ -36,28 +36,36 @@ struct Process {
     words: Vec<String>,
 }
 
-impl Process {
-    fn of(id: Pid) -> Option<Self> {
-        let details = ProcessRefreshKind::nothing()
-            .without_tasks()
-            .with_cmd(UpdateKind::Always);
-        let mut system = System::new().ok()?;
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, details);
+fn details() -> ProcessRefreshKind {
+    ProcessRefreshKind::nothing()
+        .without_tasks()
+        .with_cmd(UpdateKind::Always)
+}
 
-        let process = system.process(id)?;
-        if matches!(
-            process.status(),
-            ProcessStatus::Zombie | ProcessStatus::Dead
-        ) {
-            return None;
-        }
+impl From<&sysinfo::Process> for Process {
+    fn from(process: &sysinfo::Process) -> Self {
         let word = |word: &OsString| word.to_string_lossy().into_owned();
-        Some(Self {
-            id: id.as_u32(),
+        Self {
+            id: process.pid().as_u32(),
             parent: process.parent(),
             started: process.start_time(),
             words: process.cmd().iter().map(word).collect(),
-        })
+        }
+    }
+}
+
+impl Process {
+    /// `None` if it has ended.
+    fn of(id: Pid) -> Option<Self> {
+        let mut system = System::new().ok()?;
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, details());
+
+        let process = system.process(id)?;
+        let has_ended = matches!(
+            process.status(),
+            ProcessStatus::Zombie | ProcessStatus::Dead
+        );
+        (!has_ended).then(|| Self::from(process))
     }
 
     fn program(&self) -> String {
@@ -135,14 +143,17 @@ fn place() -> String {
     Hash::of(format!("{machine} {}", namespace.display())).short()
 }
 
-/// The process of the host that has run this hook.
-pub fn find(host: &str) -> Option<HostProcess> {
+/// The process of the host that has run this hook, in the project at `root`.
+pub fn find(host: &str, root: &Path) -> Option<HostProcess> {
     let process = host_above(host)?;
+    let is_a_daemon = process.words.iter().any(|word| word == "--managed-daemon");
+
     Some(HostProcess {
         id: process.id,
         started: process.started,
         booted: System::boot_time().ok()?,
         place: place(),
+        daemon_for: is_a_daemon.then(|| root.to_owned()),
     })
 }
 
@@ -159,6 +170,30 @@ pub fn is_alive(host: &HostProcess) -> Option<bool> {
     let since_boot_then = host.started.saturating_sub(host.booted);
     let difference = process.started.abs_diff(host.started);
     Some(difference.min(since_boot.abs_diff(since_boot_then)) <= START_TOLERANCE_SECONDS)
+}
+
+/// Whether the host is Codex's daemon, and no Codex runs in the project any more that could be
+/// attached to it.
+pub fn has_lost_its_terminals(host: &HostProcess) -> bool {
+    let Some(root) = &host.daemon_for else {
+        return false;
+    };
+    let Ok(mut system) = System::new() else {
+        return false;
+    };
+    let details = details().with_cwd(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::All, false, details);
+
+    let may_be_attached = |process: &sysinfo::Process| {
+        let described = Process::from(process);
+        let Some(arguments) = described.arguments_as("codex") else {
+            return false;
+        };
+        let has = |word: &str| arguments.iter().any(|argument| argument == word);
+        let is_here = process.cwd().is_none_or(|cwd| cwd.starts_with(root));
+        !has("app-server") && (is_here || has("-C") || has("--cd"))
+    };
+    host.place == place() && !system.processes().values().any(may_be_attached)
 }
 
 /// Whether we were started by this process, directly or not.

@@ -1,6 +1,7 @@
 //! Which files have changed since a moment in the past, as far as git and the files' times tell.
 
 use std::collections::BTreeSet;
+use std::fs::Metadata;
 use std::time::{Duration, Instant};
 
 use super::Project;
@@ -35,21 +36,24 @@ impl Project {
         Some(paths)
     }
 
-    /// The paths in commits that were made since `time`, and that `commit` lacks.
-    fn committed_since(
-        &self,
-        commit: &str,
-        time: Timestamp,
-        deadline: Instant,
-    ) -> Option<BTreeSet<String>> {
-        if !is_object_id(commit) {
+    /// The paths in the commits that were made in this worktree since `time`, as its reflog tells.
+    fn committed_since(&self, time: Timestamp, deadline: Instant) -> Option<BTreeSet<String>> {
+        if !self
+            .repository
+            .as_ref()?
+            .git_dir
+            .join("logs/HEAD")
+            .is_file()
+        {
             return None;
         }
 
         let since = format!("--since={}", time.to_rfc3339_seconds());
-        let range = format!("{commit}..HEAD");
         let log = [
             "log",
+            "--walk-reflogs",
+            "--extended-regexp",
+            "--grep-reflog=^(commit|cherry-pick|revert)",
             "--name-only",
             "-z",
             "--relative",
@@ -57,7 +61,7 @@ impl Project {
             "--no-merges",
             "--format=",
             &since,
-            &range,
+            "HEAD",
             "--",
         ];
         self.paths_from_git(&log, deadline)
@@ -75,9 +79,9 @@ impl Project {
         Some(paths.map(str::to_owned).collect())
     }
 
-    /// A switch of branch or a pull changes files too, by commits that are older than the work which
-    /// began at `began`, on the commit `then`.
-    pub fn leave_out_older_commits(&self, paths: &mut Vec<String>, then: &str, began: Timestamp) {
+    /// A switch of branch, a merge or a pull changes files too, by commits that are not of the work
+    /// which began at `began`, on the commit `then`.
+    pub fn leave_out_others_commits(&self, paths: &mut Vec<String>, then: &str, began: Timestamp) {
         let now = self
             .repository
             .as_ref()
@@ -85,7 +89,7 @@ impl Project {
         let deadline = self.check_deadline();
 
         if let Some(now) = now.filter(|now| now != then && !paths.is_empty())
-            && let Some(committed) = self.committed_since(then, began, deadline)
+            && let Some(committed) = self.committed_since(began, deadline)
             && let Some(uncommitted) = self.differing_by(&now, deadline)
         {
             paths.retain(|path| committed.contains(path) || uncommitted.contains(path));
@@ -107,10 +111,27 @@ impl Project {
         self.touched(path) >= Some(time)
     }
 
-    /// When the file was last written. For one that is gone, its folder's time counts.
+    /// When the file was last written, moved or given another mode. For one that is gone, its folder's time counts.
     pub fn touched(&self, path: &str) -> Option<Timestamp> {
         let path = self.root.join(path);
         let nearest = path.ancestors().find_map(|it| it.symlink_metadata().ok());
-        nearest?.modified().ok().map(Timestamp::from_system)
+        time_of_change(&nearest?)
     }
+}
+
+/// A rename or a change of mode leaves the time of modification as it was, but not this one.
+#[cfg(unix)]
+fn time_of_change(file: &Metadata) -> Option<Timestamp> {
+    use std::os::unix::fs::MetadataExt;
+
+    let micros = file
+        .ctime()
+        .checked_mul(1_000_000)?
+        .checked_add(file.ctime_nsec() / 1000)?;
+    Some(Timestamp::from_micros(micros))
+}
+
+#[cfg(not(unix))]
+fn time_of_change(file: &Metadata) -> Option<Timestamp> {
+    file.modified().ok().map(Timestamp::from_system)
 }

@@ -1,6 +1,7 @@
 //! A trail as an ordinary handoff, for someone who wants it shared.
 
 use super::brief::command_in_words;
+use crate::event::Hash;
 use crate::model::handoff::{Field, NewHandoff, Section};
 use crate::model::trail::Recovered;
 use crate::text::escape;
@@ -10,7 +11,11 @@ use crate::text::escape;
 pub fn as_a_handoff(recovered: &Recovered, feature: Option<&str>) -> NewHandoff {
     let mut handoff = match feature {
         Some(feature) => NewHandoff::new().feature(feature).append(true),
-        None => NewHandoff::new().task(recovered.task()).new_feature(true),
+        // A feature's name cannot be redacted, so it is not made of the user's words.
+        None => {
+            let name = format!("recovered-{:.8}", Hash::of(&recovered.session_id));
+            NewHandoff::new().feature(name).task(recovered.task())
+        }
     };
 
     let todos = |status: &str| -> Vec<&String> {

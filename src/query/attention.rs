@@ -54,7 +54,11 @@ impl Overview {
                 found.push(drifted_handoff(feature, drift));
             }
         }
-        if let Some(changes) = &self.loose_changes {
+        // A session that is listed by itself needs no second line.
+        let is_listed = |id: &String| self.sessions.iter().any(|it| it.session_id == *id);
+        if let Some(changes) = &self.loose_changes
+            && !changes.session_id.as_ref().is_some_and(is_listed)
+        {
             found.push(finding(&changes.in_words(Timestamp::now()), "git status"));
         }
         for unsynced in &self.unsynced {

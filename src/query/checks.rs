@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::Instant;
 
 use crate::error::Result;
-use crate::model::changes::digest;
+use crate::model::changes::{Difference, Fingerprint};
 use crate::model::check::{self, Check, CheckRan};
 use crate::operation::Context;
 use crate::project::Project;
@@ -14,7 +14,7 @@ pub const MOST_CHECKS: usize = 10;
 
 pub struct RecordedCheck {
     pub check: Check,
-    body: CheckRan,
+    pub tree: Fingerprint,
     /// Whether it ran on another branch and for other work, and so matters only while it holds.
     pub is_of_other_work: bool,
 }
@@ -45,7 +45,7 @@ pub fn latest(cx: &Context, feature: Option<&str>) -> Result<Vec<RecordedCheck>>
 
         checks.push(RecordedCheck {
             check,
-            body,
+            tree: body.tree,
             is_of_other_work: !is_of_this_work,
         });
         if checks.len() == MOST_CHECKS {
@@ -55,39 +55,36 @@ pub fn latest(cx: &Context, feature: Option<&str>) -> Result<Vec<RecordedCheck>>
     Ok(checks)
 }
 
-/// Compares the checks with the working tree, for as long as there is time.
-pub fn compare(project: &Project, checks: &mut [RecordedCheck]) {
-    let deadline = project.check_deadline();
-
-    for at in 0..checks.len() {
-        // Checks that ran one after the other mostly ran on the same files.
-        let (earlier, later) = checks.split_at_mut(at);
-        let recorded = &mut later[0];
-        let ran_on_the_same = |other: &&RecordedCheck| {
-            other.body.tree == recorded.body.tree
-                && other.body.files_digest == recorded.body.files_digest
-        };
-
-        if let Some(same) = earlier.iter().find(ran_on_the_same) {
-            recorded.check.changed.clone_from(&same.check.changed);
-            recorded.check.stale = same.check.stale;
-            recorded.check.compared = same.check.compared;
-        } else if at == 0 || Instant::now() < deadline {
-            compare_one(project, recorded);
-        }
-    }
+/// Compares checks with the working tree, for as long as there is time.
+pub struct Comparer<'a> {
+    project: &'a Project,
+    views: Vec<String>,
+    deadline: Instant,
+    /// Checks that ran one after the other mostly ran on the same files.
+    known: Vec<(Fingerprint, Option<Difference>)>,
 }
 
-/// Its commit may be one that this clone lacks, and then it stays as not compared.
-fn compare_one(project: &Project, recorded: &mut RecordedCheck) {
-    let RecordedCheck { check, body, .. } = recorded;
-
-    if let Some(then) = body.files_digest {
-        if let Ok(now) = project.baseline(body.tree.commit.clone()) {
-            check.compared = true;
-            check.stale = digest(&now.files) != then;
+impl<'a> Comparer<'a> {
+    /// `views` are those that writes have named, which do not count.
+    pub fn new(project: &'a Project, views: Vec<String>) -> Self {
+        Self {
+            project,
+            views,
+            deadline: project.check_deadline(),
+            known: Vec::new(),
         }
-    } else if let Ok(changes) = project.changes_since(&body.tree) {
-        check.note_changed(changes.into_keys().collect());
+    }
+
+    /// If that cannot be done, the check stays as not compared.
+    pub fn compare(&mut self, check: &mut Check, tree: &Fingerprint) {
+        let is_new = !self.known.iter().any(|(known, _)| known == tree);
+        if is_new && (self.known.is_empty() || Instant::now() < self.deadline) {
+            self.known
+                .push((tree.clone(), self.project.difference_from(tree)));
+        }
+
+        if let Some((_, Some(difference))) = self.known.iter().find(|(known, _)| known == tree) {
+            check.compare(difference.clone(), &self.views);
+        }
     }
 }

@@ -14,43 +14,64 @@ pub fn place_of(cx: &Context, trail: &Trail, all: &[Trail]) -> Result<Place> {
     let written = handoff::session_feature(cx.state, Some(&trail.session), &trail.branch);
     let briefed = handoff::briefed_feature(cx.state, &briefing, &trail.branch);
 
-    Ok(Place {
-        handed_off: handed_off(cx, trail, all)?,
+    let own = handoff::of_session(cx.state, Some(&trail.session));
+    let own = own.and_then(|hash| cx.snapshot.entry(hash));
+    let mut place = Place {
+        handed_off: trail.handed_off.max(own.map(|entry| entry.time)),
+        was_passed_over: false,
         written_feature: written.map(|feature| feature.name),
         briefed_feature: briefed.map(|feature| feature.name),
         is_on_this_branch: trail.branch == cx.branch,
-    })
+    };
+    take_in_others_handoffs(cx, trail, all, &mut place)?;
+    Ok(place)
 }
 
-/// When the last handoff was written that tells of the session's work.
-///
-/// That is one of its own, or one from this worktree and its branch by someone who knew of the
-/// work: a session that was briefed after it, or a writer that no hook has seen.
-fn handed_off(cx: &Context, trail: &Trail, all: &[Trail]) -> Result<Option<Timestamp>> {
-    let own = handoff::of_session(cx.state, Some(&trail.session));
-    let own = own.and_then(|hash| cx.snapshot.entry(hash));
-    let mut latest = trail.handed_off.max(own.map(|entry| entry.time));
-
+/// A handoff from this worktree and the session's branch tells of its work too, if the writer knew
+/// of that: a session that was briefed after it, or someone whom no hook has seen.
+fn take_in_others_handoffs(
+    cx: &Context,
+    trail: &Trail,
+    all: &[Trail],
+    place: &mut Place,
+) -> Result<()> {
     let mut ranks = handoff::recent_on(cx.state, &trail.branch);
     if trail.branch != cx.branch {
         ranks.extend(handoff::recent_on(cx.state, &cx.branch));
     }
+
     for rank in ranks {
         let time = cx.snapshot.entry(rank.hash).map(|entry| entry.time);
         // A clock that runs ahead would hide all work until that time comes.
-        if time <= latest.max(trail.began) || time > Some(Timestamp::now()) {
+        if time <= place.handed_off.max(trail.began) || time > Some(Timestamp::now()) {
+            continue;
+        }
+        let recorded = load_handoff(cx.snapshot, rank.hash)?;
+        let header = recorded.event.header();
+        if header.worktree.as_ref() != Some(&cx.worktree) {
             continue;
         }
 
-        let recorded = load_handoff(cx.snapshot, rank.hash)?;
-        let header = recorded.event.header();
-        let writer = all
+        match all
             .iter()
-            .find(|it| header.session.as_ref() == Some(&it.session));
-        let knew_of_it = writer.is_none_or(|writer| writer.briefed >= Some(trail.last_active()));
-        if header.worktree.as_ref() == Some(&cx.worktree) && knew_of_it {
-            latest = time;
+            .find(|it| header.session.as_ref() == Some(&it.session))
+        {
+            Some(writer) if writer.briefed < Some(trail.last_active()) => {}
+            Some(writer) if did_other_work(writer, trail) => place.was_passed_over = true,
+            _ => place.handed_off = time,
         }
     }
-    Ok(latest)
+    place.was_passed_over &= place.handed_off < trail.last_work;
+    Ok(())
+}
+
+/// Whether the session was cut off among files of which the writer, with a task of its own, has
+/// touched none.
+fn did_other_work(writer: &Trail, trail: &Trail) -> bool {
+    let has_its_own_task = writer.names_its_work() && !writer.goes_on_from_another();
+    let shares_a_file = trail
+        .paths()
+        .any(|path| writer.paths().any(|other| other == path));
+
+    trail.was_cut_off() && has_its_own_task && !shares_a_file
 }

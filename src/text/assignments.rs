@@ -27,15 +27,16 @@ const NAME_ENDINGS: [&str; 15] = [
 const SHORT_ENDINGS: [&str; 2] = ["_pass", "_pwd"];
 
 /// Types, settings and remarks, which say something about a secret and are none.
-const NO_VALUES: &str = "any bool boolean bytes done empty expired false fixed hidden inherit int \
+const NO_VALUES: &str = "any bool boolean bytes done empty error expired failed false fixed hidden inherit int \
     invalid masked missing needed nil no none null number off ok on optional read redacted required \
-    revoked rotated set str string tbd todo true undefined unknown unset valid write yes";
+    passed revoked rotated set skipped str string tbd todo true undefined unknown unset valid write yes";
 
 /// A shorter value of a name that ends with `token` is a count, or a token of a parser.
 const SHORTEST_TOKEN: usize = 6;
 /// No more of a name than this is looked at, and no longer value, which keeps the search linear.
 const LONGEST_NAME: usize = 64;
 const LONGEST_VALUE: usize = 4096;
+const LONGEST_COMMAND: usize = 300;
 
 /// Where the text has the value of a secret's name.
 pub fn assigned_secrets(text: &str) -> Vec<Range<usize>> {
@@ -53,6 +54,11 @@ pub fn assigned_secrets(text: &str) -> Vec<Range<usize>> {
             spans.extend(value_of_flag(text, at + 1));
         }
     }
+    if text.contains("curl") || text.contains("mysql") {
+        for (at, _) in text.match_indices(" -") {
+            spans.extend(password_of_a_tool(text, at));
+        }
+    }
     spans
 }
 
@@ -63,46 +69,76 @@ pub fn is_secret_argument(flag: &str, value: &str) -> bool {
 }
 
 fn value_assigned_at(text: &str, sign: usize) -> Option<Range<usize>> {
-    let before = text[..sign].trim_end_matches(' ');
-    let unquoted = before.trim_end_matches(['"', '\'', '\\']);
-    let name = trailing_name(unquoted);
+    let before = without_a_type(text[..sign].trim_end_matches(' '));
+    let unquoted = before.trim_end_matches(['"', '\'', '\\', ']']);
+    let name = trailing_name(unquoted.trim_end_matches(['*', '`']));
     if !is_secret_name(name) {
         return None;
     }
 
-    // Here the sign is part of `==`, `::` or `=>`, or starts a URL's `://`.
-    let after = &text[sign + 1..];
-    if after.starts_with(['=', ':', '>']) || after.starts_with("//") {
+    let operator = ["=>", ":=", ":**", "=", ":"]
+        .into_iter()
+        .find(|it| text[sign..].starts_with(it))?;
+    let after = &text[sign + operator.len()..];
+    // Here the sign is part of `==` or `::`, or starts a URL's `://`.
+    if after.starts_with(['=', ':']) || after.starts_with("//") {
         return None;
     }
 
     let rest = after.trim_start_matches(' ');
-    let is_equals = text[sign..].starts_with('=');
-    let is_tight = before.len() == sign && rest.len() == after.len();
+    let start = text.len() - rest.len();
+    let is_of_a_shell = operator == "=" && before.len() == sign;
     // In a shell, `NAME= command` assigns nothing.
-    if is_equals && before.len() == sign && !is_tight {
+    if is_of_a_shell && rest.len() < after.len() {
         return None;
     }
 
-    let start = text.len() - rest.len();
     if let Some(span) = quoted_value(text, start) {
-        return is_literal(name, &text[span.clone()]).then_some(span);
+        // Backticks also stand around names and code.
+        let value = &text[span.clone()];
+        let is_secret = !rest.starts_with('`') || (is_no_word(value) && !is_code(name, value));
+        return (is_secret && is_literal(name, value)).then_some(span);
     }
     // After a key in quotes this is JSON or code, where a secret would be in quotes too.
     if unquoted.len() < before.len() {
         return None;
     }
 
-    let span = bare_value(text, start);
+    let is_in_a_variable = is_of_a_shell && is_a_variable(name);
+    let span = bare_value(text, start, is_in_a_variable);
     let value = &text[span.clone()];
-    let is_secret = if is_equals && is_tight {
-        is_a_variable(name) || !is_code(name, value)
-    } else {
-        let ends_the_line = matches!(text[span.end..].chars().next(), None | Some('\n' | '\r'));
-        let is_a_setting = ends_the_line && !is_equals && name.contains(['_', '-']);
-        !is_code(name, value) && (is_a_setting || is_no_word(value))
-    };
+    let ends_the_line = matches!(text[span.end..].chars().next(), None | Some('\n' | '\r'));
+    let is_a_setting = ends_the_line && operator == ":" && name.contains(['_', '-']);
+
+    let looks_secret = is_of_a_shell || is_a_setting || is_no_word(value);
+    let is_secret = is_in_a_variable || (looks_secret && !is_code(name, value));
     (is_secret && is_literal(name, value)).then_some(span)
+}
+
+/// The text before an `=`, less the type in a declaration such as `api_key: str`.
+fn without_a_type(before: &str) -> &str {
+    let types = [": str", ": string", ": String", ": &str"];
+    types
+        .iter()
+        .find_map(|it| before.strip_suffix(it))
+        .unwrap_or(before)
+}
+
+/// The password in `curl -u user:password` or `mysql -pPASSWORD`, if the line is such a command.
+fn password_of_a_tool(text: &str, at: usize) -> Option<Range<usize>> {
+    let nearby = &text[text.ceil_char_boundary(at.saturating_sub(LONGEST_COMMAND))..at];
+    let line = nearby.rsplit('\n').next()?;
+
+    let start = if text[at..].starts_with(" -p") && line.contains("mysql") {
+        at + " -p".len()
+    } else if text[at..].starts_with(" -u ") && line.contains("curl") {
+        let user = at + " -u ".len();
+        user + text[bare_value(text, user, false)].find(':')? + 1
+    } else {
+        return None;
+    };
+    let span = bare_value(text, start, true);
+    is_literal("", &text[span.clone()]).then_some(span)
 }
 
 /// The value after a flag and a space. Prose names flags too, so a plain word is left.
@@ -118,7 +154,9 @@ fn value_of_flag(text: &str, at: usize) -> Option<Range<usize>> {
 
     let start = at + length + 1;
     let quoted = quoted_value(text, start);
-    let span = quoted.clone().unwrap_or_else(|| bare_value(text, start));
+    let span = quoted
+        .clone()
+        .unwrap_or_else(|| bare_value(text, start, false));
     let value = &text[span.clone()];
     let is_secret = is_secret_argument(flag, value) && (quoted.is_some() || is_no_word(value));
     is_secret.then_some(span)
@@ -131,7 +169,13 @@ fn is_in_a_name(byte: u8) -> bool {
 fn trailing_name(text: &str) -> &str {
     let backwards = text.bytes().rev().take(LONGEST_NAME);
     let length = backwards.take_while(|byte| is_in_a_name(*byte)).count();
-    &text[text.len() - length..]
+    let name = &text[text.len() - length..];
+
+    // People write this one as two words.
+    let two_words = text.get(text.len().saturating_sub("api key".len())..);
+    two_words
+        .filter(|words| words.eq_ignore_ascii_case("api key"))
+        .unwrap_or(name)
 }
 
 fn is_secret_name(name: &str) -> bool {
@@ -142,7 +186,7 @@ fn is_secret_name(name: &str) -> bool {
     }
 
     let lower = name.to_ascii_lowercase();
-    let letters = lower.replace(['_', '-'], "");
+    let letters = lower.replace(['_', '-', ' '], "");
     NAME_ENDINGS.iter().any(|it| letters.ends_with(it))
         || SHORT_ENDINGS.iter().any(|it| lower.ends_with(it))
 }
@@ -155,7 +199,7 @@ fn is_a_variable(name: &str) -> bool {
 /// What stands between the quotes that open at `start`. Inside JSON they may be escaped.
 fn quoted_value(text: &str, start: usize) -> Option<Range<usize>> {
     let rest = &text[start..text.floor_char_boundary(start + LONGEST_VALUE)];
-    let quote = ["\"", "'", "\\\""]
+    let quote = ["\"", "'", "`", "\\\""]
         .into_iter()
         .find(|it| rest.starts_with(it))?;
     let line = rest[quote.len()..].split('\n').next()?;
@@ -166,12 +210,17 @@ fn quoted_value(text: &str, start: usize) -> Option<Range<usize>> {
     Some(start..start + length)
 }
 
-fn bare_value(text: &str, start: usize) -> Range<usize> {
+/// With `takes_signs`, a `&`, `;` or `,` in the middle of a word is part of the value.
+fn bare_value(text: &str, start: usize, takes_signs: bool) -> Range<usize> {
     let rest = &text[start..text.floor_char_boundary(start + LONGEST_VALUE)];
-    let is_end = |c: char| c.is_whitespace() || "\"'`\\;&|,".contains(c);
-    let word = rest.split(is_end).next().unwrap_or_default();
+    let ends = if takes_signs { "\"'`\\|" } else { "\"'`\\|;&," };
+    let word = rest
+        .split(|c: char| c.is_whitespace() || ends.contains(c))
+        .next()
+        .unwrap_or_default();
+    let word = word.split("&&").next().unwrap_or(word);
 
-    start..start + word.trim_end_matches(['.', ')', '}']).len()
+    start..start + word.trim_end_matches(['.', ')', '}', ';', '&', ',']).len()
 }
 
 /// Whether the value could be the secret itself, and does not stand for one.
@@ -194,13 +243,18 @@ fn names_a_variable(value: &str) -> bool {
     rest.starts_with(['{', '(']) || rest.chars().all(is_a_name)
 }
 
-/// Whether the value is a call, a lookup, a generic type, or another name for a secret.
+/// Whether the value is a call, a lookup, a generic type, a path, or another name for a secret.
 fn is_code(name: &str, value: &str) -> bool {
     let last_part = value.rsplit('.').next().unwrap_or(value);
     let is_a_name = last_part.bytes().all(is_in_a_name) && !is_no_word(last_part);
     let is_passed_on = last_part == name || value.contains(['.', '_']) || is_secret_name(value);
 
-    value.contains(['(', '[', '<']) || value.contains("::") || (is_a_name && is_passed_on)
+    let is_a_path = value.contains('/') && value.contains('.');
+
+    is_a_path
+        || value.contains(['(', '[', '<'])
+        || value.contains("::")
+        || (is_a_name && is_passed_on)
 }
 
 /// Whether the value has letters together with digits or signs, as no ordinary word has.
@@ -229,6 +283,16 @@ mod tests {
             ("mysql --password=", "swordfish", " db"),
             ("login --api-key ", "k3y-of-mine", " --quiet"),
             ("curl -H 'X-Auth-Token: ", "9f8e7d6c5b", "' host"),
+            ("password: `", "Zq8xLm2", "`"),
+            ("**Password:** ", "Zq8xLm2", ""),
+            ("API key: ", "Zq8xLm2", ""),
+            ("api_key: str = \"", "swordfish", "\""),
+            ("os.environ[\"API_KEY\"] = \"", "swordfish", "\""),
+            ("'password' => '", "swordfish", "',"),
+            ("password := \"", "swordfish", "\""),
+            ("DB_PASSWORD=", "Zq8x&Lm2;Pw9", "; make"),
+            ("curl -s -u admin:", "swordfish", " host"),
+            ("mysql -u root -p", "swordfish", " db"),
             ("password=", "пароль", " dbname=x"),
         ] {
             let masked = format!("{before}[masked]{after}");
@@ -258,6 +322,10 @@ mod tests {
             "{\"token\": 12345678}",
             "give the --password flag, and see src/token:12",
             "unexpected token: ';'",
+            "tests/test_auth.py::test_password: FAILED",
+            "csrf_token: src/auth/csrf.py:42",
+            "the password: `user.password`, and token => token.trim()",
+            "mysql -p db && mkdir -p out",
             "id-token: write",
             "bypass=everything and PWD=/home/ann",
         ] {

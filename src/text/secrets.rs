@@ -70,7 +70,7 @@ const WEB_TOKEN_PREFIX: &str = "eyJ";
 const AWS_KEY_ID_CHARS: usize = 16;
 
 /// After these words a long token is a secret whatever its shape. The words themselves stay.
-const LABELS: [&str; 7] = [
+const LABELS: [&str; 8] = [
     "Bearer ",
     "aws_secret_access_key",
     "AWS_SECRET_ACCESS_KEY",
@@ -78,6 +78,7 @@ const LABELS: [&str; 7] = [
     "hooks.slack.com/services/",
     "discord.com/api/webhooks/",
     "Authorization: Basic ",
+    "Authorization: token ",
 ];
 
 const KEY_OPENING: &str = "-----BEGIN ";

@@ -21,7 +21,10 @@ const LONGEST_COMMAND: Duration = Duration::from_secs(120);
 impl Trails<'_> {
     /// The paths that are not as in the commit at which the session began; `None` if git cannot tell.
     pub(super) fn differing(&self, trail: &Trail) -> Option<BTreeSet<String>> {
-        let commit = trail.commit.clone()?;
+        self.differing_from(trail.commit.clone()?)
+    }
+
+    fn differing_from(&self, commit: String) -> Option<BTreeSet<String>> {
         let ask_git = |commit: &String| self.project.differing_by(commit, self.deadline);
 
         let mut known = self.differing.borrow_mut();
@@ -70,6 +73,14 @@ impl Trails<'_> {
         {
             trail.changed.retain(|path, _| differing.contains(path));
         }
+    }
+
+    pub fn has_uncommitted_changes(&self, trail: &Trail) -> bool {
+        let repository = self.project.repository.as_ref();
+        let commit = repository.and_then(|git| git.checkout().commit);
+        let uncommitted = commit.and_then(|commit| self.differing_from(commit));
+
+        uncommitted.is_some_and(|paths| trail.changed.keys().any(|path| paths.contains(path)))
     }
 
     /// Counts the writes of this copy of the trail as changes, by the files' times alone.
@@ -129,7 +140,7 @@ impl Trails<'_> {
         let mut paths = self.candidates(differing, baseline.as_ref());
         if let Some(then) = &trail.commit {
             self.project
-                .leave_out_older_commits(&mut paths, then, trail.began.unwrap_or(start));
+                .leave_out_others_commits(&mut paths, then, start);
         }
 
         let mut changed = Vec::new();

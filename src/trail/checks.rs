@@ -1,58 +1,37 @@
 //! The tests and builds that sessions were seen to run.
 
 use super::files::Trails;
+use crate::event::Timestamp;
+use crate::model::changes::{Difference, Fingerprint};
 use crate::model::check::Check;
-use crate::model::trail::{Trail, is_a_check};
+use crate::model::trail::Trail;
+
+/// Of more uncommitted files a trail keeps only a digest, since every tool call reads it.
+const MOST_LISTED_FILES: usize = 50;
 
 impl Trails<'_> {
-    /// Each test or build of the trail whose result is known, not yet compared with the files.
-    pub fn seen_checks(trail: &Trail) -> Vec<Check> {
-        let mut checks = Vec::new();
-        for record in &trail.commands {
-            if let (Some(exit_code), Some(time)) = (record.exit_code, record.ended)
-                && is_a_check(&record.command)
-            {
-                let mut check = Check::new(
-                    record.command.clone(),
-                    exit_code,
-                    record.output.clone(),
-                    time,
-                );
-                check.seen = true;
-                checks.push(check);
-            }
-        }
-        checks
+    /// How the files stand now that a test or a build has ended.
+    pub fn fingerprint(&self) -> Option<Fingerprint> {
+        let repository = self.project.repository.as_ref();
+        let baseline = self
+            .project
+            .baseline(repository.and_then(|git| git.checkout().commit));
+        Some(Fingerprint::new(baseline.ok()?, MOST_LISTED_FILES))
     }
 
-    /// Nothing was noted of the files when it ran, so those count as changed that were written
-    /// later. Git says which to look at.
-    pub fn compare_seen_check(&self, check: &mut Check, trail: &Trail) {
-        let Some(mut paths) = self.differing(trail) else {
-            return self.compare_without_git(check, trail);
-        };
-
-        // A file that has been put back as it was no longer differs, and has changed all the same.
+    /// For a check that only the transcript tells of. The files' times can show that it is stale,
+    /// but not that it holds, since a file that is gone or was put back leaves no trace.
+    pub fn compare_by_times(&self, check: &mut Check, trail: &Trail) {
+        let mut paths = self.differing(trail).unwrap_or_default();
         paths.extend(trail.changed.keys().cloned());
-        paths.retain(|path| self.is_later_than(check, path, trail));
-        check.note_changed(paths.into_iter().collect());
-    }
+        paths.retain(|path| self.is_rewritten_after(path, check.time));
 
-    fn is_later_than(&self, check: &Check, path: &str, trail: &Trail) -> bool {
-        let is_written_later = trail
-            .written
-            .get(path)
-            .is_some_and(|time| *time > check.time);
-        self.project.is_touched_since(path, check.time)
-            || (is_written_later && self.has_changed(trail, path))
-    }
-
-    /// The files that the session wrote can show that a result is stale, but not that it holds.
-    fn compare_without_git(&self, check: &mut Check, trail: &Trail) {
-        let mut paths: Vec<_> = trail.changed.keys().cloned().collect();
-        paths.retain(|path| self.is_later_than(check, path, trail));
         if !paths.is_empty() {
-            check.note_changed(paths);
+            check.compare(Difference::In(paths.into_iter().collect()), &[]);
         }
+    }
+
+    fn is_rewritten_after(&self, path: &str, time: Timestamp) -> bool {
+        self.project.root.join(path).exists() && self.project.is_touched_since(path, time)
     }
 }

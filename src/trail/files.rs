@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::io;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use crate::disk;
@@ -69,13 +70,17 @@ impl<'a> Trails<'a> {
         }
     }
 
-    /// Takes in a sighting whose path, if it has one, is as the host gave it.
-    pub fn take_in(&self, trail: &mut Trail, sighting: Sighting) {
+    /// Takes in a sighting whose path, if it has one, is as the host gave it: absolute, or from `base`.
+    pub fn take_in(&self, trail: &mut Trail, sighting: Sighting, base: &Path) {
         let Sighting { time, mut seen } = sighting;
+        if let Seen::CommandBegan { dir, .. } = &mut seen {
+            let inside = dir
+                .as_ref()
+                .and_then(|dir| self.project.relative(base, dir));
+            *dir = inside.filter(|dir| dir != ".");
+        }
         if let Seen::Write(path) = &seen {
-            let target = self
-                .project
-                .target(&self.project.cwd, path, self.layout.dir());
+            let target = self.project.target(base, path, self.layout.dir());
             let is_work = target.is_inside
                 && !target.is_reserved
                 && !self
@@ -116,7 +121,7 @@ impl<'a> Trails<'a> {
 
     fn take_in_news(&self, trail: &mut Trail, news: &News) {
         for sighting in &news.sightings {
-            self.take_in(trail, sighting.clone());
+            self.take_in(trail, sighting.clone(), &self.project.root);
         }
         trail.keep_bookmark(news.bookmark.clone(), self.secrets);
     }
@@ -170,7 +175,19 @@ impl<'a> Trails<'a> {
     }
 
     pub fn ended_by(trail: &Trail) -> EndedBy {
-        trail.ended_by(host_process::is_alive, Timestamp::now())
+        let ended_by = trail.ended_by(host_process::is_alive, Timestamp::now());
+
+        // A daemon tells of a session's end only a minute after its terminal has gone.
+        let is_idle = ended_by == EndedBy::Running && !trail.is_in_a_turn();
+        if is_idle
+            && trail
+                .process
+                .as_ref()
+                .is_some_and(host_process::has_lost_its_terminals)
+        {
+            return EndedBy::Exit;
+        }
+        ended_by
     }
 
     /// The running sessions, other than `own`, that have changed this file.

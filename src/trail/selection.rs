@@ -14,9 +14,11 @@ impl Work {
         self.recovered.ended_by == EndedBy::Running
     }
 
-    /// Whether it was done on the branch that is checked out, or its changes have come along.
-    pub fn is_here(&self) -> bool {
-        self.stretch.place.is_on_this_branch || !self.recovered.paths.is_empty()
+    /// Whether it is the work to go on with: it was done on the branch that is checked out, or its
+    /// changes have come along, and nobody has since handed off something else.
+    pub fn is_at_hand(&self) -> bool {
+        let place = &self.stretch.place;
+        !place.was_passed_over && (place.is_on_this_branch || !self.recovered.paths.is_empty())
     }
 
     pub fn in_a_line(&self) -> OtherSession {
@@ -26,33 +28,58 @@ impl Work {
 
 /// The stretches, the one that worked last first, as pieces of work in the same order. One that
 /// holds nothing worth telling is left out, unless it is still running.
-pub fn works_in(mut stretches: Vec<Stretch>) -> Vec<Work> {
-    stretches.retain(|it| it.ended_by == EndedBy::Running || it.is_worth_telling());
+pub fn works_in(stretches: Vec<Stretch>) -> Vec<Work> {
+    let (handed_off, mut open): (Vec<_>, Vec<_>) =
+        stretches.into_iter().partition(Stretch::is_handed_off);
+    open.retain(|it| it.ended_by == EndedBy::Running || it.is_worth_telling());
     let mut works = Vec::new();
 
-    while !stretches.is_empty() {
-        let stretch = stretches.remove(0);
+    while !open.is_empty() {
+        let stretch = open.remove(0);
         let mut recovered = stretch.recovered();
 
-        let mut earlier = take_the_one_before(&stretch, &mut stretches);
-        while let Some(link) = earlier {
+        let mut earliest = None;
+        while let Some(link) = take_the_one_before(earliest.as_ref().unwrap_or(&stretch), &mut open)
+        {
             recovered.put_after(link.recovered());
-            earlier = take_the_one_before(&link, &mut stretches);
+            earliest = Some(link);
+        }
+        if recovered.main_request.is_none() {
+            inherit_requests(
+                &mut recovered,
+                earliest.as_ref().unwrap_or(&stretch),
+                &handed_off,
+            );
         }
         works.push(Work { stretch, recovered });
     }
     works
 }
 
+fn had_ended_before(later: &Stretch, earlier: &Stretch) -> bool {
+    earlier.ended_by != EndedBy::Running && earlier.trail.last_work <= later.trail.began
+}
+
 /// The session that this one was told to go on from: the last to have ended before it began.
 fn take_the_one_before(stretch: &Stretch, older: &mut Vec<Stretch>) -> Option<Stretch> {
-    if !stretch.goes_on_from_another() {
+    if !stretch.trail.goes_on_from_another() || stretch.place.handed_off.is_some() {
         return None;
     }
 
-    let had_ended = |other: &Stretch| {
-        other.ended_by != EndedBy::Running && other.trail.last_work <= stretch.trail.began
-    };
-    let at = older.iter().position(had_ended)?;
+    let at = older.iter().position(|it| had_ended_before(stretch, it))?;
     Some(older.remove(at))
+}
+
+/// A session that only went on may have written a handoff on the way, which covers the sessions
+/// before it. What those were asked is still the request that is in force.
+fn inherit_requests(recovered: &mut Recovered, stretch: &Stretch, handed_off: &[Stretch]) {
+    let mut later = stretch;
+
+    for earlier in handed_off.iter().filter(|it| !it.trail.is_empty()) {
+        let was_open_then = earlier.place.handed_off > later.trail.began;
+        if later.trail.goes_on_from_another() && had_ended_before(later, earlier) && was_open_then {
+            recovered.put_after_requests_of(&earlier.trail);
+            later = earlier;
+        }
+    }
 }

@@ -15,6 +15,7 @@ pub fn read_row(row: &Value, rows: &mut Rows) {
     }
 
     rows.advance_to(&row["timestamp"]);
+    rows.dir = row["cwd"].as_str().map(str::to_owned);
     match row["type"].as_str() {
         Some("user") => read_user(row, rows),
         Some("assistant") => read_assistant(row, rows),

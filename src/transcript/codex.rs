@@ -57,6 +57,14 @@ fn read_item(item: &Value, rows: &mut Rows) {
             if item["status"] == "declined" {
                 return rows.saw(Seen::CommandRefused(command));
             }
+
+            let dir = item["cwd"]
+                .as_str()
+                .map(|url| url.trim_start_matches("file://").to_owned());
+            rows.saw(Seen::CommandBegan {
+                command: command.clone(),
+                dir,
+            });
             rows.saw(Seen::CommandEnded {
                 command,
                 exit_code: tools::exit_code_in(&item["exit_code"]),

@@ -39,13 +39,13 @@ fn read_call(call: &Value, rows: &mut Rows) {
     rows.advance_to(&call["timestamp"]);
 
     match (seen, call["status"].as_str()) {
-        (Seen::CommandBegan(command), Some("success")) => {
+        (Seen::CommandBegan { command, .. }, Some("success")) => {
             rows.saw(tools::ended_in_gemini(
                 command,
                 &text_of(&response["output"]),
             ));
         }
-        (Seen::CommandBegan(command), Some("error" | "cancelled")) => {
+        (Seen::CommandBegan { command, .. }, Some("error" | "cancelled")) => {
             rows.saw(Seen::CommandRefused(command));
         }
         (seen, Some("success")) => rows.saw(seen),

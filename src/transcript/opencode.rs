@@ -138,7 +138,7 @@ fn read_part(part: &Part, rows: &mut Rows) {
 
 fn finished_call(tool: &str, state: &Value) -> Seen {
     match tools::of_call(tool, &state["input"]) {
-        Seen::CommandBegan(command) => Seen::CommandEnded {
+        Seen::CommandBegan { command, .. } => Seen::CommandEnded {
             command,
             exit_code: tools::exit_code_in(&state["metadata"]["exit"]),
             output: text_of(&state["output"]),

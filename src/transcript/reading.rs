@@ -27,6 +27,7 @@ pub fn read_on(trail: &Trail) -> Option<News> {
         sightings: Vec::new(),
         open_calls: bookmark.open_calls.clone(),
         time: trail.began.unwrap_or_default(),
+        dir: None,
     };
 
     let mut read =

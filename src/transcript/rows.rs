@@ -15,6 +15,8 @@ pub struct Rows {
     pub open_calls: Vec<(String, String)>,
     /// The time of the row at hand, or of the last that had one.
     pub time: Timestamp,
+    /// The folder that the row at hand was written in, if it says.
+    pub dir: Option<String>,
 }
 
 impl Rows {
@@ -47,8 +49,9 @@ impl Rows {
     }
 
     pub fn saw_call(&mut self, id: &Value, tool: &Value, input: &Value) {
-        let seen = tools::of_call(tool.as_str().unwrap_or_default(), input);
-        if let Seen::CommandBegan(command) = &seen {
+        let mut seen = tools::of_call(tool.as_str().unwrap_or_default(), input);
+        if let Seen::CommandBegan { command, dir } = &mut seen {
+            dir.clone_from(&self.dir);
             if self.open_calls.len() >= MOST_OPEN_CALLS {
                 self.open_calls.remove(0);
             }

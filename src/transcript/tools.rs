@@ -17,7 +17,7 @@ pub fn exit_code_in(value: &Value) -> Option<i32> {
 pub fn of_call(tool: &str, input: &Value) -> Seen {
     let seen = match tool.to_lowercase().as_str() {
         "bash" | "shell" | "run_shell_command" | "powershell" => {
-            first_text(input, &["command"]).map(Seen::CommandBegan)
+            first_text(input, &["command"]).map(|command| Seen::CommandBegan { command, dir: None })
         }
         "write" | "edit" | "multiedit" | "notebookedit" | "write_file" | "replace" => {
             first_text(input, &["file_path", "filePath", "notebook_path", "path"]).map(Seen::Write)
@@ -58,8 +58,8 @@ pub fn created_task(result: &Value) -> Option<Seen> {
 /// What a hook is told after a tool call. `error` is set if the host counts the call as failed.
 pub fn of_hooked_result(tool: &str, input: &Value, result: &Value, error: Option<&str>) -> Seen {
     match (of_call(tool, input), error) {
-        (Seen::CommandBegan(command), Some(error)) => failed_in_claude(command, error),
-        (Seen::CommandBegan(command), None) => command_result(command, result),
+        (Seen::CommandBegan { command, .. }, Some(error)) => failed_in_claude(command, error),
+        (Seen::CommandBegan { command, .. }, None) => command_result(command, result),
         (seen, None) => created_task(result).unwrap_or(seen),
         (_, Some(_)) => Seen::Work,
     }
@@ -106,7 +106,7 @@ pub fn failed_in_claude(command: String, error: &str) -> Seen {
             output,
         };
     }
-    if first_line.contains("timed out") {
+    if first_line.contains("timed out") || first_line.contains("interrupted") {
         let output = error.to_owned();
         return Seen::CommandEnded {
             command,

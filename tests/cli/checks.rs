@@ -1,7 +1,5 @@
 //! Checks are evidence, and say when they no longer hold.
 
-use std::time::Duration;
-
 use serde_json::{Value, json};
 
 use crate::hooks::hook;
@@ -78,7 +76,7 @@ fn a_check_holds_while_the_files_are_as_they_were() {
     };
 
     project.put("build/out", "ignored").commit("The same files");
-    project.ok("write --add --accomplished Something");
+    project.ok("write --add --accomplished Something --md-path NOTES.md");
     assert_eq!(changed(), json!([]));
     project
         .ok("resume")
@@ -170,7 +168,9 @@ fn a_check_on_a_commit_that_this_clone_lacks_has_not_passed() {
     other.ok("sync --dir ../remote");
 
     assert_fields(&latest(&other), json!({"stale": true, "compared": false}));
-    other.ok("resume").prints("not compared");
+    other
+        .ok("resume")
+        .prints("not known whether files have changed");
 }
 
 #[test]
@@ -232,10 +232,30 @@ fn tests_that_a_hook_saw_are_shown_as_seen_and_go_stale_too() {
     );
     assert_eq!(project.events().len(), 1);
 
-    // Files' times are coarser than the clock.
-    std::thread::sleep(Duration::from_millis(50));
     project.put("src/a.py", "b\n").commit("Change");
     project
         .ok("resume")
         .prints("`pytest -q` passed just now (seen); src/a.py has changed since.");
+}
+
+#[test]
+fn a_seen_check_goes_stale_when_work_is_taken_away_and_knows_its_folder() {
+    for take_away in ["stash -q", "clean -qf src"] {
+        let project = in_use();
+        project
+            .put("src/a.py", "fixed\n")
+            .put("src/helper.py", "new\n");
+        let mut call = json!({"tool_name": "Bash", "tool_input": {"command": "pytest"}});
+        hook(&project.at("src"), "PreToolUse", call.clone());
+        call["tool_response"] = json!({"stdout": "3 passed"});
+        hook(&project.at("src"), "PostToolUse", call);
+        assert_fields(
+            &latest(&project),
+            json!({"command": "cd src && pytest", "stale": false}),
+        );
+
+        project.git(take_away);
+
+        assert_eq!(latest(&project)["changed"].as_array().unwrap().len(), 1);
+    }
 }

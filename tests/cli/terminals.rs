@@ -249,7 +249,10 @@ fn the_warning_of_a_missing_handoff_ends_with_its_cause() {
         told(&project, "a", "startup");
         edit(&project, "a", "README.md");
         end(&project, "a", "other");
-        project.ok("status").prints("left no handoff: README.md");
+        project
+            .ok("status")
+            .prints("left no handoff")
+            .prints("it changed README.md");
 
         end_the_cause(&project);
 

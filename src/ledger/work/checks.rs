@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::{Inputs, Ledger, Receipt};
-use crate::model::changes::{Baseline, digest};
+use crate::model::changes::{Baseline, Fingerprint};
 use crate::model::check::CheckRan;
 use crate::model::trail::output_end;
 use crate::model::{Draft, feature};
@@ -94,22 +94,23 @@ impl Ledger {
             exit_code: ended.exit_code,
             duration_ms: started.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
             output: output_end(&ended.output, &self.secrets),
-            tree,
-            files_digest: None,
+            tree: Fingerprint::default(),
             by_products: Vec::new(),
         };
         Ok(Checked {
             exit_code: ended.exit_code,
-            receipt: self.record_check(feature.as_deref(), body),
+            receipt: self.record_check(feature.as_deref(), body, tree),
         })
     }
 
-    fn record_check(&self, feature: Option<&str>, mut body: CheckRan) -> Result<Receipt> {
-        body.by_products = self.take_in_by_products(&mut body.tree)?;
-        if body.tree.files.len() > MOST_LISTED_FILES {
-            body.files_digest = Some(digest(&body.tree.files));
-            body.tree.files.clear();
-        }
+    fn record_check(
+        &self,
+        feature: Option<&str>,
+        mut body: CheckRan,
+        mut tree: Baseline,
+    ) -> Result<Receipt> {
+        body.by_products = self.take_in_by_products(&mut tree)?;
+        body.tree = Fingerprint::new(tree, MOST_LISTED_FILES);
 
         self.record(&Inputs::none(), |_| Ok(Draft::new(feature, &body)))
     }

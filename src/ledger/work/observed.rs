@@ -9,8 +9,9 @@ use crate::ledger::Ledger;
 use crate::model::check::Check;
 use crate::model::handoff::Resumed;
 use crate::model::trail::{OtherSession, Recovered, Trail};
-use crate::query::checks::{self, MOST_CHECKS};
+use crate::query::checks::{self, Comparer, MOST_CHECKS, RecordedCheck};
 use crate::query::resume::Resume;
+use crate::query::stages::named_views;
 use crate::trail::{Trails, Work};
 
 /// Of how many sessions that have ended a brief tells, besides the one that it recovers.
@@ -36,47 +37,71 @@ impl Observed {
 impl Ledger {
     /// What a brief tells beyond the handoff, which is of `feature` if there is one.
     pub(crate) fn observe(&self, request: &Resume, feature: Option<&str>) -> Result<Observed> {
-        let mut observed = Observed {
-            checks: self.recorded_checks(request, feature)?,
-            ..Observed::default()
-        };
+        let (recorded, views) =
+            self.inspect_again(|cx| Ok((checks::latest(cx, feature)?, named_views(cx.snapshot))))?;
+        let compares = request.checks_drift() && self.caller.at.is_none();
+        let mut comparer = compares.then(|| Comparer::new(&self.project, views));
+
+        let mut observed = Observed::default();
+        for RecordedCheck {
+            mut check,
+            tree,
+            is_of_other_work,
+        } in recorded
+        {
+            if let Some(comparer) = &mut comparer {
+                comparer.compare(&mut check, &tree);
+            }
+            if !(is_of_other_work && check.stale) {
+                observed.checks.push(check);
+            }
+        }
+
         let trails = if request.reads_trails() {
             self.trails()
         } else {
             None
         };
-        let Some(trails) = trails else {
-            return match request.named_session() {
-                Some(session) => Err(no_trail(session)),
-                None => Ok(observed),
-            };
-        };
+        match (trails, request.named_session()) {
+            (Some(trails), _) => {
+                let latest = self.add_sessions(&trails, request, &mut observed)?;
+                self.add_seen_checks(&trails, &latest, comparer, &mut observed.checks);
+            }
+            (None, Some(session)) => return Err(no_trail(session)),
+            (None, None) => {}
+        }
+        Ok(observed)
+    }
 
+    /// Gives the latest trails.
+    fn add_sessions(
+        &self,
+        trails: &Trails,
+        request: &Resume,
+        observed: &mut Observed,
+    ) -> Result<Vec<Trail>> {
         let mut latest = trails.latest();
-        let (chosen, others) = self.choose_work(&trails, &mut latest, request)?;
-        self.add_seen_checks(&trails, &latest, request, &mut observed.checks);
+        let (chosen, others) = self.choose_work(trails, &mut latest, request)?;
 
         let (running, ended): (Vec<_>, Vec<_>) = others.iter().partition(|it| it.is_running());
         let shown = running
             .into_iter()
             .chain(ended.into_iter().take(OTHER_ENDED_SESSIONS));
         observed.other_sessions = shown.map(Work::in_a_line).collect();
-        observed.recovered = chosen.map(|work| work.recovered);
+
+        if let Some(Work { mut recovered, .. }) = chosen {
+            recovered.was_named = request.named_session().is_some();
+            recovered.gone = recovered.paths.clone();
+            recovered
+                .gone
+                .retain(|path| self.project.root.join(path).symlink_metadata().is_err());
+            observed.recovered = Some(recovered);
+        }
 
         if let Some(own) = latest.iter().find(|trail| self.is_own(trail)) {
             let _ = trails.update(&own.session, |own| own.briefed = Some(Timestamp::now()));
         }
-        Ok(observed)
-    }
-
-    fn recorded_checks(&self, request: &Resume, feature: Option<&str>) -> Result<Vec<Check>> {
-        let mut recorded = self.inspect_again(|cx| checks::latest(cx, feature))?;
-        if request.checks_drift() && self.caller.at.is_none() {
-            checks::compare(&self.project, &mut recorded);
-        }
-
-        recorded.retain(|it| !(it.is_of_other_work && it.check.stale));
-        Ok(recorded.into_iter().map(|it| it.check).collect())
+        Ok(latest)
     }
 
     /// Adds the tests and builds that sessions ran, where those are a command's latest result.
@@ -84,20 +109,23 @@ impl Ledger {
         &self,
         trails: &Trails,
         latest: &[Trail],
-        request: &Resume,
+        mut comparer: Option<Comparer>,
         checks: &mut Vec<Check>,
     ) {
         let branch = self.branch_key();
         let on_this_branch = latest.iter().filter(|trail| trail.branch == branch);
 
         for trail in on_this_branch.take(SESSIONS_WITH_CHECKS) {
-            for mut seen in Trails::seen_checks(trail) {
-                let is_superseded = |it: &Check| it.command == seen.command && it.time >= seen.time;
-                if checks.iter().any(is_superseded) {
+            for (mut seen, tree) in trail.commands.iter().filter_map(|it| it.as_a_check()) {
+                let supersedes = |it: &Check| it.command == seen.command && it.time >= seen.time;
+                if checks.iter().any(supersedes) {
                     continue;
                 }
-                if request.checks_drift() {
-                    trails.compare_seen_check(&mut seen, trail);
+
+                match (&mut comparer, tree) {
+                    (Some(comparer), Some(tree)) => comparer.compare(&mut seen, tree),
+                    (Some(_), None) => trails.compare_by_times(&mut seen, trail),
+                    (None, _) => {}
                 }
                 checks.retain(|earlier| earlier.command != seen.command);
                 checks.push(seen);

@@ -40,7 +40,7 @@ impl Ledger {
                 .place
                 .feature()
                 .is_some_and(|its| its == feature),
-            None => work.is_here(),
+            None => work.is_at_hand(),
         };
 
         let ended = works
@@ -103,24 +103,26 @@ impl Ledger {
 
         let mut stretches = Vec::new();
         for (at, place) in wanted.into_iter().zip(places) {
-            let ended_by = Trails::ended_by(&latest[at]);
-            if ended_by != EndedBy::Running && place.handed_off >= latest[at].last_work {
-                continue;
+            let trail = latest[at].clone();
+            let mut stretch = Stretch {
+                ended_by: Trails::ended_by(&trail),
+                trail,
+                place,
+            };
+
+            if !stretch.is_handed_off() && asks_git {
+                trails.note_changes(&mut stretch.trail, latest);
+                latest[at].clone_from(&stretch.trail);
+                trails.leave_out_undone_changes(&mut stretch.trail);
+            } else if !stretch.is_handed_off() {
+                trails.assume_changes(&mut stretch.trail);
             }
 
-            let mut trail = latest[at].clone();
-            if asks_git {
-                trails.note_changes(&mut trail, latest);
-                latest[at].clone_from(&trail);
-                trails.leave_out_undone_changes(&mut trail);
-            } else {
-                trails.assume_changes(&mut trail);
+            // Work that was passed over is worth a line only while it lies about.
+            let lies_about = || asks_git && trails.has_uncommitted_changes(&stretch.trail);
+            if !stretch.place.was_passed_over || lies_about() {
+                stretches.push(stretch);
             }
-            stretches.push(Stretch {
-                trail,
-                ended_by,
-                place,
-            });
         }
         Ok(works_in(stretches))
     }

@@ -1,11 +1,19 @@
 //! The shell commands of a session: which of them matter, and the latest result of each.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use crate::event::Timestamp;
+use crate::model::changes::Fingerprint;
+use crate::model::check::{Check, in_folder};
 use crate::text::script::{self, SimpleCommand};
 
 const MOST_COMMANDS: usize = 30;
+/// A hook and a transcript that tell of one end differ in its time by less than this.
+const SAME_END: Duration = Duration::from_secs(2);
+/// The exit codes with which shells report SIGHUP, SIGINT, SIGKILL and SIGTERM.
+const SIGNALLED: [i32; 4] = [129, 130, 137, 143];
 
 /// Programs that change nothing, unless their output is sent to a file.
 const LOOKING: &str = "[ awk cat cd cut date df diff du echo false file find grep head jq less ls \
@@ -141,11 +149,41 @@ pub struct CommandRecord {
     pub exit_code: Option<i32>,
     /// The end of what it printed, unless it is known to have gone well.
     pub output: String,
+    /// The folder that it ran in, unless that is the project's top or is not known.
+    pub dir: Option<String>,
+    /// For a test or a build, how the files stood when a hook saw it end, and when that was.
+    pub tree: Option<(Fingerprint, Timestamp)>,
 }
 
 impl CommandRecord {
-    pub fn begin(&mut self, time: Timestamp) {
-        self.began = self.began.max(Some(time));
+    pub fn begin(&mut self, dir: Option<String>, time: Timestamp) {
+        if Some(time) >= self.began {
+            self.began = Some(time);
+            self.dir = dir;
+        }
+    }
+
+    /// The command as one would type it at the project's top.
+    pub fn command_line(&self) -> String {
+        in_folder(self.dir.as_deref(), &self.command)
+    }
+
+    /// It as a check that is yet to be compared, with the files that it ran on if those are known.
+    pub fn as_a_check(&self) -> Option<(Check, Option<&Fingerprint>)> {
+        // A test that a signal ended, as when the terminal closed, has not failed.
+        let exit_code = self.exit_code.filter(|code| !SIGNALLED.contains(code))?;
+        let ended = self.ended?;
+        if !is_a_check(&self.command) {
+            return None;
+        }
+
+        let mut check = Check::new(self.command_line(), exit_code, self.output.clone(), ended);
+        check.seen = true;
+        let tree = self
+            .tree
+            .as_ref()
+            .filter(|(_, taken)| *taken >= ended.before(SAME_END));
+        Some((check, tree.map(|(tree, _)| tree)))
     }
 
     pub fn end(&mut self, exit_code: Option<i32>, output: String, time: Timestamp) {

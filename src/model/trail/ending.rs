@@ -1,5 +1,7 @@
 //! How a session ended, if it has.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use crate::event::Timestamp;
@@ -107,4 +109,6 @@ pub struct HostProcess {
     pub booted: u64,
     /// Stands for the machine and the container, outside which the id means nothing.
     pub place: String,
+    /// If it is a daemon that terminals attach to, the top of the session's project.
+    pub daemon_for: Option<PathBuf>,
 }

@@ -10,9 +10,11 @@ mod record;
 mod recovered;
 mod requests;
 mod sighting;
+mod standing;
 mod stretch;
 #[cfg(test)]
 mod tests;
+mod todos;
 
 pub use bounds::output_end;
 pub use commands::{is_a_check, is_a_commit, may_change_files};

@@ -1,38 +1,30 @@
 //! What is kept of one session.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::bounds::{self, kept, output_end};
 use super::commands::{CommandRecord, may_change_files, may_hide_a_failure, record_of};
-use super::ending::{EndedBy, Failure, HostProcess};
+use super::ending::{Failure, HostProcess};
 use super::requests::{Requests, only_goes_on, users_words};
-use super::sighting::{Seen, Sighting, Todo};
+use super::sighting::{Seen, Sighting};
+use super::todos::Todos;
 use crate::event::Timestamp;
+use crate::model::changes::Fingerprint;
 use crate::text::script::our_commands;
 use crate::text::secrets::Secrets;
 
 const MOST_PATHS: usize = 200;
-const MOST_TODOS: usize = 40;
-/// Where its process cannot be looked at, a session counts as running until it is silent this long.
-const SILENT_FOR: Duration = Duration::from_secs(10 * 60);
-/// A host may write the last rows of its transcript this long after a hook has told of an end.
-const LAG: Duration = Duration::from_secs(2);
+/// For how many of the latest tests and builds the files are kept.
+const MOST_TREES: usize = 6;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Said {
     pub time: Timestamp,
     pub text: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Task {
-    id: String,
-    pub todo: Todo,
-    pub time: Timestamp,
 }
 
 /// How far a transcript has been read.
@@ -79,7 +71,7 @@ pub struct Trail {
     pub requests: Requests,
     pub answer: Option<Said>,
     pub summary: Option<Said>,
-    pub tasks: Vec<Task>,
+    pub todos: Todos,
     pub commands: Vec<CommandRecord>,
     pub has_dropped_commands: bool,
     /// When a file tool was last about to write each path. The host may have refused.
@@ -91,7 +83,6 @@ pub struct Trail {
     pub has_dropped_paths: bool,
 }
 
-/// Taking in what is seen.
 impl Trail {
     /// Keeps what matters of the sighting, masked. A path must be from the project's top.
     pub fn take_in(&mut self, sighting: Sighting, secrets: &Secrets) {
@@ -119,9 +110,9 @@ impl Trail {
                 keep_the_later(&mut self.summary, summary, time);
             }
             Seen::Write(path) => self.note_written(secrets.mask(&path).into_owned(), time),
-            Seen::CommandBegan(command) => {
+            Seen::CommandBegan { command, dir } => {
                 if let Some(record) = self.command(&command, secrets) {
-                    record.begin(time);
+                    record.begin(dir, time);
                 }
             }
             Seen::CommandEnded {
@@ -135,16 +126,14 @@ impl Trail {
                     record.end(exit_code, output_end(output, secrets), time);
                 }
             }
+            Seen::TreeAfter { command, tree } => self.note_tree(&command, tree, time, secrets),
             Seen::CommandRefused(command) => {
                 if let Some(record) = self.command(&command, secrets) {
                     record.refuse(time);
                 }
             }
-            Seen::Todos(todos) => self.replace_todos(todos, time, secrets),
-            Seen::Task { id, text, status } => {
-                let short = |text: String| kept(&text, bounds::LINE_BYTES, secrets);
-                self.change_task(id, text.map(short), status.map(short), time);
-            }
+            Seen::Todos(todos) => self.todos.replace(todos, time, secrets),
+            Seen::Task { id, text, status } => self.todos.change(id, text, status, time, secrets),
             Seen::TurnEnded => self.turn_ended = self.turn_ended.max(Some(time)),
             Seen::Failure { cause, message } => {
                 if self.failure.as_ref().is_none_or(|known| known.time <= time) {
@@ -195,7 +184,7 @@ impl Trail {
                 .chain(&mut self.summary)
                 .map(|it| &mut it.text),
         );
-        kept.extend(self.tasks.iter_mut().map(|it| &mut it.todo.text));
+        kept.extend(self.todos.texts_mut());
         kept.extend(
             self.commands
                 .iter_mut()
@@ -218,6 +207,16 @@ impl Trail {
                 paths.insert(path, time);
             }
         }
+
+        // With a path changed a fingerprint would be false, so one that holds a text goes whole.
+        let holds_one = |path: &String| texts.iter().any(|text| path.contains(text));
+        for record in &mut self.commands {
+            has_held |= record
+                .tree
+                .take_if(|(tree, _)| tree.files.keys().any(holds_one))
+                .is_some();
+            has_held |= record.dir.take_if(|dir| holds_one(dir)).is_some();
+        }
         has_held
     }
 
@@ -230,6 +229,18 @@ impl Trail {
                 .take_if(|answer| (start..time).contains(&answer.time));
         }
         self.requests.add(words, anchor, time);
+    }
+
+    fn note_tree(&mut self, command: &str, tree: Fingerprint, time: Timestamp, secrets: &Secrets) {
+        if let Some(record) = self.command(command, secrets) {
+            record.tree = Some((tree, time));
+        }
+
+        let mut trees: Vec<_> = self.commands.iter_mut().map(|it| &mut it.tree).collect();
+        trees.sort_by_key(|tree| Reverse(tree.as_ref().map(|(_, taken)| *taken)));
+        for tree in trees.into_iter().skip(MOST_TREES) {
+            *tree = None;
+        }
     }
 
     fn note_written(&mut self, path: String, time: Timestamp) {
@@ -250,148 +261,6 @@ impl Trail {
             command,
             &mut self.has_dropped_commands,
         ))
-    }
-
-    fn replace_todos(&mut self, todos: Vec<Todo>, time: Timestamp, secrets: &Secrets) {
-        if self.tasks.iter().any(|task| task.time > time) {
-            return;
-        }
-
-        self.tasks.clear();
-        for todo in todos.into_iter().take(MOST_TODOS) {
-            self.tasks.push(Task {
-                id: String::new(),
-                todo: Todo {
-                    text: kept(&todo.text, bounds::LINE_BYTES, secrets),
-                    status: kept(&todo.status, bounds::LINE_BYTES, secrets),
-                },
-                time,
-            });
-        }
-    }
-
-    fn change_task(
-        &mut self,
-        id: String,
-        text: Option<String>,
-        status: Option<String>,
-        time: Timestamp,
-    ) {
-        if !self.tasks.iter().any(|task| task.id == id) {
-            if self.tasks.len() >= MOST_TODOS {
-                let finished = self
-                    .tasks
-                    .iter()
-                    .position(|it| it.todo.status == "completed");
-                self.tasks.remove(finished.unwrap_or_default());
-            }
-            let todo = Todo {
-                text: String::new(),
-                status: "pending".to_owned(),
-            };
-            self.tasks.push(Task {
-                id: id.clone(),
-                todo,
-                time,
-            });
-        }
-
-        for task in self.tasks.iter_mut().filter(|task| task.id == id) {
-            let is_later = time >= task.time;
-            if let Some(text) = &text
-                && (is_later || task.todo.text.is_empty())
-            {
-                task.todo.text.clone_from(text);
-            }
-            if let Some(status) = &status
-                && is_later
-            {
-                task.todo.status.clone_from(status);
-            }
-            task.time = task.time.max(time);
-        }
-    }
-}
-
-/// How it stands.
-impl Trail {
-    /// The last sign of life.
-    pub fn last_seen(&self) -> Timestamp {
-        let last = self.opened.max(self.closed).unwrap_or_default();
-        last.max(self.last_active())
-    }
-
-    /// When it last did anything. Its host may have stayed open for long after.
-    pub fn last_active(&self) -> Timestamp {
-        let failed = self.failure.as_ref().map(|failure| failure.time);
-        let times = [self.began, self.last_work, self.turn_ended, failed];
-        times.into_iter().flatten().max().unwrap_or_default()
-    }
-
-    /// Whether one of its requests says what to do.
-    pub fn names_its_work(&self) -> bool {
-        self.requests.latest_that_names_work().is_some()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        !self.names_its_work() && self.written.is_empty() && self.commands.is_empty()
-    }
-
-    /// If it has run commands since the working tree was last looked at, when their turn began.
-    pub fn start_of_uncompared_commands(&self) -> Option<Timestamp> {
-        let times = self.commands.iter().filter_map(CommandRecord::time);
-        let first = times
-            .filter(|time| Some(*time) > self.compared_up_to)
-            .min()?;
-
-        let requests = self.requests.kept.iter().flat_map(|it| [it.first, it.last]);
-        let asked = requests.filter(|time| *time <= first).max();
-        asked.max(self.compared_up_to).or(self.began)
-    }
-
-    /// Whether its transcript has been read, and gave no request though the session did work.
-    pub fn has_an_unknown_transcript(&self) -> bool {
-        let has_worked = !self.written.is_empty() || !self.commands.is_empty();
-        has_worked && self.bookmark.offset > 0 && !self.bookmark.has_a_request
-    }
-
-    /// The failure after which nothing more was done.
-    pub fn final_failure(&self) -> Option<&Failure> {
-        let failure = self.failure.as_ref()?;
-        (Some(failure.time) >= self.last_work).then_some(failure)
-    }
-
-    /// Whether the model was still at work on a request when it was last seen.
-    pub fn is_in_a_turn(&self) -> bool {
-        self.last_work > self.turn_ended
-    }
-
-    /// `is_alive` looks at the host's process, and gives `None` if it cannot.
-    pub fn ended_by(
-        &self,
-        is_alive: impl FnOnce(&HostProcess) -> Option<bool>,
-        now: Timestamp,
-    ) -> EndedBy {
-        if let Some(failure) = self.final_failure() {
-            return failure.ended_by();
-        }
-        let last_work = self.last_work.map(|time| time.before(LAG));
-        if self.closed.is_some() && self.closed >= self.opened.max(last_work) {
-            return EndedBy::Exit;
-        }
-
-        let is_running = match self.process.as_ref().and_then(is_alive) {
-            Some(is_alive) => is_alive,
-            // A trail that no hook has fed was imported by someone who wants to carry it on.
-            None => self.opened.is_some() && self.last_seen() > now.before(SILENT_FOR),
-        };
-        if is_running {
-            return EndedBy::Running;
-        }
-        if self.opened.is_none() && !self.is_in_a_turn() {
-            return EndedBy::Exit;
-        }
-        EndedBy::Killed
     }
 }
 

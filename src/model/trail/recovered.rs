@@ -71,6 +71,12 @@ pub struct Recovered {
     /// Whether it wrote a handoff, which tells of what came before.
     #[serde(skip)]
     pub(crate) follows_a_handoff: bool,
+    /// Whether the reader asked for this session, and so is told all of it even if it is running.
+    #[serde(skip)]
+    pub(crate) was_named: bool,
+    /// Those of its paths at which there is no file now.
+    #[serde(skip)]
+    pub(crate) gone: Vec<String>,
     /// The request that says what the work is.
     #[serde(skip)]
     pub(crate) main_request: Option<String>,
@@ -88,6 +94,8 @@ pub struct OtherSession {
     pub ended_by: EndedBy,
     /// When it was last active, in whole seconds.
     pub timestamp: String,
+    /// Whether the model was still at work on a request then.
+    pub mid_turn: bool,
     /// The feature that it wrote a handoff of, else the one that it was briefed on.
     pub feature: Option<String>,
     /// The start of the request that says what its work is.
@@ -121,6 +129,7 @@ impl OtherSession {
             session_id: recovered.session_id.clone(),
             ended_by: recovered.ended_by,
             timestamp: recovered.timestamp.clone(),
+            mid_turn: recovered.mid_turn,
             feature,
             request: (!recovered.requests.is_empty()).then(|| recovered.task()),
             paths: recovered.paths.clone(),

@@ -28,11 +28,13 @@ const NOT_BY_A_PERSON: [&str; 16] = [
 ];
 
 /// A short request that starts with one of these only says to go on with earlier work.
-const GOING_ON: &str = "continu,carry on,go on,go ahead,keep going,resume,proceed,finish it,\
+const GOING_ON: &str = "continue,continua,continúa,carry on,go on,go ahead,keep going,resume,proceed,finish it,\
     finish up,finish the work,finish the task,finish the job,finish what,finish this,pick up,\
     pick it up,take over,try again,продолж,дальше,продовж,weiter,mach weiter,sigue,reprend,继续,\
     请继续,繼續,続,계속,devam";
-/// Words that may come before those.
+/// After one of those, any other word may start new work, as in "continue button is broken".
+const GOING_ON_WITH: &str = "and,as,but,for,from,it,its,now,on,please,that,the,this,until,what,where,with,work,you,your,yours";
+/// Words that may come before them.
 const POLITE: &str =
     "please,pls,ok,okay,now,just,yes,hi,hey,let's,lets,can,could,you,давай,пожалуйста";
 const SHORT_REQUEST_CHARS: usize = 120;
@@ -66,7 +68,22 @@ pub fn only_goes_on(text: &str) -> bool {
     let rest = words.skip_while(is_polite).collect::<Vec<_>>().join(" ");
 
     let is_bare = rest.is_ascii() && rest.len() <= BARE_REQUEST_CHARS && !rest.contains(' ');
-    is_bare || rest.contains("left off") || GOING_ON.split(',').any(|it| rest.starts_with(it))
+    is_bare
+        || rest.contains("left off")
+        || GOING_ON.split(',').any(|it| starts_with_phrase(&rest, it))
+}
+
+fn starts_with_phrase(text: &str, phrase: &str) -> bool {
+    let Some(rest) = text.strip_prefix(phrase) else {
+        return false;
+    };
+    // The phrase may be a stem, whose ending is passed over. Only English is known any further.
+    let next = rest.split(' ').nth(1).unwrap_or_default();
+
+    next.is_empty()
+        || !text.is_ascii()
+        || next.ends_with("ing")
+        || GOING_ON_WITH.split(',').any(|word| word == next)
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::event::Timestamp;
+use crate::model::changes::Fingerprint;
 
 /// An entry of the agent's own to-do list.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -34,12 +35,21 @@ pub enum Seen {
     Work,
     /// A file tool was about to write this path.
     Write(String),
-    CommandBegan(String),
+    /// `dir` is the folder that it runs in, if that is known.
+    CommandBegan {
+        command: String,
+        dir: Option<String>,
+    },
     /// The exit code is `None` where the host does not give it.
     CommandEnded {
         command: String,
         exit_code: Option<i32>,
         output: String,
+    },
+    /// How the files stood when this test or build ended.
+    TreeAfter {
+        command: String,
+        tree: Fingerprint,
     },
     /// The host did not run the command.
     CommandRefused(String),

@@ -15,6 +15,8 @@ const REQUESTS_OF_A_DISCUSSION: usize = 3;
 pub struct Place {
     /// When the last handoff that tells of its work was written.
     pub handed_off: Option<Timestamp>,
+    /// Whether a session that knew of it has since handed off other work, and left its files alone.
+    pub was_passed_over: bool,
     /// The feature that it wrote a handoff of.
     pub written_feature: Option<String>,
     /// The open feature that it was briefed on.
@@ -83,24 +85,18 @@ impl Stretch {
     }
 
     fn todos(&self) -> Vec<Todo> {
-        let tasks = &self.trail.tasks;
         // A list that was left before the handoff's own request is of work that is over.
-        let start = self.requests().first().map(|request| request.first);
-        let start = self.place.handed_off.min(start.or(self.place.handed_off));
-        if tasks.iter().all(|task| Some(task.time) < start) {
+        let handed_off = self.place.handed_off;
+        let asked = self.requests().first().map(|request| request.first);
+        if self.trail.todos.last_change() < handed_off.min(asked.or(handed_off)) {
             return Vec::new();
         }
-
-        let todos = tasks.iter().map(|task| task.todo.clone());
-        todos
-            .filter(|todo| !todo.text.is_empty() && todo.status != "deleted")
-            .collect()
+        self.trail.todos.list()
     }
 
-    /// Whether it makes sense only after the session before it.
-    pub fn goes_on_from_another(&self) -> bool {
-        let first = self.trail.requests.kept.first();
-        self.place.handed_off.is_none() && first.is_some_and(Request::only_goes_on)
+    /// Whether a handoff tells of all that it did.
+    pub fn is_handed_off(&self) -> bool {
+        self.ended_by != EndedBy::Running && self.place.handed_off >= self.trail.last_work
     }
 
     /// Whether anything happened in it that the next agent could use.
@@ -110,8 +106,8 @@ impl Stretch {
         }
 
         let asked = self.new_requests().filter(|it| !it.only_goes_on()).count();
-        let was_cut_off = self.trail.is_in_a_turn() || self.trail.final_failure().is_some();
-        let has_planned = self.trail.tasks.iter().any(|it| self.is_new(it.time));
+        let was_cut_off = self.trail.was_cut_off();
+        let has_planned = self.trail.todos.last_change() > self.place.handed_off;
         let commands = self.commands();
         if self.place.handed_off.is_some() && asked == 0 && !was_cut_off {
             // It rounded its handoff off, as with a commit, and that is news only if it failed.
@@ -151,6 +147,8 @@ impl Stretch {
             time: trail.last_active(),
             was_watched: trail.opened.is_some(),
             is_answer_outdated: answered < trail.requests.last_time(),
+            was_named: false,
+            gone: Vec::new(),
             follows_a_handoff: self.place.handed_off.is_some(),
             main_request: main_request.map(|request| request.text.clone()),
         }
@@ -176,7 +174,7 @@ impl Stretch {
 
 fn seen_command(record: &CommandRecord) -> SeenCommand {
     SeenCommand {
-        command: record.command.clone(),
+        command: record.command_line(),
         exit_code: record.exit_code,
         output: record.output.clone(),
         unfinished: record.is_unfinished(),
@@ -208,6 +206,15 @@ impl Recovered {
             self.is_answer_outdated = true;
         }
         self.summary = self.summary.take().or(earlier.summary);
+    }
+
+    /// Takes in only what an earlier session was asked, since a handoff tells of what it did.
+    pub(crate) fn put_after_requests_of(&mut self, earlier: &Trail) {
+        let naming = earlier.requests.kept.iter().filter(|it| !it.only_goes_on());
+        let requests: Vec<_> = naming.map(|request| request.text.clone()).collect();
+
+        self.main_request = requests.first().cloned().or(self.main_request.take());
+        join(requests, &mut self.requests, String::eq);
     }
 }
 

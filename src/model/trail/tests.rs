@@ -21,7 +21,10 @@ fn request(text: &str) -> Seen {
 }
 
 fn began() -> Seen {
-    Seen::CommandBegan("make".to_owned())
+    Seen::CommandBegan {
+        command: "make".to_owned(),
+        dir: None,
+    }
 }
 
 fn ended(exit_code: Option<i32>) -> Seen {
@@ -99,12 +102,16 @@ fn a_request_that_only_goes_on_is_told_from_one_that_names_work() {
         "go",
         "ok",
         "继续",
+        "continue with the tests",
+        "Continue fixing it",
         "Do it from where Codex left off",
     ] {
         assert!(!trail_of([(1, request(text))]).names_its_work(), "{text}");
     }
     for text in [
         "Add a resume button",
+        "Continue button on the login page is broken",
+        "Resume upload is not working",
         "fix tests",
         "Finish the login page",
         "修复测试",

@@ -37,9 +37,10 @@ impl<'a> Sights<'a> {
         }
     }
 
-    /// The session whose work is there to be taken over, which a running one's is not.
-    pub fn ended(&self) -> Option<&'a Recovered> {
-        self.recovered.filter(|it| it.ended_by != EndedBy::Running)
+    /// The session that is told of in full. A running one's work is not there to be taken over.
+    pub fn in_full(&self) -> Option<&'a Recovered> {
+        self.recovered
+            .filter(|it| it.was_named || it.ended_by != EndedBy::Running)
     }
 
     /// Whether it tells of the session that made these changes, so that they need no remark.
@@ -56,7 +57,7 @@ impl<'a> Sights<'a> {
     }
 
     pub fn remarks(&self) -> Vec<String> {
-        let Some(recovered) = self.ended() else {
+        let Some(recovered) = self.in_full() else {
             return Vec::new();
         };
 
@@ -70,6 +71,8 @@ impl<'a> Sights<'a> {
         let detail = detail.trim_end_matches('.');
         let handoff = if recovered.follows_a_handoff {
             "went on after its last handoff"
+        } else if recovered.ended_by == EndedBy::Running {
+            "has written no handoff"
         } else {
             "left no handoff"
         };
@@ -80,14 +83,14 @@ impl<'a> Sights<'a> {
         );
         if !recovered.continues.is_empty() {
             let earlier = counted(recovered.continues.len(), "earlier session");
-            remark += &format!(" It was told to go on from {earlier}, whose work is included.");
+            remark += &format!(" Its user said to go on, so the work of {earlier} is included.");
         }
         vec![remark]
     }
 
     pub fn parts(&self) -> Vec<Part> {
         let mut parts = Vec::new();
-        if let Some(recovered) = self.ended() {
+        if let Some(recovered) = self.in_full() {
             parts.extend(self.of_recovered(recovered));
         }
 
@@ -107,6 +110,14 @@ impl<'a> Sights<'a> {
             .todos
             .iter()
             .map(|it| format!("({}) {}", it.status, it.text));
+        let paths = recovered.paths.iter().map(|path| {
+            let mark = if recovered.gone.contains(path) {
+                " (deleted)"
+            } else {
+                ""
+            };
+            format!("{path}{mark}")
+        });
         let answer_title = if recovered.is_answer_outdated {
             "Observed: its last answer, from before the last request"
         } else {
@@ -123,12 +134,8 @@ impl<'a> Sights<'a> {
                 todos.collect(),
             ),
             Part::prose("observed_answer", answer_title, answer),
-            Part::list(
-                "observed_paths",
-                "Observed: changed files",
-                recovered.paths.clone(),
-            )
-            .at_most(SHOWN_PATHS),
+            Part::list("observed_paths", "Observed: changed files", paths.collect())
+                .at_most(SHOWN_PATHS),
             self.commands(recovered),
             Part::prose(
                 "observed_summary",
@@ -161,21 +168,27 @@ impl<'a> Sights<'a> {
     }
 
     fn of_other_sessions(&self) -> [Part; 2] {
+        let recovered = self.recovered.map(|it| OtherSession::of(it, None));
+        let in_a_line = if self.in_full().is_none() {
+            recovered
+        } else {
+            None
+        };
         let mut running = Vec::new();
         let mut ended = Vec::new();
-        if let Some(recovered) = self.recovered.filter(|it| it.ended_by == EndedBy::Running) {
-            running.push(OtherSession::of(recovered, None).in_words(self.now));
-        }
 
-        for other in self.other_sessions {
+        for other in in_a_line.iter().chain(self.other_sessions) {
             let words = other.in_words(self.now);
-            if other.ended_by == EndedBy::Running {
+            let flag = shell_flag("--recovered", &other.session_id);
+            let show = format!("handoff resume {flag}{}", self.session_flag);
+
+            if other.ended_by != EndedBy::Running {
+                ended.push(format!("{words} See: {show}"));
+            } else if other.mid_turn || other.request.is_none() {
                 running.push(words);
             } else {
-                let flag = shell_flag("--recovered", &other.session_id);
-                ended.push(format!(
-                    "{words} See: handoff resume {flag}{}",
-                    self.session_flag
+                running.push(format!(
+                    "{words} It waits for its user; if yours refers to it, see: {show}"
                 ));
             }
         }
@@ -232,7 +245,7 @@ pub fn check_in_words(check: &Check, now: Timestamp) -> String {
     }
 
     words += &match &check.changed[..] {
-        [] if !check.compared => "; it was not compared with the files".to_owned(),
+        [] if !check.compared => "; it is not known whether files have changed since".to_owned(),
         [] if check.stale => "; files have changed since".to_owned(),
         [] => "; no file has changed since".to_owned(),
         [only] => format!("; {only} has changed since"),
@@ -252,5 +265,5 @@ fn with_output(sentence: String, output: &str) -> String {
     if output.is_empty() {
         return sentence + ".";
     }
-    format!("{sentence}. Its output ends:\n{output}")
+    format!("{sentence}. The last lines seen:\n{output}")
 }

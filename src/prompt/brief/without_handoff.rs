@@ -24,8 +24,8 @@ struct Variables {
 impl Variables {
     fn of(sights: Sights, full_command: &str) -> Self {
         Self {
-            task: sights.ended().map(|it| it.task()).unwrap_or_default(),
-            is_recovered: sights.ended().is_some(),
+            task: sights.in_full().map(|it| it.task()).unwrap_or_default(),
+            is_recovered: sights.in_full().is_some(),
             remarks: sights.remarks(),
             parts: sights.parts(),
             omitted: Vec::new(),
@@ -72,7 +72,7 @@ pub fn of_a_trail(
 
 /// Empty if nothing was observed.
 pub fn of_sights(templates: &Templates, sights: Sights, max_bytes: usize) -> Result<String> {
-    let full_command = match sights.ended() {
+    let full_command = match sights.in_full() {
         Some(recovered) => format!(
             "handoff resume {}",
             shell_flag("--recovered", &recovered.session_id)

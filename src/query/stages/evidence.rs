@@ -20,15 +20,18 @@ pub fn changes_since(
 ) -> Result<Changes> {
     let mut changes = project.changes_since(baseline)?;
 
-    // The project leaves out the configured views, but only the ledger knows those that a write
-    // has named.
-    for kind in [Wanted::Markdown, Wanted::Jsonl] {
-        for path in views::named_paths(&snapshot.state, kind) {
-            changes.remove(&path);
-        }
+    for path in named_views(snapshot) {
+        changes.remove(&path);
     }
-
     Ok(changes)
+}
+
+/// The project leaves out the configured views, but only the ledger knows those that a write has named.
+pub fn named_views(snapshot: &Snapshot) -> Vec<String> {
+    let kinds = [Wanted::Markdown, Wanted::Jsonl].into_iter();
+    kinds
+        .flat_map(|kind| views::named_paths(&snapshot.state, kind))
+        .collect()
 }
 
 /// How the worktree stood when the ticket started.

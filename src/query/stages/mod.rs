@@ -10,7 +10,7 @@ mod tickets;
 
 pub use audit::audit_workflow;
 pub use close::decide_close;
-pub use evidence::changes_since;
+pub use evidence::{changes_since, named_views};
 pub use finish::{decide_finish, unwritten_outputs};
 pub use start::{clear_to_start, decide_stage_cancel, decide_stage_start, refuse_special_inputs};
 pub use status::{checked_stages, list_stages, stages_in_progress, with_as_of};

@@ -168,6 +168,9 @@ fn assert_all_is_recovered(project: &Project, ended_by: &str) {
         "paths": ["src/export.py"], "commands": [failure],
     });
     assert_fields(&recovered(project), expected);
+
+    // Nothing is known of the files that a transcript's test ran on.
+    assert_eq!(project.json("resume")["checks"][0]["stale"], true);
 }
 
 #[test]

@@ -166,6 +166,10 @@ fn a_trail_becomes_an_ordinary_handoff_when_asked() {
         "artifacts": ["src/export.py"], "decisions": ["Use the csv module"],
     });
     assert_fields(&project.json("resume"), expected);
+    assert_lacks(
+        &project.events().pop().unwrap()["feature"].to_string(),
+        "csv",
+    );
     assert_contains(&project.read(crate::support::VIEW), "No CSV yet");
     project.run("write --recovered").exits(1);
 }

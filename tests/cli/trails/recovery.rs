@@ -499,3 +499,83 @@ fn a_trail_expires_after_thirty_days_and_a_loop_of_empty_ones_pushes_none_out() 
         ["b"]
     );
 }
+
+#[test]
+fn the_request_survives_a_session_that_goes_on_and_writes_a_handoff_on_the_way() {
+    let project = set_up();
+    at_work(&project, "a").hit_limit();
+    let mut heir = Session::start(&project, "b");
+    heir.ask("continue").edit("src/export.py");
+    project.ok("write --task Export --session-id b");
+    assert_contains(&heir.told("compact"), REQUEST);
+
+    heir.edit("src/more.py").hit_limit();
+
+    let expected = json!({"requests": [REQUEST], "paths": ["src/more.py"]});
+    assert_fields(&recovered(&project), expected);
+}
+
+#[test]
+fn a_handoff_of_other_work_leaves_a_line_while_the_cut_off_work_lies_about() {
+    let project = set_up();
+    at_work(&project, "a").hit_limit();
+    let mut other = Session::start(&project, "b");
+    other.ask("Fix the typo in the README").edit("README.md");
+    project.ok("write --task Typo --status done --session-id b");
+    other.close();
+
+    project
+        .ok("resume")
+        .prints("--recovered a")
+        .omits("Observed:");
+
+    project.commit("All");
+    project.ok("resume").omits("--recovered a");
+}
+
+#[test]
+fn a_move_is_the_sessions_work_and_what_it_pulls_is_not() {
+    let project = set_up();
+    project.git("clone -q . ../theirs");
+    let_time_pass();
+    let mut session = Session::start(&project, "a");
+    project
+        .at("../theirs")
+        .put("theirs.txt", "Theirs.")
+        .commit("Made meanwhile");
+
+    session
+        .ask(REQUEST)
+        .shell("git pull -q --ff-only ../theirs main && mv README.md GUIDE.md");
+    session.kill();
+
+    assert_eq!(
+        recovered(&project)["paths"],
+        json!(["GUIDE.md", "README.md"])
+    );
+    project.ok("resume").prints("- README.md (deleted)");
+}
+
+#[test]
+fn a_session_in_a_daemon_has_ended_once_it_is_idle_and_its_terminal_is_gone() {
+    let project = set_up();
+    let terminal = Session::of_host(&project, "codex", &[], "terminal");
+    let mut daemon = Session::of_host(&project, "codex", &["app-server", "--managed-daemon"], "a");
+    let ended_by = || project.json("resume --recovered a")["recovered"]["ended_by"].take();
+
+    daemon.ask(REQUEST).edit("a.txt").answer("Done.");
+    assert_eq!(ended_by(), "running");
+    project
+        .ok("resume")
+        .prints("if yours refers to it")
+        .omits("Observed:");
+    project
+        .ok("resume --recovered a")
+        .prints("is still running")
+        .prints("Observed:");
+
+    terminal.kill();
+    assert_eq!(ended_by(), "exit");
+    daemon.ask("And the refunds");
+    assert_eq!(ended_by(), "running");
+}

@@ -57,24 +57,18 @@ fn print_sessions(overview: &Overview, app: &mut App) -> Outcome {
     let (running, ended): (Vec<_>, Vec<_>) =
         sessions.partition(|it| it.ended_by == EndedBy::Running);
 
-    if !running.is_empty() {
-        app.line("\nLive sessions")?;
-    }
-    for session in running {
-        app.line(format!(
-            "  {}",
-            one_line(&session.in_words(Timestamp::now()))
-        ))?;
-    }
+    let ended_title = "Sessions that left no handoff; see one with `handoff resume --recovered ID`";
 
-    if !ended.is_empty() {
-        app.line("\nSessions that left no handoff; see one with `handoff resume --recovered ID`")?;
-    }
-    for session in ended {
-        app.line(format!(
-            "  {}",
-            one_line(&session.in_words(Timestamp::now()))
-        ))?;
+    for (title, sessions) in [("Live sessions", running), (ended_title, ended)] {
+        if !sessions.is_empty() {
+            app.line(format!("\n{title}"))?;
+        }
+        for session in sessions {
+            app.line(format!(
+                "  {}",
+                one_line(&session.in_words(Timestamp::now()))
+            ))?;
+        }
     }
     Ok(())
 }
