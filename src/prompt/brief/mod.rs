@@ -175,8 +175,10 @@ fn remarks(resumed: &Resumed, now: Timestamp) -> Vec<String> {
         .iter()
         .chain(&resumed.earlier_loose_changes)
     {
-        if !sights.tells_of(loose) {
-            remarks.push(loose.in_words(now));
+        // Several sessions may have changed the same files, and would each say the same.
+        let remark = loose.in_words(now);
+        if !sights.tells_of(loose) && !remarks.contains(&remark) {
+            remarks.push(remark);
         }
     }
     if resumed.ledger_damaged {
