@@ -47,11 +47,11 @@ pub use agent::{HookAgent, HookReply, Moment, ToolCall, ToolResult};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{ChainId, Event, Hash, Header, Timestamp, parse_age};
 pub use ledger::{
-    Amendment, Checked, Closed, Closing, Dispatch, FeatureSelection, Import, ImportKind,
-    ImportedFile, IndexFiles, IndexSummary, JournalReceipt, Ledger, NewCheck, NewFeature,
-    NewMemory, NewProgressRow, Options, Receipt, Redaction, Remembered, Repair, Returned, Runner,
-    SignedCheckpoint, StageOutcome, StageRequest, SyncDirection, SyncRequest, Undone,
-    WorkflowCheck, WorkflowInit,
+    Amendment, BacklogRun, Checked, Claimed, Closed, Closing, Dispatch, FeatureRun,
+    FeatureSelection, Import, ImportKind, ImportedFile, IndexFiles, IndexSummary, JournalReceipt,
+    Ledger, NewCheck, NewFeature, NewMemory, NewProgressRow, Options, Receipt, Redaction,
+    Remembered, Repair, Returned, Runner, SignedCheckpoint, StageOutcome, StageRequest,
+    SyncDirection, SyncRequest, Undone, WorkflowCheck, WorkflowInit,
 };
 pub use model::check::Check;
 pub use model::clash::Clash;
@@ -77,7 +77,8 @@ pub use model::progress::{ProgressRow, ProgressSummary, StepStatus};
 pub use model::role::{NewRoleContext, Role, RoleContext, RoleStatus};
 pub use model::rules::Rule;
 pub use model::schema::event_schemas;
-pub use model::ticket::{BacklogStatus, StageState, StageSummary};
+pub use model::ticket::ready::{Ready, TicketSummary};
+pub use model::ticket::{BacklogStatus, RunOutcome, StageState, StageSummary};
 pub use model::trail::{EndedBy, OtherSession, Recovered, SeenCommand, Todo};
 pub use observer::Observer;
 pub use projection::{RenderedView, ViewState};
@@ -85,13 +86,14 @@ pub use query::diff::{Diff, Difference};
 pub use query::filter::LogFilter;
 pub use query::finding::Finding;
 pub use query::grep::{Excerpt, LogMatch, LogMatches};
-pub use query::overview::{FeatureStages, Overview, Unsynced};
+pub use query::overview::{FeatureStages, Overview, ParkedFeature, Unsynced};
 pub use query::pointers::Pointer;
 pub use query::recall::Recall;
 pub use query::report::Report;
 pub use query::resume::Resume;
 pub use query::routing::Explanation;
-pub use query::why::{Coverage, Producer, Provenance};
+pub use query::stages::Unshipped;
+pub use query::why::{CommitAuthor, Coverage, Producer, Provenance};
 pub use store::verify::{Problem, ProblemKind, Verification};
 pub use sync::Synced;
 pub use text::json::to_pretty_json;

@@ -9,6 +9,7 @@ mod drift;
 mod everyday;
 mod ledgers;
 mod queries;
+mod ready;
 mod rival;
 #[path = "../../tests/cli/support/mod.rs"]
 #[allow(dead_code)]
@@ -19,9 +20,10 @@ mod writers;
 
 use std::process::ExitCode;
 
-const SUITES: [(&str, fn()); 8] = [
+const SUITES: [(&str, fn()); 9] = [
     ("everyday", everyday::run),
     ("queries", queries::run),
+    ("ready", ready::run),
     ("writers", writers::run),
     ("rival", rival::run),
     ("drift", drift::run),

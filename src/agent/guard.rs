@@ -4,7 +4,7 @@ use super::moment::{HookAgent, ToolCall};
 use crate::ledger::Ledger;
 use crate::model::dispatch::{self, DispatchGuard};
 use crate::model::guard::{Access, Target};
-use crate::model::oversight::AccessDenied;
+use crate::model::oversight::{AccessDenied, ReadNoted};
 use crate::model::ticket::{self, StageGuard};
 use crate::model::{Draft, State};
 use crate::query::dispatch::dispatch_permission;
@@ -29,8 +29,7 @@ impl Guards {
             (Some(stage), Some(feature), _) => {
                 ticket::guard(state, feature).filter(|guard| guard.stage == *stage)
             }
-            // A stage limits only writes, so a read need not look for one.
-            (.., Some(session)) if !call.writes.is_empty() => {
+            (.., Some(session)) if !call.writes.is_empty() || !call.reads.is_empty() => {
                 ticket::guard_of_session(state, session)
             }
             _ => None,
@@ -60,15 +59,30 @@ impl Ledger {
             stage: denial.stage,
         };
 
-        // A host that gets no answer in time lets the call through, so this must never wait.
-        let event = self
-            .operation()
-            .sign(Draft::new(Some(denial.feature), &body));
+        self.record_at_once("a denial", Draft::new(Some(denial.feature), &body));
+        Some(denial.reason)
+    }
+
+    /// Records an allowed read, if it is outside the inputs of the agent's stage.
+    pub(super) fn note_read(&self, guards: &Guards, target: &Target) {
+        if let Some(guard) = &guards.stage
+            && guard.is_read_to_note(target)
+        {
+            let body = ReadNoted {
+                path: target.real.clone(),
+                stage: guard.stage.clone(),
+            };
+            self.record_at_once("a read", Draft::new(Some(&guard.feature), &body));
+        }
+    }
+
+    /// A host that gets no answer in time lets the call through, so this never waits for the lock.
+    fn record_at_once(&self, what: &str, draft: Draft) {
+        let event = self.operation().sign(draft);
         if let Err(error) = event.and_then(|event| self.store.record_without_waiting(event)) {
             self.observer()
-                .warning(&format!("a denial was not recorded: {error}"));
+                .warning(&format!("{what} was not recorded: {error}"));
         }
-        Some(denial.reason)
     }
 
     fn denial<'g>(

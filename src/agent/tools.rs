@@ -70,6 +70,10 @@ impl Ledger {
             }
         }
 
+        for target in &allowed.reads {
+            self.note_read(&standing.guards, target);
+        }
+
         // What a subagent does is the session's work too.
         let worker = Worker::of(agent.id.as_deref());
         if worker.is_subagent() {

@@ -121,9 +121,11 @@ fn take_status(members: &mut Metadata) -> BacklogStatus {
     BacklogStatus::default()
 }
 
-fn known_status(written: &str) -> Option<BacklogStatus> {
+pub(super) fn known_status(written: &str) -> Option<BacklogStatus> {
     match words_joined(written).as_str() {
-        "" | "pending" | "todo" | "open" | "new" | "backlog" => Some(BacklogStatus::Pending),
+        "" | "pending" | "todo" | "to-do" | "ready" | "open" | "new" | "backlog" => {
+            Some(BacklogStatus::Pending)
+        }
         "in-progress" | "inprogress" | "wip" | "doing" | "started" => {
             Some(BacklogStatus::InProgress)
         }

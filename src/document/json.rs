@@ -39,7 +39,7 @@ const DERIVED: [&str; 21] = [
 ];
 
 /// These are ours too, but another tool's file may have keys of the same names.
-const OBSERVED: [&str; 3] = ["recovered", "other_sessions", "checks"];
+const OBSERVED: [&str; 5] = ["recovered", "other_sessions", "checks", "ticket", "ready"];
 
 pub fn read_json(text: &str, meanings: &Meanings) -> Result<Document> {
     let object = parse_object(text)?;

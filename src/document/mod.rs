@@ -20,6 +20,7 @@ mod role;
 mod sessions;
 pub mod stamp;
 mod tidy;
+pub mod trackers;
 
 pub use brief::as_plain_handoff;
 pub use handoff::read_handoff;

@@ -21,5 +21,6 @@ pub use work::{
     NewCheck, NewMemory, NewProgressRow, Observed, Remembered, Returned, Undone,
 };
 pub use workflow::{
-    Closed, Closing, NewFeature, Runner, StageOutcome, StageRequest, WorkflowCheck, WorkflowInit,
+    BacklogRun, Claimed, Closed, Closing, FeatureRun, NewFeature, Runner, StageOutcome,
+    StageRequest, WorkflowCheck, WorkflowInit,
 };

@@ -5,12 +5,14 @@ use serde::{Deserialize, Serialize};
 
 use super::changes::{Difference, Fingerprint};
 use super::{Action, Concern, Direction, Key, Mentions, State, handoff};
+use crate::error::{Error, Result};
 use crate::event::{Event, Hash, Order, Timestamp};
 use crate::text::{excerpt, json, shell_word};
 
 /// How many of the latest checks are looked at for a brief.
 const RECENT_CHECKS: usize = 60;
 const DESCRIBED_CHARS: usize = 120;
+const SHELL_OPERATORS: [&str; 8] = ["&&", "||", "|", "&", ";", ">", "<", "2>&1"];
 
 /// A command was run, and ended.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -38,9 +40,33 @@ pub struct CheckRan {
 impl CheckRan {
     /// The command as one would type it at the project's top.
     pub fn command_line(&self) -> String {
-        let words: Vec<_> = self.command.iter().map(|word| shell_word(word)).collect();
-        in_folder(self.dir.as_deref(), &words.join(" "))
+        in_folder(self.dir.as_deref(), &command_line(&self.command))
     }
+}
+
+/// A program and its arguments, as one would type them.
+pub fn command_line(words: &[String]) -> String {
+    let words: Vec<_> = words.iter().map(|word| shell_word(word)).collect();
+    words.join(" ")
+}
+
+/// The program and the arguments of a typed command. Refuses one that needs a shell.
+pub fn words_of(line: &str) -> Result<Vec<String>> {
+    let Some(words) = shlex::split(line).filter(|words| !words.is_empty()) else {
+        return Err(Error::usage(
+            format!("`{line}` is no command"),
+            "give a program and its arguments, with every quote closed",
+        ));
+    };
+
+    let is_operator = |word: &String| SHELL_OPERATORS.contains(&word.as_str());
+    if words.iter().any(is_operator) || words[0].contains('=') {
+        return Err(Error::usage(
+            format!("`{line}` needs a shell, and none reads it"),
+            format!("give it as `sh -c {}`", shell_word(line)),
+        ));
+    }
+    Ok(words)
 }
 
 /// A command that ran in `dir`, as one would type it at the project's top.
@@ -132,6 +158,20 @@ fn last_run(feature: &str, mark: &CheckMark) -> Key<Order> {
         .hash(mark.command)
 }
 
+fn id_of(command: &[String], dir: Option<&str>) -> Hash {
+    Hash::of(json::to_line(&(command, dir)))
+}
+
+/// Every run of a command in a worktree.
+fn runs_in(worktree: &str, command: Hash) -> Key<Order> {
+    Key::table("checks-of-command").and(worktree).hash(command)
+}
+
+/// The event of the command's last run at the top of the worktree, for whichever feature.
+pub fn last_run_in(state: &State, worktree: &str, command: &[String]) -> Option<Order> {
+    state.last(&runs_in(worktree, id_of(command, None)))
+}
+
 /// The last run of each command, for each feature and branch, the latest first.
 pub fn recent(state: &State) -> Vec<CheckMark> {
     state.scan(&timeline(), Direction::Descending, RECENT_CHECKS)
@@ -147,7 +187,7 @@ impl Action for CheckRan {
         let header = event.header();
         let mark = CheckMark {
             order: event.order(),
-            command: Hash::of(json::to_line(&(&self.command, &self.dir))),
+            command: id_of(&self.command, self.dir.as_deref()),
             feature: header.feature.clone(),
             branch: handoff::branch_key(header.branch.as_deref(), header.worktree.as_deref()),
             worktree: header.worktree.clone(),
@@ -156,6 +196,9 @@ impl Action for CheckRan {
             state.remove(timeline().order(earlier));
         }
         state.put(last_run(event.feature(), &mark), mark.order);
+
+        let runs = runs_in(header.worktree.as_deref().unwrap_or_default(), mark.command);
+        state.put(runs.order(mark.order), mark.order);
         state.put(timeline().order(mark.order), mark);
     }
 

@@ -4,10 +4,15 @@ use indexmap::IndexSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::feature::{self, Feature, FeatureState};
+use super::feature::{self, BacklogStatus, Feature, FeatureState};
+use super::ticket::{Parked, Parking};
 use super::{Action, Concern, Draft, Mentions, State, ticket};
 use crate::error::Result;
 use crate::event::{Event, Timestamp};
+use crate::text::excerpt;
+
+/// How much the state keeps of the reason for parking a ticket.
+const REASON_CHARS: usize = 300;
 
 /// Whether this change of state is one that only the feature's gates can allow.
 pub fn needs_gates(feature: &Feature, wanted: FeatureState) -> bool {
@@ -68,21 +73,27 @@ pub fn decide_state(
     let name = Some(feature.name.as_str());
     let reason = reason.map(str::to_owned);
     Some(match wanted {
-        FeatureState::Open => Draft::new(name, &FeatureReopened { reason }),
+        FeatureState::Open => Draft::new(
+            name,
+            &FeatureReopened {
+                reason,
+                parked: None,
+            },
+        ),
         FeatureState::Closed => Draft::new(name, &FeatureClosed { reason }),
         FeatureState::Abandoned => Draft::new(name, &FeatureAbandoned { reason }),
     })
 }
 
-fn set_state(state: &mut State, event: &Event, wanted: FeatureState) {
+fn set_state(state: &mut State, event: &Event, wanted: FeatureState, parked: Option<Parked>) {
     if ticket::find(state, event.feature()).is_some() {
-        ticket::follow_feature(state, event, wanted);
+        ticket::follow_feature(state, event, wanted, parked);
     } else {
         feature::change(state, event, |feature| feature.state = wanted);
     }
 }
 
-/// Defines a body that puts its feature in one state. The three differ in nothing else.
+/// Defines a body that puts its feature in one state. The two differ in nothing else.
 macro_rules! state_change {
     ($(#[$doc:meta])* $body:ident, $state:ident, $verb:literal) => {
         $(#[$doc])*
@@ -95,7 +106,7 @@ macro_rules! state_change {
 
         impl Action for $body {
             fn apply(&self, state: &mut State, event: &Event) {
-                set_state(state, event, FeatureState::$state);
+                set_state(state, event, FeatureState::$state, None);
             }
 
             fn describe(&self) -> String {
@@ -132,9 +143,57 @@ state_change!(
     Abandoned,
     "abandoned"
 );
-state_change!(
-    /// Work on the feature goes on after all.
-    FeatureReopened,
-    Open,
-    "reopened"
-);
+
+/// Work on the feature goes on after all, or a ticket in progress goes back to the backlog.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct FeatureReopened {
+    /// Why.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Present if it was in progress, and was given back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parked: Option<Parking>,
+}
+
+impl Action for FeatureReopened {
+    fn apply(&self, state: &mut State, event: &Event) {
+        let parked = self.parked.as_ref().map(|parking| Parked {
+            event: event.hash(),
+            outcome: parking.outcome,
+            reason: self.reason.as_ref().map(|it| excerpt(it, REASON_CHARS)),
+        });
+
+        // Another machine may have closed the ticket meanwhile, and then that stands.
+        let is_in_progress = ticket::find(state, event.feature())
+            .is_some_and(|ticket| ticket.status == BacklogStatus::InProgress);
+        if parked.is_none() || is_in_progress {
+            set_state(state, event, FeatureState::Open, parked);
+        }
+    }
+
+    fn describe(&self) -> String {
+        let verb = match self.parked {
+            Some(_) => "parked",
+            None => "reopened",
+        };
+        match &self.reason {
+            Some(reason) => format!("{verb} the feature: {reason}"),
+            None => format!("{verb} the feature"),
+        }
+    }
+
+    fn blank(&mut self) {
+        self.reason = None;
+        if let Some(parking) = &mut self.parked {
+            parking.output.clear();
+        }
+    }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none()
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
+    }
+}

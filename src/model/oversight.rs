@@ -1,5 +1,5 @@
-//! What hooks observe: a denied tool call, and files that changed in a session with no handoff
-//! after them.
+//! What hooks observe: a denied tool call, a stage's read outside its inputs, and files that changed
+//! in a session with no handoff after them.
 
 use std::collections::HashSet;
 
@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::guard::Access;
-use super::{Action, Concern, Direction, Key, Mentions, State, handoff};
+use super::{Action, Concern, Direction, Key, Mentions, State, handoff, ticket};
 use crate::event::{Event, Order, Timestamp};
 use crate::text::{excerpt, listed};
 
@@ -40,6 +40,38 @@ impl Action for AccessDenied {
             None => format!("stage {}", self.stage.as_deref().unwrap_or_default()),
         };
         format!("was denied {access} {path} under {rules}")
+    }
+
+    fn blank(&mut self) {
+        self.path.clear();
+    }
+
+    fn mentions(&self) -> Mentions {
+        Mentions::none().path(&self.path)
+    }
+
+    fn bears_on() -> &'static [Concern] {
+        &[]
+    }
+}
+
+/// A stage's agent read a file that is not among its inputs.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ReadNoted {
+    /// The file.
+    pub path: String,
+    /// The stage.
+    pub stage: String,
+}
+
+impl Action for ReadNoted {
+    fn apply(&self, state: &mut State, event: &Event) {
+        ticket::note_read(state, event.feature(), &self.stage, &self.path);
+    }
+
+    fn describe(&self) -> String {
+        let path = excerpt(&self.path, 120);
+        format!("read {path}, which is no input of stage {}", self.stage)
     }
 
     fn blank(&mut self) {

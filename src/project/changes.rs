@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::Metadata;
+use std::io::Read;
 use std::path::Path;
 
 use ignore::WalkBuilder;
@@ -11,6 +12,7 @@ use super::git::{self, Repository, is_object_id};
 use super::hint::is_glob;
 use super::walk::{CONTEXTS_DIR, TEMPORARY_VIEW, regular_files};
 use super::{Project, STORE_DIR};
+use crate::disk::open_regular;
 use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::model::changes::{Baseline, Changes, Difference, Fingerprint, digest};
@@ -18,6 +20,9 @@ use crate::model::guard::covers;
 
 /// How many entries of a watched folder are looked at.
 const WATCHED_ENTRIES: usize = 1000;
+/// What the start of a file that `handoff report` wrote holds.
+const REPORT_TITLE: &str = "<title>Handoff report</title>";
+const REPORT_START_BYTES: u64 = 1024;
 
 /// The records that a git command prints with `-z`.
 fn git_records(dir: &Path, arguments: &[&str]) -> Result<BTreeSet<String>> {
@@ -152,9 +157,39 @@ impl Project {
             ));
         };
 
-        let views = self.view_places();
-        paths.retain(|path| !self.is_ours(path, &views));
+        self.keep_only_work(&mut paths);
         Ok(paths)
+    }
+
+    /// Leaves out our own files, and the repository's other worktrees where those lie inside this.
+    fn keep_only_work(&self, paths: &mut BTreeSet<String>) {
+        let views = self.view_places();
+        paths.retain(|path| !self.is_ours(path, &views) && !self.is_our_report(path));
+
+        if let Some(repository) = &self.repository
+            && !paths.is_empty()
+        {
+            for top in repository.linked_worktrees() {
+                if let Some(path) = self.name_of(&top) {
+                    paths.remove(&path);
+                }
+            }
+        }
+    }
+
+    fn is_our_report(&self, path: &str) -> bool {
+        if !path.ends_with(".html") && !path.ends_with(".htm") {
+            return false;
+        }
+        let Ok(file) = open_regular(&self.root.join(path)) else {
+            return false;
+        };
+
+        let mut start = Vec::new();
+        let _ = file.take(REPORT_START_BYTES).read_to_end(&mut start);
+        let start = String::from_utf8_lossy(&start);
+        // A template of the report has the same title, and a blank for its nonce.
+        start.contains(REPORT_TITLE) && start.contains("'nonce-") && !start.contains("'nonce-{")
     }
 
     fn all_but_folders(&self) -> Result<BTreeSet<String>> {
@@ -234,12 +269,9 @@ impl Project {
     /// Each file that is not as it was, with what it holds now.
     pub fn changes_since(&self, baseline: &Baseline) -> Result<Changes> {
         let mut paths = self.possibly_changed(baseline.commit.as_deref())?;
-        let views = self.view_places();
-        for path in baseline.files.keys() {
-            if !self.is_ours(path, &views) {
-                paths.insert(path.clone());
-            }
-        }
+        let mut dirty_then = baseline.files.keys().cloned().collect();
+        self.keep_only_work(&mut dirty_then);
+        paths.append(&mut dirty_then);
 
         let mut changes = Changes::new();
         for (path, now) in self.with_contents(paths) {

@@ -4,11 +4,20 @@ use std::collections::BTreeSet;
 
 use super::Project;
 use super::changes::{differing_from, not_ignored};
-use super::git::{self, Checkout, Repository};
+use super::git::{self, Checkout, Repository, is_object_id};
 use crate::error::{Error, Result};
 
+/// The line of a closing commit's message that names the event.
+pub const EVENT_TRAILER: &str = "Handoff-Event: ";
+
+pub struct FileCommit {
+    pub id: String,
+    pub author: String,
+    pub message: String,
+}
+
 impl Project {
-    fn checked_out(&self) -> Checkout {
+    pub fn checked_out(&self) -> Checkout {
         self.repository
             .as_ref()
             .map(Repository::checkout)
@@ -88,6 +97,67 @@ impl Project {
             .iter()
             .filter(|path| changed.contains(*path) || is_ignored(path));
         Ok(uncommitted.collect())
+    }
+
+    pub fn has_git_remote(&self) -> bool {
+        git::read(&self.root, &["remote"]).is_ok_and(|remotes| !remotes.trim().is_empty())
+    }
+
+    /// The commits of this branch that no remote is known to have, the latest first, as far back
+    /// as `since`. There are none if git cannot tell.
+    pub fn unpushed_commits(&self, since: Option<&str>) -> Vec<String> {
+        let mut arguments = vec!["rev-list", "--max-count=500", "HEAD", "--not", "--remotes"];
+        arguments.extend(since.filter(|commit| is_object_id(commit)));
+
+        let listing = git::read(&self.root, &arguments).unwrap_or_default();
+        listing.lines().map(str::to_owned).collect()
+    }
+
+    /// What follows `prefix` on a line of the latest unpushed commits' messages.
+    pub fn unpushed_trailers(&self, prefix: &str) -> Vec<String> {
+        let log = ["log", "-500", "--format=%B", "HEAD", "--not", "--remotes"];
+        let messages = git::read(&self.root, &log).unwrap_or_default();
+
+        let values = messages.lines().filter_map(|it| it.strip_prefix(prefix));
+        values.map(str::to_owned).collect()
+    }
+
+    /// The commit at which this branch parted from `reference`. A shallow clone may not reach back
+    /// to that, and then it is the reference's own.
+    pub fn fork_point(&self, reference: &str) -> Result<String> {
+        let commit = format!("{reference}^{{commit}}");
+        let named = git::read(
+            &self.root,
+            &["rev-parse", "--verify", "--end-of-options", &commit],
+        );
+        let Ok(named) = named else {
+            return Err(Error::usage(
+                format!("`{reference}` is no commit in this repository"),
+                "give a branch, a tag or a commit; in CI, fetch it first",
+            ));
+        };
+
+        let fork = git::read(&self.root, &["merge-base", named.trim(), "HEAD"]);
+        Ok(fork.unwrap_or(named).trim().to_owned())
+    }
+
+    /// The commit that left the file as it is now, unless the file has changed since.
+    pub fn commit_of(&self, path: &str) -> Option<FileCommit> {
+        self.repository.as_ref()?;
+        let path = format!(":(literal){path}");
+        let status = git::read(&self.root, &["status", "--porcelain", "--", &path]).ok()?;
+        if !status.is_empty() {
+            return None;
+        }
+
+        let log = ["log", "-1", "--format=%H%n%an%n%B", "--", &path];
+        let text = git::read(&self.root, &log).ok()?;
+        let mut parts = text.splitn(3, '\n').map(str::to_owned);
+        Some(FileCommit {
+            id: parts.next()?,
+            author: parts.next()?,
+            message: parts.next()?,
+        })
     }
 
     /// Pushes the branch, and says to which remote; to none if there is none.

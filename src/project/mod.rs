@@ -1,7 +1,7 @@
 //! The project around the ledger: its root, configuration, git facts and files.
 
 pub mod changes;
-mod commit;
+pub mod commit;
 pub mod config;
 pub mod dependencies;
 pub mod drift;
@@ -11,6 +11,7 @@ mod git_config;
 mod git_user;
 pub mod hint;
 pub mod host_process;
+pub mod leftovers;
 pub mod notes;
 mod paths;
 pub mod process;
@@ -22,6 +23,7 @@ pub mod special_files;
 mod store_location;
 mod target;
 pub mod tee;
+pub mod test_command;
 pub mod walk;
 mod worktree_id;
 
@@ -83,6 +85,17 @@ impl Project {
 
         let store = || self.store_location().home;
         worktree_id::id_of(&self.root, self.repository.as_ref(), store)
+    }
+
+    /// This project in the repository's worktree that has this id, which may be this very one.
+    pub fn worktree_with_id(&self, id: &str) -> Option<Self> {
+        if self.worktree_id() == id {
+            return Some(self.clone());
+        }
+
+        let roots = self.sibling_roots();
+        let mut siblings = roots.iter().filter_map(|root| Self::discover(root).ok());
+        siblings.find(|sibling| sibling.worktree_id() == id)
     }
 
     /// Removes the remembered ids of this working tree and the others that share its store.

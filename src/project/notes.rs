@@ -25,6 +25,12 @@ const USUAL_NAMES: [&str; 13] = [
     "docs/HANDOFF.md",
     "claude-progress.txt",
 ];
+/// Where other trackers keep their tickets, apart from Backlog.md's folder.
+const USUAL_TRACKERS: [&str; 3] = [
+    ".beads/issues.jsonl",
+    ".beads/beads.jsonl",
+    ".taskmaster/tasks/tasks.json",
+];
 const USUAL_FOLDER: &str = "thoughts/shared/handoffs";
 /// How deep task folders are looked for.
 const TASK_DEPTH: usize = 5;
@@ -79,6 +85,7 @@ impl Project {
         let mut names = vec![views.jsonl.as_str(), views.progress_table.as_str()];
         names.extend(USUAL_NAMES);
         names.push(&views.plan_progress);
+        names.extend(USUAL_TRACKERS);
 
         // Where the file system ignores case, several of the names are one file.
         let mut notes: IndexSet<_> = names

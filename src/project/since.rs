@@ -8,6 +8,9 @@ use super::Project;
 use super::git::{self, is_object_id};
 use crate::event::Timestamp;
 
+/// As many as fit on a command line on every system.
+const COMMITS_AT_A_TIME: usize = 400;
+
 impl Project {
     /// The time by which a look at the working tree must be over.
     pub fn check_deadline(&self) -> Instant {
@@ -36,15 +39,16 @@ impl Project {
         Some(paths)
     }
 
-    /// The paths in the commits that were made in this worktree since `time`, as its reflog tells.
-    fn committed_since(&self, time: Timestamp, deadline: Instant) -> Option<BTreeSet<String>> {
-        if !self
-            .repository
-            .as_ref()?
-            .git_dir
-            .join("logs/HEAD")
-            .is_file()
-        {
+    /// The commits that were made in this worktree since `time`, when it was at the commit `then`,
+    /// as its reflog tells.
+    fn commits_made_here(
+        &self,
+        then: &str,
+        time: Timestamp,
+        deadline: Instant,
+    ) -> Option<Vec<String>> {
+        let reflog = self.repository.as_ref()?.git_dir.join("logs/HEAD");
+        if !reflog.is_file() {
             return None;
         }
 
@@ -54,17 +58,37 @@ impl Project {
             "--walk-reflogs",
             "--extended-regexp",
             "--grep-reflog=^(commit|cherry-pick|revert)",
-            "--name-only",
-            "-z",
-            "--relative",
-            "--no-renames",
-            "--no-merges",
-            "--format=",
+            "--format=%H",
             &since,
             "HEAD",
             "--",
         ];
-        self.paths_from_git(&log, deadline)
+        let listing = git::read_until(&self.root, &log, deadline)?;
+
+        // Git's times are whole seconds, so `then` and earlier ones may be among them.
+        let later = listing.lines().take_while(|commit| *commit != then);
+        Some(later.map(str::to_owned).collect())
+    }
+
+    fn paths_in(&self, commits: &[String], deadline: Instant) -> Option<BTreeSet<String>> {
+        let mut paths = BTreeSet::new();
+
+        for some in commits.chunks(COMMITS_AT_A_TIME) {
+            let mut log = vec![
+                "log",
+                "--no-walk",
+                "--no-merges",
+                "--name-only",
+                "-z",
+                "--relative",
+                "--no-renames",
+                "--format=",
+            ];
+            log.extend(some.iter().map(String::as_str));
+            log.push("--");
+            paths.extend(self.paths_from_git(&log, deadline)?);
+        }
+        Some(paths)
     }
 
     fn paths_from_git(&self, arguments: &[&str], deadline: Instant) -> Option<BTreeSet<String>> {
@@ -89,7 +113,8 @@ impl Project {
         let deadline = self.check_deadline();
 
         if let Some(now) = now.filter(|now| now != then && !paths.is_empty())
-            && let Some(committed) = self.committed_since(began, deadline)
+            && let Some(commits) = self.commits_made_here(then, began, deadline)
+            && let Some(committed) = self.paths_in(&commits, deadline)
             && let Some(uncommitted) = self.differing_by(&now, deadline)
         {
             paths.retain(|path| committed.contains(path) || uncommitted.contains(path));

@@ -267,6 +267,11 @@ impl ViewFiles<'_> {
             return Ok(());
         }
         self.read_back.insert(view.clone());
+        // Taken first, so that an edit during the reading shows as another version.
+        let mut version = None;
+        if file.is_large() {
+            version = self.file_to_read(view).and_then(|it| it.metadata().ok());
+        }
         let Some(found) = self.find(view) else {
             return Ok(());
         };
@@ -275,6 +280,11 @@ impl ViewFiles<'_> {
             ReadBack::Edited(edits) => edits,
             ReadBack::Unrecordable => return Ok(()),
             ReadBack::Known => {
+                if let Some(version) = version
+                    && self.operation.store.exists()
+                {
+                    marks::save_as_read(self.operation.store, &found.path, &version);
+                }
                 self.known.insert(found.path, found.content);
                 return Ok(());
             }

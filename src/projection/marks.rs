@@ -44,7 +44,7 @@ pub fn load(store: &Store, view: &Path) -> Option<Mark> {
     store.layout().view_mark(view).load()
 }
 
-/// The mark of a growing view, unless its file has changed since.
+/// The mark of a growing or a large view, unless its file has changed since.
 pub fn load_if_current(store: &Store, view: &Path, now: &fs::Metadata) -> Option<Mark> {
     let mark = load(store, view)?;
     let (Mark::Imported { file } | Mark::Rendered { file, .. }) = &mark else {
@@ -56,4 +56,18 @@ pub fn load_if_current(store: &Store, view: &Path, now: &fs::Metadata) -> Option
 /// Call this only once what the mark speaks of is committed.
 pub fn save(store: &Store, view: &Path, mark: &Mark) {
     let _ = store.layout().view_mark(view).save(mark);
+}
+
+/// Notes that this version of a file holds nothing that the ledger lacks.
+pub fn save_as_read(store: &Store, view: &Path, file: &fs::Metadata) {
+    if load_if_current(store, view, file).is_none() {
+        let file = FileVersion::of(file);
+        save(store, view, &Mark::Imported { file });
+    }
+}
+
+/// Whether the file is still a version that [`save_as_read`] was given.
+pub fn is_read(store: &Store, view: &Path) -> bool {
+    view.metadata()
+        .is_ok_and(|file| load_if_current(store, view, &file).is_some())
 }

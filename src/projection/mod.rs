@@ -17,6 +17,7 @@ pub mod views;
 
 pub use files::{Progress, ViewFiles};
 pub use line_import::{LineImport, LineSource};
+pub use marks::is_read;
 pub use output_only::is_our_output;
 pub use render::{RenderedView, ViewState, check_all, render_all_into};
 pub use view::{Projection, existing_file};

@@ -186,6 +186,11 @@ impl ViewFiles<'_> {
         if !view.is_stamped() {
             marks::save(self.operation.store, path, &Mark::Known(content));
         }
+        if view.is_large()
+            && let Ok(file) = path.metadata()
+        {
+            marks::save_as_read(self.operation.store, path, &file);
+        }
         Ok(Some(Outcome::Written))
     }
 

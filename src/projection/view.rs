@@ -57,6 +57,11 @@ pub trait WholeFile {
         false
     }
 
+    /// Whether it grows with the ledger, so that it pays to note when it need not be read again.
+    fn is_large(&self) -> bool {
+        false
+    }
+
     /// Whether the text carries a stamp. If not, only a mark can tell our file from another's.
     fn is_stamped(&self) -> bool {
         true

@@ -20,6 +20,13 @@ pub fn dispatch_prompt(
         shell_flag("--feature", feature)
     );
 
+    let flag = shell_flag("--feature", feature);
+    let check_commands: Vec<_> = manifest
+        .checks
+        .iter()
+        .map(|line| format!("handoff check {flag} -- {line}"))
+        .collect();
+
     let variables = json!({
         "id": id,
         "feature": feature,
@@ -28,6 +35,8 @@ pub fn dispatch_prompt(
         "must_read": manifest.must_read(),
         "reference_only": manifest.files.reference_only,
         "must_not_touch": manifest.files.must_not_touch,
+        "may_read": manifest.files.may_read,
+        "check_commands": check_commands,
         "skills": manifest.skills(),
         "constraints": manifest.constraints,
         "success_criteria": manifest.success_criteria,

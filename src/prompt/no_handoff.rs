@@ -6,6 +6,7 @@ use crate::event::Timestamp;
 use crate::model::feature::{self, Feature};
 use crate::model::handoff::{self, FeatureSummary};
 use crate::operation::Context;
+use crate::query::ready::next_few;
 use crate::query::rules::memory_count;
 use crate::text::{escape, printable, shell_flag};
 
@@ -23,6 +24,16 @@ pub fn text(cx: &Context) -> String {
     text += &format!("handoff write{session} --task '…' --accomplished '…' --next-steps '…'\n");
     if let Some(remark) = memories_remark(memory_count(cx.snapshot)) {
         text += &format!("{remark}\n");
+    }
+
+    let ready = next_few(cx);
+    if !ready.is_empty() {
+        text += &format!(
+            "\nReady in the backlog; take the first with: handoff ready --claim{session}\n"
+        );
+    }
+    for ticket in ready {
+        text += &format!("- {}\n", escape::line(&ticket.in_a_line()));
     }
 
     let rules = binding_text(cx.snapshot, None, PROMPT_BYTES);

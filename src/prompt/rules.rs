@@ -1,11 +1,12 @@
 //! What binds an agent, whatever its job: the project's rules, and its feature's constraints and
 //! answers.
 
+use super::sections::{Section, within};
 use crate::model::items::{self, Answer, Item, ItemKind};
 use crate::model::rules::Rule;
 use crate::query::rules::{MOST_COUNTED_MEMORIES, pinned};
 use crate::store::Snapshot;
-use crate::text::{escape, excerpt, shell_flag};
+use crate::text::{excerpt, shell_flag};
 
 /// How much of a stage's, a dispatch's or a delegation's prompt may go to what binds its agent.
 pub const PROMPT_BYTES: usize = 4000;
@@ -14,25 +15,8 @@ const OPENING_BYTES: usize = 600;
 
 const SHOW_RULES: &str = "handoff recall --pinned";
 
-/// One list of the text.
-struct Section {
-    heading: &'static str,
-    /// Each item as a line of Markdown, oldest first.
-    lines: Vec<Line>,
-    /// The command that shows all of them.
-    show_all: String,
-}
-
-struct Line {
-    text: String,
-    is_shown: bool,
-}
-
 /// The project's rules, and the feature's constraints and the answers to its handoffs' questions,
 /// as Markdown. It is empty if there are none.
-///
-/// An item is given whole or is counted as left out. The headings and those counts are given even
-/// if they alone take more than `max_bytes`.
 pub fn binding_text(snapshot: &Snapshot, feature: Option<&str>, max_bytes: usize) -> String {
     let mut sections = vec![Section::new(
         "The project's rules, which you must keep:",
@@ -42,14 +26,7 @@ pub fn binding_text(snapshot: &Snapshot, feature: Option<&str>, max_bytes: usize
     if let Some(feature) = feature {
         sections.extend(sections_of_feature(snapshot, feature));
     }
-    sections.retain(|section| !section.lines.is_empty());
-
-    let whole = render(&sections);
-    if whole.len() <= max_bytes {
-        return whole;
-    }
-    shorten(&mut sections, max_bytes);
-    render(&sections)
+    within(sections, max_bytes)
 }
 
 /// The prompt with what binds its agent after the first paragraph. No template can leave it out
@@ -70,16 +47,12 @@ pub fn with_binding_text(prompt: &str, snapshot: &Snapshot, feature: &str) -> St
 
 /// For an agent that is about to write a file which these rules are about.
 pub fn before_writing(rules: &[&Rule]) -> String {
-    let mut section = [Section::new(
+    let section = Section::new(
         "The project has rules for what you are writing, which you must keep:",
         rules.iter().map(|rule| rule.in_a_line()),
         SHOW_RULES.to_owned(),
-    )];
-
-    if render(&section).len() > PROMPT_BYTES {
-        shorten(&mut section, PROMPT_BYTES);
-    }
-    render(&section)
+    );
+    within(vec![section], PROMPT_BYTES)
 }
 
 /// The line that tells an agent of memories, which it would otherwise never look for.
@@ -121,61 +94,4 @@ fn sections_of_feature(snapshot: &Snapshot, feature: &str) -> [Section; 2] {
             show_all,
         ),
     ]
-}
-
-/// Shows only the lines that fit. The sections take turns, each with its newest line first, so
-/// that a long one does not crowd out the others.
-fn shorten(sections: &mut [Section], max_bytes: usize) {
-    for line in sections.iter_mut().flat_map(|section| &mut section.lines) {
-        line.is_shown = false;
-    }
-    let mut room = max_bytes.saturating_sub(render(sections).len());
-
-    let turns = sections.iter().map(|section| section.lines.len()).max();
-    for turn in 0..turns.unwrap_or(0) {
-        for section in sections.iter_mut() {
-            if let Some(line) = section.lines.iter_mut().nth_back(turn)
-                && line.text.len() <= room
-            {
-                line.is_shown = true;
-                room -= line.text.len();
-            }
-        }
-    }
-}
-
-fn render(sections: &[Section]) -> String {
-    let texts: Vec<_> = sections.iter().map(Section::render).collect();
-    texts.join("\n")
-}
-
-impl Section {
-    fn new(heading: &'static str, items: impl Iterator<Item = String>, show_all: String) -> Self {
-        let line = |item: String| Line {
-            text: format!("- {}\n", escape::item(&item)),
-            is_shown: true,
-        };
-        Self {
-            heading,
-            lines: items.map(line).collect(),
-            show_all,
-        }
-    }
-
-    fn render(&self) -> String {
-        let mut text = format!("{}\n", self.heading);
-        let mut left_out = 0;
-        for line in &self.lines {
-            if line.is_shown {
-                text += &line.text;
-            } else {
-                left_out += 1;
-            }
-        }
-
-        if left_out > 0 {
-            text += &format!("- {left_out} left out here; see all: {}\n", self.show_all);
-        }
-        text
-    }
 }

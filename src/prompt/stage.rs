@@ -21,6 +21,10 @@ pub struct StagePrompt<'a> {
     /// The stages that a gate may send work back to.
     pub earlier_stages: Vec<&'a String>,
     pub writes_product: bool,
+    /// The commands that must pass, as one would type them.
+    pub checks: Vec<String>,
+    /// The commands that its agent may run, those among them.
+    pub allowed_commands: Vec<String>,
     pub block_command: String,
     /// None if a runner finishes the stage.
     pub finish_command: Option<String>,

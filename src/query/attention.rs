@@ -1,14 +1,16 @@
 //! What in an overview waits for a person, each thing with the command that deals with it.
 
 use super::finding::{Finding, spare_is_missing};
-use super::overview::{FeatureStages, Overview};
+use super::overview::{FeatureStages, Overview, ParkedFeature};
+use super::stages::Unshipped;
 use crate::event::Timestamp;
 use crate::model::dispatch::{DispatchState, DispatchSummary};
 use crate::model::drift::Drift;
 use crate::model::handoff::Status;
 use crate::model::items::Item;
 use crate::model::ticket::StageState;
-use crate::text::{counted, excerpt, listed, shell_flag, shell_word};
+use crate::model::ticket::graph::{cycle_in_words, relink_command};
+use crate::text::{counted, excerpt, listed, shell_command, shell_flag, shell_word};
 
 /// A message quotes recorded text, and is cut to this many characters.
 const MESSAGE_CHARS: usize = 400;
@@ -26,6 +28,11 @@ impl Overview {
 
         found.extend(self.open_questions.iter().map(open_question));
         found.extend(self.in_progress.iter().filter_map(stuck_stage));
+        found.extend(self.parked.iter().map(parked_feature));
+        found.extend(self.unshipped.iter().map(unshipped_feature));
+        for cycle in &self.cycles {
+            found.push(finding(&cycle_in_words(cycle), &relink_command(&cycle[0])));
+        }
         for summary in &self.open_features {
             if summary.status == Some(Status::Blocked) {
                 found.push(blocked_handoff(&summary.feature));
@@ -124,6 +131,27 @@ fn stuck_stage(started: &FeatureStages) -> Option<Finding> {
     let flag = shell_flag("--feature", feature);
     let command = format!("handoff stage start {} {flag}", shell_word(&next.stage));
     Some(finding(&message, &command))
+}
+
+fn parked_feature(parked: &ParkedFeature) -> Finding {
+    let outcome = parked.outcome.in_words();
+    let reason = parked.reason.as_deref().unwrap_or_default();
+    finding(
+        &format!("{}: parked ({outcome}): {reason}", parked.feature),
+        &format!("handoff show {}", parked.hash.short()),
+    )
+}
+
+fn unshipped_feature(closed: &Unshipped) -> Finding {
+    let undone = if closed.committed {
+        "pushed"
+    } else {
+        "committed"
+    };
+    finding(
+        &format!("{}: closed but not {undone}", closed.feature),
+        &shell_command("feature close", &[&closed.feature], ""),
+    )
 }
 
 fn blocked_handoff(feature: &str) -> Finding {

@@ -3,11 +3,15 @@
 use std::collections::HashSet;
 use std::time::Instant;
 
+use super::stages::named_views;
 use crate::error::Result;
+use crate::event::Hash;
 use crate::model::changes::{Difference, Fingerprint};
 use crate::model::check::{self, Check, CheckRan};
+use crate::model::demand::{Demand, LastRun};
 use crate::operation::Context;
 use crate::project::Project;
+use crate::store::Snapshot;
 
 /// Of how many commands the latest result is given.
 pub const MOST_CHECKS: usize = 10;
@@ -15,6 +19,7 @@ pub const MOST_CHECKS: usize = 10;
 pub struct RecordedCheck {
     pub check: Check,
     pub tree: Fingerprint,
+    pub feature: Option<String>,
     /// Whether it ran on another branch and for other work, and so matters only while it holds.
     pub is_of_other_work: bool,
 }
@@ -32,20 +37,11 @@ pub fn latest(cx: &Context, feature: Option<&str>) -> Result<Vec<RecordedCheck>>
             continue;
         }
 
-        let (event, body): (_, CheckRan) = cx.snapshot.load(mark.order.hash)?;
-        let time = event.header().time;
-        let mut check = Check::new(
-            body.command_line(),
-            body.exit_code,
-            body.output.clone(),
-            time,
-        );
-        check.hash = Some(event.hash());
-        check.by_products.clone_from(&body.by_products);
-
+        let (check, tree) = load_check(cx.snapshot, mark.order.hash)?;
         checks.push(RecordedCheck {
             check,
-            tree: body.tree,
+            tree,
+            feature: mark.feature,
             is_of_other_work: !is_of_this_work,
         });
         if checks.len() == MOST_CHECKS {
@@ -53,6 +49,45 @@ pub fn latest(cx: &Context, feature: Option<&str>) -> Result<Vec<RecordedCheck>>
         }
     }
     Ok(checks)
+}
+
+/// A check that the event recorded. It has yet to be compared with the files.
+pub fn load_check(snapshot: &Snapshot, hash: Hash) -> Result<(Check, Fingerprint)> {
+    let (event, body): (_, CheckRan) = snapshot.load(hash)?;
+    let time = event.header().time;
+
+    let mut check = Check::new(body.command_line(), body.exit_code, body.output, time);
+    check.hash = Some(hash);
+    check.by_products = body.by_products;
+    Ok((check, body.tree))
+}
+
+/// How each command last ran at the top of `worktree`, and what has changed there since. The
+/// commands come from the workflow or a manifest, and are only looked up.
+pub fn demands(cx: &Context, worktree: &Project, commands: &[Vec<String>]) -> Result<Vec<Demand>> {
+    let mut demands = Vec::new();
+
+    for command in commands {
+        let recorded = cx.secrets.mask_command(command);
+        let mut last_run = None;
+        if let Some(order) = check::last_run_in(cx.state, &worktree.worktree_id(), &recorded) {
+            let (check, tree) = load_check(cx.snapshot, order.hash)?;
+            last_run = Some(LastRun {
+                order,
+                exit_code: check.exit_code,
+                difference: worktree.difference_from(&tree),
+            });
+        }
+
+        let mut demand = Demand {
+            command: recorded,
+            last_run,
+        };
+        let views = named_views(cx.snapshot);
+        demand.overlook(|path| views.iter().any(|view| view == path));
+        demands.push(demand);
+    }
+    Ok(demands)
 }
 
 /// Compares checks with the working tree, for as long as there is time.

@@ -4,6 +4,7 @@
 //! records nothing and takes no lock, so it can be run again if the cache lets it down.
 
 pub mod attention;
+pub mod background;
 pub mod carried;
 pub mod checks;
 pub mod diff;
@@ -20,6 +21,7 @@ pub mod loose;
 pub mod overview;
 mod period;
 pub mod pointers;
+pub mod ready;
 pub mod recall;
 pub mod redaction;
 pub mod replay;

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::stages::{stages_in_progress, with_as_of};
+use super::ready::next_few;
+use super::stages::{Unshipped, stages_in_progress, unshipped, with_as_of};
 use crate::error::Result;
 use crate::event::{Hash, Timestamp};
 use crate::model::clash::{self, Clash};
@@ -14,7 +15,9 @@ use crate::model::feature::{self, Feature};
 use crate::model::handoff::FeatureSummary;
 use crate::model::items::{self, Item, ItemKind};
 use crate::model::oversight::LooseChanges;
-use crate::model::ticket::{self, StageSummary, Ticket};
+use crate::model::ticket::graph::cycles_by_edits;
+use crate::model::ticket::ready::TicketSummary;
+use crate::model::ticket::{self, RunOutcome, StageSummary, Ticket};
 use crate::model::trail::OtherSession;
 use crate::operation::Context;
 
@@ -31,6 +34,20 @@ pub struct FeatureStages {
     pub title: String,
     /// How each stage stands.
     pub stages: Vec<StageSummary>,
+}
+
+/// A feature that an unattended run could not finish.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct ParkedFeature {
+    /// Its name.
+    pub feature: String,
+    /// What became of it.
+    pub outcome: RunOutcome,
+    /// The start of the reason.
+    pub reason: Option<String>,
+    /// The event that parked it, which has the end of its runner's output.
+    pub hash: Hash,
 }
 
 /// Events that a remote has yet to get.
@@ -72,6 +89,14 @@ pub struct Overview {
     pub open_features: Vec<FeatureSummary>,
     /// Features that are going through the workflow, in any worktree.
     pub in_progress: Vec<FeatureStages>,
+    /// The first few features in the backlog that can start.
+    pub ready: Vec<TicketSummary>,
+    /// Features that an unattended run has parked.
+    pub parked: Vec<ParkedFeature>,
+    /// Features that were closed in this worktree, and are not pushed.
+    pub unshipped: Vec<Unshipped>,
+    /// Features that wait for each other since a sync. Each list ends with its first.
+    pub cycles: Vec<Vec<String>>,
     /// Questions of open features that wait for an answer.
     pub open_questions: Vec<Item>,
     /// Dispatches that are out, or that came back having changed what they must not.
@@ -118,7 +143,12 @@ pub fn overview(cx: &Context, feature: Option<&str>) -> Result<Overview> {
     dispatches.extend(dispatch::out(cx.state, feature, LISTED + 1));
 
     let questions = open_questions(cx, feature);
+    let parked = parked_features(cx, feature);
+    let mut unshipped = unshipped(cx);
+    unshipped.retain(|closed| feature.is_none_or(|name| closed.feature == name));
+
     let counts = [
+        parked.len(),
         features.len(),
         started.len(),
         dispatches.len(),
@@ -137,12 +167,37 @@ pub fn overview(cx: &Context, feature: Option<&str>) -> Result<Overview> {
         ledger_damaged: cx.snapshot.saw_damage(),
         open_features: listed(features).map(FeatureSummary::from).collect(),
         in_progress: listed(started).map(|it| with_stages(cx, it)).collect(),
+        ready: match feature {
+            Some(_) => Vec::new(),
+            None => next_few(cx),
+        },
+        parked: listed(parked).collect(),
+        unshipped,
+        cycles: cycles_by_edits(cx.state),
         open_questions: listed(questions).collect(),
         open_dispatches: listed(dispatches).map(|record| record.summary).collect(),
         clashes: clash::all(cx.state, feature),
         truncated: counts.iter().any(|count| *count > LISTED),
         ..Overview::default()
     })
+}
+
+fn parked_features(cx: &Context, feature: Option<&str>) -> Vec<ParkedFeature> {
+    let tickets = match feature {
+        Some(name) => Vec::from_iter(ticket::find(cx.state, name)),
+        None => ticket::parked_by_a_run(cx.state, LISTED + 1),
+    };
+
+    let summary = |ticket: Ticket| {
+        let parked = ticket.parked?;
+        Some(ParkedFeature {
+            feature: ticket.feature,
+            outcome: parked.outcome?,
+            reason: parked.reason,
+            hash: parked.event,
+        })
+    };
+    tickets.into_iter().filter_map(summary).collect()
 }
 
 fn listed<T>(all: Vec<T>) -> impl Iterator<Item = T> {

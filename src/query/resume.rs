@@ -1,6 +1,7 @@
 //! Choosing a handoff to resume, and gathering all that goes with it.
 
 use super::handoff::{common_base, load_handoff};
+use super::ready::{next_few, summary_of};
 use super::rules;
 use super::stages::{find_ticket, stages_in_progress, with_as_of};
 use crate::error::Result;
@@ -11,7 +12,8 @@ use crate::model::handoff::{
     self, Choice, FeatureSummary, Handoff, Reader, RecordedHandoff, Resumed, Status, ended_apart,
 };
 use crate::model::items::{self, Item, ItemKind};
-use crate::model::ticket::StageSummary;
+use crate::model::ticket::ready::TicketSummary;
+use crate::model::ticket::{self, StageSummary};
 use crate::model::trail::Recovered;
 use crate::operation::{Context, UNKNOWN};
 use crate::text::{excerpt, shell_flag};
@@ -136,9 +138,13 @@ pub fn feature_of(cx: &Context, request: &Resume) -> Option<String> {
     }
 }
 
-/// For someone who finds no handoff: the stage that is due, and the questions that wait.
+/// For someone who finds no handoff: the stage that is due, what is ready, and the questions that wait.
 pub fn note_what_else_is_open(cx: &Context, request: &Resume) {
     let feature = request.feature.as_deref();
+    // A named ticket gets a brief of its own, which tells all this.
+    if feature.is_some_and(|name| ticket::find(cx.state, name).is_some()) {
+        return;
+    }
 
     if let Ok(ticket) = find_ticket(cx.snapshot, cx.project, feature)
         && let Some(stage) = next_stage(cx, &ticket.feature)
@@ -148,6 +154,15 @@ pub fn note_what_else_is_open(cx: &Context, request: &Resume) {
             ticket.feature,
             stage.stage,
             stage.state.as_str()
+        ));
+    }
+
+    if feature.is_none()
+        && let Some(first) = next_few(cx).first()
+    {
+        cx.note(format!(
+            "ready in the backlog: {}; see `handoff ready`",
+            first.in_a_line()
         ));
     }
 
@@ -187,6 +202,8 @@ pub fn load(cx: &Context, request: &Resume, chosen: Chosen) -> Result<(Resumed, 
 
     let resumed = Resumed {
         carried: recorded.carried(),
+        ticket: ticket::find(cx.state, &feature.name).map(|it| summary_of(cx, it)),
+        ready: ready_besides(cx, &feature.name),
         drift: None,
         diverged: written_apart(cx, &feature, &recorded)?,
         stage: next_stage(cx, &feature.name),
@@ -229,9 +246,65 @@ pub fn of_a_trail(cx: &Context, request: &Resume, recovered: &Recovered) -> Resu
         time: recovered.time,
         ..Handoff::default()
     };
+    stand_in(cx, request, handoff)
+}
+
+/// What stands in for a handoff where the named feature has only a ticket.
+pub fn of_a_ticket(cx: &Context, request: &Resume) -> Option<Resumed> {
+    let name = request.named_feature()?;
+    let ticket = ticket::find(cx.state, name)?;
+    let feature = feature::find(cx.state, name)?;
+    if feature.handoff.is_some() {
+        return None;
+    }
+
+    let status = if feature.is_open() {
+        Status::InProgress
+    } else {
+        Status::Done
+    };
+    let handoff = Handoff {
+        task: ticket.title.clone(),
+        notes: ticket.description.clone(),
+        feature: name.to_owned(),
+        status: status.as_str().to_owned(),
+        session_id: UNKNOWN.to_owned(),
+        actor: UNKNOWN.to_owned(),
+        timestamp: ticket.created.to_rfc3339_seconds(),
+        time: ticket.created,
+        hash: ticket.first.hash,
+        ..Handoff::default()
+    };
+
+    let flag = shell_flag("--feature", name);
+    let out = dispatch::out(cx.state, Some(name), Handoff::STANDING_SHOWN);
+    Some(Resumed {
+        source: "ticket",
+        chosen_by: Choice::Ticket,
+        feature_state: feature.state,
+        ticket: Some(summary_of(cx, ticket)),
+        stage: next_stage(cx, name),
+        role_questions: role_questions(cx, Some(name)),
+        open_dispatches: out.into_iter().map(|record| record.summary).collect(),
+        continue_command: format!("handoff write {flag}{}", cx.caller.session_flag()),
+        full_command: full_command(cx, request, Some(&flag)),
+        ..stand_in(cx, request, handoff)
+    })
+}
+
+fn ready_besides(cx: &Context, feature: &str) -> Vec<TicketSummary> {
+    let mut ready = next_few(cx);
+    ready.retain(|other| other.id != feature);
+    ready
+}
+
+/// All that goes with a handoff that nobody wrote.
+fn stand_in(cx: &Context, request: &Resume, handoff: Handoff) -> Resumed {
     let session_flag = cx.caller.session_flag();
 
     Resumed {
+        ticket: None,
+        ready: ready_besides(cx, &handoff.feature),
         source: "trail",
         chosen_by: Choice::Trail,
         feature_state: FeatureState::Open,

@@ -1,5 +1,6 @@
 //! Which feature and folder a role's context belongs to, and what it holds.
 
+use super::ready::ticket_held_by;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::role::{self, ContextWritten, NewRoleContext, Role, RoleContext, RoleMark};
@@ -20,8 +21,14 @@ pub fn feature_at_hand(cx: &Context) -> Option<String> {
     if let Some(own) = handoff::session_feature(cx.state, cx.session(), &cx.branch) {
         return Some(own.name);
     }
-    if let Some(started) = ticket::in_progress(cx.state, Some(&cx.worktree)).pop() {
-        return Some(started.feature);
+    let started = ticket::in_progress(cx.state, Some(&cx.worktree));
+    if let [only] = &started[..] {
+        return Some(only.feature.clone());
+    }
+    if !started.is_empty()
+        && let Some(held) = cx.session().and_then(|it| ticket_held_by(cx, it))
+    {
+        return Some(held);
     }
 
     if let Some(briefed) = handoff::briefed_feature(cx.state, &cx.briefing(), &cx.branch) {

@@ -1,6 +1,7 @@
 //! What the ledger says of a session that has a trail.
 
 use super::handoff::load_handoff;
+use super::ready::ticket_held_by;
 use crate::error::Result;
 use crate::event::Timestamp;
 use crate::model::handoff::{self, Briefing};
@@ -13,6 +14,7 @@ pub fn place_of(cx: &Context, trail: &Trail, all: &[Trail]) -> Result<Place> {
     let briefing: Briefing = briefing.unwrap_or_default();
     let written = handoff::session_feature(cx.state, Some(&trail.session), &trail.branch);
     let briefed = handoff::briefed_feature(cx.state, &briefing, &trail.branch);
+    let claimed = ticket_held_by(cx, &trail.session);
 
     let own = handoff::of_session(cx.state, Some(&trail.session));
     let own = own.and_then(|hash| cx.snapshot.entry(hash));
@@ -20,7 +22,7 @@ pub fn place_of(cx: &Context, trail: &Trail, all: &[Trail]) -> Result<Place> {
         handed_off: trail.handed_off.max(own.map(|entry| entry.time)),
         was_passed_over: false,
         written_feature: written.map(|feature| feature.name),
-        briefed_feature: briefed.map(|feature| feature.name),
+        briefed_feature: claimed.or(briefed.map(|feature| feature.name)),
         is_on_this_branch: trail.branch == cx.branch,
     };
     take_in_others_handoffs(cx, trail, all, &mut place)?;

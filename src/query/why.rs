@@ -4,16 +4,19 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
+use super::checks::load_check;
 use super::pointers::{Pointer, pointers_to};
 use super::steps::{has_content, load_step, routed_files, terms_of_dispatch};
 use crate::error::{Error, Result};
 use crate::event::{Event, Hash, Order, Timestamp};
 use crate::model::drift::FileState;
+use crate::model::duties::Identity;
 use crate::model::index::routing::FileKind;
 use crate::model::mentions::plain_path;
 use crate::model::ticket::StageFinished;
 use crate::model::{FileHash, StepKind, dispatch, provenance, undo};
 use crate::project::Project;
+use crate::project::commit::EVENT_TRAILER;
 use crate::store::{Row, Snapshot};
 use crate::text::shell_flag;
 
@@ -36,6 +39,8 @@ pub struct Producer {
     pub feature: String,
     /// The role, or for a handoff's artifact, the actor.
     pub role: String,
+    /// The actor who did it, if one was named. For a dispatch that is whoever claimed it.
+    pub actor: Option<String>,
     /// Who recorded the step, if its event says: the actor, git's user and the agent host.
     pub recorded_by: Option<String>,
     /// The stage, if it was one.
@@ -60,8 +65,24 @@ pub struct Coverage {
     pub stage: String,
     /// Its owner.
     pub role: String,
+    /// The actor who approved, if one was named.
+    pub actor: Option<String>,
+    /// Whether that actor or its session also did the work.
+    pub own_work: bool,
+    /// The commands that passed on the approved files.
+    pub checks: Vec<String>,
     /// Whether the file is still as it was approved.
     pub holds: bool,
+}
+
+/// A commit, and who wrote it.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct CommitAuthor {
+    /// The commit's id.
+    pub commit: String,
+    /// Its author's name.
+    pub author: String,
 }
 
 /// A file, and all that went into it.
@@ -77,6 +98,9 @@ pub struct Provenance {
     pub state: FileState,
     /// The step that produced it.
     pub produced_by: Option<Producer>,
+    /// The commit that left it as it is, if no recorded step did; given for the file that was asked
+    /// about.
+    pub committed_by: Option<CommitAuthor>,
     /// The approvals that covered it; given for the file that was asked about.
     pub gates: Vec<Coverage>,
     /// The items of handoffs that name it, the newest first; given for the file that was asked
@@ -117,16 +141,37 @@ pub fn why(
     traced.gates = gates;
     traced.named_by = pointers_to(snapshot, path, candidates);
 
+    if traced.produced_by.is_none() || traced.is_altered() {
+        traced.committed_by = author_of(project, path);
+    }
+
     if traced.produced_by.is_none() && traced.gates.is_empty() && traced.named_by.is_empty() {
         let flag = shell_flag("--path", path);
+        let mut cause = format!(
+            "no stage, agent or handoff is recorded as having produced {path}, and no handoff names it"
+        );
+        if let Some(CommitAuthor { commit, author }) = &traced.committed_by {
+            cause += &format!("; it is as {author} committed it in {commit:.12}");
+        }
         return Err(Error::not_found(
-            format!(
-                "no stage, agent or handoff is recorded as having produced {path}, and no handoff names it"
-            ),
+            cause,
             format!("see what mentions it with `handoff log {flag}`"),
         ));
     }
     Ok(traced)
+}
+
+/// A closing commit is made in the name of whoever closed the feature, who need not have written it.
+fn author_of(project: &Project, path: &str) -> Option<CommitAuthor> {
+    let commit = project.commit_of(path)?;
+    if commit.message.contains(EVENT_TRAILER) {
+        return None;
+    }
+
+    Some(CommitAuthor {
+        commit: commit.id,
+        author: commit.author,
+    })
 }
 
 /// A file that a step was given.
@@ -192,6 +237,7 @@ impl Tracer<'_> {
             path,
             content_hash,
             produced_by: None,
+            committed_by: None,
             gates: Vec::new(),
             named_by: Vec::new(),
             inputs: Vec::new(),
@@ -268,6 +314,7 @@ impl Tracer<'_> {
             time: event.header().time,
             feature: event.feature().to_owned(),
             role: step.role,
+            actor: Identity::of(&event).actor,
             recorded_by: event.header().who(),
             stage: None,
             dispatch: None,
@@ -280,7 +327,11 @@ impl Tracer<'_> {
                 Input::all_of(inputs)
             }
             StepKind::Dispatch { created } => {
-                producer.dispatch = Some(dispatch::id_of(created));
+                let id = dispatch::id_of(created);
+                if let Ok(record) = dispatch::require(&self.snapshot.state, &id) {
+                    producer.actor = record.summary.claimed_by.or(producer.actor);
+                }
+                producer.dispatch = Some(id);
                 match terms_of_dispatch(self.snapshot, created)? {
                     Some((_, terms)) => Input::all_of(terms.inputs),
                     None => Vec::new(),
@@ -370,7 +421,15 @@ impl Tracer<'_> {
             None => !self.project.root.join(path).exists(),
         };
 
+        let mut checks = Vec::new();
+        for run in body.checks {
+            checks.push(load_check(self.snapshot, run)?.0.command);
+        }
+
         Ok(Coverage {
+            actor: Identity::of(&event).actor,
+            own_work: body.own_work,
+            checks,
             hash: approval,
             time: event.header().time,
             feature: event.feature().to_owned(),

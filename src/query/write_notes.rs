@@ -52,8 +52,13 @@ fn note_if_gates_keep_it_open(cx: &Context, decided: &Decided) {
         && let Some(ticket) = ticket::find(cx.state, &decided.feature)
         && ticket.completed.is_none()
     {
+        let why = if cx.project.has_workflow() {
+            "it closes only through its gates"
+        } else {
+            "it is in the backlog, where it closes with"
+        };
         cx.note(format!(
-            "feature `{}` stays open, as it closes only through its gates: `{}`",
+            "feature `{}` stays open, as {why}: `{}`",
             ticket.feature,
             ticket.command("close")
         ));

@@ -49,6 +49,7 @@ built_in! {
     PLAN_PROGRESS_JSONL = "plan-progress.jsonl.tera";
     BRIEF = "brief.md.tera";
     OBSERVED = "observed.md.tera";
+    TICKET = "ticket.md.tera";
     CONTEXT_INDEX = "context-index.json.tera";
     DELEGATION = "delegation.md.tera";
     ROLE_CONTEXT = "role-context.md.tera";

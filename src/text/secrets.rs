@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use regex::Regex;
 
-use super::assignments::assigned_secrets;
+use super::assignments::{assigned_secrets, is_secret_argument};
 use super::json;
 use super::url_passwords::url_passwords;
 
@@ -119,6 +119,18 @@ impl Secrets {
         }
         masked.push_str(&text[done..]);
         Cow::Owned(masked)
+    }
+
+    /// A command as it is recorded. Masking word by word would miss the value after a flag such as
+    /// `--password`.
+    pub fn mask_command(&self, words: &[String]) -> Vec<String> {
+        let mut masked: Vec<_> = words.iter().map(|it| self.mask(it).into_owned()).collect();
+        for at in 1..words.len() {
+            if !self.disabled && is_secret_argument(&words[at - 1], &words[at]) {
+                MASK.clone_into(&mut masked[at]);
+            }
+        }
+        masked
     }
 
     /// Masks within each string of a JSON body, apart from its hashes.

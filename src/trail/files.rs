@@ -190,6 +190,16 @@ impl<'a> Trails<'a> {
         ended_by
     }
 
+    /// How a session in any of the repository's worktrees has ended, if it has a trail.
+    pub fn ending_of(&self, worktree: &str, session: &str) -> Option<EndedBy> {
+        let mut trail: Trail = self.layout.trail(worktree, session).load()?;
+        // Only its transcript may know that it has hit a limit.
+        if Self::ended_by(&trail) == EndedBy::Running {
+            self.read_into(&mut trail);
+        }
+        Some(Self::ended_by(&trail))
+    }
+
     /// The running sessions, other than `own`, that have changed this file.
     pub fn running_on(&self, path: &str, own: &str) -> Vec<Trail> {
         // This runs before every write, so a trail is parsed only if it names the path.

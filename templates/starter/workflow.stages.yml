@@ -4,6 +4,9 @@
 writable: [work/, spec/]
 product: "*"
 
+# What running the tests leaves behind, unless git ignores it. It shuts no gate, and is never committed.
+# by_products: [junit.xml]
+
 # Closing a feature commits the approved files, and pushes if there is a remote.
 close:
   commit: true
@@ -26,6 +29,8 @@ stages:
 
   - name: build
     owner: implementer
+    # The commands that the stage's agent may run, each as a list of words.
+    # allow: [[make, test]]
     input:
       - work/current.md
       - spec/product.md
@@ -55,6 +60,9 @@ stages:
 
   - name: qa_gate
     owner: qa
+    # These are run when the stage finishes. A failure sends the work back, whatever the verdict.
+    # checks: [[make, test]]
+    # allow: [[make, test]]
     input:
       - work/current.md
       - spec/acceptance.md

@@ -127,7 +127,7 @@ fn defaults_come_from_the_toolshed_the_table_and_the_index() {
         manifest,
         json!({"agent": "dba", "token_budget": 1234, "skills": ["sql"]}),
     );
-    assert_eq!(manifest["files"]["must_read"], json!(["src/lib/db.ts"]));
+    assert_eq!(manifest["files"]["may_read"], json!(["src/lib/"]));
 
     let created = project.json("dispatch new --agent 'Bug Hunter' --task T --success-criteria S");
     assert_eq!(created["token_budget"], 40000);

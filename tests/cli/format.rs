@@ -88,8 +88,12 @@ fn record_workflow(project: &Project) {
     project.ok("feature new t");
     project.ok("feature edit t --title T");
     project.ok("feature start t");
+    project.ok("feature park t");
+    project.ok("feature start t");
 
-    project.ok("stage start build");
+    project.ok("stage start build --session-id s1");
+    let read = json!({"tool_name": "Read", "tool_input": {"file_path": "README.md"}});
+    hook(project, "PreToolUse", read);
     project.ok("stage block build --needs x");
     project.ok("stage cancel build");
     project.run("stage run build -- no-such-program").exits(1);

@@ -1,6 +1,8 @@
 //! Tests through the real binary, real git and real processes, in a cleared environment.
 
 mod audit;
+#[cfg(unix)]
+mod backlog;
 mod branches;
 mod brief;
 #[cfg(unix)]
@@ -39,6 +41,8 @@ mod memory;
 mod merges;
 #[cfg(unix)]
 mod moved_projects;
+#[cfg(unix)]
+mod night;
 #[cfg(target_os = "linux")]
 mod power;
 #[cfg(unix)]

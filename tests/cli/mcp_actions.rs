@@ -81,6 +81,7 @@ fn every_listed_action_does_its_work() {
     dispatch_is_cancelled(&project, &mut caller);
     stage_is_blocked_and_cancelled(&project, &mut caller);
     gate_rejects_and_approves(&project, &mut caller);
+    ticket_is_added_and_claimed(&project, &mut caller);
 
     let listed = caller.listed_actions();
     let untested: Vec<_> = listed.difference(&caller.succeeded).collect();
@@ -391,4 +392,25 @@ fn gate_rejects_and_approves(project: &Project, caller: &mut Caller) {
     caller.json("stage", stage_action("finish", "close"));
     assert_eq!(project.events().pop().unwrap()["type"], "feature.completed");
     assert_eq!(project.git("rev-parse HEAD"), head);
+}
+
+fn ticket_is_added_and_claimed(project: &Project, caller: &mut Caller) {
+    caller.json(
+        "stage",
+        json!({"action": "add", "feature": "F-2", "title": "Parse", "description": "As RFC 4180"}),
+    );
+    caller.json(
+        "stage",
+        json!({"action": "add", "feature": "F-3", "title": "Print", "after": ["F-2"], "priority": 0}),
+    );
+
+    let listed = caller.json("stage", json!({"action": "ready"}));
+    assert_eq!(listed, project.json("ready"));
+    assert_eq!(listed["blocked"][0]["waits_for"], json!(["F-2"]));
+    assert_eq!(listed["blocked"][0]["priority"], 0);
+
+    caller.refusal("stage", json!({"action": "claim", "feature": "F-3"}));
+    let brief = caller.text("stage", json!({"action": "claim"}));
+    assert!(brief.contains("As RFC 4180"), "{brief}");
+    assert_eq!(project.json("ready")["ready"], json!([]));
 }

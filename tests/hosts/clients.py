@@ -42,6 +42,9 @@ class Claude:
         # As a user does in the trust dialog.
         project.put(project.home / ".claude/settings.json", {"permissions": {"allow": ["Bash(sh *)"]}})
         project.put(project.home / ".claude.json", {"projects": {str(project.root): {"hasTrustDialogAccepted": True}}})
+        self.log_in(project, url)
+
+    def log_in(self, project, url):
         project.env.update(
             ANTHROPIC_BASE_URL=url,
             ANTHROPIC_API_KEY="dummy-key",
@@ -122,6 +125,7 @@ trust_level = "trusted"
 
 class Gemini:
     name = "gemini"
+    program = HOSTS / "gemini/node_modules/.bin/gemini"
     # With any other quota, it tries again for minutes.
     quota: ClassVar = {"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": [{"quotaId": "PerDay"}]}
     limit: ClassVar = {"status": 429, "body": {"error": {"code": 429, "message": "Quota exceeded", "details": [quota]}}}
@@ -135,25 +139,20 @@ class Gemini:
     def mcp(self, tool, **arguments):
         return call(f"mcp_handoff_{tool}", **arguments)
 
-    def run(self, project, **script):
-        project.put(project.home / ".gemini/trustedFolders.json", {str(project.root): "TRUST_FOLDER"})
+    def log_in(self, project, url, **more_settings):
         settings = {
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
             "privacy": {"usageStatisticsEnabled": False},
-            "tools": {"allowed": ["run_shell_command(handoff)", "run_shell_command(sh)"]},
         }
-        project.put(project.home / ".gemini/settings.json", settings)
-        project.env.update(GEMINI_API_KEY="dummy-key", GOOGLE_GEMINI_BASE_URL=project.serve(**script))
-        project.client(
-            HOSTS / "gemini/node_modules/.bin/gemini",
-            "-m",
-            "gemini-2.5-pro",
-            "--approval-mode",
-            "auto_edit",
-            "-p",
-            project.prompt,
-        )
+        project.put(project.home / ".gemini/settings.json", settings | more_settings)
+        project.env.update(GEMINI_API_KEY="dummy-key", GOOGLE_GEMINI_BASE_URL=url, GEMINI_MODEL="gemini-2.5-pro")
+
+    def run(self, project, **script):
+        project.put(project.home / ".gemini/trustedFolders.json", {str(project.root): "TRUST_FOLDER"})
+        tools = {"allowed": ["run_shell_command(handoff)", "run_shell_command(sh)"]}
+        self.log_in(project, project.serve(**script), tools=tools)
+        project.client(self.program, "--approval-mode", "auto_edit", "-p", project.prompt)
 
 
 class OpenCode:

@@ -4,9 +4,12 @@ use std::io::{Cursor, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::tickets::{FoundTickets, read_backlog_md, read_whole};
 use crate::disk;
-use crate::error::{Error, IoContext, Result};
+use crate::document::trackers::{self, Tracked, beads, task_master};
+use crate::error::{IoContext, Result};
 use crate::event::{Hash, Timestamp};
+use crate::model::workflow::BACKLOG;
 use crate::operation::Operation;
 use crate::projection::views::{Jsonl, ProgressTable, table};
 use crate::projection::{LineImport, LineSource, View};
@@ -16,7 +19,7 @@ use crate::text::decode::{decode, read_document};
 /// How much of a file is looked at to tell its shape.
 const START_BYTES: u64 = 1 << 16;
 
-/// A file on disk, or content in its place.
+/// A file on disk, or content in its place, or Backlog.md's folder.
 pub struct Input {
     /// What events and messages call it.
     pub name: String,
@@ -28,6 +31,7 @@ pub enum Content {
     /// A record on each line. There may be millions, so they are read as they are needed.
     Lines(Box<LineImport>),
     Document(FoundDocument),
+    Tickets(FoundTickets),
 }
 
 /// A file that holds one record.
@@ -47,6 +51,10 @@ impl Input {
     pub fn read(&self, operation: &Operation, feature: Option<&str>) -> Result<Content> {
         let undated = modified(&self.path);
 
+        if let Some(tracked) = self.tickets()? {
+            return Ok(Content::Tickets(FoundTickets { tracked, undated }));
+        }
+
         if let Some(shape) = self.growing_shape()? {
             let source = LineSource {
                 name: self.name.clone(),
@@ -61,10 +69,6 @@ impl Input {
         }
 
         let text = read_document(&self.name, self.open()?)?;
-        if self.name.ends_with("backlog/features.json") {
-            let hint = "run `handoff workflow init`, which takes it in";
-            return Err(Error::refused("this is a backlog", hint));
-        }
         let text = operation.masked(&self.name, text);
 
         Ok(Content::Document(FoundDocument {
@@ -74,6 +78,26 @@ impl Input {
             text,
             undated,
         }))
+    }
+
+    /// `None` if this is no tracker's file or folder.
+    fn tickets(&self) -> Result<Option<Tracked>> {
+        if self.content.is_none() && self.path.is_dir() {
+            return Ok(Some(read_backlog_md(&self.path)));
+        }
+
+        let start = self.start()?;
+        let whole = || read_whole(&self.name, self.open()?);
+        if self.name.ends_with(BACKLOG) {
+            return trackers::read_features(&whole()?).map(Some);
+        }
+        if beads::is_export(&start) || self.name.ends_with(".beads/issues.jsonl") {
+            return Ok(Some(beads::read(&whole()?)));
+        }
+        if task_master::may_be_tasks(&start) && !self.name.ends_with(".jsonl") {
+            return Ok(task_master::read(&whole()?));
+        }
+        Ok(None)
     }
 
     fn open(&self) -> Result<Box<dyn Read>> {

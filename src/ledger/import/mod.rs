@@ -4,5 +4,6 @@ mod documents;
 mod input;
 mod request;
 mod run;
+mod tickets;
 
 pub use request::{Import, ImportKind, ImportedFile};

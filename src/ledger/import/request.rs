@@ -67,6 +67,8 @@ pub enum ImportKind {
     Journal,
     /// A role's context.
     RoleContext,
+    /// A tracker's tickets.
+    Tickets,
 }
 
 /// What became of one file.

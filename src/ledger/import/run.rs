@@ -3,6 +3,9 @@
 use super::documents::Reading;
 use super::input::{Content, FoundDocument, Input};
 use super::request::{Import, ImportKind, ImportedFile};
+use super::tickets::{
+    BACKLOG_MD_FOLDERS, backlog_md_folder, decide_tickets, file_in_trackers_folder,
+};
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::Hash;
 use crate::ledger::transaction::Transaction;
@@ -54,14 +57,21 @@ impl Ledger {
         let mut paths = Vec::new();
         for path in &import.paths {
             let path = self.project.cwd.join(path);
-            if path.is_dir() {
-                paths.extend(files_below(&path, &EXTENSIONS));
-            } else {
+            if !path.is_dir() {
                 paths.push(path);
+            } else if let Some(tickets) = file_in_trackers_folder(&path) {
+                paths.push(tickets);
+            } else if let Some(tickets) = backlog_md_folder(&path) {
+                paths.push(tickets);
+            } else {
+                paths.extend(files_below(&path, &EXTENSIONS));
             }
         }
         if import.paths.is_empty() && import.given.is_empty() {
             paths = self.project.usual_notes();
+            for folder in BACKLOG_MD_FOLDERS {
+                paths.extend(backlog_md_folder(&self.project.root.join(folder)));
+            }
         }
 
         let files = paths.into_iter().map(|path| Input {
@@ -109,6 +119,15 @@ fn record_file(
             let transaction = Transaction::begin(operation, operation.store, &Inputs::none())?;
             let transaction = transaction.import_lines(&mut lines)?;
             report.add_lines(*lines);
+            transaction
+        }
+        Ok(Content::Tickets(found)) => {
+            let inputs = Inputs::for_tickets();
+            let mut transaction = Transaction::begin(operation, operation.store, &inputs)?;
+            let (decided, drafts) =
+                transaction.query(|cx| Ok(decide_tickets(cx, report.clone(), &found)))?;
+            transaction.append(drafts)?;
+            report = decided;
             transaction
         }
         Ok(Content::Document(found)) => {
@@ -163,6 +182,9 @@ fn rehearse_file(
     let found = match input.read(operation, feature) {
         Err(error) => return Ok(report.with_problem(&error)),
         Ok(Content::Document(found)) => found,
+        Ok(Content::Tickets(found)) => {
+            return operation.query(log, |cx| Ok(decide_tickets(cx, report.clone(), &found).0));
+        }
         Ok(Content::Lines(mut lines)) => {
             while files.stage_lines(log, &mut lines)? == Progress::More && extent == Extent::Whole {
             }

@@ -57,6 +57,10 @@ impl Ledger {
         let sends = request.direction != SyncDirection::Pull;
         let has_views = self.store.exists();
         self.refuse_a_missing_folder(located, request.direction)?;
+        // Otherwise a query within the round would join the folder, and wait for the round's own turn.
+        if located.address == Address::Shared {
+            self.take_to_shared_folder();
+        }
 
         let round = Round {
             ledger: self,

@@ -32,20 +32,28 @@ impl Ledger {
 
     /// A store that has written nothing yet takes to a shared folder that it finds in the work tree.
     pub(in crate::ledger) fn join_shared_folder(&self) {
+        if self.take_to_shared_folder() {
+            self.sync_shared_folder(SyncDirection::Pull);
+        }
+    }
+
+    /// Says whether it has taken to the folder just now, and so has yet to read it.
+    pub(super) fn take_to_shared_folder(&self) -> bool {
         let is_due = self.caller.at.is_none()
             && self.shared_dir().is_some()
             && peers::consent(&self.store, &Address::Shared).is_none()
             && !self.store.has_written();
         if !is_due {
-            return;
+            return false;
         }
 
-        match peers::remember(&self.store, &Address::Shared, Consent::Push) {
-            Ok(()) => self.sync_shared_folder(SyncDirection::Pull),
-            Err(error) => self.observer().warning(&format!(
+        let remembered = peers::remember(&self.store, &Address::Shared, Consent::Push);
+        if let Err(error) = &remembered {
+            self.observer().warning(&format!(
                 "the events in .handoff/shared are not taken in: {error}"
-            )),
+            ));
         }
+        remembered.is_ok()
     }
 
     fn sync_shared_folder(&self, direction: SyncDirection) {

@@ -2,9 +2,10 @@
 
 use crate::error::Result;
 use crate::event::Hash;
+use crate::model::workflow::BACKLOG;
 use crate::operation::{Context, Operation};
-use crate::projection::views::RoleFile;
-use crate::projection::{View, ViewFiles};
+use crate::projection::views::{Backlog, RoleFile};
+use crate::projection::{View, ViewFiles, is_read};
 
 type Source<'a> = Box<dyn Fn(&Context) -> Result<Vec<View>> + 'a>;
 
@@ -30,6 +31,17 @@ impl<'a> Inputs<'a> {
     /// The everyday views and the workflow's.
     pub fn for_tickets() -> Self {
         Self::everyday().and(|cx| Ok(View::of_the_workflow(cx.project)))
+    }
+
+    /// `backlog/features.json`, if it has changed since it was last read. It may be very long.
+    pub fn backlog_if_changed() -> Self {
+        Self::none().and(|cx| {
+            let project = cx.project;
+            if !project.has_workflow() || is_read(cx.store, &project.root.join(BACKLOG)) {
+                return Ok(Vec::new());
+            }
+            Ok(vec![Backlog.into()])
+        })
     }
 
     pub fn and(mut self, source: impl Fn(&Context) -> Result<Vec<View>> + 'a) -> Self {

@@ -152,6 +152,11 @@ impl<'a> Transaction<'a> {
         Ok(durable)
     }
 
+    /// Says something once the lock is given up.
+    pub fn note(&self, text: String) {
+        self.operation.note(text);
+    }
+
     /// Has these views rendered next, though no event may affect them. They are among the inputs.
     pub fn ask_for(&mut self, views: Vec<View>) {
         for view in views {

@@ -12,8 +12,6 @@ use crate::model::trail::output_end;
 use crate::model::{Draft, feature};
 use crate::project::tee;
 use crate::query::roles::feature_at_hand;
-use crate::text::assignments::is_secret_argument;
-use crate::text::secrets::MASK;
 
 /// If more files than this differ from the commit, an event holds only their digest.
 const MOST_LISTED_FILES: usize = 500;
@@ -55,6 +53,17 @@ pub struct Checked {
     pub receipt: Result<Receipt>,
 }
 
+/// A command that has just ended, and is not recorded yet.
+pub(in crate::ledger) struct Ran<'a> {
+    pub command: &'a [String],
+    /// The folder that it ran in, from the project's top.
+    pub dir: Option<String>,
+    pub started: Instant,
+    pub ended: tee::Ended,
+    /// The working tree before it ran.
+    pub tree: Baseline,
+}
+
 impl Ledger {
     /// Runs a command in the folder that the ledger was opened in, passes its output on to `out` and
     /// `err`, and records its result with the files that it ran on. An error means that it did not run.
@@ -87,30 +96,34 @@ impl Ledger {
         command.args(arguments).current_dir(&self.project.cwd);
         let ended = tee::run(&mut command, out, err).map_err(|it| cannot_run(program, &it))?;
 
-        let dir = self.project.relative(&self.project.cwd, ".");
-        let body = CheckRan {
-            command: self.with_secret_arguments_masked(&new.command),
-            dir: dir.filter(|dir| dir != "."),
-            exit_code: ended.exit_code,
-            duration_ms: started.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
-            output: output_end(&ended.output, &self.secrets),
-            tree: Fingerprint::default(),
-            by_products: Vec::new(),
+        let ran = Ran {
+            command: &new.command,
+            dir: self.project.relative(&self.project.cwd, "."),
+            started,
+            ended,
+            tree,
         };
         Ok(Checked {
-            exit_code: ended.exit_code,
-            receipt: self.record_check(feature.as_deref(), body, tree),
+            exit_code: ran.ended.exit_code,
+            receipt: self.record_check(feature.as_deref(), ran),
         })
     }
 
-    fn record_check(
+    pub(in crate::ledger) fn record_check(
         &self,
         feature: Option<&str>,
-        mut body: CheckRan,
-        mut tree: Baseline,
+        mut ran: Ran,
     ) -> Result<Receipt> {
-        body.by_products = self.take_in_by_products(&mut tree)?;
-        body.tree = Fingerprint::new(tree, MOST_LISTED_FILES);
+        let milliseconds = ran.started.elapsed().as_millis();
+        let body = CheckRan {
+            command: self.secrets.mask_command(ran.command),
+            dir: ran.dir.filter(|dir| dir != "."),
+            exit_code: ran.ended.exit_code,
+            duration_ms: milliseconds.try_into().unwrap_or(u64::MAX),
+            output: output_end(&ran.ended.output, &self.secrets),
+            by_products: self.take_in_by_products(&mut ran.tree)?,
+            tree: Fingerprint::new(ran.tree, MOST_LISTED_FILES),
+        };
 
         self.record(&Inputs::none(), |_| Ok(Draft::new(feature, &body)))
     }
@@ -136,17 +149,6 @@ impl Ledger {
             };
         }
         Ok(named)
-    }
-
-    /// Masking goes word by word, and would miss the value after a flag such as `--password`.
-    fn with_secret_arguments_masked(&self, command: &[String]) -> Vec<String> {
-        let mut masked = command.to_vec();
-        for at in 1..command.len() {
-            if !self.secrets.disabled && is_secret_argument(&command[at - 1], &command[at]) {
-                MASK.clone_into(&mut masked[at]);
-            }
-        }
-        masked
     }
 }
 

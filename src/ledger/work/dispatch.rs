@@ -11,12 +11,15 @@ use crate::ledger::{Inputs, Ledger, Receipt};
 use crate::limits;
 use crate::model::Draft;
 pub use crate::model::dispatch::amend::Amendment;
-use crate::model::dispatch::decide::{Claimant, decide_cancel, decide_verify};
+use crate::model::dispatch::decide::{Claimant, Verifier, decide_cancel, decide_verify};
 pub use crate::model::dispatch::returns::Returned;
 use crate::model::dispatch::{self, DispatchCreated, DispatchSummary, Manifest, Terms};
+use crate::model::duties::Identity;
 use crate::operation::{Context, UNKNOWN};
+use crate::prompt::background::with_background;
 use crate::prompt::dispatch::dispatch_prompt;
 use crate::prompt::rules::with_binding_text;
+use crate::query::background;
 use crate::query::dispatch::{decide_amend, decide_claim, decide_return, load_terms, new_terms};
 use crate::query::roles::feature_at_hand;
 use crate::store::Snapshot;
@@ -142,12 +145,12 @@ impl Ledger {
         limits::check_document_size("the reason", reason.map_or(0, str::len))?;
 
         self.record(&Inputs::everyday(), |cx| {
-            decide_cancel(&dispatch::require(cx.state, id)?, reason)
+            decide_cancel(&dispatch::require(cx.state, id)?, &cx.worktree, reason)
         })
     }
 
     /// Takes a subagent's work back. A change to what it must not touch is recorded, and is part of
-    /// the result.
+    /// the result. It runs nothing: a check that the manifest demands must have passed already.
     pub fn return_dispatch(
         &self,
         id: &str,
@@ -157,7 +160,7 @@ impl Ledger {
         let files_bytes: usize = files.iter().map(String::len).sum();
         limits::check_document_size("the return", files_bytes + verification.len())?;
 
-        let decide = |cx: &Context| decide_return(cx.snapshot, cx.project, id, files, verification);
+        let decide = |cx: &Context| decide_return(cx, id, files, verification);
         self.transact(&Inputs::everyday(), decide, |transaction, draft| {
             let hash = transaction.record(draft)?.hash;
 
@@ -177,7 +180,15 @@ impl Ledger {
         limits::check_document_size("the verdict", verdict.len() + notes.map_or(0, str::len))?;
 
         self.record(&Inputs::everyday(), |cx| {
-            decide_verify(&dispatch::require(cx.state, id)?, verdict, notes)
+            let record = dispatch::require(cx.state, id)?;
+            // A workflow that cannot be read shuts the gates, and need not stop a verdict too.
+            let workflow = cx.project.workflow().ok().flatten();
+            let verifier = Verifier {
+                identity: Identity::new(&cx.caller.actor, cx.session()),
+                must_be_another: workflow
+                    .is_some_and(|it| it.gates().any(|gate| gate.separate_duties)),
+            };
+            cx.with_messages(|messages| decide_verify(&record, verdict, notes, &verifier, messages))
         })
     }
 
@@ -217,6 +228,7 @@ fn load_dispatch(cx: &Context, id: &str) -> Result<Dispatch> {
         terms.estimated_tokens,
     )?;
     let prompt = with_binding_text(&prompt, snapshot, &summary.feature);
+    let prompt = with_background(prompt, &background::of_feature(cx, &summary.feature)?);
 
     Ok(Dispatch {
         summary,

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
+use indexmap::IndexMap;
+
 use crate::error::{Error, Result};
 use crate::event::Timestamp;
 use crate::ledger::{Inputs, Ledger, Receipt};
@@ -15,7 +17,7 @@ use crate::project::drift::Merge;
 use crate::project::git::Repository;
 use crate::prompt::brief::asks_for_the_merge;
 use crate::query::handoff::current_handoff;
-use crate::query::stages::decide_close;
+use crate::query::stages::{decide_close, require_dispatches_settled};
 use crate::query::write_notes::note_list;
 use crate::text::shell_flag;
 
@@ -68,7 +70,8 @@ impl Ledger {
 
     /// Closes, abandons or reopens features, and gives a receipt for each that was not in that
     /// state. One in the backlog must pass its gates to close; only
-    /// [`close_feature`](Self::close_feature) also commits it.
+    /// [`close_feature`](Self::close_feature) also commits it. What an abandoned one has changed in
+    /// this worktree is set aside.
     pub fn set_feature_state(
         &self,
         which: &FeatureSelection,
@@ -85,11 +88,16 @@ impl Ledger {
 
         let decide = |cx: &Context| {
             let features = which.to_change(cx, state, &merged)?;
-            decide_states(cx, &features, state, reason)
+            decide_states(cx, which, &features, state, reason)
         };
-        self.transact(&inputs, decide, |transaction, drafts| {
+        let receipts = self.transact(&inputs, decide, |transaction, drafts| {
             transaction.record_all(drafts)
-        })
+        })?;
+
+        if state == FeatureState::Abandoned {
+            self.try_to_set_leftovers_aside(None);
+        }
+        Ok(last_of_each_feature(receipts))
     }
 
     /// The features that [`set_feature_state`](Self::set_feature_state) would change.
@@ -103,7 +111,7 @@ impl Ledger {
         let features = self.inspect(|cx| {
             let features = which.to_change(cx, state, &merged)?;
             // The events are not wanted, but a gate's refusal is.
-            decide_states(cx, &features, state, None)?;
+            decide_states(cx, which, &features, state, None)?;
             Ok(features)
         })?;
 
@@ -207,9 +215,19 @@ fn note_work_that_is_left(cx: &Context, handoff: &RecordedHandoff) {
     note_list(cx, &heading, &items.concat());
 }
 
+/// Closing a to-do may take two events.
+fn last_of_each_feature(receipts: Vec<Receipt>) -> Vec<Receipt> {
+    let mut last = IndexMap::new();
+    for receipt in receipts {
+        last.insert(receipt.feature.clone(), receipt);
+    }
+    last.into_values().collect()
+}
+
 /// The events that put these features in the `wanted` state.
 fn decide_states(
     cx: &Context,
+    which: &FeatureSelection,
     features: &[Feature],
     wanted: FeatureState,
     reason: Option<&str>,
@@ -219,11 +237,15 @@ fn decide_states(
     for feature in features {
         if lifecycle::needs_gates(feature, wanted) {
             let ticket = ticket::require(cx.state, &feature.name)?;
-            let completed = decide_close(cx.snapshot, cx.project, cx.commit(), &ticket)?;
-            drafts.push(Draft::new(Some(&feature.name), &completed));
-        } else if let Some(draft) = lifecycle::decide_state(feature, wanted, reason) {
-            drafts.push(draft);
+            drafts.extend(decide_close(cx, &ticket)?);
+            continue;
         }
+
+        // Sweeping up idle or merged features is how forgotten dispatches get out of sight.
+        if wanted == FeatureState::Closed && matches!(which, FeatureSelection::Named(_)) {
+            require_dispatches_settled(cx, &feature.name, None)?;
+        }
+        drafts.extend(lifecycle::decide_state(feature, wanted, reason));
     }
 
     Ok(drafts)

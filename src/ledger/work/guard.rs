@@ -20,7 +20,8 @@ impl Ledger {
         })
     }
 
-    /// Whether the feature's running stage may read or write a path. Only its writes are limited.
+    /// Whether the feature's running stage may read or write a path. Its reads are limited only
+    /// with `strict_reads`.
     pub fn stage_allows(
         &self,
         feature: Option<&str>,

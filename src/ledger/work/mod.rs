@@ -18,6 +18,7 @@ mod sessions;
 mod trails;
 mod undo;
 
+pub(super) use checks::Ran;
 pub use checks::{Checked, NewCheck};
 pub use dispatch::{Amendment, Dispatch, Returned};
 pub use features::FeatureSelection;

@@ -47,6 +47,7 @@ impl Ledger {
             mut check,
             tree,
             is_of_other_work,
+            ..
         } in recorded
         {
             if let Some(comparer) = &mut comparer {

@@ -28,6 +28,9 @@ impl Ledger {
     pub fn resume(&self, request: &Resume) -> Result<Resumed> {
         let mut resumed = match self.resume_unnoted(request) {
             Ok(resumed) => resumed,
+            Err(error) if request.named_feature().is_some() => {
+                return self.resume_from_a_ticket(request, error);
+            }
             Err(error) => return self.resume_from_a_trail(request, error),
         };
         self.note_briefed_on(&resumed);
@@ -37,10 +40,24 @@ impl Ledger {
         Ok(resumed)
     }
 
+    /// `error` says why the named feature has no handoff, and stands unless it is in the backlog.
+    fn resume_from_a_ticket(&self, request: &Resume, error: Error) -> Result<Resumed> {
+        if error.kind() != ErrorKind::NotFound {
+            return Err(error);
+        }
+
+        let inputs = Inputs::backlog_if_changed();
+        let found = self.inspect_after_edits(&inputs, |cx| Ok(resume::of_a_ticket(cx, request)))?;
+        let mut resumed = found.ok_or(error)?;
+
+        self.observe(request, request.named_feature())?
+            .add_to(&mut resumed);
+        Ok(resumed)
+    }
+
     /// `error` says why there is no handoff, and stands unless a trail can take its place.
     fn resume_from_a_trail(&self, request: &Resume, error: Error) -> Result<Resumed> {
-        let may_stand_in = request.reads_trails() && request.named_feature().is_none();
-        if error.kind() != ErrorKind::NotFound || !may_stand_in {
+        if error.kind() != ErrorKind::NotFound || !request.reads_trails() {
             return Err(error);
         }
 

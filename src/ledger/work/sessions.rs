@@ -129,7 +129,7 @@ impl Ledger {
 
     /// Whether the trail is the caller's. An agent may leave its session out of a command, and is
     /// then known by the host that it runs in.
-    pub(super) fn is_own(&self, trail: &Trail) -> bool {
+    pub(in crate::ledger) fn is_own(&self, trail: &Trail) -> bool {
         if let Some(session) = &self.caller.session {
             return trail.session == *session;
         }

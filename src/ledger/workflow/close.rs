@@ -7,11 +7,11 @@ use super::request::Closing;
 use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::ledger::{Inputs, Ledger};
-use crate::model::Draft;
-use crate::model::ticket::{self, FeatureCompleted, Ticket};
+use crate::model::ticket::{self, FeatureCompleted, Ticket, leftovers};
 use crate::operation::Context;
 use crate::projection::View;
 use crate::query::stages::decide_close;
+use crate::store::Turn;
 
 /// What closing did.
 #[derive(Debug, Clone, Serialize)]
@@ -36,24 +36,25 @@ struct Completion {
 
 impl Ledger {
     /// Closes a feature whose gates all approve what is there now, then commits and pushes.
-    /// For one that is closed already, it makes up for a commit or a push that failed.
+    /// For one that is closed already, it makes up for a commit or a push that failed. Without a
+    /// workflow a feature has no gates, and is only marked as done.
     pub fn close_feature(&self, id: &str, closing: Closing) -> Result<Closed> {
         let find = |cx: &Context| ticket::require(cx.state, id);
         let completion = self.transact(&Inputs::for_tickets(), find, |transaction, ticket| {
-            let (event, body) = match ticket.completed {
+            let event = match ticket.completed {
                 Some((event, _)) => {
                     // The views go into the commit, and may have been deleted since.
                     transaction.ask_for(View::of_the_workflow(&self.project));
                     transaction.render_outdated();
-                    let (_, body) = transaction.query(|cx| cx.snapshot.load(event))?;
-                    (event, body)
+                    event
                 }
                 None => {
-                    let body = transaction
-                        .query(|cx| decide_close(cx.snapshot, cx.project, cx.commit(), &ticket))?;
-                    (transaction.record(Draft::new(Some(id), &body))?.hash, body)
+                    let drafts = transaction.query(|cx| decide_close(cx, &ticket))?;
+                    let receipts = transaction.record_all(drafts)?;
+                    receipts.last().map(|it| it.hash).unwrap_or_default()
                 }
             };
+            let (_, body) = transaction.query(|cx| cx.snapshot.load(event))?;
 
             Ok(Completion {
                 ticket,
@@ -62,6 +63,13 @@ impl Ledger {
             })
         })?;
 
+        // An agent that closes the feature from within a run does not know that run's flags.
+        let mut closing = closing;
+        if let Some(run) = &completion.ticket.run
+            && Turn::is_taken(self.store.layout(), id)
+        {
+            closing = closing.less(run.held_back);
+        }
         self.commit_and_push(&completion, closing)
     }
 
@@ -93,12 +101,23 @@ impl Ledger {
             .map_err(|error| closed_but_not("committed as approved", ticket, &error))?;
 
         if workflow.pushes && !closing.no_push {
-            closed.pushed_to = project
-                .push()
+            closed.pushed_to = self
+                .push_unless_leftovers_would_ship()
                 .map_err(|error| closed_but_not("pushed", ticket, &error))?;
         }
 
         Ok(closed)
+    }
+
+    fn push_unless_leftovers_would_ship(&self) -> Result<Option<String>> {
+        let project = &self.project;
+        let worktree = project.worktree_id();
+
+        let left = self.query(|snapshot| Ok(leftovers::in_the_way(&snapshot.state, &worktree)))?;
+        if !left.is_empty() && project.has_git_remote() {
+            leftovers::require_none_among(&left, &project.unpushed_commits(None))?;
+        }
+        project.push()
     }
 }
 

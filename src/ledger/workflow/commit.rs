@@ -8,12 +8,13 @@ use crate::model::changes::Changes;
 use crate::model::ticket::Ticket;
 use crate::model::workflow::VIEWS;
 use crate::observer::Observer;
-use crate::project::Project;
-use crate::project::changes::content;
+use crate::project::changes::{content, differing_from};
+use crate::project::commit::EVENT_TRAILER;
+use crate::project::{Project, STORE_DIR};
 use crate::text::{excerpt, listed};
 
-/// Commits the approved files and the workflow's views, unless that was done before. Gives the
-/// commit, if there was anything to commit. `event` is the one that closed the ticket.
+/// Commits the approved files, the workflow's views and the shared events, unless that was done
+/// before. Gives the commit, if there was anything to commit. `event` is the one that closed the ticket.
 pub(super) fn commit_approved(
     project: &Project,
     ticket: &Ticket,
@@ -21,7 +22,7 @@ pub(super) fn commit_approved(
     approved: &Changes,
     observer: &dyn Observer,
 ) -> Result<Option<String>> {
-    let trailer = format!("Handoff-Event: {event}");
+    let trailer = format!("{EVENT_TRAILER}{event}");
     if let Some(commit) = project.commit_saying(&trailer) {
         return Ok(Some(commit));
     }
@@ -36,6 +37,7 @@ pub(super) fn commit_approved(
 
     let mut paths: BTreeSet<_> = approved.keys().cloned().collect();
     paths.extend(VIEWS.map(str::to_owned));
+    paths.extend(shared_chunks(project)?);
     let title = excerpt(&ticket.title, 100);
     let message = format!("{}: {title}\n\n{trailer}", ticket.feature);
     let commit = project.commit_only(&paths, &message)?;
@@ -65,6 +67,18 @@ pub(super) fn commit_approved(
     }
 
     Ok(commit)
+}
+
+/// What is uncommitted in the shared folder, from which a clone learns of the approvals.
+fn shared_chunks(project: &Project) -> Result<BTreeSet<String>> {
+    let folder = format!("{STORE_DIR}/shared/");
+    if !project.root.join(&folder).is_dir() {
+        return Ok(BTreeSet::new());
+    }
+
+    let mut paths = differing_from(&project.root, project.checked_out().commit.as_deref())?;
+    paths.retain(|path| path.starts_with(&folder) && !path.ends_with(".tmp"));
+    Ok(paths)
 }
 
 /// The approved files that now hold something else.

@@ -8,10 +8,12 @@ use crate::error::Result;
 use crate::event::Hash;
 use crate::ledger::Ledger;
 use crate::ledger::transaction::Transaction;
+use crate::model::check::Check;
 use crate::model::ticket::finish::FinishError;
 use crate::model::ticket::{StageState, TicketStage};
 use crate::model::workflow::CLOSE_STAGE;
-use crate::query::stages::{decide_finish, load_flow};
+use crate::query::checks::{Comparer, load_check};
+use crate::query::stages::{decide_finish, load_flow, named_views};
 
 /// How a stage ended.
 #[derive(Debug, Clone, Serialize)]
@@ -31,6 +33,8 @@ pub struct StageOutcome {
     pub next_stage: Option<String>,
     /// The command that goes on from here.
     pub next_command: Option<String>,
+    /// The checks that were run as it finished.
+    pub checks: Vec<Check>,
     /// What closing did, if this was the `close` stage.
     pub closed: Option<Closed>,
 }
@@ -58,19 +62,24 @@ impl StageOutcome {
             reason: summary.reason,
             next_stage: next.map(|next| next.name().to_owned()),
             next_command,
+            checks: Vec::new(),
             closed: None,
         }
     }
 }
 
 impl Ledger {
-    /// Finishes a running stage whose outputs exist. A gate's rejection is an outcome, not an
-    /// error. After the `close` stage the feature is closed.
+    /// Finishes a running stage whose outputs exist, and runs its checks. A rejection, by a gate or
+    /// by a check, is an outcome and not an error. After the `close` stage the feature is closed.
     pub fn finish_stage(&self, request: &StageRequest) -> Result<StageOutcome> {
-        let outcome = self.with_stage(request, |transaction, stage| {
-            record_finish(transaction, stage).map_err(|refusal| refusal.error)
-        })?;
+        let mut checks = Vec::new();
+        if !request.runs_nothing {
+            checks = self.run_checks(request, None)?;
+        }
 
+        let outcome = self.with_stage(request, |transaction, stage| {
+            record_finish(transaction, stage, &checks).map_err(|refusal| refusal.error)
+        })?;
         self.close_if_due(outcome, request)
     }
 
@@ -87,16 +96,27 @@ impl Ledger {
     }
 }
 
+/// `checks` are those that were just run for the stage.
 pub(super) fn record_finish(
     transaction: &mut Transaction,
     stage: TicketStage,
+    checks: &[Hash],
 ) -> Result<StageOutcome, FinishError> {
-    let decided = transaction.query(|cx| {
-        Ok(cx.with_messages(|messages| decide_finish(cx.snapshot, cx.project, stage, messages)))
-    })?;
+    let decided = transaction
+        .query(|cx| Ok(cx.with_messages(|messages| decide_finish(cx, stage, checks, messages))))?;
     transaction.record(decided?)?;
 
-    let feature = Some(stage.feature());
-    let after = transaction.query(|cx| load_flow(cx.snapshot, cx.project, feature))?;
-    Ok(StageOutcome::of(after.stage(stage.name())?))
+    let outcome = transaction.query(|cx| {
+        let after = load_flow(cx.snapshot, cx.project, Some(stage.feature()))?;
+        let mut outcome = StageOutcome::of(after.stage(stage.name())?);
+
+        let mut comparer = Comparer::new(cx.project, named_views(cx.snapshot));
+        for event in checks {
+            let (mut check, tree) = load_check(cx.snapshot, *event)?;
+            comparer.compare(&mut check, &tree);
+            outcome.checks.push(check);
+        }
+        Ok(outcome)
+    })?;
+    Ok(outcome)
 }

@@ -10,6 +10,7 @@ use crate::error::{IoContext, Result};
 use crate::ledger::{Inputs, Ledger};
 use crate::model::workflow::{self, Workflow};
 use crate::project::Project;
+use crate::project::test_command::TestCommand;
 use crate::projection::View;
 
 macro_rules! starter {
@@ -37,6 +38,8 @@ pub struct WorkflowInit {
     pub created: Vec<String>,
     /// The files that were there, and were left as they are.
     pub kept: Vec<String>,
+    /// The test command that the new workflow's last gate runs, if one was found.
+    pub check: Option<String>,
     /// Whether closing a feature commits.
     pub commits: bool,
     /// Whether it then pushes.
@@ -78,12 +81,34 @@ fn write_starter(project: &Project) -> Result<WorkflowInit> {
             continue;
         }
 
+        let mut text = text.to_owned();
+        if name == workflow::FILE {
+            let tests = project.test_command();
+            init.check = tests.as_ref().map(|tests| tests.words.join(" "));
+            text = with_tests(&text, tests.as_ref());
+        }
+
         let path = project.view_path(name)?;
-        write_new_file(&path, text).doing("write", &path)?;
+        write_new_file(&path, &text).doing("write", &path)?;
         init.created.push(name.to_owned());
     }
 
     Ok(init)
+}
+
+/// The starter has its lines about tests as comments, with `make test` for an example. This fills in
+/// the project's own command, and takes the marks away.
+fn with_tests(starter: &str, tests: Option<&TestCommand>) -> String {
+    let Some(tests) = tests else {
+        return starter.to_owned();
+    };
+
+    let command = format!("[[{}]]", tests.words.join(", "));
+    let by_products = format!("by_products: [{}]", tests.by_products.join(", "));
+    starter
+        .replace("# allow: [[make, test]]", &format!("allow: {command}"))
+        .replace("# checks: [[make, test]]", &format!("checks: {command}"))
+        .replace("# by_products: [junit.xml]", &by_products)
 }
 
 fn refers_to(workflow: &Workflow, path: &str) -> bool {

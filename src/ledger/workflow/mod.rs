@@ -1,10 +1,14 @@
 //! The public methods that take tickets through the workflow.
 
+mod backlog_run;
 mod check;
+mod checks;
+mod claims;
 mod close;
 mod commit;
 mod finish;
 mod init;
+mod leftovers;
 mod process;
 mod prompt;
 mod request;
@@ -12,7 +16,9 @@ mod run;
 mod stages;
 mod tickets;
 
+pub use backlog_run::{BacklogRun, FeatureRun};
 pub use check::WorkflowCheck;
+pub use claims::Claimed;
 pub use close::Closed;
 pub use finish::StageOutcome;
 pub use init::WorkflowInit;

@@ -1,5 +1,6 @@
 //! The process that runs a stage: its command line, its environment, and how it ended.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
@@ -7,10 +8,14 @@ use std::time::Duration;
 use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::ledger::Ledger;
+use crate::model::check::command_line;
+use crate::model::ticket::runner::RunnerEnd;
 use crate::model::ticket::{self, TicketStage, runner};
-use crate::model::workflow;
+use crate::model::trail::output_end;
+use crate::model::workflow::{self, RunnerCommand};
 use crate::operation::UNKNOWN;
-use crate::project::{Project, process};
+use crate::project::Project;
+use crate::project::tee::{self, Limits};
 
 const PROMPT: &str = "{prompt}";
 
@@ -18,8 +23,8 @@ const PROMPT: &str = "{prompt}";
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct Runner {
-    command: Option<Vec<String>>,
-    timeout: Option<Duration>,
+    command: Option<RunnerCommand>,
+    pub(super) timeout: Option<Duration>,
     output_to_stderr: bool,
 }
 
@@ -32,18 +37,22 @@ impl Runner {
     /// Runs this program with these arguments, and no shell. The prompt replaces `{prompt}`, or
     /// comes on stdin.
     pub fn command(self, command: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let words = command.into_iter().map(Into::into).collect();
         Self {
-            command: Some(command.into_iter().map(Into::into).collect()),
+            command: Some(RunnerCommand::Own(words)),
             ..self
         }
     }
 
     /// Runs an agent client: `claude`, `codex`, `gemini`, `opencode` or `pi`.
     pub fn client(self, name: &str) -> Result<Self> {
-        workflow::runner_command(name).map(|command| self.command(command))
+        Ok(Self {
+            command: Some(RunnerCommand::client(name)?),
+            ..self
+        })
     }
 
-    /// Ends the process after this long.
+    /// Ends the process after this long, and each of the stage's checks too.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self {
             timeout: Some(timeout),
@@ -64,17 +73,21 @@ impl Runner {
 pub(super) struct StageProcess<'a> {
     stage: TicketStage<'a>,
     /// The program as it was given, for messages.
-    name: &'a str,
+    name: String,
     program: PathBuf,
-    arguments: &'a [String],
+    arguments: Vec<String>,
     timeout: Option<Duration>,
     output_to_stderr: bool,
 }
 
 impl<'a> StageProcess<'a> {
     pub fn new(project: &Project, stage: TicketStage<'a>, runner: &'a Runner) -> Result<Self> {
-        let words = runner.command.as_ref().or(stage.definition.runner.as_ref());
-        let Some((name, arguments)) = words.and_then(|words| words.split_first()) else {
+        let chosen = runner.command.as_ref().or(stage.definition.runner.as_ref());
+        let words = match chosen {
+            Some(command) => command.words(&stage.definition.allowed_commands()),
+            None => Vec::new(),
+        };
+        let Some((name, arguments)) = words.split_first() else {
             return Err(Error::usage(
                 format!("the stage `{}` has no runner", stage.name()),
                 format!(
@@ -95,41 +108,58 @@ impl<'a> StageProcess<'a> {
 
         Ok(Self {
             stage,
-            name,
+            name: name.clone(),
             program,
-            arguments,
+            arguments: arguments.to_vec(),
             timeout: runner.timeout.or(stage.definition.timeout),
             output_to_stderr: runner.output_to_stderr,
         })
     }
 
-    /// Runs the attempt that the event `started` began. The error has no hint: what to do next
-    /// depends on how the stage stands afterwards.
-    pub fn run(&self, ledger: &Ledger, started: Hash, prompt: String) -> Result<()> {
-        let mut command = self.command(ledger, &prompt);
+    /// Runs the attempt that the event `started` began.
+    pub fn run(&self, ledger: &Ledger, started: Hash, prompt: String) -> RunnerEnd {
+        let command = self.command(ledger, &prompt);
         let takes_prompt =
             self.name.contains(PROMPT) || self.arguments.iter().any(|word| word.contains(PROMPT));
         let stdin = if takes_prompt { None } else { Some(prompt) };
 
-        let is_unwanted = || self.is_called_off(ledger, started);
-        let ended = process::run(&mut command, stdin, self.timeout, is_unwanted);
-
-        let name = self.name;
-        let cause = match ended {
-            Ok(Some(status)) if status.success() => return Ok(()),
-            Ok(Some(status)) => format!("`{name}` ended with {status}"),
-            Ok(None) => {
-                let seconds = self.timeout.unwrap_or_default().as_secs();
-                format!("`{name}` was ended at its timeout of {seconds} s")
-            }
-            Err(error) => format!("cannot run `{name}`: {error}"),
+        let limits = Limits {
+            timeout: self.timeout,
+            is_unwanted: || ledger.is_called_off(self.stage, started),
         };
-        Err(Error::refused(cause, ""))
+        let out: &mut dyn Write = if self.output_to_stderr {
+            &mut io::stderr()
+        } else {
+            &mut io::stdout()
+        };
+
+        let name = &self.name;
+        let mut end = RunnerEnd::default();
+        let watched = match tee::run_watched(command, stdin, limits, out, &mut io::stderr()) {
+            Ok(watched) => watched,
+            Err(error) => {
+                end.fault = Some(format!("cannot run `{name}`: {error}"));
+                end.never_ran = true;
+                return end;
+            }
+        };
+
+        end.output = output_end(&watched.output, &ledger.secrets);
+        match watched.status {
+            Some(status) if status.success() => {}
+            Some(status) => end.fault = Some(format!("`{name}` ended with {status}")),
+            None => {
+                let seconds = self.timeout.unwrap_or_default().as_secs();
+                end.fault = Some(format!("`{name}` was ended at its timeout of {seconds} s"));
+                end.timed_out = true;
+            }
+        }
+        end
     }
 
     fn command(&self, ledger: &Ledger, prompt: &str) -> Command {
         let mut command = Command::new(&self.program);
-        for word in self.arguments {
+        for word in &self.arguments {
             command.arg(word.replace(PROMPT, prompt));
         }
         command.current_dir(&ledger.project.root);
@@ -146,22 +176,25 @@ impl<'a> StageProcess<'a> {
         command.env("HANDOFF_ACTOR", actor);
         command.env_remove("HANDOFF_SESSION");
 
+        let allowed = self.stage.definition.allowed_commands();
+        let lines: Vec<_> = allowed.iter().map(|words| command_line(words)).collect();
+        command.env("HANDOFF_ALLOW", lines.join("\n"));
+
         let usual_store = ledger.project.store_location().home;
         if ledger.store.home() != usual_store {
             command.env("HANDOFF_DIR", ledger.store.home());
         }
-
-        if self.output_to_stderr {
-            command.stdout(std::io::stderr());
-        }
         command
     }
+}
 
-    /// A ledger that cannot be read just now is no reason to end the agent's work.
-    fn is_called_off(&self, ledger: &Ledger, started: Hash) -> bool {
-        let answer = ledger.query(|snapshot| {
-            let ticket = ticket::find(&snapshot.state, self.stage.feature());
-            Ok(ticket.is_none_or(|now| runner::is_called_off(&now, self.stage.name(), started)))
+impl Ledger {
+    /// Whether the attempt that the event `started` began is no longer wanted. A ledger that cannot
+    /// be read just now is no reason to end anyone's work.
+    pub(super) fn is_called_off(&self, stage: TicketStage, started: Hash) -> bool {
+        let answer = self.query(|snapshot| {
+            let ticket = ticket::find(&snapshot.state, stage.feature());
+            Ok(ticket.is_none_or(|now| runner::is_called_off(&now, stage.name(), started)))
         });
         answer.unwrap_or(false)
     }

@@ -1,11 +1,14 @@
 //! Gathers what a stage's agent is told.
 
 use crate::error::Result;
+use crate::model::check::command_line;
 use crate::model::ticket::start::Worker;
 use crate::model::ticket::{StageState, TicketStage};
 use crate::operation::Context;
+use crate::prompt::background::with_background;
 use crate::prompt::rules::with_binding_text;
 use crate::prompt::stage::{StagePrompt, stage_prompt};
+use crate::query::background;
 use crate::query::stages::refuse_special_inputs;
 
 pub(super) fn prompt_for(cx: &Context, stage: TicketStage, worker: Worker) -> Result<String> {
@@ -51,9 +54,16 @@ pub(super) fn prompt_for(cx: &Context, stage: TicketStage, worker: Worker) -> Re
         artifact: definition.artifact(),
         earlier_stages,
         writes_product: definition.writes_product,
+        checks: in_lines(&definition.checks),
+        allowed_commands: in_lines(&definition.allowed_commands()),
         block_command: stage.command("block"),
         finish_command,
     };
     let text = stage_prompt(&cx.templates, &prompt)?;
-    Ok(with_binding_text(&text, cx.snapshot, &ticket.feature))
+    let text = with_binding_text(&text, cx.snapshot, &ticket.feature);
+    Ok(with_background(text, &background::of_stage(cx, stage)?))
+}
+
+fn in_lines(commands: &[Vec<String>]) -> Vec<String> {
+    commands.iter().map(|words| command_line(words)).collect()
 }

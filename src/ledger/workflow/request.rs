@@ -1,7 +1,7 @@
 //! How a caller names a stage, and says what closing does.
 
 use crate::error::Result;
-use crate::model::ticket::{Flow, TicketStage};
+use crate::model::ticket::{Flow, HeldBack, TicketStage};
 use crate::operation::Context;
 use crate::query::stages::load_flow;
 
@@ -34,6 +34,21 @@ impl Closing {
             ..self
         }
     }
+
+    pub(super) fn held_back(self) -> HeldBack {
+        HeldBack {
+            commit: self.no_commit,
+            push: self.no_push,
+        }
+    }
+
+    /// The same, without what is held back.
+    pub(super) fn less(self, held_back: HeldBack) -> Self {
+        Self {
+            no_commit: self.no_commit || held_back.commit,
+            no_push: self.no_push || held_back.push,
+        }
+    }
 }
 
 /// Names a stage of a feature.
@@ -44,6 +59,7 @@ pub struct StageRequest {
     feature: Option<String>,
     role: Option<String>,
     pub(super) closing: Closing,
+    pub(super) runs_nothing: bool,
 }
 
 impl StageRequest {
@@ -74,6 +90,15 @@ impl StageRequest {
     /// Says what closing does, if this is the `close` stage.
     pub fn closing(self, closing: Closing) -> Self {
         Self { closing, ..self }
+    }
+
+    /// Says whether finishing runs the stage's checks, as it does by default. If not, each must have
+    /// passed already, through [`check`](crate::Ledger::check), on the files as they are.
+    pub fn run_checks(self, run_checks: bool) -> Self {
+        Self {
+            runs_nothing: !run_checks,
+            ..self
+        }
     }
 
     /// The ticket that the request is about, with its workflow.

@@ -4,12 +4,11 @@ use super::finish::{StageOutcome, record_finish};
 use super::process::{Runner, StageProcess};
 use super::prompt::prompt_for;
 use super::request::{Closing, StageRequest};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::ledger::{Inputs, Ledger};
 use crate::model::ticket::BacklogStatus;
-use crate::model::ticket::finish::FinishError;
-use crate::model::ticket::runner::{self, AfterRun};
+use crate::model::ticket::runner::{self, AfterRun, RunnerEnd};
 use crate::model::ticket::start::Worker;
 use crate::model::workflow::CLOSE_STAGE;
 use crate::query::stages::{checked_stages, load_flow, with_as_of};
@@ -47,18 +46,28 @@ impl Ledger {
             stage.definition.owner
         ));
 
-        let exit = process.run(self, started.event, started.prompt);
-        let outcome = self.end_run(&request, started.event, &exit)?;
+        let end = process.run(self, started.event, started.prompt);
+        let mut checks = Ok(Vec::new());
+        if end.fault.is_none() {
+            checks = self.run_checks(&request, runner.timeout);
+        }
+        let outcome = self.end_run(&request, started.event, &end, checks);
         drop(turn);
 
-        self.close_if_due(outcome, &request)
+        // The feature may have been given up while its runner could still write.
+        self.try_to_set_leftovers_aside(None);
+        self.close_if_due(outcome?, &request)
     }
 
     fn start_for_runner(&self, request: &StageRequest) -> Result<Started> {
         self.with_stage(request, |transaction, stage| {
             let prompt = transaction.query(|cx| prompt_for(cx, stage, Worker::Runner))?;
-            let event = self.record_start(transaction, stage, Worker::Runner)?.hash;
-            Ok(Started { event, prompt })
+            let held_back = request.closing.held_back();
+            let receipt = self.record_start(transaction, stage, Worker::Runner, held_back)?;
+            Ok(Started {
+                event: receipt.hash,
+                prompt,
+            })
         })
     }
 
@@ -67,20 +76,23 @@ impl Ledger {
         &self,
         request: &StageRequest,
         started: Hash,
-        exit: &Result<()>,
+        end: &RunnerEnd,
+        checks: Result<Vec<Hash>>,
     ) -> Result<StageOutcome> {
         self.with_stage(request, |transaction, stage| {
             if runner::check_after_run(stage, started)? == AfterRun::EndedByAgent {
                 return Ok(StageOutcome::of(stage));
             }
 
-            let finished = match exit {
-                Ok(()) => record_finish(transaction, stage),
-                Err(error) => Err(FinishError::from(error.clone())),
+            // What to do next depends on how the stage stands afterwards, so this has no hint.
+            let finished = match (&end.fault, checks) {
+                (Some(fault), _) => Err(Error::refused(fault, "").into()),
+                (None, Err(error)) => Err(error.into()),
+                (None, Ok(checks)) => record_finish(transaction, stage, &checks),
             };
             let failure = match finished {
                 Ok(outcome) => return Ok(outcome),
-                Err(why) => runner::decide_failure(stage, started, why),
+                Err(why) => runner::decide_failure(stage, started, why, end),
             };
 
             transaction.record(failure.draft)?;

@@ -9,7 +9,8 @@ use crate::ledger::transaction::Transaction;
 use crate::ledger::{Inputs, Ledger, Receipt};
 use crate::limits;
 use crate::model::ticket::start::Worker;
-use crate::model::ticket::{StageSummary, TicketStage, runner, stop};
+use crate::model::ticket::stop::{self, Wants};
+use crate::model::ticket::{HeldBack, StageSummary, TicketStage, runner};
 use crate::project::Project;
 use crate::project::hint::is_glob;
 use crate::projection::View;
@@ -27,8 +28,7 @@ impl Ledger {
         })
     }
 
-    /// All that a stage's agent is told. It names no file but the rules, the inputs and the
-    /// outputs.
+    /// All that a stage's agent is told.
     pub fn stage_prompt(&self, request: &StageRequest) -> Result<String> {
         self.inspect(|cx| {
             let flow = request.load_flow(cx)?;
@@ -52,7 +52,7 @@ impl Ledger {
             if Turn::is_taken(self.store.layout(), stage.feature()) {
                 return Err(runner::already_being_run(stage.flow));
             }
-            self.record_start(transaction, stage, Worker::Session)
+            self.record_start(transaction, stage, Worker::Session, HeldBack::default())
         })
     }
 
@@ -74,6 +74,7 @@ impl Ledger {
         transaction: &mut Transaction,
         stage: TicketStage,
         worker: Worker,
+        held_back: HeldBack,
     ) -> Result<Receipt> {
         let project = &self.project;
         let clearance = transaction.query(|cx| clear_to_start(cx.snapshot, project, stage))?;
@@ -82,8 +83,9 @@ impl Ledger {
         transaction.ask_for(View::of_the_workflow(project));
         transaction.render_outdated();
 
-        let draft = transaction
-            .query(|cx| decide_stage_start(cx.snapshot, project, stage, worker, &clearance))?;
+        let draft = transaction.query(|cx| {
+            decide_stage_start(cx.snapshot, project, stage, worker, held_back, &clearance)
+        })?;
         create_output_folders(project, stage);
         transaction.record(draft)
     }
@@ -95,13 +97,51 @@ impl Ledger {
         needs: &[String],
         reason: Option<&str>,
     ) -> Result<Receipt> {
-        let needs = locate_needs(&self.project, needs)?;
-        let needs_bytes: usize = needs.iter().map(String::len).sum();
-        limits::check_document_size("the request", needs_bytes + reason.map_or(0, str::len))?;
+        if needs.is_empty() {
+            return Err(Error::usage(
+                "the stage asks for nothing",
+                "name the artifact with --needs PATH, or give --question",
+            ));
+        }
+        self.record_block(request, needs, None, reason)
+    }
 
+    /// Stops a running stage until its question is answered, and any files that it `needs` exist.
+    /// The answer is in the prompt when the stage starts again.
+    pub fn block_stage_on_question(
+        &self,
+        request: &StageRequest,
+        question: &str,
+        needs: &[String],
+        reason: Option<&str>,
+    ) -> Result<Receipt> {
+        limits::check_not_blank("question", question)?;
+        self.record_block(request, needs, Some(question), reason)
+    }
+
+    fn record_block(
+        &self,
+        request: &StageRequest,
+        needs: &[String],
+        question: Option<&str>,
+        reason: Option<&str>,
+    ) -> Result<Receipt> {
+        let files = &locate_needs(&self.project, needs)?;
+        let texts = files
+            .iter()
+            .map(String::as_str)
+            .chain(question)
+            .chain(reason);
+        limits::check_document_size("the request", texts.map(str::len).sum())?;
+
+        let wants = Wants {
+            files,
+            question,
+            reason,
+        };
         self.record(&Inputs::for_tickets(), |cx| {
             let flow = request.load_flow(cx)?;
-            stop::decide_block(request.stage_in(&flow)?, &needs, reason)
+            stop::decide_block(request.stage_in(&flow)?, wants)
         })
     }
 
@@ -130,13 +170,6 @@ fn create_output_folders(project: &Project, stage: TicketStage) {
 
 /// The files that a stage asks for, from the project's top.
 fn locate_needs(project: &Project, typed: &[String]) -> Result<Vec<String>> {
-    if typed.is_empty() {
-        return Err(Error::usage(
-            "the stage asks for nothing",
-            "name the artifact with --needs PATH",
-        ));
-    }
-
     let mut needs = Vec::new();
     for path in typed {
         let Some(located) = project.locate(path).filter(|located| located != ".") else {

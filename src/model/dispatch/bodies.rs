@@ -3,7 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::cells::{binding_key, change, dispatcher_key, guard_key, id_of, save, set_since};
+use super::cells::{
+    binding_key, change, dispatcher_key, guard_key, id_of, require, save, set_since,
+};
 use super::guard::{Allowance, DispatchGuard};
 use super::manifest::Manifest;
 use super::record::{DispatchState, DispatchSummary, Record, names_differ};
@@ -215,6 +217,7 @@ impl DispatchClaimed {
             record.summary.claimed_by = Some(header.actor.clone());
         }
         record.summary.state = DispatchState::Claimed;
+        record.was_claimed = true;
 
         if self.baseline.is_some() {
             record.baseline = event.hash();
@@ -259,7 +262,11 @@ pub struct DispatchCancelled {
 
 impl Action for DispatchCancelled {
     fn apply(&self, state: &mut State, event: &Event) {
-        let fits = DispatchState::is_unsettled;
+        let worktree = event.header().worktree.as_deref().unwrap_or_default();
+        let is_cancellable = require(state, &id_of(self.dispatch))
+            .is_ok_and(|record| record.is_cancellable_from(worktree));
+
+        let fits = |_| is_cancellable;
         change(state, event, self.dispatch, fits, |_, record| {
             record.summary.state = DispatchState::Cancelled;
         });

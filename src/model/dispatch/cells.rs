@@ -4,6 +4,7 @@ use super::guard::DispatchGuard;
 use super::record::{DispatchState, Record};
 use crate::error::{Error, Result};
 use crate::event::{Event, Hash, Timestamp};
+use crate::model::duties::Identity;
 use crate::model::{Direction, Key, State, clash};
 
 /// How many digits of its first event's hash make a dispatch's id.
@@ -17,6 +18,11 @@ fn records() -> Key<Record> {
 
 pub(super) fn guard_key(id: &str) -> Key<DispatchGuard> {
     Key::table("dispatch-guard").and(id)
+}
+
+/// The ids of all, by feature.
+fn of_feature_key() -> Key<String> {
+    Key::table("dispatch-of")
 }
 
 /// The ids of those that are out, by feature.
@@ -90,6 +96,18 @@ pub fn all(state: &State) -> Vec<Record> {
     all
 }
 
+/// The feature's dispatches, the oldest first.
+pub fn of_feature(state: &State, feature: &str) -> Vec<Record> {
+    listed_in(state, of_feature_key(), Some(feature), usize::MAX)
+}
+
+/// Who changed files under the feature's dispatches.
+pub fn workers_of(state: &State, feature: &str) -> Vec<Identity> {
+    let mut records = of_feature(state, feature);
+    records.retain(|record| record.has_changed_files);
+    records.iter().map(Record::worker).collect()
+}
+
 /// The first `limit` dispatches that are out, of one feature or of all.
 pub fn out(state: &State, feature: Option<&str>, limit: usize) -> Vec<Record> {
     listed_in(state, out_key(), feature, limit)
@@ -146,6 +164,9 @@ pub(super) fn set_since(state: &mut State, event: &Event, id: &str, since: Times
 pub(super) fn save(state: &mut State, event: &Event, record: Record) {
     let id = record.summary.id.clone();
     let feature = event.feature();
+
+    let listing = of_feature_key().and(feature).order(record.first);
+    state.put(listing, id.clone());
 
     let out = out_key().and(feature).order(record.first);
     if record.summary.state.is_out() {

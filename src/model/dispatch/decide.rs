@@ -9,6 +9,8 @@ use crate::error::{Error, Result};
 use crate::event::Timestamp;
 use crate::model::Draft;
 use crate::model::changes::Baseline;
+use crate::model::duties::Identity;
+use crate::model::messages::Messages;
 use crate::model::workflow::is_approval;
 
 const HAS_ENDED: &str = "it has ended; make another with `handoff dispatch new`";
@@ -85,7 +87,7 @@ pub fn decide_claim(
     Ok(Draft::new(Some(&record.summary.feature), &body))
 }
 
-/// Refuses a dispatch that can no longer be amended or cancelled.
+/// Refuses a dispatch that can no longer be amended.
 pub fn require_unsettled(record: &Record) -> Result<()> {
     if record.summary.state.is_unsettled() {
         Ok(())
@@ -104,8 +106,11 @@ pub fn decide_amend(record: &Record, terms: Terms) -> Result<Draft> {
     Ok(Draft::new(Some(&record.summary.feature), &body))
 }
 
-pub fn decide_cancel(record: &Record, reason: Option<&str>) -> Result<Draft> {
-    require_unsettled(record)?;
+/// `worktree` is the caller's.
+pub fn decide_cancel(record: &Record, worktree: &str, reason: Option<&str>) -> Result<Draft> {
+    if !record.is_cancellable_from(worktree) {
+        return Err(wrong_state(record, HAS_ENDED));
+    }
 
     let body = DispatchCancelled {
         dispatch: record.first.hash,
@@ -123,7 +128,21 @@ pub fn require_returnable(record: &Record) -> Result<()> {
     }
 }
 
-pub fn decide_verify(record: &Record, verdict: &str, notes: Option<&str>) -> Result<Draft> {
+/// Who gives a verdict on a dispatch.
+#[derive(Default)]
+pub struct Verifier {
+    pub identity: Identity,
+    /// Whether the workflow forbids approving one's own work.
+    pub must_be_another: bool,
+}
+
+pub fn decide_verify(
+    record: &Record,
+    verdict: &str,
+    notes: Option<&str>,
+    verifier: &Verifier,
+    messages: &mut Messages,
+) -> Result<Draft> {
     let state = record.summary.state;
     let return_command = format!("`handoff dispatch return {} --files …`", record.summary.id);
 
@@ -143,7 +162,17 @@ pub fn decide_verify(record: &Record, verdict: &str, notes: Option<&str>) -> Res
         ));
     }
 
+    let mut own_work = false;
+    if is_approval(verdict) {
+        let Verifier {
+            identity,
+            must_be_another,
+        } = verifier;
+        own_work = identity.check_apart_from(&[record.worker()], *must_be_another, messages)?;
+    }
+
     let body = DispatchVerified {
+        own_work,
         dispatch: record.first.hash,
         verdict: verdict.to_owned(),
         notes: notes.map(str::to_owned),

@@ -5,6 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::model::check::words_of;
 use crate::model::index::routing::Names;
 use crate::model::names::REDACTED;
 use crate::text::json;
@@ -48,6 +49,9 @@ pub struct ManifestFiles {
     /// Exceptions to those two lists.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub may_write: Vec<String>,
+    /// Folders in which it may read what it needs. They are no part of the reading list.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub may_read: Vec<String>,
 }
 
 /// A subagent's whole world.
@@ -86,6 +90,9 @@ pub struct Manifest {
     #[serde(deserialize_with = "lines")]
     #[schemars(extend("type" = ["string", "array"], "items" = {"type": "string"}))]
     pub success_criteria: String,
+    /// Commands, as one would type them, that `handoff check` must have passed when it returns.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<String>,
     /// What it is to return.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output_format: Option<String>,
@@ -153,6 +160,7 @@ impl Manifest {
             &files.reference_only,
             &files.must_not_touch,
             &files.may_write,
+            &files.may_read,
         ];
         lists.into_iter().flatten()
     }
@@ -161,6 +169,11 @@ impl Manifest {
     pub(crate) fn first_skills(mut skills: Vec<String>) -> Vec<String> {
         skills.truncate(MOST_SKILLS);
         skills
+    }
+
+    /// Each check as a program and its arguments.
+    pub(crate) fn check_commands(&self) -> Result<Vec<Vec<String>>> {
+        self.checks.iter().map(|line| words_of(line)).collect()
     }
 
     /// The rules that need no look at the project.
@@ -179,6 +192,7 @@ impl Manifest {
             ));
         }
 
+        self.check_commands()?;
         limits::check_name("agent", &self.agent)?;
         limits::check_document_size("the manifest", json::to_line(self).len())
     }
@@ -187,6 +201,7 @@ impl Manifest {
         self.task = REDACTED.to_owned();
         self.success_criteria = REDACTED.to_owned();
         self.constraints.clear();
+        self.checks.clear();
         self.output_format = None;
     }
 }

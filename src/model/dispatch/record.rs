@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Hash, Order, Timestamp};
+use crate::model::duties::Identity;
 use crate::model::guard::{Permission, Target};
 
 /// How far a dispatch has got.
@@ -46,7 +47,7 @@ impl DispatchState {
         matches!(self, Self::Open | Self::Claimed)
     }
 
-    /// Whether it can be amended or cancelled: it is out, or came back with a violation.
+    /// Whether it can be amended: it is out, or came back with a violation.
     pub(crate) fn is_unsettled(self) -> bool {
         self.is_out() || self == Self::Violated
     }
@@ -106,6 +107,8 @@ pub struct Record {
     pub baseline: Hash,
     /// The event of its latest return.
     pub returned: Option<Hash>,
+    /// The event of the verdict on that.
+    pub verified: Option<Hash>,
     /// Where its agent works.
     pub worktree: String,
     /// The session that made it.
@@ -114,6 +117,35 @@ pub struct Record {
     pub session: Option<String>,
     /// The host's id for the subagent.
     pub agent_id: Option<String>,
+    pub was_claimed: bool,
+    /// Whether its latest return had any change, which a verification's has not.
+    pub has_changed_files: bool,
+}
+
+impl Record {
+    /// Who did its work, as far as that can be told from anyone else. A subagent shares its session
+    /// with whoever dispatched it.
+    pub fn worker(&self) -> Identity {
+        let is_a_subagent = self.agent_id.is_some() || self.session == self.made_in;
+        Identity {
+            actor: self.summary.claimed_by.clone(),
+            session: if is_a_subagent {
+                None
+            } else {
+                self.session.clone()
+            },
+        }
+    }
+
+    /// Whether someone in `worktree` can call it off. What has come back and is to be kept cannot
+    /// be, unless it lies in another worktree and may never be merged.
+    pub fn is_cancellable_from(&self, worktree: &str) -> bool {
+        match self.summary.state {
+            DispatchState::Cancelled => false,
+            DispatchState::Returned | DispatchState::Verified => self.worktree != worktree,
+            _ => true,
+        }
+    }
 }
 
 /// Whether two names are both known, and differ.

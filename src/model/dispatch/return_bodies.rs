@@ -29,6 +29,12 @@ pub struct DispatchReturned {
     /// Those of them that it must not have changed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub violations: Vec<String>,
+    /// The files that changed while another dispatch was out too, and that neither answers for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unattributed: Vec<String>,
+    /// The runs of the checks that its manifest demands, which all passed on these files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<Hash>,
     /// What its changed files hold, where it claimed them.
     pub outputs: Vec<FileHash>,
     /// The name of the index's view, if this makes the index.
@@ -46,9 +52,14 @@ impl Action for DispatchReturned {
                 DispatchState::Violated
             };
             record.summary.verdict = None;
+            record.verified = None;
             record.returned = Some(event.hash());
 
-            provenance::produced(state, event, &self.changed);
+            record.has_changed_files = !self.changed.is_empty();
+
+            let certain = self.changed.iter();
+            let certain = certain.filter(|path| !self.unattributed.contains(path));
+            provenance::produced(state, event, certain);
             index::add_files_of(state, event, &self.index_file, &self.role, &self.outputs);
         });
     }
@@ -106,6 +117,9 @@ pub struct DispatchVerified {
     /// What it found.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub notes: Option<String>,
+    /// True if the actor or the session that approves also did the work.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub own_work: bool,
 }
 
 impl Action for DispatchVerified {
@@ -118,6 +132,7 @@ impl Action for DispatchVerified {
         };
 
         change(state, event, self.dispatch, fits, |_, record| {
+            record.verified = Some(event.hash());
             let summary = &mut record.summary;
             summary.verdict = Some(excerpt(&self.verdict, 80));
 
@@ -131,11 +146,15 @@ impl Action for DispatchVerified {
     }
 
     fn describe(&self) -> String {
-        format!(
+        let mut text = format!(
             "verified dispatch {}: {}",
             id_of(self.dispatch),
             excerpt(&self.verdict, 80)
-        )
+        );
+        if self.own_work {
+            text += ", by the actor or session that did the work";
+        }
+        text
     }
 
     fn blank(&mut self) {

@@ -8,9 +8,11 @@ use super::decide::require_returnable;
 use super::{DispatchReturned, Manifest, ManifestFiles, Record, Terms, id_of};
 use crate::error::Result;
 use crate::event::Hash;
+use crate::model::demand::{Demand, require_met};
 use crate::model::handoff::FileHash;
 use crate::model::patterns::{Pattern, Patterns};
 use crate::model::{Draft, State, index};
+use crate::text::shell_flag;
 
 /// What an agent says of its work.
 pub struct AgentReport {
@@ -31,25 +33,44 @@ impl AgentReport {
 /// Another dispatch that was out in the same worktree at the same time.
 pub enum Overlapping {
     /// It has not returned, so it answers for what it was given to change.
-    Unreturned(Box<Terms>),
+    Unreturned {
+        terms: Box<Terms>,
+        was_claimed: bool,
+    },
     /// It answers for the files that it said it changed.
-    Returned(Vec<String>),
+    Returned(Box<DispatchReturned>),
 }
 
 impl Overlapping {
     /// Those of the changed paths that it answers for.
     fn share_of<'a>(&self, changed: &'a [String]) -> Vec<&'a String> {
         match self {
-            Self::Unreturned(terms) => {
+            Self::Unreturned { terms, .. } => {
                 let given = Patterns::new(terms.manifest.must_read());
                 let writes = terms.allowance.writes.checker();
                 let is_its_own = |path: &&String| given.cover(path) && writes.allows(path);
                 changed.iter().filter(is_its_own).collect()
             }
-            Self::Returned(files) => {
-                let named = Patterns::new(files);
+            Self::Returned(returned) => {
+                let named = Patterns::new(&returned.files);
                 changed.iter().filter(|path| named.cover(path)).collect()
             }
+        }
+    }
+
+    /// Whether its agent may have made a change that nobody has owned up to.
+    fn may_have_changed(&self, path: &String) -> bool {
+        match self {
+            Self::Unreturned { was_claimed, .. } => *was_claimed,
+            Self::Returned(it) => it.unattributed.contains(path) || it.changed.contains(path),
+        }
+    }
+
+    /// Whether that would have been within its rights.
+    fn may_write(&self, path: &String) -> bool {
+        match self {
+            Self::Unreturned { terms, .. } => terms.allowance.writes.checker().allows(path),
+            Self::Returned(returned) => !returned.violations.contains(path),
         }
     }
 }
@@ -64,6 +85,8 @@ pub struct ReturnEvidence {
     pub overlapping: Vec<Overlapping>,
     /// The violations of its last return, if it has come back before.
     pub earlier_violations: Vec<String>,
+    /// The checks that its manifest demands, and their last runs in its worktree.
+    pub checks: Vec<Demand>,
 }
 
 /// Takes the work back. A change that the terms forbid is recorded as a violation, not refused.
@@ -71,17 +94,27 @@ pub fn decide_return(
     state: &State,
     record: &Record,
     report: AgentReport,
-    evidence: ReturnEvidence,
+    mut evidence: ReturnEvidence,
 ) -> Result<Draft> {
     require_returnable(record)?;
 
-    let changed = own_changes(&report, &evidence);
-    let writes = evidence.terms.allowance.writes.checker();
-    let violations = changed
-        .iter()
-        .filter(|path| !writes.allows(path))
-        .cloned()
-        .collect();
+    let Attribution {
+        changed,
+        violations,
+        unattributed,
+        of_others,
+    } = attribute(&report, &evidence);
+
+    // A violation is recorded whatever the checks say, and must be undone before they matter.
+    let mut checks = Vec::new();
+    if violations.is_empty() {
+        for check in &mut evidence.checks {
+            // With agents at work side by side, no check would ever be fresh otherwise.
+            check.overlook(|path| of_others.contains(path));
+        }
+        let flags = shell_flag("--feature", &record.summary.feature);
+        checks = require_met(&evidence.checks, &flags, "return again")?;
+    }
 
     let feature = &record.summary.feature;
     let body = DispatchReturned {
@@ -91,31 +124,60 @@ pub fn decide_return(
         verification: report.verification,
         changed,
         violations,
+        unattributed,
+        checks,
         outputs: evidence.outputs,
         index_file: index::file_for(state, feature),
     };
     Ok(Draft::new(Some(feature), &body))
 }
 
-/// A change is the dispatch's own unless another answers for it, and this one does not.
-fn own_changes(report: &AgentReport, evidence: &ReturnEvidence) -> Vec<String> {
+/// Whose the changes in a worktree are, for the dispatch that returns.
+#[derive(Default)]
+struct Attribution {
+    /// Those that it answers for.
+    changed: Vec<String>,
+    violations: Vec<String>,
+    /// Those that may as well be another's. One that nobody was allowed to make is a violation too.
+    unattributed: Vec<String>,
+    of_others: HashSet<String>,
+}
+
+fn attribute(report: &AgentReport, evidence: &ReturnEvidence) -> Attribution {
     let mut others_share = HashSet::new();
     for other in &evidence.overlapping {
         others_share.extend(other.share_of(&evidence.changed));
     }
-
     let named = Patterns::new(&report.files);
-    let mut own = Vec::new();
+    let given = Patterns::new(evidence.terms.manifest.must_read());
+    let writes = evidence.terms.allowance.writes.checker();
+
+    let mut found = Attribution::default();
     for path in &evidence.changed {
         // What it was found to have changed stays its own, whoever is given that file afterwards.
-        if !others_share.contains(path)
-            || named.cover(path)
-            || evidence.earlier_violations.contains(path)
-        {
-            own.push(path.clone());
+        let is_owned = named.cover(path) || evidence.earlier_violations.contains(path);
+        if !is_owned && others_share.contains(path) {
+            found.of_others.insert(path.clone());
+            continue;
+        }
+
+        let is_allowed = writes.allows(path);
+        let mut suspects = Vec::from_iter(&evidence.overlapping);
+        suspects.retain(|other| other.may_have_changed(path));
+        let is_evident = is_owned || suspects.is_empty() || (is_allowed && given.cover(path));
+        if !is_evident {
+            found.unattributed.push(path.clone());
+            if is_allowed || suspects.iter().any(|other| other.may_write(path)) {
+                continue;
+            }
+        }
+
+        found.changed.push(path.clone());
+        if !is_allowed {
+            found.violations.push(path.clone());
         }
     }
-    own
+    found
 }
 
 /// A subagent's claim, beside what really changed.
@@ -140,6 +202,10 @@ pub struct Returned {
     pub unchanged: Vec<String>,
     /// Those that changed and must not have.
     pub violations: Vec<String>,
+    /// Those that changed while another dispatch was out too, and that neither answers for.
+    pub unattributed: Vec<String>,
+    /// The runs of the checks that its manifest demands.
+    pub checks: Vec<Hash>,
     /// A manifest for the verification agent, which reads no source.
     pub verification_manifest: Manifest,
 }
@@ -177,6 +243,8 @@ impl Returned {
             undeclared,
             unchanged,
             violations: body.violations,
+            unattributed: body.unattributed,
+            checks: body.checks,
         }
     }
 }

@@ -49,6 +49,39 @@ pub fn apply_defaults(manifest: &mut Manifest, defaults: Defaults) -> Result<()>
     manifest.check()
 }
 
+/// How many tokens a kind of agent is meant to read.
+pub struct RoleBudget {
+    pub tokens: u64,
+    /// Whether a manifest that gives it more is refused.
+    pub is_hard_cap: bool,
+}
+
+/// A manifest can give itself any budget, which would otherwise lift the role's in silence.
+pub fn check_role_budget(
+    manifest: &Manifest,
+    role: &RoleBudget,
+    messages: &mut Messages,
+) -> Result<()> {
+    let budget = manifest.token_budget.unwrap_or_default();
+    if budget <= role.tokens {
+        return Ok(());
+    }
+
+    let agent = &manifest.agent;
+    let excess = format!(
+        "a token budget of {budget} is over {agent}'s budget of {}",
+        role.tokens
+    );
+    if role.is_hard_cap {
+        return Err(Error::refused(
+            format!("{excess}, which is a hard cap"),
+            format!("split the task, or change [roles.{agent}] in .handoff/config.toml"),
+        ));
+    }
+    messages.warn(excess);
+    Ok(())
+}
+
 /// What was observed of the paths that a manifest names.
 #[derive(Default)]
 pub struct ReadingEvidence {
@@ -153,7 +186,8 @@ pub fn decide_terms(manifest: Manifest, role_context: String, evidence: TermsEvi
         allowed: vec![".".to_owned()],
         denied: with_real_paths(&files.must_not_touch, &files.reference_only, real_paths),
     };
-    let reads = with_real_paths(manifest.must_read(), &files.reference_only, real_paths);
+    let optional = [&files.reference_only[..], &files.may_read].concat();
+    let reads = with_real_paths(manifest.must_read(), &optional, real_paths);
 
     Terms {
         manifest,

@@ -1,7 +1,7 @@
 //! Each rule of dispatches: given events, when a command, then events or an error.
 
 use super::amend::{Amendment, amended};
-use super::decide::{self, Claimant};
+use super::decide::{self, Claimant, Verifier};
 use super::returns::{self, AgentReport, Overlapping, ReturnEvidence, Returned};
 use super::terms::{self, Defaults, ReadingEvidence, TermsEvidence};
 use super::{DispatchCreated, DispatchReturned, DispatchState, Manifest, Record, Terms};
@@ -50,6 +50,7 @@ fn terms_of(manifest: Manifest) -> Terms {
 
 fn evidence(changed: &[&str]) -> ReturnEvidence {
     ReturnEvidence {
+        checks: Vec::new(),
         terms: terms_of(manifest(&["a.rs"])),
         changed: strings(changed),
         outputs: Vec::new(),
@@ -103,11 +104,18 @@ impl Scene {
     }
 
     fn verify(&self, verdict: &str) -> Result<Draft> {
-        decide::decide_verify(&self.record(), verdict, None)
+        let messages = &mut Messages::default();
+        decide::decide_verify(
+            &self.record(),
+            verdict,
+            None,
+            &Verifier::default(),
+            messages,
+        )
     }
 
     fn cancel(&self) -> Result<Draft> {
-        decide::decide_cancel(&self.record(), None)
+        decide::decide_cancel(&self.record(), "", None)
     }
 
     /// Records the event that the command decides on.
@@ -151,7 +159,7 @@ fn each_state_allows_its_own_commands() {
         (DispatchState::Returned, "return approve reject"),
         (DispatchState::Violated, "amend cancel return reject"),
         (DispatchState::Verified, "approve reject"),
-        (DispatchState::Rejected, "return approve reject"),
+        (DispatchState::Rejected, "cancel return approve reject"),
         (DispatchState::Cancelled, ""),
     ] {
         let scene = Scene::in_state(state);
@@ -277,8 +285,14 @@ fn a_change_belongs_to_the_dispatch_that_answers_for_it() {
         let mut other = manifest(&["db/given", "db/theirs-protected"]);
         other.files.must_not_touch = strings(&["db/theirs-protected"]);
         found.overlapping = vec![
-            Overlapping::Unreturned(Box::new(terms_of(other))),
-            Overlapping::Returned(strings(&["db/said"])),
+            Overlapping::Unreturned {
+                terms: Box::new(terms_of(other)),
+                was_claimed: false,
+            },
+            Overlapping::Returned(Box::new(DispatchReturned {
+                files: strings(&["db/said"]),
+                ..DispatchReturned::default()
+            })),
         ];
         found
     };

@@ -26,6 +26,8 @@ pub enum Choice {
     Latest,
     /// There is no handoff, and what stands in for one is made from a session's trail.
     Trail,
+    /// The named feature has no handoff, and what stands in for one is made from its ticket.
+    Ticket,
 }
 
 /// Who asks for a handoff, and where.

@@ -11,6 +11,7 @@ use crate::model::feature::{Feature, FeatureState};
 use crate::model::items::Item;
 use crate::model::oversight::LooseChanges;
 use crate::model::rules::Rule;
+use crate::model::ticket::ready::TicketSummary;
 use crate::model::ticket::{BacklogStatus, StageSummary};
 use crate::model::trail::{OtherSession, Recovered};
 
@@ -61,7 +62,7 @@ pub struct Resumed {
     /// The handoff. In JSON its keys are at the top level.
     #[serde(flatten)]
     pub handoff: Handoff,
-    /// Where it was read from: `ledger`, or `trail` if there is no handoff and only `recovered` counts.
+    /// Where it was read from: `ledger`, or if there is no handoff, `ticket` or `trail`.
     pub source: &'static str,
     /// The items that it kept from earlier handoffs, each with its own age.
     pub carried: Vec<Carried>,
@@ -80,6 +81,10 @@ pub struct Resumed {
     pub rules: Vec<Rule>,
     /// What the feature's roles wait to be told.
     pub role_questions: Vec<Item>,
+    /// The feature's entry in the backlog.
+    pub ticket: Option<TicketSummary>,
+    /// The first few features in the backlog that can start.
+    pub ready: Vec<TicketSummary>,
     /// The stage that the feature is at, if it is going through a workflow.
     pub stage: Option<StageSummary>,
     /// Its dispatches whose agents may still be at work.

@@ -57,6 +57,8 @@ pub struct Route {
     pub metadata: Names,
     pub reference_files: bool,
     pub token_budget: Option<u64>,
+    /// Whether a dispatch with a larger budget is refused.
+    pub hard_cap: bool,
 }
 
 /// The agent's route, and whether it is the fallback.

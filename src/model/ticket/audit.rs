@@ -5,9 +5,11 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 
 use super::flow::Flow;
-use super::{BacklogStatus, Ticket, all};
+use super::graph::{cycle_in_words, cycles_by_edits, relink_command};
+use super::{BacklogStatus, IMPORTED_FROM, Ticket, all};
 use crate::error::{Error, Result};
 use crate::model::State;
+use crate::model::index::Metadata;
 use crate::model::workflow::{BACKLOG, RUNTIME, Verdict, Workflow, is_approval};
 use crate::text::names::file_stem;
 use crate::text::shell_command;
@@ -16,6 +18,7 @@ use crate::text::shell_command;
 pub struct ListedFeature {
     pub id: String,
     pub status: BacklogStatus,
+    pub extra: Metadata,
 }
 
 /// What was observed of the project's files, besides the backlog.
@@ -60,10 +63,18 @@ impl Audit {
             Err(error) => audit.backlog_problems.push(error),
         }
 
+        for cycle in cycles_by_edits(state) {
+            let hint = format!("break it, as with `{}`", relink_command(&cycle[0]));
+            let problem = Error::refused(cycle_in_words(&cycle), hint);
+            audit.backlog_problems.push(problem);
+        }
+
         audit.unproven = audit
             .tickets
             .values()
             .filter(|ticket| ticket.status == BacklogStatus::Done && ticket.completed.is_none())
+            // What was done in another tracker never went through these gates.
+            .filter(|ticket| ticket.extra.get(IMPORTED_FROM).is_none())
             .map(|ticket| Flow::new(ticket.clone(), workflow.clone()))
             .collect();
         audit
@@ -75,6 +86,7 @@ impl Audit {
                 feature: listed.id.clone(),
                 folder: file_stem(&listed.id),
                 status: listed.status,
+                extra: listed.extra,
                 ..Ticket::default()
             };
             self.tickets.insert(listed.id, ticket);

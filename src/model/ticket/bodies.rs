@@ -1,22 +1,24 @@
-//! A ticket's life as it is stored: created, edited, started and completed.
+//! The events that add a ticket to the backlog and edit it.
 
-use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::cells::{FOLDER, change, find, note_clash, settle_clash};
-use super::record::{Ticket, WorkflowRun};
-use crate::event::{Event, Hash};
-use crate::model::changes::{Baseline, Changes};
+use super::cells::{FOLDER, change, find, note_clash};
+use super::links::{AFTER_KEY, Links, PARENT_KEY, PRIORITY_KEY};
+use super::record::Ticket;
+use crate::event::Event;
 use crate::model::feature::BacklogStatus;
 use crate::model::index::Metadata;
 use crate::model::names::REDACTED;
 use crate::model::{Action, Concern, Mentions, Origin, State, views};
 use crate::text::names::file_stem;
-use crate::text::{counted, excerpt, json};
+use crate::text::{excerpt, json};
+
+/// The key among a ticket's `extra` that names the tracker which it came from.
+pub const IMPORTED_FROM: &str = "imported_from";
 
 /// A feature entered the backlog.
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct FeatureCreated {
     /// What it is, in a line.
     pub title: String,
@@ -28,6 +30,18 @@ pub struct FeatureCreated {
     /// Pending, unless an imported backlog says that it was done or given up.
     #[serde(default)]
     pub status: BacklogStatus,
+    /// The features that must be done before it starts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<String>,
+    /// The feature that it is a part of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+    /// From 0, the most urgent, to 4. Left out, it is 2.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub priority: Option<u8>,
+    /// Why it is not offered as ready, if the tracker that it came from held it back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_hold: Option<String>,
     /// What an imported backlog said of its gates. It opens none.
     #[serde(default, skip_serializing_if = "Metadata::is_empty")]
     pub gates: Metadata,
@@ -37,6 +51,20 @@ pub struct FeatureCreated {
     /// Present if the entry was made elsewhere.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub imported: Option<Origin>,
+}
+
+impl FeatureCreated {
+    /// A backlog file's entry has its links among its other keys.
+    pub fn links(&self) -> Links {
+        let mut links = Links {
+            after: self.after.clone(),
+            parent: self.parent.clone(),
+            priority: self.priority,
+            on_hold: self.on_hold.clone(),
+        };
+        links.fill_from(&self.extra);
+        links
+    }
 }
 
 impl Action for FeatureCreated {
@@ -60,6 +88,7 @@ impl Action for FeatureCreated {
             ticket.title = self.title.clone();
             ticket.description = self.description.clone();
             ticket.folder = folder;
+            ticket.links = self.links();
             ticket.imported_gates = self.gates.clone();
             ticket.extra = self.extra.clone();
 
@@ -101,8 +130,8 @@ impl Action for FeatureCreated {
     }
 }
 
-/// A feature in the backlog was reworded.
-#[derive(Serialize, Deserialize, JsonSchema)]
+/// A feature in the backlog was changed.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct FeatureEdited {
     /// Its new title.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -110,6 +139,61 @@ pub struct FeatureEdited {
     /// Its new description.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
+    /// All the features that it now waits for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after: Option<Vec<String>>,
+    /// Its new parent; empty for none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+    /// Its new priority.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub priority: Option<u8>,
+    /// Present if an imported file says that it is closed. That counts only while it is pending.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub closed_elsewhere: Option<ClosedElsewhere>,
+}
+
+/// What an imported file says of a feature that it shows as closed.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ClosedElsewhere {
+    /// Done or abandoned.
+    pub status: BacklogStatus,
+    /// What it says of the gates. That opens none.
+    #[serde(default, skip_serializing_if = "Metadata::is_empty")]
+    pub gates: Metadata,
+    /// The entry's other keys.
+    #[serde(default, skip_serializing_if = "Metadata::is_empty")]
+    pub extra: Metadata,
+}
+
+impl FeatureEdited {
+    pub fn rewords(&self) -> bool {
+        self.title.is_some() || self.description.is_some()
+    }
+
+    pub fn relinks(&self) -> bool {
+        self.after.is_some() || self.parent.is_some()
+    }
+
+    /// Gives the ticket its new links. What an imported entry said of them no longer holds.
+    pub(super) fn relink(&self, ticket: &mut Ticket) {
+        let imported = ticket.extra.members_mut();
+
+        if let Some(after) = &self.after {
+            ticket.links.after.clone_from(after);
+            imported.shift_remove(AFTER_KEY);
+        }
+        if let Some(parent) = &self.parent {
+            ticket.links.parent = (!parent.is_empty()).then(|| parent.clone());
+            imported.shift_remove(PARENT_KEY);
+        }
+        if let Some(priority) = self.priority {
+            ticket.links.priority = Some(priority);
+            imported.shift_remove(PRIORITY_KEY);
+            ticket.links.lift_hold(&mut ticket.extra);
+        }
+        ticket.was_relinked |= self.relinks();
+    }
 }
 
 impl Action for FeatureEdited {
@@ -121,12 +205,31 @@ impl Action for FeatureEdited {
             if let Some(description) = &self.description {
                 ticket.description.clone_from(description);
             }
+            self.relink(ticket);
+
+            if let Some(closed) = &self.closed_elsewhere
+                && ticket.status == BacklogStatus::Pending
+                && closed.status != BacklogStatus::InProgress
+            {
+                ticket.status = closed.status;
+                ticket.parked = None;
+                ticket.imported_gates = closed.gates.clone();
+                let extra = closed.extra.members().clone();
+                ticket.extra.members_mut().extend(extra);
+            }
         });
     }
 
     fn describe(&self) -> String {
+        if let Some(closed) = &self.closed_elsewhere {
+            return format!("found the feature {} elsewhere", closed.status.as_str());
+        }
+
         match &self.title {
             Some(title) => format!("retitled the feature: {}", excerpt(title, 100)),
+            None if self.relinks() || self.priority.is_some() => {
+                "changed the feature's place in the backlog".to_owned()
+            }
             None => "edited the feature's description".to_owned(),
         }
     }
@@ -134,144 +237,13 @@ impl Action for FeatureEdited {
     fn blank(&mut self) {
         self.title = None;
         self.description = None;
+        if let Some(closed) = &mut self.closed_elsewhere {
+            closed.extra = Metadata::default();
+        }
     }
 
     fn mentions(&self) -> Mentions {
         Mentions::none()
-    }
-
-    fn bears_on() -> &'static [Concern] {
-        &[]
-    }
-}
-
-/// Work on a feature began in the header's worktree, or moved there.
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
-pub struct FeatureStarted {
-    /// How the worktree stood; absent if the feature only moved, and keeps its baseline and stages.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub baseline: Option<Baseline>,
-    /// The gates that it must pass.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub gates: Vec<String>,
-}
-
-impl FeatureStarted {
-    /// Whether the event fits the ticket: work can begin only once, and move only after that.
-    fn fits(&self, ticket: &Ticket) -> bool {
-        self.baseline.is_some() == ticket.run.is_none()
-    }
-
-    fn begin_or_move(&self, ticket: &mut Ticket, event: &Event) {
-        let worktree = event.header().worktree.clone().unwrap_or_default();
-        if let Some(run) = &mut ticket.run {
-            run.worktree = worktree;
-            return;
-        }
-
-        ticket.run = Some(WorkflowRun {
-            started: event.hash(),
-            worktree,
-            gates: self.gates.clone(),
-            stages: IndexMap::new(),
-        });
-        ticket.status = BacklogStatus::InProgress;
-        ticket.imported_gates = Metadata::default();
-    }
-}
-
-impl Action for FeatureStarted {
-    fn apply(&self, state: &mut State, event: &Event) {
-        let took_effect = change(state, event, |ticket| {
-            let fits = self.fits(ticket);
-            if fits {
-                self.begin_or_move(ticket, event);
-            }
-            fits
-        });
-
-        if took_effect {
-            settle_clash(state, event);
-        } else {
-            let message = "it was started in two places, and the first counts";
-            note_clash(state, event, message);
-        }
-    }
-
-    fn describe(&self) -> String {
-        match self.baseline {
-            Some(_) => "started the feature".to_owned(),
-            None => "moved the feature to another worktree".to_owned(),
-        }
-    }
-
-    fn blank(&mut self) {}
-
-    fn mentions(&self) -> Mentions {
-        Mentions::none()
-    }
-
-    fn bears_on() -> &'static [Concern] {
-        &[]
-    }
-}
-
-/// A feature passed its gates and is done.
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct FeatureCompleted {
-    /// For each gate, the event that approved.
-    pub approvals: IndexMap<String, Hash>,
-    /// The approved files and the artifacts, which closing commits.
-    pub files: Changes,
-}
-
-impl FeatureCompleted {
-    /// Whether it names an approval for every gate, and each is still that gate's last word. A
-    /// rejection from another machine may have come between.
-    fn approvals_hold(&self, ticket: &Ticket) -> bool {
-        let Some(run) = &ticket.run else {
-            return false;
-        };
-
-        let mut gates = run.gates.iter();
-        let names_every_gate = gates.all(|gate| self.approvals.contains_key(gate));
-
-        let mut approvals = self.approvals.iter();
-        names_every_gate && approvals.all(|(gate, hash)| ticket.approval(gate) == Some(*hash))
-    }
-}
-
-impl Action for FeatureCompleted {
-    fn apply(&self, state: &mut State, event: &Event) {
-        let took_effect = change(state, event, |ticket| {
-            let holds = self.approvals_hold(ticket);
-            if holds {
-                ticket.status = BacklogStatus::Done;
-                ticket.completed = Some((event.hash(), event.header().time));
-            }
-            holds
-        });
-
-        if took_effect {
-            settle_clash(state, event);
-        } else {
-            let message = "it was closed on approvals that did not hold, and stays open";
-            note_clash(state, event, message);
-        }
-    }
-
-    fn describe(&self) -> String {
-        format!(
-            "closed the feature with {} and {}",
-            counted(self.approvals.len(), "approval"),
-            counted(self.files.len(), "file")
-        )
-    }
-
-    fn blank(&mut self) {}
-
-    fn mentions(&self) -> Mentions {
-        Mentions::none().paths(self.files.keys())
     }
 
     fn bears_on() -> &'static [Concern] {

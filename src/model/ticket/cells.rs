@@ -1,13 +1,17 @@
 //! Finding tickets in the state, and changing one while keeping its lists in step.
 
+use std::collections::HashSet;
+
 use super::guard::lift_guard;
+use super::parking::Parked;
 use super::record::Ticket;
+use super::{graph, leftovers, ready};
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::model::feature::{self, BacklogStatus, FeatureState};
 use crate::model::index::Metadata;
-use crate::model::{Key, State, clash, views};
-use crate::text::names::file_stem;
+use crate::model::{Direction, Key, State, clash, views};
+use crate::text::names::{case_folded, file_stem, fingerprint};
 use crate::text::{excerpt, shell_command};
 
 /// The name under which tickets claim their folders.
@@ -24,14 +28,38 @@ fn in_progress_list() -> Key<String> {
     Key::table("in-progress")
 }
 
-/// The ticket's key in the [`in_progress_list`], if it belongs there.
-fn in_progress_key(ticket: &Ticket) -> Option<Key<String>> {
-    if ticket.status != BacklogStatus::InProgress {
-        return None;
-    }
+/// The names of the tickets that were closed through their gates, by worktree and time.
+fn closed_list(worktree: &str) -> Key<String> {
+    Key::table("closed-ticket").and(worktree)
+}
 
-    let worktree = &ticket.run.as_ref()?.worktree;
-    Some(in_progress_list().and(worktree).and(&ticket.feature))
+/// The names of the tickets that an unattended run has parked.
+fn parked_list() -> Key<String> {
+    Key::table("parked")
+}
+
+/// The ticket's keys in the lists that hold its name.
+fn listings(ticket: &Ticket) -> Vec<Key<String>> {
+    let mut keys = graph::listings(ticket);
+    if ticket
+        .parked
+        .as_ref()
+        .is_some_and(|it| it.outcome.is_some())
+    {
+        keys.push(parked_list().and(&ticket.feature));
+    }
+    let Some(run) = &ticket.run else {
+        return keys;
+    };
+
+    if ticket.status == BacklogStatus::InProgress {
+        keys.push(in_progress_list().and(&run.worktree).and(&ticket.feature));
+    }
+    if let Some((event, time)) = ticket.completed {
+        let micros = u64::try_from(time.micros()).unwrap_or(0);
+        keys.push(closed_list(&run.worktree).number(micros).hash(event));
+    }
+    keys
 }
 
 pub fn find(state: &State, feature: &str) -> Option<Ticket> {
@@ -70,9 +98,39 @@ pub fn in_progress(state: &State, worktree: Option<&str>) -> Vec<Ticket> {
     names.iter().filter_map(|name| find(state, name)).collect()
 }
 
+pub fn parked_by_a_run(state: &State, limit: usize) -> Vec<Ticket> {
+    let names = state.scan(&parked_list(), Direction::Ascending, limit);
+    names.iter().filter_map(|name| find(state, name)).collect()
+}
+
+/// The last few tickets that were closed in the worktree, the latest first.
+pub fn last_closed_in(state: &State, worktree: &str, limit: usize) -> Vec<Ticket> {
+    let names = state.scan(&closed_list(worktree), Direction::Descending, limit);
+    names.iter().filter_map(|name| find(state, name)).collect()
+}
+
 /// A name for the feature's folder that no other ticket has claimed.
 pub fn folder_for(state: &State, feature: &str) -> String {
     views::free_name(state, FOLDER, file_stem(feature), feature)
+}
+
+/// Gives out folders to the tickets of one import, which the state does not know of yet.
+#[derive(Default)]
+pub struct Folders {
+    /// As a file system that ignores case would see them.
+    given: HashSet<String>,
+}
+
+impl Folders {
+    pub fn next_for(&mut self, state: &State, feature: &str) -> String {
+        let mut folder = folder_for(state, feature);
+        if self.given.contains(&case_folded(&folder)) {
+            folder = format!("{folder}-{}", fingerprint(feature));
+        }
+
+        self.given.insert(case_folded(&folder));
+        folder
+    }
 }
 
 /// Changes the event's ticket, and keeps all that points to it in step. The ticket is made if the
@@ -91,14 +149,18 @@ pub(super) fn change<R>(
         ..Ticket::default()
     });
 
-    if let Some(key) = in_progress_key(&ticket) {
+    for key in listings(&ticket) {
         state.remove(key);
     }
+    ready::dequeue(state, &ticket);
+
     let result = change(&mut ticket);
     ticket.last = event.order();
-    if let Some(key) = in_progress_key(&ticket) {
+
+    for key in listings(&ticket) {
         state.put(key, name.to_owned());
     }
+    ready::enqueue(state, &ticket);
 
     if ticket.running().is_none() {
         lift_guard(state, name);
@@ -128,7 +190,12 @@ pub(super) fn settle_clash(state: &mut State, event: &Event) {
 
 /// Follows a plain change of the feature's state. Only its gates can close a ticket, so such an
 /// event can only come from a machine that did not know it for one.
-pub fn follow_feature(state: &mut State, event: &Event, wanted: FeatureState) {
+pub fn follow_feature(
+    state: &mut State,
+    event: &Event,
+    wanted: FeatureState,
+    parked: Option<Parked>,
+) {
     let status = match wanted {
         FeatureState::Open => BacklogStatus::Pending,
         FeatureState::Abandoned => BacklogStatus::Abandoned,
@@ -140,13 +207,19 @@ pub fn follow_feature(state: &mut State, event: &Event, wanted: FeatureState) {
     };
 
     settle_clash(state, event);
+    if let Some(ticket) = find(state, event.feature()) {
+        leftovers::note_given_up(state, &ticket);
+    }
+
     change(state, event, |ticket| {
         ticket.status = status;
+        ticket.parked = parked;
         ticket.completed = None;
         ticket.imported_gates = Metadata::default();
 
         if let Some(run) = ticket.run.take() {
             ticket.given_up = Some(run.started);
+            ticket.leftovers = None;
             ticket.was_tried = true;
         }
         // One that was imported as done has had no run here, and may still have left outputs.

@@ -8,11 +8,37 @@ use indexmap::IndexMap;
 use super::backlog::require_in_progress;
 use super::flow::{Flow, TicketStage};
 use super::gates::{self, GateEvidence, LogHealth};
-use super::{BacklogStatus, FeatureCompleted, StageState, Ticket};
+use super::graph::require_no_open_children;
+use super::terms::require_checks_kept;
+use super::{BacklogStatus, FeatureCompleted, FeatureStarted, StageState, Ticket};
 use crate::error::{Error, Result};
-use crate::model::State;
 use crate::model::changes::{Baseline, Changes};
 use crate::model::workflow::CLOSE_STAGE;
+use crate::model::{Draft, State};
+
+/// Whether the ticket is a plain to-do, in a project that has no workflow. One that started under
+/// gates does not become a to-do when the workflow's file is taken away.
+pub fn can_be_a_to_do(ticket: &Ticket) -> bool {
+    let run = ticket.run.as_ref();
+    ticket.is_open() && run.is_none_or(|run| run.gates.is_empty() && run.terms.checks.is_empty())
+}
+
+/// The events that close a to-do, from wherever. Only what was started can be completed.
+pub fn decide_to_do(state: &State, ticket: &Ticket) -> Result<Vec<Draft>> {
+    require_no_open_children(state, &ticket.feature)?;
+
+    let feature = Some(ticket.feature.as_str());
+    let mut drafts = Vec::new();
+    if ticket.run.is_none() {
+        let start = FeatureStarted {
+            baseline: Some(Baseline::default()),
+            ..FeatureStarted::default()
+        };
+        drafts.push(Draft::new(feature, &start));
+    }
+    drafts.push(Draft::new(feature, &FeatureCompleted::default()));
+    Ok(drafts)
+}
 
 /// Refuses unless the ticket is in progress here, and all of its events can be read.
 pub fn require_closable(
@@ -36,6 +62,7 @@ pub fn require_closable(
     }
 
     require_in_progress(ticket, worktree)?;
+    require_no_open_children(state, &ticket.feature)?;
     gates::require_readable_events(state, ticket, health)
 }
 
@@ -59,7 +86,7 @@ pub fn require_gates_kept(ticket: &Ticket, flow: Option<&Flow>) -> Result<()> {
         }
     }
 
-    Ok(())
+    require_checks_kept(ticket, flow)
 }
 
 /// The stages that must have passed: all up to the last gate, or with no gate, all before `close`.

@@ -1,25 +1,29 @@
 //! The rules for finishing a stage, which for a gate is approving or rejecting the work.
 //!
-//! Finishing is decided in two steps. [`review_outputs`] needs only the stage's own files, and
-//! settles a rejection. Work that is to go on then passes [`decide_finish`], which needs a look at
-//! the whole working tree.
+//! Finishing is decided in two steps. [`review_outputs`] needs only the stage's own files, and its
+//! result may be [rejected](super::reject). Work that is to go on then passes [`decide_finish`],
+//! which needs a look at the whole working tree.
 
 use std::collections::BTreeSet;
 
 use super::backlog::require_in_progress;
 use super::flow::TicketStage;
+use super::footprint::{Footprint, how_to_keep_an_edit};
 use super::gates::{self, GateEvidence, LogHealth};
 use super::outputs::{Output, require_verdict, require_written};
-use super::{StageFinished, StageRejected, StageStarted};
+use super::terms::require_checks_kept;
+use super::{StageFinished, StageStarted};
 use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::model::changes::{self, Changes};
+use crate::model::demand::{Demand, require_met};
+use crate::model::duties::Identity;
 use crate::model::handoff::FileHash;
 use crate::model::messages::Messages;
 use crate::model::patterns::Patterns;
-use crate::model::workflow::{CLOSE_STAGE, Verdict, is_approval};
-use crate::model::{Draft, State, index};
-use crate::text::listed;
+use crate::model::workflow::{Verdict, is_approval};
+use crate::model::{Draft, State, dispatch, index};
+use crate::text::{listed, shell_flag};
 
 /// How many stray files are examined for having existed before. Each can cost a run of git.
 const MOST_STRAYS_EXAMINED: usize = 200;
@@ -58,20 +62,14 @@ pub struct OutputEvidence {
     pub verdict_text: Option<Result<String>>,
 }
 
-pub enum Review {
-    /// The gate sends the work back, with this event.
-    Rejected(Draft),
-    /// The outputs are written, and a gate's verdict approves.
-    Accepted(Box<Submission>),
-}
-
 /// The work that a stage hands in.
 pub struct Submission {
-    started: Hash,
-    start: StageStarted,
-    outputs: Vec<FileHash>,
-    /// A gate's word of approval.
-    verdict: Option<String>,
+    pub(super) started: Hash,
+    pub(super) start: StageStarted,
+    pub(super) outputs: Vec<FileHash>,
+    verdict: Option<Verdict>,
+    /// All of a gate's verdict file.
+    pub(super) verdict_text: Option<String>,
 }
 
 /// What was observed of the working tree and the log, for a [`Submission`].
@@ -82,7 +80,13 @@ pub struct TreeEvidence {
     pub in_baseline: BTreeSet<String>,
     /// Those of [`Submission::frozen_inputs`] that are no longer as recorded.
     pub altered_inputs: Vec<String>,
+    /// Those of [`Submission::touched`] that came with a pull or a merge, or are a dispatch's.
+    pub from_others: Vec<String>,
     pub health: LogHealth,
+    /// The stage's checks, and their last runs.
+    pub checks: Vec<Demand>,
+    /// Who asks to finish.
+    pub finisher: Identity,
 }
 
 /// The event that started the stage. Refuses unless it is running, in this worktree.
@@ -91,131 +95,60 @@ pub fn require_finishable(stage: TicketStage, worktree: &str) -> Result<Hash> {
     stage.require_running()
 }
 
-pub fn review_outputs(
-    state: &State,
-    stage: TicketStage,
-    evidence: OutputEvidence,
-    messages: &mut Messages,
-) -> Result<Review> {
+pub fn review_outputs(stage: TicketStage, evidence: OutputEvidence) -> Result<Submission> {
     let mut submission = Submission {
         started: stage.require_running()?,
         outputs: require_written(stage, &evidence.start, &evidence.outputs)?,
         start: evidence.start,
         verdict: None,
+        verdict_text: None,
     };
 
     if let Some(artifact) = stage.definition.artifact() {
         let text = evidence.verdict_text.transpose()?.unwrap_or_default();
-        let verdict = require_verdict(stage, artifact, &text)?;
-
-        if !is_approval(&verdict.word) {
-            let draft = reject(state, stage, submission, artifact, verdict, messages);
-            return Ok(Review::Rejected(draft));
-        }
-        submission.verdict = Some(verdict.word);
+        submission.verdict = Some(require_verdict(stage, artifact, &text)?);
+        submission.verdict_text = Some(text);
     }
-
-    Ok(Review::Accepted(Box::new(submission)))
-}
-
-fn reject(
-    state: &State,
-    gate: TicketStage,
-    submission: Submission,
-    artifact: &str,
-    verdict: Verdict,
-    messages: &mut Messages,
-) -> Draft {
-    let target = return_target(gate, verdict.return_to.as_deref());
-    if let Some(named) = &verdict.return_to
-        && named != target.name()
-    {
-        messages.warn(format!(
-            "`{named}` is no earlier stage, so the work goes back to `{}`",
-            target.name()
-        ));
-    }
-
-    let body = StageRejected {
-        stage: gate.name().to_owned(),
-        role: gate.definition.owner.clone(),
-        started: submission.started,
-        inputs: submission.start.inputs,
-        outputs: submission.outputs,
-        artifact: artifact.to_owned(),
-        verdict: verdict.word,
-        reason: verdict.reason,
-        return_to: target.name().to_owned(),
-        resets: gate.flow.workflow.names_from(target.position),
-        index_file: index::file_for(state, gate.feature()),
-    };
-    Draft::new(Some(gate.feature()), &body)
-}
-
-/// Where rejected work goes: to the earlier stage that the verdict names, else to the nearest
-/// that is no gate, else to the gate itself.
-fn return_target<'a>(gate: TicketStage<'a>, named: Option<&str>) -> TicketStage<'a> {
-    let earlier = gate.earlier();
-    let by_name = earlier.iter().find(|stage| Some(stage.name()) == named);
-    let nearest = earlier.iter().rfind(|stage| !stage.definition.is_gate);
-
-    by_name.or(nearest).copied().unwrap_or(gate)
-}
-
-/// Whether finishing the stage vouches for all the work before it.
-fn confirms_earlier_work(stage: TicketStage) -> bool {
-    stage.definition.is_gate || stage.name() == CLOSE_STAGE
+    Ok(submission)
 }
 
 /// The stages that must still hold for this one to finish.
 pub fn stages_to_confirm(stage: TicketStage<'_>) -> Vec<TicketStage<'_>> {
-    if confirms_earlier_work(stage) {
+    if stage.confirms_earlier_work() {
         stage.earlier()
     } else {
         Vec::new()
     }
 }
 
-/// What changed while a stage ran, apart from its outputs.
-struct Footprint {
-    touched: Vec<String>,
-    /// Those of them that lie outside its writable paths.
-    strays: Vec<String>,
-}
-
-impl Footprint {
-    /// The strays that stop the stage, unless they turn out to be new files. Running the tests
-    /// leaves new files about, so those alone are no reason to refuse.
-    fn suspects(&self, stage: TicketStage) -> impl Iterator<Item = &String> {
-        let examined = if stage.definition.writes_product {
-            0
-        } else {
-            MOST_STRAYS_EXAMINED
-        };
-        self.strays.iter().take(examined)
-    }
+/// The strays that stop the stage, unless they turn out to be new files that are allowed.
+fn suspects<'a>(stage: TicketStage, footprint: &'a Footprint) -> impl Iterator<Item = &'a String> {
+    let examined = if stage.definition.writes_product {
+        0
+    } else {
+        MOST_STRAYS_EXAMINED
+    };
+    footprint.strays.iter().take(examined)
 }
 
 impl Submission {
+    /// A gate's verdict, if it does not approve.
+    pub fn objection(&self) -> Option<&Verdict> {
+        self.verdict.as_ref().filter(|it| !is_approval(&it.word))
+    }
+
     fn footprint(&self, stage: TicketStage, now: &Changes) -> Footprint {
-        let outputs = Patterns::new(&stage.definition.outputs);
-        let mut touched = changes::differing(&self.start.changes, now);
-        touched.retain(|path| !outputs.cover(path));
+        Footprint::of(stage, &self.start, now)
+    }
 
-        let writes = self.start.writes.checker();
-        let strays = touched
-            .iter()
-            .filter(|path| !writes.allows(path))
-            .cloned()
-            .collect();
-
-        Footprint { touched, strays }
+    /// What changed while the stage ran, apart from its outputs.
+    pub fn touched(&self, stage: TicketStage, now: &Changes) -> Vec<String> {
+        self.footprint(stage, now).touched
     }
 
     /// The paths of which only the ticket's baseline can tell whether they existed.
     pub fn paths_to_look_up(&self, stage: TicketStage, now: &Changes) -> Vec<String> {
-        self.footprint(stage, now)
-            .suspects(stage)
+        suspects(stage, &self.footprint(stage, now))
             .filter(|path| !self.start.changes.contains_key(*path))
             .cloned()
             .collect()
@@ -237,13 +170,15 @@ impl Submission {
         evidence: &TreeEvidence,
     ) -> Vec<String> {
         let mut forbidden = Vec::new();
+        let product = Patterns::new(&stage.flow.workflow.product);
 
-        for path in footprint.suspects(stage) {
+        for path in suspects(stage, footprint) {
             let existed = match self.start.changes.get(path) {
                 Some(content_at_start) => content_at_start.is_some(),
                 None => evidence.in_baseline.contains(path),
             };
-            if existed {
+            // A new file can change what the product does, and a gate would be approving it.
+            if existed || (stage.definition.is_gate && product.cover(path)) {
                 forbidden.push(path.clone());
             }
         }
@@ -265,8 +200,13 @@ pub fn decide_finish(
     evidence: &TreeEvidence,
     messages: &mut Messages,
 ) -> Result<Draft, FinishError> {
-    let footprint = submission.footprint(stage, &evidence.gates.changes);
+    // Checked first, since the workflow's file is among what has then changed.
+    require_checks_kept(stage.ticket(), Some(stage.flow)).map_err(|error| FinishError {
+        error,
+        remedy: Remedy::RedoStages,
+    })?;
 
+    let footprint = submission.footprint(stage, &evidence.gates.changes);
     let forbidden = submission.forbidden_changes(stage, &footprint, evidence);
     if !forbidden.is_empty() {
         return Err(changed_what_it_may_not(stage, &forbidden));
@@ -279,11 +219,16 @@ pub fn decide_finish(
         ));
     }
 
-    if confirms_earlier_work(stage) {
+    if stage.confirms_earlier_work() {
         gates::require_readable_events(state, stage.ticket(), evidence.health)?;
         gates::require_passed(&stage.earlier(), &evidence.gates).map_err(earlier_stage_first)?;
     }
+    let own_work = check_duties(state, stage, &evidence.finisher, messages)?;
+    let flags = shell_flag("--feature", stage.feature());
+    let checks = require_met(&evidence.checks, &flags, "finish again")?;
 
+    let mut touched = footprint.touched;
+    touched.retain(|path| !evidence.from_others.contains(path));
     let changes = gates::covered_changes(stage, &evidence.gates.changes);
     let body = StageFinished {
         stage: stage.name().to_owned(),
@@ -291,13 +236,43 @@ pub fn decide_finish(
         started: submission.started,
         inputs: submission.start.inputs,
         outputs: submission.outputs,
-        verdict: submission.verdict,
+        verdict: submission.verdict.map(|verdict| verdict.word),
         digest: changes::digest(&changes),
         changes,
-        touched: footprint.touched,
+        touched,
+        checks,
+        own_work,
         index_file: index::file_for(state, stage.feature()),
     };
     Ok(Draft::new(Some(stage.feature()), &body))
+}
+
+/// Whether a gate is approved by someone who did the work. The workflow may forbid that.
+fn check_duties(
+    state: &State,
+    stage: TicketStage,
+    approver: &Identity,
+    messages: &mut Messages,
+) -> Result<bool> {
+    let by_runner = stage.attempt().is_some_and(|attempt| attempt.by_runner);
+    let Some(run) = &stage.ticket().run else {
+        return Ok(false);
+    };
+    if !stage.definition.is_gate || by_runner {
+        return Ok(false);
+    }
+
+    let mut workers = dispatch::workers_of(state, stage.feature());
+    for (name, worker) in &run.workers {
+        let is_the_work = |it: TicketStage| it.definition.writes_product;
+        if stage.flow.stage(name).is_ok_and(is_the_work) {
+            workers.push(worker.clone());
+        }
+    }
+
+    let is_forbidden = stage.definition.separate_duties
+        || run.terms.separate_duties.contains(&stage.definition.name);
+    approver.check_apart_from(&workers, is_forbidden, messages)
 }
 
 fn earlier_stage_first(error: Error) -> FinishError {
@@ -309,24 +284,22 @@ fn earlier_stage_first(error: Error) -> FinishError {
 }
 
 fn changed_what_it_may_not(stage: TicketStage, forbidden: &[String]) -> FinishError {
-    // To keep the change, every gate so far must see it.
-    let earlier = stage.earlier().into_iter();
-    let from_first_gate = earlier.skip_while(|earlier| !earlier.definition.is_gate);
-
-    let mut hint = "undo that and finish again, or to go on with the change:".to_owned();
-    for again in from_first_gate.chain([stage]) {
-        hint.push_str(&format!(
-            "\n  `{}`, write its outputs, then `{}`",
-            again.command("start"),
-            again.command("finish")
-        ));
-    }
-
     let cause = format!(
         "{} changed while `{}` ran, which it may not change",
         listed(forbidden),
         stage.name()
     );
+
+    let hint = if stage.confirms_earlier_work() {
+        format!("undo that and finish again. {}", how_to_keep_an_edit(stage))
+    } else {
+        format!(
+            "undo that and finish again, or to go on with the change:\n  \
+             `{}`, write its outputs, then `{}`",
+            stage.command("start"),
+            stage.command("finish")
+        )
+    };
     FinishError {
         error: Error::refused(cause, hint),
         remedy: Remedy::RedoStages,

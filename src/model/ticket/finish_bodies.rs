@@ -14,6 +14,8 @@ use crate::model::{
 };
 use crate::text::{counted, listed};
 
+const OWN_WORK: &str = "by the actor or session that did the work";
+
 /// A stage produced its outputs. For a gate, this is its approval.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct StageFinished {
@@ -38,6 +40,12 @@ pub struct StageFinished {
     /// Those of them that changed while it ran.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub touched: Vec<String>,
+    /// The runs of the stage's checks, which all passed on these files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<Hash>,
+    /// True if the actor or the session that approves also did the work.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub own_work: bool,
     /// The name of the index's view, if this makes the index.
     #[serde(default)]
     pub index_file: String,
@@ -52,6 +60,12 @@ impl Action for StageFinished {
         let ending = end_attempt(state, event, &self.stage, self.started, |run| {
             let attempt = run.set_state(&self.stage, reached, event);
             attempt.extra_inputs.clear();
+            if self.own_work {
+                attempt.reason = Some(OWN_WORK.to_owned());
+            }
+
+            run.note_worker(&self.stage, event);
+            run.open_try = None;
         });
         if ending == Ending::TooLate {
             return;
@@ -70,7 +84,14 @@ impl Action for StageFinished {
         let Self { stage, role, .. } = self;
         if self.verdict.is_some() {
             let changes = counted(self.changes.len(), "changed file");
-            return format!("approved {stage} as {role}, covering {changes}");
+            let mut text = format!("approved {stage} as {role}, covering {changes}");
+            if !self.checks.is_empty() {
+                text += &format!(", with {}", counted(self.checks.len(), "passing check"));
+            }
+            if self.own_work {
+                text += &format!(", {OWN_WORK}");
+            }
+            return text;
         }
 
         let outputs = listed(self.outputs.iter().map(|file| &file.path));
@@ -119,7 +140,7 @@ impl Action for StageFinished {
     }
 }
 
-/// A gate sent the work back.
+/// A gate sent the work back, or one of a stage's checks failed.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct StageRejected {
     /// The gate.
@@ -133,13 +154,22 @@ pub struct StageRejected {
     /// What it produced.
     pub outputs: Vec<FileHash>,
     #[doc = "The output that holds the verdict, and becomes an input of the stage that the work \
-             returns to."]
+             returns to. It is empty if only a check objects."]
     pub artifact: String,
     /// Its word.
     pub verdict: String,
     /// The start of its reason.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// All of the verdict's file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    /// The runs of the stage's checks that failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_checks: Vec<Hash>,
+    /// The files that changed while the gate ran, and that it may not change.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub touched: Vec<String>,
     /// The stage that the work returns to.
     pub return_to: String,
     /// That stage and those after it, which must be done again.
@@ -161,13 +191,19 @@ impl Action for StageRejected {
             let gate = run.set_state(&self.stage, StageState::Rejected, event);
             gate.reason.clone_from(&self.reason);
 
+            let is_the_open_try = run.open_try.as_ref().is_some_and(|it| it.1 == self.started);
+            if is_the_open_try && self.touched.is_empty() {
+                run.open_try = None;
+            }
+
             let target = run.stages.entry(self.return_to.clone()).or_default();
-            if !target.extra_inputs.contains(&self.artifact) {
+            if !self.artifact.is_empty() && !target.extra_inputs.contains(&self.artifact) {
                 target.extra_inputs.push(self.artifact.clone());
             }
         });
 
         index::add_files_of(state, event, &self.index_file, &self.role, &self.outputs);
+        provenance::produced(state, event, &self.touched);
     }
 
     fn describe(&self) -> String {
@@ -181,6 +217,7 @@ impl Action for StageRejected {
     fn blank(&mut self) {
         self.verdict = "rejected".to_owned();
         self.reason = None;
+        self.text = None;
     }
 
     fn mentions(&self) -> Mentions {
@@ -188,6 +225,7 @@ impl Action for StageRejected {
             .role(&self.role)
             .files(&self.inputs)
             .files(&self.outputs)
+            .paths(&self.touched)
     }
 
     fn bears_on() -> &'static [Concern] {

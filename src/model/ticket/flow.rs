@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use super::{Attempt, StageState, StageSummary, Ticket};
 use crate::error::{Error, Result};
 use crate::event::Hash;
-use crate::model::workflow::{Stage, Workflow};
+use crate::model::workflow::{CLOSE_STAGE, Stage, Workflow};
 use crate::text::{shell_flag, shell_word};
 
 /// A ticket, and the workflow with the ticket's folder filled into its paths.
@@ -92,6 +92,11 @@ impl<'a> TicketStage<'a> {
     /// The stages that come before this one.
     pub fn earlier(self) -> Vec<Self> {
         self.flow.stages().take(self.position).collect()
+    }
+
+    /// Whether finishing the stage vouches for all the work before it.
+    pub fn confirms_earlier_work(self) -> bool {
+        self.definition.is_gate || self.name() == CLOSE_STAGE
     }
 
     pub fn state(self) -> StageState {

@@ -41,7 +41,7 @@ pub fn approval_of(stage: TicketStage) -> Option<Hash> {
 }
 
 /// What this stage and those after it are to write.
-fn outputs_to_come(stage: TicketStage<'_>) -> Patterns<'_> {
+pub fn outputs_to_come(stage: TicketStage<'_>) -> Patterns<'_> {
     Patterns::new(stage.flow.workflow.outputs_from(stage.position))
 }
 

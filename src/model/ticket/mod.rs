@@ -14,25 +14,41 @@ pub mod close;
 pub mod finish;
 mod finish_bodies;
 mod flow;
+pub mod footprint;
 pub mod gates;
+pub mod graph;
 mod guard;
+pub mod leftovers;
+mod links;
 pub mod outputs;
+mod parking;
+pub mod ready;
 mod record;
+pub mod reject;
+mod run_bodies;
 pub mod runner;
 mod stage_bodies;
 pub mod start;
 pub mod stop;
+pub mod terms;
 #[cfg(test)]
 mod tests;
 
 pub use adopted::{TextAdopted, adopted};
-pub use bodies::{FeatureCompleted, FeatureCreated, FeatureEdited, FeatureStarted};
+pub use bodies::{ClosedElsewhere, FeatureCreated, FeatureEdited, IMPORTED_FROM};
 pub(super) use cells::follow_feature;
-pub use cells::{all, any, find, folder_for, in_progress, require};
+pub use cells::{
+    Folders, all, any, find, folder_for, in_progress, last_closed_in, parked_by_a_run, require,
+};
 pub use finish_bodies::{StageFinished, StageRejected};
 pub use flow::{Flow, TicketStage};
-pub use guard::{StageGuard, guard, guard_of_session};
-pub use record::{Attempt, StageState, StageSummary, Ticket};
+pub(super) use guard::note_read;
+pub use guard::{ReadRules, StageGuard, guard, guard_of_session};
+pub use leftovers::LeftoversSaved;
+pub use links::{LEAST_URGENT, Links, priority_named};
+pub use parking::{Parked, Parking, RunOutcome};
+pub use record::{Attempt, HeldBack, StageState, StageSummary, Ticket};
+pub use run_bodies::{FeatureCompleted, FeatureStarted};
 pub use stage_bodies::{Leftover, StageBlocked, StageCancelled, StageFailed, StageStarted};
 
 pub use super::feature::BacklogStatus;

@@ -3,7 +3,11 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::links::Links;
+use super::parking::Parked;
+use super::terms::GateTerms;
 use crate::event::{Event, Hash, Order, Timestamp};
+use crate::model::duties::Identity;
 use crate::model::feature::BacklogStatus;
 use crate::model::index::Metadata;
 use crate::text::shell_command;
@@ -18,7 +22,7 @@ pub enum StageState {
     Pending,
     /// It was started.
     Running,
-    /// It waits for an artifact.
+    /// It waits for an artifact or an answer.
     Blocked,
     /// Its runner failed, ran out of time or was killed.
     Failed,
@@ -26,7 +30,7 @@ pub enum StageState {
     Finished,
     /// The gate is open.
     Approved,
-    /// The gate sent the work back.
+    /// The gate sent the work back, or one of the stage's checks failed.
     Rejected,
     /// The gate approved something that has changed since.
     Stale,
@@ -64,7 +68,7 @@ pub struct StageSummary {
     pub gate: bool,
     /// How it stands.
     pub state: StageState,
-    /// Why it is blocked, failed, rejected or stale.
+    /// Why it is blocked, failed, rejected or stale, or what is amiss with its approval.
     pub reason: Option<String>,
     /// The files that it is given.
     pub inputs: Vec<String>,
@@ -99,7 +103,25 @@ pub struct WorkflowRun {
     pub worktree: String,
     /// The gates that the workflow had then. Taking one out of it does not open it.
     pub gates: Vec<String>,
+    pub terms: GateTerms,
     pub stages: IndexMap<String, Attempt>,
+    /// Who holds the claim.
+    pub holder: Identity,
+    /// Whether its changes are set aside if it is given up.
+    pub sets_aside: bool,
+    /// Those who did each stage by hand. A runner is a fresh process, and is not among them.
+    pub workers: Vec<(String, Identity)>,
+    /// The stage and the start of the latest try, unless what changed during that is accounted for.
+    pub open_try: Option<(String, Hash)>,
+    /// What the latest runner was told not to do when the feature closes.
+    pub held_back: HeldBack,
+}
+
+/// What closing is not to do.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct HeldBack {
+    pub commit: bool,
+    pub push: bool,
 }
 
 impl WorkflowRun {
@@ -116,6 +138,16 @@ impl WorkflowRun {
         attempt.time = event.header().time;
         attempt.reason = None;
         attempt
+    }
+
+    /// Notes who is working on the stage, unless a runner is.
+    pub(super) fn note_worker(&mut self, stage: &str, event: &Event) {
+        let by_runner = self.stages.get(stage).is_some_and(|it| it.by_runner);
+        let worker = (stage.to_owned(), Identity::of(event));
+
+        if !by_runner && !worker.1.is_unknown() && !self.workers.contains(&worker) {
+            self.workers.push(worker);
+        }
     }
 
     /// Makes these stages pending again, and with them whichever is running.
@@ -139,6 +171,9 @@ pub struct Ticket {
     pub title: String,
     pub description: String,
     pub status: BacklogStatus,
+    pub links: Links,
+    /// Whether its links were ever edited, which is how two machines can make a cycle.
+    pub was_relinked: bool,
     /// Its first event, and its latest.
     pub first: Order,
     pub last: Order,
@@ -151,6 +186,9 @@ pub struct Ticket {
     pub was_tried: bool,
     /// The start of a run that was given up, whose changes may still be in the working tree.
     pub given_up: Option<Hash>,
+    /// The event that set that run's changes aside.
+    pub leftovers: Option<Hash>,
+    pub parked: Option<Parked>,
     /// The event that closed it through its gates, and when that was.
     pub completed: Option<(Hash, Timestamp)>,
 }
@@ -163,6 +201,26 @@ impl Ticket {
     pub fn state_of(&self, stage: &str) -> StageState {
         self.attempt(stage)
             .map_or(StageState::Pending, |attempt| attempt.state)
+    }
+
+    pub fn is_open(&self) -> bool {
+        matches!(
+            self.status,
+            BacklogStatus::Pending | BacklogStatus::InProgress
+        )
+    }
+
+    /// The session that has claimed it.
+    pub fn holding_session(&self) -> Option<&str> {
+        self.run.as_ref()?.holder.session.as_deref()
+    }
+
+    /// The paths that count as no change in its run.
+    pub fn by_products(&self) -> &[String] {
+        match &self.run {
+            Some(run) => &run.terms.by_products,
+            None => &[],
+        }
     }
 
     /// When it was closed, here or by the backlog that it was imported from.

@@ -83,11 +83,30 @@ pub struct Failure {
     pub error: Error,
 }
 
-pub fn decide_failure(stage: TicketStage, started: Hash, why: FinishError) -> Failure {
+/// How a runner's process ended.
+#[derive(Default)]
+pub struct RunnerEnd {
+    /// Why it counts as failed, if it does.
+    pub fault: Option<String>,
+    /// The last lines that it printed.
+    pub output: String,
+    pub timed_out: bool,
+    pub never_ran: bool,
+}
+
+pub fn decide_failure(
+    stage: TicketStage,
+    started: Hash,
+    why: FinishError,
+    end: &RunnerEnd,
+) -> Failure {
     let body = StageFailed {
         stage: stage.name().to_owned(),
         started,
         reason: why.error.cause().to_owned(),
+        output: end.output.clone(),
+        timed_out: end.timed_out,
+        never_ran: end.never_ran,
     };
 
     let mut error = why

@@ -4,13 +4,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::cells::{change, note_clash, settle_clash};
-use super::guard::{StageGuard, lift_guard, set_guard};
-use super::record::{StageState, WorkflowRun};
+use super::guard::{ReadRules, StageGuard, lift_guard, set_guard};
+use super::record::{HeldBack, StageState, WorkflowRun};
+use super::stop::asker;
 use crate::event::{Event, Hash};
 use crate::model::changes::Changes;
 use crate::model::guard::WriteRules;
 use crate::model::handoff::FileHash;
-use crate::model::{Action, Concern, Mentions, State};
+use crate::model::{Action, Concern, Mentions, State, items};
 use crate::text::{counted, excerpt};
 
 /// Whether an event that ends a try took its effect.
@@ -52,6 +53,12 @@ pub(super) fn end_attempt(
     ending
 }
 
+/// Replaces the stage's open questions.
+fn set_questions(state: &mut State, event: &Event, stage: &str, questions: &[String]) {
+    let time = event.header().time;
+    items::ask(state, event, Some(&asker(stage)), questions, time);
+}
+
 /// The text, followed by the start of the reason if there is one.
 pub(super) fn with_reason(text: String, reason: Option<&str>, most_chars: usize) -> String {
     match reason {
@@ -90,6 +97,15 @@ pub struct StageStarted {
     /// True if a process of its own runs it. Otherwise the header's session does.
     #[serde(default)]
     pub by_runner: bool,
+    /// What it is meant to read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reads: Option<ReadRules>,
+    /// True if the feature is not to be committed, should it close while this runner works.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub no_commit: bool,
+    /// The same for the push.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub no_push: bool,
 }
 
 impl Action for StageStarted {
@@ -106,6 +122,13 @@ impl Action for StageStarted {
             attempt.role = self.role.clone();
             attempt.started = Some(event.hash());
             attempt.by_runner = self.by_runner;
+
+            run.note_worker(&self.stage, event);
+            run.open_try = Some((self.stage.clone(), event.hash()));
+            run.held_back = HeldBack {
+                commit: self.no_commit,
+                push: self.no_push,
+            };
             true
         });
         if !took_effect {
@@ -127,6 +150,8 @@ impl Action for StageStarted {
             stage: self.stage.clone(),
             session,
             writes: self.writes.clone(),
+            reads: self.reads.clone(),
+            noted_reads: Vec::new(),
         };
         set_guard(state, guard);
     }
@@ -155,7 +180,7 @@ impl Action for StageStarted {
     }
 }
 
-/// A stage cannot go on without an artifact.
+/// A stage cannot go on without an artifact or an answer.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct StageBlocked {
     /// The stage.
@@ -167,18 +192,27 @@ pub struct StageBlocked {
     /// Why.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// What it asks. That is an open question until it is answered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub question: Option<String>,
 }
 
 impl StageBlocked {
     fn request(&self) -> String {
-        let needs = format!("needs {}", self.needs.join(", "));
-        with_reason(needs, self.reason.as_deref(), 300)
+        let mut wants = Vec::new();
+        if !self.needs.is_empty() {
+            wants.push(format!("needs {}", self.needs.join(", ")));
+        }
+        if let Some(question) = &self.question {
+            wants.push(format!("asks \"{}\"", excerpt(question, 300)));
+        }
+        with_reason(wants.join(" and "), self.reason.as_deref(), 300)
     }
 }
 
 impl Action for StageBlocked {
     fn apply(&self, state: &mut State, event: &Event) {
-        end_attempt(state, event, &self.stage, self.started, |run| {
+        let ending = end_attempt(state, event, &self.stage, self.started, |run| {
             let attempt = run.set_state(&self.stage, StageState::Blocked, event);
             attempt.reason = Some(self.request());
 
@@ -186,6 +220,14 @@ impl Action for StageBlocked {
             inputs.retain(|input| !self.needs.contains(input));
             inputs.extend(self.needs.iter().cloned());
         });
+
+        if let Some(question) = &self.question
+            && ending == Ending::Counted
+        {
+            // A question that was answered before is open again if it is asked again.
+            set_questions(state, event, &self.stage, &[]);
+            set_questions(state, event, &self.stage, std::slice::from_ref(question));
+        }
     }
 
     fn describe(&self) -> String {
@@ -193,6 +235,7 @@ impl Action for StageBlocked {
     }
 
     fn blank(&mut self) {
+        self.question = None;
         self.reason = None;
     }
 
@@ -214,6 +257,15 @@ pub struct StageFailed {
     pub started: Hash,
     /// What went wrong.
     pub reason: String,
+    /// The last lines that the runner printed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub output: String,
+    /// True if the runner was ended at its timeout.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub timed_out: bool,
+    /// True if the runner's program could not be started.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub never_ran: bool,
 }
 
 impl Action for StageFailed {
@@ -234,6 +286,7 @@ impl Action for StageFailed {
 
     fn blank(&mut self) {
         self.reason.clear();
+        self.output.clear();
     }
 
     fn mentions(&self) -> Mentions {
@@ -260,6 +313,8 @@ pub struct StageCancelled {
 
 impl Action for StageCancelled {
     fn apply(&self, state: &mut State, event: &Event) {
+        set_questions(state, event, &self.stage, &[]);
+
         change(state, event, |ticket| {
             // It may have finished on another machine in the meantime, and then that stands.
             if ticket.state_of(&self.stage).is_passed() {

@@ -5,11 +5,14 @@
 
 use super::backlog::require_in_progress;
 use super::flow::TicketStage;
+use super::footprint::require_no_edits_of_a_gate;
 use super::gates::{GateEvidence, require_passed};
-use super::{Leftover, StageStarted, StageState};
+use super::stop::require_answered;
+use super::{HeldBack, Leftover, ReadRules, StageStarted, StageState};
 use crate::error::{Error, Result};
 use crate::model::changes::Changes;
 use crate::model::handoff::FileHash;
+use crate::model::patterns::Patterns;
 use crate::model::role::{self, Role};
 use crate::model::{Draft, State};
 use crate::text::listed;
@@ -40,14 +43,21 @@ pub struct InputEvidence {
     pub outputs: Vec<Leftover>,
 }
 
-/// Allows the start if the ticket is in progress here, and every earlier stage has passed.
+/// Allows the start if the ticket is in progress here, every earlier stage has passed, and nothing
+/// is left open. `open_try` is the start of the [`try_to_answer_for`](super::footprint::try_to_answer_for).
 pub fn clear_to_start(
+    state: &State,
     stage: TicketStage,
     worktree: &str,
     evidence: GateEvidence,
+    open_try: Option<&StageStarted>,
 ) -> Result<Clearance> {
     require_in_progress(stage.ticket(), worktree)?;
+    if let Some(start) = open_try {
+        require_no_edits_of_a_gate(stage, start, &evidence.changes)?;
+    }
     require_passed(&stage.earlier(), &evidence)?;
+    require_answered(state, stage)?;
 
     Ok(Clearance {
         changes: evidence.changes,
@@ -68,6 +78,7 @@ pub fn decide_start(
     state: &State,
     stage: TicketStage,
     worker: Worker,
+    held_back: HeldBack,
     clearance: Clearance,
     evidence: InputEvidence,
 ) -> Result<Draft> {
@@ -81,6 +92,7 @@ pub fn decide_start(
     let mut writes = workflow.write_rules(stage.definition);
     let role_context = role::path_for(state, stage.feature(), &Role::new(owner));
     writes.own.push(role_context);
+    writes.own.extend_from_slice(stage.ticket().by_products());
 
     let leftovers = if must_rewrite_outputs(stage, worker) {
         evidence.outputs
@@ -94,11 +106,35 @@ pub fn decide_start(
         inputs: evidence.inputs,
         resets: workflow.names_from(stage.position + 1),
         writes,
+        reads: Some(read_rules(stage, &clearance.changes)),
+        no_commit: held_back.commit,
+        no_push: held_back.push,
         changes: clearance.changes,
         leftovers,
         by_runner: worker == Worker::Runner,
     };
     Ok(Draft::new(Some(stage.feature()), &body))
+}
+
+/// A gate cannot judge a change without reading it, so it is given the changed files too.
+fn read_rules(stage: TicketStage, changes: &Changes) -> ReadRules {
+    let mut given = stage.inputs();
+    given.extend_from_slice(&stage.flow.workflow.rules);
+    if stage.definition.is_gate {
+        given.extend(changes_to_judge(stage, changes));
+    }
+
+    ReadRules {
+        given,
+        strict: stage.definition.strict_reads,
+    }
+}
+
+/// The changed files, without the stages' own outputs.
+pub fn changes_to_judge(stage: TicketStage, changes: &Changes) -> Vec<String> {
+    let outputs = Patterns::new(stage.flow.workflow.outputs_from(0));
+    let paths = changes.keys().filter(|path| !outputs.cover(path));
+    paths.cloned().collect()
 }
 
 fn missing_inputs(stage: TicketStage, missing: &[String]) -> Error {

@@ -4,18 +4,75 @@ use super::flow::TicketStage;
 use super::{StageBlocked, StageCancelled, StageState};
 use crate::error::{Error, Result};
 use crate::event::Hash;
-use crate::model::Draft;
-use crate::text::shell_flag;
+use crate::model::items::{self, Item, ItemKind};
+use crate::model::{Draft, State};
+use crate::text::{excerpt, shell_flag};
 
-/// Blocks a running stage until the files that it `needs` exist.
-pub fn decide_block(stage: TicketStage, needs: &[String], reason: Option<&str>) -> Result<Draft> {
+/// Starts the name under which a stage asks. The stage's own name follows, as a role's scope does.
+const ASKER_PREFIX: &str = "stage:";
+
+/// What a stage cannot go on without.
+#[derive(Clone, Copy, Default)]
+pub struct Wants<'a> {
+    pub files: &'a [String],
+    pub question: Option<&'a str>,
+    pub reason: Option<&'a str>,
+}
+
+/// Blocks a running stage until the files that it wants exist, and its question is answered.
+pub fn decide_block(stage: TicketStage, wants: Wants) -> Result<Draft> {
     let body = StageBlocked {
         stage: stage.name().to_owned(),
         started: stage.require_running()?,
-        needs: needs.to_vec(),
-        reason: reason.map(str::to_owned),
+        needs: wants.files.to_vec(),
+        reason: wants.reason.map(str::to_owned),
+        question: wants.question.map(str::to_owned),
     };
     Ok(Draft::new(Some(stage.feature()), &body))
+}
+
+pub(super) fn asker(stage: &str) -> String {
+    format!("{ASKER_PREFIX}{stage}")
+}
+
+fn items_of_stages(state: &State, kind: ItemKind, feature: &str) -> Vec<Item> {
+    let mut found = items::of_everyone(state, kind, Some(feature), usize::MAX);
+    found.retain(|item| {
+        let role = item.role.as_deref();
+        role.is_some_and(|role| role.starts_with(ASKER_PREFIX))
+    });
+    found
+}
+
+/// The open questions of the feature's stages.
+pub fn stage_questions(state: &State, feature: &str) -> Vec<Item> {
+    items_of_stages(state, ItemKind::Question, feature)
+}
+
+/// The answers to those that they asked earlier.
+pub fn stage_answers(state: &State, feature: &str) -> Vec<Item> {
+    items_of_stages(state, ItemKind::Answer, feature)
+}
+
+/// Refuses a stage whose question has not been answered.
+pub(super) fn require_answered(state: &State, stage: TicketStage) -> Result<()> {
+    let asker = asker(stage.name());
+    let open = items::all(state, ItemKind::Question, stage.feature(), Some(&asker));
+    let Some(question) = open.first() else {
+        return Ok(());
+    };
+
+    Err(Error::refused(
+        format!(
+            "the stage `{}` waits for an answer: {}",
+            stage.name(),
+            excerpt(&question.text, 300)
+        ),
+        format!(
+            "run `handoff answer {id} '…'`, or withdraw it with `handoff forget {id}`",
+            id = question.id
+        ),
+    ))
 }
 
 /// The event that says what the stage waits for, if it is blocked.

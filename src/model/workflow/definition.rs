@@ -5,6 +5,7 @@ use std::time::Duration;
 use indexmap::IndexSet;
 
 use super::files::VIEWS;
+use super::runners::RunnerCommand;
 use crate::model::guard::WriteRules;
 
 /// The stage whose finish closes the feature.
@@ -23,12 +24,25 @@ pub struct Stage {
     pub writes_product: bool,
     /// What else it may write, besides its outputs.
     pub writable: Vec<String>,
-    /// The program and arguments of the process that does it.
-    pub runner: Option<Vec<String>>,
+    pub runner: Option<RunnerCommand>,
     pub timeout: Option<Duration>,
+    /// The commands that must pass for it to finish, each as a list of words.
+    pub checks: Vec<Vec<String>>,
+    /// The starts of the other commands that its agent may run.
+    pub allow: Vec<Vec<String>>,
+    /// Whether its agent is denied what is not among its inputs.
+    pub strict_reads: bool,
+    /// Whether a gate refuses the approval of someone who did the work.
+    pub separate_duties: bool,
 }
 
 impl Stage {
+    /// All that its agent may run.
+    pub fn allowed_commands(&self) -> Vec<Vec<String>> {
+        let distinct: IndexSet<_> = self.allow.iter().chain(&self.checks).collect();
+        distinct.into_iter().cloned().collect()
+    }
+
     /// Where a gate's verdict is: its first JSON output, else its first.
     pub fn artifact(&self) -> Option<&String> {
         if !self.is_gate {
@@ -49,6 +63,8 @@ pub struct Workflow {
     pub names_rules: bool,
     /// Where the product's code and tests are.
     pub product: Vec<String>,
+    /// What running the tests leaves behind. It is nobody's work, and is never committed.
+    pub by_products: Vec<String>,
     /// Whether closing a feature commits, and whether it then pushes.
     pub commits: bool,
     pub pushes: bool,
@@ -70,6 +86,7 @@ impl Workflow {
         }
         fill_in(&mut self.rules);
         fill_in(&mut self.product);
+        fill_in(&mut self.by_products);
         self
     }
 

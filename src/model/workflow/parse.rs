@@ -6,12 +6,14 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_saphyr::Spanned;
 
+use super::commands::WrittenCommand;
 use super::definition::{PLACEHOLDER, Stage, Workflow};
 use super::files::FILE;
-use super::runners::runner_command;
+use super::runners::RunnerCommand;
 use crate::error::{Error, Result};
 use crate::event::parse_age;
 use crate::limits;
+use crate::model::check::words_of;
 use crate::model::index::routing::Names;
 use crate::text::names::words_joined;
 
@@ -31,11 +33,14 @@ const DEFAULT_WRITABLE: [&str; 7] = [
     "docs/",
 ];
 const DEFAULT_PRODUCT: [&str; 2] = ["project/", "tests/"];
+/// By-products that need no declaring.
+const TOOL_CACHES: [&str; 2] = ["**/__pycache__", "**/.{pytest,mypy,ruff}_cache"];
 
 /// The stage that changes the product, unless the workflow says otherwise.
 const BUILD_STAGE: &str = "build";
 
 type Paths = Option<Spanned<Names>>;
+type Commands = Option<Vec<Spanned<WrittenCommand>>>;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -47,6 +52,10 @@ struct WrittenWorkflow {
     runner: Option<Spanned<Names>>,
     timeout: Option<Spanned<String>>,
     close: Option<WrittenClose>,
+    allow: Commands,
+    by_products: Paths,
+    strict_reads: Option<bool>,
+    separate_duties: Option<bool>,
     // These keys are for people. They are listed only so as not to be refused as unknown.
     #[serde(rename = "name")]
     _name: Option<IgnoredAny>,
@@ -77,6 +86,11 @@ struct WrittenStage {
     writable: Paths,
     runner: Option<Spanned<Names>>,
     timeout: Option<Spanned<String>>,
+    checks: Commands,
+    allow: Commands,
+    by_products: Paths,
+    strict_reads: Option<bool>,
+    separate_duties: Option<bool>,
     #[serde(rename = "description")]
     _description: Option<IgnoredAny>,
 }
@@ -140,13 +154,35 @@ fn path_fault(path: &str) -> Option<&'static str> {
 }
 
 /// One word with no slash names an agent client. Anything else is a command.
-fn read_runner(written: &Spanned<Names>) -> Result<Vec<String>> {
+fn read_runner(written: &Spanned<Names>) -> Result<RunnerCommand> {
     match &written.value.0[..] {
         [] => Err(mistake_at(written, "the runner is empty")),
-        [name] if !name.contains('/') => {
-            runner_command(name).map_err(|error| mistake_at(written, &format!("{error} as a list")))
+        [name] if !name.contains('/') => RunnerCommand::client(name)
+            .map_err(|error| mistake_at(written, &format!("{error} as a list"))),
+        command => Ok(RunnerCommand::Own(command.to_vec())),
+    }
+}
+
+/// A check must be a list, since `checks: [cargo, test]` would otherwise be two commands.
+fn read_check(written: &Spanned<WrittenCommand>) -> Result<Vec<String>> {
+    if let WrittenCommand::Line(line) = &written.value {
+        return Err(mistake_at(
+            written,
+            &format!("the check `{line}` is no list of words; write `checks: [[cargo, test]]`"),
+        ));
+    }
+    read_command(written)
+}
+
+fn read_command(written: &Spanned<WrittenCommand>) -> Result<Vec<String>> {
+    match &written.value {
+        WrittenCommand::Words(words) if words.first().is_none_or(String::is_empty) => {
+            Err(mistake_at(written, "the command is empty"))
         }
-        command => Ok(command.to_vec()),
+        WrittenCommand::Words(words) => Ok(words.clone()),
+        WrittenCommand::Line(line) => {
+            words_of(line).map_err(|error| mistake_at(written, &error.to_string()))
+        }
     }
 }
 
@@ -178,6 +214,11 @@ impl WrittenStage {
         let runner = self.runner.as_ref().or(workflow.runner.as_ref());
         let timeout = self.timeout.as_ref().or(workflow.timeout.as_ref());
 
+        let checks = self.checks.iter().flatten();
+        let allow = workflow.allow.iter().chain(&self.allow).flatten();
+        let strict_reads = self.strict_reads.or(workflow.strict_reads);
+        let separate_duties = self.separate_duties.or(workflow.separate_duties);
+
         Ok(Stage {
             name: self.name.value.clone(),
             owner: self.owner.value.clone(),
@@ -188,6 +229,10 @@ impl WrittenStage {
             writable: or_default(writable, &DEFAULT_WRITABLE),
             runner: runner.map(read_runner).transpose()?,
             timeout: timeout.map(read_timeout).transpose()?,
+            checks: checks.map(read_check).collect::<Result<_>>()?,
+            allow: allow.map(read_command).collect::<Result<_>>()?,
+            strict_reads: strict_reads.unwrap_or(false),
+            separate_duties: separate_duties.unwrap_or(false),
         })
     }
 
@@ -295,6 +340,17 @@ impl WrittenWorkflow {
 
         Ok(stages)
     }
+
+    /// A file that one stage leaves is still there for the others, so all count throughout.
+    fn read_by_products(&self) -> Result<Vec<String>> {
+        let mut by_products = Vec::from(TOOL_CACHES.map(str::to_owned));
+
+        let of_stages = self.stages.iter().map(|stage| &stage.by_products);
+        for written in [&self.by_products].into_iter().chain(of_stages) {
+            by_products.extend(read_paths(written)?.unwrap_or_default());
+        }
+        Ok(by_products)
+    }
 }
 
 /// Only a ticket's own file can come too late. Any other may be left from an earlier ticket.
@@ -317,6 +373,7 @@ impl Workflow {
     pub fn parse(text: &str) -> Result<Self> {
         let written = WrittenWorkflow::from_text(text)?;
         let stages = written.read_stages()?;
+        let by_products = written.read_by_products()?;
 
         let close = written.close.unwrap_or_default();
         let commits = close.commit.unwrap_or(true);
@@ -327,6 +384,7 @@ impl Workflow {
             rules: or_default(read_paths(&written.rules)?, &DEFAULT_RULES),
             names_rules: written.rules.is_some(),
             product: or_default(read_paths(&written.product)?, &DEFAULT_PRODUCT),
+            by_products,
             commits,
             pushes,
         })

@@ -1,9 +1,10 @@
 //! The command lines of the agent clients that can run a stage.
 
 use crate::error::{Error, Result};
+use crate::model::check::command_line;
 
 /// The agent clients that can run a stage, each as a fresh process.
-const RUNNERS: [(&str, &str); 5] = [
+const CLIENTS: [(&str, &str); 5] = [
     (
         "claude",
         "claude -p {prompt} --no-session-persistence --permission-mode acceptEdits \
@@ -13,7 +14,10 @@ const RUNNERS: [(&str, &str); 5] = [
         "codex",
         "codex exec --ephemeral --json -s workspace-write {prompt}",
     ),
-    ("gemini", "gemini -p {prompt} --approval-mode auto_edit"),
+    (
+        "gemini",
+        "gemini -p {prompt} --approval-mode auto_edit --skip-trust",
+    ),
     ("opencode", "opencode run --format json {prompt}"),
     (
         "pi",
@@ -21,14 +25,52 @@ const RUNNERS: [(&str, &str); 5] = [
     ),
 ];
 
-/// The program and arguments of one of the [`RUNNERS`].
-pub fn runner_command(name: &str) -> Result<Vec<String>> {
-    let Some((_, command)) = RUNNERS.iter().find(|(known, _)| *known == name) else {
-        return Err(Error::usage(
-            format!("`{name}` is not a runner"),
-            "name claude, codex, gemini, opencode or pi, or give a command",
-        ));
-    };
+/// Our own commands that a stage's prompt tells its agent to use.
+const PROMPTED_COMMANDS: [&str; 3] = ["handoff stage block", "handoff recall", "handoff remember"];
 
-    Ok(command.split(' ').map(str::to_owned).collect())
+/// What runs a stage.
+#[derive(Debug, Clone)]
+pub enum RunnerCommand {
+    /// The command line of one of the [`CLIENTS`].
+    Client(&'static str),
+    /// A program of the user's choice, with its arguments.
+    Own(Vec<String>),
+}
+
+impl RunnerCommand {
+    pub fn client(name: &str) -> Result<Self> {
+        match CLIENTS.iter().find(|(known, _)| *known == name) {
+            Some((_, line)) => Ok(Self::Client(line)),
+            None => Err(Error::usage(
+                format!("`{name}` is not a runner"),
+                "name claude, codex, gemini, opencode or pi, or give a command",
+            )),
+        }
+    }
+
+    /// The program and its arguments, for an agent that may run the `allowed` commands.
+    pub fn words(&self, allowed: &[Vec<String>]) -> Vec<String> {
+        let line = match self {
+            Self::Own(words) => return words.clone(),
+            Self::Client(line) => line,
+        };
+        let mut words: Vec<_> = line.split(' ').map(str::to_owned).collect();
+
+        let mut commands: Vec<_> = allowed.iter().map(|it| command_line(it)).collect();
+        commands.extend(PROMPTED_COMMANDS.map(str::to_owned));
+
+        // Only these two refuse every command that they were not told of.
+        if line.starts_with("claude ") {
+            words.push("--allowedTools".to_owned());
+            for command in commands {
+                words.push(format!("Bash({command})"));
+                words.push(format!("Bash({command} *)"));
+            }
+        } else if line.starts_with("gemini ") {
+            for command in commands {
+                words.push(format!("--allowed-tools=run_shell_command({command})"));
+            }
+        }
+        words
+    }
 }

@@ -7,12 +7,19 @@ use std::path::{Path, PathBuf};
 use super::repository::{Repository, first_line};
 
 impl Repository {
+    /// The tops of the worktrees that were added to this repository.
+    pub fn linked_worktrees(&self) -> Vec<PathBuf> {
+        let Ok(registry) = fs::read_dir(self.common_dir.join("worktrees")) else {
+            return Vec::new();
+        };
+        let entries = registry.flatten();
+        entries.filter_map(|entry| top_of(&entry.path())).collect()
+    }
+
     /// For each branch that another worktree has checked out, the top of that worktree.
     pub fn other_worktrees(&self) -> BTreeMap<String, PathBuf> {
         let mut tops = Vec::from_iter(self.main_worktree());
-        if let Ok(registry) = fs::read_dir(self.common_dir.join("worktrees")) {
-            tops.extend(registry.flatten().filter_map(|entry| top_of(&entry.path())));
-        }
+        tops.extend(self.linked_worktrees());
 
         let mut by_branch = BTreeMap::new();
         for top in tops {

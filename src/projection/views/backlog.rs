@@ -8,7 +8,10 @@ use crate::document::stamp;
 use crate::error::Result;
 use crate::event::{Hash, Timestamp};
 use crate::model::index::Metadata;
-use crate::model::ticket::{self, BacklogStatus, FeatureCreated, Ticket};
+use crate::model::ticket::{
+    self, BacklogStatus, ClosedElsewhere, FeatureCreated, FeatureEdited, Folders, StageSummary,
+    Ticket,
+};
 use crate::model::workflow::BACKLOG;
 use crate::model::{Draft, Origin};
 use crate::operation::{Context, refuse_secret_name};
@@ -19,7 +22,6 @@ use crate::query::stages::decide_start;
 use crate::template::Template;
 use crate::text::counted;
 use crate::text::decode::decode;
-use crate::text::names::{case_folded, fingerprint};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Backlog;
@@ -54,6 +56,10 @@ impl WholeFile for Backlog {
         backlog.set("features", &features);
         backlog.set("stamp", &stamp::blank(event));
         tickets::sealed_json(cx, Template::BACKLOG, &backlog, event).map(Some)
+    }
+
+    fn is_large(&self) -> bool {
+        true
     }
 
     fn read_back(&self, cx: &Context, found: &FoundFile) -> Result<ReadBack> {
@@ -107,11 +113,25 @@ fn entry_of(shown: &ShownTicket) -> Metadata {
     entry.set("status", &ticket.status.as_str());
     entry.set("gates", &gates_of(shown));
     entry.set("created_at", &ticket.created.to_rfc3339_seconds());
+    ticket.links.write_to(&mut entry);
     entry.members_mut().extend(ticket.extra.members().clone());
     if let Some((_, time)) = ticket.completed {
         entry.set("completed_at", &time.to_rfc3339_seconds());
+
+        // A run of the first release has no terms, and its entry stays as that release wrote it.
+        if ticket.run.as_ref().is_some_and(|run| !run.terms.is_empty()) {
+            entry.set(tickets::STAGES_KEY, &states_of(&shown.stages));
+        }
     }
     entry
+}
+
+fn states_of(stages: &[StageSummary]) -> Metadata {
+    let mut states = Metadata::default();
+    for stage in stages {
+        states.set(&stage.stage, &stage.state);
+    }
+    states
 }
 
 /// Each gate's state, under its owner's name unless that role owns several.
@@ -151,6 +171,19 @@ fn require_readable(cx: &Context, found: &FoundFile) -> Result<()> {
     Ok(())
 }
 
+/// Whether another clone's view shows as closed what only waits here. An earlier view of a feature
+/// that has been reopened since does not count.
+fn was_closed_elsewhere(cx: &Context, entry: &Entry, known: &Ticket) -> bool {
+    if entry.status != BacklogStatus::Done || known.status != BacklogStatus::Pending {
+        return false;
+    }
+
+    let closed = entry.extra.get("completed_at").unwrap_or_default();
+    let closed = Timestamp::from_written(closed.trim_matches('"'));
+    let last_changed = cx.snapshot.entry(known.last.hash).map(|it| it.time);
+    !known.was_tried || closed > last_changed
+}
+
 /// Takes in the features of a backlog file that the ledger lacks.
 #[derive(Default)]
 struct Import {
@@ -159,8 +192,7 @@ struct Import {
     undated: Timestamp,
     edits: Edits,
     added: HashSet<String>,
-    /// The folders given out so far, as a file system that ignores case would see them.
-    folders: HashSet<String>,
+    folders: Folders,
     in_progress: Option<String>,
 }
 
@@ -187,18 +219,34 @@ impl Import {
                 time: entry.created.unwrap_or(self.undated),
                 ..Origin::default()
             }),
-            folder: self.free_folder(cx, &entry.id),
+            folder: self.folders.next_for(cx.state, &entry.id),
             status,
             title: entry.title,
             description: entry.description,
             gates: entry.gates,
             extra: entry.extra,
+            ..FeatureCreated::default()
         };
         self.edits.drafts.push(Draft::new(Some(&entry.id), &body));
     }
 
     /// An edit to a feature that we have is not taken in, so the file holds more than the ledger.
     fn compare(&mut self, cx: &Context, entry: &Entry, known: &Ticket) {
+        if self.is_unedited_view && was_closed_elsewhere(cx, entry, known) {
+            let closed = ClosedElsewhere {
+                status: entry.status,
+                gates: entry.gates.clone(),
+                extra: entry.extra.clone(),
+            };
+            let body = FeatureEdited {
+                closed_elsewhere: Some(closed),
+                ..FeatureEdited::default()
+            };
+            self.added.insert(entry.id.clone());
+            self.edits.drafts.push(Draft::new(Some(&entry.id), &body));
+            return;
+        }
+
         let is_ahead = entry.status == BacklogStatus::Done && known.status != BacklogStatus::Done;
         if is_ahead && self.is_unedited_view {
             cx.warn(format!(
@@ -208,17 +256,6 @@ impl Import {
         }
 
         self.edits.has_more |= is_ahead || !self.is_unedited_view;
-    }
-
-    /// The ledger does not know yet of the folders that this import has given out.
-    fn free_folder(&mut self, cx: &Context, id: &str) -> String {
-        let mut folder = ticket::folder_for(cx.state, id);
-        if self.folders.contains(&case_folded(&folder)) {
-            folder = format!("{folder}-{}", fingerprint(id));
-        }
-
-        self.folders.insert(case_folded(&folder));
-        folder
     }
 
     fn start_the_feature_in_progress(&mut self, cx: &Context) -> Result<()> {
@@ -231,9 +268,7 @@ impl Import {
             ..Ticket::default()
         };
 
-        let draft = cx.with_messages(|messages| {
-            decide_start(cx.snapshot, cx.project, cx.commit(), &ticket, messages)
-        })?;
+        let draft = cx.with_messages(|messages| decide_start(cx, &ticket, messages))?;
         self.edits.drafts.push(draft);
         Ok(())
     }

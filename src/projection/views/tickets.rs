@@ -1,5 +1,7 @@
 //! What the workflow's views have in common.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 use serde_json::json;
 
@@ -9,8 +11,9 @@ use crate::event::Hash;
 use crate::model::Body;
 use crate::model::lifecycle::{FeatureAbandoned, FeatureClosed, FeatureReopened};
 use crate::model::ticket::{
-    self, FeatureCompleted, FeatureCreated, FeatureEdited, FeatureStarted, Flow, StageBlocked,
-    StageCancelled, StageFailed, StageFinished, StageRejected, StageStarted, StageSummary, Ticket,
+    self, BacklogStatus, FeatureCompleted, FeatureCreated, FeatureEdited, FeatureStarted, Flow,
+    LeftoversSaved, StageBlocked, StageCancelled, StageFailed, StageFinished, StageRejected,
+    StageStarted, StageState, StageSummary, Ticket,
 };
 use crate::operation::Context;
 use crate::projection::view::{Change, FoundFile};
@@ -18,7 +21,11 @@ use crate::template::Template;
 use crate::text::decode::decode;
 use crate::text::json;
 
-const CHANGE_A_TICKET: [&str; 13] = [
+/// The key under which a closed ticket's entry in the backlog has its stages' states.
+pub const STAGES_KEY: &str = "stages";
+
+const CHANGE_A_TICKET: [&str; 14] = [
+    LeftoversSaved::TYPE,
     FeatureCreated::TYPE,
     FeatureEdited::TYPE,
     FeatureStarted::TYPE,
@@ -67,12 +74,29 @@ pub fn with_stages(cx: &Context, tickets: Vec<Ticket>) -> Result<Option<Vec<Show
     let mut shown = Vec::new();
     for ticket in tickets {
         let flow = Flow::new(ticket, workflow.clone());
+        let mut stages = flow.summaries();
+        if flow.ticket.run.is_none() && flow.ticket.status == BacklogStatus::Done {
+            show_as_imported(&mut stages, &flow.ticket);
+        }
         shown.push(ShownTicket {
-            stages: flow.summaries(),
+            stages,
             ticket: flow.ticket,
         });
     }
     Ok(Some(shown))
+}
+
+/// A clone that has not synced knows a closed ticket's stages only from the backlog's view. Without
+/// them it would strip the history that it has pulled.
+fn show_as_imported(stages: &mut [StageSummary], ticket: &Ticket) {
+    let written = ticket.extra.get(STAGES_KEY).unwrap_or_default();
+    let states: HashMap<String, StageState> = serde_json::from_str(written).unwrap_or_default();
+
+    for stage in stages {
+        if let Some(state) = states.get(&stage.stage) {
+            stage.state = *state;
+        }
+    }
 }
 
 pub fn in_progress_here(cx: &Context) -> Vec<Ticket> {

@@ -98,6 +98,9 @@ pub fn render(
     if resumed.chosen_by == Choice::Trail {
         return without_handoff::of_a_trail(templates, resumed, max_bytes);
     }
+    if let (Choice::Ticket, Some(ticket)) = (resumed.chosen_by, &resumed.ticket) {
+        return without_handoff::of_a_ticket(templates, resumed, ticket, max_bytes);
+    }
 
     let shown = Shown {
         handoff,
@@ -107,6 +110,12 @@ pub fn render(
         ages: Ages::new(&resumed.carried, handoff.time, now),
     };
     let mut parts = parts::of_handoff(&shown);
+    if let Some(ticket) = &resumed.ticket
+        && !ticket.description.is_empty()
+    {
+        parts.push(parts::wanted(ticket));
+    }
+    parts.extend(resumed.ticket.as_ref().and_then(parts::last_try));
     parts.extend(Sights::of(resumed).parts());
     parts.extend(parts::of_surroundings(resumed, now));
 

@@ -12,6 +12,7 @@ use crate::model::feature::FeatureState;
 use crate::model::handoff::{FeatureSummary, Field, Handoff, NOTES, Resumed, SECTIONS, Section};
 use crate::model::items::ItemKind;
 use crate::model::rules::Rule;
+use crate::model::ticket::ready::TicketSummary;
 use crate::text::{counted, excerpt};
 
 /// How much of another feature's task is shown.
@@ -262,8 +263,27 @@ pub fn of_surroundings(resumed: &Resumed, now: Timestamp) -> Vec<Part> {
         features,
     ));
 
+    let ready = resumed.ready.iter().map(TicketSummary::in_a_line);
+    let title = "Ready in the backlog; `handoff ready --claim` takes the first";
+    parts.push(Part::list("ready", title, ready.collect()).with_priority(Priority::FirstToGo));
+
     parts.retain(|part| !part.is_empty());
     parts
+}
+
+/// What the backlog says is wanted.
+pub fn wanted(ticket: &TicketSummary) -> Part {
+    Part::prose("ticket", "What is wanted", &ticket.description)
+}
+
+/// How the try ended that got the ticket parked; `None` if it printed nothing.
+pub fn last_try(ticket: &TicketSummary) -> Option<Part> {
+    if ticket.last_output.is_empty() {
+        return None;
+    }
+
+    let title = "The last lines printed before it was parked";
+    Some(Part::prose("parked", title, &ticket.last_output))
 }
 
 /// What the other handoff says that the resumed one does not.

@@ -1,14 +1,17 @@
-//! What was observed, for a session that has no handoff to be told of with it.
+//! The brief where there is no handoff: what was observed, or what the backlog says.
 
 use serde::Serialize;
 
 use super::budget::{self, Cut, Keep, Part};
 use super::observed::{self, Sights};
+use super::{parts, stage_remark};
 use crate::error::Result;
+use crate::model::feature::{BacklogStatus, FeatureState};
 use crate::model::handoff::Resumed;
 use crate::model::rules::Rule;
+use crate::model::ticket::ready::TicketSummary;
 use crate::template::{Template, Templates};
-use crate::text::shell_flag;
+use crate::text::{listed, shell_command, shell_flag};
 
 #[derive(Clone, Default, Serialize)]
 struct Variables {
@@ -33,7 +36,27 @@ impl Variables {
         }
     }
 
-    fn render(mut self, templates: &Templates, max_bytes: Option<usize>) -> Result<String> {
+    fn render(self, templates: &Templates, max_bytes: Option<usize>) -> Result<String> {
+        self.render_as(Template::OBSERVED, templates, max_bytes)
+    }
+
+    /// Puts the project's rules first, and what else is going on last.
+    fn surround(&mut self, resumed: &Resumed) {
+        if !resumed.rules.is_empty() {
+            let rules = resumed.rules.iter().map(Rule::in_a_line).collect();
+            let rules = Part::list("rules", "Project rules, which you must keep to", rules);
+            self.parts.insert(0, rules.keeping(Keep::Last).binding());
+        }
+        self.parts
+            .extend(parts::of_surroundings(resumed, resumed.now));
+    }
+
+    fn render_as(
+        mut self,
+        template: Template,
+        templates: &Templates,
+        max_bytes: Option<usize>,
+    ) -> Result<String> {
         let parts = std::mem::take(&mut self.parts);
         let render = |cut: Cut| {
             let variables = Self {
@@ -42,7 +65,7 @@ impl Variables {
                 omitted: cut.omitted,
                 ..self.clone()
             };
-            templates.render_printable(Template::OBSERVED, &variables)
+            templates.render_printable(template, &variables)
         };
         budget::fit(&self.task, &parts, max_bytes, &self.full_command, render)
     }
@@ -60,14 +83,74 @@ pub fn of_a_trail(
         resumed.continue_command
     ));
 
-    if !resumed.rules.is_empty() {
-        let rules = resumed.rules.iter().map(Rule::in_a_line).collect();
-        let rules = Part::list("rules", "Project rules, which you must keep to", rules);
-        variables
-            .parts
-            .insert(0, rules.keeping(Keep::Last).binding());
-    }
+    variables.surround(resumed);
     variables.render(templates, max_bytes)
+}
+
+/// The whole brief, where a ticket stands in for the handoff.
+pub fn of_a_ticket(
+    templates: &Templates,
+    resumed: &Resumed,
+    ticket: &TicketSummary,
+    max_bytes: Option<usize>,
+) -> Result<String> {
+    let mut variables = Variables::of(Sights::of(resumed), &resumed.full_command);
+    variables.task.clone_from(&ticket.title);
+
+    let mut remarks = vec![standing_of(ticket)];
+    remarks.extend(resumed.stage.as_ref().map(stage_remark));
+    remarks.append(&mut variables.remarks);
+    if resumed.feature_state == FeatureState::Open {
+        remarks.push(format!(
+            "To record a handoff: {} --task '…' --next-steps '…'",
+            resumed.continue_command
+        ));
+        remarks.extend(what_to_do_with(ticket, &resumed.session_flag));
+    }
+    variables.remarks = remarks;
+
+    if !ticket.description.is_empty() {
+        variables.parts.insert(0, parts::wanted(ticket).essential());
+    }
+    variables.parts.extend(parts::last_try(ticket));
+    variables.surround(resumed);
+    variables.render_as(Template::TICKET, templates, max_bytes)
+}
+
+/// `None` for a ticket that cannot start yet.
+fn what_to_do_with(ticket: &TicketSummary, session_flag: &str) -> Option<String> {
+    let command = |words| shell_command(words, &[&ticket.id], session_flag);
+
+    if ticket.status == BacklogStatus::InProgress {
+        return Some(format!(
+            "When it is done: {}. To give it back: {}",
+            command("feature close"),
+            command("feature park")
+        ));
+    }
+    if ticket.waits_for.is_empty() {
+        return Some(format!("To take it: {}", command("feature start")));
+    }
+    None
+}
+
+fn standing_of(ticket: &TicketSummary) -> String {
+    let status = ticket.status.as_str();
+    let mut text = format!(
+        "Feature {}, {status}, priority {}",
+        ticket.id, ticket.priority
+    );
+
+    if let Some(parent) = &ticket.parent {
+        text += &format!(", part of {parent}");
+    }
+    if !ticket.waits_for.is_empty() {
+        text += &format!("; it waits for {}", listed(&ticket.waits_for));
+    }
+    if let Some(reason) = &ticket.reason {
+        text += &format!("; {reason}");
+    }
+    text + "."
 }
 
 /// Empty if nothing was observed.

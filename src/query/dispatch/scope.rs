@@ -20,6 +20,15 @@ const TASK_SPECIFIC: &str = "task-specific";
 /// The one folder that is also a token, and so stands for the files in it.
 const SOURCES: &str = "src/";
 
+const TEST_PLACES: [&str; 6] = [
+    "**/tests/",
+    "**/__tests__/",
+    "*.test.*",
+    "*.spec.*",
+    "*_test.*",
+    "test_*",
+];
+
 const TOKENS: [&str; 6] = [
     FAILING_FILE,
     DIRECT_IMPORTS,
@@ -59,7 +68,8 @@ pub(super) fn project_paths(project: &Project, typed: &[String]) -> Result<Vec<S
 }
 
 /// Leaves only paths from the project's top in the manifest's lists. A manifest that names
-/// nothing to read gets the toolshed's scope, and what the context index routes to its agent.
+/// nothing to read gets the files of the toolshed's scope, and what the context index routes to its
+/// agent. The folders of that scope are where any manifest's agent may read.
 pub(super) fn resolve_files(
     snapshot: &Snapshot,
     project: &Project,
@@ -97,14 +107,23 @@ pub(super) fn resolve_files(
         source_file: manifest.source_file.as_deref(),
     };
     for token in &tokens {
-        must_read.extend(scope.files_of(token)?);
+        must_read.extend(scope.files_of(token, messages)?);
     }
 
     let files = &mut manifest.files;
-    if names_nothing {
-        must_read.extend(scope.files_of_toolshed(toolshed_scope, messages));
+    files.may_read = project_paths(project, &files.may_read)?;
+    let mut toolshed_files = Vec::new();
+    for entry in toolshed_scope {
+        match places_to_read(project, entry) {
+            Some(places) => files.may_read.extend(places),
+            None => toolshed_files.push(entry.clone()),
+        }
+    }
 
-        let routed = scope.routed()?;
+    if names_nothing {
+        must_read.extend(scope.files_of_toolshed(&toolshed_files, messages));
+
+        let routed = scope.routed(messages)?;
         must_read.extend(routed.to_read);
         files.reference_only.extend(routed.references);
     }
@@ -113,6 +132,20 @@ pub(super) fn resolve_files(
     files.reference_only = project_paths(project, &files.reference_only)?;
     files.must_not_touch = project_paths(project, &files.must_not_touch)?;
     Ok(())
+}
+
+/// Where an entry of a toolshed's scope lets the agent read, unless it names files to read. A
+/// toolshed serves many tasks, and no one of them needs all of a folder or every test.
+fn places_to_read(project: &Project, entry: &str) -> Option<Vec<String>> {
+    if entry == TEST_FILES {
+        return Some(TEST_PLACES.map(str::to_owned).into());
+    }
+
+    let path = project.relative(&project.root, entry)?;
+    if entry.ends_with('/') || project.root.join(&path).is_dir() {
+        return Some(vec![format!("{path}/")]);
+    }
+    None
 }
 
 /// All that a scope token can refer to.
@@ -134,14 +167,14 @@ struct Routed {
 }
 
 impl Scope<'_> {
-    /// The files that a scope token, or a toolshed's folder or glob, stands for.
-    fn files_of(&self, entry: &str) -> Result<Vec<String>> {
+    /// The files that a scope token, or a toolshed's file or glob, stands for.
+    fn files_of(&self, entry: &str, messages: &mut Messages) -> Result<Vec<String>> {
         match entry {
             FAILING_FILE => Ok(vec![self.require_failing_file(entry)?.to_owned()]),
             DIRECT_IMPORTS => self.direct_imports(),
             TEST_FILES => Ok(self.files_where(is_test_file)),
             SOURCE_UNDER_TEST => Ok(vec![self.source_under_test()?]),
-            TASK_SPECIFIC => Ok(self.routed()?.to_read),
+            TASK_SPECIFIC => Ok(self.routed(messages)?.to_read),
             glob if is_glob(glob) && self.project.readable(glob).is_none() => {
                 let pattern = Pattern::new(glob);
                 Ok(self.files_where(|path| pattern.covers(path)))
@@ -154,7 +187,7 @@ impl Scope<'_> {
     fn files_of_toolshed(&self, entries: &[String], messages: &mut Messages) -> Vec<String> {
         let mut files = Vec::new();
         for entry in entries {
-            match self.files_of(entry) {
+            match self.files_of(entry, messages) {
                 Ok(more) => files.extend(more),
                 Err(error) => messages.warn(format!(
                     "{}, so that part of the toolshed's scope is left out; {}",
@@ -210,7 +243,7 @@ impl Scope<'_> {
         })
     }
 
-    fn routed(&self) -> Result<Routed> {
+    fn routed(&self, messages: &mut Messages) -> Result<Routed> {
         let state = &self.snapshot.state;
         let Some(head) = index::find(state, self.feature) else {
             return Ok(Routed::default());
@@ -219,19 +252,27 @@ impl Scope<'_> {
         let (route, _) = routing::route_for(&self.project.config.roles, self.agent);
         let (context, _) = routing::route(state, &head, self.agent, &route, false)?;
 
-        let mut to_read = self.existing(&context.context_files);
-        to_read.extend(self.existing(&context.agent_outputs));
+        let mut to_read = self.existing(&context.context_files, messages);
+        to_read.extend(self.existing(&context.agent_outputs, messages));
         Ok(Routed {
             to_read,
-            references: self.existing(&context.reference_files),
+            references: self.existing(&context.reference_files, messages),
         })
     }
 
-    fn existing(&self, paths: &[String]) -> Vec<String> {
-        paths
-            .iter()
-            .filter_map(|path| self.project.relative(&self.project.root, path))
-            .filter(|path| self.project.readable(path).is_some())
-            .collect()
+    fn existing(&self, routed: &[String], messages: &mut Messages) -> Vec<String> {
+        let project = self.project;
+        let mut existing = Vec::new();
+
+        for name in routed {
+            match project.relative(&project.root, name) {
+                Some(path) if project.readable(&path).is_some() => existing.push(path),
+                _ => messages.warn(format!(
+                    "the index routes {name} to {}, but it is missing from the project",
+                    self.agent
+                )),
+            }
+        }
+        existing
     }
 }

@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 
 use super::scope::resolve_files;
 use crate::error::Result;
-use crate::model::dispatch::terms::{self, Defaults, ReadingEvidence, TermsEvidence};
-use crate::model::dispatch::{Manifest, Terms};
+use crate::model::dispatch::terms::{self, Defaults, ReadingEvidence, RoleBudget, TermsEvidence};
+use crate::model::dispatch::{Manifest, Terms, default_budget};
 use crate::model::messages::Messages;
 use crate::project::Project;
 use crate::project::hint::is_glob;
@@ -84,6 +84,8 @@ pub(super) fn observe_terms(
         refuse_special_file(&project.root, "must-read", path)?;
     }
 
+    terms::check_role_budget(&manifest, &role_budget(project, &manifest), messages)?;
+
     let reading = ReadingEvidence {
         reading_list: reading_list(project, &manifest),
         absent: absent_paths(project, &manifest),
@@ -109,6 +111,21 @@ pub(super) fn observe_terms(
         real_paths,
     };
     Ok(terms::decide_terms(manifest, role_context, evidence))
+}
+
+fn role_budget(project: &Project, manifest: &Manifest) -> RoleBudget {
+    let route = project.config.roles.get(&manifest.agent);
+    let of_toolshed = || {
+        let found = project.toolshed(manifest.toolshed.as_deref(), &manifest.agent);
+        found.ok()??.1.token_budget
+    };
+
+    let configured = route.and_then(|route| route.token_budget);
+    let tokens = configured.or_else(of_toolshed);
+    RoleBudget {
+        tokens: tokens.unwrap_or_else(|| default_budget(&manifest.agent)),
+        is_hard_cap: route.is_some_and(|route| route.hard_cap),
+    }
 }
 
 fn reading_list(project: &Project, manifest: &Manifest) -> IndexMap<String, Option<u64>> {

@@ -73,6 +73,7 @@ fn listed_features(project: &Project) -> Result<Vec<ListedFeature>> {
     let listed = entries.map(|entry| ListedFeature {
         id: entry.id,
         status: entry.status,
+        extra: entry.extra,
     });
     Ok(listed.collect())
 }

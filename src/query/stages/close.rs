@@ -2,22 +2,79 @@
 
 use super::evidence::{load_baseline, log_health, observe_gates};
 use crate::error::Result;
+use crate::model::Draft;
 use crate::model::changes::Changes;
+use crate::model::dispatch::closing::{Standing, require_settled};
+use crate::model::dispatch::{self, DispatchReturned, DispatchState, Record};
+use crate::model::patterns::Patterns;
 use crate::model::ticket::close::{self, CommitEvidence};
 use crate::model::ticket::{FeatureCompleted, Flow, Ticket};
+use crate::operation::Context;
 use crate::project::Project;
 use crate::project::changes::content;
-use crate::store::Snapshot;
 
-/// The event that closes the ticket, in a worktree where `commit` is checked out.
-pub fn decide_close(
-    snapshot: &Snapshot,
-    project: &Project,
-    commit: Option<&str>,
-    ticket: &Ticket,
-) -> Result<FeatureCompleted> {
-    let worktree = project.worktree_id();
-    close::require_closable(&snapshot.state, ticket, &worktree, log_health(snapshot))?;
+/// The events that close the ticket. The last of them completes it.
+pub fn decide_close(cx: &Context, ticket: &Ticket) -> Result<Vec<Draft>> {
+    if !cx.project.has_workflow() && close::can_be_a_to_do(ticket) {
+        require_dispatches_settled(cx, &ticket.feature, None)?;
+        return close::decide_to_do(cx.state, ticket);
+    }
+
+    let completed = decide_through_gates(cx, ticket)?;
+    Ok(vec![Draft::new(Some(&ticket.feature), &completed)])
+}
+
+/// Refuses to close a feature over its dispatches. `to_commit` is what closing is going to commit
+/// from this worktree, if it commits.
+pub fn require_dispatches_settled(
+    cx: &Context,
+    feature: &str,
+    to_commit: Option<&Changes>,
+) -> Result<()> {
+    let mut dispatches = Vec::new();
+
+    for record in dispatch::of_feature(cx.state, feature) {
+        let not_merged = match to_commit {
+            Some(changes) => files_not_merged(cx, &record, changes)?,
+            None => Vec::new(),
+        };
+        dispatches.push(Standing { record, not_merged });
+    }
+    require_settled(feature, &dispatches)
+}
+
+/// What a dispatch changed in another worktree, and that has not come to this one. A merge may mix
+/// it with other changes, so a file that has changed here since the return counts as merged.
+fn files_not_merged(cx: &Context, record: &Record, changes: &Changes) -> Result<Vec<String>> {
+    let is_cancelled = record.summary.state == DispatchState::Cancelled;
+    let Some(hash) = record.returned else {
+        return Ok(Vec::new());
+    };
+    if is_cancelled || record.worktree == cx.worktree {
+        return Ok(Vec::new());
+    }
+
+    let project = cx.project;
+    let (event, returned) = cx.snapshot.load::<DispatchReturned>(hash)?;
+    let has_come = |path: &String| {
+        let there = returned.outputs.iter().find(|file| file.path == *path);
+        let is_the_same = there.is_some() && project.hash_path(path).as_ref() == there;
+        let is_gone = changes.get(path) == Some(&None);
+
+        is_the_same
+            || is_gone
+            || (changes.contains_key(path) && project.is_touched_since(path, event.header().time))
+    };
+
+    let missing = returned.changed.iter().filter(|path| !has_come(path));
+    Ok(missing.cloned().collect())
+}
+
+fn decide_through_gates(cx: &Context, ticket: &Ticket) -> Result<FeatureCompleted> {
+    let snapshot = cx.snapshot;
+    let project = cx.project;
+    let commit = cx.commit();
+    close::require_closable(cx.state, ticket, &cx.worktree, log_health(snapshot))?;
 
     let workflow = project.workflow()?;
     let flow = workflow.map(|workflow| Flow::new(ticket.clone(), workflow));
@@ -27,13 +84,17 @@ pub fn decide_close(
     let baseline = load_baseline(snapshot, ticket)?;
     let required = close::required_stages(flow);
     let evidence = observe_gates(snapshot, project, ticket, &baseline, &required)?;
+    require_dispatches_settled(cx, &ticket.feature, Some(&evidence.changes))?;
     let mut completed = close::decide_close(flow, evidence)?;
 
-    let uncommitted = if commit == baseline.commit.as_deref() {
+    let mut uncommitted = if commit == baseline.commit.as_deref() {
         Changes::new()
     } else {
         project.baseline(commit.map(str::to_owned))?.files
     };
+    let by_products = Patterns::new(ticket.by_products());
+    uncommitted.retain(|path, _| !by_products.cover(path));
+
     let evidence = CommitEvidence {
         uncommitted,
         artifacts: observe_artifacts(project, flow),

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::event::Hash;
 use crate::model::changes::{Baseline, Changes};
 use crate::model::handoff::FileHash;
+use crate::model::patterns::Patterns;
 use crate::model::ticket::gates::{self, ApprovalEvidence, GateEvidence, LogHealth};
 use crate::model::ticket::{FeatureStarted, Leftover, StageFinished, Ticket, TicketStage};
 use crate::model::views::{self, Wanted};
@@ -24,6 +25,25 @@ pub fn changes_since(
         changes.remove(&path);
     }
     Ok(changes)
+}
+
+/// What has changed since the ticket's baseline, apart from views and by-products.
+fn work_since(
+    snapshot: &Snapshot,
+    project: &Project,
+    ticket: &Ticket,
+    baseline: &Baseline,
+) -> Result<Changes> {
+    let by_products = Patterns::new(ticket.by_products());
+
+    let mut changes = changes_since(snapshot, project, baseline)?;
+    changes.retain(|path, _| !by_products.cover(path));
+    Ok(changes)
+}
+
+/// The work of a ticket that is in progress in this worktree. It runs git.
+pub fn changes_of(snapshot: &Snapshot, project: &Project, ticket: &Ticket) -> Result<Changes> {
+    work_since(snapshot, project, ticket, &load_baseline(snapshot, ticket)?)
 }
 
 /// The project leaves out the configured views, but only the ledger knows those that a write has named.
@@ -50,7 +70,7 @@ pub(super) fn observe_gates(
     baseline: &Baseline,
     stages: &[TicketStage],
 ) -> Result<GateEvidence> {
-    let changes = changes_since(snapshot, project, baseline).map_err(|error| {
+    let changes = work_since(snapshot, project, ticket, baseline).map_err(|error| {
         let hint = format!(
             "{}; if the commit that it started from is gone, fetch it, or begin anew with `{}`",
             error.hint(),

@@ -2,16 +2,20 @@
 
 mod audit;
 mod close;
+mod coverage;
 mod evidence;
 mod finish;
+mod shipping;
 mod start;
 mod status;
 mod tickets;
 
 pub use audit::audit_workflow;
-pub use close::decide_close;
-pub use evidence::{changes_since, named_views};
-pub use finish::{decide_finish, unwritten_outputs};
+pub use close::{decide_close, require_dispatches_settled};
+pub use coverage::uncovered_since;
+pub use evidence::{changes_of, changes_since, named_views};
+pub use finish::{checks_to_run, decide_finish, unwritten_outputs};
+pub use shipping::{Unshipped, uncommitted_closes, unshipped};
 pub use start::{clear_to_start, decide_stage_cancel, decide_stage_start, refuse_special_inputs};
 pub use status::{checked_stages, list_stages, stages_in_progress, with_as_of};
 pub use tickets::{decide_start, find_ticket, load_flow, require_workflow, running_guard};

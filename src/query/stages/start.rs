@@ -4,8 +4,9 @@ use super::evidence::{load_baseline, observe_gates, output_version};
 use crate::error::Result;
 use crate::model::Draft;
 use crate::model::ticket::backlog::require_in_progress;
+use crate::model::ticket::footprint::try_to_answer_for;
 use crate::model::ticket::start::{self, Clearance, InputEvidence, Worker};
-use crate::model::ticket::{StageBlocked, TicketStage, stop};
+use crate::model::ticket::{HeldBack, StageBlocked, StageStarted, TicketStage, stop};
 use crate::project::Project;
 use crate::project::special_files::refuse_special_file;
 use crate::store::Snapshot;
@@ -26,7 +27,13 @@ pub fn clear_to_start(
 
     let baseline = load_baseline(snapshot, ticket)?;
     let evidence = observe_gates(snapshot, project, ticket, &baseline, &stage.earlier())?;
-    start::clear_to_start(stage, &worktree, evidence)
+
+    let mut open_try = None;
+    if let Some(started) = try_to_answer_for(stage) {
+        open_try = Some(snapshot.load::<StageStarted>(started)?.1);
+    }
+    let state = &snapshot.state;
+    start::clear_to_start(state, stage, &worktree, evidence, open_try.as_ref())
 }
 
 /// Refuses an input or a rule file on which the stage's agent could block for ever.
@@ -45,10 +52,18 @@ pub fn decide_stage_start(
     project: &Project,
     stage: TicketStage,
     worker: Worker,
+    held_back: HeldBack,
     clearance: &Clearance,
 ) -> Result<Draft> {
     let evidence = observe_inputs(project, stage, worker);
-    start::decide_start(&snapshot.state, stage, worker, clearance.clone(), evidence)
+    start::decide_start(
+        &snapshot.state,
+        stage,
+        worker,
+        held_back,
+        clearance.clone(),
+        evidence,
+    )
 }
 
 fn observe_inputs(project: &Project, stage: TicketStage, worker: Worker) -> InputEvidence {

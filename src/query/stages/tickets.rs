@@ -4,10 +4,12 @@ use crate::error::{Error, Result};
 use crate::model::Draft;
 use crate::model::changes::Baseline;
 use crate::model::messages::Messages;
-use crate::model::ticket::backlog::{self, StartKind};
-use crate::model::ticket::{self, FeatureStarted, Flow, StageGuard, Ticket};
+use crate::model::ticket::backlog::{self, StartKind, StartPlace};
+use crate::model::ticket::{self, FeatureStarted, Flow, LeftoversSaved, StageGuard, Ticket};
 use crate::model::workflow::{self, Workflow};
+use crate::operation::Context;
 use crate::project::Project;
+use crate::query::ready::claim_on;
 use crate::store::Snapshot;
 use crate::text::shell_flag;
 
@@ -55,39 +57,42 @@ pub fn running_guard(
     })
 }
 
-/// Starts the ticket in this worktree, where `commit` is checked out. The ticket need not be in the
-/// snapshot yet.
-pub fn decide_start(
-    snapshot: &Snapshot,
-    project: &Project,
-    commit: Option<&str>,
-    ticket: &Ticket,
-    messages: &mut Messages,
-) -> Result<Draft> {
-    match backlog::check_start(&snapshot.state, ticket, &project.worktree_id())? {
-        StartKind::Move => Ok(backlog::decide_move(ticket, messages)),
+/// Starts the ticket in this worktree. It need not be in the snapshot yet.
+pub fn decide_start(cx: &Context, ticket: &Ticket, messages: &mut Messages) -> Result<Draft> {
+    let worktree = &cx.worktree;
+    let place = StartPlace {
+        worktree,
+        has_workflow: cx.project.has_workflow(),
+    };
+
+    match backlog::check_start(cx.state, ticket, place, claim_on(cx, ticket))? {
+        StartKind::Move => Ok(backlog::decide_move(ticket, worktree, messages)),
         StartKind::Begin => {
-            let baseline = starting_baseline(snapshot, project, commit, ticket)?;
-            let workflow = project.workflow()?;
-            let draft = backlog::decide_begin(ticket, baseline, workflow.as_ref(), messages);
-            Ok(draft)
+            let baseline = starting_baseline(cx, ticket)?;
+            let workflow = cx.project.workflow()?;
+            let workflow = workflow.as_ref();
+            backlog::decide_begin(cx.state, ticket, worktree, baseline, workflow, messages)
         }
     }
 }
 
-fn starting_baseline(
-    snapshot: &Snapshot,
-    project: &Project,
-    commit: Option<&str>,
-    ticket: &Ticket,
-) -> Result<Baseline> {
+/// What an earlier try has left in the worktree is still the feature's work.
+fn starting_baseline(cx: &Context, ticket: &Ticket) -> Result<Baseline> {
+    let commit = cx.commit();
+
+    if let Some(hash) = ticket.leftovers {
+        let (_, leftovers) = cx.snapshot.load::<LeftoversSaved>(hash)?;
+        let mut baseline = cx.project.baseline(commit.map(str::to_owned))?;
+        leftovers.take_out_of(&mut baseline);
+        return Ok(baseline);
+    }
+
     if let Some(hash) = ticket.given_up {
-        let (event, given_up) = snapshot.load::<FeatureStarted>(hash)?;
-        let worktree = project.worktree_id();
-        if let Some(baseline) = backlog::reusable_baseline(&event, given_up, &worktree, commit) {
+        let (event, given_up) = cx.snapshot.load::<FeatureStarted>(hash)?;
+        if let Some(baseline) = backlog::reusable_baseline(&event, given_up, &cx.worktree, commit) {
             return Ok(baseline);
         }
     }
 
-    project.baseline(commit.map(str::to_owned))
+    cx.project.baseline(commit.map(str::to_owned))
 }

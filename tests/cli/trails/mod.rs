@@ -2,7 +2,7 @@
 
 mod asking;
 mod formats;
-mod host;
+pub mod host;
 mod overlaps;
 mod privacy;
 mod recovery;
@@ -14,7 +14,7 @@ use crate::support::Project;
 const REQUEST: &str = "Make the CSV export quote commas. Do not add a dependency.";
 
 /// A repository in which hooks are at work, and nothing has been recorded.
-fn set_up() -> Project {
+pub fn set_up() -> Project {
     let project = Project::with_git();
     project.put(".handoff/config.toml", "");
     project.put(".gitignore", ".claude/\n").commit("Set up");

@@ -198,3 +198,36 @@ esac
         story.run("log");
     });
 }
+
+#[test]
+fn backlog() {
+    const AGENT: &str = r#"cat > /dev/null
+case $HANDOFF_FEATURE:$HANDOFF_STAGE in
+    dunning:build) echo half > src/dunning.py; echo "no mail server"; exit 1 ;;
+    *:review_gate) echo '{"verdict": "pass"}' > "work/$HANDOFF_FEATURE/review.json" ;;
+    *) echo Done. > "work/$HANDOFF_FEATURE/$HANDOFF_STAGE.md" ;;
+esac
+"#;
+
+    check_text_and_json("workflow-backlog", |story| {
+        story.start_repository();
+        story.put("agent.sh", AGENT);
+        story.put(WORKFLOW, SHORT_WORKFLOW);
+        story.commit("Add the workflow");
+        story.prepare("feature new export --title 'Export invoices' --description 'As CSV'");
+        story.prepare("feature new dunning --title 'Dunning emails' --priority 1");
+        story.prepare("feature new fees --title 'Late fees' --after dunning");
+
+        story.heading("What is ready is claimed, and given back");
+        story.run("ready");
+        story.run("feature edit dunning --after fees");
+        story.run("ready --claim");
+        story.run("feature park dunning --reason 'Ask about the tone'");
+        story.run("resume --feature export");
+
+        story.heading("A night");
+        story.run("workflow run --all -- sh agent.sh");
+        story.run("status");
+        story.run("ready");
+    });
+}

@@ -10,6 +10,7 @@ fn audit_of(scene: &Scene, id: &str, status: BacklogStatus) -> Audit {
     let listed = ListedFeature {
         id: id.to_owned(),
         status,
+        extra: Default::default(),
     };
     Audit::new(&scene.given.state, &scene.workflow, Ok(vec![listed]))
 }

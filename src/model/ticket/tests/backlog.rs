@@ -1,11 +1,20 @@
-use super::scene::{ELSEWHERE, HERE, Scene, WORKFLOW, body, refusal};
+use super::scene::{ELSEWHERE, HERE, Scene, WORKFLOW, body, refusal, titled};
+use crate::error::Result;
 use crate::event::{Event, FORMAT, Hash, Header, Timestamp};
 use crate::model::changes::{Baseline, Changes};
 use crate::model::feature::{Feature, FeatureState};
 use crate::model::messages::Message;
-use crate::model::ticket::backlog::{self, StartKind};
+use crate::model::ticket::backlog::{self, Claim, StartKind, StartPlace};
 use crate::model::ticket::{self, BacklogStatus, FeatureEdited, FeatureStarted, Ticket};
-use crate::model::{clash, lifecycle};
+use crate::model::{State, clash, lifecycle};
+
+fn check_start(state: &State, ticket: &Ticket, worktree: &str) -> Result<StartKind> {
+    let place = StartPlace {
+        worktree,
+        has_workflow: true,
+    };
+    backlog::check_start(state, ticket, place, Claim::Unwatched)
+}
 
 fn baseline_at(commit: &str) -> Baseline {
     Baseline {
@@ -18,7 +27,7 @@ fn baseline_at(commit: &str) -> Baseline {
 fn a_ticket_is_created_once() {
     let scene = Scene::pending(WORKFLOW);
 
-    let again = backlog::decide_create(&scene.given.state, "F", "Another", "");
+    let again = backlog::decide_create(&scene.given.state, "F", titled("Another"));
     assert!(refusal(again).starts_with("feature `F` is in the backlog already"));
 }
 
@@ -26,7 +35,7 @@ fn a_ticket_is_created_once() {
 fn rewording_warns_only_once_a_gate_has_approved() {
     let edit = FeatureEdited {
         title: Some("New".to_owned()),
-        description: None,
+        ..FeatureEdited::default()
     };
     let mut scene = Scene::after(&["design", "build"]);
 
@@ -54,13 +63,13 @@ fn a_worktree_has_one_ticket_in_progress() {
     let state = &scene.given.state;
     let other = ticket::require(state, "G").unwrap();
 
-    let same = refusal(backlog::check_start(state, &scene.ticket(), HERE));
+    let same = refusal(check_start(state, &scene.ticket(), HERE));
     assert!(same.ends_with("see its stages with `handoff stage list`"));
 
-    let second = refusal(backlog::check_start(state, &other, HERE));
+    let second = refusal(check_start(state, &other, HERE));
     assert!(second.starts_with("feature `F` is in progress in this worktree; finish it"));
 
-    let apart = backlog::check_start(state, &other, ELSEWHERE);
+    let apart = check_start(state, &other, ELSEWHERE);
     assert_eq!(apart.unwrap(), StartKind::Begin);
 }
 
@@ -72,7 +81,7 @@ fn a_ticket_that_is_not_recorded_yet_can_start() {
         ..Ticket::default()
     };
 
-    let kind = backlog::check_start(&scene.given.state, &fresh, HERE);
+    let kind = check_start(&scene.given.state, &fresh, HERE);
     assert_eq!(kind.unwrap(), StartKind::Begin);
 }
 
@@ -81,10 +90,10 @@ fn a_ticket_in_progress_elsewhere_moves_with_its_stages() {
     let mut scene = Scene::after(&["design"]);
     let ticket = scene.ticket();
 
-    let kind = backlog::check_start(&scene.given.state, &ticket, ELSEWHERE);
+    let kind = check_start(&scene.given.state, &ticket, ELSEWHERE);
     assert_eq!(kind.unwrap(), StartKind::Move);
 
-    let draft = backlog::decide_move(&ticket, &mut scene.messages);
+    let draft = backlog::decide_move(&ticket, ELSEWHERE, &mut scene.messages);
     assert!(body::<FeatureStarted>(&draft).baseline.is_none());
     scene.given.record(draft);
     assert!(scene.state_of("design").is_passed());
@@ -106,11 +115,7 @@ fn an_abandoned_ticket_must_be_reopened_first() {
     scene.set_state(FeatureState::Abandoned);
 
     assert_eq!(
-        refusal(backlog::check_start(
-            &scene.given.state,
-            &scene.ticket(),
-            HERE
-        )),
+        refusal(check_start(&scene.given.state, &scene.ticket(), HERE)),
         "feature `F` is abandoned; run `handoff feature reopen F` first"
     );
     assert!(refusal(backlog::require_in_progress(&scene.ticket(), HERE)).contains("is closed"));
@@ -124,7 +129,17 @@ fn a_start_notes_what_was_changed_before() {
         .files
         .insert("dirty.txt".to_owned(), Some(Hash::of("")));
 
-    backlog::decide_begin(&scene.ticket(), baseline, None, &mut scene.messages);
+    let state = &scene.given.state;
+    let workflow = Some(&scene.workflow);
+    backlog::decide_begin(
+        state,
+        &scene.ticket(),
+        HERE,
+        baseline,
+        workflow,
+        &mut scene.messages,
+    )
+    .unwrap();
     assert!(matches!(&scene.said()[..], [Message::Note(note)] if note.ends_with("dirty.txt")));
 }
 
@@ -140,7 +155,7 @@ fn a_baseline_is_used_again_only_in_its_worktree_and_at_its_commit() {
     let is_reused = |worktree, commit| {
         let given_up = FeatureStarted {
             baseline: Some(baseline_at("abc")),
-            gates: Vec::new(),
+            ..FeatureStarted::default()
         };
         backlog::reusable_baseline(&event, given_up, worktree, Some(commit)).is_some()
     };

@@ -142,17 +142,25 @@ fn a_stage_records_what_it_touched_apart_from_its_outputs() {
 }
 
 #[test]
+fn a_gate_may_not_add_product_code() {
+    let mut scene = reviewing();
+    scene.write("src/new.rs", "added");
+
+    assert!(scene.finish("review_gate", APPROVED).is_err());
+}
+
+#[test]
 fn a_gate_may_leave_new_files_but_not_change_old_ones() {
     let mut scene = reviewing();
-    scene.write("src/main.rs", "edited");
+    scene.write("notes.txt", "edited");
     assert!(scene.finish("review_gate", APPROVED).is_ok());
     assert!(matches!(&scene.said()[..], [Message::Warning(_)]));
 
-    scene.in_baseline.insert("src/main.rs".to_owned());
+    scene.in_baseline.insert("notes.txt".to_owned());
     let refused = scene.finish("review_gate", APPROVED).unwrap_err();
     assert_eq!(
         refused.error.cause(),
-        "src/main.rs changed while `review_gate` ran, which it may not change"
+        "notes.txt changed while `review_gate` ran, which it may not change"
     );
     assert_eq!(refused.remedy, Remedy::RedoStages);
 }

@@ -38,6 +38,7 @@ fn a_failure_keeps_its_hint_only_if_that_is_about_other_stages() {
             flow.stage("design").unwrap(),
             started,
             FinishError { error, remedy },
+            &runner::RunnerEnd::default(),
         )
     };
 

@@ -5,15 +5,20 @@ use std::collections::BTreeSet;
 use crate::error::Result;
 use crate::event::{Event, Hash};
 use crate::model::changes::{Baseline, Changes};
+use crate::model::duties::Identity;
 use crate::model::feature::{self, FeatureState};
 use crate::model::handoff::FileHash;
 use crate::model::messages::{Message, Messages};
 use crate::model::testing::Given;
-use crate::model::ticket::finish::{self, FinishError, OutputEvidence, Review, TreeEvidence};
+use crate::model::ticket::finish::{self, FinishError, OutputEvidence, TreeEvidence};
+use crate::model::ticket::footprint::try_to_answer_for;
 use crate::model::ticket::gates::{self, ApprovalEvidence, GateEvidence, LogHealth};
 use crate::model::ticket::outputs::{Output, OutputContent};
+use crate::model::ticket::reject::{RejectionEvidence, decide_rejection};
 use crate::model::ticket::start::{self, InputEvidence, Worker};
-use crate::model::ticket::{self, Flow, StageState, Ticket, backlog, close};
+use crate::model::ticket::{
+    self, FeatureCreated, Flow, HeldBack, StageState, Ticket, backlog, close,
+};
 use crate::model::workflow::Workflow;
 use crate::model::{Body, Draft, body_of, lifecycle};
 
@@ -39,6 +44,13 @@ pub fn file(path: &str) -> FileHash {
         path: path.to_owned(),
         hash: Hash::of(path),
         bytes: Some(1),
+    }
+}
+
+pub fn titled(title: &str) -> FeatureCreated {
+    FeatureCreated {
+        title: title.to_owned(),
+        ..FeatureCreated::default()
     }
 }
 
@@ -96,16 +108,18 @@ impl Scene {
     }
 
     pub fn create(&mut self, id: &str) {
-        let draft = backlog::decide_create(&self.given.state, id, "A title", "");
+        let draft = backlog::decide_create(&self.given.state, id, titled("A title"));
         self.given.record(draft.unwrap());
     }
 
     pub fn begin(&mut self) -> Event {
         let ticket = self.ticket();
         let workflow = Some(&self.workflow);
+        let state = &self.given.state;
+        let baseline = Baseline::default();
         let draft =
-            backlog::decide_begin(&ticket, Baseline::default(), workflow, &mut self.messages);
-        self.given.record(draft)
+            backlog::decide_begin(state, &ticket, HERE, baseline, workflow, &mut self.messages);
+        self.given.record(draft.unwrap())
     }
 
     pub fn set_state(&mut self, wanted: FeatureState) {
@@ -166,8 +180,11 @@ impl Scene {
     pub fn decide_start(&self, name: &str, worker: Worker, found: InputEvidence) -> Result<Draft> {
         let flow = self.flow();
         let stage = flow.stage(name)?;
-        let clearance = start::clear_to_start(stage, HERE, self.gate_evidence())?;
-        start::decide_start(&self.given.state, stage, worker, clearance, found)
+        let state = &self.given.state;
+        let open_try = try_to_answer_for(stage).map(|started| self.load(started));
+        let evidence = self.gate_evidence();
+        let clearance = start::clear_to_start(state, stage, HERE, evidence, open_try.as_ref())?;
+        start::decide_start(state, stage, worker, HeldBack::default(), clearance, found)
     }
 
     /// Starts the stage, with all its inputs there.
@@ -206,10 +223,17 @@ impl Scene {
         let stage = flow.stage(name)?;
         let state = &self.given.state;
 
-        let submission = match finish::review_outputs(state, stage, found, &mut self.messages)? {
-            Review::Rejected(draft) => return Ok(draft),
-            Review::Accepted(submission) => *submission,
-        };
+        let submission = finish::review_outputs(stage, found)?;
+        if submission.objection().is_some() {
+            let evidence = RejectionEvidence {
+                failed: Vec::new(),
+                changes: Some(self.changes.clone()),
+            };
+            let messages = &mut self.messages;
+            return Ok(decide_rejection(
+                state, stage, submission, &evidence, messages,
+            ));
+        }
 
         let looked_up = submission
             .paths_to_look_up(stage, &self.changes)
@@ -221,6 +245,9 @@ impl Scene {
                 .collect(),
             altered_inputs: self.altered_among(&submission.frozen_inputs(stage)),
             health: self.health,
+            from_others: Vec::new(),
+            checks: Vec::new(),
+            finisher: Identity::default(),
         };
         finish::decide_finish(state, stage, submission, &tree, &mut self.messages)
     }

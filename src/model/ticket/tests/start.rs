@@ -13,7 +13,11 @@ fn start(scene: &Scene, stage: &str) -> Result<Draft> {
 
 fn block(scene: &mut Scene, stage: &str, needs: &str) {
     let flow = scene.flow();
-    let draft = stop::decide_block(flow.stage(stage).unwrap(), &[needs.to_owned()], None);
+    let wants = stop::Wants {
+        files: &[needs.to_owned()],
+        ..stop::Wants::default()
+    };
+    let draft = stop::decide_block(flow.stage(stage).unwrap(), wants);
     scene.given.record(draft.unwrap());
 }
 
@@ -25,9 +29,17 @@ fn a_stage_starts_only_where_its_ticket_is_in_progress() {
     scene.begin();
     let flow = scene.flow();
     let stage = flow.stage("design").unwrap();
-    assert!(start::clear_to_start(stage, HERE, scene.gate_evidence()).is_ok());
+    assert!(
+        start::clear_to_start(&scene.given.state, stage, HERE, scene.gate_evidence(), None).is_ok()
+    );
 
-    let elsewhere = start::clear_to_start(stage, ELSEWHERE, scene.gate_evidence());
+    let elsewhere = start::clear_to_start(
+        &scene.given.state,
+        stage,
+        ELSEWHERE,
+        scene.gate_evidence(),
+        None,
+    );
     assert!(refusal(elsewhere).starts_with("feature `F` is in progress in another worktree"));
 }
 
@@ -155,7 +167,7 @@ fn a_finished_stage_can_be_neither_blocked_nor_cancelled() {
     let flow = Scene::after(&["design"]).flow();
     let stage = flow.stage("design").unwrap();
 
-    let blocked = refusal(stop::decide_block(stage, &["api.md".to_owned()], None));
+    let blocked = refusal(stop::decide_block(stage, stop::Wants::default()));
     assert!(blocked.starts_with("the stage `design` is finished, not running"));
 
     let cancelled = refusal(stop::decide_cancel(stage, Vec::new(), None));

@@ -121,6 +121,9 @@ pub struct NewArgs {
     /// Rules that it must keep
     #[arg(long, num_args = 1.., value_name = "TEXT")]
     constraints: Option<Vec<Text>>,
+    /// A command, in quotes, that `handoff check` must have passed when it returns
+    #[arg(long, value_name = "COMMAND")]
+    check: Vec<Text>,
     /// What it is to return
     #[arg(long, value_name = "TEXT")]
     output_format: Option<Text>,
@@ -234,6 +237,9 @@ fn override_with_flags(manifest: &mut Manifest, args: NewArgs) {
     }
     if let Some(constraints) = args.constraints {
         manifest.constraints = strings(constraints);
+    }
+    if !args.check.is_empty() {
+        manifest.checks = strings(args.check);
     }
     if let Some(format) = args.output_format {
         manifest.output_format = Some(format.into());
@@ -352,6 +358,13 @@ fn print_returned(returned: &Returned, app: &mut App) -> Outcome {
             line.push_str(" (not declared)");
         }
         app.line(line)?;
+    }
+    for path in &returned.unattributed {
+        if !returned.changed.contains(path) {
+            app.line(format!(
+                "  {path} (changed meanwhile; by whom is not known)"
+            ))?;
+        }
     }
     for path in &returned.unchanged {
         app.line(format!("  {path} (declared, but unchanged)"))?;

@@ -26,16 +26,24 @@ pub enum Command {
         idle: Option<Duration>,
     },
     /// Add a feature to the backlog; on a terminal it asks for what is missing
-    New(WordingArgs),
-    /// Change a feature's title or description
-    Edit(WordingArgs),
-    /// Start a feature in this worktree; it then closes only through its gates
+    New(TicketArgs),
+    /// Change a feature's words, or its place in the backlog
+    Edit(TicketArgs),
+    /// Claim a feature in this worktree; with a workflow it then closes only through its gates
     Start {
         /// The feature
         id: Option<Text>,
     },
-    /// Mark features as finished; one in the backlog must pass its gates, and is committed and
-    /// pushed
+    /// Give a feature back to the backlog; with a workflow its changes are set aside
+    Park {
+        /// The feature
+        id: Option<Text>,
+        /// Why
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<Text>,
+    },
+    /// Mark features as finished; with a workflow, one in the backlog must pass its gates, and is
+    /// committed and pushed
     Close {
         #[command(flatten)]
         change: ChangeArgs,
@@ -45,14 +53,14 @@ pub enum Command {
         #[command(flatten)]
         flags: CloseFlags,
     },
-    /// Mark features as given up
+    /// Mark features as given up; with a workflow their changes are set aside
     Abandon(ChangeArgs),
     /// Open features again
     Reopen(ChangeArgs),
 }
 
 #[derive(clap::Args)]
-pub struct WordingArgs {
+pub struct TicketArgs {
     /// The feature's id; for `new`, a random one if this is left out
     id: Option<Text>,
     /// What it is, in a line
@@ -61,6 +69,37 @@ pub struct WordingArgs {
     /// What is wanted
     #[arg(long)]
     description: Option<Text>,
+    /// All the features that must be done before it starts; with none, it waits for nothing
+    #[arg(long, num_args = 0.., value_name = "ID")]
+    after: Option<Vec<Text>>,
+    /// The feature that it is a part of, and that waits for it; '' for none
+    #[arg(long, value_name = "ID")]
+    parent: Option<Text>,
+    /// From 0, the most urgent, to 4; the usual is 2
+    #[arg(long, value_name = "0-4", value_parser = clap::value_parser!(u8).range(0..=4))]
+    priority: Option<u8>,
+}
+
+impl TicketArgs {
+    fn ticket(self) -> NewFeature {
+        let mut ticket = NewFeature::new();
+        if let Some(title) = self.title {
+            ticket = ticket.title(title);
+        }
+        if let Some(description) = self.description {
+            ticket = ticket.description(description);
+        }
+        if let Some(ids) = self.after {
+            ticket = ticket.after(ids);
+        }
+        if let Some(parent) = self.parent {
+            ticket = ticket.parent(parent);
+        }
+        if let Some(priority) = self.priority {
+            ticket = ticket.priority(priority);
+        }
+        ticket
+    }
 }
 
 #[derive(clap::Args)]
@@ -102,14 +141,18 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
         Command::List { all, idle } => list(all, idle, app),
         Command::New(args) => new(args, app),
         Command::Edit(args) => {
-            let id = required_id(args.id, app)?;
-            let wording = wording(args.title.as_deref(), args.description.as_deref());
-            let receipt = app.ledger.edit_feature(&id, &wording)?;
+            let id = required_id(args.id.clone(), app)?;
+            let receipt = app.ledger.edit_feature(&id, &args.ticket())?;
             app.receipt("Edited", &receipt)
         }
         Command::Start { id } => {
             let receipt = app.ledger.start_feature(&required_id(id, app)?)?;
             app.receipt("Started", &receipt)
+        }
+        Command::Park { id, reason } => {
+            let id = required_id(id, app)?;
+            let receipt = app.ledger.park_feature(&id, reason.as_deref())?;
+            app.receipt("Parked", &receipt)
         }
         Command::Close {
             change,
@@ -163,33 +206,24 @@ pub fn row(feature: &FeatureSummary) -> Vec<String> {
     ]
 }
 
-fn new(args: WordingArgs, app: &mut App) -> Outcome {
-    let mut title = args.title.map(String::from);
-    let mut description = args.description.map(String::from);
+fn new(args: TicketArgs, app: &mut App) -> Outcome {
+    let id = args.id.clone().or(app.globals.feature.clone());
+    let has_title = args.title.is_some();
+    let has_description = args.description.is_some();
+    let mut ticket = args.ticket();
 
     // Whoever gave a title has said all that they meant to, and is asked nothing.
-    if title.is_none() {
-        title = ask("Title:");
-        if description.is_none() {
-            description = ask("Description:");
+    if !has_title {
+        if let Some(title) = ask("Title:") {
+            ticket = ticket.title(title);
+        }
+        if !has_description && let Some(description) = ask("Description:") {
+            ticket = ticket.description(description);
         }
     }
 
-    let id = args.id.as_deref().or(app.globals.feature.as_deref());
-    let wording = wording(title.as_deref(), description.as_deref());
-    let receipt = app.ledger.new_feature(id, &wording)?;
+    let receipt = app.ledger.new_feature(id.as_deref(), &ticket)?;
     app.receipt("Added to the backlog", &receipt)
-}
-
-fn wording(title: Option<&str>, description: Option<&str>) -> NewFeature {
-    let mut wording = NewFeature::new();
-    if let Some(title) = title {
-        wording = wording.title(title);
-    }
-    if let Some(description) = description {
-        wording = wording.description(description);
-    }
-    wording
 }
 
 fn required_id(id: Option<Text>, app: &App) -> Outcome<String> {
@@ -214,6 +248,9 @@ fn close(args: ChangeArgs, flags: &CloseFlags, app: &mut App) -> Outcome {
         return change_state(args, FeatureState::Closed, app);
     };
 
+    if ids.len() > 1 && !app.ledger.has_workflow() {
+        return change_state(args, FeatureState::Closed, app);
+    }
     if ids.len() > 1 {
         return Err(usage(
             &format!("`{gated}` is in the backlog, and closing it makes a commit of its own"),

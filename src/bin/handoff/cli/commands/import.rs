@@ -130,6 +130,7 @@ fn print_file(file: &ImportedFile, dry_run: bool, app: &mut App) -> Outcome {
         Some(ImportKind::ContextIndex) => "context index",
         Some(ImportKind::Journal) => "journal",
         Some(ImportKind::RoleContext) => "role context",
+        Some(ImportKind::Tickets) => "ticket",
         _ => "handoff",
     };
     let verb = if dry_run { "would import" } else { "imported" };

@@ -1,6 +1,7 @@
 //! The commands, with a file for each.
 
 mod answer;
+mod backlog_run;
 mod check;
 mod checkpoint;
 mod diff;
@@ -16,6 +17,7 @@ mod log;
 pub mod manual;
 mod memory;
 mod progress;
+mod ready;
 mod redact;
 mod render;
 mod repair;
@@ -59,7 +61,9 @@ pub enum Command {
     Forget(answer::ForgetArgs),
     /// Take back a handoff, an answer, a forget or a close
     Undo(undo::Args),
-    /// List, add, start, close, abandon or reopen features
+    /// List the features that can start, or claim the first
+    Ready(ready::Args),
+    /// List, add, start, park, close, abandon or reopen features
     #[command(subcommand)]
     Feature(feature::Command),
     /// Set up, check and run the stages that features go through
@@ -158,6 +162,7 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
         Command::Answer(args) => answer::answer(args, app),
         Command::Forget(args) => answer::forget(args, app),
         Command::Undo(args) => undo::run(&args, app),
+        Command::Ready(args) => ready::run(&args, app),
         Command::Feature(command) => feature::run(command, app),
         Command::Progress(command) => progress::run(command, app),
         Command::Index(command) => index::run(command, app),

@@ -22,7 +22,7 @@ pub enum Command {
     Prompt(StageArgs),
     /// Start a stage, once the earlier ones are done and its inputs exist
     Start(StageArgs),
-    /// Finish a stage whose outputs exist; exits 1 if a gate rejects
+    /// Finish a stage whose outputs exist, and run its checks; exits 1 on a rejection
     Finish {
         #[command(flatten)]
         args: StageArgs,
@@ -36,13 +36,16 @@ pub enum Command {
         #[command(flatten)]
         run: RunFlags,
     },
-    /// Stop a stage until an artifact exists
+    /// Stop a stage until an artifact exists, or a question is answered
     Block {
         #[command(flatten)]
         args: StageArgs,
         /// The files that it needs, which become its inputs
-        #[arg(long, required = true, num_args = 1.., value_name = "PATH")]
+        #[arg(long, required_unless_present = "question", num_args = 1.., value_name = "PATH")]
         needs: Vec<Text>,
+        /// What only a person can tell it
+        #[arg(long, value_name = "TEXT")]
+        question: Option<Text>,
         /// Why
         #[arg(long, value_name = "TEXT")]
         reason: Option<Text>,
@@ -164,13 +167,17 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
         Command::Block {
             args,
             needs,
+            question,
             reason,
         } => {
             let request = args.request(app);
             let needs = strings(needs);
-            let receipt = app
-                .ledger
-                .block_stage(&request, &needs, reason.as_deref())?;
+            let reason = reason.as_deref();
+            let ledger = &app.ledger;
+            let receipt = match &question {
+                Some(asked) => ledger.block_stage_on_question(&request, asked, &needs, reason)?,
+                None => ledger.block_stage(&request, &needs, reason)?,
+            };
             app.receipt(&format!("Blocked {}", args.stage), &receipt)
         }
         Command::Cancel { args, reason } => {
@@ -203,6 +210,15 @@ fn report_outcome(outcome: &StageOutcome, app: &mut App) -> Outcome {
 }
 
 pub fn print_outcome(outcome: &StageOutcome, app: &mut App) -> Outcome {
+    for check in &outcome.checks {
+        if check.exit_code == 0 {
+            app.line(format!("`{}` passed", check.command))?;
+        } else {
+            app.line(format!("`{}` failed:", check.command))?;
+            print_indented(&check.output, app)?;
+        }
+    }
+
     let state = outcome.state.as_str();
     let mut line = format!("{} {state} (event {})", outcome.stage, outcome.hash.short());
     if let Some(reason) = &outcome.reason {
@@ -212,6 +228,14 @@ pub fn print_outcome(outcome: &StageOutcome, app: &mut App) -> Outcome {
 
     if let Some(closed) = &outcome.closed {
         print_closed(closed, app)?;
+    }
+    Ok(())
+}
+
+/// Prints a program's output so that none of its lines can pass for ours.
+pub fn print_indented(output: &str, app: &mut App) -> Outcome {
+    for line in output.lines() {
+        app.line(format!("    {line}"))?;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use handoff_ledger::{EndedBy, FeatureStages, Overview, StageState, Timestamp};
 
-use super::{dispatch, feature};
+use super::{dispatch, feature, ready};
 use crate::cli::app::{App, counted};
 use crate::cli::failure::Outcome;
 use crate::event_line::one_line;
@@ -75,6 +75,7 @@ fn print_sessions(overview: &Overview, app: &mut App) -> Outcome {
 
 fn print_open_work(overview: &Overview, app: &mut App) -> Outcome {
     print_section("In the workflow", &overview.in_progress, workflow_row, app)?;
+    print_section("Ready next", &overview.ready, ready::row, app)?;
     print_section("Open features", &overview.open_features, feature::row, app)?;
     print_section(
         "Open dispatches",
@@ -135,6 +136,7 @@ fn workflow_row(feature: &FeatureStages) -> Vec<String> {
         .find(|stage| !matches!(stage.state, StageState::Finished | StageState::Approved));
     let position = match first_unfinished {
         Some(stage) => format!("at {} ({})", stage.stage, stage.state.as_str()),
+        None if feature.stages.is_empty() => "in progress".to_owned(),
         None => "ready to close".to_owned(),
     };
 

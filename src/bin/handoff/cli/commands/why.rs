@@ -23,6 +23,13 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
         app.line(describe_file(&file))?;
         print_branches(&file, "", app)?;
         app.line(verdict(&file))?;
+        if let Some(last) = &file.committed_by {
+            let author = one_line(&last.author);
+            app.line(format!(
+                "It is as {author} committed it in {:.12}.",
+                last.commit
+            ))?;
+        }
         print_pointers(&file.named_by, app)
     })
 }
@@ -72,8 +79,8 @@ fn describe_producer(producer: &Producer, file: &Provenance) -> String {
     };
 
     let who = match &producer.recorded_by {
-        Some(recorder) if producer.role == UNKNOWN_ACTOR => recorder,
-        _ => &producer.role,
+        Some(recorder) if producer.role == UNKNOWN_ACTOR => recorder.clone(),
+        _ => role_and_actor(&producer.role, producer.actor.as_deref()),
     };
 
     format!(
@@ -84,20 +91,27 @@ fn describe_producer(producer: &Producer, file: &Provenance) -> String {
     )
 }
 
-fn describe_gate(gate: &Coverage) -> String {
-    let caveat = if gate.holds {
-        ""
-    } else {
-        ", but not as it is now"
-    };
+fn role_and_actor(role: &str, actor: Option<&str>) -> String {
+    match actor {
+        Some(actor) if actor != role => format!("{actor} as {role}"),
+        _ => role.to_owned(),
+    }
+}
 
-    one_line(&format!(
-        "approved by {} in {} of {}{caveat} (event {})",
-        gate.role,
-        gate.stage,
-        gate.feature,
-        gate.hash.short()
-    ))
+fn describe_gate(gate: &Coverage) -> String {
+    let who = role_and_actor(&gate.role, gate.actor.as_deref());
+    let mut text = format!("approved by {who} in {} of {}", gate.stage, gate.feature);
+
+    if !gate.checks.is_empty() {
+        text += &format!(", where `{}` passed", gate.checks.join("` and `"));
+    }
+    if gate.own_work {
+        text += ", by the actor or session that did the work";
+    }
+    if !gate.holds {
+        text += ", but not as it is now";
+    }
+    one_line(&format!("{text} (event {})", gate.hash.short()))
 }
 
 fn print_pointers(pointers: &[Pointer], app: &mut App) -> Outcome {

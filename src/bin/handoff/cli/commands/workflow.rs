@@ -2,10 +2,14 @@
 
 use handoff_ledger::{ErrorKind, WorkflowCheck, WorkflowInit};
 
+use super::backlog_run::run_backlog;
 use super::doctor::print_findings;
 use super::stage::{RunFlags, print_outcome, report_next_step};
 use crate::cli::app::{App, counted};
+use crate::cli::arguments::Text;
 use crate::cli::failure::{Failure, Outcome};
+
+const WORKFLOW: &str = "harness/workflow.stages.yml";
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -13,9 +17,22 @@ pub enum Command {
     /// Write a starter workflow; nothing that is there is overwritten
     Init,
     /// Validate the workflow and the backlog; exits 1 on a problem
-    Check,
+    Check {
+        /// Also reject what has changed since this commit or branch, unless gates approved it
+        #[arg(long, value_name = "REF")]
+        since: Option<Text>,
+    },
     /// Run a feature's remaining stages, up to the first refusal
-    Run(RunFlags),
+    Run {
+        /// Work through all that is ready, and park what fails; exits 1 if anything does
+        #[arg(long)]
+        all: bool,
+        /// How often rejected work is done again before it is parked
+        #[arg(long, value_name = "N", requires = "all", default_value_t = 2)]
+        retries: u32,
+        #[command(flatten)]
+        flags: RunFlags,
+    },
 }
 
 pub fn run(command: Command, app: &mut App) -> Outcome {
@@ -24,8 +41,13 @@ pub fn run(command: Command, app: &mut App) -> Outcome {
             let init = app.ledger.init_workflow()?;
             app.result(&init, |app| print_init(&init, app))
         }
-        Command::Check => check(app),
-        Command::Run(flags) => run_stages(&flags, app),
+        Command::Check { since } => check(since.as_deref(), app),
+        Command::Run {
+            all: true,
+            retries,
+            flags,
+        } => run_backlog(&flags, retries, app),
+        Command::Run { flags, .. } => run_stages(&flags, app),
     }
 }
 
@@ -37,6 +59,15 @@ fn print_init(init: &WorkflowInit, app: &mut App) -> Outcome {
         app.line(format!("kept {path}"))?;
     }
 
+    let is_new = init.created.iter().any(|path| path == WORKFLOW);
+    match &init.check {
+        Some(command) => app.line(format!("The QA gate runs `{command}`."))?,
+        None if is_new => app.line(format!(
+            "No test command was found, so no gate runs one. Fill in `checks` in {WORKFLOW}."
+        ))?,
+        None => {}
+    }
+
     if init.commits {
         let push = if init.pushes {
             ", and pushes if there is a remote"
@@ -46,7 +77,7 @@ fn print_init(init: &WorkflowInit, app: &mut App) -> Outcome {
         app.line(format!(
             "Closing a feature commits the approved files{push}. \
              To turn that off, set `commit` or `push` to false\n\
-             under `close` in harness/workflow.stages.yml, or give --no-commit or --no-push."
+             under `close` in {WORKFLOW}, or give --no-commit or --no-push."
         ))?;
     }
     app.line(
@@ -54,8 +85,11 @@ fn print_init(init: &WorkflowInit, app: &mut App) -> Outcome {
     )
 }
 
-fn check(app: &mut App) -> Outcome {
-    let check = app.ledger.check_workflow()?;
+fn check(since: Option<&str>, app: &mut App) -> Outcome {
+    let check = match since {
+        Some(reference) => app.ledger.check_workflow_since(reference)?,
+        None => app.ledger.check_workflow()?,
+    };
     app.result(&check, |app| print_check(&check, app))?;
 
     if !check.ok {

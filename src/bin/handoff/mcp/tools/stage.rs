@@ -1,12 +1,15 @@
-//! The `stage` tool.
+//! The `stage` tool. It serves the backlog too, since each further tool costs every request tokens.
 
-use handoff_ledger::{Closing, Result, StageRequest};
+use handoff_ledger::{Closing, NewFeature, Result, StageRequest};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::mcp::arguments::{List, items, required};
 use crate::mcp::context::Context;
 use crate::mcp::tool::{Tool, rejection, to_json};
+
+/// How many ready features are listed. A result goes into the model's context whole.
+const MOST_LISTED: usize = 20;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -18,6 +21,12 @@ pub struct StageTool {
     reason: Option<String>,
     session_id: Option<String>,
     needs: Option<List>,
+    question: Option<String>,
+    title: Option<String>,
+    description: Option<String>,
+    after: Option<List>,
+    parent: Option<String>,
+    priority: Option<u8>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -29,12 +38,18 @@ enum Action {
     Finish,
     Block,
     Cancel,
+    Ready,
+    Add,
+    Claim,
 }
 
 impl Tool for StageTool {
     const NAME: &str = "stage";
-    const DESCRIPTION: &str = "The workflow's stages. \
-        block asks for the files in needs. Closing here does not commit.";
+    const DESCRIPTION: &str = "The workflow's stages, and the backlog. \
+        block asks for the files in needs, or a question. \
+        finish runs no checks, and closing here does not commit. \
+        ready lists the features that can start, add makes one (priority 0 is the most urgent), \
+        and claim starts feature or else the first.";
     const IS_READ_ONLY: bool = false;
 
     fn call(self, context: &Context) -> Result<String> {
@@ -59,12 +74,26 @@ impl Tool for StageTool {
             Action::Block => {
                 let request = self.request(context)?;
                 let needs = items(self.needs);
-                Ok(to_json(&ledger.block_stage(&request, &needs, reason)?))
+                let receipt = match &self.question {
+                    Some(asked) => ledger.block_stage_on_question(&request, asked, &needs, reason),
+                    None => ledger.block_stage(&request, &needs, reason),
+                };
+                Ok(to_json(&receipt?))
             }
             Action::Cancel => {
                 let request = self.request(context)?;
                 Ok(to_json(&ledger.cancel_stage(&request, reason)?))
             }
+            Action::Ready => Ok(to_json(&ledger.ready(Some(MOST_LISTED))?)),
+            Action::Add => {
+                let id = self.feature.clone();
+                let receipt = ledger.new_feature(id.as_deref(), &self.into_ticket()?)?;
+                Ok(to_json(&receipt))
+            }
+            Action::Claim => match &self.feature {
+                Some(id) => Ok(ledger.claim_feature(id)?.brief),
+                None => Ok(ledger.claim()?.brief),
+            },
         }
     }
 }
@@ -73,8 +102,11 @@ impl StageTool {
     fn request(&self, context: &Context) -> Result<StageRequest> {
         let stage = required("stage", self.stage.as_deref())?;
 
-        // A commit would run the project's git hooks, and this server runs no program of a project.
-        let mut request = StageRequest::new(stage).closing(Closing::new().commit(false));
+        // Hosts approve this server once for all, so it runs no program of a project: no check,
+        // and no commit, which would run git's hooks.
+        let mut request = StageRequest::new(stage)
+            .run_checks(false)
+            .closing(Closing::new().commit(false));
         if let Some(role) = &self.role {
             request = request.role(role);
         }
@@ -82,5 +114,21 @@ impl StageTool {
             request = request.feature(feature);
         }
         Ok(request)
+    }
+
+    fn into_ticket(self) -> Result<NewFeature> {
+        let title = required("title", self.title)?;
+        let mut ticket = NewFeature::new().title(title).after(items(self.after));
+
+        if let Some(description) = self.description {
+            ticket = ticket.description(description);
+        }
+        if let Some(parent) = self.parent {
+            ticket = ticket.parent(parent);
+        }
+        if let Some(priority) = self.priority {
+            ticket = ticket.priority(priority);
+        }
+        Ok(ticket)
     }
 }

@@ -1,0 +1,245 @@
+//! Finding other trackers' files, and deciding which of their tickets are new.
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexSet;
+
+use super::request::{ImportKind, ImportedFile};
+use crate::disk;
+use crate::document::trackers::backlog_md::{self, TaskFile};
+use crate::document::trackers::{Tracked, TrackedItem};
+use crate::error::{Error, IoContext, Result};
+use crate::event::{Hash, Timestamp};
+use crate::limits;
+use crate::model::ticket::graph::{Graph, cycle_in_words, relink_command};
+use crate::model::ticket::{self, BacklogStatus, ClosedElsewhere, FeatureEdited, Folders, Ticket};
+use crate::model::{Draft, Origin, recorded_source};
+use crate::operation::{Context, refuse_secret_name};
+use crate::project::notes::files_below;
+use crate::text::decode::{decode, read_document, read_optional_document};
+use crate::text::{counted, json, listed};
+
+/// A tracker keeps all its tickets in one file, which may be far larger than a note.
+const TRACKER_BYTES: u64 = 128 << 20;
+/// Where Backlog.md keeps its folder.
+pub const BACKLOG_MD_FOLDERS: [&str; 2] = ["backlog", ".backlog"];
+
+/// The text of a tracker's one file.
+pub fn read_whole(name: &str, reader: impl Read) -> Result<String> {
+    let mut bytes = Vec::new();
+    let mut limited = reader.take(TRACKER_BYTES + 1);
+    limited
+        .read_to_end(&mut bytes)
+        .doing("read", Path::new(name))?;
+
+    if bytes.len() as u64 > TRACKER_BYTES {
+        let cause = format!("{name} is over the limit of 128 MiB");
+        return Err(Error::refused(cause, "export only the open tickets"));
+    }
+    decode(name, &bytes)
+}
+
+/// The one file that holds the tickets, if this is the folder of beads or of Task Master.
+pub fn file_in_trackers_folder(dir: &Path) -> Option<PathBuf> {
+    let names: &[&str] = match dir.file_name()?.to_str()? {
+        ".beads" => &["issues.jsonl", "beads.jsonl"],
+        ".taskmaster" => &["tasks/tasks.json"],
+        _ => return None,
+    };
+    names.iter().map(|it| dir.join(it)).find(|it| it.is_file())
+}
+
+/// The top of Backlog.md's folder, if this is that or its `tasks`.
+pub fn backlog_md_folder(dir: &Path) -> Option<PathBuf> {
+    let top = if dir.ends_with("tasks") {
+        dir.parent()?
+    } else {
+        dir
+    };
+
+    let is_a_task = |path: &PathBuf| read_file(path).is_ok_and(|it| backlog_md::is_task(&it));
+    let files = task_files(top);
+    files.iter().take(3).any(is_a_task).then(|| top.to_owned())
+}
+
+fn task_files(top: &Path) -> Vec<PathBuf> {
+    let mut files = files_below(&top.join("tasks"), &["md"]);
+    files.extend(files_below(&top.join("completed"), &["md"]));
+    files
+}
+
+fn read_file(path: &Path) -> Result<String> {
+    let file = disk::open_regular(path).doing("read", path)?;
+    read_document(&path.display().to_string(), file)
+}
+
+pub fn read_backlog_md(top: &Path) -> Tracked {
+    let mut files = Vec::new();
+    let mut unreadable = Vec::new();
+
+    for path in task_files(top) {
+        let inner = path.strip_prefix(top).unwrap_or(&path);
+        match read_file(&path) {
+            Ok(text) => files.push(TaskFile {
+                name: inner.display().to_string(),
+                is_completed: inner.starts_with("completed"),
+                text,
+            }),
+            Err(error) => unreadable.push(error.to_string()),
+        }
+    }
+
+    let places = [top.join("config.yml"), top.join("../backlog.config.yml")];
+    let read = |path: &PathBuf| read_optional_document("its config", path).ok()?;
+    let config = places.iter().find_map(read).unwrap_or_default();
+
+    let mut tracked = backlog_md::read(&files, &config);
+    tracked.problems.extend(unreadable);
+    tracked
+}
+
+/// A tracker's tickets, as they were found.
+pub struct FoundTickets {
+    pub tracked: Tracked,
+    /// Stands in for a time that a ticket does not give.
+    pub undated: Timestamp,
+}
+
+/// The report on the tickets, and the events for those that are new or have been closed since.
+pub fn decide_tickets(
+    cx: &Context,
+    report: ImportedFile,
+    found: &FoundTickets,
+) -> (ImportedFile, Vec<Draft>) {
+    let tracked = &found.tracked;
+    let mut import = TicketImport {
+        found,
+        report,
+        drafts: Vec::new(),
+        folders: Folders::default(),
+        graph: Graph::new(cx.state),
+    };
+    import.report.kind = Some(ImportKind::Tickets);
+    import.report.problems.clone_from(&tracked.problems);
+
+    let mut seen = HashSet::new();
+    for item in &tracked.items {
+        let added = if seen.insert(&item.id) {
+            import.add(cx, item)
+        } else {
+            Err(Error::refused("it is there twice", "only the first counts"))
+        };
+        if let Err(error) = added {
+            let problem = error.within(format_args!("ticket `{}`", item.id));
+            import.report.problems.push(problem.to_string());
+        }
+    }
+
+    if !import.drafts.is_empty() {
+        import.warn_of_what_stays_blocked(cx);
+    }
+    (import.report, import.drafts)
+}
+
+struct TicketImport<'a> {
+    found: &'a FoundTickets,
+    report: ImportedFile,
+    drafts: Vec<Draft>,
+    folders: Folders,
+    graph: Graph<'a>,
+}
+
+impl TicketImport<'_> {
+    fn add(&mut self, cx: &Context, item: &TrackedItem) -> Result<()> {
+        let id = &item.id;
+        limits::check_name("feature", id)?;
+        refuse_secret_name(cx.secrets, "feature", id)?;
+        limits::check_document_size("its text", json::to_line(&item.ticket).len())?;
+
+        let key = Hash::of(format!("{} {id}", self.found.tracked.tracker));
+        if let Some(known) = ticket::find(cx.state, id) {
+            let is_the_same =
+                recorded_source(cx.state, key).is_some() || known.title == item.ticket.title;
+            if !is_the_same {
+                return Err(Error::refused(
+                    "another feature in the backlog has that id",
+                    "it is not imported; add it by hand under another",
+                ));
+            }
+            self.follow_status(item, &known);
+            return Ok(());
+        }
+
+        let mut body = item.ticket.clone();
+        body.folder = self.folders.next_for(cx.state, id);
+        body.imported = Some(Origin {
+            key,
+            time: item.created.unwrap_or(self.found.undated),
+            ..Origin::default()
+        });
+        self.graph.plan(id, body.status, body.links());
+        self.drafts.push(Draft::new(Some(id), &body));
+        self.report.imported += 1;
+        Ok(())
+    }
+
+    /// Of a ticket that we have, only its being closed there is taken in, and only if nobody has
+    /// taken it up here.
+    fn follow_status(&mut self, item: &TrackedItem, known: &Ticket) {
+        let is_untouched = known.status == BacklogStatus::Pending && !known.was_tried;
+        if !is_untouched || item.ticket.status == BacklogStatus::Pending {
+            self.report.known += 1;
+            return;
+        }
+
+        let closed = ClosedElsewhere {
+            status: item.ticket.status,
+            gates: item.ticket.gates.clone(),
+            extra: item.ticket.extra.clone(),
+        };
+        let body = FeatureEdited {
+            closed_elsewhere: Some(closed),
+            ..FeatureEdited::default()
+        };
+        self.graph
+            .know(&item.id, item.ticket.status, known.links.clone());
+        self.drafts.push(Draft::new(Some(&item.id), &body));
+        self.report.imported += 1;
+    }
+
+    fn warn_of_what_stays_blocked(&mut self, cx: &Context) {
+        let tracked = &self.found.tracked;
+        let mut unknown = IndexSet::new();
+
+        for item in &tracked.items {
+            if self.graph.status(&item.id) != Some(BacklogStatus::Pending) {
+                continue;
+            }
+            for other in item.ticket.links().after {
+                if self.graph.status(&other).is_none() {
+                    unknown.insert(other);
+                }
+            }
+            if let Some(cycle) = self.graph.cycle_from(&item.id) {
+                let fix = relink_command(&cycle[0]);
+                cx.warn(format!(
+                    "{}; break it, as with `{fix}`",
+                    cycle_in_words(&cycle)
+                ));
+            }
+        }
+
+        if !unknown.is_empty() {
+            cx.warn(format!(
+                "tickets wait for {}, which the backlog lacks; `handoff ready` shows them as blocked",
+                listed(unknown)
+            ));
+        }
+        if tracked.passed_over > 0 {
+            let records = counted(tracked.passed_over, "record");
+            cx.note(format!("passed over what is no piece of work: {records}"));
+        }
+    }
+}

@@ -1,0 +1,359 @@
+//! Working through the backlog unattended.
+
+use serde::Serialize;
+
+use super::close::Closed;
+use super::finish::StageOutcome;
+use super::process::{Runner, StageProcess};
+use super::request::Closing;
+use crate::error::{Error, ErrorKind, Result};
+use crate::event::Order;
+use crate::ledger::{Inputs, Ledger};
+use crate::model::ticket::backlog::require_not_held;
+use crate::model::ticket::ready::{Extent, survey};
+use crate::model::ticket::{
+    self, BacklogStatus, Flow, Parking, RunOutcome, StageFailed, StageState, Ticket, runner,
+};
+use crate::operation::Context;
+use crate::project::git::Checkout;
+use crate::query::background::load_rejection;
+use crate::query::finding::Finding;
+use crate::query::ready::claim_on;
+use crate::query::stages::{require_workflow, uncommitted_closes};
+use crate::store::Turn;
+use crate::text::listed;
+
+/// What an unattended run did.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct BacklogRun {
+    /// True if every feature that it started is done, and was pushed where that is wanted.
+    pub ok: bool,
+    /// The features in the order in which it took them, and then those that it had to skip.
+    pub features: Vec<FeatureRun>,
+    /// Why it ended early, if it did.
+    pub stopped: Option<Finding>,
+}
+
+/// What became of one feature in an unattended run.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct FeatureRun {
+    /// Its name.
+    pub id: String,
+    /// What it is, in a line.
+    pub title: String,
+    /// How it ended. Unless it is done or was skipped, it is parked.
+    pub outcome: RunOutcome,
+    /// How often its work was sent back and done again.
+    pub retries: u32,
+    /// The stage at which it stopped.
+    pub stage: Option<String>,
+    /// Why it is not done, or if it is, why it is not pushed.
+    pub reason: Option<String>,
+    /// The last lines that its runner or its failing check printed.
+    pub output: String,
+    /// What it waits for, if it was skipped.
+    pub waits_for: Vec<String>,
+    /// The commit that holds it.
+    pub commit: Option<String>,
+    /// The remote that it was pushed to.
+    pub pushed_to: Option<String>,
+    /// The command that brings back what was set aside.
+    pub leftovers: Option<String>,
+}
+
+impl FeatureRun {
+    fn new(id: &str, title: &str, outcome: RunOutcome) -> Self {
+        Self {
+            id: id.to_owned(),
+            title: title.to_owned(),
+            outcome,
+            retries: 0,
+            stage: None,
+            reason: None,
+            output: String::new(),
+            waits_for: Vec::new(),
+            commit: None,
+            pushed_to: None,
+            leftovers: None,
+        }
+    }
+}
+
+/// What every feature of the run is run with.
+struct Settings<'a> {
+    runner: &'a Runner,
+    closing: Closing,
+    retries: u32,
+}
+
+/// How one pass through the remaining stages ended.
+enum Pass {
+    Closed(Closed),
+    Halted(Box<StageOutcome>),
+}
+
+impl Ledger {
+    /// Runs the feature in progress here, and then each that is ready, until none is. Rejected work
+    /// is done again up to `retries` times. A feature that does not get through is parked, with its
+    /// changes set aside, and whatever waits for it is skipped.
+    pub fn run_backlog(
+        &self,
+        runner: &Runner,
+        closing: Closing,
+        retries: u32,
+    ) -> Result<BacklogRun> {
+        self.refuse_the_past()?;
+        let flow = Flow::without_ticket(require_workflow(&self.project)?);
+        for stage in flow.stages() {
+            StageProcess::new(&self.project, stage, runner)?;
+        }
+        let _turn = self.take_the_worktree()?;
+
+        let settings = Settings {
+            runner,
+            closing,
+            retries,
+        };
+        let mut run = BacklogRun::default();
+        if let Err(error) = self.run_each_feature(&settings, &mut run.features) {
+            run.stopped = Some(error.into());
+        }
+
+        let is_shipped = |it: &FeatureRun| it.outcome == RunOutcome::Done && it.reason.is_none();
+        run.ok = run.stopped.is_none() && run.features.iter().all(is_shipped);
+        self.add_skipped(&mut run.features)?;
+        Ok(run)
+    }
+
+    fn take_the_worktree(&self) -> Result<Turn> {
+        // Taking the lock first finds out whether the turn must be taken in an annex.
+        self.store.write()?;
+
+        let work = format!("backlog of\n{}", self.project.worktree_id());
+        Turn::take(self.store.layout(), &work, Turn::BRIEF_WAIT).map_err(|_| {
+            Error::refused(
+                "another process is working through the backlog in this worktree",
+                "wait for it, or use another git worktree",
+            )
+        })
+    }
+
+    /// An error ends the whole run, since the next feature would meet it too.
+    fn run_each_feature(&self, settings: &Settings, done: &mut Vec<FeatureRun>) -> Result<()> {
+        // A run that was killed may have closed a feature, on whose files the next one's checks
+        // would pass though no commit has them.
+        if !settings.closing.no_commit {
+            for id in self.inspect(|cx| Ok(uncommitted_closes(cx)))? {
+                self.close_feature(&id, settings.closing.push(false))?;
+                if let Err(error) = self.push_feature(&id, settings.closing) {
+                    self.observer().warning(error.cause());
+                }
+            }
+        }
+
+        while let Some(ticket) = self.next_ticket(done)? {
+            let mut run = FeatureRun::new(&ticket.feature, &ticket.title, RunOutcome::Failed);
+            let ended = self.run_feature(settings, &mut run);
+            if let Err(error) = &ended {
+                run.reason = Some(error.cause().to_owned());
+            }
+            done.push(run);
+            ended?;
+        }
+        Ok(())
+    }
+
+    /// The ticket in progress here, else the first that is ready and was not tried, now started.
+    fn next_ticket(&self, tried: &[FeatureRun]) -> Result<Option<Ticket>> {
+        let under_way = self.inspect_after_edits(&Inputs::for_tickets(), ticket_under_way)?;
+        if under_way.is_some() {
+            return Ok(under_way);
+        }
+
+        let first_untried = |cx: &Context| {
+            let ready = survey(cx.state, Extent::first_ready(tried.len() + 1)).ready;
+            let mut ids = ready.into_iter().map(|summary| summary.id);
+            let id = ids.find(|id| tried.iter().all(|run| run.id != *id));
+            ticket::require(cx.state, &id.unwrap_or_default())
+        };
+        match self.take(None, first_untried) {
+            Ok(taken) => Ok(Some(taken.before)),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn run_feature(&self, settings: &Settings, run: &mut FeatureRun) -> Result<()> {
+        let checkout = self.project.checked_out();
+        loop {
+            let before = self.ticket(&run.id)?.last;
+            match self.pass_through_stages(&run.id, settings) {
+                Ok(Pass::Closed(closed)) => {
+                    run.outcome = RunOutcome::Done;
+                    run.commit = closed.commit;
+                    match self.push_feature(&run.id, settings.closing) {
+                        Ok(remote) => run.pushed_to = remote,
+                        Err(error) => run.reason = Some(error.cause().to_owned()),
+                    }
+                    return Ok(());
+                }
+                Ok(Pass::Halted(outcome)) => {
+                    let may_be_redone = self.describe_halt(&outcome, run)?;
+                    if !may_be_redone || run.retries == settings.retries {
+                        break;
+                    }
+                    self.uncommit_rejected_work(&checkout)?;
+                    *run = FeatureRun {
+                        retries: run.retries + 1,
+                        ..FeatureRun::new(&run.id, &run.title, RunOutcome::Failed)
+                    };
+                }
+                Err(error) => {
+                    self.describe_failure(error, before, run)?;
+                    break;
+                }
+            }
+        }
+
+        // Its own agent may have given it up already.
+        if self.ticket(&run.id)?.status == BacklogStatus::InProgress {
+            let parking = Parking {
+                outcome: Some(run.outcome),
+                output: run.output.clone(),
+            };
+            self.record_parking(&run.id, run.reason.as_deref(), &parking)?;
+        }
+        let saved = self.set_leftovers_aside(Some(&checkout))?;
+        run.leftovers = saved.last().and_then(|it| it.command());
+        Ok(())
+    }
+
+    /// Otherwise the reworked feature's push would carry what was rejected in its history.
+    fn uncommit_rejected_work(&self, before: &Checkout) -> Result<()> {
+        if let Some(reference) = self.project.uncommit_since(before)? {
+            self.observer().note(&format!(
+                "took the rejected commits off the branch, and kept their files; they are in {reference}"
+            ));
+        }
+        Ok(())
+    }
+
+    fn ticket(&self, id: &str) -> Result<Ticket> {
+        self.query(|snapshot| ticket::require(&snapshot.state, id))
+    }
+
+    /// This commits and does not push, since only a failure to commit must end the run.
+    fn pass_through_stages(&self, id: &str, settings: &Settings) -> Result<Pass> {
+        let closing = settings.closing.push(false);
+
+        match self.run_workflow(Some(id), settings.runner, closing)?.pop() {
+            Some(last) if !last.is_passed() => Ok(Pass::Halted(Box::new(last))),
+            Some(StageOutcome {
+                closed: Some(closed),
+                ..
+            }) => Ok(Pass::Closed(closed)),
+            _ => self.close_feature(id, closing).map(Pass::Closed),
+        }
+    }
+
+    fn push_feature(&self, id: &str, closing: Closing) -> Result<Option<String>> {
+        if closing.no_push || closing.no_commit {
+            return Ok(None);
+        }
+        Ok(self.close_feature(id, closing)?.pushed_to)
+    }
+
+    /// Describes a rejection or a block, and says whether the work may be done again.
+    fn describe_halt(&self, outcome: &StageOutcome, run: &mut FeatureRun) -> Result<bool> {
+        let state = outcome.state.as_str();
+        let mut reason = format!("{} is {state}", outcome.stage);
+        if let Some(why) = &outcome.reason {
+            reason += &format!(": {why}");
+        }
+        self.observer().note(&format!("{}: {reason}", run.id));
+        run.stage = Some(outcome.stage.clone());
+        run.reason = Some(reason);
+
+        if outcome.state != StageState::Rejected {
+            run.outcome = RunOutcome::Blocked;
+            return Ok(false);
+        }
+
+        let rejection = self.inspect(|cx| load_rejection(cx, outcome.hash))?;
+        run.outcome = RunOutcome::Rejected;
+        if let Some(check) = rejection.failed_checks.first() {
+            run.output.clone_from(&check.output);
+        }
+
+        // Nobody is there to see whether the rework undoes a gate's own edit.
+        let edits = &rejection.body.touched;
+        if let (Some(reason), false) = (&mut run.reason, edits.is_empty()) {
+            *reason += &format!("; it also changed {}, which it may not", listed(edits));
+        }
+        Ok(edits.is_empty())
+    }
+
+    /// Describes an error that is the feature's own, and passes on any other. `before` is the ticket's
+    /// last event before this pass.
+    fn describe_failure(&self, error: Error, before: Order, run: &mut FeatureRun) -> Result<()> {
+        let ticket = self.ticket(&run.id)?;
+        if ticket.status == BacklogStatus::Done {
+            run.outcome = RunOutcome::Done;
+            return Err(error);
+        }
+        if matches!(error.kind(), ErrorKind::Io | ErrorKind::Damaged) {
+            return Err(error);
+        }
+        run.reason = Some(error.cause().to_owned());
+
+        for (stage, attempt) in ticket.run.iter().flat_map(|it| &it.stages) {
+            if attempt.state == StageState::Blocked {
+                run.stage = Some(stage.clone());
+                run.outcome = RunOutcome::Blocked;
+            }
+
+            let is_news = attempt.event == ticket.last.hash && ticket.last != before;
+            if attempt.state == StageState::Failed && is_news {
+                let (_, failed) = self.query(|it| it.load::<StageFailed>(attempt.event))?;
+                if failed.never_ran {
+                    return Err(error);
+                }
+                if failed.timed_out {
+                    run.outcome = RunOutcome::TimedOut;
+                }
+                run.stage = Some(failed.stage);
+                run.output = failed.output;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_skipped(&self, features: &mut Vec<FeatureRun>) -> Result<()> {
+        for waiting in self.ready(None)?.blocked {
+            if features.iter().all(|run| run.id != waiting.id) {
+                features.push(FeatureRun {
+                    waits_for: waiting.waits_for,
+                    reason: waiting.reason,
+                    ..FeatureRun::new(&waiting.id, &waiting.title, RunOutcome::Skipped)
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The ticket in progress in this worktree. Refuses one that someone is at work on.
+fn ticket_under_way(cx: &Context) -> Result<Option<Ticket>> {
+    let Some(ticket) = ticket::in_progress(cx.state, Some(&cx.worktree)).pop() else {
+        return Ok(None);
+    };
+
+    if Turn::is_taken(cx.store.layout(), &ticket.feature) {
+        let flow = Flow::new(ticket, require_workflow(cx.project)?);
+        return Err(runner::already_being_run(&flow));
+    }
+    require_not_held(&ticket, claim_on(cx, &ticket))?;
+    Ok(Some(ticket))
+}

@@ -1,0 +1,105 @@
+//! Running a stage's checks. The ledger is not locked while they work.
+
+use std::io;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use super::request::StageRequest;
+use crate::error::Result;
+use crate::event::Hash;
+use crate::ledger::Ledger;
+use crate::ledger::work::Ran;
+use crate::model::check::command_line;
+use crate::model::ticket::TicketStage;
+use crate::project::tee::{self, Ended, Limits};
+use crate::query::stages::checks_to_run;
+
+/// The exit codes that `timeout` and a shell give.
+const TIMED_OUT: i32 = 124;
+const NOT_FOUND: i32 = 127;
+
+impl Ledger {
+    /// Runs and records the checks of a running stage, and gives their events. `timeout` is for each,
+    /// in place of the stage's own. If the stage cannot finish anyway, none is run, and finishing
+    /// says why.
+    pub(super) fn run_checks(
+        &self,
+        request: &StageRequest,
+        timeout: Option<Duration>,
+    ) -> Result<Vec<Hash>> {
+        self.refuse_the_past()?;
+        let found = self.inspect_again(|cx| {
+            let flow = request.load_flow(cx)?;
+            let commands = checks_to_run(cx, request.stage_in(&flow)?);
+            Ok((flow, commands))
+        });
+        let Ok((flow, commands)) = found else {
+            return Ok(Vec::new());
+        };
+        let stage = request.stage_in(&flow)?;
+
+        let mut events = Vec::new();
+        for command in &commands {
+            let line = command_line(&self.secrets.mask_command(command));
+            self.observer().note(&format!("running the check `{line}`"));
+
+            let tree = self.project.baseline(self.project.checked_out().commit)?;
+            let started = Instant::now();
+            let Some(ended) = self.run_check(stage, command, timeout)? else {
+                break;
+            };
+
+            let ran = Ran {
+                command,
+                dir: None,
+                started,
+                ended,
+                tree,
+            };
+            events.push(self.record_check(Some(stage.feature()), ran)?.hash);
+        }
+        Ok(events)
+    }
+
+    /// A check that hangs or cannot be run has failed. `None` if the stage was called off meanwhile.
+    fn run_check(
+        &self,
+        stage: TicketStage,
+        words: &[String],
+        timeout: Option<Duration>,
+    ) -> Result<Option<Ended>> {
+        let started = stage.require_running()?;
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).current_dir(&self.project.root);
+
+        let timeout = timeout.or(stage.definition.timeout);
+        let is_unwanted = || self.is_called_off(stage, started);
+        let limits = Limits {
+            timeout,
+            is_unwanted,
+        };
+
+        let ended = match tee::run_watched(command, None, limits, &mut io::sink(), &mut io::sink())
+        {
+            Ok(watched) => match watched.status {
+                Some(status) => Ended {
+                    exit_code: tee::exit_code(status),
+                    output: watched.output,
+                },
+                None if is_unwanted() => return Ok(None),
+                None => {
+                    let seconds = timeout.unwrap_or_default().as_secs();
+                    Ended {
+                        exit_code: TIMED_OUT,
+                        output: format!("{}\nended at its timeout of {seconds} s", watched.output),
+                    }
+                }
+            },
+            Err(error) => Ended {
+                exit_code: NOT_FOUND,
+                output: format!("cannot run `{}`: {error}", words[0]),
+            },
+        };
+        Ok(Some(ended))
+    }
+}

@@ -1,0 +1,81 @@
+//! Features that are closed, and whose work has not left this worktree.
+//!
+//! This is asked of git and not kept in events, so that a commit or a push by hand settles it.
+
+use serde::Serialize;
+
+use crate::event::Hash;
+use crate::model::ticket::{self, FeatureCompleted, Ticket};
+use crate::operation::Context;
+use crate::project::changes::{content, differing_from};
+use crate::project::commit::EVENT_TRAILER;
+
+/// How many of the latest closes are looked at for files that were never committed.
+const LATEST_CLOSES: usize = 20;
+
+/// A feature that is closed, but not pushed.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Unshipped {
+    /// Its name.
+    pub feature: String,
+    /// Whether it got as far as a commit.
+    pub committed: bool,
+}
+
+/// The oldest first. A workflow that turns committing or pushing off expects neither.
+pub fn unshipped(cx: &Context) -> Vec<Unshipped> {
+    if cx.is_in_the_past() || ticket::last_closed_in(cx.state, &cx.worktree, 1).is_empty() {
+        return Vec::new();
+    }
+    let mut found = Vec::new();
+
+    let pushes = matches!(cx.project.workflow(), Ok(Some(workflow)) if workflow.pushes);
+    if pushes && cx.project.repository.is_some() && cx.project.has_git_remote() {
+        for trailer in cx.project.unpushed_trailers(EVENT_TRAILER).iter().rev() {
+            if let Some(entry) = Hash::from_hex(trailer).and_then(|it| cx.snapshot.entry(it)) {
+                found.push(Unshipped {
+                    feature: entry.feature.to_string(),
+                    committed: true,
+                });
+            }
+        }
+    }
+
+    for feature in uncommitted_closes(cx) {
+        found.push(Unshipped {
+            feature,
+            committed: false,
+        });
+    }
+    found
+}
+
+/// The features whose approved files still lie uncommitted here, the oldest first.
+pub fn uncommitted_closes(cx: &Context) -> Vec<String> {
+    let project = cx.project;
+    let closed = ticket::last_closed_in(cx.state, &cx.worktree, LATEST_CLOSES);
+    let commits = matches!(project.workflow(), Ok(Some(workflow)) if workflow.commits);
+    if closed.is_empty() || !commits || project.repository.is_none() {
+        return Vec::new();
+    }
+
+    let dirty = differing_from(&project.root, cx.commit()).unwrap_or_default();
+    let is_uncommitted = |ticket: &Ticket| {
+        let Some((event, _)) = ticket.completed else {
+            return false;
+        };
+        let Ok((_, completed)) = cx.snapshot.load::<FeatureCompleted>(event) else {
+            return false;
+        };
+
+        let mut files = completed.files.iter();
+        files.any(|(path, it)| dirty.contains(path) && content(&project.root.join(path)) == *it)
+            && project
+                .commit_saying(&format!("{EVENT_TRAILER}{event}"))
+                .is_none()
+    };
+
+    let uncommitted = closed.into_iter().rev().filter(is_uncommitted);
+    uncommitted.map(|ticket| ticket.feature).collect()
+}
