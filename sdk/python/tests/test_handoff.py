@@ -11,15 +11,15 @@ from handoff_ledger import HandoffError, HandoffProtocol, HandoffTracker, Search
 
 
 @pytest.fixture(autouse=True)
-def empty_project(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("HANDOFF_BIN", raising=False)
+def nothing_on_the_path(monkeypatch):
     monkeypatch.setenv("PATH", "")
 
 
 def test_with_no_handoff_there_is_nothing():
     options = ClaudeAgentOptions()
-    assert (HandoffTracker.get_resume_prompt(), HandoffTracker.get_search_hints()) == ("", None)
+
+    assert HandoffTracker.get_resume_prompt() == ""
+    assert HandoffTracker.get_search_hints() is None
     assert HandoffProtocol().resuming_agent_options(options) == (options, None)
 
 
@@ -37,12 +37,21 @@ def test_the_stop_hook_records_a_written_file_once():
 
 
 def test_the_command_that_an_agent_is_given_works():
-    protocol, base = HandoffProtocol(), ClaudeAgentOptions(system_prompt={"type": "preset", "preset": "claude_code"})
+    protocol = HandoffProtocol()
+    base = ClaudeAgentOptions(system_prompt={"type": "preset", "preset": "claude_code"})
+
     told = protocol.ending_agent_options(base, task="It's $HOME").system_prompt["append"]
     subprocess.run(shlex.split(told.splitlines()[1]), check=True)
     options, document = protocol.resuming_agent_options(ClaudeAgentOptions(system_prompt="Ours."))
-    assert document.task == "It's $HOME" and options.system_prompt.startswith("Ours.\n\n# Handoff")
-    assert "append" not in base.system_prompt and protocol.should_reset(80) and not protocol.should_reset(79)
+
+    assert document.task == "It's $HOME"
+    assert options.system_prompt.startswith("Ours.\n\n# Handoff")
+    assert "append" not in base.system_prompt
+
+
+def test_a_session_is_reset_at_its_eightieth_call():
+    assert HandoffProtocol().should_reset(80)
+    assert not HandoffProtocol().should_reset(79)
 
 
 def test_a_fault_is_not_taken_for_no_handoff():
