@@ -1,4 +1,5 @@
-import { flags, type Result, run } from "./binary";
+import { flags } from "./binary";
+import { type Result, run } from "./result";
 
 export type Metadata = Record<string, unknown>;
 

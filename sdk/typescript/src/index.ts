@@ -1,3 +1,6 @@
-export type { Result } from "./binary";
 export * from "./context-index";
+export { DamagedError, HandoffError, IoError, RefusedError, UsageError } from "./errors";
 export * from "./journal";
+export * from "./ledger";
+export type { Result } from "./result";
+export type * from "./types";

@@ -1,4 +1,4 @@
-import { type Result, run } from "./binary";
+import { type Result, run } from "./result";
 
 export type SessionStatus = "in_progress" | "completed" | "blocked";
 

@@ -1,20 +1,7 @@
-// Tests the packed tarball, installed in an empty project. HANDOFF_BIN names the binary.
+// The functions for the context index and the journal.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { after, test } from "node:test";
-import { pathToFileURL } from "node:url";
-
-const project = mkdtempSync(join(tmpdir(), "handoff-sdk-"));
-const tarball = execFileSync("npm", ["pack", "--silent", "--pack-destination", project], { encoding: "utf8" }).trim();
-process.chdir(project);
-after(() => rmSync(project, { recursive: true }));
-writeFileSync("package.json", "{}");
-writeFileSync("user.mjs", 'export * from "handoff-ledger";');
-execFileSync("npm", ["install", "--silent", "--offline", `./${tarball}`]);
-const sdk = await import(pathToFileURL(join(project, "user.mjs")));
+import { test } from "node:test";
+import { sdk } from "./installed.mjs";
 
 test("each agent gets its part of the index", () => {
   assert.deepEqual(sdk.createContextIndex("auth", { contextFiles: ["user-stories.md", "api.md"] }), { success: true });
@@ -36,6 +23,12 @@ test("a failure is a result", () => {
   const { success, error } = sdk.loadContextIndex("nothing");
   assert.equal(success, false);
   assert.match(error, /no context index/);
+});
+
+test("a text that cannot be passed is a result too", () => {
+  const { success, error } = sdk.loadContextIndex("a\0b");
+  assert.equal(success, false);
+  assert.match(error, /cannot pass/);
 });
 
 test("a session keeps all that it is told", () => {
