@@ -5,7 +5,7 @@
 pub enum Dialect {
     /// One of our views: only headings count, and its text is escaped.
     Stamped,
-    /// It has the expected front matter, so a label inside a known section is just text.
+    /// It has the front matter of our form, so its headings and items are taken at their word.
     Formal,
     /// Anyone's notes, in any form.
     Free,

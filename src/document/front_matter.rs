@@ -156,7 +156,7 @@ fn parse_yaml<T: DeserializeOwned>(yaml: &str) -> Option<T> {
     entries.into_values().next()
 }
 
-fn unquoted(text: &str) -> &str {
+pub fn unquoted(text: &str) -> &str {
     ['"', '\'']
         .into_iter()
         .find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote))

@@ -1,40 +1,70 @@
-//! Builds a handoff from a Markdown or plain-text document. What fits no field becomes a section.
+//! Tells what form a handoff is in, and reads one that is in our own.
+
+use std::borrow::Cow;
 
 use indexmap::IndexSet;
 use serde::de::IgnoredAny;
 
 use super::brief::as_plain_handoff;
 use super::dialect::Dialect;
-use super::front_matter::{self, Entry, Value};
+use super::front_matter::{self, Entry};
 use super::items::{self, ListItem, bare};
-use super::json::read_json;
+use super::json::{foreign_object, read_json};
 use super::meanings::{self, Meaning, Meanings};
+use super::note;
 use super::outline::{Block, outline};
 use super::parsed::{Document, VALUE_CHARS};
 use super::placeholders::recorded_heading;
-use super::sessions::date_in;
-use super::stamp::{self, Stamp};
+use super::stamp;
 use super::tidy::{check_readable, tidied};
 use crate::error::Result;
-use crate::event::Timestamp;
-use crate::limits;
-use crate::model::handoff::{Field, FieldKind, Section};
-use crate::text::{excerpt, is_blank};
+use crate::model::handoff::{Field, FieldKind};
 
-/// How many headings that say more than their meaning are listed. Any more are only in the source.
-const WORDY_HEADINGS: usize = 1000;
-/// What may stand between "Handoff" and the task in a title.
-const TITLE_SEPARATORS: [&str; 5] = [": ", " — ", " – ", " - ", "："];
-
-/// Reads Markdown, plain text or JSON. `name` is what errors call it.
+/// Reads Markdown, plain text, JSON or YAML. `name` is what errors call it.
 pub fn read_handoff(name: &str, text: &str, meanings: &Meanings) -> Result<Document> {
     let text = tidied(text);
     check_readable(name, &text, "a handoff")?;
 
-    if is_meant_as_json(name, &text) {
+    if is_meant_as_json(name, &text) && foreign_object(&text).is_none() {
         return read_json(&text, meanings).map_err(|error| error.within(name));
     }
-    Ok(read_markdown(&as_plain_handoff(&text), meanings))
+
+    let markdown = as_markdown(name, &text);
+    Ok(match dialect_of(&markdown) {
+        Dialect::Free => note::read(&markdown, meanings),
+        dialect => read_our_form(&markdown, meanings, dialect),
+    })
+}
+
+/// A [`tidied`] document as Markdown, whatever it was written in.
+pub fn as_markdown<'a>(name: &str, text: &'a str) -> Cow<'a, str> {
+    let meanings = Meanings::default();
+    if let Some(object) = foreign_object(text) {
+        return note::of_json(&object, &meanings).into();
+    }
+
+    let name = name.to_lowercase();
+    if (name.ends_with(".yaml") || name.ends_with(".yml") || looks_like_yaml(text))
+        && let Some(markdown) = note::of_yaml(text, &meanings)
+    {
+        return markdown.into();
+    }
+    as_plain_handoff(text)
+}
+
+/// For text that comes with no name: it has a key such as `done_this_session`, and no heading.
+fn looks_like_yaml(text: &str) -> bool {
+    let (_, body) = front_matter::split(text);
+    let is_a_key = |line: &str| {
+        let key = line.split_once(':').map_or("", |(key, _)| key);
+        !key.is_empty() && key.chars().all(|c| c.is_ascii_lowercase() || c == '_')
+    };
+
+    let outermost = body
+        .lines()
+        .filter(|line| line.starts_with(|c: char| !c.is_whitespace()));
+    let outermost: Vec<_> = outermost.filter(|line| !line.starts_with("- ")).collect();
+    outermost.len() > 2 && outermost.into_iter().all(is_a_key)
 }
 
 /// Broken JSON counts too, so that it is refused and not taken for prose.
@@ -50,44 +80,37 @@ fn is_meant_as_json(name: &str, text: &str) -> bool {
         || serde_json::from_str::<IgnoredAny>(text).is_ok()
 }
 
-fn read_markdown(text: &str, meanings: &Meanings) -> Document {
-    let stamp = stamp::read(text);
+fn read_our_form(text: &str, meanings: &Meanings, dialect: Dialect) -> Document {
     let (entries, body) = front_matter::split(text);
-    let dialect = dialect_of(stamp, &entries);
 
     let mut document = Document::default();
-    if let Some(stamp) = stamp
+    if let Some(stamp) = stamp::read(text)
         && stamp.unedited
     {
         document.view_of = Some(stamp.event);
     }
 
-    let mut unknown_entries = Vec::new();
-    for entry in entries {
-        if !document.try_take_entry(&entry, meanings) {
-            unknown_entries.push(entry.source);
-        }
-    }
-
+    let unknown_entries = document.take_front_matter(&entries, meanings);
     document.take_body(body, meanings, dialect);
     if !unknown_entries.is_empty() {
         document.add_section("Front matter", unknown_entries.join("\n"));
     }
-    document.settle_status(dialect);
+    document.settle_status();
     document
 }
 
-fn dialect_of(stamp: Option<Stamp>, front_matter: &[Entry]) -> Dialect {
+fn dialect_of(text: &str) -> Dialect {
+    let (entries, _) = front_matter::split(text);
     let has_key = |key| {
-        front_matter
-            .iter()
-            .any(|entry| entry.key.eq_ignore_ascii_case(key))
+        let is_it = |entry: &Entry| entry.key.eq_ignore_ascii_case(key);
+        entries.iter().any(is_it)
     };
+    let says_when_or_who = has_key("session_id") || has_key("timestamp");
 
     // An edited stamp outside the front matter may only be quoted from one of our views.
-    if stamp.is_some_and(|stamp| stamp.unedited || has_key("stamp")) {
+    if stamp::read(text).is_some_and(|stamp| stamp.unedited || has_key("stamp")) {
         Dialect::Stamped
-    } else if has_key("task") && has_key("status") {
+    } else if has_key("task") && has_key("status") && says_when_or_who && !has_key("phase") {
         Dialect::Formal
     } else {
         Dialect::Free
@@ -104,35 +127,9 @@ fn wordy_headings(blocks: &[Block], meanings: &Meanings) -> IndexSet<String> {
         .collect()
 }
 
-/// The latest date in the title and in the headings that say how things stand.
-fn date_in_headings(blocks: &[Block]) -> Option<Timestamp> {
-    blocks
-        .iter()
-        .filter(|block| matches!(block.meaning, Some(Meaning::Title | Meaning::State)))
-        .filter_map(|block| date_in(&block.heading))
-        .max()
-}
-
-/// The title without a leading "Handoff:" or the like.
-fn specific_part(title: &str) -> &str {
-    for separator in TITLE_SEPARATORS {
-        if let Some((kind, rest)) = title.split_once(separator)
-            && meanings::is_generic_title(kind)
-        {
-            return rest;
-        }
-    }
-    title
-}
-
-fn is_checklist(block: &Block, dialect: Dialect) -> bool {
-    let items = items::prose_items(&block.text, dialect);
-    !items.is_empty() && items.iter().all(|item| item.checked.is_some())
-}
-
 /// The list that an item belongs in, which its marks may make another than the one it stands in,
 /// and its text there.
-fn place_item(item: ListItem, field: Field, dialect: Dialect) -> (Field, String) {
+fn place_item(item: ListItem, field: Field) -> (Field, String) {
     let is_about_work = matches!(
         field,
         Field::Accomplished | Field::InProgress | Field::NextSteps
@@ -146,113 +143,25 @@ fn place_item(item: ListItem, field: Field, dialect: Dialect) -> (Field, String)
         return (field, format!("{check_box}{}", item.text));
     }
 
-    let is_undone = match item.checked {
-        Some(is_ticked) => !is_ticked,
-        None => dialect == Dialect::Free && items::is_marked_undone(&item.text),
-    };
-    if item.checked == Some(true) {
-        (Field::Accomplished, item.text)
-    } else if is_undone && field == Field::Accomplished {
-        (Field::NextSteps, item.text)
-    } else {
-        (field, item.text)
+    match item.checked {
+        Some(true) => (Field::Accomplished, item.text),
+        Some(false) if field == Field::Accomplished => (Field::NextSteps, item.text),
+        _ => (field, item.text),
     }
 }
 
 impl Document {
-    /// Gives false if the entry fits no field.
-    fn try_take_entry(&mut self, entry: &Entry, meanings: &Meanings) -> bool {
-        let meaning = meanings.of_exact(&entry.key);
-        let text = match (&entry.value, meaning) {
-            (Value::Text(text), _) => text,
-            (Value::List(items), Some(Meaning::List(field))) => {
-                self.list(field).extend_from_slice(items);
-                return true;
-            }
-            _ => return false,
-        };
-
-        match entry.key.to_lowercase().as_str() {
-            "stamp" => stamp::read(text).is_some(),
-            "feature" | "plan_id" => {
-                let is_name = limits::check_name("feature", text).is_ok();
-                self.handoff.source_feature = is_name.then(|| text.clone());
-                is_name
-            }
-            // In quotes, even a number is the task.
-            "task" if entry.source.ends_with(['"', '\'']) && !is_blank(text) => {
-                let earlier_task = self.handoff.task.replace(text.clone());
-                earlier_task.is_none()
-            }
-            _ => meaning.is_some_and(|meaning| self.try_take_value(meaning, text)),
-        }
-    }
-
     /// Takes everything below the front matter.
     fn take_body(&mut self, body: &str, meanings: &Meanings, dialect: Dialect) {
-        let mut blocks = outline(body, meanings, dialect);
-
-        // Our own views have plain headings, and their task in the front matter.
-        let mut wordy = IndexSet::new();
-        if dialect != Dialect::Stamped {
-            wordy = wordy_headings(&blocks, meanings);
-            self.find_task(&mut blocks, dialect);
-        }
-
+        let blocks = outline(body, meanings, dialect);
         for block in &blocks {
             self.take_block(block, dialect);
         }
-        if self.time.is_none() {
-            self.time = date_in_headings(&blocks);
-        }
-        self.list_lost_headings(wordy);
-    }
 
-    /// Unless there is a task already, takes it from a block such as "Goal", or else the title.
-    fn find_task(&mut self, blocks: &mut [Block], dialect: Dialect) {
-        for block in blocks.iter_mut() {
-            if self.handoff.task.is_some() {
-                return;
-            }
-            if block.meaning == Some(Meaning::Task) && self.try_take_goal(block, dialect) {
-                return;
-            }
+        // Our own views have plain headings.
+        if dialect != Dialect::Stamped {
+            self.list_lost_headings(wordy_headings(&blocks, meanings));
         }
-
-        let is_title = |block: &&mut Block| block.meaning == Some(Meaning::Title);
-        if let Some(title) = blocks.iter_mut().find(is_title) {
-            self.take_title_as_task(title);
-        }
-    }
-
-    /// Takes the block's first paragraph as the task, and empties the block if that was all of it.
-    /// Gives false if it holds no task.
-    fn try_take_goal(&mut self, block: &mut Block, dialect: Dialect) -> bool {
-        let items = items::prose_items(&block.text, dialect);
-        let Some(first) = items.first() else {
-            return false;
-        };
-        let task = excerpt(&first.text, VALUE_CHARS);
-        if !self.try_take_value(Meaning::Task, &task) {
-            return false;
-        }
-
-        if items.len() == 1 && task == first.text {
-            *block = Block::default();
-        }
-        true
-    }
-
-    fn take_title_as_task(&mut self, title: &mut Block) {
-        let task = specific_part(&title.heading);
-        if meanings::is_generic_title(task) || !self.try_take_value(Meaning::Task, task.trim()) {
-            return;
-        }
-
-        if self.time.is_none() {
-            self.time = date_in(&title.heading);
-        }
-        title.heading.clear();
     }
 
     fn take_block(&mut self, block: &Block, dialect: Dialect) {
@@ -289,20 +198,14 @@ impl Document {
                 self.take_items(block, field, dialect);
                 true
             }
-            Meaning::Checklist if is_checklist(block, dialect) => {
-                self.take_items(block, Field::NextSteps, dialect);
-                true
-            }
             Meaning::Notes => {
                 let says_nothing = dialect != Dialect::Stamped && meanings::says_nothing(text);
                 self.add_notes(if says_nothing { "" } else { text });
                 true
             }
             // With no text of their own, these only stand above other blocks.
-            Meaning::Hints | Meaning::State | Meaning::Checklist => {
-                text.is_empty() && date_in(&block.heading).is_none()
-            }
-            Meaning::Title => text.is_empty() && meanings::is_generic_title(&block.heading),
+            Meaning::Hints => text.is_empty(),
+            Meaning::Title => text.is_empty() && note::is_generic_title(&block.heading),
             _ if meaning.is_one_value() => {
                 let is_a_value = !text.contains('\n') && text.chars().count() <= VALUE_CHARS;
                 is_a_value && self.try_take_value(meaning, bare(text))
@@ -327,7 +230,7 @@ impl Document {
         // A heading with no items still says that its list is empty.
         self.list(field);
         for item in items {
-            let (field, text) = place_item(item, field, dialect);
+            let (field, text) = place_item(item, field);
             let text = if !block.is_group {
                 text
             } else if holds_paths {
@@ -336,20 +239,6 @@ impl Document {
                 format!("{}: {text}", block.heading.trim_end_matches(':'))
             };
             self.list(field).push(text);
-        }
-    }
-
-    /// Lists those of the headings that no section has kept, so that their words are not lost.
-    fn list_lost_headings(&mut self, headings: IndexSet<String>) {
-        let sections = self.handoff.sections.as_deref().unwrap_or_default();
-        let lost: Vec<_> = headings
-            .into_iter()
-            .take(WORDY_HEADINGS)
-            .filter(|heading| !sections.iter().any(|section| section.heading == *heading))
-            .collect();
-
-        if !lost.is_empty() {
-            self.add_section(Section::HEADINGS, format!("- {}", lost.join("\n- ")));
         }
     }
 }

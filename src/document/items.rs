@@ -17,6 +17,8 @@ const WRAPPED_CHARS: usize = 55;
 /// The lines after an item's first lose at least this much of their indent, as under `- `.
 const BULLET_MARGIN: usize = 2;
 
+pub const TICKS: [char; 4] = ['✅', '✓', '✔', '☑'];
+
 pub struct ListItem {
     pub text: String,
     /// Whether its check box is ticked, if it has one.
@@ -25,6 +27,10 @@ pub struct ListItem {
     pub is_bullet: bool,
     /// The number that it was written with.
     pub number: Option<usize>,
+    /// True if it had a tick as its bullet.
+    pub is_ticked: bool,
+    /// For a row of a table, its cells.
+    pub cells: Vec<String>,
 }
 
 impl ListItem {
@@ -34,6 +40,8 @@ impl ListItem {
             checked: None,
             is_bullet: false,
             number: None,
+            is_ticked: false,
+            cells: Vec::new(),
         }
     }
 
@@ -119,7 +127,7 @@ fn is_rule(line: &str) -> bool {
     line.len() >= "---".len() && line.chars().all(|c| "-=*_━═─".contains(c))
 }
 
-fn indent(line: &str) -> usize {
+pub fn indent(line: &str) -> usize {
     line.len() - line.trim_start_matches([' ', '\t']).len()
 }
 
@@ -135,6 +143,21 @@ pub fn prose_items(text: &str, dialect: Dialect) -> Vec<ListItem> {
 
 /// The items of a list of this kind.
 pub fn items(text: &str, kind: FieldKind, dialect: Dialect) -> Vec<ListItem> {
+    let mut items = all_items(text, kind, dialect);
+
+    // Our own views hold exactly what was recorded. People write "none" for an empty list.
+    if dialect != Dialect::Stamped {
+        if kind == FieldKind::Code {
+            tidy_code(&mut items);
+        } else {
+            items.retain(|item| !says_nothing(&item.text));
+        }
+    }
+    items
+}
+
+/// As [`items`], with those that only say "none".
+pub fn all_items(text: &str, kind: FieldKind, dialect: Dialect) -> Vec<ListItem> {
     let text = trimmed(text, dialect);
     // In code, `|` is part of a pattern and makes no table.
     let options = if kind == FieldKind::Code {
@@ -153,16 +176,8 @@ pub fn items(text: &str, kind: FieldKind, dialect: Dialect) -> Vec<ListItem> {
     for piece in pieces(&text, options) {
         reader.take_piece(piece);
     }
-    let mut items = reader.items;
 
-    // Our own views hold exactly what was recorded. People write "none" for an empty list.
-    if dialect != Dialect::Stamped {
-        if kind == FieldKind::Code {
-            tidy_code(&mut items);
-        } else {
-            items.retain(|item| !says_nothing(&item.text));
-        }
-    }
+    let mut items = reader.items;
     items.retain(|item| !is_blank(&item.text));
     items
 }
@@ -217,8 +232,23 @@ impl ListReader<'_> {
             return;
         }
 
-        for text in self.split_nested_items(&text) {
-            let item = ListItem::checkable(text.trim()).bulleted();
+        let mut texts = self.split_nested_items(&text);
+
+        // A line above items with boxes of their own is their label, unless it has a box too.
+        let mut label = String::new();
+        if let [outer, _, ..] = &texts[..]
+            && !self.is_one_per_line
+            && !self.is_own_item(outer)
+            && !outer.contains('\n')
+        {
+            let words = texts.remove(0).replace("**", "");
+            label = format!("{}: ", words.trim_end_matches([':', '：', ' ']));
+        }
+
+        for text in texts {
+            let mut item = ListItem::checkable(text.trim()).bulleted();
+            item.is_ticked = item.text.starts_with(TICKS);
+            item.text.insert_str(0, &label);
             self.items.push(ListItem { number, ..item });
         }
     }
@@ -278,11 +308,14 @@ impl ListReader<'_> {
 
     fn take_row(&mut self, cells: Vec<Range<usize>>) {
         let mut texts = Vec::new();
+        let mut plain_cells = Vec::new();
         for (column, cell) in cells.into_iter().enumerate() {
             let cell = self.text[cell].trim().replace("\\|", "|");
             if cell.is_empty() {
                 continue;
             }
+
+            plain_cells.push(cell.clone());
 
             // Without its title, a cell under "Rejected" would read as chosen.
             let title = self.column_titles.get(column).unwrap_or(&"");
@@ -293,8 +326,10 @@ impl ListReader<'_> {
             }
         }
 
-        self.items
-            .push(ListItem::plain(&texts.join(" — ")).bulleted());
+        self.items.push(ListItem {
+            cells: plain_cells,
+            ..ListItem::plain(&texts.join(" — ")).bulleted()
+        });
     }
 
     fn take_code_lines(&mut self, code: &str) {
@@ -326,7 +361,12 @@ impl ListReader<'_> {
             }
         } else {
             for line in unwrapped(paragraph) {
-                self.items.push(ListItem::checkable(without_bullet(&line)));
+                let text = without_bullet(&line);
+                self.items.push(ListItem {
+                    is_ticked: line.starts_with(TICKS),
+                    is_bullet: text != line,
+                    ..ListItem::checkable(text)
+                });
             }
         }
     }
@@ -353,7 +393,7 @@ fn bullet_content(source: &str) -> String {
 }
 
 /// The text after a Markdown bullet or number, if the line opens with one.
-fn after_list_marker(line: &str) -> Option<&str> {
+pub fn after_list_marker(line: &str) -> Option<&str> {
     let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let rest = if after_digits.len() < line.len() {
         after_digits.strip_prefix(['.', ')'])?
@@ -380,7 +420,7 @@ fn split_check_box(text: &str) -> Option<(bool, &str)> {
 }
 
 /// Whether the text opens with a mark that says it is not done.
-pub fn is_marked_undone(text: &str) -> bool {
+fn is_marked_undone(text: &str) -> bool {
     text.starts_with(['❌', '⬜', '☐', '✗', '✘', '🔲', '🚧', '⏳', '⛔', '🚫'])
 }
 

@@ -3,9 +3,9 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::dialect::Dialect;
 use super::meanings::{Meaning, Meanings};
 use super::parsed::{Document, VALUE_CHARS};
+use super::wording::in_words;
 use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::limits;
@@ -39,7 +39,14 @@ const DERIVED: [&str; 21] = [
 ];
 
 /// These are ours too, but another tool's file may have keys of the same names.
-const OBSERVED: [&str; 5] = ["recovered", "other_sessions", "checks", "ticket", "ready"];
+const OBSERVED: [&str; 6] = [
+    "recovered",
+    "other_sessions",
+    "checks",
+    "ticket",
+    "ready",
+    "changed_notes",
+];
 
 pub fn read_json(text: &str, meanings: &Meanings) -> Result<Document> {
     let object = parse_object(text)?;
@@ -57,8 +64,30 @@ pub fn read_json(text: &str, meanings: &Meanings) -> Result<Document> {
         document.take_summary_as_task(summary);
     }
 
-    document.settle_status(Dialect::Formal);
+    document.settle_status();
     Ok(document)
+}
+
+/// The text as an object of another tool, such as GSD: one with a structure of its own.
+pub fn foreign_object(text: &str) -> Option<Map<String, Value>> {
+    const OURS: [&str; 4] = [
+        "search_hints",
+        "sections",
+        "continue_command",
+        "resume_prompt",
+    ];
+
+    if !text.trim_start().starts_with('{') {
+        return None;
+    }
+    let object = parse_object(text).ok()?;
+
+    let holds_objects = |value: &Value| items_of(value).iter().any(Value::is_object);
+    let has_own_structure = object.values().any(holds_objects)
+        || object.contains_key("next_action")
+        || object.contains_key("phase_name");
+    let is_ours = OURS.iter().any(|key| object.contains_key(*key));
+    (has_own_structure && !is_ours).then_some(object)
 }
 
 fn parse_object(text: &str) -> Result<Map<String, Value>> {
@@ -135,14 +164,14 @@ impl Document {
             (Meaning::Hints, Value::Object(hints)) => self.take_object(hints, meanings),
             (Meaning::List(field), _) => self
                 .list(field)
-                .extend(items_of(value).iter().map(value_text)),
+                .extend(items_of(value).iter().map(in_words)),
             (Meaning::Notes, _) => {
                 for note in items_of(value) {
-                    self.add_notes(&value_text(note));
+                    self.add_notes(&in_words(note));
                 }
             }
             (_, Value::String(_) | Value::Number(_)) => {
-                return self.try_take_value(meaning, &value_text(value));
+                return self.try_take_value(meaning, &in_words(value));
             }
             _ => return false,
         }
@@ -175,20 +204,12 @@ fn items_of(value: &Value) -> &[Value] {
 /// A value as the text of a section. An array becomes a list.
 fn section_text(value: &Value) -> String {
     let Value::Array(items) = value else {
-        return value_text(value);
+        return in_words(value);
     };
 
     let lines: Vec<_> = items
         .iter()
-        .map(|item| format!("- {}", value_text(item)))
+        .map(|item| format!("- {}", in_words(item)))
         .collect();
     lines.join("\n")
-}
-
-fn value_text(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Null => String::new(),
-        value => value.to_string(),
-    }
 }

@@ -13,6 +13,8 @@ use crate::text::is_blank;
 
 /// A longer heading is a sentence, in which a key word proves nothing.
 const HEADING_WORDS: usize = 9;
+/// A phrase of this many words, such as "need to do", counts even in a sentence.
+const SURE_PHRASE_WORDS: usize = 3;
 /// A text of this length or more is never just a way to say "none".
 const NOTHING_BYTES: usize = 60;
 
@@ -92,7 +94,6 @@ struct Synonym {
 struct WrittenTable {
     negations: String,
     nothing: String,
-    titles: String,
     statuses: IndexMap<Status, String>,
     handoff: IndexMap<String, String>,
 }
@@ -100,7 +101,6 @@ struct WrittenTable {
 struct Table {
     negations: Vec<Phrase>,
     nothing: Vec<Phrase>,
-    titles: Vec<Phrase>,
     statuses: Vec<(Status, Vec<Phrase>)>,
     synonyms: Vec<Synonym>,
 }
@@ -127,7 +127,6 @@ impl Table {
         Self {
             negations: Phrase::list(&written.negations),
             nothing: Phrase::list(&written.nothing),
-            titles: Phrase::list(&written.titles),
             statuses: statuses.collect(),
             synonyms,
         }
@@ -234,13 +233,14 @@ impl Meanings {
     }
 
     fn of_key_words(&self, padded: &str) -> Option<Meaning> {
-        if padded.split_whitespace().count() > HEADING_WORDS {
-            return None;
-        }
+        let is_a_sentence = padded.split_whitespace().count() > HEADING_WORDS;
+        let is_evidence = |span: &Range<usize>| {
+            !is_a_sentence || padded[span.clone()].split(' ').count() >= SURE_PHRASE_WORDS
+        };
 
         let mut hits = Vec::new();
         for synonym in self.synonyms() {
-            if let Some(span) = synonym.phrase.find(padded) {
+            if let Some(span) = synonym.phrase.find(padded).filter(is_evidence) {
                 let meaning = synonym.meaning;
                 hits.push(Hit { meaning, span });
             }
@@ -305,18 +305,6 @@ pub fn says_nothing(text: &str) -> bool {
     let words = format!(" {} ", normalized(text));
     TABLE.nothing.iter().any(|phrase| phrase.is_all_of(&words))
         || text.chars().all(|c| "-—– ".contains(c))
-}
-
-/// Whether a title says only what kind of document this is.
-pub fn is_generic_title(title: &str) -> bool {
-    let words = padded(title.trim_end_matches(".md"));
-    is_blank(&words) || TABLE.titles.iter().any(|phrase| phrase.is_all_of(&words))
-}
-
-/// Whether a line only says what kind of document or section follows.
-pub fn is_boilerplate(line: &str) -> bool {
-    let label = line.split_once(':').map_or(line, |(label, _)| label);
-    is_generic_title(line) || Meanings::default().of_exact(label).is_some()
 }
 
 /// The status that a text opens with.
@@ -450,7 +438,7 @@ mod tests {
             InProgress,
             &["Now", "Current focus", "Partially done", "Almost done"],
         ),
-        (Blockers, &["Known issues", "ブロッカー"]),
+        (Blockers, &["Blocked by", "ブロッカー"]),
     ];
 
     #[test]
@@ -479,6 +467,8 @@ mod tests {
             "Not blocking",
             "Abandoned",
             "Deploy notes",
+            "Known issues",
+            "Notes for the next agent",
         ] {
             assert!(
                 Meanings::default()

@@ -1,17 +1,23 @@
 //! A handoff as it is read from a document, and the steps that Markdown and JSON share.
 
-use super::dialect::Dialect;
+use indexmap::IndexSet;
+
+use super::dates::date_in;
+use super::front_matter::{Entry, Value};
 use super::items::bare;
-use super::meanings::{self, Meaning};
-use super::sessions::date_in;
+use super::meanings::{self, Meaning, Meanings};
+use super::stamp;
 use crate::event::{Hash, Timestamp};
 use crate::limits;
+use crate::model::NoteOrigin;
 use crate::model::handoff::{Field, NewHandoff, Section, Status};
 use crate::project::git::is_object_id;
 use crate::text::is_blank;
 
 /// A longer text under "Status" or "Goal" is prose, not a value.
 pub const VALUE_CHARS: usize = 200;
+/// How many headings that say more than their meaning are listed. Any more are only in the source.
+const WORDY_HEADINGS: usize = 1000;
 
 /// A handoff that was read, and what the document says about itself.
 #[derive(Debug, Default)]
@@ -25,11 +31,72 @@ pub struct Document {
     /// The event of which the document is an unedited view.
     pub view_of: Option<Hash>,
     pub warnings: Vec<String>,
+    /// True if it is in anyone's own form, and not in ours.
+    pub is_note: bool,
+    /// What was seen of a note's file, once that has been looked at.
+    pub note_origin: Option<NoteOrigin>,
     /// The status as written, until all the next steps are known.
     pub(super) written_status: Option<String>,
 }
 
 impl Document {
+    /// Takes the entries that fit a field, and gives the others as they were written.
+    pub(super) fn take_front_matter(
+        &mut self,
+        entries: &[Entry],
+        meanings: &Meanings,
+    ) -> Vec<String> {
+        let mut unknown = Vec::new();
+        for entry in entries {
+            if !self.try_take_entry(entry, meanings) {
+                unknown.push(entry.source.clone());
+            }
+        }
+        unknown
+    }
+
+    /// Gives false if the entry fits no field.
+    fn try_take_entry(&mut self, entry: &Entry, meanings: &Meanings) -> bool {
+        let meaning = meanings.of_exact(&entry.key);
+        let text = match (&entry.value, meaning) {
+            (Value::Text(text), _) => text,
+            (Value::List(items), Some(Meaning::List(field))) => {
+                self.list(field).extend_from_slice(items);
+                return true;
+            }
+            _ => return false,
+        };
+
+        match entry.key.to_lowercase().as_str() {
+            "stamp" => stamp::read(text).is_some(),
+            "feature" | "plan_id" => {
+                let is_name = limits::check_name("feature", text).is_ok();
+                self.handoff.source_feature = is_name.then(|| text.clone());
+                is_name
+            }
+            // In quotes, even a number is the task.
+            "task" if entry.source.ends_with(['"', '\'']) && !self.is_note && !is_blank(text) => {
+                let earlier_task = self.handoff.task.replace(text.clone());
+                earlier_task.is_none()
+            }
+            _ => meaning.is_some_and(|meaning| self.try_take_value(meaning, text)),
+        }
+    }
+
+    /// Lists those of the headings that no section has kept, so that their words are not lost.
+    pub(super) fn list_lost_headings(&mut self, headings: IndexSet<String>) {
+        let sections = self.handoff.sections.as_deref().unwrap_or_default();
+        let lost: Vec<_> = headings
+            .into_iter()
+            .take(WORDY_HEADINGS)
+            .filter(|heading| !sections.iter().any(|section| section.heading == *heading))
+            .collect();
+
+        if !lost.is_empty() {
+            self.add_section(Section::HEADINGS, format!("- {}", lost.join("\n- ")));
+        }
+    }
+
     pub(super) fn add_section(&mut self, heading: &str, text: String) {
         self.handoff
             .sections
@@ -81,7 +148,7 @@ impl Document {
     fn try_take_date(&mut self, value: &str) -> bool {
         let whole = Timestamp::from_written(value);
         let time = whole.or_else(|| date_in(value));
-        if time.is_none() {
+        if time.is_none() && value.contains(char::is_numeric) {
             self.warnings.push(format!(
                 "`{value}` is not a date, or could be two; write it as 2026-03-14"
             ));
@@ -93,7 +160,7 @@ impl Document {
     }
 
     /// Turns the written status into ours. Words that say more than that are kept.
-    pub(super) fn settle_status(&mut self, dialect: Dialect) {
+    pub(super) fn settle_status(&mut self) {
         let Some(written) = self.written_status.take() else {
             return;
         };
@@ -102,10 +169,8 @@ impl Document {
             return;
         };
 
-        // In the form that defines it, "done" means done. Elsewhere a word such as "complete" is
-        // often said of the session only.
-        let is_definite =
-            dialect != Dialect::Free && bare(&written).eq_ignore_ascii_case(Status::Done.as_str());
+        // In our form, "done" means done. A word such as "complete" is often said of the session only.
+        let is_definite = bare(&written).eq_ignore_ascii_case(Status::Done.as_str());
         if reading.status == Status::Done && !is_definite && self.has_work_left() {
             reading.status = Status::InProgress;
             reading.says_more = true;
@@ -126,7 +191,7 @@ impl Document {
 }
 
 /// Whether a task is only something like "3" or "3/5".
-fn is_position_in_a_plan(task: &str) -> bool {
+pub fn is_position_in_a_plan(task: &str) -> bool {
     task.chars()
         .all(|c| c.is_ascii_digit() || "/. ".contains(c))
 }

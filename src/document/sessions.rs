@@ -1,29 +1,8 @@
 //! Finds the sessions in a file that holds the notes of several, and which of them is the newest.
 
+use super::dates::date_in;
 use super::markers::{DEEPEST_HEADING, Kind, Marker};
 use crate::event::Timestamp;
-
-const DATE_BYTES: usize = "2026-03-14".len();
-/// The lengths that a date and time may have, longest first.
-const TIME_BYTES: [usize; 5] = [
-    "2026-03-14T10:30:00+02:00".len(),
-    "2026-03-14T10:30:00Z".len(),
-    "2026-03-14 10:30:00".len(),
-    "2026-03-14 10:30".len(),
-    DATE_BYTES,
-];
-
-/// The first date in a text, with its time if one follows.
-pub fn date_in(text: &str) -> Option<Timestamp> {
-    let read = |start: usize, length: usize| Timestamp::from_written(text[start..].get(..length)?);
-
-    let (start, _) = text
-        .match_indices("20")
-        .find(|(start, _)| read(*start, DATE_BYTES).is_some())?;
-    TIME_BYTES
-        .into_iter()
-        .find_map(|length| read(start, length))
-}
 
 /// What a heading says of when its session was. A later session's is greater.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,8 +48,9 @@ pub struct Sessions {
 
 impl Sessions {
     /// The sessions are at the highest level at which several headings have a date or a number.
-    pub fn find(markers: &[Marker]) -> Self {
-        let dated = dated_headings(markers);
+    pub fn find(markers: &[Marker], is_no_session: impl Fn(&str) -> bool) -> Self {
+        let mut dated = dated_headings(markers);
+        dated.retain(|heading| !is_no_session(&markers[heading.index].title));
 
         for level in 1..=DEEPEST_HEADING {
             let peers: Vec<_> = dated

@@ -1,6 +1,9 @@
 //! Undoes what editors and chat windows do to a document.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::stamp;
 use crate::error::{Error, Result};
@@ -10,7 +13,8 @@ use crate::text::is_blank;
 const DOCUMENT_FENCES: [&str; 6] = ["", "json", "md", "markdown", "yaml", "text"];
 const NO_BREAK_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
 
-/// The text without a fence around all of it, no-break spaces or spaces at the ends of lines.
+/// The text without a fence around all of it, colour codes, no-break spaces or spaces at the ends
+/// of lines.
 pub fn tidied(text: &str) -> Cow<'_, str> {
     let text = inside_fence(text).unwrap_or(text);
 
@@ -19,12 +23,23 @@ pub fn tidied(text: &str) -> Cow<'_, str> {
         return Cow::Borrowed(text);
     }
 
-    let text = text.replace(NO_BREAK_SPACES, " ");
+    let text = without_colours(text).replace(NO_BREAK_SPACES, " ");
     let lines: Vec<_> = text
         .split('\n')
         .map(|line| line.trim_end_matches([' ', '\t']))
         .collect();
     Cow::Owned(lines.join("\n"))
+}
+
+/// The text without the colour codes that a copy from a terminal has.
+fn without_colours(text: &str) -> Cow<'_, str> {
+    static COLOUR: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").expect("the pattern is tested"));
+
+    if !text.contains('\x1b') {
+        return Cow::Borrowed(text);
+    }
+    COLOUR.replace_all(text, "")
 }
 
 /// What is inside a fence that stands around the whole text, as it does in a chat window.

@@ -13,13 +13,17 @@ pub const DAY: i64 = 86_400 * SECOND;
 /// A year of other than four digits means that some other number was taken for a date.
 const YEARS: RangeInclusive<i32> = 1000..=9999;
 
-const DATE_FORMATS: [&str; 13] = [
+const DATE_FORMATS: [&str; 17] = [
     "%Y-%m-%d",
     "%Y/%m/%d",
     "%Y.%m.%d",
     "%Y年%m月%d日",
     "%Y년 %m월 %d일",
+    "%Y년%m월%d일",
+    "%Y. %m. %d",
+    "%Y 年 %m 月 %d 日",
     "%d.%m.%Y",
+    "%d %B, %Y",
     "%B %d, %Y",
     "%B %d %Y",
     "%d %B %Y",

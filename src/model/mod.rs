@@ -51,7 +51,7 @@ pub use fold::{STATE_VERSION, apply, is_next};
 pub use mentions::Mentions;
 pub use names::{REDACTED, UNKNOWN};
 use origin::claim_key;
-pub use origin::{Origin, Source, recorded_source};
+pub use origin::{DatedBy, NoteOrigin, Origin, Source, recorded_source};
 pub use state::{Direction, Key, Saved, SavedCell, State};
 pub use step::{Step, StepKind, StepOutput};
 pub use words::words_of;

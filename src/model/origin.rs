@@ -29,6 +29,31 @@ pub struct Origin {
         supersedes this one."]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stands_in_for: Option<Hash>,
+    /// Present if the source is a note in its writer's own form, which a brief shows as it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<NoteOrigin>,
+}
+
+/// What was seen of a note when it was imported.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct NoteOrigin {
+    /// Where its time comes from.
+    pub dated_by: DatedBy,
+    /// True if it was a file in the project.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_project: bool,
+}
+
+/// Where a note's time comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DatedBy {
+    /// Its own text, or its file's name.
+    Text,
+    /// The last commit of its file.
+    Commit,
+    /// Its file's time, or the time of the import.
+    File,
 }
 
 impl Origin {

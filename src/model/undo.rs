@@ -171,6 +171,7 @@ fn as_it_was(before: &Earlier, undone: &RecordedHandoff) -> HandoffWritten {
         branch: restored.branch().map(str::to_owned),
         commit: restored.commit().map(str::to_owned),
         stands_in_for: None,
+        note: restored.body.note(),
     });
     body
 }

@@ -1,6 +1,5 @@
 //! Content hashes of files, folders and globs, blind to line ends.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -35,14 +34,21 @@ pub fn hash_file(path: &Path) -> Option<(Hash, u64)> {
 /// As [`hash_file`], however large the file is.
 pub fn hash_whole_file(path: &Path) -> Option<(Hash, u64)> {
     let file = disk::open_regular(path).ok()?;
-    hash_content(&file).ok()
+    let length = file.metadata().ok()?.len();
+    hash_content(file, length).ok()
 }
 
-fn hash_content(file: &File) -> io::Result<(Hash, u64)> {
-    let length = file.metadata()?.len();
+/// What a file at `relative` would hash to, if it held these bytes.
+pub(super) fn hash_bytes(relative: &str, content: &[u8]) -> Option<FileHash> {
+    let hashed = hash_content(content, content.len() as u64).ok()?;
+    Some(of_one_file(relative, hashed))
+}
+
+fn hash_content(mut content: impl Read, length: u64) -> io::Result<(Hash, u64)> {
     let mut hasher = blake3::Hasher::new();
     let mut buffer = Vec::with_capacity(length.min(BLOCK_BYTES) as usize + 1);
-    let read_block = |buffer: &mut Vec<u8>| file.take(BLOCK_BYTES).read_to_end(buffer);
+    let mut read_block =
+        |buffer: &mut Vec<u8>| content.by_ref().take(BLOCK_BYTES).read_to_end(buffer);
 
     let mut bytes_read = read_block(&mut buffer)?;
     let is_binary = buffer.contains(&0);

@@ -13,6 +13,7 @@ pub mod hint;
 pub mod host_process;
 pub mod leftovers;
 pub mod notes;
+mod past_files;
 mod paths;
 pub mod process;
 pub mod scope;

@@ -10,20 +10,65 @@ use super::special_files::is_special;
 use super::walk::{CONTEXTS_DIR, Walk};
 use super::{Project, STORE_DIR};
 
-const USUAL_NAMES: [&str; 13] = [
+/// Where several may be about the same work, the one that says most of what is next comes last.
+const USUAL_NAMES: [&str; 20] = [
     "memory-bank/activeContext.md",
+    ".planning/STATE.md",
+    "task_plan.md",
+    "claude-progress.txt",
+    ".remember/remember.md",
+    "CONTINUITY.md",
+    "whats-next.md",
     "HANDOFF.md",
     "handoff.md",
     "Handoff.md",
     "HANDOVER.md",
-    ".planning/.continue-here.md",
-    "CONTINUITY.md",
     "session-handoff.md",
     "SESSION_HANDOFF.md",
     ".claude/handoff.md",
     ".claude/HANDOFF.md",
     "docs/HANDOFF.md",
-    "claude-progress.txt",
+    "docs/handoff.md",
+    ".continue-here.md",
+    ".planning/.continue-here.md",
+    ".planning/HANDOFF.json",
+];
+/// GSD keeps a note in the folder of each phase that was paused.
+const PHASES_FOLDER: &str = ".planning/phases";
+const PHASE_NOTE: &str = ".continue-here.md";
+
+/// Parts of the names of other files that are often notes, without case and punctuation.
+const LIKELY_NAMES: [&str; 20] = [
+    "handoff",
+    "handover",
+    "nextstep",
+    "nextsession",
+    "whatsnext",
+    "continuehere",
+    "continuity",
+    "activecontext",
+    "taskplan",
+    "session",
+    "progress",
+    "todo",
+    "передача",
+    "交接",
+    "引き継ぎ",
+    "인수인계",
+    "uebergabe",
+    "übergabe",
+    "proximases",
+    "traspaso",
+];
+const LIKELY_FOLDERS: [&str; 8] = [
+    ".",
+    "docs",
+    ".claude",
+    ".codex",
+    ".cursor",
+    ".planning",
+    "memory-bank",
+    "notes",
 ];
 /// Where other trackers keep their tickets, apart from Backlog.md's folder.
 const USUAL_TRACKERS: [&str; 3] = [
@@ -72,6 +117,12 @@ fn is_role_context(path: &Path) -> bool {
     is_in_contexts_dir && name.to_string_lossy().contains("-context")
 }
 
+fn has_a_likely_name(path: &Path) -> bool {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let letters = stem.to_lowercase().replace(['-', '_', '.', ' '], "");
+    has_extension(path, &["md", "txt"]) && LIKELY_NAMES.iter().any(|it| letters.contains(it))
+}
+
 fn has_content(path: &Path) -> bool {
     path.metadata()
         .is_ok_and(|file| file.is_file() && file.len() > 0)
@@ -94,19 +145,40 @@ impl Project {
             .collect();
 
         let folders = [
-            (USUAL_FOLDER, "md"),
-            (&views.context_index_dir, "json"),
-            (&views.journal_dir, "md"),
+            (USUAL_FOLDER, &["md", "yaml", "yml"][..]),
+            (&views.context_index_dir, &["json"]),
+            (&views.journal_dir, &["md"]),
         ];
-        for (folder, extension) in folders {
+        for (folder, extensions) in folders {
             if let Some(folder) = self.readable(folder) {
-                notes.extend(files_below(&folder, &[extension]));
+                notes.extend(files_below(&folder, extensions));
             }
+        }
+        if let Some(phases) = self.readable(PHASES_FOLDER) {
+            let files = files_below(&phases, &["md"]).into_iter();
+            notes.extend(files.filter(|path| path.ends_with(PHASE_NOTE)));
         }
         notes.extend(self.role_context_files());
 
         notes.retain(|path| has_content(path) || is_special(path));
         notes.into_iter().collect()
+    }
+
+    /// The other files whose names suggest a note.
+    pub fn likely_notes(&self) -> Vec<PathBuf> {
+        let usual = self.usual_notes();
+        let mut likely = Vec::new();
+
+        for folder in LIKELY_FOLDERS.iter().filter_map(|name| self.readable(name)) {
+            for entry in folder.read_dir().into_iter().flatten().flatten() {
+                let path = entry.path();
+                if has_a_likely_name(&path) && has_content(&path) && !usual.contains(&path) {
+                    likely.push(path);
+                }
+            }
+        }
+        likely.sort();
+        likely
     }
 
     /// The roles' contexts, and any special file that kept a folder from being searched for them.

@@ -6,7 +6,7 @@ use std::time::UNIX_EPOCH;
 use crate::document::{self, Document, Meanings, stamp};
 use crate::error::Result;
 use crate::event::{Hash, Timestamp};
-use crate::model::handoff::{self, Decided, Naming};
+use crate::model::handoff::{self, Decided, Naming, NewHandoff};
 use crate::model::{self, Origin, Source};
 use crate::operation::Context;
 use crate::store::Snapshot;
@@ -56,22 +56,13 @@ pub fn read_handoff(meanings: &Meanings, source: Source) -> Result<Document> {
     Ok(document)
 }
 
-/// A task for a document that states none: its first line of words above any section.
-pub fn task_from_text(source: &Source) -> String {
-    for line in source.text.lines() {
-        // What stands under a heading is about that part, and two notes may well share it.
-        if line.starts_with("##") {
-            break;
-        }
-
-        let line = line.trim_matches(|c: char| c.is_whitespace() || "#*-=_>:".contains(c));
-        let is_words = line.contains(char::is_alphabetic) && !line.starts_with(['<', '{', '"']);
-        if is_words && !document::is_boilerplate(line) {
-            return excerpt(line, TASK_CHARS);
-        }
+/// A task for a document that states none.
+pub fn task_in_place_of_none(new: &NewHandoff) -> String {
+    match (&new.suggested_task, &new.source) {
+        (Some(task), _) => excerpt(task, TASK_CHARS),
+        (None, Some(source)) => format!("Handoff from {}", source.path),
+        (None, None) => "Handoff".to_owned(),
     }
-
-    format!("Handoff from {}", source.path)
 }
 
 /// The handoff to store for a document that was written elsewhere; `None` if it is in the ledger.
@@ -95,7 +86,7 @@ pub fn decide_import(
 
     let task = match &new.task {
         Some(task) if !task.trim().is_empty() => task.clone(),
-        _ => task_from_text(source),
+        _ => task_in_place_of_none(&new),
     };
     // The task may become the feature's name.
     new.task = Some(cx.secrets.mask(&task).into_owned());
@@ -108,6 +99,7 @@ pub fn decide_import(
         branch: document.branch,
         commit: document.commit,
         stands_in_for: document.view_of,
+        note: document.note_origin,
     };
     let naming = Naming {
         session: None,

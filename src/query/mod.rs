@@ -18,6 +18,7 @@ pub mod handoff;
 pub mod hints;
 pub mod history;
 pub mod loose;
+pub mod notes;
 pub mod overview;
 mod period;
 pub mod pointers;

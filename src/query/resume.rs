@@ -2,8 +2,8 @@
 
 use super::handoff::{common_base, load_handoff};
 use super::ready::{next_few, summary_of};
-use super::rules;
 use super::stages::{find_ticket, stages_in_progress, with_as_of};
+use super::{notes, rules};
 use crate::error::Result;
 use crate::event::{Order, Timestamp};
 use crate::model::dispatch;
@@ -202,6 +202,7 @@ pub fn load(cx: &Context, request: &Resume, chosen: Chosen) -> Result<(Resumed, 
 
     let resumed = Resumed {
         carried: recorded.carried(),
+        changed_notes: notes::changed_since_import(cx, &recorded),
         ticket: ticket::find(cx.state, &feature.name).map(|it| summary_of(cx, it)),
         ready: ready_besides(cx, &feature.name),
         drift: None,
@@ -304,6 +305,7 @@ fn stand_in(cx: &Context, request: &Resume, handoff: Handoff) -> Resumed {
 
     Resumed {
         ticket: None,
+        changed_notes: Vec::new(),
         ready: ready_besides(cx, &handoff.feature),
         source: "trail",
         chosen_by: Choice::Trail,

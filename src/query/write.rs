@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::documents::task_from_text;
+use super::documents::task_in_place_of_none;
 use super::earlier::load_earlier;
 use super::write_notes::tell_the_writer;
 use crate::error::{ErrorKind, Result};
@@ -26,7 +26,7 @@ pub fn feature_written_to(cx: &Context, new: &NewHandoff) -> Option<String> {
 /// A document that states no task gets its first words as one.
 fn with_task_from_text(new: &NewHandoff) -> Cow<'_, NewHandoff> {
     match &new.source {
-        Some(source) => Cow::Owned(new.clone().task(task_from_text(source))),
+        Some(_) => Cow::Owned(new.clone().task(task_in_place_of_none(new))),
         None => Cow::Borrowed(new),
     }
 }

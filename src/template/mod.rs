@@ -254,7 +254,8 @@ fn refusal(name: &str, error: &tera::Error) -> Error {
 type Escape = fn(&str) -> String;
 
 /// The filters with which templates write recorded text, by name.
-const ESCAPES: [(&str, Escape); 7] = [
+const ESCAPES: [(&str, Escape); 8] = [
+    ("md_nested", escape::nested),
     ("md_text", escape::text),
     ("md_item", escape::item),
     ("md_prose", escape::prose),

@@ -44,6 +44,29 @@ pub fn item(text: &str) -> String {
     written
 }
 
+/// As [`item`], for a prompt. The lines after the first are indented into the item, where their own
+/// lists and code can stand as they are.
+pub fn nested(text: &str) -> String {
+    const MARGIN: &str = "   ";
+
+    let Some((first, rest)) = text
+        .split_once('\n')
+        .filter(|(first, _)| !opens_block(first))
+    else {
+        return item(text);
+    };
+
+    let mut written = item(first);
+    for line in escape_structure(&printable(rest)).split('\n') {
+        written.push('\n');
+        if !line.is_empty() {
+            written.push_str(MARGIN);
+            written.push_str(line);
+        }
+    }
+    written
+}
+
 /// Free text under a heading. Its lists, tables and closed fences stay as they are.
 pub fn prose(text: &str) -> String {
     escape_structure(&with_references(text, LineFeeds::Kept, |_, _| false))

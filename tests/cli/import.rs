@@ -1,6 +1,6 @@
 //! Notes as people really write them, and older tools' files.
 
-use handoff_ledger::{Import, Ledger};
+use handoff_ledger::{Import, Ledger, Resume};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -364,6 +364,16 @@ const LINES: &[&str] = &[
     "## Session 3",
     "• @",
     "<div>@</div>",
+    "## Later",
+    "## Don't touch",
+    "### 1. @",
+    "### Phase 2: @",
+    "- @ (done)",
+    "- @ (optional)",
+    "  - [ ] @",
+    "@:",
+    "✅ @",
+    "**1. @**",
 ];
 
 fn assert_no_word_is_lost(lines: &[&str]) {
@@ -377,15 +387,17 @@ fn assert_no_word_is_lost(lines: &[&str]) {
     }
 
     let project = Project::new();
-    let import = Import::new().content("note", &*text).dry_run(true);
-    let files = Ledger::open(&project.root)
-        .unwrap()
-        .import(&import)
+    let ledger = Ledger::open(&project.root).unwrap();
+    let files = ledger
+        .import(&Import::new().content("note", &*text))
         .unwrap();
 
     let handoff = serde_json::to_string(&files[0].handoff).unwrap();
+    let resumed = ledger.resume(&Resume::new()).unwrap();
+    let brief = ledger.brief(&resumed, None).unwrap();
     for word in words {
         assert!(handoff.contains(&word), "{word}\n{text}\n{handoff}");
+        assert!(brief.contains(&word), "{word}\n{text}\n{brief}");
     }
 }
 

@@ -43,6 +43,7 @@ mod merges;
 mod moved_projects;
 #[cfg(unix)]
 mod night;
+mod notes;
 #[cfg(target_os = "linux")]
 mod power;
 #[cfg(unix)]

@@ -15,6 +15,7 @@ use crate::projection::views::role::{Written, role_named_by};
 use crate::projection::views::{IndexFile, JournalFile, RoleFile};
 use crate::query::documents::{decide_import, event_shown_by, is_recorded, read_handoff};
 use crate::query::handoff::current_handoff;
+use crate::query::notes;
 
 /// What a file is read as.
 pub enum Reading {
@@ -129,13 +130,26 @@ fn decide_handoff(
     }
     document.handoff.feature = feature.map(str::to_owned);
 
-    let Some(decided) = decide_import(cx, document, found.undated)? else {
+    if document.is_note {
+        let source = source_of(found);
+        let origin = notes::date(cx, &mut document, &source, found.in_project, found.undated);
+        document.note_origin = Some(origin);
+    }
+
+    let Some(mut decided) = decide_import(cx, document, found.undated)? else {
         return Ok(None);
     };
     let time = decided.body.imported.as_ref().map(|origin| origin.time);
     let current = current_handoff(cx.snapshot, &decided.feature)?;
     if current.is_some_and(|current| current.is_twin_of(&decided.body, time)) {
         return Ok(None);
+    }
+
+    if let Some(note) = decided.body.note() {
+        notes::hash_named_files(cx, &mut decided.body);
+        if note.in_project {
+            notes::end_what_was_taken_out(cx, &decided.feature, &mut decided.body);
+        }
     }
     Ok(Some(Draft::new(Some(&decided.feature), &decided.body)))
 }

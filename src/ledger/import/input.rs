@@ -18,6 +18,8 @@ use crate::text::decode::{decode, read_document};
 
 /// How much of a file is looked at to tell its shape.
 const START_BYTES: u64 = 1 << 16;
+/// How many lines of any kind may stand above a progress table.
+const CAPTION_LINES: usize = 10;
 
 /// A file on disk, or content in its place, or Backlog.md's folder.
 pub struct Input {
@@ -38,6 +40,8 @@ pub enum Content {
 pub struct FoundDocument {
     pub name: String,
     pub path: PathBuf,
+    /// Whether it is a file in the project, and `name` its path there.
+    pub in_project: bool,
     /// Decoded, and with its secrets masked.
     pub text: String,
     /// Identifies the text.
@@ -71,7 +75,11 @@ impl Input {
         let text = read_document(&self.name, self.open()?)?;
         let text = operation.masked(&self.name, text);
 
+        let project = operation.project;
+        let inside = project.relative(&project.cwd, &self.path.to_string_lossy());
+
         Ok(Content::Document(FoundDocument {
+            in_project: self.content.is_none() && inside.as_ref() == Some(&self.name),
             name: self.name.clone(),
             path: self.path.clone(),
             key: text_key(&text),
@@ -126,11 +134,14 @@ impl Input {
         let Some(first) = lines.iter().find(|line| !is_preamble(line)) else {
             return Ok(None);
         };
-        if start.contains('\0') || first.starts_with('[') {
+        if start.contains('\0') {
             return Ok(None);
         }
-        if table::is_header(first) {
+        if table::is_header(first) || is_a_table_with_a_caption(&lines) {
             return Ok(Some(ProgressTable.into()));
+        }
+        if first.starts_with('[') {
+            return Ok(None);
         }
 
         let is_object = |line: &str| line.starts_with("{\"") && line.ends_with('}');
@@ -151,4 +162,20 @@ impl Input {
         let lossy = |_| String::from_utf8_lossy(&bytes).replace('\u{feff}', "");
         Ok(decode(&self.name, &bytes).unwrap_or_else(lossy))
     }
+}
+
+/// Whether the lines are a progress table and no more than a few lines about it. A note that also
+/// holds such a table has lists or further headings.
+fn is_a_table_with_a_caption(lines: &[&str]) -> bool {
+    let Some(header) = lines.iter().position(|line| table::is_header(line)) else {
+        return false;
+    };
+
+    let (caption, rows) = lines.split_at(header);
+    let is_listed = |line: &&str| line.starts_with("- ") || line.starts_with("1. ");
+    caption.len() <= CAPTION_LINES
+        && !caption.iter().any(is_listed)
+        && !rows
+            .iter()
+            .any(|line| line.starts_with('#') || is_listed(line))
 }

@@ -17,9 +17,10 @@ use crate::operation::{Context, Operation};
 use crate::project::notes::files_below;
 use crate::projection::{LineImport, Progress, View, ViewFiles};
 use crate::query::handoff::load_handoff;
+use crate::query::notes::is_imported;
 use crate::store::Rehearsal;
 
-const EXTENSIONS: [&str; 4] = ["md", "txt", "json", "jsonl"];
+const EXTENSIONS: [&str; 6] = ["md", "txt", "json", "jsonl", "yaml", "yml"];
 
 /// How much of a file a rehearsal goes through.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,6 +52,36 @@ impl Ledger {
         let record =
             |input| self.operate(|operation| record_file(operation, input, feature, &names));
         inputs.iter().map(record).collect()
+    }
+
+    /// The files that [`import`](Self::import) takes when it is given none, and that hold something
+    /// which the ledger lacks.
+    pub fn importable_files(&self) -> Result<Vec<String>> {
+        let inputs = self.inputs_of(&Import::new());
+
+        self.rehearse(self.reader()?, |operation, log| {
+            let before = operation.messages.bookmark();
+            let mut names = Vec::new();
+            for input in &inputs {
+                let extent = Extent::UpToTheFirstNewRecord;
+                if rehearse_file(operation, log, input, None, extent)?.imported > 0 {
+                    names.push(input.name.clone());
+                }
+            }
+
+            operation.messages.take_back_since(before);
+            Ok(names)
+        })
+    }
+
+    /// Other files whose names suggest a note. They are imported only if they are named.
+    pub fn likely_notes(&self) -> Result<Vec<String>> {
+        let paths = self.project.likely_notes();
+
+        self.inspect(|cx| {
+            let names = paths.iter().map(|path| self.source_name(path));
+            Ok(names.filter(|name| !is_imported(cx, name)).collect())
+        })
     }
 
     fn inputs_of(&self, import: &Import) -> Vec<Input> {

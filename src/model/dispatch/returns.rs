@@ -253,12 +253,14 @@ fn verification_manifest(returned: &DispatchReturned, manifest: &Manifest) -> Ma
     let id = id_of(returned.dispatch);
     let agent = manifest.verification_agent.as_deref();
 
-    let task = format!(
-        "Verify dispatch {id}: {}\nChanged files: {}\nIts own account of its checks: {}",
-        manifest.task,
-        returned.changed.join(", "),
-        returned.verification
+    let changed = returned.changed.join(", ");
+    let mut task = format!(
+        "Verify dispatch {id}: {}\nChanged files: {changed}",
+        manifest.task
     );
+    if !returned.verification.is_empty() {
+        task += &format!("\nIts own account of its checks: {}", returned.verification);
+    }
     let files = ManifestFiles {
         must_read: Some(Vec::new()),
         must_not_touch: [&returned.changed[..], &manifest.files.must_not_touch].concat(),

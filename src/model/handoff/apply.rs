@@ -1,6 +1,6 @@
 //! What `handoff.written` does to the state.
 
-use super::{Field, HandoffMark, HandoffWritten, Status, branch_key, lists};
+use super::{Field, FileHash, HandoffMark, HandoffWritten, Status, branch_key, lists, notes};
 use crate::event::{Event, Order, Timestamp};
 use crate::model::feature::{self, Feature, FeatureState};
 use crate::model::items::{self, Held, ItemKind};
@@ -143,13 +143,21 @@ impl HandoffWritten {
         }
     }
 
+    /// Whoever imports a note has not made the files that it tells of.
+    fn files_of_its_writer(&self) -> &[FileHash] {
+        match self.note() {
+            Some(_) => &[],
+            None => &self.files,
+        }
+    }
+
     /// The hashed files that it names as artifacts. The others were only hints at what to read.
     fn produced_paths(&self) -> impl Iterator<Item = &String> {
         let is_artifact = |path: &str| {
             let mut hints = self.artifacts.iter();
             hints.any(|hint| hint.replace('\\', "/").contains(path))
         };
-        let paths = self.files.iter().map(|file| &file.path);
+        let paths = self.files_of_its_writer().iter().map(|file| &file.path);
         paths.filter(move |path| is_artifact(path))
     }
 
@@ -220,6 +228,7 @@ impl Action for HandoffWritten {
         let mark = self.mark(event, earlier);
         lists::add_to_timeline(state, None, mark.rank);
         self.request_views(state, event, &mark);
+        notes::watch(state, event, self);
         provenance::produced(state, event, self.produced_paths());
         items::end_and_revive(state, event, &self.ends, &self.revives);
         self.hold_standing_items(state, event, mark.time);
@@ -284,7 +293,7 @@ impl Action for HandoffWritten {
         Some(Step {
             kind: StepKind::Handoff,
             role: event.header().actor.clone(),
-            outputs: StepOutput::all_of(&self.files),
+            outputs: StepOutput::all_of(self.files_of_its_writer()),
         })
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Field, Section};
 use crate::event::{Event, Hash, Timestamp};
 use crate::model::items::ItemRef;
-use crate::model::{FileHash, Origin, Source, UNKNOWN};
+use crate::model::{FileHash, NoteOrigin, Origin, Source, UNKNOWN};
 
 /// Items that were last said at one time.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -198,6 +198,11 @@ impl RecordedHandoff {
 }
 
 impl HandoffWritten {
+    /// What was seen of its file, if it was imported from a note.
+    pub fn note(&self) -> Option<NoteOrigin> {
+        self.imported.as_ref()?.note
+    }
+
     fn says_the_same(&self, other: &Self) -> bool {
         let has_same_list = |(field, _)| self.list(field) == other.list(field);
         self.passes_on_the_same(other) && Field::standing().all(has_same_list)

@@ -74,7 +74,7 @@ fn texts_of(body: &HandoffWritten) -> Vec<Text<'_>> {
 
 impl HandoffWritten {
     /// Whether the list's item at this position, from 1, was kept and not said again.
-    pub(super) fn carries(&self, field: Field, position: u32) -> bool {
+    pub fn carries(&self, field: Field, position: u32) -> bool {
         self.carried
             .iter()
             .filter_map(|group| group.items.get(field.key()))

@@ -110,6 +110,8 @@ pub struct NewHandoff {
     pub(crate) source: Option<Source>,
     /// The feature that the document names.
     pub(crate) source_feature: Option<String>,
+    /// For a document that states no task, the best of its own words to know it by.
+    pub(crate) suggested_task: Option<String>,
     /// The session that the document names.
     pub(crate) source_session: Option<String>,
 }

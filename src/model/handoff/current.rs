@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use super::{Field, RecordedHandoff, Section, Status};
+use super::{Field, Note, RecordedHandoff, Section, Status};
 use crate::event::{Hash, Timestamp};
 use crate::model::items::{self, Answer, Item, ItemKind};
 use crate::model::{State, UNKNOWN, feature};
@@ -83,6 +83,9 @@ pub struct Handoff {
     pub(crate) who: Option<String>,
     #[serde(skip)]
     pub(crate) time: Timestamp,
+    /// The note that it was imported from, while all that it says still stands.
+    #[serde(skip)]
+    pub(crate) note: Option<Note>,
     /// The standing lists of which only the newest items were loaded.
     #[serde(skip)]
     pub(crate) earlier_left_out: Vec<Field>,
@@ -127,7 +130,7 @@ impl Handoff {
         list_of!(self, field, &)
     }
 
-    fn list_mut(&mut self, field: Field) -> &mut Vec<String> {
+    pub(crate) fn list_mut(&mut self, field: Field) -> &mut Vec<String> {
         list_of!(self, field, &mut)
     }
 
@@ -190,6 +193,11 @@ impl Handoff {
             *handoff.list_mut(field) = standing.iter().map(Item::with_reason).collect();
             handoff.items.extend(standing);
         }
+
+        // The note's own words would go on telling of an item that has been ended since.
+        handoff.note = Note::of(&recorded.body);
+        let is_ended = |text: &String| items::was_forgotten(state, feature, text);
+        handoff.note.take_if(|note| note.items.iter().any(is_ended));
         handoff
     }
 

@@ -16,6 +16,7 @@ mod fork;
 mod lists;
 mod mark;
 mod naming;
+mod notes;
 mod placeholders;
 mod resumed;
 #[cfg(test)]
@@ -41,5 +42,6 @@ pub use lists::{
 };
 pub use mark::{HandoffMark, branch_key};
 pub use naming::{Naming, name_feature, name_imported_feature, starts_side_work};
+pub use notes::{Note, latest_note_files};
 pub use placeholders::without_placeholders;
 pub use resumed::{FeatureSummary, Resumed};

@@ -91,6 +91,8 @@ pub struct Resumed {
     pub open_dispatches: Vec<DispatchSummary>,
     /// How the working tree differs from what it says; none if that was not checked.
     pub drift: Option<Drift>,
+    /// The imported notes whose files have been edited since.
+    pub changed_notes: Vec<String>,
     /// Files that a session has changed here since, with no handoff after them.
     pub loose_changes: Option<LooseChanges>,
     /// What was seen of the session that went on after its last handoff, or wrote none.

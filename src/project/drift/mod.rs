@@ -184,13 +184,21 @@ fn hinted_paths(check: &Check, recorded: &RecordedFiles) -> IndexMap<String, Pla
             })
     };
 
+    let body = &check.handoff.body;
     let mut written_paths = IndexSet::new();
     for field in Field::paths() {
-        for hint in check.handoff.body.list(field) {
-            if let Some(span) = project.path_span(hint, is_known) {
+        for (position, hint) in (1..).zip(body.list(field)) {
+            // A note may give a path from anywhere. Unless it was seen, nothing says that it was here.
+            let needs_evidence = body.note().is_some() || body.carries(field, position);
+            if let Some(span) = project.path_span(hint, is_known)
+                && (!needs_evidence || is_known(&hint[span.clone()]))
+            {
                 written_paths.insert(&hint[span]);
             }
         }
+    }
+    if body.note().is_some() {
+        written_paths.extend(body.files.iter().map(|file| file.path.as_str()));
     }
 
     let mut paths = IndexMap::new();

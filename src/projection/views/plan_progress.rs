@@ -13,7 +13,7 @@ use crate::model::handoff::{
 use crate::model::items::{self, Answer};
 use crate::model::undo::{self, ActionUndone};
 use crate::model::views::{self, Wanted};
-use crate::model::{Author, Draft, Source};
+use crate::model::{Author, Draft};
 use crate::operation::Context;
 use crate::project::Project;
 use crate::projection::stamped;
@@ -21,7 +21,9 @@ use crate::projection::view::{
     Change, Edits, Form, FoundFile, ItemsOf, Projection, ReadBack, WholeFile, existing_file,
 };
 use crate::projection::views::jsonl;
-use crate::query::documents::{decide_import, modified, read_handoff, task_from_text, text_key};
+use crate::query::documents::{
+    decide_import, modified, read_handoff, task_in_place_of_none, text_key,
+};
 use crate::query::handoff::{current_handoff, load_handoff};
 use crate::query::hints::HintHashes;
 use crate::template::Template;
@@ -369,7 +371,7 @@ impl PlanProgress {
 fn decide_edit(cx: &Context, document: &Document) -> Result<Option<Decided>> {
     let mut new = document.handoff.clone();
     if new.task.as_deref().is_none_or(is_blank) {
-        new.task = missing_task(cx, new.source_feature.as_deref(), new.source.as_ref())?;
+        new.task = Some(missing_task(cx, document)?);
     }
 
     let naming = Naming {
@@ -400,17 +402,13 @@ fn decide_edit(cx: &Context, document: &Document) -> Result<Option<Decided>> {
 }
 
 /// The task of the feature that the file names, else the file's first words.
-fn missing_task(
-    cx: &Context,
-    feature: Option<&str>,
-    source: Option<&Source>,
-) -> Result<Option<String>> {
-    if let Some(feature) = feature
+fn missing_task(cx: &Context, document: &Document) -> Result<String> {
+    if let Some(feature) = &document.handoff.source_feature
         && let Some(current) = current_handoff(cx.snapshot, feature)?
     {
-        return Ok(Some(current.body.task));
+        return Ok(current.body.task);
     }
-    Ok(source.map(task_from_text))
+    Ok(task_in_place_of_none(&document.handoff))
 }
 
 /// The view also shows answers, and decisions with their reasons, which the editor did not write.

@@ -4,8 +4,11 @@
 //! cannot crowd out a short list. Essential parts are cut only once all the others are gone, and
 //! rules last of all.
 
+use std::rc::Rc;
+
 use serde::Serialize;
 
+use super::note::NoteText;
 use crate::error::Result;
 use crate::model::handoff::Field;
 use crate::text::{excerpt, printable};
@@ -81,6 +84,9 @@ pub struct Part {
     /// How many items are shown in a brief with a budget, however much room it has.
     #[serde(skip)]
     most_items: usize,
+    /// An imported note, which has its own way of being cut. What is kept becomes the one item.
+    #[serde(skip)]
+    note: Option<Rc<NoteText>>,
 }
 
 /// The items of a part that fit its allowance.
@@ -100,6 +106,14 @@ impl Part {
             priority: Priority::Normal,
             has_earlier: false,
             most_items: usize::MAX,
+            note: None,
+        }
+    }
+
+    pub fn note(title: &str, note: NoteText) -> Self {
+        Self {
+            note: Some(Rc::new(note)),
+            ..Self::prose("note", title, "")
         }
     }
 
@@ -322,6 +336,11 @@ impl Cut {
 
         let mut sections_so_far = 0;
         for part in parts {
+            if let Some(note) = &part.note {
+                cut.add_note(part, note, allowance);
+                continue;
+            }
+
             if part.key == SECTION_KEY {
                 sections_so_far += 1;
             }
@@ -339,6 +358,21 @@ impl Cut {
             cut.omitted.push(format!("{unnamed} more parts"));
         }
         cut
+    }
+
+    fn add_note(&mut self, part: &Part, note: &NoteText, allowance: Allowance) {
+        let kept = note.within(allowance.binding, allowance.other);
+
+        for heading in kept.cut_headings {
+            let heading = excerpt(&heading, OMITTED_TITLE_CHARS);
+            self.omitted.push(format!("from \"{heading}\""));
+        }
+        if !kept.text.is_empty() {
+            self.parts.push(Part {
+                items: vec![kept.text],
+                ..part.clone()
+            });
+        }
     }
 
     fn add(&mut self, part: &Part, allowance: usize, most_items: usize) {
@@ -359,6 +393,7 @@ impl Cut {
         self.parts.push(Part {
             title: shorten(&part.title, allowance.max(TITLE_BYTES)),
             items: kept.items,
+            note: None,
             ..*part
         });
     }

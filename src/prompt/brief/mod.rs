@@ -3,6 +3,7 @@
 mod ages;
 mod budget;
 mod drift;
+mod note;
 mod observed;
 mod parts;
 mod without_handoff;
@@ -14,14 +15,16 @@ use serde::Serialize;
 use super::rules::memories_remark;
 use crate::error::Result;
 use crate::event::Timestamp;
+use crate::model::DatedBy;
 use crate::model::feature::FeatureState;
 use crate::model::handoff::{Choice, Handoff, Resumed};
 use crate::model::ticket::StageSummary;
 use crate::template::{Template, Templates};
-use crate::text::{counted, excerpt, shell_flag};
+use crate::text::{counted, excerpt, shell_command, shell_flag};
 use ages::Ages;
 use budget::{Cut, Part};
 pub use drift::asks_for_the_merge;
+use note::NoteText;
 pub use observed::{Sights, check_in_words, command_in_words};
 use parts::Shown;
 pub use parts::feature_line;
@@ -77,7 +80,7 @@ impl<'a> Variables<'a> {
             branch: handoff.branch.as_deref(),
             commit: handoff.commit.as_deref(),
             short_hash: handoff.hash.short(),
-            has_rules: parts.iter().any(Part::is_binding),
+            has_rules: parts.iter().any(Part::is_binding) || !handoff.constraints.is_empty(),
             remarks: Vec::new(),
             parts,
             omitted: Vec::new(),
@@ -109,7 +112,10 @@ pub fn render(
         checked: resumed.drift.as_ref(),
         ages: Ages::new(&resumed.carried, handoff.time, now),
     };
-    let mut parts = parts::of_handoff(&shown);
+    let mut parts = match &handoff.note {
+        Some(note) => parts::above_a_note(&shown, note),
+        None => parts::of_handoff(&shown),
+    };
     if let Some(ticket) = &resumed.ticket
         && !ticket.description.is_empty()
     {
@@ -118,6 +124,12 @@ pub fn render(
     parts.extend(resumed.ticket.as_ref().and_then(parts::last_try));
     parts.extend(Sights::of(resumed).parts());
     parts.extend(parts::of_surroundings(resumed, now));
+
+    // A note comes last, so that none of our own parts is taken for one of its sections.
+    if let Some(note) = &handoff.note {
+        let title = format!("The note as written, from {}", note.source.path);
+        parts.push(Part::note(&title, NoteText::new(note, handoff)));
+    }
 
     let variables = Variables {
         age: age_of(handoff, now),
@@ -170,7 +182,21 @@ fn age_of(handoff: &Handoff, now: Timestamp) -> String {
     if handoff.time.before(CLOCK_SKEW) > now {
         return format!("at {} (by a clock that runs ahead)", handoff.timestamp);
     }
-    handoff.time.age(now)
+
+    let age = handoff.time.age(now);
+    match handoff.note.as_ref().map(|note| note.dated_by) {
+        // It states a day and no time, so an age in hours would be made up.
+        Some(DatedBy::Text) if handoff.timestamp.ends_with("T00:00:00Z") => {
+            let day = format!("on {:.10}", handoff.timestamp);
+            if age.ends_with("days ago") {
+                return format!("{age}, {day}");
+            }
+            day
+        }
+        Some(DatedBy::Commit) => format!("{age}, going by its last commit"),
+        Some(DatedBy::File) => format!("at a time that it does not state (last saved {age})"),
+        _ => age,
+    }
 }
 
 /// The lines between the brief's head and its first section.
@@ -179,6 +205,12 @@ fn remarks(resumed: &Resumed, now: Timestamp) -> Vec<String> {
     let sights = Sights::of(resumed);
     let mut remarks = sights.remarks();
 
+    for path in &resumed.changed_notes {
+        remarks.push(format!(
+            "{path} has changed since it was imported, so read it, or take it in with: {}",
+            shell_command("import", &[path], session)
+        ));
+    }
     for loose in resumed
         .loose_changes
         .iter()
@@ -197,7 +229,9 @@ fn remarks(resumed: &Resumed, now: Timestamp) -> Vec<String> {
         ));
     }
     let grew_from_it = resumed.drift.as_ref().is_some_and(|drift| drift.descends);
-    if resumed.chosen_by == Choice::Latest && !grew_from_it {
+    // Few notes name a branch, and one that does not is no less this branch's.
+    let is_of_any_branch = resumed.handoff.note.is_some() && resumed.handoff.branch.is_none();
+    if resumed.chosen_by == Choice::Latest && !grew_from_it && !is_of_any_branch {
         let remark = "No handoff belongs to this session or branch; this is the latest of all.";
         remarks.push(remark.to_owned());
     }

@@ -9,7 +9,9 @@ use crate::document::placeholders::MERGED_STEP;
 use crate::event::Timestamp;
 use crate::model::drift::Drift;
 use crate::model::feature::FeatureState;
-use crate::model::handoff::{FeatureSummary, Field, Handoff, NOTES, Resumed, SECTIONS, Section};
+use crate::model::handoff::{
+    FeatureSummary, Field, Handoff, NOTES, Note, Resumed, SECTIONS, Section,
+};
 use crate::model::items::ItemKind;
 use crate::model::rules::Rule;
 use crate::model::ticket::ready::TicketSummary;
@@ -29,6 +31,9 @@ const DIVERGED_LISTS: [(&str, Field); 5] = [
 
 /// How many carried items a brief with a budget shows of the lists that only grow.
 const CARRIED_SHOWN: usize = 5;
+
+/// An old note may name dozens of files that have changed since.
+const WARNINGS_OF_A_NOTE: usize = 12;
 
 /// A handoff, and what is known of it beyond its text.
 pub struct Shown<'a> {
@@ -159,6 +164,44 @@ pub fn of_handoff(shown: &Shown) -> Vec<Part> {
 
     // A section stays even with no text, since its heading is someone's words.
     parts.extend(handoff.sections.iter().map(|it| section(it, &shown.ages)));
+    parts
+}
+
+/// The parts above an imported note: what has happened since, the next steps, and what stands for the
+/// feature besides.
+pub fn above_a_note(shown: &Shown, note: &Note) -> Vec<Part> {
+    let mut besides = shown.handoff.clone();
+    for (field, _) in Field::standing() {
+        besides
+            .list_mut(field)
+            .retain(|it| !note.items.contains(it));
+    }
+    let shown = Shown {
+        handoff: &besides,
+        ages: Ages::default(),
+        ..*shown
+    };
+
+    let mut parts = Vec::new();
+    if let Some(checked) = shown.checked {
+        parts.push(
+            shown
+                .warnings(checked)
+                .essential()
+                .at_most(WARNINGS_OF_A_NOTE),
+        );
+    }
+    if shown.has_work_left() {
+        parts.push(shown.next_steps().essential());
+    }
+    parts.extend([
+        shown.rules().binding(),
+        with_ids(&shown, Field::Constraints, ItemKind::Constraint).binding(),
+        answers(&besides).binding(),
+        with_ids(&shown, Field::Decisions, ItemKind::Decision),
+        with_ids(&shown, Field::FailedApproaches, ItemKind::FailedApproach),
+    ]);
+    parts.retain(|part| !part.is_empty());
     parts
 }
 

@@ -33,6 +33,7 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
         return import_sessions(args.dry_run, app);
     }
 
+    let looks_for_files = args.paths.is_empty();
     let mut import = Import::new().dry_run(args.dry_run);
     if let Some(feature) = app.globals.feature.as_deref() {
         import = import.feature(feature);
@@ -49,13 +50,30 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
     let imported: usize = files.iter().map(|file| file.imported).sum();
     let ok = files.iter().all(|file| file.problems.is_empty());
 
-    let result = json!({"ok": ok, "dry_run": args.dry_run, "imported": imported, "files": files});
+    let mut candidates = Vec::new();
+    if looks_for_files {
+        candidates = app.ledger.likely_notes()?;
+    }
+
+    let result = json!({
+        "ok": ok,
+        "dry_run": args.dry_run,
+        "imported": imported,
+        "files": files,
+        "candidates": candidates,
+    });
     app.result(&result, |app| {
         if files.is_empty() {
-            return app.line("Found nothing to import; name a file with `handoff import PATH`.");
+            app.line("Found nothing to import; name a file with `handoff import PATH`.")?;
         }
         for file in &files {
             print_file(file, args.dry_run, app)?;
+        }
+        if !candidates.is_empty() {
+            let names = one_line(&candidates.join(", "));
+            app.line(format!(
+                "These may be notes too, and come in if you name them: {names}"
+            ))?;
         }
         Ok(())
     })?;

@@ -7,6 +7,7 @@ use crate::cli::app::App;
 use crate::cli::arguments::Text;
 use crate::cli::failure::{Failure, Outcome};
 use crate::cli::terminal::{ask, say};
+use crate::event_line::one_line;
 use crate::host::Host;
 use crate::setup::{self, Edit, Plan, doctor};
 
@@ -61,7 +62,27 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
             dir.display()
         ));
     }
+    advice.extend(advice_on_notes(app));
     carry_out(&plan, args.dry_run, &advice, app)
+}
+
+/// Setting up must not fail for a note or a ledger that cannot be read.
+fn advice_on_notes(app: &App) -> Option<String> {
+    const NAMED: usize = 5;
+
+    let files = app.ledger.importable_files().ok()?;
+    if files.is_empty() {
+        return None;
+    }
+
+    let mut names = files[..files.len().min(NAMED)].join(", ");
+    if files.len() > NAMED {
+        names += &format!(" and {} more", files.len() - NAMED);
+    }
+    Some(format!(
+        "`handoff import` would take in {}.",
+        one_line(&names)
+    ))
 }
 
 fn chosen_hosts(args: &Args, app: &App) -> Outcome<Vec<Host>> {

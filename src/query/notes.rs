@@ -1,0 +1,155 @@
+//! What the project tells of a note that its own text does not: its age, its commit, the files that
+//! it names, and whether it has been edited since its import.
+
+use indexmap::IndexSet;
+
+use super::documents::{is_recorded, text_key};
+use super::handoff::load_handoff;
+use crate::document::{Document, date_in, is_surely_a_path};
+use crate::event::Timestamp;
+use crate::model::handoff::{Field, HandoffWritten, RecordedHandoff, latest_note_files};
+use crate::model::{DatedBy, NoteOrigin, Source, items};
+use crate::operation::Context;
+use crate::text::decode::read_optional_document;
+use crate::text::hint::likeliest_path;
+
+/// How many of the paths that a note names are looked up.
+const MOST_PATHS: usize = 200;
+
+/// Gives the document its time and its commit, and says where they are from. `file_time` stands in
+/// if nothing else tells.
+pub fn date(
+    cx: &Context,
+    document: &mut Document,
+    source: &Source,
+    in_project: bool,
+    file_time: Timestamp,
+) -> NoteOrigin {
+    let file_name = source.path.rsplit('/').next().unwrap_or_default();
+    let mut stated = document.time.or_else(|| date_in(file_name));
+
+    let mut last_commit = None;
+    if in_project {
+        last_commit = cx.project.last_commit_of(&source.path);
+
+        // The text has changed and its date has not, so that is no longer its date.
+        let earlier = earlier_import(cx, &source.path);
+        stated.take_if(|time| earlier.is_some_and(|it| *time <= it.time()));
+    }
+
+    let (time, dated_by) = match (stated, &last_commit) {
+        (Some(time), _) => (time, DatedBy::Text),
+        (None, Some(commit)) => (commit.time, DatedBy::Commit),
+        (None, None) => (file_time, DatedBy::File),
+    };
+    document.time = Some(time);
+
+    // A commit that the note names is older than the one that holds the note and the work it tells of.
+    if let Some(commit) = last_commit {
+        document.commit = Some(commit.id);
+    }
+    NoteOrigin {
+        dated_by,
+        in_project,
+    }
+}
+
+fn earlier_import(cx: &Context, path: &str) -> Option<RecordedHandoff> {
+    let mut files = latest_note_files(cx.state).into_iter();
+    let file = files.find(|file| file.path == path)?;
+    load_handoff(cx.snapshot, file.event).ok()
+}
+
+/// Notes what the files held that the note names: at its commit, or else now. Only of those can it
+/// later be said that they have changed or gone.
+pub fn hash_named_files(cx: &Context, body: &mut HandoffWritten) {
+    let Some(source) = &body.source else {
+        return;
+    };
+    let project = cx.project;
+
+    let hints = Field::paths().flat_map(|field| body.list(field));
+    let hinted = hints.filter_map(|hint| likeliest_path(hint));
+    let is_a_gap = |c: char| c.is_whitespace() || "`*()[]\",|（）：，、。".contains(c);
+    let words = source.text.split(is_a_gap).filter_map(likeliest_path);
+
+    let mut paths = IndexSet::new();
+    for written in hinted.chain(words.map(|word| word.trim_end_matches('.'))) {
+        if is_surely_a_path(written) && paths.len() < MOST_PATHS {
+            paths.extend(project.relative(&project.root, written));
+        }
+    }
+    paths.retain(|path| *path != source.path && !path.contains('*'));
+
+    let commit = body.imported.as_ref().and_then(|it| it.commit.as_deref());
+    let in_project = body.note().is_some_and(|note| note.in_project);
+    let is_committed = in_project && project.last_commit_of(&source.path).is_some();
+    body.files = match commit {
+        Some(commit) if is_committed => project.hashes_at(commit, &paths),
+        _ => paths
+            .iter()
+            .filter_map(|it| project.hash_path(it))
+            .collect(),
+    };
+    body.files.retain(|file| file.bytes.is_some());
+}
+
+/// Ends the standing items that the note's last import had, and that were taken out of it since.
+pub fn end_what_was_taken_out(cx: &Context, feature: &str, body: &mut HandoffWritten) {
+    let path = body.source.as_ref().map(|source| source.path.as_str());
+    let Some(earlier) = path.and_then(|path| earlier_import(cx, path)) else {
+        return;
+    };
+    if earlier.event.feature() != feature || body.historical {
+        return;
+    }
+
+    for (field, kind) in Field::standing() {
+        for item in items::all(cx.state, kind, feature, None) {
+            let was_taken_out = earlier.body.list(field).contains(&item.text)
+                && !body.list(field).contains(&item.text);
+            if was_taken_out && let Ok(held) = items::resolve(cx.state, &item.id) {
+                body.ends.push(held.at);
+            }
+        }
+    }
+}
+
+/// The files of the latest imports, and of the `resumed` handoff, that now hold a text which the
+/// ledger lacks.
+pub fn changed_since_import(cx: &Context, resumed: &RecordedHandoff) -> Vec<String> {
+    if cx.is_in_the_past() {
+        return Vec::new();
+    }
+
+    let mut paths = IndexSet::new();
+    if let (Some(note), Some(source)) = (resumed.body.note(), &resumed.body.source)
+        && note.in_project
+    {
+        paths.insert(source.path.clone());
+    }
+    paths.extend(latest_note_files(cx.state).into_iter().map(|it| it.path));
+
+    // An edit of one of our views is recorded unasked.
+    paths.shift_remove(&cx.project.config.views.plan_progress);
+    paths.retain(|path| holds_new_text(cx, path));
+    paths.into_iter().collect()
+}
+
+/// Whether the file in the project was imported lately, as it is now.
+pub fn is_imported(cx: &Context, path: &str) -> bool {
+    earlier_import(cx, path).is_some() && !holds_new_text(cx, path)
+}
+
+fn holds_new_text(cx: &Context, path: &str) -> bool {
+    let Some(file) = cx.project.readable(path) else {
+        return false;
+    };
+    let Ok(Some(text)) = read_optional_document(path, &file) else {
+        return false;
+    };
+
+    // Masking is slow, and changes few notes.
+    let is_known = |text: &str| is_recorded(cx.snapshot, text_key(text));
+    !text.trim().is_empty() && !is_known(&text) && !is_known(&cx.secrets.mask(&text))
+}
