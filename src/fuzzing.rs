@@ -45,6 +45,7 @@ pub fn markdown(text: &str) {
     let meanings = Meanings::new(Default::default());
     let refusals = [
         document::read_handoff("notes.md", text, &meanings).err(),
+        document::read_handoff("notes.yaml", text, &meanings).err(),
         document::read_json(text, &meanings).err(),
         document::read_context("coder-context.md", text).err(),
     ];

@@ -113,6 +113,54 @@ impl Project {
         listing.lines().map(str::to_owned).collect()
     }
 
+    /// The unpushed commits of this branch that are among `commits`, or are what a rebase has made of
+    /// them. A rebase keeps a commit's author, time and subject.
+    pub fn unpushed_copies_of(&self, commits: &[String]) -> Vec<String> {
+        const FORMAT: &str = "--format=%H %at %ae %s";
+
+        if commits.is_empty() || !commits.iter().all(|commit| is_object_id(commit)) {
+            return Vec::new();
+        }
+
+        let mut arguments = vec!["log", "--no-walk", "--ignore-missing", FORMAT];
+        arguments.extend(commits.iter().map(String::as_str));
+        let originals = git::read(&self.root, &arguments).unwrap_or_default();
+        let originals: BTreeSet<_> = originals
+            .lines()
+            .filter_map(|it| Some(it.split_once(' ')?.1))
+            .collect();
+
+        let log = ["log", "-500", FORMAT, "HEAD", "--not", "--remotes"];
+        let unpushed = git::read(&self.root, &log).unwrap_or_default();
+        let unpushed = unpushed.lines().filter_map(|line| line.split_once(' '));
+        unpushed
+            .filter(|(_, facts)| originals.contains(facts))
+            .map(|(id, _)| id.to_owned())
+            .collect()
+    }
+
+    /// The files in the unpushed commits after `since`, other than those that closed a feature.
+    pub fn files_of_unpushed_work(&self, since: Option<&str>) -> BTreeSet<String> {
+        let grep = format!("--grep={EVENT_TRAILER}");
+        let mut log = vec![
+            "log",
+            "--invert-grep",
+            &grep,
+            "--name-only",
+            "-z",
+            "--relative",
+            "--no-renames",
+            "--format=",
+            "HEAD",
+            "--not",
+            "--remotes",
+        ];
+        log.extend(since.filter(|commit| is_object_id(commit)));
+
+        let listing = git::read(&self.root, &log).unwrap_or_default();
+        listing.split_terminator('\0').map(str::to_owned).collect()
+    }
+
     /// What follows `prefix` on a line of the latest unpushed commits' messages.
     pub fn unpushed_trailers(&self, prefix: &str) -> Vec<String> {
         let log = ["log", "-500", "--format=%B", "HEAD", "--not", "--remotes"];

@@ -138,7 +138,10 @@ fn parked_feature(parked: &ParkedFeature) -> Finding {
     let reason = parked.reason.as_deref().unwrap_or_default();
     finding(
         &format!("{}: parked ({outcome}): {reason}", parked.feature),
-        &format!("handoff show {}", parked.hash.short()),
+        &format!(
+            "handoff resume {}",
+            shell_flag("--feature", &parked.feature)
+        ),
     )
 }
 

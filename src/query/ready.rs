@@ -4,7 +4,7 @@ use crate::model::lifecycle::FeatureReopened;
 use crate::model::ticket::backlog::Claim;
 use crate::model::ticket::graph::Graph;
 use crate::model::ticket::ready::{Extent, Ready, TicketSummary, survey};
-use crate::model::ticket::{self, Ticket};
+use crate::model::ticket::{self, LeftoversSaved, Ticket};
 use crate::model::trail::EndedBy;
 use crate::operation::Context;
 use crate::store::Turn;
@@ -52,8 +52,17 @@ pub fn summary_of(cx: &Context, ticket: Ticket) -> TicketSummary {
     let last_output = output_when_parked(cx, &ticket).unwrap_or_default();
     TicketSummary {
         last_output,
+        leftovers: way_to_leftovers(cx, &ticket),
         ..TicketSummary::of(cx.state, &mut Graph::new(cx.state), ticket)
     }
+}
+
+fn way_to_leftovers(cx: &Context, ticket: &Ticket) -> Option<String> {
+    if ticket.run.is_some() {
+        return None;
+    }
+    let (_, saved) = cx.snapshot.load::<LeftoversSaved>(ticket.leftovers?).ok()?;
+    saved.command()
 }
 
 fn output_when_parked(cx: &Context, ticket: &Ticket) -> Option<String> {

@@ -69,6 +69,7 @@ impl Entry {
         self.form == Form::LeadIn
             && self.text.starts_with("**")
             && is_numbered(&self.text)
+            && !self.text.trim_end_matches('*').ends_with(':')
             && !Words::make_up(&[Words::Groups, Words::Ordinals], &self.text)
     }
 }
@@ -153,11 +154,14 @@ fn with_details_joined(entries: impl Iterator<Item = Entry>) -> Vec<Entry> {
             is_in_details = true;
             continue;
         }
-        is_in_details &= !entry.has_box;
+        is_in_details &= !entry.has_box && entry.form != Form::LeadIn;
+
+        // What is done or put off is no detail of a step.
+        let is_a_detail = is_in_details && !matches!(entry.mark, Some(Mark::Done | Mark::Deferred));
 
         match joined.last_mut() {
             Some(item)
-                if is_in_details || (entry.form == Form::Code && item.form == Form::Listed) =>
+                if is_a_detail || (entry.form == Form::Code && item.form == Form::Listed) =>
             {
                 item.text.push('\n');
                 item.text.push_str(entry.as_written().trim_end());

@@ -1,6 +1,7 @@
 //! Labels such as `Next:` and `**Goal:**`, which open a section within the text of another.
 
-use super::tree::{Section, Tense};
+use super::marks::{Mark, mark_of, status_in};
+use super::tree::{self, Section, Tense};
 use super::words::Words;
 use crate::document::dates::date_in;
 use crate::document::dialect::Dialect;
@@ -10,14 +11,38 @@ use crate::document::meanings::{Meaning, Meanings};
 use crate::model::handoff::Field;
 use crate::text::is_blank;
 
+const NEXT: Meaning = Meaning::List(Field::NextSteps);
+
 /// A longer label is a sentence, in which a key word proves nothing. A label that stands alone on
 /// its line may be longer than one before a value.
 const WORDS_BEFORE_A_VALUE: usize = 3;
 const WORDS_ALONE: usize = 6;
 
+/// As [`tree::sections`], with each label such as `Next:` cut out as a section of its own.
+pub fn sections_and_labels(text: &str, meanings: &Meanings) -> Vec<Section> {
+    let mut all = Vec::new();
+    let mut new_places = Vec::new();
+
+    for mut section in tree::sections(text, meanings) {
+        let place = all.len();
+        new_places.push(place);
+        section.parent = section.parent.map(|parent| new_places[parent]);
+
+        let labelled = cut_out(&mut section, meanings);
+        all.push(section);
+        for mut label in labelled {
+            label.parent = Some(place);
+            all.push(label);
+        }
+    }
+    all
+}
+
 /// Takes the labelled parts out of the section's text, and gives them as sections.
-pub fn cut_out(section: &mut Section, meanings: &Meanings) -> Vec<Section> {
-    if !section.is_present() {
+fn cut_out(section: &mut Section, meanings: &Meanings) -> Vec<Section> {
+    // What was next in a phase that is done is next no longer.
+    let is_finished = !section.is_general() && mark_of(&section.heading) == Some(Mark::Done);
+    if !section.is_present() || is_finished {
         return Vec::new();
     }
     let text = std::mem::take(&mut section.text);
@@ -87,6 +112,7 @@ fn meaning_of(
         return match meaning? {
             Meaning::Other => None,
             Meaning::Date if date_in(value).is_none() => None,
+            Meaning::State if is_above_a_status(rest) => Some(Meaning::Status),
             // These only stand above other labels.
             Meaning::State | Meaning::Hints if !label.has_value => None,
             meaning => Some(meaning),
@@ -98,11 +124,29 @@ fn meaning_of(
     if !stands_out || around.is_group || exact == around.meaning {
         return None;
     }
+    let is_above_steps = !label.has_value
+        && is_short(&marker.title, label)
+        && matches!(around.meaning, None | Some(Meaning::Other))
+        && meanings.of_heading(&marker.title) == Some(NEXT)
+        && Words::Steps.are_in(&marker.title);
+    if is_above_steps {
+        return Some(NEXT);
+    }
+
     match (exact?, around.meaning) {
-        (Meaning::List(_), Some(Meaning::List(_))) | (Meaning::List(Field::NextSteps), _) => exact,
+        (Meaning::List(_), Some(Meaning::List(_))) | (NEXT, _) => exact,
         _ if Words::Focus.are_all_of(&marker.title) => exact,
         _ => None,
     }
+}
+
+/// As `State:` is above `- DONE`, and is not above `- Done:`.
+fn is_above_a_status(rest: &str) -> bool {
+    let first = rest
+        .lines()
+        .find(|line| !is_blank(line))
+        .unwrap_or_default();
+    !first.contains(':') && status_in(first).is_some()
 }
 
 fn is_short(title: &str, label: Label) -> bool {

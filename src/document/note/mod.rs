@@ -35,19 +35,33 @@ pub use structured::{of_json, of_yaml};
 pub use title::is_generic as is_generic_title;
 
 /// The keys of front matter that name the work where no task is given, the best first.
-const NAMING_KEYS: [&str; 4] = ["phase_name", "milestone_name", "phase", "milestone"];
+const NAMING_KEYS: [&str; 5] = [
+    "phase_name",
+    "milestone_name",
+    "current_phase_name",
+    "phase",
+    "milestone",
+];
 /// A longer status that is none of ours is prose, and stays in the text.
 const STATUS_WORDS: usize = 3;
 
 pub fn read(markdown: &str, meanings: &Meanings) -> Document {
     let (entries, body) = front_matter::split(markdown);
-    let mut sections = tree::sections_and_labels(body, meanings);
+    let mut sections = labels::sections_and_labels(body, meanings);
     let mut document = Document {
         is_note: true,
         ..Document::default()
     };
 
-    let unknown_entries = document.take_front_matter(&entries, meanings);
+    let mut unknown_entries = document.take_front_matter(&entries, meanings);
+
+    // Beside GSD's `total_tasks`, a `task` says how far the work has got and not what it is.
+    if text_of(&entries, "total_tasks").is_some()
+        && text_of(&entries, "phase").is_some()
+        && let Some(position) = document.handoff.task.take()
+    {
+        unknown_entries.push(format!("task: {position}"));
+    }
     document.time = document.time.max(dating::stated_time(&sections));
     document.find_task(&entries, &mut sections);
     document.take_values(&mut sections);
@@ -137,9 +151,10 @@ impl Document {
                 continue;
             };
             let text = items::prose(&section.text, Dialect::Free);
+            let text = items::after_list_marker(&text).unwrap_or(&text);
 
             let is_a_value = !text.contains('\n') && text.chars().count() <= VALUE_CHARS;
-            if is_a_value && self.try_take_value(meaning, bare(&text)) {
+            if is_a_value && self.try_take_value(meaning, bare(text)) {
                 section.text.clear();
             }
         }

@@ -25,12 +25,22 @@ pub fn status_of(written: Option<&str>, sections: &[Section], work: &Work) -> Op
 
     let says_finished =
         stated == Some(Status::Done) || statements.iter().any(|text| says_all_is_finished(text));
-    let puts_off_the_rest =
-        !work.accomplished.is_empty() && sections.iter().any(|it| it.tense == Tense::Deferred);
+    let puts_off_the_rest = !work.accomplished.is_empty() && puts_off_the_rest(sections);
 
     let is_in_doubt = work.has_unclear_steps || !work.in_progress.is_empty();
     let seems_finished = (work.has_a_finished_list || puts_off_the_rest) && !is_in_doubt;
     (says_finished || seems_finished).then_some(Status::Done)
+}
+
+/// Whether something is put off, with no section that we cannot place between it and what was done.
+/// That is where a note lists what is next.
+fn puts_off_the_rest(sections: &[Section]) -> bool {
+    let Some(put_off) = sections.iter().position(|it| it.tense == Tense::Deferred) else {
+        return false;
+    };
+
+    let before = sections[..put_off].iter().rfind(|it| it.is_present());
+    before.is_none_or(|it| it.meaning.is_some() || it.text.trim().is_empty())
 }
 
 /// The sentences in which the note says how it stands as a whole.

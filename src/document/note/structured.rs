@@ -171,9 +171,9 @@ fn nested_as_list(source: &str) -> String {
 
 /// A line such as `size: "64 MiB"` without YAML's own marks; `None` if its value is an empty list.
 fn pair_in_words(content: &str) -> Option<String> {
-    let is_quoted = content.starts_with(['"', '\'']);
-    let Some((key, value)) = content.split_once(": ").filter(|_| !is_quoted) else {
-        return Some(front_matter::unquoted(content).to_owned());
+    let (key, value) = match content.split_once(": ") {
+        Some(pair) if !content.starts_with(['"', '\'']) => pair,
+        _ => return Some(front_matter::unquoted(content).to_owned()),
     };
 
     let value = match value.trim() {

@@ -53,13 +53,14 @@ fn items_of(section: &Section) -> Vec<ListItem> {
 
 /// The item as a task, unless it is code, a comment, a date or the like.
 fn as_task(item: &ListItem) -> Option<String> {
-    if item.text.starts_with(['<', '>', '#']) || item.text.starts_with("```") {
+    if item.text.starts_with(['<', '>', '#', '(']) || item.text.starts_with("```") {
         return None;
     }
 
     let line = item.text.lines().next()?.replace("**", "");
     let line = line.trim().trim_end_matches([':', '：']);
-    if is_position_in_a_plan(line) || specific_part(line).is_none() {
+    if is_position_in_a_plan(line) || Words::NothingLeft.open(line) || specific_part(line).is_none()
+    {
         return None;
     }
     Some(excerpt(first_sentences(line), VALUE_CHARS))

@@ -54,8 +54,8 @@ fn without_generic_start(title: &str) -> Option<&str> {
     }
 
     // As in "2026-03-14 (the export)".
-    let bracket = title.find(" (").filter(|_| title.ends_with(')'))?;
-    says_nothing(&title[..bracket]).then(|| &title[bracket..])
+    let (start, bracketed) = title.split_at(title.find(" (")?);
+    (bracketed.ends_with(')') && says_nothing(start)).then_some(bracketed)
 }
 
 fn without_generic_end(title: &str) -> Option<&str> {

@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::labels;
 use super::title::is_generic;
 use super::words::{Words, is_numbered};
 use crate::document::dialect::Dialect;
 use crate::document::markers::{self, Kind, Marker};
 use crate::document::meanings::{Meaning, Meanings};
 use crate::document::sessions::Sessions;
+use crate::model::handoff::Field;
 
 /// A heading inside this many others takes the last one's place.
 const DEEPEST: usize = 16;
@@ -86,26 +86,6 @@ pub fn sections(text: &str, meanings: &Meanings) -> Vec<Section> {
     }
     cutter.add_text(&text[position..]);
     cutter.sections
-}
-
-/// As [`sections`], with each label such as `Next:` cut out as a section of its own.
-pub fn sections_and_labels(text: &str, meanings: &Meanings) -> Vec<Section> {
-    let mut all = Vec::new();
-    let mut new_places = Vec::new();
-
-    for mut section in sections(text, meanings) {
-        let place = all.len();
-        new_places.push(place);
-        section.parent = section.parent.map(|parent| new_places[parent]);
-
-        let labelled = labels::cut_out(&mut section, meanings);
-        all.push(section);
-        for mut label in labelled {
-            label.parent = Some(place);
-            all.push(label);
-        }
-    }
-    all
 }
 
 /// Leaves as text a tag that has no partner and no meaning, and a heading such as `Date: …`.
@@ -244,7 +224,7 @@ impl Cutter<'_> {
         } else if is_a_phase(heading) {
             Some(Meaning::Checklist)
         } else {
-            self.meanings.of_heading(heading)
+            self.by_key_words(heading)
         };
 
         if section.tense == Tense::Present {
@@ -252,6 +232,14 @@ impl Cutter<'_> {
         }
         section.is_group = holds_items && !own.is_some_and(Meaning::is_part);
         section.meaning = if section.is_group { outer.meaning } else { own };
+    }
+
+    /// Under "State and next steps", only a label or a subheading tells which is which.
+    fn by_key_words(&self, heading: &str) -> Option<Meaning> {
+        let meaning = self.meanings.of_heading(heading)?;
+
+        let is_mixed = meaning == Meaning::List(Field::NextSteps) && Words::Status.are_in(heading);
+        Some(if is_mixed { Meaning::State } else { meaning })
     }
 }
 

@@ -111,11 +111,13 @@ impl Work {
         }
 
         let has_a_list = entries.iter().any(|entry| entry.form == Form::Listed);
+        let opens_with_a_list = entries.first().is_some_and(|it| it.form == Form::Listed);
+        let is_mixed = urgency == Urgency::Vague && !opens_with_a_list;
         let topic = topic_of(section);
         let mut left = Vec::new();
         for entry in &entries {
             let is_an_item = match entry.form {
-                Form::Listed if urgency == Urgency::Vague => entry.is_numbered || entry.has_box,
+                Form::Listed if is_mixed => entry.is_numbered || entry.has_box,
                 Form::Listed => is_about_work || entry.has_box,
                 Form::Prose => is_about_work && !has_a_list && urgency != Urgency::Vague,
                 Form::LeadIn | Form::Code | Form::NothingLeft => false,

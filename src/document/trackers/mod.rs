@@ -125,7 +125,8 @@ impl TrackedItem {
 fn text_of(value: &Value) -> Option<String> {
     match value {
         Value::String(text) if !is_blank(text) => Some(text.clone()),
-        Value::Number(number) => Some(number.to_string()),
+        // A spreadsheet or a script may write 12 as 12.0.
+        Value::Number(number) => Some(number.to_string().trim_end_matches(".0").to_owned()),
         _ => None,
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::{Tracked, TrackedItem, take_list, take_text, text_of};
+use crate::document::tidied;
 use crate::model::ticket::{BacklogStatus, priority_named};
 
 const TRACKER: &str = "Task Master";
@@ -19,12 +20,12 @@ const TEXTS: [(&str, &str); 3] = [
 
 /// Whether a file that starts so may be one. Only [`read`] can tell.
 pub fn may_be_tasks(start: &str) -> bool {
-    start.trim_start().starts_with('{') && start.contains(r#""tasks""#)
+    start.trim_start().starts_with(['{', '`']) && start.contains(r#""tasks""#)
 }
 
 /// `None` if the text is something else, such as a handoff with a list of tasks.
 pub fn read(text: &str) -> Option<Tracked> {
-    let mut file: Map<String, Value> = serde_json::from_str(text).ok()?;
+    let mut file: Map<String, Value> = serde_json::from_str(&tidied(text)).ok()?;
     if file.get("tasks").is_some_and(Value::is_array) {
         let is_a_task = |task: &Value| !task["id"].is_null() && !task["title"].is_null();
         let has_only_tasks = file["tasks"].as_array()?.iter().all(is_a_task)

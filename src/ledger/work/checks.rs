@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 use std::process::Command;
-use std::time::Instant;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::event::Timestamp;
 use crate::ledger::{Inputs, Ledger, Receipt};
 use crate::model::changes::{Baseline, Fingerprint};
 use crate::model::check::CheckRan;
@@ -58,7 +58,7 @@ pub(in crate::ledger) struct Ran<'a> {
     pub command: &'a [String],
     /// The folder that it ran in, from the project's top.
     pub dir: Option<String>,
-    pub started: Instant,
+    pub started: Timestamp,
     pub ended: tee::Ended,
     /// The working tree before it ran.
     pub tree: Baseline,
@@ -91,7 +91,7 @@ impl Ledger {
         // Taken first, so that a file which is edited meanwhile does not count as checked.
         let tree = self.project.baseline(commit)?;
 
-        let started = Instant::now();
+        let started = Timestamp::now();
         let mut command = Command::new(program);
         command.args(arguments).current_dir(&self.project.cwd);
         let ended = tee::run(&mut command, out, err).map_err(|it| cannot_run(program, &it))?;
@@ -114,12 +114,12 @@ impl Ledger {
         feature: Option<&str>,
         mut ran: Ran,
     ) -> Result<Receipt> {
-        let milliseconds = ran.started.elapsed().as_millis();
+        let milliseconds = (Timestamp::now().micros() - ran.started.micros()) / 1000;
         let body = CheckRan {
             command: self.secrets.mask_command(ran.command),
             dir: ran.dir.filter(|dir| dir != "."),
             exit_code: ran.ended.exit_code,
-            duration_ms: milliseconds.try_into().unwrap_or(u64::MAX),
+            duration_ms: milliseconds.try_into().unwrap_or(0),
             output: output_end(&ran.ended.output, &self.secrets),
             by_products: self.take_in_by_products(&mut ran.tree)?,
             tree: Fingerprint::new(ran.tree, MOST_LISTED_FILES),

@@ -1,7 +1,7 @@
 //! Working through the backlog unattended.
 
-use serde::Serialize;
-
+use super::backlog_report::{BacklogRun, FeatureRun};
+use super::checks::is_a_missing_program;
 use super::close::Closed;
 use super::finish::StageOutcome;
 use super::process::{Runner, StageProcess};
@@ -12,74 +12,16 @@ use crate::ledger::{Inputs, Ledger};
 use crate::model::ticket::backlog::require_not_held;
 use crate::model::ticket::ready::{Extent, survey};
 use crate::model::ticket::{
-    self, BacklogStatus, Flow, Parking, RunOutcome, StageFailed, StageState, Ticket, runner,
+    self, BacklogStatus, FeatureStarted, Flow, Parking, RunOutcome, StageFailed, StageState,
+    Ticket, runner,
 };
 use crate::operation::Context;
 use crate::project::git::Checkout;
 use crate::query::background::load_rejection;
-use crate::query::finding::Finding;
 use crate::query::ready::claim_on;
-use crate::query::stages::{require_workflow, uncommitted_closes};
+use crate::query::stages::{require_no_given_up_commits, require_workflow, uncommitted_closes};
 use crate::store::Turn;
 use crate::text::listed;
-
-/// What an unattended run did.
-#[derive(Debug, Clone, Default, Serialize)]
-#[non_exhaustive]
-pub struct BacklogRun {
-    /// True if every feature that it started is done, and was pushed where that is wanted.
-    pub ok: bool,
-    /// The features in the order in which it took them, and then those that it had to skip.
-    pub features: Vec<FeatureRun>,
-    /// Why it ended early, if it did.
-    pub stopped: Option<Finding>,
-}
-
-/// What became of one feature in an unattended run.
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct FeatureRun {
-    /// Its name.
-    pub id: String,
-    /// What it is, in a line.
-    pub title: String,
-    /// How it ended. Unless it is done or was skipped, it is parked.
-    pub outcome: RunOutcome,
-    /// How often its work was sent back and done again.
-    pub retries: u32,
-    /// The stage at which it stopped.
-    pub stage: Option<String>,
-    /// Why it is not done, or if it is, why it is not pushed.
-    pub reason: Option<String>,
-    /// The last lines that its runner or its failing check printed.
-    pub output: String,
-    /// What it waits for, if it was skipped.
-    pub waits_for: Vec<String>,
-    /// The commit that holds it.
-    pub commit: Option<String>,
-    /// The remote that it was pushed to.
-    pub pushed_to: Option<String>,
-    /// The command that brings back what was set aside.
-    pub leftovers: Option<String>,
-}
-
-impl FeatureRun {
-    fn new(id: &str, title: &str, outcome: RunOutcome) -> Self {
-        Self {
-            id: id.to_owned(),
-            title: title.to_owned(),
-            outcome,
-            retries: 0,
-            stage: None,
-            reason: None,
-            output: String::new(),
-            waits_for: Vec::new(),
-            commit: None,
-            pushed_to: None,
-            leftovers: None,
-        }
-    }
-}
 
 /// What every feature of the run is run with.
 struct Settings<'a> {
@@ -110,6 +52,7 @@ impl Ledger {
             StageProcess::new(&self.project, stage, runner)?;
         }
         let _turn = self.take_the_worktree()?;
+        self.warn_of_unpushed_commits(closing);
 
         let settings = Settings {
             runner,
@@ -153,7 +96,13 @@ impl Ledger {
             }
         }
 
-        while let Some(ticket) = self.next_ticket(done)? {
+        let branch = self.project.checked_out().branch;
+        loop {
+            self.require_a_sound_branch(branch.as_deref())?;
+            let Some(ticket) = self.next_ticket(done)? else {
+                return Ok(());
+            };
+
             let mut run = FeatureRun::new(&ticket.feature, &ticket.title, RunOutcome::Failed);
             let ended = self.run_feature(settings, &mut run);
             if let Err(error) = &ended {
@@ -162,7 +111,53 @@ impl Ledger {
             done.push(run);
             ended?;
         }
-        Ok(())
+    }
+
+    /// Refuses to build the next feature on another branch than the run began on, or on commits that
+    /// may not ship.
+    fn require_a_sound_branch(&self, at_the_start: Option<&str>) -> Result<()> {
+        let now = self.project.checked_out().branch;
+        if now.as_deref() != at_the_start {
+            let name = |branch: Option<&str>| branch.unwrap_or("no branch").to_owned();
+            return Err(Error::refused(
+                format!(
+                    "an agent switched from {} to {}",
+                    name(at_the_start),
+                    name(now.as_deref())
+                ),
+                "see what it left there, switch back, and run this again",
+            ));
+        }
+
+        self.set_leftovers_aside(None)?;
+        self.inspect(require_no_given_up_commits)
+    }
+
+    fn warn_of_unpushed_commits(&self, closing: Closing) {
+        let project = &self.project;
+        if closing.no_push || closing.no_commit || !project.has_git_remote() {
+            return;
+        }
+
+        let files = project.files_of_unpushed_work(None);
+        if !files.is_empty() {
+            self.observer().warning(&format!(
+                "the branch has unpushed commits to {}; the first feature that is done pushes them too",
+                listed(files)
+            ));
+        }
+    }
+
+    /// How the branch stood when the feature started, which may have been in a run that was killed.
+    fn checkout_at_the_start_of(&self, id: &str) -> Result<Checkout> {
+        let started = self.ticket(id)?.run.map(|run| run.started);
+        let (event, start) =
+            self.query(|it| it.load::<FeatureStarted>(started.unwrap_or_default()))?;
+
+        Ok(Checkout {
+            branch: event.header().branch.clone(),
+            commit: start.baseline.and_then(|baseline| baseline.commit),
+        })
     }
 
     /// The ticket in progress here, else the first that is ready and was not tried, now started.
@@ -186,7 +181,7 @@ impl Ledger {
     }
 
     fn run_feature(&self, settings: &Settings, run: &mut FeatureRun) -> Result<()> {
-        let checkout = self.project.checked_out();
+        let checkout = self.checkout_at_the_start_of(&run.id)?;
         loop {
             let before = self.ticket(&run.id)?.last;
             match self.pass_through_stages(&run.id, settings) {
@@ -285,6 +280,18 @@ impl Ledger {
         run.outcome = RunOutcome::Rejected;
         if let Some(check) = rejection.failed_checks.first() {
             run.output.clone_from(&check.output);
+
+            // No rework installs a program, and every other feature would need it too.
+            if is_a_missing_program(check) {
+                return Err(Error::refused(
+                    format!(
+                        "a check of `{}` failed: {}",
+                        outcome.stage,
+                        check.output.trim()
+                    ),
+                    "install that program or mend the workflow's `checks`, and run this again",
+                ));
+            }
         }
 
         // Nobody is there to see whether the rework undoes a gate's own edit.

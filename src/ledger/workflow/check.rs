@@ -60,7 +60,8 @@ impl Ledger {
             self.query(|snapshot| uncovered_since(snapshot, project, &workflow, &commit))?;
 
         let fix = if has_no_log {
-            "the ledger here is empty; run `handoff sync --pull` first"
+            "the ledger here is empty; run `handoff sync` where the gates ran, and then \
+             `handoff sync --pull` here"
         } else {
             "take the change through a feature's gates, or undo it; if that was done elsewhere, \
              run `handoff sync`"

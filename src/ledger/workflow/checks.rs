@@ -2,14 +2,15 @@
 
 use std::io;
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::request::StageRequest;
 use crate::error::Result;
 use crate::event::Hash;
+use crate::event::Timestamp;
 use crate::ledger::Ledger;
 use crate::ledger::work::Ran;
-use crate::model::check::command_line;
+use crate::model::check::{Check, command_line};
 use crate::model::ticket::TicketStage;
 use crate::project::tee::{self, Ended, Limits};
 use crate::query::stages::checks_to_run;
@@ -17,6 +18,13 @@ use crate::query::stages::checks_to_run;
 /// The exit codes that `timeout` and a shell give.
 const TIMED_OUT: i32 = 124;
 const NOT_FOUND: i32 = 127;
+const CANNOT_RUN: &str = "cannot run";
+
+/// Whether the check failed for want of a program on the PATH, as opposed to a file of the project.
+pub(super) fn is_a_missing_program(check: &Check) -> bool {
+    let program = check.command.split(' ').next().unwrap_or_default();
+    check.exit_code == NOT_FOUND && check.output.starts_with(CANNOT_RUN) && !program.contains('/')
+}
 
 impl Ledger {
     /// Runs and records the checks of a running stage, and gives their events. `timeout` is for each,
@@ -44,7 +52,7 @@ impl Ledger {
             self.observer().note(&format!("running the check `{line}`"));
 
             let tree = self.project.baseline(self.project.checked_out().commit)?;
-            let started = Instant::now();
+            let started = Timestamp::now();
             let Some(ended) = self.run_check(stage, command, timeout)? else {
                 break;
             };
@@ -97,7 +105,7 @@ impl Ledger {
             },
             Err(error) => Ended {
                 exit_code: NOT_FOUND,
-                output: format!("cannot run `{}`: {error}", words[0]),
+                output: format!("{CANNOT_RUN} `{}`: {error}", words[0]),
             },
         };
         Ok(Some(ended))

@@ -91,6 +91,9 @@ impl Ledger {
             let parked = self.inspect(|cx| Ok(summary_of(cx, before.clone())))?;
             now.reason = parked.reason.map(|reason| format!("it was {reason}"));
             now.last_output = parked.last_output;
+            if before.parked.as_ref().is_some_and(|it| it.went_wrong()) {
+                now.leftovers = parked.leftovers;
+            }
         }
 
         let mut ticket = self.inspect(|cx| Ok(summary_of(cx, ticket::require(cx.state, id)?)))?;

@@ -7,10 +7,13 @@ use super::request::Closing;
 use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::ledger::{Inputs, Ledger};
-use crate::model::ticket::{self, FeatureCompleted, Ticket, leftovers};
+use crate::model::ticket::{self, FeatureCompleted, Ticket};
 use crate::operation::Context;
 use crate::projection::View;
-use crate::query::stages::decide_close;
+use crate::query::stages::{
+    decide_close, require_checks_still_hold, require_earlier_work_left_out,
+    require_no_given_up_commits,
+};
 use crate::store::Turn;
 
 /// What closing did.
@@ -102,22 +105,31 @@ impl Ledger {
 
         if workflow.pushes && !closing.no_push {
             closed.pushed_to = self
-                .push_unless_leftovers_would_ship()
+                .push_if_proven(completion)
                 .map_err(|error| closed_but_not("pushed", ticket, &error))?;
         }
 
         Ok(closed)
     }
 
-    fn push_unless_leftovers_would_ship(&self) -> Result<Option<String>> {
-        let project = &self.project;
-        let worktree = project.worktree_id();
-
-        let left = self.query(|snapshot| Ok(leftovers::in_the_way(&snapshot.state, &worktree)))?;
-        if !left.is_empty() && project.has_git_remote() {
-            leftovers::require_none_among(&left, &project.unpushed_commits(None))?;
+    fn push_if_proven(&self, completion: &Completion) -> Result<Option<String>> {
+        if !self.project.has_git_remote() {
+            return Ok(None);
         }
-        project.push()
+        let Completion { ticket, body, .. } = completion;
+
+        self.inspect(|cx| {
+            require_no_given_up_commits(cx)?;
+            require_earlier_work_left_out(cx, ticket, &body.files)?;
+
+            // What was closed just now has just had its approvals checked.
+            let was_closed_before = ticket.completed.is_some();
+            if was_closed_before && !cx.project.unpushed_commits(None).is_empty() {
+                require_checks_still_hold(cx, ticket)?;
+            }
+            Ok(())
+        })?;
+        self.project.push()
     }
 }
 

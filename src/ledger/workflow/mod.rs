@@ -1,5 +1,6 @@
 //! The public methods that take tickets through the workflow.
 
+mod backlog_report;
 mod backlog_run;
 mod check;
 mod checks;
@@ -16,7 +17,7 @@ mod run;
 mod stages;
 mod tickets;
 
-pub use backlog_run::{BacklogRun, FeatureRun};
+pub use backlog_report::{BacklogRun, FeatureRun};
 pub use check::WorkflowCheck;
 pub use claims::Claimed;
 pub use close::Closed;

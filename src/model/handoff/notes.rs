@@ -23,7 +23,10 @@ pub struct Note {
 impl Note {
     pub fn of(body: &HandoffWritten) -> Option<Self> {
         let items = Field::standing().flat_map(|(field, _)| body.list(field));
-        let source = body.source.as_ref().filter(|it| it.text.len() <= SHOWN_BYTES);
+        let source = body
+            .source
+            .as_ref()
+            .filter(|it| it.text.len() <= SHOWN_BYTES);
         Some(Self {
             dated_by: body.note()?.dated_by,
             source: source?.clone(),

@@ -13,7 +13,7 @@ use crate::model::messages::Messages;
 use crate::model::patterns::Patterns;
 use crate::model::workflow::Workflow;
 use crate::model::{Draft, State};
-use crate::text::{listed, shell_command};
+use crate::text::{listed, shell_command, shell_flag};
 
 /// Gives the new ticket its folder.
 pub fn decide_create(state: &State, id: &str, mut new: FeatureCreated) -> Result<Draft> {
@@ -217,7 +217,10 @@ fn require_free_to_take(ticket: &Ticket, worktree: &str, claim: Claim) -> Result
                 "feature `{}` is in progress in this worktree",
                 ticket.feature
             ),
-            "see its stages with `handoff stage list`",
+            format!(
+                "see it with `handoff resume {}`",
+                shell_flag("--feature", &ticket.feature)
+            ),
         ));
     }
     Ok(())
@@ -258,6 +261,7 @@ pub fn decide_begin(
         body.gates = workflow.gates().map(|gate| gate.name.clone()).collect();
         body.terms = GateTerms::of(&workflow);
         body.sets_aside = baseline.commit.is_some();
+        body.asked_for.clone_from(&ticket.asked_for);
 
         let by_products = Patterns::new(&workflow.by_products);
         let mut dirty: Vec<_> = baseline.files.keys().collect();

@@ -212,6 +212,9 @@ pub fn follow_feature(
     }
 
     change(state, event, |ticket| {
+        if let Some(run) = &ticket.run {
+            ticket.asked_for = run.asked_for();
+        }
         ticket.status = status;
         ticket.parked = parked;
         ticket.completed = None;

@@ -37,13 +37,12 @@ impl LeftoversSaved {
         Some(format!("git stash apply {}", shell_word(stash)))
     }
 
-    /// Makes whatever of the leftovers is in the worktree count as the feature's work again.
+    /// Makes whatever of the leftovers is in the worktree count as the feature's work again. A file
+    /// that was set aside counts also if it was brought back and then edited.
     pub fn take_out_of(&self, baseline: &mut Baseline) {
-        for (path, content) in self.files.iter().chain(&self.kept) {
-            if baseline.files.get(path) == Some(content) {
-                baseline.files.remove(path);
-            }
-        }
+        baseline.files.retain(|path, content| {
+            !self.files.contains_key(path) && self.kept.get(path) != Some(content)
+        });
     }
 }
 
@@ -169,24 +168,16 @@ pub(super) fn require_clear(
     Ok(())
 }
 
-/// Refuses to push `unpushed`, if commits of a feature that was given up are among them.
-pub fn require_none_among(left: &[InTheWay], unpushed: &[String]) -> Result<()> {
-    for InTheWay {
-        feature, commits, ..
-    } in left
-    {
-        let among = commits.iter().filter(|commit| unpushed.contains(commit));
-        let among: Vec<_> = among.map(|commit| format!("{commit:.12}")).collect();
+/// Why nothing may be pushed or built on while the branch holds these commits of `feature`.
+pub fn still_on_the_branch(feature: &str, commits: &[String]) -> Error {
+    let commits = commits.iter().map(|commit| format!("{commit:.12}"));
 
-        if !among.is_empty() {
-            return Err(Error::refused(
-                format!(
-                    "the branch holds {} from feature `{feature}`, which was given up",
-                    listed(among)
-                ),
-                "run `git push` if that is to ship, or else drop it with `git rebase -i` and go on",
-            ));
-        }
-    }
-    Ok(())
+    Error::refused(
+        format!(
+            "the branch holds {} from feature `{feature}`, which was given up",
+            listed(commits)
+        ),
+        "run `git push` if that is to ship, or else drop it with `git rebase -i`, where \
+         `handoff render` settles a conflict in a view, and go on",
+    )
 }

@@ -38,6 +38,9 @@ pub struct TicketSummary {
     /// The end of what was printed by the try that got it parked.
     #[serde(skip)]
     pub(crate) last_output: String,
+    /// The command that brings back what was set aside then.
+    #[serde(skip)]
+    pub(crate) leftovers: Option<String>,
     #[serde(skip)]
     pub(crate) is_blocked: bool,
     #[serde(skip)]
@@ -181,6 +184,7 @@ impl TicketSummary {
             title: ticket.title.clone(),
             description: ticket.description.clone(),
             last_output: String::new(),
+            leftovers: None,
             waits_for: Vec::new(),
             reason: None,
             recovered: None,

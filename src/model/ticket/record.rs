@@ -1,6 +1,7 @@
 //! What the state keeps of a ticket and its stages.
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::links::Links;
@@ -117,6 +118,15 @@ pub struct WorkflowRun {
     pub held_back: HeldBack,
 }
 
+/// A file that a stage asked for, and that is one of its inputs from then on.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct AskedFor {
+    /// The stage.
+    pub stage: String,
+    /// The file.
+    pub path: String,
+}
+
 /// What closing is not to do.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct HeldBack {
@@ -138,6 +148,21 @@ impl WorkflowRun {
         attempt.time = event.header().time;
         attempt.reason = None;
         attempt
+    }
+
+    /// What its blocked stages wait for, and have been given before.
+    pub(super) fn asked_for(&self) -> Vec<AskedFor> {
+        let mut asked_for = Vec::new();
+
+        for (stage, attempt) in &self.stages {
+            if attempt.state == StageState::Blocked {
+                asked_for.extend(attempt.extra_inputs.iter().map(|path| AskedFor {
+                    stage: stage.clone(),
+                    path: path.clone(),
+                }));
+            }
+        }
+        asked_for
     }
 
     /// Notes who is working on the stage, unless a runner is.
@@ -189,6 +214,8 @@ pub struct Ticket {
     /// The event that set that run's changes aside.
     pub leftovers: Option<Hash>,
     pub parked: Option<Parked>,
+    /// What its stages had asked for when it was last given up.
+    pub asked_for: Vec<AskedFor>,
     /// The event that closed it through its gates, and when that was.
     pub completed: Option<(Hash, Timestamp)>,
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cells::{change, find, note_clash, settle_clash};
 use super::leftovers;
-use super::record::{Ticket, WorkflowRun};
+use super::record::{AskedFor, StageState, Ticket, WorkflowRun};
 use super::terms::GateTerms;
 use crate::event::{Event, Hash};
 use crate::model::changes::{Baseline, Changes};
@@ -31,6 +31,9 @@ pub struct FeatureStarted {
     /// True if its changes are to be set aside, should it be given up.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub sets_aside: bool,
+    /// The files that its stages asked for in an earlier run, and are given in this one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub asked_for: Vec<AskedFor>,
 }
 
 impl FeatureStarted {
@@ -47,7 +50,7 @@ impl FeatureStarted {
             return;
         }
 
-        ticket.run = Some(WorkflowRun {
+        let mut run = WorkflowRun {
             started: event.hash(),
             worktree,
             gates: self.gates.clone(),
@@ -55,7 +58,13 @@ impl FeatureStarted {
             holder: Identity::of(event),
             sets_aside: self.sets_aside,
             ..WorkflowRun::default()
-        });
+        };
+        for AskedFor { stage, path } in &self.asked_for {
+            let attempt = run.set_state(stage, StageState::Pending, event);
+            attempt.extra_inputs.push(path.clone());
+        }
+
+        ticket.run = Some(run);
         ticket.parked = None;
         ticket.links.lift_hold(&mut ticket.extra);
         ticket.status = BacklogStatus::InProgress;

@@ -319,14 +319,18 @@ pub fn wanted(ticket: &TicketSummary) -> Part {
     Part::prose("ticket", "What is wanted", &ticket.description)
 }
 
-/// How the try ended that got the ticket parked; `None` if it printed nothing.
+/// What is left of the try that got the ticket parked; `None` if nothing is.
 pub fn last_try(ticket: &TicketSummary) -> Option<Part> {
-    if ticket.last_output.is_empty() {
-        return None;
+    let mut facts = Vec::new();
+    if let Some(command) = &ticket.leftovers {
+        facts.push(format!("Its changes are set aside: {command}"));
+    }
+    if !ticket.last_output.is_empty() {
+        facts.push(format!("The last lines printed:\n{}", ticket.last_output));
     }
 
-    let title = "The last lines printed before it was parked";
-    Some(Part::prose("parked", title, &ticket.last_output))
+    let part = Part::list("parked", "Its last try", facts);
+    (!part.is_empty()).then_some(part)
 }
 
 /// What the other handoff says that the resumed one does not.

@@ -71,7 +71,12 @@ pub fn decide_start(cx: &Context, ticket: &Ticket, messages: &mut Messages) -> R
             let baseline = starting_baseline(cx, ticket)?;
             let workflow = cx.project.workflow()?;
             let workflow = workflow.as_ref();
-            backlog::decide_begin(cx.state, ticket, worktree, baseline, workflow, messages)
+
+            // A file that has yet to appear can be asked for again.
+            let mut ticket = ticket.clone();
+            let exists = |path: &str| cx.project.readable(path).is_some();
+            ticket.asked_for.retain(|asked| exists(&asked.path));
+            backlog::decide_begin(cx.state, &ticket, worktree, baseline, workflow, messages)
         }
     }
 }
@@ -82,6 +87,13 @@ fn starting_baseline(cx: &Context, ticket: &Ticket) -> Result<Baseline> {
 
     if let Some(hash) = ticket.leftovers {
         let (_, leftovers) = cx.snapshot.load::<LeftoversSaved>(hash)?;
+
+        // Its commits are still its work, so the gates must see them.
+        if !cx.project.unpushed_copies_of(&leftovers.commits).is_empty() {
+            let (_, first_try) = cx.snapshot.load::<FeatureStarted>(leftovers.started)?;
+            return Ok(first_try.baseline.unwrap_or_default());
+        }
+
         let mut baseline = cx.project.baseline(commit.map(str::to_owned))?;
         leftovers.take_out_of(&mut baseline);
         return Ok(baseline);

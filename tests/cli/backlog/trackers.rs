@@ -28,7 +28,7 @@ fn link(kind: &str, target: &str) -> Value {
 #[test]
 fn beads_come_with_their_links_priorities_and_text() {
     let told = json!({
-        "priority": 0, "description": "Quote commas", "acceptance_criteria": "Opens in Calc",
+        "priority": 0.0, "description": "Quote commas", "acceptance_criteria": "Opens in Calc",
         "comments": [{"id": 1, "author": "ann", "text": "And newlines"}],
     });
     let lines = [
@@ -146,7 +146,10 @@ fn task_masters_subtasks_and_tags_keep_their_ids_apart() {
         ]},
     });
     let project = Project::new();
-    project.put(".taskmaster/tasks/tasks.json", format!("\u{feff}{file:#}"));
+    project.put(
+        ".taskmaster/tasks/tasks.json",
+        format!("\u{feff}```json\n{file:#}\n```\n"),
+    );
 
     project.ok("import");
 

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{assert_nothing_was_pushed, on, pending, run};
 use crate::support::{assert_contains, assert_fields, field_of_each};
+use crate::workflow::WORKFLOW;
 
 const BUILD: &str = r#"
 file=src/$HANDOFF_FEATURE.py
@@ -107,4 +108,58 @@ fn a_commit_that_was_rejected_is_not_pushed_beneath_its_rework() {
     let subjects = project.git("log -3 --format=%s origin/main");
     assert_eq!(subjects, "F: First\nIt is fine\nAdd the workflow\n");
     assert_contains(&project.git("log --all --format=%s"), "It is bug");
+}
+
+#[test]
+fn the_commit_of_a_try_that_was_killed_goes_aside_with_the_rest() {
+    let project = pending();
+    project.ok("feature new G");
+    let killed = "echo bug > src/a.py; git commit -qm Hack src; kill -9 $PPID";
+    run(&on(&project, "build", killed), "--all");
+
+    let fails = r#"[ "$HANDOFF_FEATURE" = G ]"#;
+    run(&on(&project, "build", fails), "--all")
+        .exits(1)
+        .prints("1 done, 1 failed");
+
+    let subjects = project.git("log -2 --format=%s origin/main");
+    assert_eq!(subjects, "G: G\nAdd the workflow\n");
+}
+
+#[test]
+fn a_file_that_a_stage_asked_for_is_its_input_the_next_night() {
+    let asks =
+        r#"grep -q src/b.py ../prompt-build || "$HANDOFF" stage block build --needs src/b.py"#;
+    let project = on(&pending(), "build", asks);
+
+    run(&project, "--all").exits(1).prints("1 blocked");
+    run(&project, "--all").exits(0).prints("1 done");
+}
+
+#[test]
+fn a_check_whose_program_is_missing_ends_the_night_at_once() {
+    let project = pending();
+    project
+        .edit(WORKFLOW, "[sh, test.sh]", "[no-such-program]")
+        .commit("Check");
+    project.ok("feature new G");
+
+    run(&project, "--all").exits(1).says("install that program");
+
+    assert_eq!(
+        project.ok("log --json --type check.ran").json_lines().len(),
+        1
+    );
+}
+
+#[test]
+fn an_agent_that_switches_branch_ends_the_night() {
+    let project = on(&pending(), "build", "git switch -qc mine");
+    project.ok("feature new G");
+
+    run(&project, "--all")
+        .exits(1)
+        .says("switched from main to mine");
+
+    assert_eq!(field_of_each(&project.json("ready")["ready"], "id"), ["G"]);
 }

@@ -1,7 +1,7 @@
 //! What a feature that was given up leaves behind.
 
-use super::{assert_nothing_was_pushed, command_in, on, pending, pushed, run, started};
-use crate::support::assert_lacks;
+use super::{assert_nothing_was_pushed, clone_of, command_in, on, pending, pushed, run, started};
+use crate::support::{assert_contains, assert_lacks};
 
 #[test]
 fn an_abandoned_features_changes_never_ship_and_one_command_brings_them_back() {
@@ -91,4 +91,50 @@ fn the_commits_of_an_abandoned_feature_are_not_pushed_by_the_next() {
         .exits(1)
         .says("from feature `F`, which was given up");
     assert_nothing_was_pushed(&project);
+}
+
+#[test]
+fn nor_are_they_after_a_rebase() {
+    let project = started();
+    project.put("src/a.py", "half\n").git("commit -qm Half src");
+    project.ok("feature abandon F");
+    project.ok("feature new G");
+    run(&project, "--feature G --no-push").exits(0);
+
+    let colleague = clone_of(&project, "colleague");
+    colleague.put("notes.txt", "Theirs.\n").commit("Note it");
+    colleague.git("push -q");
+    project.git("pull -q --rebase");
+
+    project
+        .run("feature close G")
+        .exits(1)
+        .says("from feature `F`");
+}
+
+#[test]
+fn what_a_parked_feature_had_committed_is_judged_when_it_goes_on() {
+    let project = started();
+    project.put("src/a.py", "hack\n").git("commit -qm Hack src");
+    project.ok("feature park F");
+
+    run(&project, "--feature F").exits(0);
+
+    assert_contains(&project.read("../prompt-qa_gate"), "src/a.py");
+}
+
+#[test]
+fn leftovers_that_were_brought_back_and_mended_by_hand_are_the_features() {
+    let project = on(&pending(), "build", "echo half > src/new.py; exit 1");
+    run(&project, "--all").exits(1);
+    let status = project.ok("status").out;
+    assert_contains(&status, "handoff resume --feature F");
+
+    let brief = project.ok("resume --feature F").out;
+    let (_, way_back) = brief.split_once("set aside: git ").unwrap();
+    project.git(way_back.lines().next().unwrap());
+    project.put("src/new.py", "whole\n");
+
+    run(&on(&project, "build", ""), "--feature F").exits(0);
+    assert_eq!(pushed(&project, "src/new.py"), "whole\n");
 }

@@ -1,6 +1,6 @@
 //! Committing and pushing, and what a clone then sees.
 
-use super::{assert_nothing_was_pushed, clone_of, on, pending, run};
+use super::{assert_nothing_was_pushed, clone_of, command_in, on, pending, pushed, run};
 use crate::support::{Project, assert_contains, assert_lacks};
 
 const CHANGE: &str = "echo 'a = 2' > src/a.py";
@@ -115,4 +115,55 @@ fn render_settles_a_merge_conflict_in_a_view() {
     for id in ["F", "G", "H"] {
         assert_contains(&backlog, &format!(r#""id": "{id}""#));
     }
+}
+
+#[test]
+fn after_a_pull_the_checks_must_pass_again_before_the_push() {
+    let project = pending();
+    let colleague = clone_of(&project, "colleague");
+    colleague.put("src/b.py", "bug\n").commit("Break it");
+    colleague.git("push -q");
+    run(&on(&project, "build", CHANGE), "--all").exits(1);
+    project.git("pull -q --rebase");
+
+    let refusal = project
+        .run("feature close F")
+        .exits(1)
+        .says("stale, as src/b.py");
+    let check = command_in(&refusal.err, "handoff check");
+    project.run(&check).exits(3);
+    project.run("feature close F").exits(1);
+    assert_eq!(pushed(&project, "src/a.py"), "a = 1\n");
+
+    project
+        .put("src/b.py", "b = 2\n")
+        .git("commit -qm Mend src");
+    project.ok(&check);
+    project.ok("feature close F").prints("pushed to origin");
+}
+
+#[test]
+fn earlier_work_that_an_agent_sweeps_into_a_commit_is_not_pushed() {
+    let project = pending();
+    project.put("notes.txt", "Private.\n");
+
+    run(
+        &on(&project, "build", "git add -A; git commit -qm All"),
+        "--all",
+    )
+    .exits(1)
+    .prints("notes.txt was uncommitted before the feature began");
+    assert_nothing_was_pushed(&project);
+}
+
+#[test]
+fn what_was_there_before_and_bears_on_the_push_is_named() {
+    let project = pending();
+    project.put("src/b.py", "mine\n").git("commit -qm Mine src");
+    project.put("src/c.py", "mine\n");
+
+    run(&project, "--all")
+        .exits(0)
+        .says("unpushed commits to src/b.py")
+        .says("the checks ran with src/c.py");
 }

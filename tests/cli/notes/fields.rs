@@ -104,6 +104,7 @@ fn a_note_is_done_only_if_all_its_work_is() {
         ("## Phases\n- [x] Parse\n- [x] Print\n", "done"),
         ("## Done\n- Parse\n## Next\nNothing left to do.\n", "done"),
         ("## State\nAll work is complete.\n", "done"),
+        ("State:\n- DONE\n", "done"),
         ("## 当前状态\n全部完成。\n", "done"),
         ("## Done\n- Parse\n## Ideas\n- Print\n", "done"),
         (
@@ -151,4 +152,41 @@ fn a_generic_title_is_not_the_task_and_no_title_is_a_section() {
     );
     let expected = json!({"next_steps": ["Check the fade"], "accomplished": ["Centred the logo"]});
     assert_fields(&handoff, expected);
+}
+
+#[test]
+fn what_only_stands_near_a_step_is_none() {
+    for (text, steps) in [
+        (
+            "## Phase 1: Lines ✅\n**Next**: Dialogs\n## Phase 2: Search\n**Next**: The finder\n",
+            json!(["The finder"]),
+        ),
+        (
+            "## State for next tasks\n- `pager` holds the page\n",
+            json!([]),
+        ),
+        (
+            "## Next\n**1. Front end**\n- Add OnPush\n- The interceptor (already done)\n",
+            json!(["**1. Front end**\n- Add OnPush"]),
+        ),
+        (
+            "## Known issues\n- Slow start\n\nHighest priority:\n- Deploy\n",
+            json!(["Deploy"]),
+        ),
+        ("## For the next session\n- Deploy\n", json!(["Deploy"])),
+        (
+            "## Start here\nWe are on main.\n- PR 34 went in\n",
+            json!([]),
+        ),
+    ] {
+        assert_eq!(read(&format!("# T\n{text}"))["next_steps"], steps, "{text}");
+    }
+}
+
+#[test]
+fn a_list_that_we_cannot_place_keeps_a_note_from_being_done() {
+    let handoff =
+        read("# Coins\n## Done\n- The picker\n## On my plate\n- Merge it\n## Ideas\n- Alerts\n");
+
+    assert_eq!(handoff["status"], "in_progress");
 }

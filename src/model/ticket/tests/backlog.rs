@@ -64,7 +64,7 @@ fn a_worktree_has_one_ticket_in_progress() {
     let other = ticket::require(state, "G").unwrap();
 
     let same = refusal(check_start(state, &scene.ticket(), HERE));
-    assert!(same.ends_with("see its stages with `handoff stage list`"));
+    assert!(same.contains("see it with `handoff resume --feature "));
 
     let second = refusal(check_start(state, &other, HERE));
     assert!(second.starts_with("feature `F` is in progress in this worktree; finish it"));

@@ -137,7 +137,7 @@ fn workflow_row(feature: &FeatureStages) -> Vec<String> {
     let position = match first_unfinished {
         Some(stage) => format!("at {} ({})", stage.stage, stage.state.as_str()),
         None if feature.stages.is_empty() => "in progress".to_owned(),
-        None => "ready to close".to_owned(),
+        None => "past its stages, and not closed".to_owned(),
     };
 
     let gates: Vec<_> = feature
