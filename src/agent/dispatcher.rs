@@ -8,11 +8,16 @@ use crate::ledger::Ledger;
 impl Ledger {
     /// Answers a host's hook. Paths are taken from the folder that the ledger was opened in.
     pub fn on_hook(&self, moment: &Moment, agent: &HookAgent) -> Result<HookReply> {
-        if !self.is_in_use() {
+        if !self.is_in_use() || !self.is_served_by(agent.wiring) {
             return Ok(HookReply::Silence);
         }
         // If they cannot be moved, the agent's counters only start again from nothing.
         let _ = self.store.layout().move_sessions_out_of_the_cache();
+
+        if self.is_answered_elsewhere(moment, agent) {
+            return Ok(HookReply::Silence);
+        }
+        self.note_whereabouts(moment, agent);
 
         if let Moment::BeforeTool(call) = moment {
             let reply = self.before_tool(call, agent);
@@ -91,7 +96,7 @@ impl Ledger {
     }
 
     /// Whether the project has a store or a config. Where it has neither, hooks do nothing.
-    fn is_in_use(&self) -> bool {
+    pub(super) fn is_in_use(&self) -> bool {
         self.store.exists() || self.project.config_path().exists() || self.shared_dir().is_some()
     }
 }

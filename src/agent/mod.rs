@@ -5,6 +5,7 @@ mod clearing;
 mod counters;
 mod dispatcher;
 mod guard;
+mod host_files;
 mod injected;
 mod loose;
 mod moment;
@@ -14,5 +15,7 @@ mod stop;
 mod subagent;
 mod tools;
 mod watching;
+mod whereabouts;
+mod wirings;
 
-pub use moment::{HookAgent, HookReply, Moment, ToolCall, ToolResult};
+pub use moment::{HookAgent, HookReply, Moment, ToolCall, ToolResult, Wiring};

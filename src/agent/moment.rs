@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
 /// A tool call, as far as the ledger cares.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -70,6 +72,27 @@ pub enum Moment {
     },
 }
 
+impl Moment {
+    /// Whether a conversation begins or goes on in a new process.
+    pub(super) fn is_a_start(&self) -> bool {
+        matches!(self, Self::Start | Self::Resumed | Self::Cleared)
+    }
+}
+
+/// Which kind of set-up has run a hook.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Wiring {
+    /// The project's own settings.
+    #[default]
+    Project,
+    /// A person's settings for all their projects.
+    User,
+    /// A plugin, which also serves all their projects.
+    Plugin,
+}
+
 /// Whose moment it is, beyond the ledger's session.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -90,6 +113,10 @@ pub struct HookAgent {
     pub is_headless: bool,
     /// Whether the agent may not write, as in plan mode.
     pub is_read_only: bool,
+    /// Which kind of set-up has run the hook.
+    pub wiring: Wiring,
+    /// The host's message. Of hooks that get the same one through different wirings, one acts.
+    pub message: String,
 }
 
 /// What the host is to do.

@@ -4,6 +4,7 @@ use std::mem;
 
 use super::counters::{Counters, Worker, note_path};
 use super::guard::Guards;
+use super::host_files::is_the_hosts_own;
 use super::moment::{HookAgent, HookReply, ToolCall};
 use crate::error::Result;
 use crate::event::{Hash, Timestamp};
@@ -65,6 +66,9 @@ impl Ledger {
         let writes = allowed.writes.iter().map(|target| (Access::Write, target));
         let reads = allowed.reads.iter().map(|target| (Access::Read, target));
         for (access, target) in writes.chain(reads) {
+            if is_the_hosts_own(access, target) {
+                continue;
+            }
             if let Some(reason) = self.deny(&standing.guards, access, target) {
                 return Ok(HookReply::Deny(reason));
             }
@@ -139,7 +143,7 @@ impl Ledger {
         })
     }
 
-    fn targets(&self, paths: &[String]) -> Vec<Target> {
+    pub(super) fn targets(&self, paths: &[String]) -> Vec<Target> {
         let project = &self.project;
         let target = |path: &String| project.target(&project.cwd, path, self.store.home());
         paths.iter().map(target).collect()

@@ -38,7 +38,7 @@ impl Ledger {
         }
 
         let updated = trails.update(session, |trail| {
-            if trail.opened.is_none() || (is_a_start(moment) && !is_routine) {
+            if trail.opened.is_none() || (moment.is_a_start() && !is_routine) {
                 self.note_opened(trail, now);
             }
             if !is_routine {
@@ -78,10 +78,6 @@ impl Ledger {
             trail.began = Some(now);
         }
     }
-}
-
-fn is_a_start(moment: &Moment) -> bool {
-    matches!(moment, Moment::Start | Moment::Resumed | Moment::Cleared)
 }
 
 /// Does what takes longer than a tool call should wait, at the moments that have time for it.

@@ -32,7 +32,7 @@ pub use index::{is_index, read_index};
 pub use journal::{is_journal, read_journal};
 pub use json::read_json;
 pub use meanings::Meanings;
-pub use note::{Chapter, chapters, is_surely_a_path};
+pub use note::{Chapter, cautions, chapters, is_surely_a_path};
 pub use parsed::Document;
 pub use role::{is_role_heading, read_context};
 pub use tidy::tidied;

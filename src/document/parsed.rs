@@ -35,6 +35,8 @@ pub struct Document {
     pub is_note: bool,
     /// What was seen of a note's file, once that has been looked at.
     pub note_origin: Option<NoteOrigin>,
+    /// What identifies it, if its text does not.
+    pub key: Option<Hash>,
     /// The status as written, until all the next steps are known.
     pub(super) written_status: Option<String>,
 }

@@ -5,6 +5,7 @@ mod header;
 mod id;
 mod line;
 mod months;
+mod spoken_time;
 mod time;
 mod written_time;
 

@@ -10,6 +10,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::id::StrVisitor;
+use super::spoken_time;
 use super::written_time::{self, DAY, Period, SECOND};
 use crate::error::{Error, Result};
 use crate::seam;
@@ -47,8 +48,8 @@ impl Timestamp {
         Self(micros)
     }
 
-    /// Reads a time, a date (its start), `today`, `yesterday`, or an age such as `2h`.
-    /// A time without an offset is in UTC.
+    /// Reads a time, a date (its start), an age such as `2h`, or `today`, `yesterday` or a weekday with or
+    /// without a time of day. A time without an offset is in UTC.
     pub fn parse(text: &str) -> Result<Self> {
         let period = Self::parse_period(text)?;
         Ok(Self(period.start))
@@ -63,22 +64,18 @@ impl Timestamp {
 
     fn parse_period(text: &str) -> Result<Period> {
         let now = Self::now();
-        let midnight = now.0 - now.0.rem_euclid(DAY);
+        let words = text.trim().to_lowercase();
 
-        let period = match text.trim().to_lowercase().as_str() {
-            "now" => Some(Period::moment(now.0)),
-            "today" => Some(Period::day(midnight)),
-            "yesterday" => Some(Period::day(midnight - DAY)),
-            other => match parse_age(other.trim_end_matches(" ago")) {
-                Ok(age) => Some(Period::moment(now.before(age).0)),
-                Err(_) => written_time::parse(text),
-            },
+        let period = match parse_age(words.trim_end_matches(" ago")) {
+            Ok(age) => Some(Period::moment(now.before(age).0)),
+            Err(_) if words == "now" => Some(Period::moment(now.0)),
+            Err(_) => written_time::parse(text).or_else(|| spoken_time::parse(&words, now.0)),
         };
 
         period.ok_or_else(|| {
             Error::usage(
                 format!("`{text}` is not a time"),
-                "write it as 2026-03-14, 2026-03-14T10:30:00Z, yesterday, or an age such as 2h",
+                "write it as 2026-03-14, 2026-03-14T10:30:00Z, yesterday 12:00, or an age such as 2h",
             )
         })
     }

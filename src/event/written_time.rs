@@ -56,10 +56,6 @@ impl Period {
     pub fn moment(start: i64) -> Self {
         Self { start, length: 1 }
     }
-
-    pub fn day(start: i64) -> Self {
-        Self { start, length: DAY }
-    }
 }
 
 /// A time in UTC as it was read, and the length of the smallest unit that it states.

@@ -19,6 +19,8 @@ pub struct Options {
     actor: Option<String>,
     host: Option<String>,
     session: Option<String>,
+    is_session_inferred: bool,
+    session_dir: Option<PathBuf>,
     store_dir: Option<PathBuf>,
     at: Option<String>,
     observer: Option<Arc<dyn Observer>>,
@@ -51,6 +53,25 @@ impl Options {
     pub fn session(self, session: impl Into<String>) -> Self {
         Self {
             session: Some(session.into()),
+            is_session_inferred: false,
+            ..self
+        }
+    }
+
+    /// As [`session`](Self::session), for one that the agent did not name itself. A handoff with a
+    /// new task then starts a feature, as it does with no session.
+    pub fn inferred_session(self, session: impl Into<String>) -> Self {
+        Self {
+            is_session_inferred: true,
+            ..self.session(session)
+        }
+    }
+
+    /// Names the folder in which the session began. That project stays the session's when its agent
+    /// steps into a folder that has no ledger.
+    pub fn session_dir(self, dir: impl Into<PathBuf>) -> Self {
+        Self {
+            session_dir: Some(dir.into()),
             ..self
         }
     }
@@ -90,7 +111,7 @@ impl Options {
     /// Opens the ledger of the project that holds `dir`. Nothing is created until something is
     /// written.
     pub fn open(self, dir: impl AsRef<Path>) -> Result<Ledger> {
-        let project = Project::discover(dir.as_ref())?;
+        let project = self.project_for(dir.as_ref())?;
         let location = match &self.store_dir {
             Some(dir) => named_location(&project, dir)?,
             None => project.store_location(),
@@ -103,11 +124,42 @@ impl Options {
             actor: checked_name("actor", self.actor)?.unwrap_or_else(|| UNKNOWN.to_owned()),
             host: self.host,
             session: checked_name("session", self.session)?,
+            is_session_inferred: self.is_session_inferred,
             at: self.at,
         };
         let ledger = Ledger::new(project, store, caller)?;
         warn_of_unknown_keys(&ledger);
         Ok(ledger)
+    }
+
+    /// The project that holds `dir`, unless the session has only stepped there from its own.
+    fn project_for(&self, dir: &Path) -> Result<Project> {
+        let here = Project::discover(dir)?;
+        let Some(session) = &self.session else {
+            return Ok(here);
+        };
+        if here.uses_the_ledger() {
+            return Ok(here);
+        }
+
+        if let Some(dir) = &self.session_dir
+            && let Ok(own) = Project::discover(dir)
+        {
+            let holds_this = own.repository.is_some() && here.cwd.starts_with(&own.root);
+            if !own.is_the_home_folder() && (own.uses_the_ledger() || holds_this) {
+                return Ok(Project {
+                    cwd: here.cwd,
+                    ..own
+                });
+            }
+        }
+
+        let has_seen_the_session = |project: &Project| {
+            let layout = Layout::new(project.store_location().home);
+            layout.whereabouts(session).load().is_some()
+        };
+        let own = here.enclosing().find(has_seen_the_session);
+        Ok(own.unwrap_or(here))
     }
 }
 

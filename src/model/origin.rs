@@ -42,6 +42,9 @@ pub struct NoteOrigin {
     /// True if it was a file in the project.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub in_project: bool,
+    /// True if the handoff also keeps work that was recorded since the note's last import.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub merged: bool,
 }
 
 /// Where a note's time comes from.

@@ -31,16 +31,21 @@ pub struct Caller {
     pub host: Option<String>,
     /// The host's conversation.
     pub session: Option<String>,
+    /// Whether that comes from the host, and the agent has not named it.
+    pub is_session_inferred: bool,
     /// The event or the time at which the ledger is read, if not now.
     pub at: Option<String>,
 }
 
 impl Caller {
-    /// The flag that ties a printed command to this session, after a space.
+    /// The flag that ties a printed command to this session, after a space. One that was inferred
+    /// will be again.
     pub fn session_flag(&self) -> String {
         match &self.session {
-            Some(session) => format!(" {}", shell_flag("--session-id", session)),
-            None => String::new(),
+            Some(session) if !self.is_session_inferred => {
+                format!(" {}", shell_flag("--session-id", session))
+            }
+            _ => String::new(),
         }
     }
 
@@ -145,6 +150,7 @@ impl<'a> Operation<'a> {
     pub fn naming(&self) -> Naming<'_> {
         Naming {
             session: self.session(),
+            is_session_inferred: self.caller.is_session_inferred,
             branch: &self.branch,
         }
     }

@@ -55,6 +55,34 @@ pub fn differing_from(dir: &Path, commit: Option<&str>) -> Result<BTreeSet<Strin
         return not_ignored(dir);
     };
 
+    let mut paths = git_records(dir, &["ls-files", "-z", "--others", "--exclude-standard"])?;
+    match differing_in_content(dir, commit) {
+        Ok(mut changed) => paths.append(&mut changed),
+        // A partial clone may lack what the commit's files held. Its trees are always there.
+        Err(error) => paths.extend(differing_by_way_of_head(dir, commit).or(Err(error))?),
+    }
+    Ok(paths)
+}
+
+/// The tracked paths that later commits have changed, and those that have changed since the last.
+fn differing_by_way_of_head(dir: &Path, commit: &str) -> Result<BTreeSet<String>> {
+    let diff = [
+        "diff-tree",
+        "-r",
+        "-z",
+        "--relative",
+        "--name-only",
+        commit,
+        "HEAD",
+    ];
+    let mut paths = git_records(dir, &diff)?;
+
+    paths.append(&mut differing_in_content(dir, "HEAD")?);
+    Ok(paths)
+}
+
+/// The tracked paths that differ from the commit in more than their line ends.
+fn differing_in_content(dir: &Path, commit: &str) -> Result<BTreeSet<String>> {
     let diff = [
         "diff",
         "--numstat",
@@ -68,10 +96,9 @@ pub fn differing_from(dir: &Path, commit: Option<&str>) -> Result<BTreeSet<Strin
         commit,
         "--",
     ];
-    let changed = git_records(dir, &diff)?;
-    let mut paths = git_records(dir, &["ls-files", "-z", "--others", "--exclude-standard"])?;
 
-    for record in changed {
+    let mut paths = BTreeSet::new();
+    for record in git_records(dir, &diff)? {
         // The path comes after the counts of added and removed lines.
         if let Some(path) = record.splitn(3, '\t').nth(2) {
             paths.insert(path.to_owned());

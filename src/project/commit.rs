@@ -48,7 +48,12 @@ impl Project {
         let mut present = changed.clone();
         present.retain(|path| self.root.join(path).symlink_metadata().is_ok());
         if !present.is_empty() {
-            self.run_git_on(&present, &["add", "--force"])?;
+            let mut add = vec!["add", "--force"];
+            // Only a git that has sparse checkouts knows this flag.
+            if self.git_setting("core.sparseCheckout").as_deref() == Some("true") {
+                add.push("--sparse");
+            }
+            self.run_git_on(&present, &add)?;
         }
 
         self.run_git_on(
@@ -230,19 +235,37 @@ impl Project {
         if upstream.is_none() {
             push.push("--set-upstream");
         }
-        push.extend(["--", &remote, "HEAD"]);
-        git::run(&self.root, &push, b"")?;
+        let refspec = match self.upstream_to_push_to(&branch) {
+            Some(reference) if upstream.as_ref() == Some(&remote) => format!("HEAD:{reference}"),
+            _ => "HEAD".to_owned(),
+        };
+        push.extend(["--", &remote, &refspec]);
+
+        // A mirror takes no single branch, and the others are not ours to publish.
+        let mut git = git::command(&self.root);
+        git.args(["-c", &format!("remote.{remote}.mirror=false")]);
+        git::output_of(git.args(&push), &push, b"", None)?;
         Ok(Some(remote))
+    }
+
+    /// The branch's upstream, which may have another name, if `git push` would go there.
+    fn upstream_to_push_to(&self, branch: &str) -> Option<String> {
+        let mode = self.git_setting("push.default")?;
+        if mode != "upstream" && mode != "tracking" {
+            return None;
+        }
+        self.git_setting(&format!("branch.{branch}.merge"))
     }
 
     /// The remote that a key of git's configuration names.
     fn configured_remote(&self, key: &str) -> Option<String> {
+        // A dot means this repository itself.
+        self.git_setting(key).filter(|remote| remote != ".")
+    }
+
+    fn git_setting(&self, key: &str) -> Option<String> {
         let value = git::read(&self.root, &["config", "--get", key]).ok()?;
-        match value.trim() {
-            // A dot means this repository itself.
-            "." => None,
-            remote => Some(remote.to_owned()),
-        }
+        Some(value.trim().to_owned())
     }
 }
 

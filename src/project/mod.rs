@@ -4,6 +4,7 @@ pub mod changes;
 pub mod commit;
 pub mod config;
 pub mod dependencies;
+mod discovery;
 pub mod drift;
 pub mod file_hash;
 pub mod git;
@@ -31,7 +32,7 @@ mod worktree_id;
 use std::path::{Path, PathBuf};
 
 use crate::disk;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{IoContext, Result};
 use crate::event::Hash;
 use crate::model::workflow::{self, Workflow};
 use crate::text::decode::read_document;
@@ -50,33 +51,6 @@ pub struct Project {
 }
 
 impl Project {
-    /// The nearest folder at or above `start` that holds `.git` or `.handoff`, else `start` itself.
-    pub fn discover(start: &Path) -> Result<Self> {
-        let cwd = start.canonicalize().doing("open the folder", start)?;
-        if !cwd.is_dir() {
-            return Err(Error::usage(
-                format!("{} is not a folder", start.display()),
-                "give the project's folder",
-            ));
-        }
-
-        let is_root = |dir: &&Path| dir.join(".git").exists() || dir.join(STORE_DIR).is_dir();
-        let root = cwd.ancestors().find(is_root).unwrap_or(&cwd).to_owned();
-        let repository = root.ancestors().find_map(Repository::at);
-        match &repository {
-            Some(repository) => repository.refuse_special_files_of_layout()?,
-            None => special_files::refuse_special(&root.join(".git"))?,
-        }
-        let config = Config::load(&config_path_in(&root))?;
-
-        Ok(Self {
-            root,
-            cwd,
-            repository,
-            config,
-        })
-    }
-
     /// An opaque id of this working tree. It outlasts a move of the folder, and no copy shares it.
     pub fn worktree_id(&self) -> String {
         if crate::seam::is_seeded() {

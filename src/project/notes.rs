@@ -164,6 +164,12 @@ impl Project {
         notes.into_iter().collect()
     }
 
+    /// The most telling of the notes with a usual name, found without a search.
+    pub fn plainest_note(&self) -> Option<&'static str> {
+        let is_here = |name: &&str| self.readable(name).is_some_and(|it| has_content(&it));
+        USUAL_NAMES.into_iter().rfind(is_here)
+    }
+
     /// The other files whose names suggest a note.
     pub fn likely_notes(&self) -> Vec<PathBuf> {
         let usual = self.usual_notes();

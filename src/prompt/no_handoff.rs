@@ -44,9 +44,15 @@ pub fn text(cx: &Context) -> String {
 }
 
 fn nothing_is_open(cx: &Context) -> String {
-    let none = match handoff::for_view(cx.state, &cx.branch) {
-        Some(_) => "open handoff",
-        None => "handoff yet",
+    let none = match (
+        handoff::for_view(cx.state, &cx.branch),
+        cx.project.plainest_note(),
+    ) {
+        (Some(_), _) => "open handoff".to_owned(),
+        (None, None) => "handoff yet".to_owned(),
+        (None, Some(note)) => {
+            format!("handoff yet, but there is a note in {note}, which `handoff import` takes in")
+        }
     };
     format!("There is no {none}. Record one when you have decisions or next steps to pass on:\n")
 }

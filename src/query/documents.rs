@@ -75,7 +75,7 @@ pub fn decide_import(
     let mut new = document.handoff;
     let no_source = Source::default();
     let source = new.source.as_ref().unwrap_or(&no_source);
-    let key = text_key(&source.text);
+    let key = document.key.unwrap_or_else(|| text_key(&source.text));
 
     let is_view_of_known_event = document
         .view_of

@@ -1,14 +1,16 @@
 //! What the project tells of a note that its own text does not: its age, its commit, the files that
 //! it names, and whether it has been edited since its import.
 
+use std::collections::HashSet;
+
 use indexmap::IndexSet;
 
-use super::documents::{is_recorded, text_key};
+use super::documents::{event_shown_by, is_recorded, read_handoff, text_key};
 use super::handoff::load_handoff;
 use crate::document::{Document, date_in, is_surely_a_path};
-use crate::event::Timestamp;
+use crate::event::{Hash, Timestamp};
 use crate::model::handoff::{Field, HandoffWritten, RecordedHandoff, latest_note_files};
-use crate::model::{DatedBy, NoteOrigin, Source, items};
+use crate::model::{self, DatedBy, NoteOrigin, Source, items};
 use crate::operation::Context;
 use crate::text::decode::read_optional_document;
 use crate::text::hint::likeliest_path;
@@ -31,6 +33,8 @@ pub fn date(
     let mut last_commit = None;
     if in_project {
         last_commit = cx.project.last_commit_of(&source.path);
+        // A text that has come back is as new as that, however old its commit.
+        last_commit.take_if(|_| document.key.is_some());
 
         // The text has changed and its date has not, so that is no longer its date.
         let earlier = earlier_import(cx, &source.path);
@@ -51,6 +55,7 @@ pub fn date(
     NoteOrigin {
         dated_by,
         in_project,
+        merged: false,
     }
 }
 
@@ -58,6 +63,81 @@ fn earlier_import(cx: &Context, path: &str) -> Option<RecordedHandoff> {
     let mut files = latest_note_files(cx.state).into_iter();
     let file = files.find(|file| file.path == path)?;
     load_handoff(cx.snapshot, file.event).ok()
+}
+
+/// A new key for a note that has gone back to a text which the ledger has from before its last import.
+pub fn key_of_a_return(cx: &Context, path: &str, text: &str) -> Option<Hash> {
+    let key = text_key(text);
+    let first = model::recorded_source(cx.state, key)?;
+    let latest = earlier_import(cx, path)?;
+
+    let is_its_own_text = |body: &HandoffWritten, text: &str| {
+        let source = body.source.as_ref();
+        source.is_some_and(|it| it.path == path && it.text.trim() == text.trim())
+    };
+    let had_it_before = is_its_own_text(&load_handoff(cx.snapshot, first).ok()?.body, text);
+    if !had_it_before || is_its_own_text(&latest.body, text) {
+        return None;
+    }
+    Some(Hash::of(format!("{key} after {}", latest.event.hash())))
+}
+
+/// Where handoffs were written since the note's last import, makes this import only add to `current`
+/// what the edit has added, and take out what it has taken out.
+pub fn keep_later_work(cx: &Context, current: &RecordedHandoff, body: &mut HandoffWritten) {
+    let path = body.source.as_ref().map(|source| source.path.as_str());
+    let Some(earlier) = path.and_then(|path| earlier_import(cx, path)) else {
+        return;
+    };
+    let Some(before) = earlier.body.source.clone() else {
+        return;
+    };
+    let is_only_the_note = current.body.note().is_some_and(|note| !note.merged);
+    if is_only_the_note || body.historical || earlier.event.feature() != current.event.feature() {
+        return;
+    }
+    let Ok(before) = read_handoff(cx.meanings, before) else {
+        return;
+    };
+
+    for &field in Field::ALL {
+        // Those stand until they are ended, whichever handoff is current.
+        if Field::standing().any(|(standing, _)| standing == field) {
+            continue;
+        }
+        let was_noted = before
+            .handoff
+            .lists
+            .get(&field)
+            .map_or(&[][..], Vec::as_slice);
+        *body.list_mut(field) = merged(current.body.list(field), was_noted, body.list(field));
+    }
+
+    if body.status == earlier.body.status
+        && body.list(Field::NextSteps) == current.body.list(Field::NextSteps)
+    {
+        body.status.clone_from(&current.body.status);
+    }
+    let noted_before = before.handoff.notes.unwrap_or_default();
+    let later_notes = current.body.notes.replacen(&noted_before, "", 1);
+    body.notes = format!("{}\n\n{}", body.notes, later_notes.trim())
+        .trim()
+        .to_owned();
+
+    if let Some(note) = body.imported.as_mut().and_then(|it| it.note.as_mut()) {
+        note.merged = true;
+    }
+}
+
+/// The `current` items, with the change from `before` to `after` made to them.
+fn merged(current: &[String], before: &[String], after: &[String]) -> Vec<String> {
+    let before: HashSet<_> = before.iter().collect();
+    let after: IndexSet<_> = after.iter().collect();
+
+    let mut items: IndexSet<_> = current.iter().collect();
+    items.retain(|item| after.contains(item) || !before.contains(item));
+    items.extend(after.iter().filter(|item| !before.contains(*item)));
+    items.into_iter().cloned().collect()
 }
 
 /// Notes what the files held that the note names: at its commit, or else now. Only of those can it
@@ -92,6 +172,14 @@ pub fn hash_named_files(cx: &Context, body: &mut HandoffWritten) {
             .collect(),
     };
     body.files.retain(|file| file.bytes.is_some());
+
+    // An edit of the note does not bring back a file that has gone.
+    let earlier = earlier_import(cx, &source.path).filter(|_| in_project);
+    for file in earlier.map(|it| it.body.files).unwrap_or_default() {
+        if paths.contains(&file.path) && body.files.iter().all(|it| it.path != file.path) {
+            body.files.push(file);
+        }
+    }
 }
 
 /// Ends the standing items that the note's last import had, and that were taken out of it since.
@@ -149,7 +237,15 @@ fn holds_new_text(cx: &Context, path: &str) -> bool {
         return false;
     };
 
+    if key_of_a_return(cx, path, &text).is_some() {
+        return true;
+    }
+
     // Masking is slow, and changes few notes.
     let is_known = |text: &str| is_recorded(cx.snapshot, text_key(text));
-    !text.trim().is_empty() && !is_known(&text) && !is_known(&cx.secrets.mask(&text))
+    let is_our_view = event_shown_by(cx.snapshot, &text).is_some();
+    !text.trim().is_empty()
+        && !is_our_view
+        && !is_known(&text)
+        && !is_known(&cx.secrets.mask(&text))
 }

@@ -199,7 +199,7 @@ impl Layout {
         self.dir.join(area.name())
     }
 
-    pub(super) fn log_dir(&self) -> PathBuf {
+    pub fn log_dir(&self) -> PathBuf {
         self.area(Area::Log)
     }
 
@@ -320,6 +320,12 @@ impl Layout {
     pub fn briefing<T: Serialize + DeserializeOwned>(&self, session: &str) -> RecordFile<T> {
         let name = format!("{SESSIONS}{}{BRIEFING_EXTENSION}", name_for(session));
         RecordFile::new(self.area(Area::State), &name)
+    }
+
+    /// The id of the worktree in which a session was last seen.
+    pub fn whereabouts(&self, session: &str) -> RecordFile<String> {
+        // No session has a line break in its id.
+        self.briefing(&format!("whereabouts\n{session}"))
     }
 
     /// The records of all sessions, without their baselines and briefings.

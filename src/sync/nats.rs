@@ -17,6 +17,7 @@ use tokio::runtime::Runtime;
 
 use super::chunk::{self, Arrival, Chunk};
 use super::remote::Remote;
+use super::stream_position::{Held, StreamPosition};
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::{Event, Hash};
 use crate::limits;
@@ -39,8 +40,8 @@ pub struct Nats {
     runtime: Runtime,
     link: Link,
     deadline: Option<Instant>,
-    /// When the stream was made, which tells it from another of its name.
-    made: String,
+    /// What the stream held when it was opened, or after we last sent to it.
+    held: Held,
     /// The place in the stream of the last message that was taken in.
     seen: u64,
     /// Where the stream ended when it was opened.
@@ -146,7 +147,7 @@ impl Nats {
             runtime,
             link,
             deadline,
-            made: String::new(),
+            held: Held::default(),
             seen: 0,
             last: 0,
         })
@@ -173,6 +174,33 @@ impl Nats {
                     return Err(failure(what, error));
                 }
                 tokio::time::sleep(RETRY_PAUSE).await;
+            }
+        })
+    }
+
+    fn look(&mut self) -> Result<Held> {
+        self.retry("open the stream", async |link| {
+            Ok(Held::of(link.stream().await?.cached_info()))
+        })
+    }
+
+    /// Whether the stream has every message that it had `earlier`.
+    fn still_has(&mut self, earlier: &Held) -> Result<bool> {
+        if !self.held.may_include(earlier) {
+            return Ok(false);
+        }
+        if earlier.last == earlier.removed {
+            return Ok(true);
+        }
+        if earlier.last == self.held.last {
+            return Ok(earlier.last_stored == self.held.last_stored);
+        }
+
+        self.retry("read the stream", async |link| {
+            match link.stream().await?.get_raw_message(earlier.last).await {
+                Ok(message) => Ok(message.time.to_string() == earlier.last_stored),
+                Err(error) if error.kind() == LastRawMessageErrorKind::NoMessageFound => Ok(false),
+                Err(error) => Err(error.into()),
             }
         })
     }
@@ -303,7 +331,7 @@ impl Link {
     async fn line_of(&self, message: &jetstream::Message) -> Attempt<Vec<u8>> {
         let header = |name| Some(message.headers.as_ref()?.get(name)?.as_str());
         if let Some(part_count) = header(PARTS_HEADER).and_then(|count| count.parse().ok())
-            && let Some(hash) = header(ID_HEADER)
+            && let Some(hash) = header(ID_HEADER).and_then(|id| id.split('/').next())
         {
             return self.join_parts(hash, part_count).await;
         }
@@ -373,43 +401,48 @@ impl<'a> Outgoing<'a> {
 }
 
 /// The messages that carry an event's line, in the order in which they must be stored.
-fn messages_for(line: &str, part_bytes: usize) -> Vec<Outgoing<'_>> {
+///
+/// The server remembers the ids of messages that it has `removed`, so those get new ones.
+fn messages_for(line: &str, part_bytes: usize, removed: u64) -> Vec<Outgoing<'_>> {
     let line = line.as_bytes();
     let hash = Event::claimed_hash(line).unwrap_or_default().to_string();
+    let id_for = |name: &str| match removed {
+        0 => name.to_owned(),
+        _ => format!("{name}/{removed}"),
+    };
+
     let part_count = line.len().div_ceil(part_bytes);
     if part_count == 1 {
-        return vec![Outgoing::new(EVENT_SUBJECT, &hash, line)];
+        return vec![Outgoing::new(EVENT_SUBJECT, &id_for(&hash), line)];
     }
 
     let mut messages = Vec::new();
     for (part, bytes) in line.chunks(part_bytes).enumerate() {
         let subject = part_subject(&hash, part_count, part);
-        messages.push(Outgoing::new(&subject, &subject, bytes));
+        messages.push(Outgoing::new(&subject, &id_for(&subject), bytes));
     }
 
-    let mut count = Outgoing::new(EVENT_SUBJECT, &hash, &[]);
+    let mut count = Outgoing::new(EVENT_SUBJECT, &id_for(&hash), &[]);
     count.headers.insert(PARTS_HEADER, part_count.to_string());
     messages.push(count);
     messages
 }
 
-/// When the stream was made, and how far it was seen.
-fn parse_position(position: &str) -> Option<(&str, u64)> {
-    let (made, seen) = position.rsplit_once(' ')?;
-    Some((made, seen.parse().ok()?))
-}
-
 impl Remote for Nats {
     fn open(&mut self, position: &str) -> Result<bool> {
-        let info = self.retry("open the stream", async |link| {
-            Ok(link.stream().await?.cached_info().clone())
-        })?;
-        self.made = info.created.to_string();
-        self.last = info.state.last_sequence;
+        self.held = self.look()?;
+        self.last = self.held.last;
 
-        let (made, seen) = parse_position(position).unwrap_or_default();
-        let is_whole = position.is_empty() || (made == self.made && seen <= self.last);
-        let seen = if is_whole { seen } else { 0 };
+        // A position of another form, as the first release saved, does not say what was held.
+        let saved: Option<StreamPosition> = serde_json::from_str(position).ok();
+        let mut is_whole = position.is_empty();
+        let mut seen = 0;
+        if let Some(saved) = saved
+            && self.still_has(&saved.held)?
+        {
+            is_whole = true;
+            seen = saved.seen;
+        }
 
         // A reader from an earlier round serves only if this one starts where that ended.
         if seen != self.seen || !is_whole {
@@ -451,7 +484,7 @@ impl Remote for Nats {
     fn publish(&mut self, chunks: &[Chunk]) -> Result<()> {
         let mut window = Vec::new();
         for line in chunks.iter().flat_map(|chunk| chunk.text.lines()) {
-            for message in messages_for(line, self.link.part_bytes) {
+            for message in messages_for(line, self.link.part_bytes, self.held.removed) {
                 // A count of parts must not be stored before they are.
                 if window.len() == WINDOW || message.is_count_of_parts() {
                     self.send(&window)?;
@@ -460,10 +493,22 @@ impl Remote for Nats {
                 window.push(message);
             }
         }
-        self.send(&window)
+        self.send(&window)?;
+
+        // What is removed from here on must still show as a loss at the next opening.
+        let removed = self.held.removed;
+        self.held = Held {
+            removed,
+            ..self.look()?
+        };
+        Ok(())
     }
 
     fn position(&self) -> String {
-        format!("{} {}", self.made, self.seen)
+        let position = StreamPosition {
+            seen: self.seen,
+            held: self.held.clone(),
+        };
+        crate::text::json::to_line(&position)
     }
 }

@@ -29,8 +29,10 @@ const TAGS: &str = concat!(
     // Raw blocks and comments come first, so that what they hold is passed over.
     r"\{%-?\s*raw\s*-?%\}.*?\{%-?\s*endraw\s*-?%\}",
     r"|\{#.*?#\}",
+    // So are expressions, whose strings may hold what looks like a tag.
+    r#"|\{\{(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`(?:\\.|[^`\\])*`|.)*?\}\}"#,
     r"|\{%-?\s*(?:for\s|set(?:_global)?\s+(?<name>\w+)\s*=)",
-    r#"(?:"[^"]*"|'[^']*'|.)*?(?<trim>-?)%\}"#,
+    r#"(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`(?:\\.|[^`\\])*`|.)*?(?<trim>-?)%\}"#,
 );
 
 #[derive(Clone, Default)]

@@ -1,5 +1,6 @@
 //! Tests through the real binary, real git and real processes, in a cleared environment.
 
+mod anywhere;
 mod audit;
 #[cfg(unix)]
 mod backlog;

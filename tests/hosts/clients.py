@@ -40,8 +40,8 @@ class Claude:
 
     def point_at(self, project, url):
         # As a user does in the trust dialog.
-        project.put(project.home / ".claude/settings.json", {"permissions": {"allow": ["Bash(sh *)"]}})
-        project.put(project.home / ".claude.json", {"projects": {str(project.root): {"hasTrustDialogAccepted": True}}})
+        project.add(project.home / ".claude/settings.json", {"permissions": {"allow": ["Bash(sh *)"]}})
+        project.add(project.home / ".claude.json", {"projects": {str(project.root): {"hasTrustDialogAccepted": True}}})
         self.log_in(project, url)
 
     def log_in(self, project, url):
@@ -66,6 +66,9 @@ class Codex:
     name = "codex"
     limit = refusal(429, "usage_limit_reached", "Usage limit reached")
     program = HOSTS / "codex/node_modules/.bin/codex"
+    has_plugins = False
+    # What `setup --user` or a plugin's installation has put into its config.
+    tables = ""
 
     def shell(self, command):
         return call("exec_command", cmd=command)
@@ -108,17 +111,20 @@ check_for_update_on_startup = false
 tools.update_plan.enabled = true
 analytics.enabled = false
 feedback.enabled = false
-features = {{ plugins = false, apps = false }}
+features = {{ plugins = {json.dumps(self.has_plugins)}, apps = false }}
 model_providers.mock = {{ name = "mock", base_url = "{project.serve(**script)}/v1", env_key = "MOCK_KEY", wire_api = "responses" }}
 [projects."{project.home / "project"}"]
 trust_level = "trusted"
+{self.tables}
 """
         project.env["MOCK_KEY"] = "dummy-key"
         project.put(project.home / ".codex/config.toml", config)
         # As a user does in /hooks.
-        config += "".join(
-            f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n' for hook in self.hooks(project)
-        )
+        for hook in self.hooks(project):
+            # A plugin's hook also has the hash of the plugin's files.
+            own, _, content = hook["currentHash"].partition("/")
+            config += f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{own}"\n'
+            config += f'trusted_content_hash = "{content}"\n' if content else ""
         project.put(project.home / ".codex/config.toml", config)
         project.client(self.program, "exec", "--json", "-s", "workspace-write", "-m", "gpt-5.5", *flags, project.prompt)
 
@@ -145,7 +151,7 @@ class Gemini:
             "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
             "privacy": {"usageStatisticsEnabled": False},
         }
-        project.put(project.home / ".gemini/settings.json", settings | more_settings)
+        project.add(project.home / ".gemini/settings.json", settings | more_settings)
         project.env.update(GEMINI_API_KEY="dummy-key", GOOGLE_GEMINI_BASE_URL=url, GEMINI_MODEL="gemini-2.5-pro")
 
     def run(self, project, **script):
@@ -183,7 +189,7 @@ class OpenCode:
             "enabled_providers": ["mock"],
             "provider": provider,
         }
-        project.put(project.home / ".config/opencode/opencode.json", settings)
+        project.add(project.home / ".config/opencode/opencode.json", settings)
         project.env.update(
             {
                 f"OPENCODE_DISABLE_{part}": "1"
@@ -228,3 +234,29 @@ class Pi:
             "-p",
             project.prompt,
         )
+
+
+class Copilot:
+    name = "copilot"
+    program = HOSTS / "copilot/node_modules/@github/copilot-linux-x64/copilot"
+
+    def shell(self, command):
+        return call("bash", command=command, description="Run")
+
+    def write(self, path):
+        return call("create", path=path, file_text="x\n")
+
+    def mcp(self, tool, **arguments):
+        return call(f"handoff-{tool}", **arguments)
+
+    def run(self, project, **script):
+        project.add(project.home / ".copilot/config.json", {"trustedFolders": [str(project.root)]})
+        project.env.update(
+            COPILOT_OFFLINE="true",
+            COPILOT_AUTO_UPDATE="false",
+            COPILOT_PROVIDER_BASE_URL=project.serve(**script),
+            COPILOT_PROVIDER_TYPE="anthropic",
+            COPILOT_PROVIDER_API_KEY="dummy-key",
+            COPILOT_MODEL="claude-sonnet-4.5",
+        )
+        project.client(self.program, "-p", project.prompt, "--allow-all-tools")

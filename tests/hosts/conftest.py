@@ -14,6 +14,14 @@ from mock_model import MockModel
 HANDOFF = Path(os.environ["HANDOFF_BIN"])
 
 
+def merged(old, new):
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {key: merged(old.get(key), value) for key, value in new.items()}
+    if isinstance(old, list) and isinstance(new, list):
+        return old + [item for item in new if item not in old]
+    return new
+
+
 class Project:
     def __init__(self, scratch):
         self.scratch, self.home, self.root = scratch, scratch / "home", scratch / "home/project"
@@ -38,6 +46,10 @@ class Project:
         path = self.root / path
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(content if isinstance(content, str) else json.dumps(content))
+
+    def add(self, path, settings):
+        """Adds to a JSON file of settings, keeping what `setup` or a client has put there."""
+        self.put(path, merged(json.loads(path.read_text()) if path.exists() else {}, settings))
 
     def shell(self, command):
         done = subprocess.run(

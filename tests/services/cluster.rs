@@ -113,6 +113,19 @@ impl Cluster {
         urls(self.ports.iter().map(|ports| ports.client))
     }
 
+    /// Calls the first server's JetStream API, and waits until it has answered.
+    pub fn ask(&self, call: &str) {
+        let mut link = TcpStream::connect(("127.0.0.1", self.ports[0].client)).unwrap();
+        write!(
+            link,
+            "CONNECT {{}}\r\nSUB reply 1\r\nPUB $JS.API.{call} reply 0\r\n\r\n"
+        )
+        .unwrap();
+
+        let mut lines = std::io::BufRead::lines(std::io::BufReader::new(link));
+        assert!(lines.any(|line| line.unwrap().starts_with("MSG reply")));
+    }
+
     fn monitor_page(&self, server: usize, page: &str) -> Option<Value> {
         let mut link = TcpStream::connect(("127.0.0.1", self.ports[server].monitor)).ok()?;
         write!(link, "GET /{page} HTTP/1.0\r\n\r\n").ok()?;

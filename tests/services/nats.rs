@@ -116,3 +116,30 @@ fn followers_get_each_others_events_and_duplicates_are_dropped() {
         .prints("received 0 events, sent 0");
     assert_eq!(cluster.stream().unwrap().messages, 1);
 }
+
+#[test]
+fn a_stream_that_has_lost_messages_is_sent_them_again() {
+    let project = Project::new();
+    let cluster = Cluster::start(&project, 1, "max_payload: 4096");
+    let url = cluster.url();
+    let sync = format!("sync {url}");
+    project.ok(&format!(
+        "write --task Kept --notes {}",
+        "long".repeat(3000)
+    ));
+    project.ok(&sync).prints("sent 1");
+
+    let (_, name) = url.rsplit_once('/').unwrap();
+    cluster.ask(&format!("STREAM.PURGE.handoff-{name}"));
+    assert_eq!(cluster.stream().unwrap().messages, 0);
+    project.ok(&sync).prints("sent 1");
+
+    let other = project.at("../other");
+    other.ok(&sync).prints("received 1");
+    other.ok("remember Later");
+    other.ok(&sync).prints("sent 1");
+    project
+        .ok(&sync)
+        .quietly()
+        .prints("received 1 event, sent 0");
+}

@@ -1,5 +1,7 @@
 //! The agent hosts that we plug into.
 
+use std::path::PathBuf;
+
 use clap::ValueEnum;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -10,16 +12,18 @@ pub enum Host {
     Opencode,
     Pi,
     Cursor,
+    Copilot,
 }
 
 impl Host {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Claude,
         Self::Codex,
         Self::Gemini,
         Self::Opencode,
         Self::Pi,
         Self::Cursor,
+        Self::Copilot,
     ];
 
     /// The host's name on our command line, which is also the name of its program.
@@ -31,6 +35,7 @@ impl Host {
             Self::Opencode => "opencode",
             Self::Pi => "pi",
             Self::Cursor => "cursor",
+            Self::Copilot => "copilot",
         }
     }
 
@@ -60,7 +65,27 @@ impl Host {
             Self::Opencode => &["OPENCODE"],
             Self::Pi => &["PI_CODING_AGENT"],
             Self::Cursor => &["CURSOR_AGENT"],
+            Self::Copilot => &["COPILOT_CLI"],
         }
+    }
+
+    /// The session in whose shell we run. Codex gives each subagent an id of its own, which is not
+    /// the one that its hooks have, and the other hosts give none.
+    pub fn session_of_its_shell(self) -> Option<String> {
+        match self {
+            Self::Claude => std::env::var("CLAUDE_CODE_SESSION_ID").ok(),
+            _ => None,
+        }
+    }
+
+    /// The folder in which the session began, as the host tells its hooks.
+    pub fn folder_of_its_session(self) -> Option<PathBuf> {
+        let variable = match self {
+            Self::Claude => "CLAUDE_PROJECT_DIR",
+            Self::Gemini => "GEMINI_PROJECT_DIR",
+            _ => return None,
+        };
+        std::env::var_os(variable).map(PathBuf::from)
     }
 
     /// The host whose MCP client has this name, such as `codex-mcp-client`.
@@ -71,6 +96,9 @@ impl Host {
 
     /// The folder of a project in which the host keeps its settings.
     pub fn folder(self) -> String {
-        format!(".{}", self.name())
+        match self {
+            Self::Copilot => ".github".to_owned(),
+            _ => format!(".{}", self.name()),
+        }
     }
 }

@@ -26,15 +26,19 @@ pub struct Entry {
     pub mark: Option<Mark>,
     pub has_box: bool,
     pub is_numbered: bool,
+    /// Whether the lead-in above it forbids it, or sets a condition.
+    pub is_withheld: bool,
 }
 
 impl Entry {
     fn of(item: ListItem) -> Self {
         let by_words = item.cells.iter().find_map(|cell| status_in(cell));
         let by_words = by_words.or_else(|| mark_of(&item.text));
+        let by_words = by_words.or_else(|| mark_in_a_detail(&item.text));
 
         // An empty box says only that it is not done. Its words may say that it is put off.
         let mark = match item.checked {
+            Some(false) if item.text.starts_with("~~") => Some(Mark::Deferred),
             Some(true) => Some(Mark::Done),
             Some(false) if by_words != Some(Mark::Deferred) => Some(Mark::Open),
             _ if item.is_ticked => Some(Mark::Done),
@@ -45,6 +49,7 @@ impl Entry {
             form: form_of(&item),
             has_box: item.checked.is_some(),
             is_numbered: item.number.is_some() || is_numbered(&item.text),
+            is_withheld: false,
             mark,
             text: item.text,
         }
@@ -72,6 +77,17 @@ impl Entry {
             && !self.text.trim_end_matches('*').ends_with(':')
             && !Words::make_up(&[Words::Groups, Words::Ordinals], &self.text)
     }
+}
+
+/// What a line below the item says, as `done: true` or `status: deferred` does in YAML.
+fn mark_in_a_detail(text: &str) -> Option<Mark> {
+    text.lines().skip(1).find_map(|line| {
+        let (label, value) = line.trim_start_matches([' ', '-']).split_once(": ")?;
+        match value {
+            "true" => status_in(label),
+            _ => Words::Status.are_all_of(label).then(|| status_in(value))?,
+        }
+    })
 }
 
 fn form_of(item: &ListItem) -> Form {
@@ -117,7 +133,13 @@ pub fn entries(text: &str) -> Vec<Entry> {
     }
 
     let mut mark_above = None;
+    let mut is_withheld = false;
     for entry in &mut entries {
+        if entry.form == Form::LeadIn {
+            is_withheld = withholds(&entry.text);
+        }
+        entry.is_withheld = is_withheld && entry.mark != Some(Mark::Done);
+
         match entry.form {
             Form::Listed
                 if mark_above == Some(Mark::Deferred) && entry.mark != Some(Mark::Done) =>
@@ -131,6 +153,14 @@ pub fn entries(text: &str) -> Vec<Entry> {
         }
     }
     entries
+}
+
+/// Only its last sentence introduces the list.
+fn withholds(lead_in: &str) -> bool {
+    let sentence = lead_in.rsplit(". ").next().unwrap_or(lead_in);
+    let reminds = sentence.contains("forget");
+
+    (Words::Prohibiting.are_in(sentence) && !reminds) || Words::Conditions.open(sentence)
 }
 
 fn mark_of_lead_in(text: &str) -> Option<Mark> {

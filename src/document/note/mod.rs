@@ -30,7 +30,7 @@ use words::{Words, is_numbered};
 use work::Work;
 
 pub use lists::is_surely_a_path;
-pub use passages::{Chapter, chapters};
+pub use passages::{Chapter, cautions, chapters};
 pub use structured::{of_json, of_yaml};
 pub use title::is_generic as is_generic_title;
 

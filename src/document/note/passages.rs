@@ -72,6 +72,24 @@ pub fn chapters(markdown: &str, handoff: &Handoff) -> Vec<Chapter> {
     chapters
 }
 
+/// The passages of a text that hold a prohibition, a warning or the user's wish.
+pub fn cautions(heading: &str, text: &str) -> Vec<String> {
+    let usual = if Words::Binding.are_in(heading) {
+        Weight::Rule
+    } else {
+        Weight::Background
+    };
+
+    let mut cautions = Vec::new();
+    for passage in passages_of(text, usual) {
+        if passage.weight.is_binding() {
+            let text = passage.text.trim();
+            cautions.push(after_list_marker(text).unwrap_or(text).to_owned());
+        }
+    }
+    cautions
+}
+
 fn chapter_of(section: &Section, task: &str, steps: &str, meanings: &Meanings) -> Chapter {
     let text = items::prose(&section.text, Dialect::Free);
     let mut chapter = Chapter {

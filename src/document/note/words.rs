@@ -22,6 +22,8 @@ pub enum Words {
     Deferred,
     Suggesting,
     SomeDay,
+    Prohibiting,
+    Conditions,
     Past,
     Status,
     Done,

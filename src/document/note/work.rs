@@ -117,6 +117,7 @@ impl Work {
         let mut left = Vec::new();
         for entry in &entries {
             let is_an_item = match entry.form {
+                _ if entry.is_withheld => false,
                 Form::Listed if is_mixed => entry.is_numbered || entry.has_box,
                 Form::Listed => is_about_work || entry.has_box,
                 Form::Prose => is_about_work && !has_a_list && urgency != Urgency::Vague,

@@ -6,7 +6,7 @@ use super::input::FoundDocument;
 use super::request::ImportKind;
 use crate::document::{self, stamp};
 use crate::error::{Error, Result};
-use crate::event::Timestamp;
+use crate::event::{Hash, Timestamp};
 use crate::limits;
 use crate::model::{Draft, Origin, Source, index, journal, role};
 use crate::operation::Context;
@@ -58,8 +58,8 @@ impl Reading {
         found: &FoundDocument,
         feature: Option<&str>,
     ) -> Result<Option<Draft>> {
-        if is_recorded(cx.snapshot, found.key) || event_shown_by(cx.snapshot, &found.text).is_some()
-        {
+        let key = key_of_a_return(cx, found).unwrap_or(found.key);
+        if is_recorded(cx.snapshot, key) || event_shown_by(cx.snapshot, &found.text).is_some() {
             return Ok(None);
         }
 
@@ -74,6 +74,13 @@ impl Reading {
             }
         }
     }
+}
+
+fn key_of_a_return(cx: &Context, found: &FoundDocument) -> Option<Hash> {
+    if !found.in_project {
+        return None;
+    }
+    notes::key_of_a_return(cx, &found.name, &found.text)
 }
 
 /// The view that the file stands for, if it is a role's context.
@@ -129,6 +136,7 @@ fn decide_handoff(
         document.time = None;
     }
     document.handoff.feature = feature.map(str::to_owned);
+    document.key = key_of_a_return(cx, found);
 
     if document.is_note {
         let source = source_of(found);
@@ -141,7 +149,10 @@ fn decide_handoff(
     };
     let time = decided.body.imported.as_ref().map(|origin| origin.time);
     let current = current_handoff(cx.snapshot, &decided.feature)?;
-    if current.is_some_and(|current| current.is_twin_of(&decided.body, time)) {
+    if current
+        .as_ref()
+        .is_some_and(|current| current.is_twin_of(&decided.body, time))
+    {
         return Ok(None);
     }
 
@@ -149,6 +160,9 @@ fn decide_handoff(
         notes::hash_named_files(cx, &mut decided.body);
         if note.in_project {
             notes::end_what_was_taken_out(cx, &decided.feature, &mut decided.body);
+            if let Some(current) = &current {
+                notes::keep_later_work(cx, current, &mut decided.body);
+            }
         }
     }
     Ok(Some(Draft::new(Some(&decided.feature), &decided.body)))

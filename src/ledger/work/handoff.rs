@@ -18,6 +18,8 @@ impl Ledger {
         let mut new = self.checked(new.clone())?;
         let hashes = HintHashes::anchor_and_hash(&self.project, &mut new);
 
+        self.name_a_surprising_store();
+
         let inputs = Inputs::everyday()
             .and(|cx| named_views(cx, &new))
             .and_roles_of(|cx| feature_written_to(cx, &new))
@@ -38,6 +40,20 @@ impl Ledger {
                 ..Draft::new(Some(&decided.feature), &decided.body)
             })
         })
+    }
+
+    /// With no git to mark a project's top, the store may not be the one that the writer means.
+    fn name_a_surprising_store(&self) {
+        let project = &self.project;
+        let is_usual_store = self.store.home() == project.store_location().home;
+        if project.repository.is_some() || !is_usual_store || project.cwd == project.root {
+            return;
+        }
+
+        self.observer().note(&format!(
+            "this goes into the ledger of {}; a folder named .handoff here would start another",
+            project.root.display()
+        ));
     }
 
     /// The handoff with no placeholder, no secret in anything that becomes a name, and its views'

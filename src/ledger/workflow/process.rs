@@ -163,6 +163,8 @@ impl<'a> StageProcess<'a> {
             command.arg(word.replace(PROMPT, prompt));
         }
         command.current_dir(&ledger.project.root);
+        // OpenCode goes by this, and not by the folder that it is started in.
+        command.env("PWD", &ledger.project.root);
 
         let owner = &self.stage.definition.owner;
         let actor = if ledger.caller.actor == UNKNOWN {

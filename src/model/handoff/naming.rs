@@ -16,6 +16,7 @@ const NEARBY_FEATURES: usize = 8;
 #[derive(Clone, Copy)]
 pub struct Naming<'a> {
     pub session: Option<&'a str>,
+    pub is_session_inferred: bool,
     pub branch: &'a str,
 }
 
@@ -34,12 +35,14 @@ pub fn name_feature(state: &State, new: &NewHandoff, naming: Naming) -> Result<S
     }
 
     // A session goes on with its feature. Once that is finished, another task is another feature.
+    // So it is for a writer who does not know that we can tell the session.
     if let Some(feature) = session_feature(state, naming.session, naming.branch)
         && !starts_side_work(state, new, naming)
         && !is_another_features_task(state, new, &feature)
     {
         let is_same_task = |task: &str| has_task(&feature, task);
-        if feature.is_open() || new.task.as_deref().is_none_or(is_same_task) {
+        let takes_any_task = feature.is_open() && !naming.is_session_inferred;
+        if takes_any_task || new.task.as_deref().is_none_or(is_same_task) {
             return Ok(feature.name);
         }
     }
@@ -49,6 +52,16 @@ pub fn name_feature(state: &State, new: &NewHandoff, naming: Naming) -> Result<S
     }
     if new.keeps_earlier()
         && let [only] = &feature::open(state, Some(naming.branch), 2)[..]
+    {
+        return Ok(only.name.clone());
+    }
+    // An imported note often names no branch.
+    if new.keeps_earlier()
+        && let [only] = &feature::open(state, None, 2)[..]
+        && only
+            .handoff
+            .as_ref()
+            .is_some_and(|mark| mark.branch().is_none())
     {
         return Ok(only.name.clone());
     }

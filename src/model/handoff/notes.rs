@@ -28,7 +28,8 @@ impl Note {
             .as_ref()
             .filter(|it| it.text.len() <= SHOWN_BYTES);
         Some(Self {
-            dated_by: body.note()?.dated_by,
+            // The note alone would tell of work as it stood before.
+            dated_by: body.note().filter(|note| !note.merged)?.dated_by,
             source: source?.clone(),
             items: items.cloned().collect(),
         })

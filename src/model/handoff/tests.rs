@@ -12,6 +12,7 @@ impl Given {
         let branch = branch_key(self.branch, None);
         let naming = Naming {
             session: self.session,
+            is_session_inferred: false,
             branch: &branch,
         };
         let feature = name_feature(&self.state, &new, naming)?;

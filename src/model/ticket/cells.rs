@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::guard::lift_guard;
 use super::parking::Parked;
 use super::record::Ticket;
-use super::{graph, leftovers, ready};
+use super::{leftovers, link_lists, ready};
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::model::feature::{self, BacklogStatus, FeatureState};
@@ -40,7 +40,7 @@ fn parked_list() -> Key<String> {
 
 /// The ticket's keys in the lists that hold its name.
 fn listings(ticket: &Ticket) -> Vec<Key<String>> {
-    let mut keys = graph::listings(ticket);
+    let mut keys = link_lists::listings(ticket);
     if ticket
         .parked
         .as_ref()

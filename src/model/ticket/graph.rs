@@ -7,36 +7,11 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexSet;
 
+use super::link_lists::{children_list, relinked_list};
 use super::{BacklogStatus, Links, Ticket, find};
 use crate::error::{Error, Result};
-use crate::model::{Key, State};
+use crate::model::State;
 use crate::text::{listed, shell_command};
-
-/// The names of a ticket's open children.
-fn children_list(parent: &str) -> Key<String> {
-    Key::table("children").and(parent)
-}
-
-/// The names of the open tickets whose links were edited.
-fn relinked_list() -> Key<String> {
-    Key::table("relinked")
-}
-
-/// The ticket's keys in those lists.
-pub(super) fn listings(ticket: &Ticket) -> Vec<Key<String>> {
-    let mut keys = Vec::new();
-    if !ticket.is_open() {
-        return keys;
-    }
-
-    if let Some(parent) = &ticket.links.parent {
-        keys.push(children_list(parent).and(&ticket.feature));
-    }
-    if ticket.was_relinked {
-        keys.push(relinked_list().and(&ticket.feature));
-    }
-    keys
-}
 
 struct Node {
     status: BacklogStatus,

@@ -19,6 +19,7 @@ pub mod gates;
 pub mod graph;
 mod guard;
 pub mod leftovers;
+mod link_lists;
 mod links;
 pub mod outputs;
 mod parking;

@@ -12,7 +12,7 @@ const CLIENTS: [(&str, &str); 5] = [
     ),
     (
         "codex",
-        "codex exec --ephemeral --json -s workspace-write {prompt}",
+        "codex exec --ephemeral --skip-git-repo-check --json -s workspace-write {prompt}",
     ),
     (
         "gemini",

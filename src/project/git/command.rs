@@ -22,6 +22,10 @@ pub fn command(dir: &Path) -> Command {
     git.env_remove("GIT_DIR");
     git.env_remove("GIT_WORK_TREE");
     git.env_remove("GIT_INDEX_FILE");
+    // We say ourselves how each path is meant.
+    for kind in ["LITERAL", "GLOB", "NOGLOB", "ICASE"] {
+        git.env_remove(format!("GIT_{kind}_PATHSPECS"));
+    }
     git
 }
 
@@ -32,6 +36,7 @@ pub fn read_only_command(dir: &Path, arguments: &[&str]) -> Command {
     git.arg("--no-optional-locks")
         .args(["-c", "core.fsmonitor=false"])
         .args(["-c", "log.showSignature=false"])
+        .args(["-c", "color.ui=never", "-c", "color.status=never"])
         .args(arguments)
         .env("GIT_NO_LAZY_FETCH", "1")
         .stdin(Stdio::null())

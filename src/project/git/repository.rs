@@ -9,6 +9,7 @@ use std::time::UNIX_EPOCH;
 use super::command::read_only_command;
 use crate::disk;
 use crate::error::Result;
+use crate::project::git_config;
 use crate::project::special_files::{is_special, refuse_special};
 
 const BRANCH_PREFIX: &str = "refs/heads/";
@@ -143,6 +144,15 @@ impl Repository {
         ]
     }
 
+    /// Whether its own git configuration sets `handoff.enabled` to false.
+    pub fn has_opted_out(&self) -> bool {
+        let config = read_text(&self.common_dir.join("config")).unwrap_or_default();
+        let mut settings = git_config::settings(&config).into_iter();
+
+        let last = settings.rfind(|it| it.section == "handoff" && it.key == "enabled");
+        last.is_some_and(|it| ["false", "no", "off", "0"].contains(&&*it.value.to_lowercase()))
+    }
+
     pub fn is_linked(&self) -> bool {
         self.git_dir != self.common_dir
     }
@@ -167,7 +177,7 @@ impl Repository {
 
         match head.strip_prefix("ref: ") {
             Some(REFTABLE_HEAD) => Checkout {
-                branch: self.run_for_line(&["symbolic-ref", "-q", "--short", "HEAD"]),
+                branch: self.branch_according_to_git(),
                 commit: self.head_according_to_git(),
             },
             Some(reference) => Checkout {
@@ -190,6 +200,14 @@ impl Repository {
             // A packed reference may be out of date, and counts only where there is no loose one.
             None if is_special(&loose) => None,
             None => self.packed_reference(reference),
+        }
+    }
+
+    /// Not by `--short`, which gives `heads/main` where a tag has the branch's name.
+    fn branch_according_to_git(&self) -> Option<String> {
+        match self.run_for_line(&["symbolic-ref", "-q", "HEAD"]) {
+            Some(reference) => branch_name(&reference),
+            None => self.rebased_branch(),
         }
     }
 

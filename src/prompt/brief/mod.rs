@@ -194,7 +194,7 @@ fn age_of(handoff: &Handoff, now: Timestamp) -> String {
             day
         }
         Some(DatedBy::Commit) => format!("{age}, going by its last commit"),
-        Some(DatedBy::File) => format!("at a time that it does not state (last saved {age})"),
+        Some(DatedBy::File) => format!("at a time that is not known (last saved {age})"),
         _ => age,
     }
 }

@@ -1,11 +1,12 @@
 //! The sections of a brief, in their order.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use super::ages::Ages;
 use super::budget::{Keep, Part, Priority, SECTION_KEY, Style};
 use super::drift;
-use crate::document::placeholders::MERGED_STEP;
+use crate::document::{self, placeholders::MERGED_STEP};
 use crate::event::Timestamp;
 use crate::model::drift::Drift;
 use crate::model::feature::FeatureState;
@@ -31,6 +32,9 @@ const DIVERGED_LISTS: [(&str, Field); 5] = [
 
 /// How many carried items a brief with a budget shows of the lists that only grow.
 const CARRIED_SHOWN: usize = 5;
+
+/// Less text is seldom cut, and more would be slow to weigh at each resume.
+const LONG_TEXT_BYTES: Range<usize> = 5000..256 << 10;
 
 /// An old note may name dozens of files that have changed since.
 const WARNINGS_OF_A_NOTE: usize = 12;
@@ -138,6 +142,7 @@ pub fn of_handoff(shown: &Shown) -> Vec<Part> {
         shown.rules().binding(),
         with_ids(shown, Field::Constraints, ItemKind::Constraint).binding(),
         answers(handoff).binding(),
+        cautions(handoff).binding(),
         with_ids(shown, Field::OpenQuestions, ItemKind::Question),
         shown.dated(Field::InProgress),
         shown.record(Field::Accomplished),
@@ -248,6 +253,21 @@ fn answers(handoff: &Handoff) -> Part {
         return part.with_earlier_left_out();
     }
     part
+}
+
+/// What must be obeyed in a text so long that the brief may have to cut it.
+fn cautions(handoff: &Handoff) -> Part {
+    let mut texts = vec![("", handoff.notes.as_str())];
+    texts.extend(handoff.sections.iter().map(|it| (&*it.heading, &*it.text)));
+    let bytes: usize = texts.iter().map(|(_, text)| text.len()).sum();
+
+    let mut cautions = Vec::new();
+    if LONG_TEXT_BYTES.contains(&bytes) {
+        for (heading, text) in texts {
+            cautions.extend(document::cautions(heading, text));
+        }
+    }
+    Part::list("cautions", "Warnings in the text below", cautions)
 }
 
 fn section(section: &Section, ages: &Ages) -> Part {

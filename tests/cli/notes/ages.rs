@@ -55,8 +55,6 @@ fn where_git_cannot_tell_the_brief_does_not_claim_an_age() {
 
     for project in [origin.at("../shallow"), origin] {
         project.ok("import");
-        project
-            .ok("resume")
-            .prints("at a time that it does not state");
+        project.ok("resume").prints("at a time that is not known");
     }
 }

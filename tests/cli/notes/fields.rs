@@ -190,3 +190,38 @@ fn a_list_that_we_cannot_place_keeps_a_note_from_being_done() {
 
     assert_eq!(handoff["status"], "in_progress");
 }
+
+#[test]
+fn what_is_forbidden_or_conditional_is_no_step_and_stays_with_its_lead_in() {
+    let note = "# Cleanup\n## Next steps\n- Update README\n\nDo not do these:\n- Drop the table\n\n\
+                Only if the tests fail:\n- Revert the migration\n\nDon't forget:\n- Tag it\n";
+    let project = super::imported("HANDOFF.md", note);
+
+    assert_eq!(
+        project.json("resume")["next_steps"],
+        json!(["Update README", "Tag it"])
+    );
+    project
+        .ok("resume")
+        .prints("Do not do these:\n- Drop the table");
+    project.ok("write --add --done 1");
+    project
+        .ok("resume")
+        .prints("- Drop the table")
+        .omits(". Drop the table");
+}
+
+#[test]
+fn a_struck_box_and_an_entry_marked_done_are_not_next() {
+    let struck = read("# Sums\n## Next steps\n- [ ] ~~Switch to pandas~~\n- [ ] Add them\n");
+    assert_fields(
+        &struck,
+        json!({"next_steps": ["Add them"], "accomplished": []}),
+    );
+
+    let yaml = "goal: Search\nnext_steps:\n  - task: Reindex\n    done: true\n  - task: Tune\n";
+    assert_eq!(
+        super::read_as("note.yaml", yaml)["next_steps"],
+        json!(["Tune"])
+    );
+}

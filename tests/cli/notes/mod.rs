@@ -2,6 +2,7 @@
 
 mod ages;
 mod briefs;
+mod edits;
 mod families;
 mod fields;
 mod files;

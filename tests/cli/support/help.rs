@@ -2,12 +2,14 @@
 
 use super::Project;
 
-/// The names that a help page lists under `Commands:`, without `help` itself.
+/// The names that a help page lists under `Commands:` and in the groups after that, without `help` itself.
 pub fn subcommands_in(help: &str) -> Vec<&str> {
+    let ends_the_groups = |line: &str| line.ends_with("ptions:") || line == "Arguments:";
+
     help.lines()
         .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty())
+        .take_while(|line| !ends_the_groups(line))
+        .filter(|line| line.starts_with("  "))
         .filter_map(|line| line.split_whitespace().next())
         .filter(|name| *name != "help")
         .collect()

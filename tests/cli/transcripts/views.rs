@@ -34,7 +34,7 @@ fn progress() {
 
         story.heading("Refusals");
         story.run("progress append --plan-id search --step Ship --status finished");
-        story.run("progress append --plan-id search --step Ship --status done --timestamp noon");
+        story.run("progress append --plan-id search --step Ship --status done --timestamp teatime");
         story.run("progress append --step Ship --status done");
     });
 }

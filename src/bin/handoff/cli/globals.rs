@@ -36,6 +36,8 @@ pub struct Globals {
     /// Read the ledger as it was at an event's hash, a time or a date
     #[arg(long, global = true, value_name = "REF")]
     at: Option<Text>,
+    #[arg(skip)]
+    pub may_infer_session: bool,
 }
 
 impl Globals {
@@ -58,6 +60,8 @@ impl Globals {
         }
         if let Some(session) = flag_or_variable(self.session_id.as_ref(), "HANDOFF_SESSION")? {
             options = options.session(session);
+        } else if let Some(session) = self.session_of_the_shell() {
+            options = options.inferred_session(session);
         }
         if let Some(dir) = env::var_os("HANDOFF_DIR")
             && !dir.is_empty()
@@ -68,6 +72,14 @@ impl Globals {
             options = options.at(at);
         }
         Ok(options)
+    }
+
+    /// A stage's runner inherits the variable from whoever started it, and is not that session.
+    fn session_of_the_shell(&self) -> Option<String> {
+        if !self.may_infer_session || env::var_os("HANDOFF_STAGE").is_some() {
+            return None;
+        }
+        Host::of_environment()?.session_of_its_shell()
     }
 }
 

@@ -4,9 +4,12 @@ mod app;
 mod arguments;
 mod commands;
 mod failure;
+mod feature_flag;
 mod globals;
+mod help;
 mod terminal;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
@@ -46,15 +49,16 @@ pub fn main() -> ExitCode {
 }
 
 fn parse_and_run() -> Outcome {
-    let arguments = std::env::args_os().map(arguments::mark_prose);
+    let arguments: Vec<_> = std::env::args_os().map(arguments::mark_prose).collect();
     let Cli {
         command,
         mut globals,
-    } = Cli::try_parse_from(arguments).map_err(Failure::Arguments)?;
+    } = parse(&arguments).map_err(Failure::Arguments)?;
 
     if let Some(actor) = command.actor() {
         globals.actor = Some(actor.clone());
     }
+    globals.may_infer_session = command.acts_for_a_session();
 
     // The manuals and the server have stdout to themselves, and need no open ledger.
     match command {
@@ -73,6 +77,20 @@ fn parse_and_run() -> Outcome {
             outcome.and(flushed)
         }
     }
+}
+
+fn parse(arguments: &[OsString]) -> Result<Cli, clap::Error> {
+    if let Some(completed) = feature_flag::as_first_word(Cli::command, arguments)
+        && let Ok(cli) = Cli::try_parse_from(completed)
+    {
+        return Ok(cli);
+    }
+
+    // Help comes as an error, and only then is it worth laying out.
+    Cli::try_parse_from(arguments).map_err(|error| {
+        let again = help::with_groups(Cli::command()).try_get_matches_from(arguments);
+        again.err().unwrap_or(error)
+    })
 }
 
 fn serve_mcp(globals: &Globals) -> Outcome {

@@ -1,12 +1,12 @@
 //! Picks a hook out of the command line before clap sees it.
 //!
 //! clap exits 2 on a flag that it does not know, which a host takes for "block", and settings that
-//! a
-//! later release wrote may well hold such a flag. So this parser passes over what it does not know.
+//! a later release wrote may well hold such a flag. So this parser passes over what it does not know.
 
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
+use handoff_ledger::Wiring;
 use lexopt::{Arg, Parser};
 
 use crate::host::Host;
@@ -18,6 +18,7 @@ pub struct Arguments {
     pub dir: Option<PathBuf>,
     /// The value of `--session-id`.
     pub session: Option<String>,
+    pub wiring: Wiring,
 }
 
 impl Arguments {
@@ -44,6 +45,14 @@ impl Arguments {
                 Ok(Some(Arg::Long("help"))) => return None,
                 // The only error is a value that nobody asked for, as in `--json=yes`.
                 Ok(Some(Arg::Long("json"))) | Err(_) => continue,
+                Ok(Some(Arg::Long("user"))) => {
+                    arguments.wiring = Wiring::User;
+                    continue;
+                }
+                Ok(Some(Arg::Long("plugin"))) => {
+                    arguments.wiring = Wiring::Plugin;
+                    continue;
+                }
                 Ok(Some(Arg::Short('C'))) => Flag::Dir,
                 Ok(Some(Arg::Long("session-id"))) => Flag::Session,
                 Ok(Some(Arg::Long(_))) => Flag::Other,

@@ -61,10 +61,13 @@ fn respond(
     watchdog: &Watchdog,
 ) -> Result<String, String> {
     let Some(host) = arguments.host else {
-        return Err("the host is not one of claude, codex, gemini, opencode, pi and cursor".into());
+        return Err(
+            "the host is not one of claude, codex, gemini, opencode, pi, cursor and copilot".into(),
+        );
     };
 
-    let payload = Payload::parse(host, &read_stdin()?)
+    let message = read_stdin()?;
+    let payload = Payload::parse(host, &message)
         .map_err(|error| format!("the payload is not the host's JSON: {error}"))?;
     let Some(moment) = &payload.moment else {
         return Ok(String::new());
@@ -74,14 +77,14 @@ fn respond(
     log.move_to(&dir);
     if can_tell_agent(moment) {
         let warning = HookReply::Context(DEGRADED.to_owned());
-        watchdog.set_late_answer(answer(&payload, &warning));
+        watchdog.set_late_answer(answer(&payload, &warning, None));
     }
 
     let options = ledger_options(arguments, &payload).observer(log.clone());
     let ledger = options.open(dir).map_err(|error| error.to_string())?;
 
-    // Cursor also runs Claude Code's hooks, and must not get every answer twice.
-    if payload.host != host && setup::is_wired(ledger.root(), payload.host) {
+    // Cursor and Copilot also run Claude Code's hooks, and must not get every answer twice.
+    if payload.host != host && setup::is_wired_anywhere(ledger.root(), payload.host) {
         return Ok(String::new());
     }
 
@@ -89,11 +92,24 @@ fn respond(
     agent.feature = variable("HANDOFF_FEATURE");
     agent.stage = variable("HANDOFF_STAGE");
     agent.is_headless |= payload.host == Host::Claude && is_claude_unattended();
+    agent.wiring = arguments.wiring;
+    agent.message = message;
+
+    let has_started = ledger.start_at_first_change(moment, &agent);
+    if has_started.map_err(|error| error.to_string())?
+        && let Err(fault) = setup::hide_views_from_git(&ledger)
+    {
+        log.add(&fault);
+    }
 
     let reply = ledger
         .on_hook(moment, &agent)
         .map_err(|error| format!("{}: {error}", payload.event))?;
-    Ok(answer(&payload, &reply))
+    Ok(answer(
+        &payload,
+        &reply,
+        payload.input_with_its_caller(ledger.root()),
+    ))
 }
 
 /// As under `claude -p`, and in a program that uses its SDK.
@@ -145,6 +161,10 @@ fn ledger_options(arguments: &Arguments, payload: &Payload) -> Options {
     let named_session = payload.session.clone().or(arguments.session.clone());
     if let Some(session) = named_session.or_else(|| variable("HANDOFF_SESSION")) {
         options = options.session(session);
+    }
+
+    if let Some(dir) = payload.host.folder_of_its_session() {
+        options = options.session_dir(dir);
     }
 
     let role = payload.agent.role.clone();

@@ -1,7 +1,7 @@
 //! Reads each host's payload. Our plugins for OpenCode and Pi send Claude Code's shape.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use handoff_ledger::{HookAgent, Moment, ToolCall, ToolResult};
 use serde::de::DeserializeOwned;
@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 
 use super::patch::patched_paths;
 use crate::host::Host;
+use crate::mcp::Caller;
 
 /// What the hosts' file tools call the file that they work on.
 const PATH_KEYS: &[&str] = &[
@@ -20,6 +21,9 @@ const PATH_KEYS: &[&str] = &[
     "target_file",
     "path",
 ];
+
+/// How Claude Code names our MCP tools, when `setup` has added them and when the plugin has.
+const CLAUDE_PREFIXES: [&str; 2] = ["mcp__handoff__", "mcp__plugin_handoff_handoff__"];
 
 /// A JSON object whose values are parsed only when they are wanted, since the whole content of a
 /// file may be among them.
@@ -69,6 +73,8 @@ pub struct Payload {
     pub session: Option<String>,
     pub cwd: Option<PathBuf>,
     pub agent: HookAgent,
+    /// The arguments, if it announces a call of one of our MCP tools.
+    mcp_input: Option<Value>,
 }
 
 impl Payload {
@@ -78,22 +84,57 @@ impl Payload {
         let event = fields.text(&["hook_event_name"]).unwrap_or_default();
         let agent = agent(&fields);
 
-        // Cursor also runs the hooks that were set up for Claude Code.
-        let host = if fields.has("cursor_version") {
-            Host::Cursor
-        } else {
-            named_host
-        };
+        let host = sender(named_host, &fields);
 
         Ok(Self {
             host,
-            moment: moment(&event, &agent, &fields),
+            moment: moment(host, &event, &agent, &fields),
+            mcp_input: mcp_input(&event, &fields),
             event,
             session: fields.text(&["session_id", "conversation_id"]),
             cwd: working_dir(&fields),
             agent,
         })
     }
+
+    /// The arguments of a call of our MCP server, with the session and the worktree that it is made
+    /// in. The server outlives both, and only Claude Code lets a hook tell it.
+    pub fn input_with_its_caller(&self, root: &Path) -> Option<Value> {
+        if self.host != Host::Claude {
+            return None;
+        }
+        let mut input = self.mcp_input.clone().filter(Value::is_object)?;
+
+        let caller = Caller {
+            session: self.session.clone()?,
+            dir: root.to_owned(),
+        };
+        input[Caller::ARGUMENT] = serde_json::to_value(caller).ok()?;
+        Some(input)
+    }
+}
+
+/// Cursor and Copilot also run the hooks that were set up for Claude Code.
+fn sender(named_host: Host, fields: &Fields) -> Host {
+    if fields.has("cursor_version") {
+        return Host::Cursor;
+    }
+
+    // The variable alone may be inherited, by a Claude Code that Copilot's agent has started.
+    let is_copilots = fields.has("timestamp") && std::env::var_os("COPILOT_CLI").is_some();
+    if named_host == Host::Claude && is_copilots {
+        return Host::Copilot;
+    }
+    named_host
+}
+
+fn mcp_input(event: &str, fields: &Fields) -> Option<Value> {
+    let tool = fields.text(&["tool_name"])?;
+    let is_ours = CLAUDE_PREFIXES.iter().any(|it| tool.starts_with(it));
+    if event != "PreToolUse" || !is_ours {
+        return None;
+    }
+    fields.get(&["tool_input"])
 }
 
 fn agent(fields: &Fields) -> HookAgent {
@@ -122,7 +163,7 @@ fn working_dir(fields: &Fields) -> Option<PathBuf> {
     roots.into_iter().next()
 }
 
-fn moment(event: &str, agent: &HookAgent, fields: &Fields) -> Option<Moment> {
+fn moment(host: Host, event: &str, agent: &HookAgent, fields: &Fields) -> Option<Moment> {
     match event.to_lowercase().as_str() {
         "sessionstart" => match fields.text(&["source"]).as_deref() {
             Some("compact") => Some(Moment::Compacted),
@@ -133,7 +174,7 @@ fn moment(event: &str, agent: &HookAgent, fields: &Fields) -> Option<Moment> {
         // The summariser that compacts a conversation is a subagent with no type.
         "subagentstart" | "subagentstop" if agent.role.is_none() => None,
         "subagentstart" => Some(Moment::Start),
-        "pretooluse" | "beforetool" => tool_call(fields).map(Moment::BeforeTool),
+        "pretooluse" | "beforetool" => tool_call(host, fields).map(Moment::BeforeTool),
         "userpromptsubmit" | "beforeagent" => fields.text(&["prompt"]).map(Moment::Request),
         "posttooluse" | "posttoolusefailure" | "aftertool" => {
             tool_result(fields).map(Moment::AfterTool)
@@ -185,19 +226,20 @@ fn tool_result(fields: &Fields) -> Option<ToolResult> {
 }
 
 /// What a tool is about to read, write or run. `None` for a tool that we do not know.
-fn tool_call(fields: &Fields) -> Option<ToolCall> {
+fn tool_call(host: Host, fields: &Fields) -> Option<ToolCall> {
     let input = fields.object("tool_input")?;
     let tool = fields.text(&["tool_name"])?.to_lowercase();
 
     let mut call = ToolCall::default();
     match tool.as_str() {
-        "read" | "read_file" => {
-            call.reads.extend(input.text(PATH_KEYS));
-            call.line_limit = input.get(&["limit"]);
+        "read" | "read_file" | "view" => {
+            call.reads.extend(path_in(&input, host));
+            call.line_limit = line_limit(&input);
         }
         "read_many_files" => call.reads = input.get(&["include", "paths"])?,
-        "write" | "edit" | "multiedit" | "notebookedit" | "write_file" | "replace" | "delete" => {
-            call.writes.extend(input.text(PATH_KEYS));
+        "write" | "edit" | "multiedit" | "notebookedit" | "write_file" | "replace" | "delete"
+        | "create" => {
+            call.writes.extend(path_in(&input, host));
         }
         "apply_patch" | "patch" => {
             let patch = input.text(&["command", "patchText", "input"])?;
@@ -211,6 +253,26 @@ fn tool_call(fields: &Fields) -> Option<ToolCall> {
     Some(call)
 }
 
+fn path_in(input: &Fields, host: Host) -> Option<String> {
+    let path = input.text(PATH_KEYS)?;
+
+    // Pi drops the sign by which users mention a file.
+    match path.strip_prefix('@') {
+        Some(bare) if host == Host::Pi => Some(bare.to_owned()),
+        _ => Some(path),
+    }
+}
+
+fn line_limit(input: &Fields) -> Option<u64> {
+    if let Some(limit) = input.get(&["limit"]) {
+        return Some(limit);
+    }
+
+    let first: u64 = input.get(&["start_line"]).unwrap_or(1);
+    let last: u64 = input.get(&["end_line"])?;
+    Some(last.saturating_sub(first).saturating_add(1))
+}
+
 /// Words a call of one of our own MCP tools as the command that does the same, so that the ledger
 /// need know only one form.
 fn command_for_mcp_call(tool: &str, input: &Fields) -> Option<String> {
@@ -218,8 +280,9 @@ fn command_for_mcp_call(tool: &str, input: &Fields) -> Option<String> {
     let tool = tool
         .trim_start_matches("mcp")
         .trim_start_matches(['_', ':'])
+        .trim_start_matches("plugin_handoff_")
         .strip_prefix("handoff")?
-        .trim_start_matches('_');
+        .trim_start_matches(['_', '-']);
 
     let action = input.text(&["action"]).unwrap_or_default();
     let id = input.text(&["id"]).unwrap_or_default();

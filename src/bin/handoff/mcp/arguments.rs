@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::schema;
+use super::{schema, shapes};
 
 /// A list of strings. Models often give a lone string for a list of one, so that is taken too.
 #[derive(Deserialize, JsonSchema)]
@@ -56,12 +56,11 @@ pub fn required<T>(name: &str, argument: Option<T>) -> Result<T> {
 }
 
 pub fn parse<T: DeserializeOwned + JsonSchema>(tool: &str, mut given: JsonObject) -> Result<T> {
-    // Models give null for what they mean to leave out.
-    given.retain(|_, value| !value.is_null());
+    let schema = Value::Object(schema::of::<T>());
+    shapes::mend(&mut given, &schema);
 
     T::deserialize(&given).map_err(|error| {
         // serde does not say which field had the wrong type, so the schema is asked first.
-        let schema = Value::Object(schema::of::<T>());
         find_mistake(tool, &given, &schema)
             .unwrap_or_else(|| usage(error.to_string(), "correct that, and call again"))
     })

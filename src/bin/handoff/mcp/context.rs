@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use handoff_ledger::{Ledger, Observer, Options, Result};
+use rmcp::model::JsonObject;
+use serde::{Deserialize, Serialize};
 
 use crate::host::Host;
 
@@ -20,6 +22,22 @@ pub struct Settings {
     pub session_flag: Option<String>,
 }
 
+/// Who really makes a call, as a hook has added to its arguments.
+#[derive(Serialize, Deserialize)]
+pub struct Caller {
+    pub session: String,
+    /// The project's top in the agent's worktree.
+    pub dir: PathBuf,
+}
+
+impl Caller {
+    pub const ARGUMENT: &str = "_caller";
+
+    pub fn take_from(arguments: &mut JsonObject) -> Option<Self> {
+        serde_json::from_value(arguments.remove(Self::ARGUMENT)?).ok()
+    }
+}
+
 /// The surroundings of one call.
 pub struct Context {
     settings: Arc<Settings>,
@@ -27,6 +45,7 @@ pub struct Context {
     request_session: Option<String>,
     /// What the client calls itself.
     client: Option<String>,
+    caller: Option<Caller>,
     remarks: Arc<Remarks>,
 }
 
@@ -35,11 +54,13 @@ impl Context {
         settings: Arc<Settings>,
         request_session: Option<String>,
         client: Option<String>,
+        caller: Option<Caller>,
     ) -> Self {
         Self {
             settings,
             request_session,
             client,
+            caller,
             remarks: Arc::default(),
         }
     }
@@ -57,14 +78,25 @@ impl Context {
             options = options.host(known.map_or(client.as_str(), |host| host.name()));
         }
 
-        match self.session(session_argument) {
-            Some(session) => options.session(session),
-            None => options,
-        }
+        self.with_session(options, session_argument)
     }
 
+    /// Opens the ledger in the worktree that the agent is in, which it may have entered long after
+    /// the server was started.
     pub fn open(&self, options: Options) -> Result<Ledger> {
-        options.open(&self.settings.dir)
+        // Only a project whose hooks have seen the session counts, so a model cannot name another.
+        if let Some(caller) = &self.caller
+            && let Ok(ledger) = options.clone().open(&caller.dir)
+            && ledger.worktree_of_session().is_some()
+        {
+            return Ok(ledger);
+        }
+
+        let ledger = options.clone().open(&self.settings.dir)?;
+        match ledger.worktree_of_session() {
+            Some(root) if root != ledger.root() => options.open(root),
+            _ => Ok(ledger),
+        }
     }
 
     /// The feature that the call names, else the one that the server was started with.
@@ -77,19 +109,27 @@ impl Context {
         self.remarks.note(message);
     }
 
-    /// The notes and warnings that the ledger has given so far, a line each.
-    pub fn remarks(&self) -> String {
-        self.remarks.lines().join("\n")
+    /// The notes and warnings that the ledger has given so far, each once.
+    pub fn remarks(&self) -> Vec<String> {
+        let mut lines = self.remarks.lines().clone();
+        lines.dedup();
+        lines
     }
 
     /// What comes with the call goes first, since this process may outlive a conversation. Then a
     /// flag that someone wrote beats a variable that we merely inherited.
-    fn session(&self, argument: Option<String>) -> Option<String> {
-        self.request_session
-            .clone()
-            .or(argument)
-            .or_else(|| self.settings.session_flag.clone())
-            .or_else(host_session)
+    fn with_session(&self, options: Options, argument: Option<String>) -> Options {
+        if let Some(named) = self.request_session.clone().or(argument) {
+            return options.session(named);
+        }
+        if let Some(caller) = &self.caller {
+            return options.inferred_session(&caller.session);
+        }
+
+        match (&self.settings.session_flag, host_session()) {
+            (None, Some(inherited)) => options.inferred_session(inherited),
+            _ => options,
+        }
     }
 }
 

@@ -6,11 +6,14 @@
 
 mod arguments;
 mod context;
+mod flags;
 mod queue;
 mod schema;
 mod server;
+mod shapes;
+mod stdio;
 mod tool;
 mod tools;
 
-pub use context::Settings;
+pub use context::{Caller, Settings};
 pub use server::serve_stdio;

@@ -9,12 +9,13 @@ use rmcp::model::{
     JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
-use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 
-use super::context::{Context, Settings};
+use super::context::{Caller, Context, Settings};
+use super::flags;
 use super::queue::{CallQueue, DrainingTransport};
+use super::stdio::Stdio;
 use super::tool::AnyTool;
 use super::tools::TOOLS;
 
@@ -42,8 +43,7 @@ pub fn serve_stdio(settings: Settings) -> Result<()> {
 
 async fn serve(settings: Settings) -> Result<()> {
     let queue = CallQueue::default();
-    let (stdin, stdout) = rmcp::transport::stdio();
-    let stdio = AsyncRwTransport::new_server(stdin, stdout);
+    let stdio = Stdio::open().map_err(connection_failed)?;
     let transport = DrainingTransport::new(stdio, queue.clone());
     let server = Server {
         settings: Arc::new(settings),
@@ -100,8 +100,14 @@ impl ServerHandler for Server {
 
         let session = request.meta.get("sessionId").and_then(Value::as_str);
         let client = request.client_info().map(|client| client.name);
-        let context = Context::new(self.settings.clone(), session.map(str::to_owned), client);
-        let arguments = params.arguments.unwrap_or_default();
+        let mut arguments = params.arguments.unwrap_or_default();
+        let caller = Caller::take_from(&mut arguments);
+        let context = Context::new(
+            self.settings.clone(),
+            session.map(str::to_owned),
+            client,
+            caller,
+        );
 
         match self
             .queue
@@ -116,17 +122,21 @@ impl ServerHandler for Server {
 
 /// A refusal is a result too, and no error of the protocol, so that the model gets to read it.
 fn call(tool: &AnyTool, arguments: JsonObject, context: &Context) -> CallToolResult {
-    match (tool.call)(arguments, context) {
-        Ok(text) => CallToolResult::success(content(text, context)),
+    let result = (tool.call)(arguments, context);
+    let reworded = |text: &str| flags::as_arguments(tool.name, text);
+    let remarks: Vec<_> = context.remarks().iter().map(|it| reworded(it)).collect();
+
+    match result {
+        Ok(text) => CallToolResult::success(content(text, &remarks)),
         Err(error) => {
-            let text = format!("error: {}\nhint: {}", error.cause(), error.hint());
-            CallToolResult::error(content(text, context))
+            let (cause, hint) = (reworded(error.cause()), reworded(error.hint()));
+            CallToolResult::error(content(format!("error: {cause}\nhint: {hint}"), &remarks))
         }
     }
 }
 
-fn content(text: String, context: &Context) -> Vec<ContentBlock> {
-    [text, context.remarks()]
+fn content(text: String, remarks: &[String]) -> Vec<ContentBlock> {
+    [text, remarks.join("\n")]
         .into_iter()
         .filter(|text| !text.is_empty())
         .map(ContentBlock::text)

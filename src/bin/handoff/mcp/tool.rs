@@ -18,6 +18,8 @@ pub trait Tool: DeserializeOwned + JsonSchema {
     const NAME: &str;
     /// Every session pays for these words in tokens, so they are few.
     const DESCRIPTION: &str;
+    /// What each parameter takes, where its name does not say.
+    const PARAMETERS: &[(&str, &str)];
     const IS_READ_ONLY: bool;
 
     fn call(self, context: &Context) -> Result<String>;
@@ -46,7 +48,12 @@ fn describe<T: Tool>() -> rmcp::model::Tool {
         // A tool only ever adds events.
         hints = hints.destructive(false);
     }
-    rmcp::model::Tool::new(T::NAME, T::DESCRIPTION, schema::of::<T>()).annotate(hints)
+
+    let mut schema = schema::of::<T>();
+    for (name, description) in T::PARAMETERS {
+        schema["properties"][name]["description"] = (*description).into();
+    }
+    rmcp::model::Tool::new(T::NAME, T::DESCRIPTION, schema).annotate(hints)
 }
 
 fn call<T: Tool>(given: JsonObject, context: &Context) -> Result<String> {

@@ -19,6 +19,11 @@ fn has_settings(root: &Path, host: Host) -> bool {
         return true;
     }
 
+    // Its folder is GitHub's, which nearly every project has.
+    if host == Host::Copilot {
+        return is_file(".github/copilot-instructions.md");
+    }
+
     let Ok(entries) = fs::read_dir(root.join(host.folder())) else {
         return false;
     };

@@ -8,7 +8,8 @@ use handoff_ledger::Finding;
 use super::detect::is_on_path;
 use super::edit::Edit;
 use super::part::Goal;
-use super::plan::{Plan, wired_hosts};
+use super::plan::{Plan, is_set_up_locally, wired_at};
+use super::scope::Site;
 use crate::host::Host;
 use crate::{fault_log, found_file};
 
@@ -17,17 +18,35 @@ const CLAUDE_SETTINGS: &str = ".claude/settings.json";
 const CLAUDE_LOCAL_SETTINGS: &str = ".claude/settings.local.json";
 
 pub fn findings(root: &Path) -> Vec<Finding> {
-    let wired = wired_hosts(root);
+    let site = if is_set_up_locally(root) && !has_shared_claude_hooks(root) {
+        Site::local(root)
+    } else {
+        Site::project(root)
+    };
+    // In the home folder, a project's settings are the user's.
+    let user = Site::user().filter(|user| user.root != root);
+
+    let wired = wired_at(&site);
+    let wired_for_all = user.as_ref().map(wired_at).unwrap_or_default();
     let mut findings = Vec::new();
 
-    if !wired.is_empty() {
+    if !wired.is_empty() || !wired_for_all.is_empty() {
         findings.extend(path_finding());
     }
     for host in Host::ALL {
-        check_wiring(root, host, &wired, &mut findings);
+        check_wiring(&site, host, &wired, &mut findings);
     }
     if wired.contains(&Host::Codex) {
-        check_codex_approval(root, &mut findings);
+        check_codex_approval(&site, &mut findings);
+    }
+
+    if let Some(user) = &user {
+        for host in &wired_for_all {
+            check_wiring(user, *host, &wired_for_all, &mut findings);
+        }
+        if wired_for_all.contains(&Host::Codex) {
+            check_codex_approval(user, &mut findings);
+        }
     }
     if wired.contains(&Host::Claude) {
         check_claude_runs_hooks(root, &mut findings);
@@ -39,12 +58,22 @@ pub fn findings(root: &Path) -> Vec<Finding> {
     findings
 }
 
+fn has_shared_claude_hooks(root: &Path) -> bool {
+    found_file::read(&root.join(CLAUDE_SETTINGS)).is_ok_and(|text| text.contains("handoff hook "))
+}
+
 pub fn path_finding() -> Option<Finding> {
+    let program = env::current_exe().unwrap_or_default();
+    if is_fetched_for_one_run(&program) {
+        return Some(Finding::new(
+            "this `handoff` was fetched for one run, so hosts cannot run it",
+            "install it, with `uv tool install` or `npm install --global`",
+        ));
+    }
     if is_on_path("handoff") {
         return None;
     }
 
-    let program = env::current_exe().unwrap_or_default();
     let folder = program.parent().unwrap_or(&program);
     Some(Finding::new(
         "`handoff` is not on the PATH, so hosts cannot run it",
@@ -52,9 +81,16 @@ pub fn path_finding() -> Option<Finding> {
     ))
 }
 
-fn check_wiring(root: &Path, host: Host, wired: &[Host], findings: &mut Vec<Finding>) {
-    let plan = Plan::for_host(root, host, Goal::Install);
-    let run_setup = format!("run `handoff setup {}`", host.name());
+/// npx and uvx keep what they fetch in folders of these names.
+fn is_fetched_for_one_run(program: &Path) -> bool {
+    program
+        .iter()
+        .any(|part| part == "_npx" || part == "archive-v0")
+}
+
+fn check_wiring(site: &Site, host: Host, wired: &[Host], findings: &mut Vec<Finding>) {
+    let plan = Plan::for_host(site, host, Goal::Install);
+    let run_setup = format!("run `handoff setup {}{}`", host.name(), site.flag());
 
     for refusal in &plan.refused {
         let fix = format!("correct that file, then {run_setup}");
@@ -82,8 +118,8 @@ fn adds_the_hook_for_prompts(edit: &Edit) -> bool {
 }
 
 /// Codex names the hooks' file in its own config once for each hook that the user has approved.
-fn check_codex_approval(root: &Path, findings: &mut Vec<Finding>) {
-    let hooks_path = root.join(".codex/hooks.json");
+fn check_codex_approval(site: &Site, findings: &mut Vec<Finding>) {
+    let hooks_path = site.root.join(site.in_folder_of(Host::Codex, "hooks.json"));
     // If this file cannot be read, the check of the wiring has said so.
     let hooks = found_file::read(&hooks_path).unwrap_or_default();
     let config = match codex_home() {

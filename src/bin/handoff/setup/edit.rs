@@ -9,7 +9,7 @@ use tempfile::{Builder, NamedTempFile};
 const TEMPORARY_PREFIX: &str = ".handoff-";
 
 pub struct Edit {
-    /// The file's path in the project.
+    /// The file's path from the set-up's root, or absolute.
     pub path: String,
     /// Its text now, if it exists.
     pub before: Option<String>,
@@ -88,7 +88,7 @@ fn remove_with_empty_folders(path: &Path, root: &Path) -> io::Result<()> {
 
     // Removing a folder fails if anything is left in it, and that is where we stop.
     for folder in path.ancestors().skip(1) {
-        if folder == root || fs::remove_dir(folder).is_err() {
+        if folder == root || !folder.starts_with(root) || fs::remove_dir(folder).is_err() {
             break;
         }
     }

@@ -202,7 +202,9 @@ fn is_group_of_our_hooks(value: &Value) -> bool {
 
 /// Whether the hook runs `handoff hook`, by that name or by a path that the user has given it.
 fn is_our_hook(hook: &Value) -> bool {
-    let command = hook["command"].as_str().unwrap_or_default();
+    // Copilot names the shell.
+    let command = hook["command"].as_str().or(hook["bash"].as_str());
+    let command = command.unwrap_or_default();
     match command.split_once("handoff hook ") {
         Some((before, _)) => before.is_empty() || before.ends_with('/'),
         None => false,

@@ -6,14 +6,17 @@
 mod detect;
 pub mod doctor;
 mod edit;
+mod exclusions;
 mod json;
 mod mark;
 mod part;
 mod plan;
+mod scope;
 mod text;
 mod wiring;
 
 pub use detect::detected;
 pub use edit::Edit;
-pub use plan::{Plan, is_wired, wired_hosts};
+pub use plan::{Plan, hide_views_from_git, is_wired_anywhere, wired_at, wired_hosts};
+pub use scope::{Scope, Site};
 pub use wiring::still_to_do;

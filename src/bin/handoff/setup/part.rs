@@ -12,8 +12,10 @@ pub enum Goal {
 }
 
 pub struct Part {
-    /// The file's path in the project.
+    /// The file's path from the set-up's root, or absolute.
     pub path: String,
+    /// Whether the file is rightly outside that root.
+    pub may_lie_outside: bool,
     content: Content,
 }
 
@@ -22,8 +24,8 @@ pub enum Content {
     Json(Vec<Entry>),
     /// Our MCP server in Codex's TOML settings.
     CodexServer,
-    /// A block of patterns in `.gitignore`.
-    IgnoreBlock(Vec<String>),
+    /// A block of patterns that git ignores.
+    IgnoreBlock(text::Block, Vec<String>),
     /// A whole file with our [mark], which we keep up to date until the user edits it.
     Marked(String),
     /// A whole file that we write once, and that is the project's own once it is edited.
@@ -34,6 +36,7 @@ impl Part {
     pub fn new(path: impl Into<String>, content: Content) -> Self {
         Self {
             path: path.into(),
+            may_lie_outside: false,
             content,
         }
     }
@@ -49,8 +52,12 @@ impl Part {
             (Content::Json(entries), Goal::Remove) => json::without_entries(old, entries)?,
             (Content::CodexServer, Goal::Install) => text::with_codex_server(old)?,
             (Content::CodexServer, Goal::Remove) => text::without_codex_server(old)?,
-            (Content::IgnoreBlock(lines), Goal::Install) => text::with_ignore_block(old, lines),
-            (Content::IgnoreBlock(_), Goal::Remove) => text::with_ignore_block(old, &[]),
+            (Content::IgnoreBlock(block, lines), Goal::Install) => {
+                text::with_ignore_block(old, *block, lines)
+            }
+            (Content::IgnoreBlock(block, _), Goal::Remove) => {
+                text::with_ignore_block(old, *block, &[])
+            }
             (Content::Marked(ours), _) => {
                 return Ok(edited_whole(before, ours, goal, mark::is_unedited(old)));
             }

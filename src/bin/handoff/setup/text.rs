@@ -2,19 +2,35 @@
 
 use toml_edit::{Array, DocumentMut, Item, Table, TomlError, value};
 
-const BLOCK_OPENING: &str = "# >>> handoff: views, which `handoff render` brings back";
 const BLOCK_CLOSING: &str = "# <<< handoff";
 
-/// `.gitignore` with our block holding these patterns. With no patterns, the block is taken out.
-pub fn with_ignore_block(text: &str, patterns: &[String]) -> String {
+/// One of our blocks in a file of patterns that git ignores.
+#[derive(Clone, Copy)]
+pub enum Block {
+    Views,
+    LocalSetup,
+}
+
+impl Block {
+    fn opening(self) -> &'static str {
+        match self {
+            Self::Views => "# >>> handoff: views, which `handoff render` brings back",
+            Self::LocalSetup => "# >>> handoff: what `handoff setup --local` has added",
+        }
+    }
+}
+
+/// The file with our block holding these patterns. With no patterns, the block is taken out.
+pub fn with_ignore_block(text: &str, block: Block, patterns: &[String]) -> String {
+    let opening = block.opening();
     let block = if patterns.is_empty() {
         String::new()
     } else {
         let lines = patterns.join("\n");
-        with_line_ends_of(text, format!("{BLOCK_OPENING}\n{lines}\n{BLOCK_CLOSING}\n"))
+        with_line_ends_of(text, format!("{opening}\n{lines}\n{BLOCK_CLOSING}\n"))
     };
 
-    if let Some((before, after)) = split_around_block(text) {
+    if let Some((before, after)) = split_around_block(text, opening) {
         return format!("{before}{block}{after}");
     }
     if text.ends_with('\n') {
@@ -26,8 +42,8 @@ pub fn with_ignore_block(text: &str, patterns: &[String]) -> String {
 }
 
 /// The text before our block, and the text after the block's last line.
-fn split_around_block(text: &str) -> Option<(&str, &str)> {
-    let (before, rest) = text.split_once(BLOCK_OPENING)?;
+fn split_around_block<'a>(text: &'a str, opening: &str) -> Option<(&'a str, &'a str)> {
+    let (before, rest) = text.split_once(opening)?;
     let (_, rest) = rest.split_once(BLOCK_CLOSING)?;
     let (_, after) = rest.split_once('\n').unwrap_or_default();
     Some((before, after))
@@ -43,6 +59,15 @@ pub fn with_codex_server(text: &str) -> Result<String, String> {
     let server = Table::from_iter([
         ("command", value("handoff")),
         ("args", value(Array::from_iter(["mcp"]))),
+        // Codex gives a server no variable that is not named, and its hooks all of them.
+        (
+            "env_vars",
+            value(Array::from_iter([
+                "HANDOFF_DIR",
+                "HANDOFF_ACTOR",
+                "HANDOFF_FEATURE",
+            ])),
+        ),
         // Under `codex exec` a call that needs approval is cancelled.
         ("default_tools_approval_mode", value("approve")),
     ]);

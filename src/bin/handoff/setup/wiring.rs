@@ -1,12 +1,12 @@
 //! What each host gets, and where.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
 use super::json::Entry;
 use super::mark::with_mark;
 use super::part::{Content, Part};
+use super::scope::{Scope, Site};
+use super::text::Block;
 use crate::host::Host;
 
 const STARTER_CONFIG: &str = include_str!("files/config.toml");
@@ -45,13 +45,23 @@ const CURSOR_EVENTS: &[&str] = &[
     "sessionEnd",
 ];
 
+const COPILOT_EVENTS: &[&str] = &[
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "Stop",
+    "PreCompact",
+    "SessionEnd",
+];
+
 const HOOK_SECONDS: u64 = 10;
 /// Codex allows a hook no longer than this at the end of a session.
 const SESSION_END_SECONDS: u64 = 3;
 
-/// What an agent may run unasked. `check` and `stage run` start any program, and `sync` publishes, so they are
-/// not among them.
-const ALLOWED_COMMANDS: [&str; 8] = [
+/// What an agent may run unasked: whatever only reads or records. Left out is whatever starts a
+/// program, commits, sends, erases, moves the user's files or writes a file of the caller's choosing.
+const ALLOWED_COMMANDS: [&str; 37] = [
     "write",
     "resume",
     "role",
@@ -60,110 +70,188 @@ const ALLOWED_COMMANDS: [&str; 8] = [
     "dispatch claim",
     "dispatch return",
     "stage block",
+    "status",
+    "drift",
+    "import",
+    "answer",
+    "forget",
+    "undo",
+    "ready",
+    "log",
+    "diff",
+    "why",
+    "show",
+    "verify",
+    "doctor",
+    "instructions",
+    "index",
+    "journal",
+    "progress",
+    "dispatch",
+    "workflow check",
+    "feature list",
+    "feature new",
+    "feature edit",
+    "feature start",
+    "feature reopen",
+    "stage list",
+    "stage prompt",
+    "stage start",
+    "stage cancel",
+    "stage allows",
 ];
 
-/// The parts that all hosts share.
-pub fn common(untracked_views: Vec<String>) -> [Part; 2] {
-    let config = STARTER_CONFIG.replace('\r', "");
-    [
-        Part::new(".handoff/config.toml", Content::Starter(config)),
-        Part::new(".gitignore", Content::IgnoreBlock(untracked_views)),
-    ]
+pub fn config() -> Part {
+    let starter = STARTER_CONFIG.replace('\r', "");
+    Part::new(".handoff/config.toml", Content::Starter(starter))
 }
 
-pub fn of_host(root: &Path, host: Host) -> Vec<Part> {
+pub fn ignored_views(patterns: Vec<String>) -> Part {
+    Part::new(".gitignore", Content::IgnoreBlock(Block::Views, patterns))
+}
+
+pub fn of_host(site: &Site, host: Host) -> Vec<Part> {
     let mut parts = match host {
-        Host::Claude => claude(),
-        Host::Codex => codex(),
-        Host::Gemini => gemini(),
-        Host::Opencode => opencode(root),
-        Host::Pi => pi(),
-        Host::Cursor => cursor(),
+        Host::Claude => claude(site),
+        Host::Codex => codex(site),
+        Host::Gemini => gemini(site),
+        Host::Opencode => opencode(site),
+        Host::Pi => pi(site),
+        Host::Cursor => cursor(site),
+        Host::Copilot => copilot(site),
     };
-    parts.push(marked_file(host, "skills/handoff/SKILL.md", SKILL));
+    parts.push(marked_file(site, host, "skills/handoff/SKILL.md", SKILL));
+
+    // People link their own settings to wherever they keep them.
+    for part in &mut parts {
+        part.may_lie_outside = site.scope == Scope::User;
+    }
     parts
 }
 
-fn claude() -> Vec<Part> {
+fn claude(site: &Site) -> Vec<Part> {
+    let host = Host::Claude;
     let allow = |rule: &str| Entry::Element(vec!["permissions", "allow"], rule.into());
 
-    let mut settings = hooks(Host::Claude, CODEX_EVENTS);
-    settings.extend(hooks(Host::Claude, ONLY_CLAUDE_EVENTS));
+    let mut settings = hooks(site, host, CODEX_EVENTS);
+    settings.extend(hooks(site, host, ONLY_CLAUDE_EVENTS));
     for command in ALLOWED_COMMANDS {
         settings.push(allow(&format!("Bash(handoff {command} *)")));
     }
     settings.push(allow("mcp__handoff"));
 
+    let name = match site.scope {
+        Scope::Local => "settings.local.json",
+        Scope::Project | Scope::User => "settings.json",
+    };
     vec![
-        json_file(".claude/settings.json", settings),
-        json_file(".mcp.json", vec![mcp_server(server_command())]),
-        marked_file(Host::Claude, "commands/handoff-stage.md", STAGE_COMMAND),
+        json_file(&site.in_folder_of(host, name), settings),
+        json_file(&site.claudes_servers(), vec![mcp_server(server_command())]),
+        marked_file(site, host, "commands/handoff-stage.md", STAGE_COMMAND),
     ]
 }
 
-fn codex() -> Vec<Part> {
+fn codex(site: &Site) -> Vec<Part> {
+    let host = Host::Codex;
     vec![
-        json_file(".codex/hooks.json", hooks(Host::Codex, CODEX_EVENTS)),
-        Part::new(".codex/config.toml", Content::CodexServer),
+        json_file(
+            &site.in_folder_of(host, "hooks.json"),
+            hooks(site, host, CODEX_EVENTS),
+        ),
+        Part::new(site.in_folder_of(host, "config.toml"), Content::CodexServer),
         // Codex has no slash commands of a project's own, and calls a skill by name instead.
-        marked_file(Host::Codex, "skills/handoff-stage/SKILL.md", STAGE_COMMAND),
+        marked_file(site, host, "skills/handoff-stage/SKILL.md", STAGE_COMMAND),
     ]
 }
 
-fn gemini() -> Vec<Part> {
+fn gemini(site: &Site) -> Vec<Part> {
+    let host = Host::Gemini;
     let mut server = server_command();
     server["trust"] = true.into();
 
-    let mut settings = hooks(Host::Gemini, GEMINI_EVENTS);
+    let mut settings = hooks(site, host, GEMINI_EVENTS);
     settings.push(mcp_server(server));
 
     vec![
-        json_file(".gemini/settings.json", settings),
+        json_file(&site.in_folder_of(host, "settings.json"), settings),
         marked_file(
-            Host::Gemini,
+            site,
+            host,
             "commands/handoff-stage.toml",
             STAGE_COMMAND_TOML,
         ),
     ]
 }
 
-fn opencode(root: &Path) -> Vec<Part> {
-    let settings = if root.join("opencode.jsonc").exists() {
-        "opencode.jsonc"
-    } else {
-        "opencode.json"
+fn opencode(site: &Site) -> Vec<Part> {
+    let host = Host::Opencode;
+    let mut settings = match site.scope {
+        Scope::User => site.in_folder_of(host, "opencode.json"),
+        Scope::Project | Scope::Local => "opencode.json".to_owned(),
     };
+    if site.root.join(&settings).with_extension("jsonc").exists() {
+        settings.push('c');
+    }
     let server = json!({"type": "local", "command": ["handoff", "mcp"]});
 
     vec![
-        marked_file(Host::Opencode, "plugins/handoff.js", OPENCODE_PLUGIN),
+        marked_file(site, host, "plugins/handoff.js", OPENCODE_PLUGIN),
         json_file(
-            settings,
+            &settings,
             vec![Entry::Member(vec!["mcp", "handoff"], server)],
         ),
-        marked_file(Host::Opencode, "commands/handoff-stage.md", STAGE_COMMAND),
+        marked_file(site, host, "commands/handoff-stage.md", STAGE_COMMAND),
     ]
 }
 
-fn pi() -> Vec<Part> {
+fn pi(site: &Site) -> Vec<Part> {
+    let host = Host::Pi;
     let mut server = server_command();
     server["exposure"] = "direct".into();
 
     vec![
-        marked_file(Host::Pi, "extensions/handoff.js", PI_EXTENSION),
-        json_file(".pi/mcp.json", vec![mcp_server(server)]),
-        marked_file(Host::Pi, "prompts/handoff-stage.md", STAGE_COMMAND),
+        marked_file(site, host, "extensions/handoff.js", PI_EXTENSION),
+        json_file(
+            &site.in_folder_of(host, "mcp.json"),
+            vec![mcp_server(server)],
+        ),
+        marked_file(site, host, "prompts/handoff-stage.md", STAGE_COMMAND),
     ]
 }
 
-fn cursor() -> Vec<Part> {
+fn cursor(site: &Site) -> Vec<Part> {
+    let host = Host::Cursor;
     let mut settings = vec![Entry::Boilerplate("version", 1.into())];
-    settings.extend(hooks(Host::Cursor, CURSOR_EVENTS));
+    settings.extend(hooks(site, host, CURSOR_EVENTS));
+
+    // Cursor may start a server in the home folder.
+    let server = json!({"command": "handoff", "args": ["mcp", "-C", "${workspaceFolder}"]});
 
     vec![
-        json_file(".cursor/hooks.json", settings),
-        json_file(".cursor/mcp.json", vec![mcp_server(server_command())]),
-        marked_file(Host::Cursor, "commands/handoff-stage.md", STAGE_COMMAND),
+        json_file(&site.in_folder_of(host, "hooks.json"), settings),
+        json_file(
+            &site.in_folder_of(host, "mcp.json"),
+            vec![mcp_server(server)],
+        ),
+        marked_file(site, host, "commands/handoff-stage.md", STAGE_COMMAND),
+    ]
+}
+
+fn copilot(site: &Site) -> Vec<Part> {
+    let host = Host::Copilot;
+    let mut settings = vec![Entry::Boilerplate("version", 1.into())];
+    settings.extend(hooks(site, host, COPILOT_EVENTS));
+
+    let mut server = server_command();
+    server["tools"] = json!(["*"]);
+    let servers = match site.scope {
+        Scope::User => "mcp-config.json",
+        Scope::Project | Scope::Local => "mcp.json",
+    };
+
+    vec![
+        json_file(&site.in_folder_of(host, "hooks/handoff.json"), settings),
+        json_file(&site.in_folder_of(host, servers), vec![mcp_server(server)]),
     ]
 }
 
@@ -172,15 +260,20 @@ fn json_file(path: &str, entries: Vec<Entry>) -> Part {
 }
 
 /// A file in the host's folder that is wholly ours.
-fn marked_file(host: Host, path_in_folder: &str, template: &str) -> Part {
-    // `stage run` has no runner for Cursor.
+fn marked_file(site: &Site, host: Host, path_in_folder: &str, template: &str) -> Part {
+    // `stage run` has no runner for these.
     let runner_flag = match host {
-        Host::Cursor => String::new(),
+        Host::Cursor | Host::Copilot => String::new(),
         _ => format!(" --runner {}", host.name()),
     };
-    let text = template.replace('\r', "").replace("{runner}", &runner_flag);
+    let mut text = template.replace('\r', "").replace("{runner}", &runner_flag);
 
-    let path = format!("{}/{path_in_folder}", host.folder());
+    if site.scope == Scope::User {
+        let words = format!(r#""hook", "{}""#, host.name());
+        text = text.replace(&words, &format!(r#"{words}, "--user""#));
+    }
+
+    let path = site.in_folder_of(host, path_in_folder);
     Part::new(path, Content::Marked(with_mark(&text)))
 }
 
@@ -192,16 +285,21 @@ fn mcp_server(settings: Value) -> Entry {
     Entry::Member(vec!["mcpServers", "handoff"], settings)
 }
 
-fn hooks(host: Host, events: &[&'static str]) -> Vec<Entry> {
+fn hooks(site: &Site, host: Host, events: &[&'static str]) -> Vec<Entry> {
     events
         .iter()
-        .map(|event| Entry::Element(vec!["hooks", event], hook(host, event)))
+        .map(|event| Entry::Element(vec!["hooks", event], hook(site, host, event)))
         .collect()
 }
 
-fn hook(host: Host, event: &str) -> Value {
+fn hook(site: &Site, host: Host, event: &str) -> Value {
     // If the binary is gone, the shell's 127 would block Gemini's every tool call.
-    let command = format!("handoff hook {} || exit 0", host.name());
+    // Two hosts may use Windows PowerShell, which has no `||`.
+    let run = format!("handoff hook {}{}", host.name(), site.hook_flag());
+    let command = match host {
+        Host::Claude | Host::Gemini => format!("{run}; exit 0"),
+        _ => format!("{run} || exit 0"),
+    };
 
     let seconds = if event.eq_ignore_ascii_case("SessionEnd") {
         SESSION_END_SECONDS
@@ -216,6 +314,11 @@ fn hook(host: Host, event: &str) -> Value {
 
     if host == Host::Cursor {
         return json!({"command": command, "timeout": timeout});
+    }
+
+    if host == Host::Copilot {
+        let powershell = format!("{run}; exit 0");
+        return json!({"type": "command", "bash": command, "powershell": powershell, "timeoutSec": timeout});
     }
 
     let handlers = json!([{"type": "command", "command": command, "timeout": timeout}]);
@@ -237,8 +340,14 @@ fn tools_with_results(host: Host, event: &str) -> Option<&'static str> {
 }
 
 /// What only the user can do.
-pub fn still_to_do(host: Host) -> &'static str {
+pub fn still_to_do(site: &Site, host: Host) -> &'static str {
     match host {
+        Host::Codex if site.scope == Scope::User => {
+            "approve each hook in /hooks; it skips unapproved hooks without a word"
+        }
+        Host::Claude | Host::Gemini | Host::Pi | Host::Copilot if site.scope == Scope::User => {
+            "restart it"
+        }
         Host::Claude => {
             "accept the trust dialog once, and start it at the project's top, \
              as it skips these hooks in a subfolder"
@@ -247,7 +356,7 @@ pub fn still_to_do(host: Host) -> &'static str {
             "trust the project, then approve each hook in /hooks; \
              it skips unapproved hooks without a word"
         }
-        Host::Gemini => "trust the folder",
+        Host::Gemini | Host::Copilot => "trust the folder",
         Host::Opencode => "restart it",
         Host::Pi => "trust the project, or give --approve",
         Host::Cursor => {

@@ -59,7 +59,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct FeatureArg {
-    /// The feature
+    /// The feature, unless --feature names it
     #[arg(value_name = "FEATURE")]
     name: Text,
 }

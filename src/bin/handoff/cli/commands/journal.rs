@@ -13,7 +13,7 @@ use crate::event_line::one_line;
 pub enum Command {
     /// Begin a journal
     Create {
-        /// The feature
+        /// The feature, unless --feature names it
         #[arg(value_name = "FEATURE")]
         name: Text,
         /// What was asked for
@@ -72,7 +72,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct JournalArg {
-    /// The journal's id, or a feature for its latest
+    /// The journal's id, or a feature for its latest, unless --feature names one
     id: Text,
 }
 

@@ -153,6 +153,19 @@ impl Command {
             _ => None,
         }
     }
+
+    /// Whether it is the work of the session in whose shell it runs. A runner's is its own, and
+    /// setting up is nobody's.
+    pub fn acts_for_a_session(&self) -> bool {
+        !matches!(
+            self,
+            Self::Stage(stage::Command::Run { .. })
+                | Self::Workflow(workflow::Command::Run { .. })
+                | Self::Setup(_)
+                | Self::Uninstall(_)
+                | Self::Mcp
+        )
+    }
 }
 
 pub fn run(command: Command, app: &mut App) -> Outcome {

@@ -9,13 +9,26 @@ use crate::cli::failure::{Failure, Outcome};
 use crate::cli::terminal::{ask, say};
 use crate::event_line::one_line;
 use crate::host::Host;
-use crate::setup::{self, Edit, Plan, doctor};
+use crate::setup::{self, Edit, Plan, Scope, Site, doctor};
+
+const ADVICE_FOR_ALL_PROJECTS: [&str; 2] = [
+    "A git project starts its ledger when an agent first changes a file there; \
+     `git config handoff.enabled false` keeps a project out.",
+    "Each session's prompts, last answer, commands and changed paths are kept for 30 days in the project's \
+     .handoff folder, masked and never synced; hooks.trails = false turns that off.",
+];
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The hosts [default: those that are installed, or that the project has a folder for]
     #[arg(value_name = "HOST")]
     hosts: Vec<Host>,
+    /// Wire the hosts once, for all your projects
+    #[arg(long)]
+    user: bool,
+    /// Wire this project with nothing to commit
+    #[arg(long, conflicts_with = "user")]
+    local: bool,
     /// Show the diff, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -45,15 +58,21 @@ pub struct InstructionsArgs {
 }
 
 pub fn run(args: Args, app: &mut App) -> Outcome {
-    let hosts = chosen_hosts(&args, app)?;
+    let site = chosen_site(&args, app)?;
+    let hosts = chosen_hosts(&args, &site)?;
 
     if args.remove {
-        let plan = Plan::remove(&app.ledger, &hosts);
+        let plan = Plan::remove(&app.ledger, &site, &hosts);
         return carry_out(&plan, args.dry_run, &[], app);
     }
 
-    let plan = Plan::install(&app.ledger, &hosts);
-    let mut advice = advice_after_setup(&hosts, &plan);
+    let plan = Plan::install(&app.ledger, &site, &hosts);
+    let mut advice = advice_after_setup(&site, &hosts, &plan);
+    if site.scope == Scope::User {
+        advice.extend(ADVICE_FOR_ALL_PROJECTS.map(str::to_owned));
+        return carry_out(&plan, args.dry_run, &advice, app);
+    }
+
     if let Some(dir) = app.ledger.trails_dir() {
         let dir = dir.strip_prefix(app.ledger.root()).unwrap_or(&dir);
         advice.push(format!(
@@ -85,13 +104,26 @@ fn advice_on_notes(app: &App) -> Option<String> {
     ))
 }
 
-fn chosen_hosts(args: &Args, app: &App) -> Outcome<Vec<Host>> {
+fn chosen_site(args: &Args, app: &App) -> Outcome<Site> {
+    if args.local {
+        return Ok(Site::local(app.ledger.root()));
+    }
+    if !args.user {
+        return Ok(Site::project(app.ledger.root()));
+    }
+
+    let hint = "set HOME to it, or leave out --user";
+    let no_home = || Error::new(ErrorKind::NotFound, "your home folder was not found", hint).into();
+    Site::user().ok_or_else(no_home)
+}
+
+fn chosen_hosts(args: &Args, site: &Site) -> Outcome<Vec<Host>> {
     let mut hosts = if !args.hosts.is_empty() {
         args.hosts.clone()
     } else if args.remove {
         Host::ALL.to_vec()
     } else {
-        setup::detected(app.ledger.root())
+        setup::detected(&site.root)
     };
 
     if hosts.is_empty() {
@@ -104,19 +136,19 @@ fn chosen_hosts(args: &Args, app: &App) -> Outcome<Vec<Host>> {
     Ok(hosts)
 }
 
-fn advice_after_setup(hosts: &[Host], plan: &Plan) -> Vec<String> {
+fn advice_after_setup(site: &Site, hosts: &[Host], plan: &Plan) -> Vec<String> {
     let mut advice = Vec::new();
     for host in hosts {
         advice.push(format!(
             "In {}: {}.",
             host.name(),
-            setup::still_to_do(*host)
+            setup::still_to_do(site, *host)
         ));
     }
     if let Some(finding) = doctor::path_finding() {
         advice.push(format!("{}; {}.", finding.message, finding.fix));
     }
-    if !plan.edits.is_empty() {
+    if site.scope == Scope::Project && !plan.edits.is_empty() {
         let sharing = "Commit these files to share the setup. \
                        The log ignores itself, and travels by `handoff sync`.";
         advice.push(sharing.to_owned());
@@ -139,7 +171,19 @@ pub fn uninstall(args: UninstallArgs, app: &mut App) -> Outcome {
         }
     }
 
-    let plan = Plan::remove(&app.ledger, &Host::ALL);
+    if Site::user()
+        .is_some_and(|user| user.root != app.ledger.root() && !setup::wired_at(&user).is_empty())
+    {
+        remarks.push(
+            "Your own hooks for all projects stay; `git config handoff.enabled false` keeps them out of this one, \
+             and `handoff setup --user --remove` takes them out.".to_owned(),
+        );
+    }
+
+    let mut plan = Plan::uninstall(&app.ledger);
+    if args.purge {
+        plan.unhide_views();
+    }
     carry_out(&plan, args.dry_run, &remarks, app)
 }
 
@@ -157,7 +201,7 @@ fn confirm_purge() -> Outcome {
 /// Makes the plan's edits, or in a dry run shows them, and fails if it had to leave a file alone.
 fn carry_out(plan: &Plan, dry_run: bool, advice: &[String], app: &mut App) -> Outcome {
     if !dry_run {
-        apply_edits(plan, app)?;
+        apply_edits(plan)?;
     }
 
     let files: Vec<_> = plan.edits.iter().map(edit_as_json).collect();
@@ -189,9 +233,9 @@ fn carry_out(plan: &Plan, dry_run: bool, advice: &[String], app: &mut App) -> Ou
     Err(Failure::Check(ErrorKind::Refused))
 }
 
-fn apply_edits(plan: &Plan, app: &App) -> Outcome {
+fn apply_edits(plan: &Plan) -> Outcome {
     for edit in &plan.edits {
-        edit.apply(app.ledger.root()).map_err(|error| {
+        edit.apply(&plan.root).map_err(|error| {
             let cause = format!("cannot change {}: {error}", edit.path);
             Error::new(
                 ErrorKind::Io,

@@ -21,8 +21,11 @@ pub struct AnswerTool {
 
 impl Tool for AnswerTool {
     const NAME: &str = "answer";
-    const DESCRIPTION: &str = "Answer the open question with this id. \
-        With forget, end that decision, constraint or memory instead.";
+    const DESCRIPTION: &str = "Answer an open question.";
+    const PARAMETERS: &[(&str, &str)] = &[
+        ("id", "As the brief shows it"),
+        ("forget", "End a decision, constraint or memory instead"),
+    ];
     const IS_READ_ONLY: bool = false;
 
     fn call(self, context: &Context) -> Result<String> {

@@ -39,10 +39,19 @@ enum Action {
 
 impl Tool for DispatchTool {
     const NAME: &str = "dispatch";
-    const DESCRIPTION: &str = "Subagents. \
-        new takes manifest {agent, task, success_criteria, \
-        files: {must_read, reference_only, must_not_touch}} and gives the whole prompt. \
-        return takes the changed files; amend makes files readable.";
+    const DESCRIPTION: &str = "Subagents. new gives the whole prompt.";
+    const PARAMETERS: &[(&str, &str)] = &[
+        (
+            "manifest",
+            "For new: {agent, task, success_criteria, files: {must_read, reference_only, must_not_touch}}",
+        ),
+        (
+            "files",
+            "For return, those changed; for amend, more to read",
+        ),
+        ("verification", "How the work was checked"),
+        ("verdict", "For verify: approved or rejected"),
+    ];
     const IS_READ_ONLY: bool = false;
 
     fn call(self, context: &Context) -> Result<String> {

@@ -29,8 +29,12 @@ pub struct HistoryTool {
 
 impl Tool for HistoryTool {
     const NAME: &str = "history";
-    const DESCRIPTION: &str =
-        "Events, newest first, or with hash, one event whole. since takes 2h or a date.";
+    const DESCRIPTION: &str = "Events, newest first.";
+    const PARAMETERS: &[(&str, &str)] = &[
+        ("type", "Such as handoff.written"),
+        ("since", "2h, yesterday or a date"),
+        ("hash", "Give this one event whole"),
+    ];
     const IS_READ_ONLY: bool = true;
 
     fn call(self, context: &Context) -> Result<String> {

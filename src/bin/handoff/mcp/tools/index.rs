@@ -37,6 +37,10 @@ impl Tool for IndexTool {
     const NAME: &str = "index";
     const DESCRIPTION: &str = "A feature's context index. \
         add_output records an agent's file; get_context gives an agent its part.";
+    const PARAMETERS: &[(&str, &str)] = &[
+        ("context_files", "Standards and guides"),
+        ("reference_files", "Existing code"),
+    ];
     const IS_READ_ONLY: bool = false;
 
     fn call(self, context: &Context) -> Result<String> {

@@ -32,7 +32,11 @@ const KINDS: [MemoryKind; 6] = [
 
 impl Tool for RememberTool {
     const NAME: &str = "remember";
-    const DESCRIPTION: &str = "Save a fact that matters beyond this feature. pin makes it a rule.";
+    const DESCRIPTION: &str = "Save a fact that matters beyond this feature.";
+    const PARAMETERS: &[(&str, &str)] = &[
+        ("pin", "Make it a rule"),
+        ("paths", "Globs that the rule is about"),
+    ];
     const IS_READ_ONLY: bool = false;
 
     fn call(self, context: &Context) -> Result<String> {
@@ -65,6 +69,7 @@ pub struct RecallTool {
 impl Tool for RecallTool {
     const NAME: &str = "recall";
     const DESCRIPTION: &str = "Search memories, decisions, dead ends and answers, narrowly.";
+    const PARAMETERS: &[(&str, &str)] = &[("query", "A few words")];
     const IS_READ_ONLY: bool = true;
 
     fn call(self, context: &Context) -> Result<String> {

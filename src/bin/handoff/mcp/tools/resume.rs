@@ -25,6 +25,11 @@ pub struct ResumeTool {
 impl Tool for ResumeTool {
     const NAME: &str = "resume";
     const DESCRIPTION: &str = "The brief to carry on from, checked against the code.";
+    const PARAMETERS: &[(&str, &str)] = &[
+        ("at", "An event's hash or a time"),
+        ("full", "Cut nothing"),
+        ("no_check", "Skip the check against the code"),
+    ];
     const IS_READ_ONLY: bool = true;
 
     fn call(self, context: &Context) -> Result<String> {

@@ -43,8 +43,12 @@ const STATUSES: [RoleStatus; 4] = [
 
 impl Tool for RoleTool {
     const NAME: &str = "role";
-    const DESCRIPTION: &str =
-        "Where a role stopped in a feature. questions go with clarification_needed.";
+    const DESCRIPTION: &str = "Where a role stopped in a feature.";
+    const PARAMETERS: &[(&str, &str)] = &[
+        ("role", "Such as coder"),
+        ("scope", "Tells two of one role apart"),
+        ("questions", "With clarification_needed"),
+    ];
     const IS_READ_ONLY: bool = false;
 
     fn call(self, context: &Context) -> Result<String> {

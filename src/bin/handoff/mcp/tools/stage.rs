@@ -45,11 +45,14 @@ enum Action {
 
 impl Tool for StageTool {
     const NAME: &str = "stage";
-    const DESCRIPTION: &str = "The workflow's stages, and the backlog. \
-        block asks for the files in needs, or a question. \
-        finish runs no checks, and closing here does not commit. \
-        ready lists the features that can start, add makes one (priority 0 is the most urgent), \
-        and claim starts feature or else the first.";
+    const DESCRIPTION: &str = "The workflow's stages, and the backlog. finish runs no checks, and closing here does not commit. \
+        ready lists the features that can start, add makes one, and claim starts feature or else the first.";
+    const PARAMETERS: &[(&str, &str)] = &[
+        ("needs", "For block: the files lacking"),
+        ("question", "For block"),
+        ("after", "For add: ids that it waits for"),
+        ("priority", "0 is the most urgent"),
+    ];
     const IS_READ_ONLY: bool = false;
 
     fn call(self, context: &Context) -> Result<String> {

@@ -41,11 +41,21 @@ const STATUSES: [Status; 3] = [Status::InProgress, Status::Blocked, Status::Done
 
 impl Tool for WriteTool {
     const NAME: &str = "write";
-    const DESCRIPTION: &str = "Record a handoff. \
-        Give hints, not file contents; key_files are 'path — why'. \
-        add keeps everything and appends; done and drop end earlier steps, by words or number; \
-        replaces takes the ids of superseded decisions. \
-        update replaces the lists given; new starts another feature.";
+    const DESCRIPTION: &str = "Record a handoff. Give hints, not file contents.";
+    const PARAMETERS: &[(&str, &str)] = &[
+        ("task", "One line; not needed to go on"),
+        ("feature", "Default: the session's"),
+        ("key_files", "'path — why'"),
+        ("grep", "Patterns to search for"),
+        ("artifacts", "Files produced"),
+        ("verification", "What was run, and its result"),
+        ("add", "Keep everything, and append"),
+        ("done", "Finished steps, by words or number"),
+        ("drop", "Steps given up, likewise"),
+        ("replaces", "Ids of superseded decisions"),
+        ("update", "Replace only the lists given"),
+        ("new", "Start another feature"),
+    ];
     const IS_READ_ONLY: bool = false;
 
     fn call(self, context: &Context) -> Result<String> {
