@@ -9,14 +9,28 @@ export interface Finished {
   stderr: string;
 }
 
-/** Runs `handoff`, or `HANDOFF_BIN`. It throws only if that cannot be started. */
+/** `HANDOFF_BIN`, else the binary that came with this package, else the one on the PATH. */
+function program(): string {
+  if (process.env.HANDOFF_BIN) {
+    return process.env.HANDOFF_BIN;
+  }
+
+  const file = process.platform === "win32" ? "handoff.exe" : "handoff";
+  try {
+    return require.resolve(`handoff-ledger-${process.platform}-${process.arch}/bin/${file}`);
+  } catch {
+    // Only a released package brings a binary, and only on some platforms.
+    return "handoff";
+  }
+}
+
+/** Runs the binary. It throws only if that cannot be started. */
 export function execute(words: string[], stdin = ""): Finished {
   if (words.some((word) => word.includes("\0"))) {
     throw errorFor(2, "cannot pass a text to handoff: it holds a null byte", "take that character out");
   }
 
-  const program = process.env.HANDOFF_BIN || "handoff";
-  const done = spawnSync(program, words, { input: stdin, encoding: "utf8", maxBuffer: Number.POSITIVE_INFINITY });
+  const done = spawnSync(program(), words, { input: stdin, encoding: "utf8", maxBuffer: Number.POSITIVE_INFINITY });
 
   // A binary that ends before it has read its input leaves an error too, but its own words say more.
   if (done.status !== null) {
