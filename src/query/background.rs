@@ -7,8 +7,8 @@ use crate::event::Hash;
 use crate::model::check::Check;
 use crate::model::dispatch::{self, DispatchReturned, DispatchSummary, DispatchVerified};
 use crate::model::items::{self, Item, ItemKind};
+use crate::model::ticket::questions::stage_answers;
 use crate::model::ticket::start::changes_to_judge;
-use crate::model::ticket::stop::stage_answers;
 use crate::model::ticket::{StageRejected, StageState, TicketStage};
 use crate::operation::Context;
 

@@ -173,8 +173,12 @@ pub fn hash_named_files(cx: &Context, body: &mut HandoffWritten) {
     };
     body.files.retain(|file| file.bytes.is_some());
 
+    if !in_project {
+        return;
+    }
+
     // An edit of the note does not bring back a file that has gone.
-    let earlier = earlier_import(cx, &source.path).filter(|_| in_project);
+    let earlier = earlier_import(cx, &source.path);
     for file in earlier.map(|it| it.body.files).unwrap_or_default() {
         if paths.contains(&file.path) && body.files.iter().all(|it| it.path != file.path) {
             body.files.push(file);

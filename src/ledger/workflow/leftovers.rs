@@ -7,7 +7,7 @@ use crate::ledger::{Inputs, Ledger};
 use crate::limits;
 use crate::model::Draft;
 use crate::model::patterns::Patterns;
-use crate::model::ticket::leftovers::{self, GivenUp};
+use crate::model::ticket::given_up::{GivenUp, given_up_in};
 use crate::model::ticket::{self, FeatureStarted, LeftoversSaved, Ticket};
 use crate::project::git::Checkout;
 use crate::project::leftovers::Restored;
@@ -60,7 +60,7 @@ impl Ledger {
     /// There are none while another feature is in progress here, whose work would be taken for theirs.
     fn given_up_here(&self) -> Result<Vec<GivenUp>> {
         self.inspect_again(|cx| {
-            let given_up = leftovers::given_up_in(cx.state, &cx.worktree);
+            let given_up = given_up_in(cx.state, &cx.worktree);
             if given_up.is_empty() || ticket::in_progress(cx.state, Some(&cx.worktree)).is_empty() {
                 return Ok(given_up);
             }

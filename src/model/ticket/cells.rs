@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::guard::lift_guard;
 use super::parking::Parked;
 use super::record::Ticket;
-use super::{leftovers, link_lists, ready};
+use super::{given_up, link_lists, queue};
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::model::feature::{self, BacklogStatus, FeatureState};
@@ -152,7 +152,7 @@ pub(super) fn change<R>(
     for key in listings(&ticket) {
         state.remove(key);
     }
-    ready::dequeue(state, &ticket);
+    queue::dequeue(state, &ticket);
 
     let result = change(&mut ticket);
     ticket.last = event.order();
@@ -160,7 +160,7 @@ pub(super) fn change<R>(
     for key in listings(&ticket) {
         state.put(key, name.to_owned());
     }
-    ready::enqueue(state, &ticket);
+    queue::enqueue(state, &ticket);
 
     if ticket.running().is_none() {
         lift_guard(state, name);
@@ -208,7 +208,7 @@ pub fn follow_feature(
 
     settle_clash(state, event);
     if let Some(ticket) = find(state, event.feature()) {
-        leftovers::note_given_up(state, &ticket);
+        given_up::note_given_up(state, &ticket);
     }
 
     change(state, event, |ticket| {

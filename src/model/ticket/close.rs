@@ -9,7 +9,7 @@ use super::backlog::require_in_progress;
 use super::flow::{Flow, TicketStage};
 use super::gates::{self, GateEvidence, LogHealth};
 use super::graph::require_no_open_children;
-use super::terms::require_checks_kept;
+use super::kept_checks::require_checks_kept;
 use super::{BacklogStatus, FeatureCompleted, FeatureStarted, StageState, Ticket};
 use crate::error::{Error, Result};
 use crate::model::changes::{Baseline, Changes};

@@ -1,13 +1,13 @@
 //! Which tickets can start, the most urgent and then the oldest first.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::graph::{Graph, cycle_in_words};
-use super::stop::stage_questions;
-use super::{BacklogStatus, Links, Ticket, find};
-use crate::event::{Order, Timestamp};
+use super::questions::stage_questions;
+use super::queue::{Rank, queue};
+use super::{BacklogStatus, Ticket, find};
 use crate::model::trail::Recovered;
-use crate::model::{Direction, Key, State};
+use crate::model::{Direction, State};
 use crate::text::excerpt;
 
 /// How many of the pending tickets are read at a time.
@@ -57,49 +57,6 @@ pub struct Ready {
     pub blocked: Vec<TicketSummary>,
     /// True if there may be more of either than are listed.
     pub truncated: bool,
-}
-
-/// A ticket's place in the queue.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Rank(u8, Timestamp, Order);
-
-/// Enough of a pending ticket to pass it over.
-#[derive(Clone, Serialize, Deserialize)]
-struct Queued {
-    id: String,
-    links: Links,
-}
-
-fn queue() -> Key<Queued> {
-    Key::table("pending")
-}
-
-impl Rank {
-    fn of(ticket: &Ticket) -> Self {
-        Self(ticket.links.priority(), ticket.created, ticket.first)
-    }
-
-    fn key(self) -> Key<Queued> {
-        let Self(priority, created, first) = self;
-        let micros = u64::try_from(created.micros()).unwrap_or(0);
-        queue().number(priority.into()).number(micros).order(first)
-    }
-}
-
-pub(super) fn enqueue(state: &mut State, ticket: &Ticket) {
-    if ticket.status == BacklogStatus::Pending {
-        let queued = Queued {
-            id: ticket.feature.clone(),
-            links: ticket.links.clone(),
-        };
-        state.put(Rank::of(ticket).key(), queued);
-    }
-}
-
-pub(super) fn dequeue(state: &mut State, ticket: &Ticket) {
-    if ticket.status == BacklogStatus::Pending {
-        state.remove(Rank::of(ticket).key());
-    }
 }
 
 /// How much of the queue to go through.

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::cells::{change, find, note_clash, settle_clash};
-use super::leftovers;
+use super::given_up;
 use super::record::{AskedFor, StageState, Ticket, WorkflowRun};
 use super::terms::GateTerms;
 use crate::event::{Event, Hash};
@@ -97,7 +97,7 @@ impl Action for FeatureStarted {
 
         if took_effect {
             settle_clash(state, event);
-            leftovers::note_taken_up(state, event);
+            given_up::note_taken_up(state, event);
         } else {
             let message = started_twice(state, event);
             note_clash(state, event, &message);

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::cells::{change, note_clash, settle_clash};
 use super::guard::{ReadRules, StageGuard, lift_guard, set_guard};
+use super::questions::asker;
 use super::record::{HeldBack, StageState, WorkflowRun};
-use super::stop::asker;
 use crate::event::{Event, Hash};
 use crate::model::changes::Changes;
 use crate::model::guard::WriteRules;

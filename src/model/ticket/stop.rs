@@ -1,15 +1,13 @@
 //! The rules for stopping a stage short: blocking it, and calling it off.
 
 use super::flow::TicketStage;
+use super::questions::asker;
 use super::{StageBlocked, StageCancelled, StageState};
 use crate::error::{Error, Result};
 use crate::event::Hash;
-use crate::model::items::{self, Item, ItemKind};
+use crate::model::items::{self, ItemKind};
 use crate::model::{Draft, State};
 use crate::text::{excerpt, shell_flag};
-
-/// Starts the name under which a stage asks. The stage's own name follows, as a role's scope does.
-const ASKER_PREFIX: &str = "stage:";
 
 /// What a stage cannot go on without.
 #[derive(Clone, Copy, Default)]
@@ -29,29 +27,6 @@ pub fn decide_block(stage: TicketStage, wants: Wants) -> Result<Draft> {
         question: wants.question.map(str::to_owned),
     };
     Ok(Draft::new(Some(stage.feature()), &body))
-}
-
-pub(super) fn asker(stage: &str) -> String {
-    format!("{ASKER_PREFIX}{stage}")
-}
-
-fn items_of_stages(state: &State, kind: ItemKind, feature: &str) -> Vec<Item> {
-    let mut found = items::of_everyone(state, kind, Some(feature), usize::MAX);
-    found.retain(|item| {
-        let role = item.role.as_deref();
-        role.is_some_and(|role| role.starts_with(ASKER_PREFIX))
-    });
-    found
-}
-
-/// The open questions of the feature's stages.
-pub fn stage_questions(state: &State, feature: &str) -> Vec<Item> {
-    items_of_stages(state, ItemKind::Question, feature)
-}
-
-/// The answers to those that they asked earlier.
-pub fn stage_answers(state: &State, feature: &str) -> Vec<Item> {
-    items_of_stages(state, ItemKind::Answer, feature)
 }
 
 /// Refuses a stage whose question has not been answered.

@@ -18,7 +18,6 @@ use crate::event::Timestamp;
 use crate::model::DatedBy;
 use crate::model::feature::FeatureState;
 use crate::model::handoff::{Choice, Handoff, Resumed};
-use crate::model::ticket::StageSummary;
 use crate::template::{Template, Templates};
 use crate::text::{counted, excerpt, shell_command, shell_flag};
 use ages::Ages;
@@ -26,16 +25,15 @@ use budget::{Cut, Part};
 pub use drift::asks_for_the_merge;
 use note::NoteText;
 pub use observed::{Sights, check_in_words, command_in_words};
-use parts::Shown;
 pub use parts::feature_line;
+use parts::{Shown, stage_remark};
 pub use without_handoff::{of_own_requests, of_sights};
 
 /// Agent hosts cut injected text at 10,000 bytes.
 pub const DEFAULT_BYTES: usize = 9000;
 
-/// How much is shown of a status, and of the reason why a stage is held up.
+/// How much is shown of a status.
 const STATUS_CHARS: usize = 80;
-const REASON_CHARS: usize = 200;
 
 /// Clocks that differ by no more than this are both taken to be right.
 const CLOCK_SKEW: Duration = Duration::from_secs(3600);
@@ -271,18 +269,4 @@ fn closed_remark(resumed: &Resumed) -> Option<String> {
         ));
     }
     (!sentences.is_empty()).then(|| sentences.join(" "))
-}
-
-fn stage_remark(stage: &StageSummary) -> String {
-    let reason = match &stage.reason {
-        Some(reason) => format!(": {}", excerpt(reason, REASON_CHARS)),
-        None => String::new(),
-    };
-
-    format!(
-        "It is at stage {} ({}), which is {}{reason}.",
-        stage.stage,
-        stage.owner,
-        stage.state.as_str()
-    )
 }

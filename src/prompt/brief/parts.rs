@@ -15,11 +15,14 @@ use crate::model::handoff::{
 };
 use crate::model::items::ItemKind;
 use crate::model::rules::Rule;
+use crate::model::ticket::StageSummary;
 use crate::model::ticket::ready::TicketSummary;
 use crate::text::{counted, excerpt};
 
 /// How much of another feature's task is shown.
 const OTHER_TASK_CHARS: usize = 60;
+/// How much is shown of the reason why a stage is held up.
+const REASON_CHARS: usize = 200;
 
 /// The lists that are shown of a diverged handoff, each with the label of its items.
 const DIVERGED_LISTS: [(&str, Field); 5] = [
@@ -404,4 +407,18 @@ pub fn feature_line(other: &FeatureSummary, now: Timestamp) -> String {
         Some(branch) => format!("{}: {task} ({age} on {branch})", other.feature),
         None => format!("{}: {task} ({age})", other.feature),
     }
+}
+
+pub fn stage_remark(stage: &StageSummary) -> String {
+    let reason = match &stage.reason {
+        Some(reason) => format!(": {}", excerpt(reason, REASON_CHARS)),
+        None => String::new(),
+    };
+
+    format!(
+        "It is at stage {} ({}), which is {}{reason}.",
+        stage.stage,
+        stage.owner,
+        stage.state.as_str()
+    )
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::budget::{self, Cut, Keep, Part};
 use super::observed::{self, Sights};
-use super::{parts, stage_remark};
+use super::parts::{self, stage_remark};
 use crate::error::Result;
 use crate::model::feature::{BacklogStatus, FeatureState};
 use crate::model::handoff::Resumed;

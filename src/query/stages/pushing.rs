@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::model::changes::Changes;
 use crate::model::demand::require_met;
 use crate::model::patterns::Patterns;
-use crate::model::ticket::{Flow, Ticket, leftovers};
+use crate::model::ticket::{Flow, Ticket, given_up, leftovers};
 use crate::operation::Context;
 use crate::query::checks::demands;
 use crate::text::{listed, shell_flag};
@@ -13,7 +13,7 @@ use crate::text::{listed, shell_flag};
 /// Refuses while the branch holds unpushed commits of a feature that was given up.
 pub fn require_no_given_up_commits(cx: &Context) -> Result<()> {
     // With no remote nothing ships, and no commit ever counts as pushed.
-    let in_the_way = leftovers::in_the_way(cx.state, &cx.worktree);
+    let in_the_way = given_up::in_the_way(cx.state, &cx.worktree);
     if in_the_way.is_empty() || !cx.project.has_git_remote() {
         return Ok(());
     }

@@ -87,9 +87,9 @@ fn mistaken_arguments() {
         );
         story.tool(
             "write",
-            json!({"update": "perhaps", "next_steps": "[\"A\", \"B\"]"}),
+            json!({"update": "true", "next_steps": "[\"A\", \"B\"]"}),
         );
-        story.tool("resume", json!({"max_bytes": "many"}));
+        story.tool("resume", json!({"max_bytes": "2000"}));
         story.tool("resume", json!({"feature": "", "at": null}));
     });
 }

@@ -129,7 +129,8 @@ fn call(tool: &AnyTool, arguments: JsonObject, context: &Context) -> CallToolRes
     match result {
         Ok(text) => CallToolResult::success(content(text, &remarks)),
         Err(error) => {
-            let (cause, hint) = (reworded(error.cause()), reworded(error.hint()));
+            let cause = reworded(error.cause());
+            let hint = reworded(error.hint());
             CallToolResult::error(content(format!("error: {cause}\nhint: {hint}"), &remarks))
         }
     }
