@@ -1,6 +1,6 @@
 //! NATS servers on loopback, which end with the test.
 
-use std::io::{Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
@@ -116,13 +116,15 @@ impl Cluster {
     /// Calls the first server's JetStream API, and waits until it has answered.
     pub fn ask(&self, call: &str) {
         let mut link = TcpStream::connect(("127.0.0.1", self.ports[0].client)).unwrap();
+        link.set_read_timeout(Some(Duration::from_secs(20)))
+            .unwrap();
         write!(
             link,
             "CONNECT {{}}\r\nSUB reply 1\r\nPUB $JS.API.{call} reply 0\r\n\r\n"
         )
         .unwrap();
 
-        let mut lines = std::io::BufRead::lines(std::io::BufReader::new(link));
+        let mut lines = BufReader::new(link).lines();
         assert!(lines.any(|line| line.unwrap().starts_with("MSG reply")));
     }
 

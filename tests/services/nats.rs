@@ -120,17 +120,14 @@ fn followers_get_each_others_events_and_duplicates_are_dropped() {
 #[test]
 fn a_stream_that_has_lost_messages_is_sent_them_again() {
     let project = Project::new();
-    let cluster = Cluster::start(&project, 1, "max_payload: 4096");
-    let url = cluster.url();
-    let sync = format!("sync {url}");
-    project.ok(&format!(
-        "write --task Kept --notes {}",
-        "long".repeat(3000)
-    ));
+    let cluster = Cluster::start(&project, 1, "");
+    let sync = format!("sync {}/billing", cluster.url());
+    let mut chain = Chain::new(1);
+    let in_parts = json!({"text": "long ".repeat(1 << 19)});
+    project.put(&chain.file(), chain.line("memory.saved", "f", in_parts));
     project.ok(&sync).prints("sent 1");
 
-    let (_, name) = url.rsplit_once('/').unwrap();
-    cluster.ask(&format!("STREAM.PURGE.handoff-{name}"));
+    cluster.ask("STREAM.PURGE.handoff-billing");
     assert_eq!(cluster.stream().unwrap().messages, 0);
     project.ok(&sync).prints("sent 1");
 
