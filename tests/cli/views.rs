@@ -292,3 +292,16 @@ fn a_line_that_another_release_rendered_is_ours_unless_its_brief_was_edited() {
         .ok("render")
         .says("held text that is not in the ledger");
 }
+
+#[test]
+fn a_string_in_a_template_may_hold_what_looks_like_a_tag() {
+    let project = Project::new();
+    let template = r#"{% set a = `x %} y` %}{{ a }} {{ "{% set b = 1 %}" }}"#;
+    project.put(".handoff/templates/brief.md.tera", template);
+    project.ok("write --task Export");
+
+    project
+        .ok("resume")
+        .quietly()
+        .prints("x %} y {% set b = 1 %}");
+}

@@ -1,6 +1,8 @@
 //! Clones and git settings other than the usual.
 
-use super::repository;
+use serde_json::json;
+
+use super::{file_call, repository, send};
 use crate::stages::approved;
 use crate::support::Project;
 
@@ -76,4 +78,19 @@ fn a_close_is_not_hindered_by_a_mirror_or_by_literal_pathspecs() {
             .git("ls-remote origin refs/heads/main")
             .starts_with(head.trim())
     );
+}
+
+#[test]
+fn a_git_that_always_colours_puts_no_colour_into_a_brief() {
+    let project = repository(&Project::new(), "app");
+    project.git("config color.ui always");
+    project.ok("write --task Export --next-steps Quote");
+    project.put(".handoff/config.toml", "hooks.trails = false\n");
+    send(&project, "", "SessionStart", json!({}));
+    send(&project, "", "PreToolUse", file_call("Edit", "src/a.rs"));
+    project.put("src/a.rs", "b\n").commit("Second");
+    project.put("src/a.rs", "c\n");
+
+    let next = send(&project, "", "SessionStart", json!({"session_id": "s2"}));
+    next.prints(" M src/a.rs").omits("[3");
 }

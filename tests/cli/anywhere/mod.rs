@@ -49,7 +49,8 @@ fn in_claudes_shell(project: &Project, session: &str) -> Project {
 /// Binds the session `s1` to a dispatch that must keep out of `forbidden/`.
 fn bind_to_a_dispatch(project: &Project) {
     let made = project.json(
-        "dispatch new --agent coder --task Work --success-criteria Done --must-not-touch forbidden/",
+        "dispatch new --agent coder --task Work --success-criteria Done --must-not-touch forbidden/ \
+         --reference-only src/a.rs",
     );
     let claim = format!("handoff dispatch claim {}", made["id"].as_str().unwrap());
     let call = json!({"tool_name": "Bash", "tool_input": {"command": claim}});

@@ -71,3 +71,17 @@ fn pi_writes_to_a_path_without_its_at_sign() {
         .pipe("hook pi", call.to_string())
         .prints("may not write forbidden/x");
 }
+
+#[test]
+fn a_read_of_a_few_lines_in_gemini_counts_as_a_few_lines() {
+    let project = repository(&Project::new(), "app");
+    project.put("src/a.rs", "a line of some length\n".repeat(100_000));
+    bind_to_a_dispatch(&project);
+
+    let read = |input| {
+        let call = json!({"hook_event_name": "BeforeTool", "session_id": "s1", "tool_name": "read_file", "tool_input": input});
+        project.pipe("hook gemini", call.to_string())
+    };
+    read(json!({"file_path": "src/a.rs", "start_line": 3, "end_line": 4})).omits("budget");
+    read(json!({"file_path": "src/a.rs"})).prints("budget");
+}

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::imported;
 use crate::hooks::{context, hook};
-use crate::support::{Project, assert_contains, assert_fields};
+use crate::support::{Project, VIEW, assert_contains, assert_fields};
 
 const NOTE: &str = "# Handoff: Search\n## Next steps\n1. Build index\n2. Write docs\n";
 
@@ -117,4 +117,13 @@ fn a_first_session_is_told_of_a_note_that_waits() {
 
     let told = context(hook(&project, "SessionStart", json!({})));
     assert_contains(&told, "there is a note in HANDOFF.md");
+}
+
+#[test]
+fn a_view_that_we_have_put_in_a_notes_place_is_no_edit() {
+    let project = imported("HANDOFF.md", NOTE);
+    project.ok("write --add --done 1");
+    project.put("HANDOFF.md", project.read(VIEW));
+
+    assert_eq!(project.json("resume")["changed_notes"], json!([]));
 }
