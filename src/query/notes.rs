@@ -9,8 +9,10 @@ use super::documents::{event_shown_by, is_recorded, read_handoff, text_key};
 use super::handoff::load_handoff;
 use crate::document::{Document, date_in, is_surely_a_path};
 use crate::event::{Hash, Timestamp};
-use crate::model::handoff::{Field, HandoffWritten, RecordedHandoff, latest_note_files};
-use crate::model::{self, DatedBy, NoteOrigin, Source, items};
+use crate::model::handoff::{
+    Field, HandoffWritten, NewHandoff, RecordedHandoff, Status, latest_note_files,
+};
+use crate::model::{self, DatedBy, NoteOrigin, Source, feature, items};
 use crate::operation::Context;
 use crate::text::decode::read_optional_document;
 use crate::text::hint::likeliest_path;
@@ -63,6 +65,20 @@ fn earlier_import(cx: &Context, path: &str) -> Option<RecordedHandoff> {
     let mut files = latest_note_files(cx.state).into_iter();
     let file = files.find(|file| file.path == path)?;
     load_handoff(cx.snapshot, file.event).ok()
+}
+
+/// The feature of the file's last import, if the note still has an item in common with that. Its
+/// task has then been reworded, and the file has not been taken for other work.
+pub fn feature_it_continues(cx: &Context, path: &str, note: &NewHandoff) -> Option<String> {
+    let earlier = earlier_import(cx, path)?;
+    let work = [Field::NextSteps, Field::InProgress, Field::Accomplished];
+
+    let known: HashSet<_> = work.iter().flat_map(|it| earlier.body.list(*it)).collect();
+    let mut items = work.iter().filter_map(|it| note.lists.get(it)).flatten();
+    let feature = earlier.event.feature();
+
+    let is_open = feature::find(cx.state, feature).is_some_and(|it| it.is_open());
+    (is_open && items.any(|it| known.contains(it))).then(|| feature.to_owned())
 }
 
 /// A new key for a note that has gone back to a text which the ledger has from before its last import.
@@ -118,6 +134,11 @@ pub fn keep_later_work(cx: &Context, current: &RecordedHandoff, body: &mut Hando
     {
         body.status.clone_from(&current.body.status);
     }
+    // That the note's own work is finished says nothing of the steps that were added since.
+    if body.status == Status::Done.as_str() && !body.list(Field::NextSteps).is_empty() {
+        body.status.clone_from(&current.body.status);
+    }
+
     let noted_before = before.handoff.notes.unwrap_or_default();
     let later_notes = current.body.notes.replacen(&noted_before, "", 1);
     body.notes = format!("{}\n\n{}", body.notes, later_notes.trim())

@@ -142,6 +142,11 @@ fn decide_handoff(
         let source = source_of(found);
         let origin = notes::date(cx, &mut document, &source, found.in_project, found.undated);
         document.note_origin = Some(origin);
+
+        if found.in_project && feature.is_none() && document.handoff.source_feature.is_none() {
+            document.handoff.feature =
+                notes::feature_it_continues(cx, &found.name, &document.handoff);
+        }
     }
 
     let Some(mut decided) = decide_import(cx, document, found.undated)? else {

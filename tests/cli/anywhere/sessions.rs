@@ -75,8 +75,8 @@ fn pi_writes_to_a_path_without_its_at_sign() {
 #[test]
 fn a_read_of_a_few_lines_in_gemini_counts_as_a_few_lines() {
     let project = repository(&Project::new(), "app");
-    project.put("src/a.rs", "a line of some length\n".repeat(100_000));
     bind_to_a_dispatch(&project);
+    project.put("src/a.rs", "a line of some length\n".repeat(100_000));
 
     let read = |input| {
         let call = json!({"hook_event_name": "BeforeTool", "session_id": "s1", "tool_name": "read_file", "tool_input": input});

@@ -197,6 +197,7 @@ fn a_local_set_up_leaves_a_tracked_file_alone() {
         .run("setup --local claude")
         .exits(1)
         .says(".mcp.json: git tracks it");
+    project.run("doctor").prints("handoff setup claude --user");
     assert_eq!(project.git("status --porcelain"), "");
 }
 
@@ -276,4 +277,16 @@ fn a_binary_that_was_fetched_for_one_run_says_that_hosts_cannot_find_it() {
     crate::support::Run::of(&mut setup, b"")
         .exits(0)
         .prints("fetched for one run");
+}
+
+#[test]
+fn a_local_set_up_stays_hidden_when_another_worktrees_is_removed() {
+    let project = repository(&home(), "app");
+    project.git("worktree add -q ../linked -b linked");
+    let linked = project.at("../linked");
+    project.ok("setup --local claude");
+    linked.ok("setup --local claude");
+
+    linked.ok("setup --local --remove");
+    assert_eq!(project.git("status --porcelain"), "");
 }

@@ -127,3 +127,34 @@ fn a_view_that_we_have_put_in_a_notes_place_is_no_edit() {
 
     assert_eq!(project.json("resume")["changed_notes"], json!([]));
 }
+
+#[test]
+fn a_note_that_is_all_ticked_does_not_close_a_feature_with_later_steps() {
+    let note = "# Handoff: Search\n## Next steps\n- [ ] Build index\n";
+    let project = imported("HANDOFF.md", note);
+    project.ok("write --add --next-steps Bench");
+
+    edit_and_import(&project, &note.replace("[ ]", "[x]"));
+    assert_fields(
+        &project.json("resume"),
+        json!({"status": "in_progress", "next_steps": ["Bench"]}),
+    );
+}
+
+#[test]
+fn a_reworded_task_stays_with_its_feature_and_other_work_does_not() {
+    let project = imported("HANDOFF.md", NOTE);
+    project.ok("write --add --done 1");
+
+    edit_and_import(&project, &NOTE.replace("Search", "Fast search"));
+    assert_fields(
+        &project.json("resume"),
+        json!({"feature": "search", "next_steps": ["Write docs"]}),
+    );
+
+    edit_and_import(&project, "# Handoff: Billing\n## Next steps\n1. Add tax\n");
+    assert_eq!(
+        project.json("resume --feature billing")["next_steps"],
+        json!(["Add tax"])
+    );
+}

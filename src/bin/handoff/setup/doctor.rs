@@ -7,9 +7,10 @@ use handoff_ledger::Finding;
 
 use super::detect::is_on_path;
 use super::edit::Edit;
+use super::exclusions::is_tracked;
 use super::part::Goal;
 use super::plan::{Plan, is_set_up_locally, wired_at};
-use super::scope::Site;
+use super::scope::{Scope, Site};
 use crate::host::Host;
 use crate::{fault_log, found_file};
 
@@ -103,7 +104,16 @@ fn check_wiring(site: &Site, host: Host, wired: &[Host], findings: &mut Vec<Find
             if adds_the_hook_for_prompts(edit) {
                 message += "; with it, more is recovered of a session that is cut off";
             }
-            findings.push(Finding::new(message, &run_setup));
+
+            if site.scope == Scope::Local && is_tracked(&site.root, &edit.path) {
+                let fix = format!(
+                    "git tracks it, so run `handoff setup {} --user`",
+                    host.name()
+                );
+                findings.push(Finding::new(message, fix));
+            } else {
+                findings.push(Finding::new(message, &run_setup));
+            }
         }
     }
 }

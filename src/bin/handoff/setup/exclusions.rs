@@ -1,6 +1,6 @@
 //! Git's own list of files to pass over, which belongs to one clone and is never committed.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::part::{Content, Part};
@@ -40,6 +40,16 @@ impl Exclusions {
         part.may_lie_outside = true;
         part
     }
+}
+
+/// The tops of the repository's other worktrees, which share the list.
+pub fn other_worktrees(root: &Path) -> Vec<PathBuf> {
+    let listing = ask_git(root, &["worktree", "list", "--porcelain"]).unwrap_or_default();
+    let tops = listing
+        .lines()
+        .filter_map(|it| it.strip_prefix("worktree "));
+
+    tops.map(PathBuf::from).filter(|top| top != root).collect()
 }
 
 pub fn is_tracked(root: &Path, path: &str) -> bool {

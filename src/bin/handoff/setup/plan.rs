@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use handoff_ledger::Ledger;
 
 use super::edit::Edit;
-use super::exclusions::{Exclusions, is_tracked};
+use super::exclusions::{Exclusions, is_tracked, other_worktrees};
 use super::part::{Goal, Part};
 use super::scope::{Scope, Site};
 use super::text::Block;
@@ -67,7 +67,10 @@ impl Plan {
                 }
                 parts.retain(|part| !is_tracked(&site.root, &part.path));
 
-                let others = locally_wired_apart_from(&site.root, hosts);
+                let mut others = locally_wired_apart_from(&site.root, hosts);
+                for top in other_worktrees(&site.root) {
+                    others.extend(wired_at(&Site::local(&top)));
+                }
                 let hidden = local_exclusions(&site.root, local_patterns(ledger, &others));
                 plan.add(hidden, Goal::Install);
             }
