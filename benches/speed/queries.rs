@@ -1,7 +1,7 @@
 //! A filtered `log` and `why`, once the search index is filled.
 
 use crate::ledgers::{MANY_FEATURES, cached};
-use crate::timing::{ROUNDS, Timings};
+use crate::timing::compare_sizes;
 
 pub fn run() {
     const SHORT: &str = "the same at 1,000";
@@ -19,13 +19,6 @@ pub fn run() {
         assert!(!short.ok(query).out.is_empty());
 
         let name = format!("`{query}` at 1,000,000 events");
-        let mut timings = Timings::default();
-        for _ in 0..ROUNDS {
-            timings.round([
-                (name.as_str(), long.command(query)),
-                (SHORT, short.command(query)),
-            ]);
-        }
-        timings.compare(&name, SHORT, 2.0);
+        compare_sizes(query, (&name, long), (SHORT, &short));
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::Project;
-use crate::timing::{ROUNDS, Timings};
+use crate::timing::compare_sizes;
 
 /// A backlog in which every third ticket waits for the one before it.
 fn backlog(size: usize) -> Project {
@@ -38,13 +38,6 @@ pub fn run() {
         }
 
         let name = format!("`{query}` with 10,000 tickets");
-        let mut timings = Timings::default();
-        for _ in 0..ROUNDS {
-            timings.round([
-                (name.as_str(), long.command(query)),
-                (SHORT, short.command(query)),
-            ]);
-        }
-        timings.compare(&name, SHORT, 2.0);
+        compare_sizes(query, (&name, &long), (SHORT, &short));
     }
 }

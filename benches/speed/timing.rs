@@ -192,3 +192,13 @@ fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
     values.sort_by(f64::total_cmp);
     values[(values.len() as f64 * share) as usize]
 }
+
+/// Reports a query on a long ledger against the same on a short one, each after its name. It may
+/// take twice as long.
+pub fn compare_sizes(query: &str, long: (&str, &Project), short: (&str, &Project)) {
+    let mut timings = Timings::default();
+    for _ in 0..ROUNDS {
+        timings.round([long, short].map(|(name, project)| (name, project.command(query))));
+    }
+    timings.compare(long.0, short.0, 2.0);
+}

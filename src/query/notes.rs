@@ -26,6 +26,7 @@ pub fn date(
     cx: &Context,
     document: &mut Document,
     source: &Source,
+    earlier: Option<&RecordedHandoff>,
     in_project: bool,
     file_time: Timestamp,
 ) -> NoteOrigin {
@@ -39,7 +40,6 @@ pub fn date(
         last_commit.take_if(|_| document.key.is_some());
 
         // The text has changed and its date has not, so that is no longer its date.
-        let earlier = earlier_import(cx, &source.path);
         stated.take_if(|time| earlier.is_some_and(|it| *time <= it.time()));
     }
 
@@ -61,7 +61,8 @@ pub fn date(
     }
 }
 
-fn earlier_import(cx: &Context, path: &str) -> Option<RecordedHandoff> {
+/// The last import of this file in the project, if that was lately.
+pub fn earlier_import(cx: &Context, path: &str) -> Option<RecordedHandoff> {
     let mut files = latest_note_files(cx.state).into_iter();
     let file = files.find(|file| file.path == path)?;
     load_handoff(cx.snapshot, file.event).ok()
@@ -69,8 +70,11 @@ fn earlier_import(cx: &Context, path: &str) -> Option<RecordedHandoff> {
 
 /// The feature of the file's last import, if the note still has an item in common with that. Its
 /// task has then been reworded, and the file has not been taken for other work.
-pub fn feature_it_continues(cx: &Context, path: &str, note: &NewHandoff) -> Option<String> {
-    let earlier = earlier_import(cx, path)?;
+pub fn feature_it_continues(
+    cx: &Context,
+    earlier: &RecordedHandoff,
+    note: &NewHandoff,
+) -> Option<String> {
     let work = [Field::NextSteps, Field::InProgress, Field::Accomplished];
 
     let known: HashSet<_> = work.iter().flat_map(|it| earlier.body.list(*it)).collect();
@@ -100,11 +104,12 @@ pub fn key_of_a_return(cx: &Context, path: &str, text: &str) -> Option<Hash> {
 
 /// Where handoffs were written since the note's last import, makes this import only add to `current`
 /// what the edit has added, and take out what it has taken out.
-pub fn keep_later_work(cx: &Context, current: &RecordedHandoff, body: &mut HandoffWritten) {
-    let path = body.source.as_ref().map(|source| source.path.as_str());
-    let Some(earlier) = path.and_then(|path| earlier_import(cx, path)) else {
-        return;
-    };
+pub fn keep_later_work(
+    cx: &Context,
+    earlier: &RecordedHandoff,
+    current: &RecordedHandoff,
+    body: &mut HandoffWritten,
+) {
     let Some(before) = earlier.body.source.clone() else {
         return;
     };
@@ -163,7 +168,11 @@ fn merged(current: &[String], before: &[String], after: &[String]) -> Vec<String
 
 /// Notes what the files held that the note names: at its commit, or else now. Only of those can it
 /// later be said that they have changed or gone.
-pub fn hash_named_files(cx: &Context, body: &mut HandoffWritten) {
+pub fn hash_named_files(
+    cx: &Context,
+    earlier: Option<&RecordedHandoff>,
+    body: &mut HandoffWritten,
+) {
     let Some(source) = &body.source else {
         return;
     };
@@ -194,25 +203,21 @@ pub fn hash_named_files(cx: &Context, body: &mut HandoffWritten) {
     };
     body.files.retain(|file| file.bytes.is_some());
 
-    if !in_project {
-        return;
-    }
-
     // An edit of the note does not bring back a file that has gone.
-    let earlier = earlier_import(cx, &source.path);
-    for file in earlier.map(|it| it.body.files).unwrap_or_default() {
+    for file in earlier.iter().flat_map(|it| &it.body.files) {
         if paths.contains(&file.path) && body.files.iter().all(|it| it.path != file.path) {
-            body.files.push(file);
+            body.files.push(file.clone());
         }
     }
 }
 
 /// Ends the standing items that the note's last import had, and that were taken out of it since.
-pub fn end_what_was_taken_out(cx: &Context, feature: &str, body: &mut HandoffWritten) {
-    let path = body.source.as_ref().map(|source| source.path.as_str());
-    let Some(earlier) = path.and_then(|path| earlier_import(cx, path)) else {
-        return;
-    };
+pub fn end_what_was_taken_out(
+    cx: &Context,
+    earlier: &RecordedHandoff,
+    feature: &str,
+    body: &mut HandoffWritten,
+) {
     if earlier.event.feature() != feature || body.historical {
         return;
     }

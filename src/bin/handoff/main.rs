@@ -1,6 +1,7 @@
 //! `handoff`, the command line of Handoff Ledger.
 
 mod cli;
+mod environment;
 mod event_line;
 mod fault_log;
 mod found_file;

@@ -58,13 +58,14 @@ impl Reading {
         found: &FoundDocument,
         feature: Option<&str>,
     ) -> Result<Option<Draft>> {
-        let key = key_of_a_return(cx, found).unwrap_or(found.key);
+        let new_key = key_of_a_return(cx, found);
+        let key = new_key.unwrap_or(found.key);
         if is_recorded(cx.snapshot, key) || event_shown_by(cx.snapshot, &found.text).is_some() {
             return Ok(None);
         }
 
         match self {
-            Self::Handoff => decide_handoff(cx, found, feature),
+            Self::Handoff => decide_handoff(cx, found, feature, new_key),
             Self::ContextIndex => decide_index(cx, found),
             Self::Journal => decide_journal(cx, found),
             Self::RoleContext(file) => {
@@ -126,6 +127,7 @@ fn decide_handoff(
     cx: &Context,
     found: &FoundDocument,
     feature: Option<&str>,
+    new_key: Option<Hash>,
 ) -> Result<Option<Draft>> {
     let mut document = read_handoff(cx.meanings, source_of(found))?;
     for warning in document.warnings.drain(..) {
@@ -136,17 +138,31 @@ fn decide_handoff(
         document.time = None;
     }
     document.handoff.feature = feature.map(str::to_owned);
-    document.key = key_of_a_return(cx, found);
+    document.key = new_key;
+
+    let mut earlier = None;
+    if document.is_note && found.in_project {
+        earlier = notes::earlier_import(cx, &found.name);
+    }
+    let earlier = earlier.as_ref();
 
     if document.is_note {
         let source = source_of(found);
-        let origin = notes::date(cx, &mut document, &source, found.in_project, found.undated);
+        let origin = notes::date(
+            cx,
+            &mut document,
+            &source,
+            earlier,
+            found.in_project,
+            found.undated,
+        );
         document.note_origin = Some(origin);
-
-        if found.in_project && feature.is_none() && document.handoff.source_feature.is_none() {
-            document.handoff.feature =
-                notes::feature_it_continues(cx, &found.name, &document.handoff);
-        }
+    }
+    if let Some(earlier) = earlier
+        && feature.is_none()
+        && document.handoff.source_feature.is_none()
+    {
+        document.handoff.feature = notes::feature_it_continues(cx, earlier, &document.handoff);
     }
 
     let Some(mut decided) = decide_import(cx, document, found.undated)? else {
@@ -161,13 +177,13 @@ fn decide_handoff(
         return Ok(None);
     }
 
-    if let Some(note) = decided.body.note() {
-        notes::hash_named_files(cx, &mut decided.body);
-        if note.in_project {
-            notes::end_what_was_taken_out(cx, &decided.feature, &mut decided.body);
-            if let Some(current) = &current {
-                notes::keep_later_work(cx, current, &mut decided.body);
-            }
+    if decided.body.note().is_some() {
+        notes::hash_named_files(cx, earlier, &mut decided.body);
+    }
+    if let Some(earlier) = earlier {
+        notes::end_what_was_taken_out(cx, earlier, &decided.feature, &mut decided.body);
+        if let Some(current) = &current {
+            notes::keep_later_work(cx, earlier, current, &mut decided.body);
         }
     }
     Ok(Some(Draft::new(Some(&decided.feature), &decided.body)))

@@ -17,6 +17,7 @@ use std::time::Duration;
 
 use handoff_ledger::{HookReply, Moment, Options};
 
+use crate::environment::variable;
 use crate::fault_log::FaultLog;
 use crate::host::Host;
 use crate::setup;
@@ -178,9 +179,4 @@ fn ledger_options(arguments: &Arguments, payload: &Payload) -> Options {
         options = options.store_dir(dir);
     }
     options
-}
-
-/// A variable that is empty, or is not text, counts as unset.
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
 }

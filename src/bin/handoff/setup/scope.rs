@@ -3,6 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use crate::environment::variable;
 use crate::host::Host;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -93,8 +94,4 @@ fn users_folder(host: Host) -> String {
         Host::Copilot => moved_or("COPILOT_HOME", ".copilot"),
         Host::Gemini | Host::Cursor => host.folder(),
     }
-}
-
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
 }
