@@ -1,7 +1,7 @@
 //! The files outside the project that a host tells its agent to use: long output, plans and memory.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use crate::model::guard::{Access, Target, covers};
 
@@ -71,7 +71,7 @@ impl HostFolder {
             return false;
         };
 
-        let inner = inner.to_string_lossy();
+        let inner = inner.to_string_lossy().replace(MAIN_SEPARATOR, "/");
         is_among(self.writable, &inner)
             || (access == Access::Read && is_among(self.readable, &inner))
     }
@@ -81,7 +81,7 @@ impl HostFolder {
             Some(named) if !named.is_empty() => PathBuf::from(named),
             _ => env::home_dir()?.join(self.in_home),
         };
-        folder.canonicalize().ok()
+        dunce::canonicalize(folder).ok()
     }
 }
 

@@ -7,13 +7,41 @@ use std::path::Path;
 use super::owner::{create_dir, open_or_create};
 use super::read::unless_missing;
 
+/// Makes a file's content and all that is known about it survive power loss.
+pub fn sync_file(file: &File) -> io::Result<()> {
+    or_plain_sync(file, file.sync_all())
+}
+
+/// As [`sync_file`], but its times may be lost.
+fn sync_content(file: &File) -> io::Result<()> {
+    or_plain_sync(file, file.sync_data())
+}
+
+/// On macOS the standard library syncs with `F_FULLFSYNC`, which a network share refuses. Nothing
+/// has been tried then, so it is safe to ask again in the way that a share knows.
+#[cfg(unix)]
+fn or_plain_sync(file: &File, result: io::Result<()>) -> io::Result<()> {
+    use rustix::io::Errno;
+
+    let refusals = [Errno::NOTSUP, Errno::NOTTY];
+    match result.as_ref().err().and_then(Errno::from_io_error) {
+        Some(errno) if refusals.contains(&errno) => Ok(rustix::fs::fsync(file)?),
+        _ => result,
+    }
+}
+
+#[cfg(not(unix))]
+fn or_plain_sync(_file: &File, result: io::Result<()>) -> io::Result<()> {
+    result
+}
+
 /// Makes a new name in `dir` survive power loss.
 pub fn sync_dir(dir: &Path) -> io::Result<()> {
     if cfg!(windows) {
         return Ok(());
     }
 
-    let Err(error) = File::open(dir)?.sync_all() else {
+    let Err(error) = sync_file(&File::open(dir)?) else {
         return Ok(());
     };
     match error.kind() {
@@ -41,7 +69,7 @@ pub fn sync_if_present(path: &Path) -> io::Result<()> {
         return Ok(());
     };
 
-    file.sync_all()?;
+    sync_file(&file)?;
     sync_parent(path)
 }
 
@@ -79,7 +107,7 @@ pub fn append_durably(path: &Path, bytes: &[u8]) -> io::Result<File> {
 
     let mut append = || {
         file.write_all(bytes)?;
-        file.sync_data()?;
+        sync_content(&file)?;
         if length == 0 {
             sync_parent(path)?;
         }
@@ -97,5 +125,5 @@ pub fn append_durably(path: &Path, bytes: &[u8]) -> io::Result<File> {
 pub fn truncate_durably(path: &Path, length: u64) -> io::Result<()> {
     let file = OpenOptions::new().write(true).open(path)?;
     file.set_len(length)?;
-    file.sync_data()
+    sync_content(&file)
 }

@@ -1,7 +1,9 @@
 //! Telling a file from a copy of it, or from another file that has taken its name.
 
 use std::fmt;
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::ops::Deref;
 use std::path::Path;
 use std::time::SystemTime;
 
@@ -14,22 +16,68 @@ pub struct FileIdentity {
     created: Option<SystemTime>,
 }
 
-impl FileIdentity {
-    pub fn of(metadata: &fs::Metadata) -> Self {
-        #[cfg(unix)]
-        let inode = std::os::unix::fs::MetadataExt::ino(metadata);
-        #[cfg(not(unix))]
-        let inode = 0;
+/// A file's metadata together with its identity, which on Windows only an open file tells.
+pub struct FileFacts {
+    metadata: Metadata,
+    pub identity: FileIdentity,
+}
 
-        Self {
-            inode,
-            created: metadata.created().ok(),
-        }
+#[cfg(unix)]
+impl FileFacts {
+    pub fn of(file: &File) -> io::Result<Self> {
+        file.metadata().map(Self::from_metadata)
     }
 
+    pub fn at(path: &Path) -> io::Result<Self> {
+        fs::metadata(path).map(Self::from_metadata)
+    }
+
+    fn from_metadata(metadata: Metadata) -> Self {
+        let identity = FileIdentity {
+            inode: std::os::unix::fs::MetadataExt::ino(&metadata),
+            created: metadata.created().ok(),
+        };
+        Self { metadata, identity }
+    }
+}
+
+#[cfg(windows)]
+impl FileFacts {
+    pub fn of(file: &File) -> io::Result<Self> {
+        // The time of creation says nothing: Windows gives a file that of the one which it replaces.
+        let identity = FileIdentity {
+            inode: winapi_util::file::information(file)?.file_index(),
+            created: None,
+        };
+        let metadata = file.metadata()?;
+        Ok(Self { metadata, identity })
+    }
+
+    pub fn at(path: &Path) -> io::Result<Self> {
+        use std::os::windows::fs::OpenOptionsExt;
+
+        /// Lets a folder be opened too.
+        const BACKUP_SEMANTICS: u32 = 0x0200_0000;
+
+        // A handle that may neither read nor write is in nobody's way.
+        let mut options = fs::OpenOptions::new();
+        options.access_mode(0).custom_flags(BACKUP_SEMANTICS);
+        Self::of(&options.open(path)?)
+    }
+}
+
+impl Deref for FileFacts {
+    type Target = Metadata;
+
+    fn deref(&self) -> &Metadata {
+        &self.metadata
+    }
+}
+
+impl FileIdentity {
     /// The identity of whatever is at `path` now.
     pub fn at(path: &Path) -> Option<Self> {
-        fs::metadata(path).ok().as_ref().map(Self::of)
+        Some(FileFacts::at(path).ok()?.identity)
     }
 }
 

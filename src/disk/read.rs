@@ -5,6 +5,8 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 
+use super::in_use::once_not_in_use;
+
 /// Turns "no such file" into `None`.
 pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
@@ -17,7 +19,7 @@ pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 pub fn remove_if_present(path: &Path) -> io::Result<()> {
-    unless_missing(fs::remove_file(path))?;
+    unless_missing(once_not_in_use(|| fs::remove_file(path)))?;
     Ok(())
 }
 

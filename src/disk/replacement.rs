@@ -4,7 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::durable::sync_parent;
+use super::durable::{sync_file, sync_parent};
+use super::in_use::once_not_in_use;
 use super::owner::{copy_owner, create_dirs, inherit_owner};
 
 /// The name under which a replacement is written. Only the holder of the ledger's lock makes one,
@@ -43,7 +44,7 @@ impl Replacement {
 
     /// Puts the file in place. After a power cut it may be the old one, or empty.
     pub fn finish(mut self) -> io::Result<()> {
-        fs::rename(&self.temporary, &self.target)?;
+        once_not_in_use(|| fs::rename(&self.temporary, &self.target))?;
         self.is_in_place = true;
         Ok(())
     }
@@ -51,7 +52,7 @@ impl Replacement {
     pub fn finish_durably(self) -> io::Result<()> {
         let target = self.target.clone();
 
-        self.file.sync_all()?;
+        sync_file(&self.file)?;
         self.finish()?;
         sync_parent(&target)
     }

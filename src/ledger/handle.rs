@@ -38,6 +38,21 @@ impl Ledger {
         &self.project.root
     }
 
+    /// This ledger in the worktree at `root`, if that shares its store.
+    pub(super) fn seen_from(&self, root: &Path) -> Result<Option<Self>> {
+        let project = Project::discover(root)?;
+        if project.store_location().home != self.store.home() {
+            return Ok(None);
+        }
+
+        // Our session did not make whatever edits are found there.
+        let caller = Caller {
+            session: None,
+            ..self.caller.clone()
+        };
+        Self::new(project, self.store.clone(), caller).map(Some)
+    }
+
     pub(crate) fn operation(&self) -> Operation<'_> {
         Operation::new(
             &self.project,

@@ -12,7 +12,7 @@ impl Project {
     /// The nearest folder at or above `start` that holds `.git` or `.handoff`, else `start` itself.
     /// A submodule that does not use the ledger belongs to the project above it, if that one does.
     pub fn discover(start: &Path) -> Result<Self> {
-        let cwd = start.canonicalize().doing("open the folder", start)?;
+        let cwd = dunce::canonicalize(start).doing("open the folder", start)?;
         if !cwd.is_dir() {
             return Err(Error::usage(
                 format!("{} is not a folder", start.display()),
@@ -99,7 +99,7 @@ fn nearest_root<'a>(dir: &'a Path, cwd: &Path) -> Option<&'a Path> {
 }
 
 fn is_home(dir: &Path) -> bool {
-    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    let home = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
     home.is_some_and(|home| home == dir)
 }
 

@@ -114,7 +114,7 @@ impl Project {
             return None;
         }
 
-        match folder.canonicalize() {
+        match dunce::canonicalize(&folder) {
             // Behind a symlink, git's answer depends on how the shell got here.
             Ok(real) if real != folder => None,
             _ => Some(repository.git_dir.starts_with(folder)),

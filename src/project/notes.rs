@@ -224,7 +224,7 @@ impl Project {
         listing
             .split('\0')
             .filter_map(|line| line.strip_prefix("worktree "))
-            .filter_map(|top| Path::new(top).join(inner).canonicalize().ok())
+            .filter_map(|top| dunce::canonicalize(Path::new(top).join(inner)).ok())
             .filter(|root| *root != self.root)
             .collect()
     }

@@ -51,7 +51,7 @@ impl Project {
 
     /// Where a relative path really is, if it exists and no symlink leads it out of the project.
     pub fn readable(&self, relative: &str) -> Option<PathBuf> {
-        let real = self.root.join(relative).canonicalize().ok()?;
+        let real = dunce::canonicalize(self.root.join(relative)).ok()?;
         real.starts_with(&self.root).then_some(real)
     }
 
@@ -125,12 +125,12 @@ fn without_dots(path: &Path) -> PathBuf {
 }
 
 /// The path with symlinks resolved in the part of it that exists.
-fn with_symlinks_resolved(path: &Path) -> Option<PathBuf> {
+pub(super) fn with_symlinks_resolved(path: &Path) -> Option<PathBuf> {
     let existing = path
         .ancestors()
         .find(|ancestor| fs::symlink_metadata(ancestor).is_ok())?;
 
-    let mut real = existing.canonicalize().ok()?;
+    let mut real = dunce::canonicalize(existing).ok()?;
     real.extend(path.strip_prefix(existing).ok()?);
     Some(real)
 }

@@ -4,7 +4,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Output, Stdio};
 
 use super::process;
 use super::special_files::refuse_special;
@@ -34,7 +34,11 @@ fn keygen(action: &str, file: &Path) -> Command {
 }
 
 fn run(keygen: &mut Command, stdin: &str) -> Result<Outcome> {
-    let output = process::output(keygen, stdin.as_bytes(), None).map_err(|error| {
+    outcome_of(process::output(keygen, stdin.as_bytes(), None))
+}
+
+fn outcome_of(output: io::Result<Output>) -> Result<Outcome> {
+    let output = output.map_err(|error| {
         Error::new(
             ErrorKind::Io,
             format!("cannot run ssh-keygen: {error}"),
@@ -55,8 +59,17 @@ fn run(keygen: &mut Command, stdin: &str) -> Result<Outcome> {
 pub fn sign(key: &Path, text: &str) -> Result<String> {
     refuse_special(key)?;
 
-    match run(&mut keygen("sign", key), text)? {
-        Outcome::Printed(signature) => Ok(signature),
+    // With anything but the terminal on its standard input, `ssh-keygen` may not ask there for a
+    // passphrase. So the text goes in a file, and the signature comes in one beside it.
+    let folder = tempfile::tempdir().doing("create a folder in", &std::env::temp_dir())?;
+    let text_file = folder.path().join("checkpoint");
+    let signature_file = text_file.with_extension("sig");
+    write_new(&text_file, text).doing("write", &text_file)?;
+
+    let mut command = keygen("sign", key);
+    command.arg("-q").arg(&text_file).stdin(Stdio::inherit());
+    match outcome_of(command.output())? {
+        Outcome::Printed(_) => fs::read_to_string(&signature_file).doing("read", &signature_file),
         Outcome::Complained(complaint) => Err(Error::refused(
             format!("cannot sign with {}: {complaint}", key.display()),
             "give a private SSH key, or a public one that your agent holds",

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fs::Metadata;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::Project;
-use super::git::{self, is_object_id};
+use super::git::{self, Repository, is_object_id};
 use crate::event::Timestamp;
 
 /// As many as fit on a command line on every system.
@@ -18,24 +19,13 @@ impl Project {
     }
 
     /// The paths that are not as they are in `commit`; `None` if git cannot tell in time.
+    /// A submodule's files are named one by one.
     pub fn differing_by(&self, commit: &str, deadline: Instant) -> Option<BTreeSet<String>> {
-        if !is_object_id(commit) {
-            return None;
-        }
+        self.repository.as_ref()?;
+        let mut paths = differing_in(&self.root, commit, deadline)?;
 
-        let diff = [
-            "diff",
-            "--name-only",
-            "-z",
-            "--relative",
-            "--no-renames",
-            "--no-ext-diff",
-            commit,
-            "--",
-        ];
-        let untracked = ["ls-files", "-z", "--others", "--exclude-standard"];
-        let mut paths = self.paths_from_git(&diff, deadline)?;
-        paths.extend(self.paths_from_git(&untracked, deadline)?);
+        let views = self.view_places();
+        paths.retain(|path| !self.is_ours(path, &views));
         Some(paths)
     }
 
@@ -92,15 +82,11 @@ impl Project {
     }
 
     fn paths_from_git(&self, arguments: &[&str], deadline: Instant) -> Option<BTreeSet<String>> {
-        self.repository.as_ref()?;
-        let listing = git::read_until(&self.root, arguments, deadline)?;
+        let mut paths = listed_by_git(&self.root, arguments, deadline)?;
 
         let views = self.view_places();
-        let paths = listing
-            .split_terminator('\0')
-            .map(|path| path.trim_end_matches('/'))
-            .filter(|path| !path.is_empty() && !self.is_ours(path, &views));
-        Some(paths.map(str::to_owned).collect())
+        paths.retain(|path| !self.is_ours(path, &views));
+        Some(paths)
     }
 
     /// A switch of branch, a merge or a pull changes files too, by commits that are not of the work
@@ -142,6 +128,62 @@ impl Project {
         let nearest = path.ancestors().find_map(|it| it.symlink_metadata().ok());
         time_of_change(&nearest?)
     }
+}
+
+/// The paths below `dir` that are not as they are in `commit`.
+fn differing_in(dir: &Path, commit: &str, deadline: Instant) -> Option<BTreeSet<String>> {
+    if !is_object_id(commit) {
+        return None;
+    }
+
+    let diff = [
+        "diff",
+        "--name-only",
+        "-z",
+        "--relative",
+        "--no-renames",
+        "--no-ext-diff",
+        "--ignore-submodules=none",
+        commit,
+        "--",
+    ];
+    let untracked = ["ls-files", "-z", "--others", "--exclude-standard"];
+
+    let mut paths = listed_by_git(dir, &untracked, deadline)?;
+    for path in listed_by_git(dir, &diff, deadline)? {
+        match differing_in_submodule(dir, &path, commit, deadline) {
+            Some(inner) => paths.extend(inner.iter().map(|inner| format!("{path}/{inner}"))),
+            None => {
+                paths.insert(path);
+            }
+        }
+    }
+    Some(paths)
+}
+
+/// What differs inside `path`, if that is a submodule which `commit` had already.
+fn differing_in_submodule(
+    dir: &Path,
+    path: &str,
+    commit: &str,
+    deadline: Instant,
+) -> Option<BTreeSet<String>> {
+    let top = dir.join(path);
+    Repository::at(&top)?;
+
+    let link = format!("{commit}:./{path}");
+    let commit_then = git::read_until(dir, &["rev-parse", &link], deadline)?;
+    differing_in(&top, commit_then.trim(), deadline)
+}
+
+fn listed_by_git(dir: &Path, arguments: &[&str], deadline: Instant) -> Option<BTreeSet<String>> {
+    let listing = git::read_until(dir, arguments, deadline)?;
+
+    let paths = listing
+        .split_terminator('\0')
+        .map(|path| path.trim_end_matches('/'))
+        .filter(|path| !path.is_empty());
+    Some(paths.map(str::to_owned).collect())
 }
 
 /// A rename or a change of mode leaves the time of modification as it was, but not this one.

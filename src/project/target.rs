@@ -4,7 +4,7 @@ use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use super::Project;
-use super::paths::has_reserved_part;
+use super::paths::{has_reserved_part, with_symlinks_resolved};
 use crate::event::Timestamp;
 use crate::model::guard::Target;
 
@@ -56,7 +56,13 @@ impl Project {
     /// Where `path` leads from `base`, which is a folder with no symlink in its own path. `store`
     /// is the ledger's folder.
     pub fn target(&self, base: &Path, path: &str, store: &Path) -> Target {
-        let real = follow(base.to_owned(), &with_home_expanded(path), &mut 0);
+        let mut real = follow(base.to_owned(), &with_home_expanded(path), &mut 0);
+        // It may spell the project's own path in another case, or with Windows' short names.
+        if !real.starts_with(&self.root)
+            && let Some(respelled) = with_symlinks_resolved(&real)
+        {
+            real = respelled;
+        }
         let is_in_store = real.starts_with(store);
 
         match real.strip_prefix(&self.root) {

@@ -36,7 +36,7 @@ impl Walk {
         is_wanted: impl Fn(&DirEntry) -> bool + Send + Sync + 'static,
     ) -> Self {
         // The crate also reads the ignore files of every folder above the start.
-        let real_start = start.canonicalize().unwrap_or_else(|_| start.to_owned());
+        let real_start = dunce::canonicalize(start).unwrap_or_else(|_| start.to_owned());
         let above: BTreeSet<_> = real_start
             .ancestors()
             .filter_map(special_ignore_file)
@@ -129,16 +129,17 @@ impl Project {
         let views: Vec<_> = self
             .view_places()
             .into_iter()
-            .map(|view| self.root.join(view))
+            .map(|view| with_native_separators(&self.root.join(view)))
             .collect();
         let in_git = self.repository.is_some();
 
+        let start = &with_native_separators(start);
         let mut walk = Walk::new(start, move |entry| !is_skipped(entry, &views));
         walk.builder.hidden(false);
         walk.builder.git_global(false);
         walk.builder.require_git(in_git);
         // Outside a repository, ignore files above the project have nothing to do with it.
-        walk.builder.parents(in_git || start != self.root);
+        walk.builder.parents(in_git || *start != self.root);
         walk
     }
 
@@ -162,6 +163,11 @@ impl Project {
         }
         places
     }
+}
+
+/// On Windows a path that was joined from ours has both kinds, and so differs as a string.
+fn with_native_separators(path: &Path) -> PathBuf {
+    path.components().collect()
 }
 
 fn is_skipped(entry: &DirEntry, views: &[PathBuf]) -> bool {

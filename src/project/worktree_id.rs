@@ -15,10 +15,12 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::git::Repository;
-use crate::disk::{self, FileIdentity};
+use crate::disk::{self, FileFacts};
 use crate::error::{IoContext, Result};
 use crate::event::Hash;
 use crate::store::Layout;
+
+const VERBATIM: &str = r"\\?\";
 
 #[derive(Serialize, Deserialize)]
 struct Remembered {
@@ -73,7 +75,14 @@ pub(super) fn forget(root: &Path, repository: &Repository) -> Result<()> {
 fn id_from_path(root: &Path, repository: Option<&Repository>) -> String {
     let made = repository.and_then(Repository::made).unwrap_or(0);
 
-    let mut bytes = root.as_os_str().as_encoded_bytes().to_vec();
+    // On Windows it is made from the verbatim form of the path.
+    let is_plain_on_windows = cfg!(windows) && !root.to_string_lossy().starts_with(VERBATIM);
+    let mut bytes = Vec::new();
+    if is_plain_on_windows {
+        bytes.extend(VERBATIM.as_bytes());
+    }
+
+    bytes.extend(root.as_os_str().as_encoded_bytes());
     bytes.extend(made.to_be_bytes());
     Hash::of(bytes).short()
 }
@@ -81,9 +90,9 @@ fn id_from_path(root: &Path, repository: Option<&Repository>) -> String {
 /// `None` where the file system does not say when a folder was created. The identity is then only
 /// an inode number, which a new folder may inherit from one that was removed.
 fn folder_identity(folder: &Path) -> Option<String> {
-    let metadata = fs::metadata(folder).ok()?;
-    metadata.created().ok()?;
-    Some(FileIdentity::of(&metadata).to_string())
+    let facts = FileFacts::at(folder).ok()?;
+    facts.created().ok()?;
+    Some(facts.identity.to_string())
 }
 
 fn record_path(root: &Path, repository: &Repository) -> Option<PathBuf> {

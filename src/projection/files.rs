@@ -1,7 +1,6 @@
 //! The views' files during one operation: which have been read back, and which are out of date.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::fs::Metadata;
 use std::io::Read;
 use std::mem;
 use std::path::PathBuf;
@@ -12,7 +11,7 @@ use super::marks::{self, FileVersion, Mark};
 use super::replaced;
 use super::view::{Change, Form, FoundFile, ReadBack, WholeFile, existing_file};
 use super::views::{self, View};
-use crate::disk::{self, FileIdentity};
+use crate::disk::{self, FileFacts};
 use crate::error::{ErrorKind, IoContext, Result};
 use crate::event::Hash;
 use crate::model::{Author, Draft};
@@ -49,7 +48,7 @@ pub(super) enum Reason {
 struct Reading {
     import: LineImport,
     path: PathBuf,
-    metadata: Metadata,
+    metadata: FileFacts,
 }
 
 pub struct ViewFiles<'a> {
@@ -270,7 +269,9 @@ impl ViewFiles<'_> {
         // Taken first, so that an edit during the reading shows as another version.
         let mut version = None;
         if file.is_large() {
-            version = self.file_to_read(view).and_then(|it| it.metadata().ok());
+            version = self
+                .file_to_read(view)
+                .and_then(|it| FileFacts::at(&it).ok());
         }
         let Some(found) = self.find(view) else {
             return Ok(());
@@ -364,7 +365,7 @@ impl ViewFiles<'_> {
             return None;
         }
         let path = self.file_to_read(view)?;
-        let metadata = path.metadata().ok()?;
+        let metadata = FileFacts::at(&path).ok()?;
         if marks::load_if_current(self.operation.store, &path, &metadata).is_some() {
             self.note_examined(path, &metadata, 0);
             return None;
@@ -407,9 +408,9 @@ impl ViewFiles<'_> {
         );
     }
 
-    fn note_examined(&mut self, path: PathBuf, file: &Metadata, unfinished_bytes: u64) {
+    fn note_examined(&mut self, path: PathBuf, file: &FileFacts, unfinished_bytes: u64) {
         let examined = Examined {
-            identity: FileIdentity::of(file),
+            identity: file.identity,
             length: file.len(),
             complete_length: file.len().saturating_sub(unfinished_bytes),
         };
@@ -452,7 +453,7 @@ impl ViewFiles<'_> {
 
 fn open_lines(view: &View, name: String, path: PathBuf) -> Result<Reading> {
     let file = disk::open_regular(&path).doing("read", &path)?;
-    let metadata = file.metadata().doing("read", &path)?;
+    let metadata = FileFacts::of(&file).doing("read", &path)?;
 
     let source = LineSource {
         name,

@@ -4,7 +4,7 @@
 //! from metadata that shows that nothing else got in, and what we have not read is carried over.
 
 use std::collections::HashSet;
-use std::fs::{File, Metadata, OpenOptions};
+use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 
@@ -12,7 +12,7 @@ use super::line_import::lines_of;
 use super::marks::{self, FileVersion, Mark};
 use super::replaced;
 use super::view::GrowingFile;
-use crate::disk::{self, FileIdentity, Replacement};
+use crate::disk::{self, FileFacts, FileIdentity, Replacement};
 use crate::error::{IoContext, Result};
 use crate::event::{Hash, Order};
 use crate::operation::Operation;
@@ -87,7 +87,7 @@ pub struct Growing<'a> {
 /// The file that a rebuild replaces.
 struct OldFile {
     file: File,
-    metadata: Metadata,
+    metadata: FileFacts,
     /// Whether it is exactly what we wrote.
     is_ours: bool,
     /// What follows this has not been read, and is carried over to the new file.
@@ -101,7 +101,7 @@ impl Growing<'_> {
         let opened = OpenOptions::new().append(true).open(self.path);
 
         if let Ok(file) = opened
-            && let Ok(metadata) = file.metadata()
+            && let Ok(metadata) = FileFacts::of(&file)
             && let Some(mark) = marks::load_if_current(self.operation.store, self.path, &metadata)
             && let Mark::Rendered {
                 last: Some(last),
@@ -149,7 +149,7 @@ impl Growing<'_> {
 
         // Any other length means that someone else's row got in. The mark is then left as it is,
         // no longer fitting the file, and so the next command reads the file again.
-        if let Ok(metadata) = file.metadata()
+        if let Ok(metadata) = FileFacts::of(&file)
             && metadata.len() == length
         {
             self.mark(&metadata, last, basis);
@@ -196,7 +196,7 @@ impl Growing<'_> {
         }
 
         // Taken before the rename, when nobody else can have added to it.
-        let metadata = new.file.metadata().doing("write", path)?;
+        let metadata = FileFacts::of(&new.file).doing("write", path)?;
         self.put_in_place(new, old).doing("write", path)?;
         self.mark(&metadata, last, basis);
         Ok(Outcome::Written)
@@ -206,14 +206,14 @@ impl Growing<'_> {
         let Some(file) = disk::unless_missing(disk::open_regular(self.path))? else {
             return Ok(None);
         };
-        let metadata = file.metadata()?;
+        let metadata = FileFacts::of(&file)?;
         let mark = marks::load_if_current(self.operation.store, self.path, &metadata);
         let is_ours = matches!(mark, Some(Mark::Rendered { .. }));
 
         let unread_from = match self.examined {
             Some(examined)
                 if mark.is_none()
-                    && examined.identity == FileIdentity::of(&metadata)
+                    && examined.identity == metadata.identity
                     && examined.length < metadata.len() =>
             {
                 examined.complete_length
@@ -265,13 +265,14 @@ impl Growing<'_> {
         let is_linked = !self.holds_a_secret(&old)?
             && replaced::keep(store, self.path, old.unread_from).is_ok();
         seam::pause("before replacing a view");
-        new.finish()?;
-
-        if is_linked {
-            replaced::recover_late_rows(store, self.path)
-        } else {
-            replaced::move_rows_from(&old.file, old.unread_from, self.path)
+        if !is_linked {
+            return replaced::replace_and_move_rows(new, old.file, old.unread_from, self.path);
         }
+
+        // Windows may not replace a file that is open.
+        drop(old);
+        new.finish()?;
+        replaced::recover_late_rows(store, self.path)
     }
 
     fn holds_a_secret(&self, old: &OldFile) -> io::Result<bool> {
@@ -289,7 +290,7 @@ impl Growing<'_> {
         Ok(false)
     }
 
-    fn mark(&self, file: &Metadata, last: Option<Order>, basis: Hash) {
+    fn mark(&self, file: &FileFacts, last: Option<Order>, basis: Hash) {
         let file = FileVersion::of(file);
         let mark = Mark::Rendered { file, last, basis };
         marks::save(self.operation.store, self.path, &mark);

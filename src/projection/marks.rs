@@ -2,12 +2,11 @@
 //!
 //! A lost mark costs one careful look at the file, and nothing else.
 
-use std::fs;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::disk::FileIdentity;
+use crate::disk::FileFacts;
 use crate::event::{Hash, Order};
 use crate::store::Store;
 
@@ -33,9 +32,9 @@ pub enum Mark {
 pub struct FileVersion(String);
 
 impl FileVersion {
-    pub fn of(file: &fs::Metadata) -> Self {
+    pub fn of(file: &FileFacts) -> Self {
         let modified = file.modified().ok();
-        let identity = FileIdentity::of(file);
+        let identity = file.identity;
         Self(format!("{} {modified:?} {identity}", file.len()))
     }
 }
@@ -45,7 +44,7 @@ pub fn load(store: &Store, view: &Path) -> Option<Mark> {
 }
 
 /// The mark of a growing or a large view, unless its file has changed since.
-pub fn load_if_current(store: &Store, view: &Path, now: &fs::Metadata) -> Option<Mark> {
+pub fn load_if_current(store: &Store, view: &Path, now: &FileFacts) -> Option<Mark> {
     let mark = load(store, view)?;
     let (Mark::Imported { file } | Mark::Rendered { file, .. }) = &mark else {
         return None;
@@ -59,7 +58,7 @@ pub fn save(store: &Store, view: &Path, mark: &Mark) {
 }
 
 /// Notes that this version of a file holds nothing that the ledger lacks.
-pub fn save_as_read(store: &Store, view: &Path, file: &fs::Metadata) {
+pub fn save_as_read(store: &Store, view: &Path, file: &FileFacts) {
     if load_if_current(store, view, file).is_none() {
         let file = FileVersion::of(file);
         save(store, view, &Mark::Imported { file });
@@ -68,6 +67,5 @@ pub fn save_as_read(store: &Store, view: &Path, file: &fs::Metadata) {
 
 /// Whether the file is still a version that [`save_as_read`] was given.
 pub fn is_read(store: &Store, view: &Path) -> bool {
-    view.metadata()
-        .is_ok_and(|file| load_if_current(store, view, &file).is_some())
+    FileFacts::at(view).is_ok_and(|file| load_if_current(store, view, &file).is_some())
 }

@@ -32,8 +32,7 @@ pub fn read_back(cx: &Context, found: &FoundFile, view: &dyn WholeFile) -> Resul
 
 /// Whether a file that is being imported is only what we have rendered for this view.
 pub fn is_our_output(cx: &Context, view: &dyn WholeFile, path: &Path, text: &str) -> Result<bool> {
-    let mark = path
-        .canonicalize()
+    let mark = dunce::canonicalize(path)
         .ok()
         .and_then(|real| marks::load(cx.store, &real));
     if matches!(mark, Some(Mark::Known(ours)) if ours == Hash::of(text)) {

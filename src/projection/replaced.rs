@@ -10,7 +10,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use crate::disk::{self, FileIdentity};
+use crate::disk::{self, FileFacts, FileIdentity, Replacement};
 use crate::error::{IoContext, Result};
 use crate::event::Hash;
 use crate::store::Store;
@@ -134,10 +134,10 @@ pub fn recover_late_rows(store: &Store, view: &Path) -> io::Result<()> {
     for (position, link) in links.into_iter().enumerate() {
         let path = link.path();
         let file = File::open(&path)?;
-        let metadata = file.metadata()?;
+        let metadata = FileFacts::of(&file)?;
 
         // If we crashed before the rename, this is still the view itself.
-        if current == Some(FileIdentity::of(&metadata)) {
+        if current == Some(metadata.identity) {
             fs::remove_file(&path)?;
             continue;
         }
@@ -179,10 +179,10 @@ pub fn recover_late_edits(
 
     for (position, link) in links.into_iter().enumerate() {
         let path = link.path();
-        let metadata = fs::metadata(&path).doing("read", &path)?;
+        let metadata = FileFacts::at(&path).doing("read", &path)?;
 
         // If we crashed before the rename, this is still the view itself.
-        if current == Some(FileIdentity::of(&metadata)) {
+        if current == Some(metadata.identity) {
             fs::remove_file(&path).doing("remove", &path)?;
             continue;
         }
@@ -199,9 +199,23 @@ pub fn recover_late_edits(
     Ok(())
 }
 
-/// Where no link can be kept, this at least moves what the open, replaced file holds by now.
-pub fn move_rows_from(old: &File, offset: u64, view: &Path) -> io::Result<()> {
-    append(view, &read_from(old, offset)?)
+/// Replaces a view of which no link can be kept, and at least moves what its old file holds by then.
+pub fn replace_and_move_rows(
+    new: Replacement,
+    old: File,
+    offset: u64,
+    view: &Path,
+) -> io::Result<()> {
+    // Windows may not replace a file that is open, and then nobody else can be adding to it either.
+    if cfg!(windows) {
+        let rows = read_from(&old, offset)?;
+        drop(old);
+        new.finish()?;
+        return append(view, &rows);
+    }
+
+    new.finish()?;
+    append(view, &read_from(&old, offset)?)
 }
 
 fn read_from(mut file: &File, offset: u64) -> io::Result<Vec<u8>> {

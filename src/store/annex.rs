@@ -110,7 +110,7 @@ impl Annexes {
         if !layout.log_dir().is_dir() {
             return None;
         }
-        let layout = Layout::new(layout.dir().canonicalize().ok()?);
+        let layout = Layout::new(dunce::canonicalize(layout.dir()).ok()?);
         let names = disk::files_below(&layout.log_dir()).ok()?;
 
         let mut chain_files = Vec::new();

@@ -2,7 +2,7 @@
 //!
 //! Both are written after their events are synced, so they never run ahead of an undamaged log.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{File, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::layout::{HEAD_EXTENSION, Layout};
 use super::record_file::{read_record, write_record};
-use crate::disk::{self, FileIdentity};
+use crate::disk::{self, FileFacts};
 use crate::event::{ChainId, Event, Hash};
 
 /// The end of a chain.
@@ -72,14 +72,14 @@ impl Head {
 
     /// Whether this very file, at this path, was written by a store that may extend the chain.
     pub fn is_ours(&self) -> bool {
-        fs::metadata(&self.path).is_ok_and(|file| writer_of(&self.path, &file) == self.writer)
+        FileFacts::at(&self.path).is_ok_and(|file| writer_of(&self.path, &file) == self.writer)
     }
 
     /// Notes that the chain now ends at `tip`, and is ours to extend.
     pub fn acknowledge(layout: &Layout, tip: Tip) -> io::Result<Self> {
         let path = layout.head(tip.chain);
         let file = open_to_write(&path)?;
-        let writer = writer_of(&path, &file.metadata()?);
+        let writer = writer_of(&path, &FileFacts::of(&file)?);
 
         write_head(&file, tip, writer)?;
         Ok(Self { tip, writer, path })
@@ -101,8 +101,8 @@ fn write_head(file: &File, tip: Tip, writer: Hash) -> io::Result<()> {
     write_record(file, &format!("{:016} {} {writer}", tip.seq, tip.hash))
 }
 
-fn writer_of(path: &Path, file: &fs::Metadata) -> Hash {
-    Hash::of(format!("{} {}", path.display(), FileIdentity::of(file)))
+fn writer_of(path: &Path, file: &FileFacts) -> Hash {
+    Hash::of(format!("{} {}", path.display(), file.identity))
 }
 
 /// How many events the store says that it has received.

@@ -1,6 +1,5 @@
 //! The files of the log at one moment.
 
-use std::fs;
 use std::path::PathBuf;
 
 use super::generation;
@@ -71,6 +70,6 @@ fn log_file(name: String, path: PathBuf) -> Result<Option<LogFile>> {
         return Ok(None);
     }
 
-    let metadata = disk::unless_missing(fs::metadata(&path)).doing("read", &path)?;
+    let metadata = disk::unless_missing(disk::FileFacts::at(&path)).doing("read", &path)?;
     Ok(metadata.map(|metadata| LogFile::new(name, path, Some(&metadata))))
 }

@@ -1,6 +1,6 @@
 //! One file of the log, and how far it has been read.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::head::Tip;
 use super::layout::EVENTS_EXTENSION;
-use crate::disk::{self, FileIdentity};
+use crate::disk::{self, FileFacts, FileIdentity};
 use crate::event::{ChainId, Hash};
 
 /// How much of each end of a line goes into its anchor. The start holds the event's hash.
@@ -54,11 +54,11 @@ pub struct LogFile {
 
 impl LogFile {
     /// `metadata` is that of the file at `path`, if there is one.
-    pub fn new(name: String, path: PathBuf, metadata: Option<&fs::Metadata>) -> Self {
+    pub fn new(name: String, path: PathBuf, metadata: Option<&FileFacts>) -> Self {
         Self {
             path,
-            length: metadata.map_or(0, fs::Metadata::len),
-            identity: metadata.map(FileIdentity::of),
+            length: metadata.map_or(0, |file| file.len()),
+            identity: metadata.map(|file| file.identity),
             is_borrowed: false,
             cursor: Cursor {
                 name,

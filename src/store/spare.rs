@@ -11,7 +11,7 @@ use std::time::SystemTime;
 
 use super::layout::{self, Area, EVENTS_EXTENSION, Layout, TEMPORARY_LINK};
 use super::log_file::LogFile;
-use crate::disk::{self, FileIdentity, Replacement};
+use crate::disk::{self, FileFacts, FileIdentity, Replacement};
 use crate::error::{IoContext, Result};
 
 /// How much of the end of a copy is compared, to tell that its log file has only grown.
@@ -73,10 +73,10 @@ impl Spare {
     /// Compares the spare with the store from names and metadata alone, since every command asks.
     pub fn state(&self, files: &[LogFile], names: &[String], spare_names: &[String]) -> SpareState {
         for file in files {
-            let Ok(spare) = fs::metadata(self.log_path(file.name())) else {
+            let Ok(spare) = FileFacts::at(&self.log_path(file.name())) else {
                 continue;
             };
-            let is_linked = Some(FileIdentity::of(&spare)) == file.identity;
+            let is_linked = Some(spare.identity) == file.identity;
             if !is_linked && spare.len() != file.length {
                 return SpareState::Diverged;
             }

@@ -87,7 +87,7 @@ impl Folder {
             .suffix(".tmp")
             .make_in(&self.dir, disk::create_new)?;
         temporary.write_all(chunk.text.as_bytes())?;
-        temporary.as_file().sync_all()?;
+        disk::sync_file(temporary.as_file())?;
 
         temporary.persist(path)?;
         disk::sync_dir(&self.dir)

@@ -13,6 +13,7 @@ use async_nats::jetstream::stream::{Config, LastRawMessageErrorKind, Stream};
 use async_nats::jetstream::{self, Context, ErrorCode};
 use async_nats::{ConnectOptions, HeaderMap, ServerAddr};
 use futures_util::StreamExt;
+use percent_encoding::percent_decode_str;
 use tokio::runtime::Runtime;
 
 use super::chunk::{self, Arrival, Chunk};
@@ -86,11 +87,17 @@ fn setting(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+fn unescaped(part_of_url: &str) -> String {
+    percent_decode_str(part_of_url)
+        .decode_utf8_lossy()
+        .into_owned()
+}
+
 /// Credentials in the server's URL come before those in the environment.
 async fn connect_options(server: Option<&ServerAddr>) -> std::io::Result<ConnectOptions> {
-    let user = server.and_then(ServerAddr::username).map(str::to_owned);
+    let user = server.and_then(ServerAddr::username).map(unescaped);
     let user = user.or_else(|| setting("NATS_USER"));
-    let password = server.and_then(ServerAddr::password).map(str::to_owned);
+    let password = server.and_then(ServerAddr::password).map(unescaped);
     let password = password.or_else(|| setting("NATS_PASSWORD"));
 
     let mut options = ConnectOptions::new().name("handoff");
@@ -238,21 +245,34 @@ impl Link {
         }
     }
 
-    /// A cluster keeps three copies, and a lone server one.
+    /// Asks for three copies and an hour of de-duplication, and takes less where the server must.
     async fn create_stream(&self) -> Attempt<Stream> {
-        let config = |num_replicas| Config {
+        let mut config = Config {
             name: self.stream.clone(),
             subjects: vec![self.full_subject(">")],
             duplicate_window: Duration::from_secs(3600),
-            num_replicas,
+            num_replicas: 3,
             ..Config::default()
         };
 
-        match self.context.create_stream(config(3)).await {
-            Err(error) if is_lone_server(&error) => {
-                Ok(self.context.create_stream(config(1)).await?)
+        loop {
+            let error = match self.context.create_stream(config.clone()).await {
+                Ok(stream) => return Ok(stream),
+                Err(error) => error,
+            };
+
+            match code_of(&error) {
+                Some(ErrorCode::STREAM_REPLICAS_NOT_SUPPORTED | ErrorCode::CLUSTER_NO_PEERS)
+                    if config.num_replicas > 1 =>
+                {
+                    config.num_replicas -= 1;
+                }
+                // With no window given, the server chooses one within its own limit.
+                Some(ErrorCode::STREAM_INVALID_CONFIG) if !config.duplicate_window.is_zero() => {
+                    config.duplicate_window = Duration::ZERO;
+                }
+                _ => return Err(error.into()),
             }
-            made => Ok(made?),
         }
     }
 
@@ -371,11 +391,11 @@ fn is_not_found(error: &GetStreamError) -> bool {
     error.error_code() == ErrorCode::STREAM_NOT_FOUND
 }
 
-fn is_lone_server(error: &CreateStreamError) -> bool {
-    let CreateStreamErrorKind::JetStream(error) = error.kind() else {
-        return false;
-    };
-    error.error_code() == ErrorCode::STREAM_REPLICAS_NOT_SUPPORTED
+fn code_of(error: &CreateStreamError) -> Option<ErrorCode> {
+    match error.kind() {
+        CreateStreamErrorKind::JetStream(error) => Some(error.error_code()),
+        _ => None,
+    }
 }
 
 fn part_subject(hash: &str, part_count: usize, part: usize) -> String {

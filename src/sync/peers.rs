@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::disk::FileIdentity;
+use crate::disk::{FileFacts, FileIdentity};
 use crate::error::{IoContext, Result};
 use crate::event::Hash;
 use crate::store::{LogPosition, RecordFile, Store};
@@ -86,13 +86,13 @@ pub fn remember(store: &Store, address: &Address, given: Consent) -> Result<()> 
     let writer = store.write()?;
     let given = consent(store, address).map_or(given, |known| known.max(given));
     let file = file_of(store, address);
-    let metadata = file.open().and_then(|opened| opened.metadata());
+    let facts = file.open().and_then(|opened| FileFacts::of(&opened));
 
     let peer = Peer {
         address: address.clone(),
         may_push: given >= Consent::Push,
         has_pushed: given == Consent::Published,
-        identity: FileIdentity::of(&metadata.doing("write", file.path())?).to_string(),
+        identity: facts.doing("write", file.path())?.identity.to_string(),
     };
     file.save(&peer).doing("write", file.path())?;
     writer.keep_in_spare(file.path());

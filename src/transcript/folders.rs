@@ -178,7 +178,7 @@ fn of_project(place: &Place, path: PathBuf, root: &Path) -> Option<Found> {
 
 /// A worktree or a repository below the root is a project of its own.
 fn is_in_project(cwd: &Path, root: &Path) -> bool {
-    let cwd = cwd.canonicalize().unwrap_or_else(|_| cwd.to_owned());
+    let cwd = dunce::canonicalize(cwd).unwrap_or_else(|_| cwd.to_owned());
     let mut below_the_root = cwd.ancestors().take_while(|folder| *folder != root);
     cwd.starts_with(root) && !below_the_root.any(|folder| folder.join(".git").exists())
 }

@@ -90,3 +90,16 @@ fn without_hard_links_the_spare_is_a_copy() {
 
     assert_eq!(project.json("verify")["events"], 3);
 }
+
+#[test]
+fn a_share_that_refuses_a_full_sync_is_written_to() {
+    let project = failing(&Project::new(), "share");
+    let colleague = project.at("../colleague");
+
+    project.ok("setup claude");
+    project.ok("write --task Earlier");
+    project.ok("sync --dir ../drive");
+    colleague.ok("sync --dir ../drive");
+
+    colleague.ok("log").prints("Earlier");
+}

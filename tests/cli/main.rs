@@ -2,7 +2,6 @@
 
 mod anywhere;
 mod audit;
-#[cfg(unix)]
 mod backlog;
 mod branches;
 mod brief;
@@ -80,6 +79,8 @@ mod two_machines;
 mod unchecked_gates;
 mod undo;
 mod views;
+#[cfg(windows)]
+mod windows;
 mod workflow;
 mod write;
 mod write_lists;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::support::{Project, Run, VIEW, assert_contains};
+use crate::support::{Project, VIEW, assert_contains};
 
 const ALL: &str = "setup claude codex gemini opencode pi cursor";
 
@@ -81,7 +81,7 @@ fn timeouts_are_in_each_hosts_unit_and_a_missing_binary_blocks_nothing() {
             let mut shell = project.program("/bin/sh");
             shell.env("PATH", "/nowhere");
             shell.args(["-c", hook["command"].as_str().unwrap()]);
-            Run::of(&mut shell, b"").exits(0);
+            crate::support::Run::of(&mut shell, b"").exits(0);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Stages, their runners and their gates.
 
+#[cfg(unix)]
 use std::time::{Duration, Instant};
 
 use serde_json::json;
@@ -12,6 +13,7 @@ const APPROVED: &str = r#"{"verdict": "approved"}"#;
 const REVIEW: &str = "work/artifacts/F-1/reviewer.json";
 
 /// Writes each output that its prompt names. The reviewer rejects until the code is fixed.
+#[cfg(unix)]
 const AGENT: &str = r#"
 cat > "../prompt-$HANDOFF_STAGE"
 out=$(sed -n '/^Write these outputs/{n;s/^- //p;}' "../prompt-$HANDOFF_STAGE")
@@ -451,6 +453,7 @@ fn a_runner_that_does_not_do_the_work_finishes_nothing() {
     assert!(!project.path("pwned").exists());
 }
 
+#[cfg(unix)]
 fn wait_until(condition: impl Fn() -> bool) {
     let started = Instant::now();
     while !condition() {

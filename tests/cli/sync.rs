@@ -182,6 +182,7 @@ fn a_bad_chunk_is_refused_by_name_and_the_rest_arrive() {
     drive.put(&name, &whole[..whole.len() / 2]);
     let huge = std::fs::File::create(drive.path("huge.jsonl")).unwrap();
     huge.set_len(40 << 20).unwrap();
+    drop(huge);
 
     other
         .run(SYNC)

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    Project, Run, TABLE, VIEW, assert_contains, assert_fields, assert_lacks, assert_same_keys,
+    Project, TABLE, VIEW, assert_contains, assert_fields, assert_lacks, assert_same_keys,
 };
 
 /// A handoff with every field.
@@ -303,7 +303,9 @@ fn bad_input_is_refused_and_changes_nothing() {
 
         let mut write = project.command("write --task");
         write.arg(OsStr::from_bytes(b"caf\xe9"));
-        Run::of(&mut write, b"").exits(2).says("UTF-8");
+        crate::support::Run::of(&mut write, b"")
+            .exits(2)
+            .says("UTF-8");
     }
 
     assert_eq!(project.views(), before);

@@ -69,7 +69,7 @@ fn killing_the_leader_in_the_middle_of_a_sync_loses_nothing() {
 fn credentials_are_used_and_never_kept_and_a_large_event_gets_through() {
     let project = Project::new();
     let other = project.at("../other");
-    let cluster = Cluster::start(&project, 1, "--user fleet --pass hunter2-x");
+    let cluster = Cluster::start(&project, 1, "--user fleet --pass hunter2-x@/");
     let mut chain = Chain::new(1);
     let large = json!({"text": "long ".repeat(3 << 20)});
     project.put(&chain.file(), chain.line("memory.saved", "f", large));
@@ -80,14 +80,14 @@ fn credentials_are_used_and_never_kept_and_a_large_event_gets_through() {
         .exits(4)
         .omits("wrong-one");
 
-    let right = cluster.url().replace("//", "//fleet:hunter2-x@");
+    let right = cluster.url().replace("//", "//fleet:hunter2-x%40%2F@");
     project.ok(&format!("sync {right}/team")).omits("hunter2-x");
     project.ok("status").omits("hunter2-x");
     assert_lacks(&project.text_below(".handoff"), "hunter2-x");
 
     other
         .with_env("NATS_USER", "fleet")
-        .with_env("NATS_PASSWORD", "hunter2-x")
+        .with_env("NATS_PASSWORD", "hunter2-x@/")
         .ok(&format!("sync {}/team", cluster.url()))
         .prints("received 1");
     assert!(other.ok("log --json").out == project.ok("log --json").out);
@@ -139,4 +139,19 @@ fn a_stream_that_has_lost_messages_is_sent_them_again() {
         .ok(&sync)
         .quietly()
         .prints("received 1 event, sent 0");
+}
+
+#[test]
+fn two_servers_that_limit_de_duplication_still_get_a_stream() {
+    let project = Project::new();
+    project.put(
+        "../limits.conf",
+        "jetstream { limits { duplicate_window: 1m } }\n",
+    );
+    let cluster = Cluster::start(&project, 2, "-c ../limits.conf");
+    let sync = format!("sync {}/team", cluster.url());
+
+    project.ok("remember Something");
+    project.ok(&sync);
+    project.at("../other").ok(&sync).prints("received 1");
 }

@@ -37,3 +37,21 @@ fn ssh_keygen_accepts_our_signature_and_we_refuse_a_forged_one() {
             .says("no good signature");
     }
 }
+
+#[test]
+fn a_passphrase_is_asked_for_at_the_terminal_of_a_desktop() {
+    let project = Project::new();
+    ssh_keygen(&project, "-q -t ed25519 -N open-sesame -f key", "");
+    project.ok("remember Something");
+
+    // `script` gives the command a terminal. What is typed before the prompt is thrown away.
+    let session = "until grep -qs passphrase screen; do sleep 0.1; done; echo open-sesame";
+    let line = format!(
+        "timeout 20 sh -c '{session}' | script -qefc '{} checkpoint --sign key --out point' screen",
+        env!("CARGO_BIN_EXE_handoff")
+    );
+    let mut shell = project.with_env("DISPLAY", ":99").program("sh");
+    Run::of(shell.args(["-c", &line]), b"").exits(0);
+
+    assert!(project.read("point.sig").contains("BEGIN SSH SIGNATURE"));
+}

@@ -54,7 +54,7 @@ impl FaultLog {
 
     /// Finds the project without opening its ledger, since a broken config may be the very fault.
     fn project_root(&self) -> Option<PathBuf> {
-        let start = self.dir().canonicalize().ok()?;
+        let start = dunce::canonicalize(&*self.dir()).ok()?;
         for dir in start.ancestors() {
             if dir.join(".handoff").is_dir() {
                 return Some(dir.to_owned());
@@ -92,7 +92,7 @@ fn append(log: &Path, fault: &str) -> io::Result<()> {
     // the folder must be where it seems to be, and each file is made anew.
     let folder = log.with_file_name("");
     fs::create_dir_all(&folder)?;
-    if folder.canonicalize()? != folder {
+    if dunce::canonicalize(&folder)? != folder {
         return Ok(());
     }
 

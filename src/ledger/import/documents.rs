@@ -119,7 +119,7 @@ fn role_file(
 }
 
 fn folder_name(dir: &Path) -> Option<String> {
-    let real = dir.canonicalize().ok()?;
+    let real = dunce::canonicalize(dir).ok()?;
     Some(real.file_name()?.to_str()?.to_owned())
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use indexmap::IndexSet;
 
@@ -83,7 +83,7 @@ pub fn read_backlog_md(top: &Path) -> Tracked {
         let inner = path.strip_prefix(top).unwrap_or(&path);
         match read_file(&path) {
             Ok(text) => files.push(TaskFile {
-                name: inner.display().to_string(),
+                name: inner.to_string_lossy().replace(MAIN_SEPARATOR, "/"),
                 is_completed: inner.starts_with("completed"),
                 text,
             }),

@@ -34,7 +34,7 @@ impl Ledger {
     /// `.handoff/shared` in this worktree, unless a symlink leads it elsewhere.
     pub(crate) fn shared_dir(&self) -> Option<PathBuf> {
         let dir = self.shared_path();
-        let is_here = dir.is_dir() && dir.canonicalize().is_ok_and(|real| real == dir);
+        let is_here = dir.is_dir() && dunce::canonicalize(&dir).is_ok_and(|real| real == dir);
         is_here.then_some(dir)
     }
 

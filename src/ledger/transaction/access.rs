@@ -209,7 +209,8 @@ impl Ledger {
         self.join_shared_folder();
 
         self.operate(|operation| {
-            if !self.store.exists() {
+            let is_first = !self.store.exists();
+            if is_first {
                 let before = operation.messages.bookmark();
                 let mut rehearsal = self.store.read()?.rehearse();
                 stage_edits(operation, &mut rehearsal, inputs)?;
@@ -221,6 +222,11 @@ impl Ledger {
             let decision = transaction.query(&decide);
             let outcome = decision.and_then(|decision| apply(&mut transaction, decision));
             transaction.end();
+
+            // Only a project that has a log remembers its worktree's id.
+            if is_first {
+                self.project.worktree_id();
+            }
             outcome
         })
     }

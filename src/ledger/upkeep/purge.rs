@@ -1,25 +1,35 @@
 //! Removing the ledger from a project.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::{IoContext, Result};
 use crate::ledger::Ledger;
 use crate::model::workflow;
 use crate::project::git;
 use crate::projection::ViewState;
+use crate::query::documents::event_shown_by;
 
 const FETCHED_REFS: &str = "refs/handoff/remotes";
+
+struct ViewFile {
+    path: PathBuf,
+    /// The top of the project in the worktree that holds it.
+    root: PathBuf,
+}
 
 impl Ledger {
     /// Deletes the log, its spare, the cache, trails, displaced files, the local refs and unedited views,
     /// and names what went. The config, templates, the shared folder and the workflow's views stay.
     pub fn purge(&self) -> Result<Vec<String>> {
         self.refuse_the_past()?;
-        let mut views = self.check_views()?;
-        views.retain(|view| {
-            view.state == ViewState::Unchanged && !workflow::VIEWS.contains(&view.path.as_str())
-        });
+        // A view that stayed in another worktree would be read back as a new ledger's first note.
+        let mut views = self.unedited_views()?;
+        for root in self.project.sibling_roots() {
+            if let Some(other) = self.seen_from(&root)? {
+                views.extend(other.unedited_views()?);
+            }
+        }
 
         let writer = if self.store.exists() {
             Some(self.store.write()?)
@@ -28,11 +38,12 @@ impl Ledger {
         };
 
         let mut removed = Vec::new();
-        for view in views {
-            let path = self.project.view_path(&view.path)?;
+        for ViewFile { path, root } in views {
             fs::remove_file(&path).doing("remove", &path)?;
-            remove_emptied_folders(&path, &self.project.root);
-            removed.push(view.path);
+            remove_emptied_folders(&path, &root);
+
+            let name = self.project.relative(&root, &path.to_string_lossy());
+            removed.push(name.unwrap_or_else(|| path.display().to_string()));
         }
 
         if self.project.repository.is_some() {
@@ -56,6 +67,32 @@ impl Ledger {
             }
         }
         Ok(removed)
+    }
+
+    fn unedited_views(&self) -> Result<Vec<ViewFile>> {
+        let mut files = Vec::new();
+        for view in self.check_views()? {
+            if view.state == ViewState::Missing || workflow::VIEWS.contains(&view.path.as_str()) {
+                continue;
+            }
+            let Ok(path) = self.project.view_path(&view.path) else {
+                continue;
+            };
+
+            if view.state == ViewState::Unchanged || self.is_an_earlier_rendering(&path)? {
+                let root = self.project.root.clone();
+                files.push(ViewFile { path, root });
+            }
+        }
+        Ok(files)
+    }
+
+    /// A view falls behind when its feature is written to in another worktree.
+    fn is_an_earlier_rendering(&self, path: &Path) -> Result<bool> {
+        let Ok(text) = fs::read_to_string(path) else {
+            return Ok(false);
+        };
+        self.query(|snapshot| Ok(event_shown_by(snapshot, &text).is_some()))
     }
 }
 

@@ -14,8 +14,7 @@ use crate::ledger::transaction::Transaction;
 use crate::ledger::{Inputs, Ledger};
 use crate::limits;
 use crate::model::Draft;
-use crate::operation::{Caller, Context};
-use crate::project::Project;
+use crate::operation::Context;
 use crate::project::walk::Walk;
 use crate::projection::{View, existing_file};
 use crate::query::redaction::{self, SHORTEST_TEXT};
@@ -220,17 +219,10 @@ impl Ledger {
     }
 
     fn in_worktree(&self, root: &Path, work: impl Fn(&Self) -> Result<()>) -> Result<()> {
-        let project = Project::discover(root)?;
-        if project.store_location().home != self.store.home() {
-            return Ok(());
+        match self.seen_from(root)? {
+            Some(ledger) => work(&ledger),
+            None => Ok(()),
         }
-
-        // Our session did not make whatever edits are found there.
-        let caller = Caller {
-            session: None,
-            ..self.caller.clone()
-        };
-        work(&Self::new(project, self.store.clone(), caller)?)
     }
 
     /// The headers and the project's own files that hold the text.

@@ -1,7 +1,6 @@
 //! Running a command, and recording its result as a check.
 
 use std::io::{self, Write};
-use std::process::Command;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::Timestamp;
@@ -10,6 +9,7 @@ use crate::model::changes::{Baseline, Fingerprint};
 use crate::model::check::CheckRan;
 use crate::model::trail::output_end;
 use crate::model::{Draft, feature};
+use crate::project::process;
 use crate::project::tee;
 use crate::query::roles::feature_at_hand;
 
@@ -92,8 +92,8 @@ impl Ledger {
         let tree = self.project.baseline(commit)?;
 
         let started = Timestamp::now();
-        let mut command = Command::new(program);
-        command.args(arguments).current_dir(&self.project.cwd);
+        let mut command = process::command_in(&self.project.cwd, program.as_ref());
+        command.args(arguments);
         let ended = tee::run(&mut command, out, err).map_err(|it| cannot_run(program, &it))?;
 
         let ran = Ran {

@@ -1,7 +1,6 @@
 //! Running a stage's checks. The ledger is not locked while they work.
 
 use std::io;
-use std::process::Command;
 use std::time::Duration;
 
 use super::request::StageRequest;
@@ -12,6 +11,7 @@ use crate::ledger::Ledger;
 use crate::ledger::work::Ran;
 use crate::model::check::{Check, command_line};
 use crate::model::ticket::TicketStage;
+use crate::project::process::command_in;
 use crate::project::tee::{self, Ended, Limits};
 use crate::query::stages::checks_to_run;
 
@@ -77,8 +77,8 @@ impl Ledger {
         timeout: Option<Duration>,
     ) -> Result<Option<Ended>> {
         let started = stage.require_running()?;
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).current_dir(&self.project.root);
+        let mut command = command_in(&self.project.root, words[0].as_ref());
+        command.args(&words[1..]);
 
         let timeout = timeout.or(stage.definition.timeout);
         let is_unwanted = || self.is_called_off(stage, started);

@@ -1,7 +1,7 @@
 //! The process that runs a stage: its command line, its environment, and how it ended.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{PathBuf, is_separator};
 use std::process::Command;
 use std::time::Duration;
 
@@ -15,6 +15,7 @@ use crate::model::trail::output_end;
 use crate::model::workflow::{self, RunnerCommand};
 use crate::operation::UNKNOWN;
 use crate::project::Project;
+use crate::project::process::command_in;
 use crate::project::tee::{self, Limits};
 
 const PROMPT: &str = "{prompt}";
@@ -100,11 +101,12 @@ impl<'a> StageProcess<'a> {
         // The process runs in the project's top, but a path that the caller typed starts from
         // where the caller is.
         let from_caller = project.cwd.join(name);
-        let program = if runner.command.is_some() && name.contains('/') && from_caller.exists() {
-            from_caller
-        } else {
-            PathBuf::from(name)
-        };
+        let program =
+            if runner.command.is_some() && name.contains(is_separator) && from_caller.exists() {
+                from_caller
+            } else {
+                PathBuf::from(name)
+            };
 
         Ok(Self {
             stage,
@@ -158,11 +160,10 @@ impl<'a> StageProcess<'a> {
     }
 
     fn command(&self, ledger: &Ledger, prompt: &str) -> Command {
-        let mut command = Command::new(&self.program);
+        let mut command = command_in(&ledger.project.root, &self.program);
         for word in &self.arguments {
             command.arg(word.replace(PROMPT, prompt));
         }
-        command.current_dir(&ledger.project.root);
         // OpenCode goes by this, and not by the folder that it is started in.
         command.env("PWD", &ledger.project.root);
 

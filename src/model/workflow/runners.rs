@@ -3,30 +3,31 @@
 use crate::error::{Error, Result};
 use crate::model::check::command_line;
 
-/// The agent clients that can run a stage, each as a fresh process.
+/// The agent clients that can run a stage, each as a fresh process. They get the prompt on stdin,
+/// since on Windows they are batch files, and no argument of such a file can hold a line break.
 const CLIENTS: [(&str, &str); 5] = [
     (
         "claude",
-        "claude -p {prompt} --no-session-persistence --permission-mode acceptEdits \
-         --output-format json",
+        "claude -p --no-session-persistence --permission-mode acceptEdits --output-format json",
     ),
     (
         "codex",
-        "codex exec --ephemeral --skip-git-repo-check --json -s workspace-write {prompt}",
+        "codex exec --ephemeral --skip-git-repo-check --json -s workspace-write -",
     ),
-    (
-        "gemini",
-        "gemini -p {prompt} --approval-mode auto_edit --skip-trust",
-    ),
-    ("opencode", "opencode run --format json {prompt}"),
-    (
-        "pi",
-        "pi -p {prompt} --no-session --no-context-files --approve",
-    ),
+    ("gemini", "gemini --approval-mode auto_edit --skip-trust"),
+    ("opencode", "opencode run --format json"),
+    ("pi", "pi -p --no-session --no-context-files --approve"),
 ];
 
 /// Our own commands that a stage's prompt tells its agent to use.
 const PROMPTED_COMMANDS: [&str; 3] = ["handoff stage block", "handoff recall", "handoff remember"];
+
+/// Claude Code's tools that run commands. Each has its own rules.
+const CLAUDES_SHELLS: &[&str] = if cfg!(windows) {
+    &["Bash", "PowerShell"]
+} else {
+    &["Bash"]
+};
 
 /// What runs a stage.
 #[derive(Debug, Clone)]
@@ -63,8 +64,10 @@ impl RunnerCommand {
         if line.starts_with("claude ") {
             words.push("--allowedTools".to_owned());
             for command in commands {
-                words.push(format!("Bash({command})"));
-                words.push(format!("Bash({command} *)"));
+                for shell in CLAUDES_SHELLS {
+                    words.push(format!("{shell}({command})"));
+                    words.push(format!("{shell}({command} *)"));
+                }
             }
         } else if line.starts_with("gemini ") {
             for command in commands {

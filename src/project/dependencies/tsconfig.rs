@@ -141,7 +141,7 @@ fn linked_configs(config: &Value) -> Vec<&str> {
 
 /// Reads a configuration, unless it lies outside the project.
 fn read_config(root: &Path, file: &Path) -> Option<Value> {
-    let real = file.canonicalize().ok()?;
+    let real = dunce::canonicalize(file).ok()?;
     if !real.starts_with(root) {
         return None;
     }

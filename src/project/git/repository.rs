@@ -69,10 +69,10 @@ impl Repository {
     fn named_by_file(top: &Path, dot_git: &Path) -> Option<Self> {
         let line = first_line(dot_git)?;
         let named = line.strip_prefix("gitdir:")?.trim();
-        let git_dir = top.join(named).canonicalize().ok()?;
+        let git_dir = dunce::canonicalize(top.join(named)).ok()?;
 
         let common_dir = first_line(&git_dir.join("commondir"))
-            .and_then(|common| git_dir.join(common).canonicalize().ok())
+            .and_then(|common| dunce::canonicalize(git_dir.join(common)).ok())
             .unwrap_or_else(|| git_dir.clone());
         Some(Self {
             top: top.to_owned(),
@@ -94,7 +94,7 @@ impl Repository {
             return None;
         }
         if let Some(worktree) = setting(&config, "worktree") {
-            return self.common_dir.join(worktree).canonicalize().ok();
+            return dunce::canonicalize(self.common_dir.join(worktree)).ok();
         }
         if !self.common_dir.ends_with(".git") {
             return None;

@@ -38,5 +38,5 @@ impl Repository {
 /// The worktree that an entry of git's registry stands for, unless its folder was deleted.
 fn top_of(entry: &Path) -> Option<PathBuf> {
     let dot_git = entry.join(first_line(&entry.join("gitdir"))?);
-    dot_git.parent()?.canonicalize().ok()
+    dunce::canonicalize(dot_git.parent()?).ok()
 }

@@ -94,3 +94,64 @@ fn a_git_that_always_colours_puts_no_colour_into_a_brief() {
     let next = send(&project, "", "SessionStart", json!({"session_id": "s2"}));
     next.prints(" M src/a.rs").omits("[3");
 }
+
+#[test]
+fn a_linked_worktree_keeps_its_feature_when_the_main_one_moves() {
+    let home = Project::new();
+    let main = repository(&home, "app");
+    main.git("worktree add -q --detach ../linked");
+    let linked = home.at("linked");
+    linked.ok("write --task Export --next-steps Quote");
+    main.ok("write --task Other --next-steps Wait");
+
+    std::fs::rename(&main.root, home.path("moved")).unwrap();
+    // Git's own time for the file that `repair` rewrites is in seconds.
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    home.at("moved").git("worktree repair");
+
+    linked
+        .ok("resume")
+        .prints("Quote")
+        .omits("No handoff belongs");
+}
+
+#[test]
+fn worktrees_of_a_separate_git_folder_share_a_ledger_once_it_names_the_main_one() {
+    let home = Project::new();
+    let main = home.at("app");
+    main.git("init -q -b main --separate-git-dir ../app.git");
+    main.commit("Start");
+    main.git("config core.worktree ../app");
+    main.git("worktree add -q ../linked -b linked");
+
+    main.ok("remember Shared");
+    home.at("linked").ok("log").prints("Shared");
+}
+
+#[test]
+fn a_repository_that_git_does_not_trust_is_named_as_the_cause() {
+    let project = repository(&Project::new(), "app");
+    let distrusted = project.with_env("GIT_TEST_ASSUME_DIFFERENT_OWNER", 1);
+
+    distrusted
+        .run("dispatch new --agent coder --task Work --success-criteria Done")
+        .exits(1)
+        .says("safe.directory")
+        .omits("usage:");
+}
+
+#[test]
+fn a_tag_with_the_branchs_name_does_not_rename_it_in_a_reftable() {
+    let project = Project::new();
+    // Git has had this format since 2.45.
+    let mut init = project.program("git");
+    init.args(["init", "-q", "-b", "main", "--ref-format=reftable"]);
+    if crate::support::Run::of(&mut init, b"").code != 0 {
+        project.git("init -q -b main");
+    }
+    project.commit("Start");
+    project.git("tag main");
+
+    project.ok("write --task Export");
+    assert_eq!(project.json("resume")["branch"], "main");
+}

@@ -80,3 +80,15 @@ fn times_are_read_as_people_type_them() {
         .exits(2)
         .says("is not a time");
 }
+
+#[test]
+fn the_variable_names_the_feature_where_a_word_is_missing() {
+    let project = Project::new().with_env("HANDOFF_FEATURE", "billing");
+    project.ok("index create --context-files a.md");
+    project.ok("index create search --context-files b.md");
+
+    project.ok("index show").prints("a.md");
+    project.ok("index show search").prints("b.md");
+    project.ok("journal create 'Bill people'");
+    project.ok("journal load billing").prints("Bill people");
+}

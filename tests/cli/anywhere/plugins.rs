@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::home;
+#[cfg(unix)]
 use crate::support::{Project, Run};
 
 fn plugin_file(host: &str, path: &str) -> String {

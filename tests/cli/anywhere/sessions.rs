@@ -85,3 +85,21 @@ fn a_read_of_a_few_lines_in_gemini_counts_as_a_few_lines() {
     read(json!({"file_path": "src/a.rs", "start_line": 3, "end_line": 4})).omits("budget");
     read(json!({"file_path": "src/a.rs"})).prints("budget");
 }
+
+#[test]
+fn cursor_is_told_that_a_call_may_go_ahead_and_its_claim_by_mcp_is_seen() {
+    let project = Project::new();
+    let call = |tool: &str, input| {
+        let payload = json!({
+            "hook_event_name": "preToolUse", "conversation_id": "c1", "tool_name": tool, "tool_input": input,
+        });
+        project.pipe("hook cursor", payload.to_string()).json()["permission"].take()
+    };
+    let write = || call("Write", json!({"file_path": "forbidden/x"}));
+    assert_eq!(write(), "allow");
+
+    let new = "dispatch new --agent coder --task Work --success-criteria Done --must-not-touch forbidden/";
+    let claim = json!({"action": "claim", "id": project.json(new)["id"]});
+    assert_eq!(call("MCP:dispatch", claim), "allow");
+    assert_eq!(write(), "deny");
+}

@@ -290,3 +290,69 @@ fn a_local_set_up_stays_hidden_when_another_worktrees_is_removed() {
     linked.ok("setup --local --remove");
     assert_eq!(project.git("status --porcelain"), "");
 }
+
+#[test]
+fn a_plain_removal_takes_out_a_local_set_up_too() {
+    let project = repository(&home(), "app");
+    let before = (files_in(&project), project.read(".git/info/exclude"));
+
+    project.ok("setup --local claude codex");
+    project.ok("setup --remove");
+
+    let after = (files_in(&project), project.read(".git/info/exclude"));
+    assert_eq!(after, before);
+}
+
+#[test]
+fn a_local_set_up_replaces_a_shared_one_unless_that_is_committed() {
+    let project = repository(&home(), "app");
+    project.put(".gitignore", "target/\n").commit("Ignore");
+
+    project.ok("setup claude");
+    project.ok("setup --local claude");
+    assert_eq!(project.git("status --porcelain"), "");
+
+    project.ok("setup claude");
+    project.commit("Share");
+    project.ok("setup --local claude");
+    assert_eq!(project.git("status --porcelain"), "");
+    assert!(
+        project
+            .read(".claude/settings.json")
+            .contains("handoff hook")
+    );
+}
+
+#[test]
+fn a_purge_leaves_no_view_from_which_another_worktree_would_bring_the_ledger_back() {
+    let project = repository(&home(), "app");
+    project.git("worktree add -q ../linked -b linked");
+    let linked = project.at("../linked");
+    linked.ok("write --task Linked --next-steps Quote");
+    project.ok("write --feature linked --next-steps Stream");
+
+    project.ok("uninstall --purge --yes");
+
+    linked.run("resume").exits(1);
+    assert_eq!(linked.git("status --porcelain"), "");
+    assert!(!project.path(".handoff").exists());
+}
+
+#[test]
+fn codexs_approval_in_the_main_worktree_counts_in_a_linked_one() {
+    let home = home();
+    let project = repository(&home, "app");
+    project.ok("setup codex");
+    project.commit("Share");
+    project.git("worktree add -q ../linked -b linked");
+    let linked = project.at("../linked");
+    linked.run("doctor").prints("has not approved");
+
+    let hooks = project.path(".codex/hooks.json");
+    let approval = |number| format!("[hooks.state.'{}:{number}']\n", hooks.display());
+    home.put(
+        ".codex/config.toml",
+        String::from_iter((0..9).map(approval)),
+    );
+    linked.run("doctor").omits("has not approved");
+}

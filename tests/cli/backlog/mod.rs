@@ -1,5 +1,6 @@
 //! What is ready, who holds it, and tickets from other trackers.
 
+#[cfg(unix)]
 mod claims;
 mod ready;
 mod trackers;
@@ -27,7 +28,10 @@ fn blocked(project: &Project, id: &str) -> Value {
 }
 
 fn with_tickets(tickets: &[&str]) -> Project {
-    let project = crate::trails::set_up();
+    let project = Project::with_git();
+    project.put(".handoff/config.toml", "");
+    project.put(".gitignore", ".claude/\n").commit("Set up");
+
     for ticket in tickets {
         project.ok(&format!("feature new {ticket}"));
     }

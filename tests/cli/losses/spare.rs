@@ -14,7 +14,7 @@ static LIBRARY: LazyLock<String> = LazyLock::new(|| compiled("sandbox"));
 
 /// The project as seen from a sandbox in which this folder is read-only.
 fn sandboxed(project: &Project, folder: &str) -> Project {
-    let folder = project.path(folder).canonicalize().unwrap();
+    let folder = dunce::canonicalize(project.path(folder)).unwrap();
     project
         .with_env("LD_PRELOAD", &*LIBRARY)
         .with_env("READ_ONLY", folder.display())

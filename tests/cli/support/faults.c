@@ -24,8 +24,12 @@ int flock(int file, int operation) { return fails("no-locks", ENOLCK) ? -1 : REA
 /* Only the first one fails, so a retry would succeed. */
 int fdatasync(int file) {
     static int calls;
+    if (fails("share", ENOTSUP)) return -1;
     return calls++ == 0 && fails("failed-sync", EIO) ? -1 : REAL(fdatasync)(file);
 }
+
+/* A share refuses the standard library's kind of sync, and knows the plain system call. */
+int fsync(int file) { return fails("share", ENOTSUP) ? -1 : REAL(fsync)(file); }
 
 int open64(const char *path, int flags, ...) {
     va_list rest;

@@ -44,7 +44,8 @@ impl Run {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()
-            .unwrap();
+            // `.ci/platforms` knows a test that needs git by these words.
+            .unwrap_or_else(|error| panic!("cannot start {:?}: {error}", command.get_program()));
 
         // A command may refuse, and end, before it has read its input.
         let _ = child.stdin.take().unwrap().write_all(stdin);
@@ -126,7 +127,7 @@ impl Project {
     pub fn new() -> Self {
         let scratch = Arc::new(tempfile::tempdir().unwrap());
         let top = Self {
-            root: scratch.path().canonicalize().unwrap(),
+            root: dunce::canonicalize(scratch.path()).unwrap(),
             scratch,
             env: Vec::new(),
         };
@@ -152,7 +153,7 @@ impl Project {
     pub fn at(&self, path: &str) -> Self {
         fs::create_dir_all(self.path(path)).unwrap();
         Self {
-            root: self.path(path).canonicalize().unwrap(),
+            root: dunce::canonicalize(self.path(path)).unwrap(),
             ..self.clone()
         }
     }
@@ -170,8 +171,11 @@ impl Project {
             .env_clear()
             .env("HOME", self.scratch.path())
             .env("GIT_CONFIG_NOSYSTEM", "1");
+        if cfg!(windows) {
+            command.env("USERPROFILE", self.scratch.path());
+        }
 
-        for name in ["PATH", "SYSTEMROOT"] {
+        for name in ["PATH", "PATHEXT", "SYSTEMROOT", "TEMP"] {
             if let Some(value) = std::env::var_os(name) {
                 command.env(name, value);
             }

@@ -579,3 +579,27 @@ fn a_session_in_a_daemon_has_ended_once_it_is_idle_and_its_terminal_is_gone() {
     daemon.ask("And the refunds");
     assert_eq!(ended_by(), "running");
 }
+
+#[test]
+fn files_that_were_changed_in_a_submodule_are_named() {
+    let project = set_up();
+    let library = project.at("../library");
+    library.git("init -q -b main");
+    library
+        .put("a.py", "a\n")
+        .put("b.py", "b\n")
+        .commit("Start");
+    project.git("-c protocol.file.allow=always submodule add -q ../library vendor/lib");
+    project.commit("Add the library");
+
+    let mut session = Session::start(&project, "s1");
+    session.ask(REQUEST).edit("vendor/lib/a.py");
+    session.shell("echo new > vendor/lib/c.py");
+    session.kill();
+
+    project
+        .ok("resume")
+        .prints("vendor/lib/a.py")
+        .prints("vendor/lib/c.py")
+        .omits("b.py");
+}

@@ -1,10 +1,11 @@
-//! Lets `--feature` stand for the first word of the commands that take their feature as one.
+//! Lets `--feature` or its variable stand for the first word of the commands that take their feature as one.
 
 use std::ffi::OsString;
 
 use clap::Command;
 
 use super::arguments::Text;
+use crate::environment::variable;
 
 const GROUPS: [&str; 2] = ["index", "journal"];
 /// What those commands call their first word.
@@ -12,10 +13,7 @@ const FIRST_WORDS: [&str; 2] = ["name", "id"];
 
 /// The arguments with the flag's value also in that place; `None` if they need no such help.
 pub fn as_first_word(command: fn() -> Command, arguments: &[OsString]) -> Option<Vec<OsString>> {
-    let (group, action) = command_words(arguments)?;
-    if !GROUPS.iter().any(|name| arguments[group] == *name) || arguments[action] == "list" {
-        return None;
-    }
+    let place = place_of_the_feature(arguments)?;
 
     let matches = command()
         .ignore_errors(true)
@@ -31,8 +29,26 @@ pub fn as_first_word(command: fn() -> Command, arguments: &[OsString]) -> Option
     }
 
     let mut completed = arguments.to_vec();
-    completed.insert(action + 1, feature.to_string().into());
+    completed.insert(place, feature.to_string().into());
     Some(completed)
+}
+
+/// The arguments with the variable's value in that place, for a command that is a word short.
+pub fn from_the_variable(arguments: &[OsString]) -> Option<Vec<OsString>> {
+    let place = place_of_the_feature(arguments)?;
+
+    let mut completed = arguments.to_vec();
+    completed.insert(place, variable("HANDOFF_FEATURE")?.into());
+    Some(completed)
+}
+
+/// Where the feature would stand, if the command takes it as a word.
+fn place_of_the_feature(arguments: &[OsString]) -> Option<usize> {
+    let (group, action) = command_words(arguments)?;
+
+    let takes_it =
+        GROUPS.iter().any(|name| arguments[group] == *name) && arguments[action] != "list";
+    takes_it.then_some(action + 1)
 }
 
 /// Where the command and its subcommand stand, among the global flags.

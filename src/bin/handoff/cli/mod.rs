@@ -12,6 +12,7 @@ mod terminal;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 
 use crate::{hook, mcp};
@@ -86,11 +87,20 @@ fn parse(arguments: &[OsString]) -> Result<Cli, clap::Error> {
         return Ok(cli);
     }
 
+    let error = match Cli::try_parse_from(arguments) {
+        Ok(cli) => return Ok(cli),
+        Err(error) => error,
+    };
+    if error.kind() == ErrorKind::MissingRequiredArgument
+        && let Some(completed) = feature_flag::from_the_variable(arguments)
+        && let Ok(cli) = Cli::try_parse_from(completed)
+    {
+        return Ok(cli);
+    }
+
     // Help comes as an error, and only then is it worth laying out.
-    Cli::try_parse_from(arguments).map_err(|error| {
-        let again = help::with_groups(Cli::command()).try_get_matches_from(arguments);
-        again.err().unwrap_or(error)
-    })
+    let again = help::with_groups(Cli::command()).try_get_matches_from(arguments);
+    Err(again.err().unwrap_or(error))
 }
 
 fn serve_mcp(globals: &Globals) -> Outcome {

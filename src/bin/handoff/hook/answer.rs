@@ -32,6 +32,14 @@ pub fn answer(payload: &Payload, reply: &HookReply, new_input: Option<Value>) ->
     }
 }
 
+/// What to print when we have not looked into the call. Cursor may take silence for a refusal.
+pub fn no_objection(host: Option<Host>) -> &'static str {
+    match host {
+        Some(Host::Cursor) => "{\"permission\":\"allow\"}\n",
+        _ => "",
+    }
+}
+
 fn for_claude(event: &str, reply: &HookReply) -> Option<Value> {
     match reply {
         HookReply::Context(text) => Some(json!({
@@ -74,6 +82,7 @@ fn for_cursor(event: &str, reply: &HookReply) -> Option<Value> {
         }
         HookReply::Deny(reason) => Some(json!({"permission": "deny", "agent_message": reason})),
         HookReply::GoOn(request) => Some(json!({"followup_message": request})),
+        _ if event.eq_ignore_ascii_case("preToolUse") => Some(json!({"permission": "allow"})),
         _ => None,
     }
 }

@@ -9,7 +9,7 @@ mod patch;
 mod payload;
 mod watchdog;
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -21,7 +21,7 @@ use crate::environment::variable;
 use crate::fault_log::FaultLog;
 use crate::host::Host;
 use crate::setup;
-use answer::answer;
+use answer::{answer, no_objection};
 pub use arguments::Arguments;
 use payload::Payload;
 use watchdog::Watchdog;
@@ -33,7 +33,9 @@ const DEGRADED: &str = "The handoff ledger is degraded: it did not answer in tim
 
 /// Answers the host. Whatever goes wrong, a panic included, only goes to the fault log.
 pub fn run(arguments: &Arguments) {
+    let unanswered = no_objection(arguments.host);
     if variable("HANDOFF_DISABLE").is_some_and(|value| value != "0") {
+        let _ = io::stdout().write_all(unanswered.as_bytes());
         return;
     }
 
@@ -48,10 +50,10 @@ pub fn run(arguments: &Arguments) {
         Ok(Ok(answer)) => watchdog.finish(&answer),
         Ok(Err(fault)) => {
             log.add(&fault);
-            watchdog.finish("");
+            watchdog.finish(unanswered);
         }
         // The panic hook has logged it.
-        Err(_) => watchdog.finish(""),
+        Err(_) => watchdog.finish(unanswered),
     }
 }
 
@@ -71,7 +73,7 @@ fn respond(
     let payload = Payload::parse(host, &message)
         .map_err(|error| format!("the payload is not the host's JSON: {error}"))?;
     let Some(moment) = &payload.moment else {
-        return Ok(String::new());
+        return Ok(no_objection(Some(payload.host)).to_owned());
     };
 
     let dir = working_dir(arguments, &payload);
@@ -86,7 +88,7 @@ fn respond(
 
     // Cursor and Copilot also run Claude Code's hooks, and must not get every answer twice.
     if payload.host != host && setup::is_wired_anywhere(ledger.root(), payload.host) {
-        return Ok(String::new());
+        return Ok(answer(&payload, &HookReply::Silence, None));
     }
 
     let mut agent = payload.agent.clone();

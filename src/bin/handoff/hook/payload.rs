@@ -276,6 +276,13 @@ fn line_limit(input: &Fields) -> Option<u64> {
 /// Words a call of one of our own MCP tools as the command that does the same, so that the ledger
 /// need know only one form.
 fn command_for_mcp_call(tool: &str, input: &Fields) -> Option<String> {
+    // Cursor names no server. Few others have a tool of this name, and a claim must not be missed.
+    let tool = if tool == "mcp:dispatch" {
+        "handoff_dispatch"
+    } else {
+        tool
+    };
+
     // Hosts put the server's name first in their own ways, as in `mcp__handoff__write`.
     let tool = tool
         .trim_start_matches("mcp")

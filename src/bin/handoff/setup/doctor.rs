@@ -7,7 +7,7 @@ use handoff_ledger::Finding;
 
 use super::detect::is_on_path;
 use super::edit::Edit;
-use super::exclusions::is_tracked;
+use super::exclusions::{is_tracked, main_worktree};
 use super::part::Goal;
 use super::plan::{Plan, is_set_up_locally, wired_at};
 use super::scope::{Scope, Site};
@@ -129,28 +129,38 @@ fn adds_the_hook_for_prompts(edit: &Edit) -> bool {
 
 /// Codex names the hooks' file in its own config once for each hook that the user has approved.
 fn check_codex_approval(site: &Site, findings: &mut Vec<Finding>) {
-    let hooks_path = site.root.join(site.in_folder_of(Host::Codex, "hooks.json"));
+    let hooks_file = site.in_folder_of(Host::Codex, "hooks.json");
     // If this file cannot be read, the check of the wiring has said so.
-    let hooks = found_file::read(&hooks_path).unwrap_or_default();
-    let config = match codex_home() {
-        Some(home) => read_or_report(&home.join("config.toml"), findings),
+    let hooks = found_file::read(&site.root.join(&hooks_file)).unwrap_or_default();
+    let ours = hooks.matches("handoff hook ").count();
+
+    let config = match Site::user() {
+        Some(user) => {
+            let path = user.in_folder_of(Host::Codex, "config.toml");
+            read_or_report(&user.root.join(path), findings)
+        }
         None => String::new(),
     };
+    // On Windows the config has backslashes, which some kinds of TOML string double.
+    let with_slashes = |text: &str| text.replace(r"\\", "/").replace('\\', "/");
+    let config = with_slashes(&config);
 
-    let ours = hooks.matches("handoff hook ").count();
-    let approved = config.matches(&*hooks_path.to_string_lossy()).count();
+    // In a linked worktree, Codex goes by the file's path in the main one.
+    let mut roots = vec![site.root.clone()];
+    if site.scope != Scope::User {
+        roots.extend(main_worktree(&site.root));
+    }
+    let approvals_for = |root: &PathBuf| {
+        let path = with_slashes(&root.join(&hooks_file).to_string_lossy());
+        config.matches(&path).count()
+    };
+
+    let approved = roots.iter().map(approvals_for).max().unwrap_or(0);
     if approved < ours {
         findings.push(Finding::new(
             "Codex has not approved these hooks, so it skips them",
             "open /hooks in Codex, and approve each",
         ));
-    }
-}
-
-fn codex_home() -> Option<PathBuf> {
-    match env::var_os("CODEX_HOME") {
-        Some(home) => Some(home.into()),
-        None => Some(env::home_dir()?.join(".codex")),
     }
 }
 

@@ -40,7 +40,7 @@ impl Edit {
 /// Replaces a file in one step, as it may hold the user's own settings.
 fn replace(path: &Path, text: &str) -> io::Result<()> {
     // A symlink stays, and the file that it leads to is replaced.
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let path = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
 
@@ -49,7 +49,12 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
         Err(_) => temporary_like_any_new_file(folder)?,
     };
     temporary.as_file_mut().write_all(text.as_bytes())?;
-    temporary.as_file().sync_all()?;
+    // A network share may refuse to sync, and the settings must be written all the same.
+    if let Err(error) = temporary.as_file().sync_all()
+        && !is_a_refusal_to_sync(&error)
+    {
+        return Err(error);
+    }
     temporary.persist(&path)?;
     Ok(())
 }
@@ -93,4 +98,12 @@ fn remove_with_empty_folders(path: &Path, root: &Path) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+fn is_a_refusal_to_sync(error: &io::Error) -> bool {
+    #[cfg(unix)]
+    if rustix::io::Errno::from_io_error(error) == Some(rustix::io::Errno::NOTSUP) {
+        return true;
+    }
+    error.kind() == io::ErrorKind::Unsupported
 }

@@ -44,16 +44,32 @@ impl Exclusions {
 
 /// The tops of the repository's other worktrees, which share the list.
 pub fn other_worktrees(root: &Path) -> Vec<PathBuf> {
-    let listing = ask_git(root, &["worktree", "list", "--porcelain"]).unwrap_or_default();
-    let tops = listing
-        .lines()
-        .filter_map(|it| it.strip_prefix("worktree "));
+    let mut tops = worktrees(root);
+    tops.retain(|top| top != root);
+    tops
+}
 
-    tops.map(PathBuf::from).filter(|top| top != root).collect()
+pub fn main_worktree(root: &Path) -> Option<PathBuf> {
+    worktrees(root).into_iter().next()
+}
+
+/// The tops of the repository's worktrees, the main one first.
+fn worktrees(root: &Path) -> Vec<PathBuf> {
+    let listing = ask_git(root, &["worktree", "list", "--porcelain"]).unwrap_or_default();
+    listing
+        .lines()
+        .filter_map(|it| it.strip_prefix("worktree "))
+        .map(PathBuf::from)
+        .collect()
 }
 
 pub fn is_tracked(root: &Path, path: &str) -> bool {
     ask_git(root, &["ls-files", "--", path]).is_some_and(|listed| !listed.is_empty())
+}
+
+/// The file as it is in the last commit.
+pub fn committed_text(root: &Path, path: &str) -> Option<String> {
+    ask_git(root, &["cat-file", "blob", &format!("HEAD:./{path}")])
 }
 
 fn ask_git(root: &Path, arguments: &[&str]) -> Option<String> {

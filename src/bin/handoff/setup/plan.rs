@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use handoff_ledger::Ledger;
 
 use super::edit::Edit;
-use super::exclusions::{Exclusions, is_tracked, other_worktrees};
+use super::exclusions::{Exclusions, committed_text, is_tracked, other_worktrees};
 use super::part::{Goal, Part};
 use super::scope::{Scope, Site};
 use super::text::Block;
@@ -40,6 +40,7 @@ impl Plan {
             Scope::Local => {
                 parts.push(wiring::config());
                 plan.leave_out_tracked(&mut parts);
+                plan.add(uncommitted_shared_parts(&site.root, hosts), Goal::Remove);
 
                 let mut hosts = hosts.to_vec();
                 hosts.extend(locally_wired_apart_from(&site.root, &hosts));
@@ -51,7 +52,22 @@ impl Plan {
         plan
     }
 
+    /// Removing from the project also removes a local set-up, since the two share most files.
     pub fn remove(ledger: &Ledger, site: &Site, hosts: &[Host]) -> Self {
+        let mut plan = Self::remove_at(ledger, site, hosts);
+        if site.scope != Scope::Project || !is_set_up_locally(&site.root) {
+            return plan;
+        }
+
+        for edit in Self::remove_at(ledger, &Site::local(&site.root), hosts).edits {
+            if plan.edits.iter().all(|planned| planned.path != edit.path) {
+                plan.edits.push(edit);
+            }
+        }
+        plan
+    }
+
+    fn remove_at(ledger: &Ledger, site: &Site, hosts: &[Host]) -> Self {
         let mut plan = Self::empty(&site.root);
         let mut parts = parts_of_hosts(site, hosts);
 
@@ -83,16 +99,7 @@ impl Plan {
 
     /// Takes out all that is ours in the project, however it was set up.
     pub fn uninstall(ledger: &Ledger) -> Self {
-        let root = ledger.root();
-        let mut plan = Self::remove(ledger, &Site::project(root), &Host::ALL);
-
-        if is_set_up_locally(root) {
-            let mut parts = parts_of_hosts(&Site::local(root), &Host::ALL);
-            parts.retain(|part| plan.edits.iter().all(|edit| edit.path != part.path));
-            parts.extend(local_exclusions(root, Vec::new()));
-            plan.add(parts, Goal::Remove);
-        }
-        plan
+        Self::remove(ledger, &Site::project(ledger.root()), &Host::ALL)
     }
 
     /// Also takes out what [`hide_views_from_git`] has added.
@@ -177,6 +184,25 @@ fn exclusions_without(root: &Path, shared: &[Part]) -> Option<Part> {
     let mut hidden = parts_of_hosts(&site, &wired_at(&site));
     hidden.retain(|part| shared.iter().all(|it| it.path != part.path));
     local_exclusions(root, patterns_for(&hidden))
+}
+
+/// What a set-up for the project has in files that a local one leaves alone, unless it is committed.
+fn uncommitted_shared_parts(root: &Path, hosts: &[Host]) -> Vec<Part> {
+    if Exclusions::of(root).is_none() {
+        return Vec::new();
+    }
+    let local = parts_of_hosts(&Site::local(root), hosts);
+
+    let mut shared = parts_of_hosts(&Site::project(root), hosts);
+    shared.retain(|part| local.iter().all(|it| it.path != part.path));
+    shared.push(wiring::ignored_views(Vec::new()));
+
+    shared.retain(|part| {
+        let committed = committed_text(root, &part.path);
+        let without_ours = part.edited(committed.as_deref(), Goal::Remove);
+        without_ours == Ok(committed)
+    });
+    shared
 }
 
 /// Whether git's exclude file has the block of a local set-up.
@@ -274,7 +300,5 @@ fn stays_inside(root: &Path, path: &Path) -> bool {
     else {
         return false;
     };
-    existing
-        .canonicalize()
-        .is_ok_and(|real| real.starts_with(root))
+    dunce::canonicalize(existing).is_ok_and(|real| real.starts_with(root))
 }

@@ -42,7 +42,7 @@ impl Site {
     pub fn user() -> Option<Self> {
         Some(Self {
             scope: Scope::User,
-            root: env::home_dir()?.canonicalize().ok()?,
+            root: dunce::canonicalize(env::home_dir()?).ok()?,
         })
     }
 

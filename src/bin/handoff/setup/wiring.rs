@@ -137,6 +137,10 @@ fn claude(site: &Site) -> Vec<Part> {
     settings.extend(hooks(site, host, ONLY_CLAUDE_EVENTS));
     for command in ALLOWED_COMMANDS {
         settings.push(allow(&format!("Bash(handoff {command} *)")));
+        // Without Git Bash, Windows has only this shell. Elsewhere such rules would be clutter.
+        if cfg!(windows) {
+            settings.push(allow(&format!("PowerShell(handoff {command} *)")));
+        }
     }
     settings.push(allow("mcp__handoff"));
 
