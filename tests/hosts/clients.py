@@ -104,15 +104,16 @@ class Codex:
         server.wait(20)
         return answer["result"]["data"][0]["hooks"]
 
-    def run(self, project, settings="", *flags, **script):
+    def log_in(self, project, url, settings=""):
         config = f"""model_provider = "mock"
+model = "gpt-5.5"
 check_for_update_on_startup = false
 {settings}
 tools.update_plan.enabled = true
 analytics.enabled = false
 feedback.enabled = false
 features = {{ plugins = {json.dumps(self.has_plugins)}, apps = false }}
-model_providers.mock = {{ name = "mock", base_url = "{project.serve(**script)}/v1", env_key = "MOCK_KEY", wire_api = "responses" }}
+model_providers.mock = {{ name = "mock", base_url = "{url}/v1", env_key = "MOCK_KEY", wire_api = "responses" }}
 [projects."{project.home / "project"}"]
 trust_level = "trusted"
 {self.tables}
@@ -126,7 +127,10 @@ trust_level = "trusted"
             config += f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{own}"\n'
             config += f'trusted_content_hash = "{content}"\n' if content else ""
         project.put(project.home / ".codex/config.toml", config)
-        project.client(self.program, "exec", "--json", "-s", "workspace-write", "-m", "gpt-5.5", *flags, project.prompt)
+
+    def run(self, project, settings="", *flags, **script):
+        self.log_in(project, project.serve(**script), settings)
+        project.client(self.program, "exec", "--json", "-s", "workspace-write", *flags, project.prompt)
 
 
 class Gemini:
@@ -163,6 +167,7 @@ class Gemini:
 
 class OpenCode:
     name = "opencode"
+    program = HOSTS / "opencode/node_modules/opencode-linux-x64/bin/opencode"
     # After a 429 it tries again for ever.
     limit = refusal(400, "invalid_request_error", "Your credit balance is too low")
 
@@ -179,8 +184,8 @@ class OpenCode:
     def mcp(self, tool, **arguments):
         return call(f"handoff_{tool}", **arguments)
 
-    def run(self, project, **script):
-        options = {"baseURL": f"{project.serve(**script)}/v1", "apiKey": "dummy-key"}
+    def log_in(self, project, url):
+        options = {"baseURL": f"{url}/v1", "apiKey": "dummy-key"}
         provider = {"mock": {"npm": "@ai-sdk/anthropic", "models": {"m": {}}, "options": options}}
         settings = {
             "model": "mock/m",
@@ -197,13 +202,15 @@ class OpenCode:
             }
         )
         project.env["npm_config_offline"] = "true"
-        project.client(
-            HOSTS / "opencode/node_modules/opencode-linux-x64/bin/opencode", "run", "--format", "json", project.prompt
-        )
+
+    def run(self, project, **script):
+        self.log_in(project, project.serve(**script))
+        project.client(self.program, "run", "--format", "json", project.prompt)
 
 
 class Pi:
     name = "pi"
+    program = HOSTS / "pi/node_modules/.bin/pi"
     limit = Claude.limit
 
     def shell(self, command):
@@ -215,25 +222,21 @@ class Pi:
     def mcp(self, tool, **arguments):
         return call(f"mcp__handoff__{tool}", **arguments)
 
-    def run(self, project, **script):
+    def log_in(self, project, url):
         provider = {
-            "baseUrl": project.serve(**script),
+            "baseUrl": url,
             "api": "anthropic-messages",
             "apiKey": "dummy-key",
             "models": [{"id": "m"}],
         }
         project.put(project.home / ".pi/agent/models.json", {"providers": {"mock": provider}})
-        project.put(project.home / ".pi/agent/settings.json", {"retry": {"enabled": False}})
+        settings = {"retry": {"enabled": False}, "defaultProvider": "mock", "defaultModel": "m"}
+        project.put(project.home / ".pi/agent/settings.json", settings)
         project.env.update(PI_OFFLINE="1", PI_TELEMETRY="0")
-        project.client(
-            HOSTS / "node22/bin/node",
-            HOSTS / "pi/node_modules/.bin/pi",
-            "--model",
-            "mock/m",
-            "--approve",
-            "-p",
-            project.prompt,
-        )
+
+    def run(self, project, **script):
+        self.log_in(project, project.serve(**script))
+        project.client(HOSTS / "node22/bin/node", self.program, "--approve", "-p", project.prompt)
 
 
 class Copilot:

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from clients import Claude, Gemini
+from clients import HOSTS, Claude, Codex, Gemini, OpenCode, Pi
 
 WORKFLOW = """
 - name: build
@@ -41,3 +41,20 @@ def test_a_stage_runs_what_is_allowed_and_nothing_else(project, host, is_set_up)
     assert not (project.root / "deployed").exists()
     assert json.loads(project.shell("handoff stage list --json"))[0]["state"] == "finished"
     assert len(project.events("check.ran")) == 1
+
+
+@pytest.mark.parametrize("host", [Claude(), Codex(), Gemini(), OpenCode(), Pi()], ids=lambda host: host.name)
+def test_a_runner_started_in_a_subfolder_gets_its_whole_prompt_at_the_top(project, host):
+    project.put("harness/workflow.stages.yml", "- {name: build, owner: coder, output: work/build.md}\n")
+    project.commit()
+    project.shell("handoff feature new F --title 'Quote the commas'")
+    project.shell("handoff feature start F")
+
+    host.log_in(project, project.serve(main=[host.write("work/build.md")]))
+    # Pi needs a newer Node.js than the machine's.
+    project.env["PATH"] = f"{host.program.parent}:{HOSTS / 'node22/bin'}:{project.env['PATH']}"
+    project.client("sh", "-c", f"cd harness && handoff stage run build --runner {host.name}")
+
+    assert "Quote the commas" in project.sent()[0]
+    assert "handoff stage block" in project.sent()[0]
+    assert json.loads(project.shell("handoff stage list --json"))[0]["state"] == "finished"

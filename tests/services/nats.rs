@@ -146,7 +146,7 @@ fn two_servers_that_limit_de_duplication_still_get_a_stream() {
     let project = Project::new();
     project.put(
         "../limits.conf",
-        "jetstream { limits { duplicate_window: 1m } }\n",
+        "jetstream { limits { duplicate_window: \"1m\" } }\n",
     );
     let cluster = Cluster::start(&project, 2, "-c ../limits.conf");
     let sync = format!("sync {}/team", cluster.url());

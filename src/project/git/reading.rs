@@ -17,7 +17,6 @@ use crate::project::special_files::refuse_special;
 /// When git has run for this long, we look for a FIFO that it may be waiting on. Looking first
 /// would double the cost of every command.
 const PATIENCE: Duration = Duration::from_secs(1);
-const USAGE_EXIT_CODE: i32 = 129;
 /// The files that git reads in each folder of a working tree.
 const PER_FOLDER_FILES: [&str; 2] = [".gitignore", ".gitattributes"];
 
@@ -32,11 +31,6 @@ pub fn read(dir: &Path, arguments: &[&str]) -> Result<String> {
     }
 
     let output = git.output().map_err(|error| cannot_run(&error))?;
-    if output.status.code() == Some(USAGE_EXIT_CODE) && arguments.first() == Some(&"diff") {
-        // Where it may not use the repository, `git diff` prints its usage. This says why.
-        read(dir, &["rev-parse", "--git-dir"])?;
-    }
-
     String::from_utf8(stdout_or_complaint(output, arguments)?).map_err(|_| {
         Error::refused(
             "git lists a file whose name is not UTF-8",
