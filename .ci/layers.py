@@ -32,6 +32,7 @@ ORDER = [
     "operation",
     "query",
     "prompt",
+    "report",
     "projection",
     "sync",
     "ledger",

@@ -41,6 +41,14 @@ pub struct Order {
     pub hash: Hash,
 }
 
+impl Order {
+    /// The last place that an event with this clock can have.
+    pub fn last_at(clock: u64) -> Self {
+        let hash = Hash([0xff; 32]);
+        Self { clock, hash }
+    }
+}
+
 /// Why a line is not an event.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum LineFault {

@@ -1,5 +1,7 @@
 //! Checks: commands that were really run, with their results and the files that they ran on.
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -144,6 +146,7 @@ pub struct CheckMark {
     /// The key of the branch that it ran on.
     pub branch: String,
     pub worktree: Option<String>,
+    pub has_failed: bool,
 }
 
 fn timeline() -> Key<CheckMark> {
@@ -177,6 +180,15 @@ pub fn recent(state: &State) -> Vec<CheckMark> {
     state.scan(&timeline(), Direction::Descending, RECENT_CHECKS)
 }
 
+/// The last run of each command on each branch, for whichever feature, the latest first.
+pub fn last_on_each_branch(state: &State) -> Vec<CheckMark> {
+    let mut marks = state.scan(&timeline(), Direction::Descending, usize::MAX);
+
+    let mut known = HashSet::new();
+    marks.retain(|mark| known.insert((mark.branch.clone(), mark.command)));
+    marks
+}
+
 impl Action for CheckRan {
     fn apply(&self, state: &mut State, event: &Event) {
         // A redaction leaves the event with no command.
@@ -191,6 +203,7 @@ impl Action for CheckRan {
             feature: header.feature.clone(),
             branch: handoff::branch_key(header.branch.as_deref(), header.worktree.as_deref()),
             worktree: header.worktree.clone(),
+            has_failed: self.exit_code != 0,
         };
         if let Some(earlier) = state.get(&last_run(event.feature(), &mark)) {
             state.remove(timeline().order(earlier));

@@ -84,6 +84,11 @@ fn open_list(branch: Option<&str>) -> Key<String> {
     Key::table("open").and(branch.unwrap_or_default())
 }
 
+/// The names of the open features whose handoffs are held up, in the same order.
+fn held_up_list() -> Key<String> {
+    Key::table("held-up")
+}
+
 pub fn find(state: &State, name: &str) -> Option<Feature> {
     state.get(&features().and(name))
 }
@@ -104,6 +109,12 @@ pub fn all(state: &State) -> Vec<Feature> {
 /// Open features that have a handoff, the most recently handed off first.
 pub fn open(state: &State, branch: Option<&str>, limit: usize) -> Vec<Feature> {
     let names = state.scan(&open_list(branch), Direction::Descending, limit);
+    names.iter().filter_map(|name| find(state, name)).collect()
+}
+
+/// Open features whose handoff is blocked or names a blocker, the most recently handed off first.
+pub fn held_up(state: &State) -> Vec<Feature> {
+    let names = state.scan(&held_up_list(), Direction::Descending, usize::MAX);
     names.iter().filter_map(|name| find(state, name)).collect()
 }
 
@@ -155,6 +166,9 @@ impl Feature {
         let mut keys = vec![open_list(None).order(handoff.rank)];
         if let Some(branch) = &handoff.branch_key {
             keys.push(open_list(Some(branch)).order(handoff.rank));
+        }
+        if handoff.is_held_up {
+            keys.push(held_up_list().order(handoff.rank));
         }
         keys
     }

@@ -130,9 +130,6 @@ impl LooseChanges {
     }
 }
 
-/// How many of a worktree's latest notes are looked at.
-const RECENT_NOTES: usize = 8;
-
 #[derive(Clone, Serialize, Deserialize)]
 struct Noted {
     order: Order,
@@ -159,11 +156,17 @@ impl Noted {
 }
 
 /// Each session's last noted changes in the worktree that no handoff has followed, the latest first.
-pub fn loose_changes(state: &State, worktree: &str, branch: &str) -> Vec<LooseChanges> {
+/// Only the last `most_notes` are looked at.
+pub fn loose_changes(
+    state: &State,
+    worktree: &str,
+    branch: &str,
+    most_notes: usize,
+) -> Vec<LooseChanges> {
     let mut sessions = HashSet::new();
     let mut loose = Vec::new();
 
-    for noted in state.scan(&notes_key(worktree), Direction::Descending, RECENT_NOTES) {
+    for noted in state.scan(&notes_key(worktree), Direction::Descending, most_notes) {
         let is_its_last = sessions.insert(noted.changes.session_id.clone());
         // A redaction leaves the event with no paths.
         let has_paths = !noted.changes.paths.is_empty();

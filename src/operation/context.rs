@@ -33,11 +33,15 @@ impl Operation<'_> {
 
         log.query(|snapshot| {
             self.messages.take_back_since(before);
-            query(&Context {
-                operation: self,
-                snapshot,
-                state: &snapshot.state,
-            })
+            query(&self.context(snapshot))
         })
+    }
+
+    pub fn context<'a>(&'a self, snapshot: &'a Snapshot) -> Context<'a> {
+        Context {
+            operation: self,
+            snapshot,
+            state: &snapshot.state,
+        }
     }
 }

@@ -1,81 +1,118 @@
 //! What in an overview waits for a person, each thing with the command that deals with it.
 
+use std::cmp::Reverse;
+use std::path::Path;
+
 use super::finding::{Finding, spare_is_missing};
+use super::obstacles::{BlockedFeature, UnsettledCheck};
 use super::overview::{FeatureStages, Overview, ParkedFeature};
 use super::stages::Unshipped;
-use crate::event::Timestamp;
+use crate::event::{Hash, Timestamp};
 use crate::model::dispatch::{DispatchState, DispatchSummary};
 use crate::model::drift::Drift;
 use crate::model::handoff::Status;
 use crate::model::items::Item;
 use crate::model::ticket::StageState;
 use crate::model::ticket::graph::{cycle_in_words, relink_command};
-use crate::text::{counted, excerpt, listed, shell_command, shell_flag, shell_word};
-
-/// A message quotes recorded text, and is cut to this many characters.
-const MESSAGE_CHARS: usize = 400;
+use crate::model::trail::{EndedBy, OtherSession};
+use crate::text::{counted, listed, shell_command, shell_flag, shell_word};
 
 impl Overview {
-    /// What needs attention, the most urgent first. Each `fix` is a command.
+    /// All that needs attention: what has no time, such as damage, and then the rest, newest first.
+    /// Each `fix` is a command. No message quotes a trail.
     pub fn attention(&self) -> Vec<Finding> {
+        let mut found = self.of_the_ledger();
+        found.extend(self.of_features());
+        found.extend(self.of_sessions());
+
+        found.sort_by_key(|finding| finding.time.map(Reverse));
+        found
+    }
+
+    fn of_the_ledger(&self) -> Vec<Finding> {
         let mut found = Vec::new();
         if self.ledger_damaged {
-            found.push(finding("The ledger is damaged.", "handoff verify"));
+            found.push(Finding::new("The ledger is damaged.", "handoff verify"));
         }
         if self.spare_missing {
             found.push(spare_is_missing());
         }
-
-        found.extend(self.open_questions.iter().map(open_question));
-        found.extend(self.in_progress.iter().filter_map(stuck_stage));
-        found.extend(self.parked.iter().map(parked_feature));
-        found.extend(self.unshipped.iter().map(unshipped_feature));
         for cycle in &self.cycles {
-            found.push(finding(&cycle_in_words(cycle), &relink_command(&cycle[0])));
+            found.push(Finding::new(
+                cycle_in_words(cycle),
+                relink_command(&cycle[0]),
+            ));
         }
-        for summary in &self.open_features {
-            if summary.status == Some(Status::Blocked) {
-                found.push(blocked_handoff(&summary.feature));
-            }
+
+        for unsynced in self.unsynced.iter().filter(|it| it.events > 0) {
+            let events = counted(unsynced.events, "event");
+            let message = format!("{}: {events} to send", unsynced.remote);
+            found.push(Finding::new(message, &unsynced.command).at(self.updated));
         }
+        found
+    }
+
+    fn of_features(&self) -> Vec<Finding> {
+        let mut found = Vec::from_iter(self.open_questions.iter().map(open_question));
+        found.extend(
+            self.in_progress
+                .iter()
+                .filter_map(|it| self.stuck_stage(it)),
+        );
+        found.extend(self.parked.iter().map(|it| self.parked_feature(it)));
+        found.extend(self.unshipped.iter().map(unshipped_feature));
+        found.extend(self.blocked.iter().map(blocked_feature));
+        found.extend(self.checks.iter().map(unsettled_check));
+
         for dispatch in &self.open_dispatches {
             if dispatch.state == DispatchState::Violated {
                 found.push(violation(dispatch));
             }
         }
         for clash in &self.clashes {
-            let message = format!("{}: {}", clash.feature, clash.message);
-            found.push(finding(
-                &message,
-                &format!("handoff show {}", clash.hash.short()),
-            ));
+            let show = format!("handoff show {}", clash.hash.short());
+            let time = self.time_of(Some(clash.hash));
+            found.push(Finding::about(&clash.feature, &clash.message, show).at(time));
         }
 
-        if let Some(feature) = &self.current_feature
-            && let Some(drift) = &self.drift
-        {
-            if let Some(trunk) = &drift.merged_into {
-                found.push(self.merged_feature(feature, trunk));
-            } else if drift.drifted && !drift.is_on_other_work() {
-                // Another branch's work differs from this one's as a matter of course.
-                found.push(drifted_handoff(feature, drift));
-            }
+        let current = self.current_features_drift();
+        found.extend(current.map(|finding| finding.at(self.current_handoff_time)));
+        found
+    }
+
+    fn of_sessions(&self) -> Vec<Finding> {
+        let mut found = Vec::new();
+        for session in &self.sessions {
+            found.extend(session_that_left_work(session, None));
         }
-        // A session that is listed by itself needs no second line.
-        let is_listed = |id: &String| self.sessions.iter().any(|it| it.session_id == *id);
-        if let Some(changes) = &self.loose_changes
-            && !changes.session_id.as_ref().is_some_and(is_listed)
-        {
-            found.push(finding(&changes.in_words(Timestamp::now()), "git status"));
+        for (root, session) in &self.sessions_elsewhere {
+            found.extend(session_that_left_work(session, Some(root)));
         }
-        for unsynced in &self.unsynced {
-            if unsynced.events > 0 {
-                let events = counted(unsynced.events, "event");
-                let message = format!("{}: {events} to send", unsynced.remote);
-                found.push(finding(&message, &unsynced.command));
+
+        // A session that has a trail needs no second line, and if it is running, has left nothing.
+        let has_a_trail = |id: &String| self.sessions.iter().any(|it| it.session_id == *id);
+        for changes in self.loose_changes.iter().chain(&self.earlier_loose_changes) {
+            if !changes.session_id.as_ref().is_some_and(has_a_trail) {
+                let message = changes.in_words(Timestamp::now());
+                found.push(Finding::new(message, "git status").at(changes.time));
             }
         }
         found
+    }
+
+    fn time_of(&self, event: Option<Hash>) -> Option<Timestamp> {
+        self.times.get(&event?).copied()
+    }
+
+    fn current_features_drift(&self) -> Option<Finding> {
+        let feature = self.current_feature.as_ref()?;
+        let drift = self.drift.as_ref()?;
+        if let Some(trunk) = &drift.merged_into {
+            return Some(self.merged_feature(feature, trunk));
+        }
+
+        // Another branch's work differs from this one's as a matter of course.
+        (drift.drifted && !drift.is_on_other_work()).then(|| drifted_handoff(feature, drift))
     }
 
     fn merged_feature(&self, feature: &str, trunk: &str) -> Finding {
@@ -89,89 +126,136 @@ impl Overview {
             "handoff feature close --merged".to_owned()
         };
 
-        let message = format!("{feature}: its branch was merged into {trunk}");
-        finding(&message, &command)
+        Finding::about(
+            feature,
+            &format!("its branch was merged into {trunk}"),
+            command,
+        )
+    }
+
+    /// The first stage that has gone wrong, unless the work has been taken up again.
+    fn stuck_stage(&self, started: &FeatureStages) -> Option<Finding> {
+        let stuck = started.stages.iter().find(|stage| {
+            matches!(
+                stage.state,
+                StageState::Blocked | StageState::Failed | StageState::Stale | StageState::Rejected
+            )
+        })?;
+        let next = started
+            .stages
+            .iter()
+            .find(|stage| !stage.state.is_passed())?;
+        if next.state == StageState::Running {
+            return None;
+        }
+
+        let mut message = format!("{} is {}", stuck.stage, stuck.state.as_str());
+        if let Some(reason) = &stuck.reason {
+            message = format!("{message}: {reason}");
+        }
+        let flag = shell_flag("--feature", &started.feature);
+        let command = format!("handoff stage start {} {flag}", shell_word(&next.stage));
+        Some(Finding::about(&started.feature, &message, command).at(self.time_of(stuck.hash)))
+    }
+
+    fn parked_feature(&self, parked: &ParkedFeature) -> Finding {
+        let outcome = parked.outcome.in_words();
+        let reason = parked.reason.as_deref().unwrap_or_default();
+        let message = format!("parked ({outcome}): {reason}");
+
+        let time = self.time_of(Some(parked.hash));
+        Finding::about(&parked.feature, &message, resume(&parked.feature)).at(time)
     }
 }
 
-fn finding(message: &str, command: &str) -> Finding {
-    Finding::new(excerpt(message, MESSAGE_CHARS), command)
+fn resume(feature: &str) -> String {
+    format!("handoff resume {}", shell_flag("--feature", feature))
 }
 
 fn open_question(question: &Item) -> Finding {
     let feature = question.feature.as_deref().unwrap_or_default();
     let asker = question.role.as_deref().unwrap_or("a handoff");
-    finding(
-        &format!("{feature}: {asker} asks: {}", question.text),
-        &format!("handoff answer {} '…'", question.id),
-    )
-}
 
-/// The first stage that has gone wrong, unless the work has been taken up again.
-fn stuck_stage(started: &FeatureStages) -> Option<Finding> {
-    let stuck = started.stages.iter().find(|stage| {
-        matches!(
-            stage.state,
-            StageState::Blocked | StageState::Failed | StageState::Stale | StageState::Rejected
-        )
-    })?;
-    let next = started
-        .stages
-        .iter()
-        .find(|stage| !stage.state.is_passed())?;
-    if next.state == StageState::Running {
-        return None;
-    }
-
-    let feature = &started.feature;
-    let mut message = format!("{feature}: {} is {}", stuck.stage, stuck.state.as_str());
-    if let Some(reason) = &stuck.reason {
-        message = format!("{message}: {reason}");
-    }
-    let flag = shell_flag("--feature", feature);
-    let command = format!("handoff stage start {} {flag}", shell_word(&next.stage));
-    Some(finding(&message, &command))
-}
-
-fn parked_feature(parked: &ParkedFeature) -> Finding {
-    let outcome = parked.outcome.in_words();
-    let reason = parked.reason.as_deref().unwrap_or_default();
-    finding(
-        &format!("{}: parked ({outcome}): {reason}", parked.feature),
-        &format!(
-            "handoff resume {}",
-            shell_flag("--feature", &parked.feature)
-        ),
-    )
+    let message = format!("{asker} asks: {}", question.text);
+    let command = format!("handoff answer {} '…'", question.id);
+    Finding::about(feature, &message, command).at(question.time)
 }
 
 fn unshipped_feature(closed: &Unshipped) -> Finding {
-    let undone = if closed.committed {
-        "pushed"
+    let message = if closed.committed {
+        "closed but not pushed"
     } else {
-        "committed"
+        "closed but not committed"
     };
-    finding(
-        &format!("{}: closed but not {undone}", closed.feature),
-        &shell_command("feature close", &[&closed.feature], ""),
-    )
+
+    let command = shell_command("feature close", &[&closed.feature], "");
+    Finding::about(&closed.feature, message, command).at(closed.time)
 }
 
-fn blocked_handoff(feature: &str) -> Finding {
-    finding(
-        &format!("{feature}: its handoff says that it is blocked"),
-        &format!("handoff resume {}", shell_flag("--feature", feature)),
-    )
+fn blocked_feature(blocked: &BlockedFeature) -> Finding {
+    let blockers = blocked.blockers.join("; ");
+    let message = match blocked.status {
+        Status::Blocked if blockers.is_empty() => {
+            "its handoff says that it is blocked, and names no blocker".to_owned()
+        }
+        Status::Blocked => format!("its handoff says that it is blocked: {blockers}"),
+        _ => format!("its handoff names a blocker: {blockers}"),
+    };
+
+    Finding::about(&blocked.feature, &message, resume(&blocked.feature)).at(blocked.time)
+}
+
+fn unsettled_check(unsettled: &UnsettledCheck) -> Finding {
+    let check = &unsettled.check;
+    let mut message = match check.exit_code {
+        0 if !check.compared => format!("`{}` passed, and may be stale", check.command),
+        0 => format!("`{}` passed, but is stale", check.command),
+        code => format!("`{}` failed with exit code {code}", check.command),
+    };
+
+    if !check.changed.is_empty() {
+        message += &format!("; {} changed since", listed(&check.changed));
+    }
+    if check.exit_code != 0 && !check.output.is_empty() {
+        message += &format!(". It ended with:\n{}", check.output);
+    }
+
+    let finding = match &unsettled.feature {
+        Some(feature) => Finding::about(feature, &message, &unsettled.fix),
+        None => Finding::new(message, &unsettled.fix),
+    };
+    finding.at(check.time)
+}
+
+/// `elsewhere` is the project's top in the session's worktree, if that is not this one.
+fn session_that_left_work(session: &OtherSession, elsewhere: Option<&Path>) -> Option<Finding> {
+    match session.ended_by {
+        EndedBy::Running => return None,
+        EndedBy::Exit if session.paths.is_empty() && !session.mid_turn => return None,
+        _ => {}
+    }
+
+    let mut command = "handoff".to_owned();
+    if let Some(root) = elsewhere {
+        command += &format!(" -C {}", shell_word(&root.to_string_lossy()));
+    }
+    command += &format!(" resume {}", shell_flag("--recovered", &session.session_id));
+
+    let without_its_words = OtherSession {
+        request: None,
+        ..session.clone()
+    };
+    let facts = without_its_words.in_words(Timestamp::now());
+    Some(Finding {
+        feature: session.feature.clone(),
+        ..Finding::new(format!("{facts} It left no handoff."), command).at(session.time)
+    })
 }
 
 fn violation(dispatch: &DispatchSummary) -> Finding {
-    let DispatchSummary {
-        id, feature, agent, ..
-    } = dispatch;
-    finding(
-        &format!("{feature}: {agent} changed what it must not touch"),
-        &format!("handoff dispatch show {id}"),
-    )
+    let message = format!("{} changed what it must not touch", dispatch.agent);
+    let command = format!("handoff dispatch show {}", dispatch.id);
+    Finding::about(&dispatch.feature, &message, command).at(dispatch.created)
 }
 
 fn drifted_handoff(feature: &str, drift: &Drift) -> Finding {
@@ -190,8 +274,7 @@ fn drifted_handoff(feature: &str, drift: &Drift) -> Finding {
         causes.push(sentence.trim_end_matches('.').to_owned());
     }
 
-    finding(
-        &format!("{feature}: its handoff has drifted: {}", listed(causes)),
-        &format!("handoff drift {}", shell_flag("--feature", feature)),
-    )
+    let message = format!("its handoff has drifted: {}", listed(causes));
+    let command = format!("handoff drift {}", shell_flag("--feature", feature));
+    Finding::about(feature, &message, command)
 }

@@ -24,6 +24,12 @@ pub struct RecordedCheck {
     pub is_of_other_work: bool,
 }
 
+impl RecordedCheck {
+    pub fn is_relevant(&self) -> bool {
+        !(self.is_of_other_work && self.check.stale)
+    }
+}
+
 /// The latest check of each command on this branch, for this feature or in this worktree.
 pub fn latest(cx: &Context, feature: Option<&str>) -> Result<Vec<RecordedCheck>> {
     let mut commands = HashSet::new();

@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use crate::error::Error;
+use crate::event::Timestamp;
 
-/// Something that is wrong with how a project is set up.
+/// Something that waits for a person, or is wrong with how a project is set up.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
@@ -12,6 +13,12 @@ pub struct Finding {
     pub message: String,
     /// What puts it right.
     pub fix: String,
+    /// When it arose, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<Timestamp>,
+    /// The feature that it is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub feature: Option<String>,
 }
 
 impl Finding {
@@ -20,6 +27,23 @@ impl Finding {
         Self {
             message: message.into(),
             fix: fix.into(),
+            time: None,
+            feature: None,
+        }
+    }
+
+    /// One whose message starts with the feature's name.
+    pub(crate) fn about(feature: &str, what: &str, fix: impl Into<String>) -> Self {
+        Self {
+            feature: Some(feature.to_owned()),
+            ..Self::new(format!("{feature}: {what}"), fix)
+        }
+    }
+
+    pub(crate) fn at(self, time: impl Into<Option<Timestamp>>) -> Self {
+        Self {
+            time: time.into(),
+            ..self
         }
     }
 }

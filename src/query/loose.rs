@@ -4,13 +4,24 @@ use crate::model::oversight::{self, LooseChanges};
 use crate::operation::Context;
 use crate::project::Project;
 
-/// Of how many sessions the changes are told.
+/// Of how many sessions a brief tells the changes, and how many of the latest notes it looks at.
 const MOST_SESSIONS: usize = 3;
+const RECENT_NOTES: usize = 8;
 
-/// What sessions have noted in this worktree, the latest first.
+/// What the last few sessions have noted in this worktree, the latest first.
 pub fn noted_here(cx: &Context) -> Vec<LooseChanges> {
-    let mut noted = oversight::loose_changes(cx.state, &cx.worktree, &cx.branch);
+    let mut noted = among_latest_notes(cx, RECENT_NOTES);
     noted.truncate(MOST_SESSIONS);
+    noted
+}
+
+/// The same of all sessions.
+pub fn all_noted_here(cx: &Context) -> Vec<LooseChanges> {
+    among_latest_notes(cx, usize::MAX)
+}
+
+fn among_latest_notes(cx: &Context, most_notes: usize) -> Vec<LooseChanges> {
+    let mut noted = oversight::loose_changes(cx.state, &cx.worktree, &cx.branch, most_notes);
 
     for changes in &mut noted {
         changes.is_own = cx.session().is_some() && changes.session_id.as_deref() == cx.session();

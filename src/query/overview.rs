@@ -1,9 +1,11 @@
 //! Where the ledger is, what is open in it, and what waits for a person.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::obstacles::{self, BlockedFeature, UnsettledCheck};
 use super::ready::next_few;
 use super::stages::{Unshipped, stages_in_progress, unshipped, with_as_of};
 use crate::error::Result;
@@ -11,9 +13,10 @@ use crate::event::{Hash, Timestamp};
 use crate::model::clash::{self, Clash};
 use crate::model::dispatch::{self, DispatchSummary};
 use crate::model::drift::Drift;
-use crate::model::feature::{self, Feature};
+use crate::model::feature::{self, Feature, FeatureState};
 use crate::model::handoff::FeatureSummary;
 use crate::model::items::{self, Item, ItemKind};
+use crate::model::lifecycle::FeatureReopened;
 use crate::model::oversight::LooseChanges;
 use crate::model::ticket::graph::cycles_by_edits;
 use crate::model::ticket::ready::TicketSummary;
@@ -21,7 +24,8 @@ use crate::model::ticket::{self, RunOutcome, StageSummary, Ticket};
 use crate::model::trail::OtherSession;
 use crate::operation::Context;
 
-/// How many of each kind of thing an overview lists.
+/// How many open features, and how many dispatches that are out, an overview lists. Of what waits for
+/// a person it lists all.
 const LISTED: usize = 20;
 
 /// A feature that is going through the workflow.
@@ -44,7 +48,7 @@ pub struct ParkedFeature {
     pub feature: String,
     /// What became of it.
     pub outcome: RunOutcome,
-    /// The start of the reason.
+    /// Why.
     pub reason: Option<String>,
     /// The event that parked it, which has the end of its runner's output.
     pub hash: Hash,
@@ -97,7 +101,11 @@ pub struct Overview {
     pub unshipped: Vec<Unshipped>,
     /// Features that wait for each other since a sync. Each list ends with its first.
     pub cycles: Vec<Vec<String>>,
-    /// Questions of open features that wait for an answer.
+    /// Open features that are blocked, or that name a blocker.
+    pub blocked: Vec<BlockedFeature>,
+    /// The checks of open work that failed, or that no longer hold; the latest first.
+    pub checks: Vec<UnsettledCheck>,
+    /// Questions that wait for an answer, unless their feature was abandoned.
     pub open_questions: Vec<Item>,
     /// Dispatches that are out, or that came back having changed what they must not.
     pub open_dispatches: Vec<DispatchSummary>,
@@ -108,14 +116,26 @@ pub struct Overview {
     /// Files that a session changed here, with no handoff after them.
     pub loose_changes: Option<LooseChanges>,
     /// The sessions in this worktree that are running, or that left work with no handoff; the latest
-    /// first. They come from trails, so no report shows them.
+    /// first. They come from trails, so no report shows their requests.
     pub sessions: Vec<OtherSession>,
     /// Rules that events from different machines break together.
     pub clashes: Vec<Clash>,
     /// For each remote that this store pushes to, what it has yet to get.
     pub unsynced: Vec<Unsynced>,
-    /// True if more is open than is listed.
+    /// True if more features or dispatches are open than are listed.
     pub truncated: bool,
+    /// The same as `loose_changes`, for the sessions before that one.
+    #[serde(skip)]
+    pub(crate) earlier_loose_changes: Vec<LooseChanges>,
+    /// The same as `sessions` for the repository's other worktrees, each with the project's top there.
+    #[serde(skip)]
+    pub(crate) sessions_elsewhere: Vec<(PathBuf, OtherSession)>,
+    /// When each event that is named by its hash above was recorded.
+    #[serde(skip)]
+    pub(crate) times: HashMap<Hash, Timestamp>,
+    /// When the current feature's handoff was written.
+    #[serde(skip)]
+    pub(crate) current_handoff_time: Option<Timestamp>,
 }
 
 /// The features in which a role has asked one of the questions that an overview lists.
@@ -129,7 +149,7 @@ pub fn features_that_ask(cx: &Context, feature: Option<&str>) -> BTreeSet<String
 
 /// All that the ledger itself tells of one feature, or of all.
 pub fn overview(cx: &Context, feature: Option<&str>) -> Result<Overview> {
-    // One more of each is loaded than is listed, to know whether there are more.
+    // One more is loaded than is listed, to know whether there are more.
     let mut features = match feature {
         Some(name) => vec![feature::require(cx.state, name)?],
         None => feature::open(cx.state, None, LISTED + 1),
@@ -139,24 +159,16 @@ pub fn overview(cx: &Context, feature: Option<&str>) -> Result<Overview> {
     let mut started = ticket::in_progress(cx.state, None);
     started.retain(|ticket| feature.is_none_or(|name| ticket.feature == name));
 
+    let out = dispatch::out(cx.state, feature, LISTED + 1);
+    let truncated = features.len() > LISTED || out.len() > LISTED;
     let mut dispatches = dispatch::violated(cx.state, feature);
-    dispatches.extend(dispatch::out(cx.state, feature, LISTED + 1));
+    dispatches.extend(out.into_iter().take(LISTED));
 
-    let questions = open_questions(cx, feature);
-    let parked = parked_features(cx, feature);
     let mut unshipped = unshipped(cx);
     unshipped.retain(|closed| feature.is_none_or(|name| closed.feature == name));
 
-    let counts = [
-        parked.len(),
-        features.len(),
-        started.len(),
-        dispatches.len(),
-        questions.len(),
-    ];
-
     let newest = cx.snapshot.newest();
-    Ok(Overview {
+    let mut overview = Overview {
         root: cx.project.root.display().to_string(),
         store: cx.store.home().display().to_string(),
         spare: cx.store.spare_dir().map(|dir| dir.display().to_string()),
@@ -165,63 +177,75 @@ pub fn overview(cx: &Context, feature: Option<&str>) -> Result<Overview> {
         last_event: newest.as_ref().map(|entry| entry.order.hash),
         updated: newest.map(|entry| entry.time),
         ledger_damaged: cx.snapshot.saw_damage(),
-        open_features: listed(features).map(FeatureSummary::from).collect(),
-        in_progress: listed(started).map(|it| with_stages(cx, it)).collect(),
+        open_features: features.into_iter().take(LISTED).map(Into::into).collect(),
+        in_progress: started.into_iter().map(|it| with_stages(cx, it)).collect(),
         ready: match feature {
             Some(_) => Vec::new(),
             None => next_few(cx),
         },
-        parked: listed(parked).collect(),
+        parked: parked_features(cx, feature),
         unshipped,
         cycles: cycles_by_edits(cx.state),
-        open_questions: listed(questions).collect(),
-        open_dispatches: listed(dispatches).map(|record| record.summary).collect(),
+        blocked: obstacles::blocked_features(cx, feature)?,
+        checks: obstacles::checks_to_look_at(cx, feature)?,
+        open_questions: open_questions(cx, feature),
+        open_dispatches: dispatches.into_iter().map(|it| it.summary).collect(),
         clashes: clash::all(cx.state, feature),
-        truncated: counts.iter().any(|count| *count > LISTED),
+        truncated,
         ..Overview::default()
-    })
+    };
+    overview.times = times_of_events(cx, &overview);
+    Ok(overview)
+}
+
+fn times_of_events(cx: &Context, overview: &Overview) -> HashMap<Hash, Timestamp> {
+    let stages = overview.in_progress.iter().flat_map(|it| &it.stages);
+
+    let mut hashes: Vec<_> = stages.filter_map(|stage| stage.hash).collect();
+    hashes.extend(overview.parked.iter().map(|parked| parked.hash));
+    hashes.extend(overview.clashes.iter().map(|clash| clash.hash));
+
+    let entries = hashes.into_iter().filter_map(|it| cx.snapshot.entry(it));
+    entries.map(|it| (it.order.hash, it.time)).collect()
 }
 
 fn parked_features(cx: &Context, feature: Option<&str>) -> Vec<ParkedFeature> {
     let tickets = match feature {
         Some(name) => Vec::from_iter(ticket::find(cx.state, name)),
-        None => ticket::parked_by_a_run(cx.state, LISTED + 1),
+        None => ticket::parked_by_a_run(cx.state, usize::MAX),
     };
 
     let summary = |ticket: Ticket| {
         let parked = ticket.parked?;
+        let (_, reopened): (_, FeatureReopened) = cx.snapshot.load(parked.event).ok()?;
         Some(ParkedFeature {
             feature: ticket.feature,
             outcome: parked.outcome?,
-            reason: parked.reason,
+            reason: reopened.reason,
             hash: parked.event,
         })
     };
     tickets.into_iter().filter_map(summary).collect()
 }
 
-fn listed<T>(all: Vec<T>) -> impl Iterator<Item = T> {
-    all.into_iter().take(LISTED)
-}
-
 fn open_questions(cx: &Context, feature: Option<&str>) -> Vec<Item> {
-    let is_of_open_feature = |question: &Item| {
-        let name = question.feature.as_deref();
-        let feature = name.and_then(|name| feature::find(cx.state, name));
-        feature.is_some_and(|feature| feature.is_open())
+    let was_given_up = |question: &Item| {
+        let name = question.feature.as_deref().unwrap_or_default();
+        feature::find(cx.state, name).is_some_and(|it| it.state == FeatureState::Abandoned)
     };
 
-    items::of_everyone(cx.state, ItemKind::Question, feature, usize::MAX)
-        .into_iter()
-        .filter(is_of_open_feature)
-        .take(LISTED + 1)
-        .collect()
+    let mut questions = items::of_everyone(cx.state, ItemKind::Question, feature, usize::MAX);
+    questions.retain(|question| !was_given_up(question));
+    questions
 }
 
 fn with_stages(cx: &Context, ticket: Ticket) -> FeatureStages {
-    let stages = with_as_of(cx.caller, cx.store, |as_of| {
+    let mut stages = with_as_of(cx.caller, cx.store, |as_of| {
         stages_in_progress(cx.snapshot, cx.project, &ticket.feature, as_of)
     });
+    for stage in &mut stages {
+        stage.reason = obstacles::whole_reason(cx.snapshot, stage);
+    }
 
     FeatureStages {
         feature: ticket.feature,

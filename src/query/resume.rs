@@ -1,9 +1,10 @@
 //! Choosing a handoff to resume, and gathering all that goes with it.
 
+use super::checks::{self, RecordedCheck};
 use super::handoff::{common_base, load_handoff};
 use super::ready::{next_few, summary_of};
 use super::stages::{find_ticket, stages_in_progress, with_as_of};
-use super::{notes, rules};
+use super::{loose, notes, rules};
 use crate::error::Result;
 use crate::event::{Order, Timestamp};
 use crate::model::dispatch;
@@ -233,6 +234,27 @@ pub fn load(cx: &Context, request: &Resume, chosen: Chosen) -> Result<(Resumed, 
         handoff,
     };
     Ok((resumed, recorded))
+}
+
+/// All that a brief tells when neither the working tree nor a trail is looked at; `None` if there is
+/// nothing to resume.
+pub fn as_recorded(cx: &Context, request: &Resume) -> Result<Option<Resumed>> {
+    let mut resumed = match choose(cx, request) {
+        Ok(chosen) => {
+            let (mut resumed, _) = load(cx, request, chosen)?;
+            resumed.set_loose_changes(loose::noted_here(cx));
+            resumed
+        }
+        Err(_) => match of_a_ticket(cx, request) {
+            Some(resumed) => resumed,
+            None => return Ok(None),
+        },
+    };
+
+    let latest = checks::latest(cx, Some(&resumed.handoff.feature))?;
+    let relevant = latest.into_iter().filter(RecordedCheck::is_relevant);
+    resumed.checks = relevant.map(|recorded| recorded.check).collect();
+    Ok(Some(resumed))
 }
 
 /// What stands in for a handoff where there is only a trail. It invents no steps.

@@ -59,6 +59,13 @@ pub struct Selection<'a> {
     pub until: Option<Timestamp>,
 }
 
+impl Entry {
+    /// The length of its line.
+    pub fn bytes(&self) -> usize {
+        self.place.map_or(0, |place| place.length as usize)
+    }
+}
+
 impl Selection<'_> {
     pub(super) fn holds(&self, entry: &Entry) -> bool {
         self.feature
@@ -233,8 +240,14 @@ impl Cache {
         )
     }
 
-    /// The first `limit` events of the selection, going in `direction`.
-    pub fn entries(&self, selection: &Selection, direction: Direction, limit: usize) -> Vec<Entry> {
+    /// The first `limit` wanted events of the selection, going in `direction`.
+    pub fn entries(
+        &self,
+        selection: &Selection,
+        direction: Direction,
+        limit: usize,
+        is_wanted: impl Fn(&Entry) -> bool,
+    ) -> Vec<Entry> {
         // SQLite uses the index on features only if the test for one is unconditional.
         let feature = match selection.feature {
             Some(_) => "feature = ?1",
@@ -265,7 +278,9 @@ impl Cache {
             until,
             selection.kind
         ];
-        self.select_entries(&sql, parameters, limit, |entry| selection.holds(entry))
+        self.select_entries(&sql, parameters, limit, |entry| {
+            selection.holds(entry) && is_wanted(entry)
+        })
     }
 
     /// The SQL only narrows the search, and `is_wanted` decides.

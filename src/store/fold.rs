@@ -101,7 +101,10 @@ impl Snapshot {
     /// Applies the event, or adds its feature to those that must be folded again.
     fn fold_event(&mut self, event: Event, place: Option<Place>, disordered: &mut Disordered) {
         let is_redaction = event.header().kind == EventRedacted::TYPE;
-        if self.cut.is_some_and(|cut| !cut.keeps(&event)) {
+        if self
+            .cut
+            .is_some_and(|cut| !cut.keeps(event.order(), event.header().time))
+        {
             if is_redaction {
                 disordered.insert(event.feature().to_owned());
                 self.later_redactions.push(event);
@@ -137,7 +140,7 @@ impl Snapshot {
     }
 
     /// Drops the state of these features, and builds it again from all their events.
-    fn refold(&mut self, features: &Disordered) {
+    pub(super) fn refold(&mut self, features: &Disordered) {
         if features.is_empty() {
             return;
         }
@@ -178,7 +181,13 @@ impl Snapshot {
                     feature: Some(feature),
                     ..Selection::default()
                 };
-                entries.extend(cache.entries(&selection, Direction::Ascending, usize::MAX));
+                let is_kept = |entry: &Entry| self.keeps(entry);
+                entries.extend(cache.entries(
+                    &selection,
+                    Direction::Ascending,
+                    usize::MAX,
+                    is_kept,
+                ));
             }
         }
 

@@ -177,6 +177,10 @@ impl<'a> Reader<'a> {
         Err(keeps_changing())
     }
 
+    pub(super) fn into_snapshot(self) -> Snapshot {
+        self.snapshot
+    }
+
     pub fn rehearse(self) -> Rehearsal<'a> {
         Rehearsal(self)
     }

@@ -145,10 +145,7 @@ impl Row {
     pub fn entries(self, snapshot: &Snapshot) -> Vec<Entry> {
         let clock = self.first_order().clock;
         let at_that_clock = Selection {
-            after: clock.checked_sub(1).map(|clock| Order {
-                clock,
-                hash: Hash([0xff; 32]),
-            }),
+            after: clock.checked_sub(1).map(Order::last_at),
             before: Some(Order {
                 clock: clock + 1,
                 hash: Hash::default(),

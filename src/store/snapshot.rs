@@ -24,6 +24,7 @@ const SHORTEST_PREFIX: usize = 4;
 /// Where the ledger is cut off, to see it as it was.
 #[derive(Debug, Clone, Copy)]
 pub enum Cut {
+    Before(Order),
     After(Order),
     At(Deadline),
 }
@@ -39,20 +40,24 @@ pub struct Deadline {
 
 impl Deadline {
     pub fn is_met_by(self, event: &Event) -> bool {
-        let stated = event.header().time;
+        self.is_met_at(event.order(), event.header().time)
+    }
+
+    fn is_met_at(self, order: Order, stated: Timestamp) -> bool {
         if stated <= self.now {
             return stated <= self.time;
         }
-        self.misdated_up_to
-            .is_some_and(|last| event.order() <= last)
+        self.misdated_up_to.is_some_and(|last| order <= last)
     }
 }
 
 impl Cut {
-    pub(super) fn keeps(self, event: &Event) -> bool {
+    /// Whether the event at this place in the ledger, which states this time, is before the cut.
+    pub(super) fn keeps(self, order: Order, stated: Timestamp) -> bool {
         match self {
-            Self::After(last) => event.order() <= last,
-            Self::At(deadline) => deadline.is_met_by(event),
+            Self::Before(first) => order < first,
+            Self::After(last) => order <= last,
+            Self::At(deadline) => deadline.is_met_at(order, stated),
         }
     }
 }
@@ -163,7 +168,14 @@ impl Snapshot {
         if let Some(entry) = self.tail.get(&hash) {
             return Some(entry.clone());
         }
-        self.cache.as_ref()?.entries_between(hash, hash, 1).pop()
+        let cached = self.cache.as_ref()?.entries_between(hash, hash, 1).pop();
+        cached.filter(|entry| self.keeps(entry))
+    }
+
+    /// The cache of a snapshot that was wound back also has the events past its cut.
+    pub(super) fn keeps(&self, entry: &Entry) -> bool {
+        self.cut
+            .is_none_or(|cut| cut.keeps(entry.order, entry.time))
     }
 
     pub fn newest(&self) -> Option<Entry> {
@@ -183,7 +195,8 @@ impl Snapshot {
         let in_tail = self.tail.range(low..=high).take(2);
         let mut found: Vec<_> = in_tail.map(|(_, entry)| entry.clone()).collect();
         if let Some(cache) = &self.cache {
-            found.extend(cache.entries_between(low, high, 2));
+            let cached = cache.entries_between(low, high, usize::MAX).into_iter();
+            found.extend(cached.filter(|entry| self.keeps(entry)));
         }
         if found.len() > 1 {
             let cause = format!("several events' hashes start with `{prefix}`");
@@ -201,7 +214,7 @@ impl Snapshot {
         let in_tail = self.tail.values().filter(|entry| selection.holds(entry));
         let mut entries: Vec<_> = in_tail.cloned().collect();
         if let Some(cache) = &self.cache {
-            entries.extend(cache.entries(selection, direction, limit));
+            entries.extend(cache.entries(selection, direction, limit, |it| self.keeps(it)));
         }
 
         entries.sort_by_key(|entry| entry.order);

@@ -5,6 +5,7 @@ pub mod decode;
 pub mod escape;
 pub mod hint;
 pub mod json;
+pub mod json_in_words;
 pub mod names;
 pub mod prose;
 pub mod script;

@@ -137,11 +137,20 @@ impl<'a> Trails<'a> {
 
     /// The latest trails, up to date with their transcripts, and the one that worked last first.
     pub fn latest(&self) -> Vec<Trail> {
+        self.at_least(LATEST_TRAILS)
+    }
+
+    /// All the worktree's trails, in the same way.
+    pub fn all(&self) -> Vec<Trail> {
+        self.at_least(usize::MAX)
+    }
+
+    fn at_least(&self, count: usize) -> Vec<Trail> {
         let mut trails: Vec<Trail> = Vec::new();
 
         for mut trail in self.files().filter_map(|file| file.load()) {
             let knows_the_work = || trails.iter().any(Trail::names_its_work);
-            if trails.len() >= LATEST_TRAILS && knows_the_work() {
+            if trails.len() >= count && knows_the_work() {
                 break;
             }
             if trails.is_empty() || Instant::now() < self.deadline {

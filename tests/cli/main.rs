@@ -1,6 +1,7 @@
 //! Tests through the real binary, real git and real processes, in a cleared environment.
 
 mod anywhere;
+mod attention;
 mod audit;
 mod backlog;
 mod branches;

@@ -37,7 +37,7 @@ fn pass(project: &Project, stage: &str, output: &str, text: &str) {
     project.ok(&format!("stage finish {stage}"));
 }
 
-fn built() -> Project {
+pub fn built() -> Project {
     let project = started();
     pass(&project, "design", "architect.md", "A design.\n");
     project.put("src/app.py", "print(2)\n");
@@ -454,7 +454,7 @@ fn a_runner_that_does_not_do_the_work_finishes_nothing() {
 }
 
 #[cfg(unix)]
-fn wait_until(condition: impl Fn() -> bool) {
+pub fn wait_until(condition: impl Fn() -> bool) {
     let started = Instant::now();
     while !condition() {
         assert!(

@@ -3,5 +3,6 @@
 mod follow;
 mod history;
 mod queries;
+mod report;
 mod status;
 mod views;

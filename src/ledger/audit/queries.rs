@@ -1,7 +1,6 @@
 //! The public methods that only put a question to the ledger. The answers are in [`crate::query`].
 
 use crate::error::Result;
-use crate::event::Timestamp;
 use crate::ledger::Ledger;
 use crate::model::index::routing::AgentContext;
 use crate::model::mentions::plain_path;
@@ -10,7 +9,6 @@ use crate::prompt::rules::with_binding_text;
 use crate::query::diff::{self, Diff};
 use crate::query::pointers;
 use crate::query::replay::{self, Replayed};
-use crate::query::report::{self, Report};
 use crate::query::routing::{self, Explanation, Listing, Routed};
 use crate::query::why::{self, Provenance};
 use crate::store::Cut;
@@ -60,19 +58,6 @@ impl Ledger {
         let before = self.replayed_at(Some(start), feature)?;
         let after = self.replayed_at(end, feature)?;
         Ok(diff::diff(&before, &after))
-    }
-
-    /// Reports on one feature or on all, from a time on or from the start, up to the last 2,000
-    /// events.
-    pub fn report(&self, feature: Option<&str>, since: Option<Timestamp>) -> Result<Report> {
-        let verification = self.verify()?;
-        let overview = self.status_without_trails(feature)?;
-
-        let scope = report::Scope { feature, since };
-        let contents = self.query(|snapshot| {
-            report::gather(snapshot, &self.project, scope, &overview.in_progress)
-        })?;
-        report::render(&self.project, scope, &contents, &overview, verification)
     }
 
     /// What an agent needs from the index. It warns of outputs that are missing or have changed.

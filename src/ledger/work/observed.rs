@@ -9,7 +9,7 @@ use crate::ledger::Ledger;
 use crate::model::check::Check;
 use crate::model::handoff::Resumed;
 use crate::model::trail::{OtherSession, Recovered, Trail};
-use crate::query::checks::{self, Comparer, MOST_CHECKS, RecordedCheck};
+use crate::query::checks::{self, Comparer, MOST_CHECKS};
 use crate::query::resume::Resume;
 use crate::query::stages::named_views;
 use crate::trail::{Trails, Work};
@@ -43,18 +43,12 @@ impl Ledger {
         let mut comparer = compares.then(|| Comparer::new(&self.project, views));
 
         let mut observed = Observed::default();
-        for RecordedCheck {
-            mut check,
-            tree,
-            is_of_other_work,
-            ..
-        } in recorded
-        {
+        for mut recorded in recorded {
             if let Some(comparer) = &mut comparer {
-                comparer.compare(&mut check, &tree);
+                comparer.compare(&mut recorded.check, &recorded.tree);
             }
-            if !(is_of_other_work && check.stale) {
-                observed.checks.push(check);
+            if recorded.is_relevant() {
+                observed.checks.push(recorded.check);
             }
         }
 

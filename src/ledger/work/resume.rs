@@ -154,9 +154,7 @@ impl Ledger {
             noted = self.still_loose(noted);
         }
 
-        let mut noted = noted.into_iter();
-        resumed.loose_changes = noted.next();
-        resumed.earlier_loose_changes = noted.collect();
+        resumed.set_loose_changes(noted);
         Ok(resumed)
     }
 

@@ -37,6 +37,7 @@ impl HandoffWritten {
             )),
         };
 
+        let status = Status::of_stored(&self.status);
         HandoffMark {
             feature: event.feature().to_owned(),
             rank: Order {
@@ -47,7 +48,8 @@ impl HandoffWritten {
             branch_key: branch,
             session: header.session.clone(),
             task: excerpt(&self.task, HandoffMark::TASK_CHARS),
-            status: Status::of_stored(&self.status),
+            status,
+            is_held_up: status == Status::Blocked || !self.list(Field::Blockers).is_empty(),
         }
     }
 

@@ -22,6 +22,8 @@ pub struct HandoffMark {
     /// The start of its task.
     pub task: String,
     pub status: Status,
+    /// Whether it says that it is blocked, or names a blocker.
+    pub is_held_up: bool,
 }
 
 impl HandoffMark {

@@ -131,6 +131,13 @@ pub struct Resumed {
 }
 
 impl Resumed {
+    /// Takes those of each session, the latest first.
+    pub(crate) fn set_loose_changes(&mut self, noted: Vec<LooseChanges>) {
+        let mut noted = noted.into_iter();
+        self.loose_changes = noted.next();
+        self.earlier_loose_changes = noted.collect();
+    }
+
     /// Whether it was chosen only for being the latest, and is about work on another branch.
     pub(crate) fn is_of_other_work(&self) -> bool {
         self.chosen_by == Choice::Latest && self.drift.as_ref().is_some_and(Drift::is_elsewhere)

@@ -199,14 +199,19 @@ pub struct StageBlocked {
 
 impl StageBlocked {
     fn request(&self) -> String {
+        self.request_within(300)
+    }
+
+    /// What it wants, with the question and the reason each cut to this many characters.
+    pub fn request_within(&self, most_chars: usize) -> String {
         let mut wants = Vec::new();
         if !self.needs.is_empty() {
             wants.push(format!("needs {}", self.needs.join(", ")));
         }
         if let Some(question) = &self.question {
-            wants.push(format!("asks \"{}\"", excerpt(question, 300)));
+            wants.push(format!("asks \"{}\"", excerpt(question, most_chars)));
         }
-        with_reason(wants.join(" and "), self.reason.as_deref(), 300)
+        with_reason(wants.join(" and "), self.reason.as_deref(), most_chars)
     }
 }
 

@@ -103,9 +103,9 @@ pub struct OtherSession {
     /// The files that it has changed since its last handoff.
     pub paths: Vec<String>,
     #[serde(skip)]
-    time: Timestamp,
+    pub(crate) time: Timestamp,
     #[serde(skip)]
-    was_watched: bool,
+    pub(crate) was_watched: bool,
 }
 
 impl Recovered {

@@ -3,7 +3,7 @@
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 
-use crate::text::excerpt;
+use crate::text::{excerpt, json_in_words};
 
 const APPROVALS: [&str; 3] = ["approved", "pass", "passed"];
 /// The keys under which agents give their reason, the most telling first.
@@ -22,7 +22,10 @@ pub struct Verdict {
     pub word: String,
     /// The stage that a rejection asks the work to go back to.
     pub return_to: Option<String>,
+    /// The start of its reasons.
     pub reason: Option<String>,
+    /// All that it gives as reasons, with a line for each point of a list.
+    pub reasons: Vec<String>,
 }
 
 /// An object's members with their repeats, so that a second verdict cannot hide the first.
@@ -62,6 +65,16 @@ impl Members {
         }
         texts
     }
+
+    fn reasons(&self) -> Vec<String> {
+        let mut reasons = Vec::new();
+        for key in REASON_KEYS {
+            for (_, value) in self.0.iter().filter(|(name, _)| name == key) {
+                reasons.extend(json_in_words::lines_of(value, |_| false));
+            }
+        }
+        reasons
+    }
 }
 
 impl Verdict {
@@ -81,11 +94,12 @@ impl Verdict {
             return Err("has no `verdict` or `status`".to_owned());
         };
 
-        let reason = REASON_KEYS.iter().find_map(|key| members.texts(key).pop());
+        let reasons = members.reasons();
         Ok(Self {
             word: excerpt(word, WORD_CHARS),
             return_to: members.texts("return_to").pop(),
-            reason: reason.map(|reason| excerpt(&reason, REASON_CHARS)),
+            reason: (!reasons.is_empty()).then(|| excerpt(&reasons.join("; "), REASON_CHARS)),
+            reasons,
         })
     }
 }

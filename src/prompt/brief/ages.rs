@@ -1,5 +1,6 @@
 //! Marks what a handoff has carried over with its own age.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use crate::event::Timestamp;
@@ -8,6 +9,18 @@ use crate::text::listed;
 
 /// A plan is marked only when it is this much older than its handoff. A claim always is.
 const OLD_PLAN_MICROS: i64 = 24 * 3600 * 1_000_000;
+
+const MARK_START: &str = "[carried, ";
+
+/// An item of a brief without the mark of its age, which changes although the item does not.
+pub fn without_age(item: &str) -> Cow<'_, str> {
+    if let Some((text, marked)) = item.rsplit_once(MARK_START)
+        && let Some((_, rest)) = marked.split_once(" old]")
+    {
+        return format!("{}{rest}", text.trim_end()).into();
+    }
+    item.into()
+}
 
 /// The ages of one handoff's items. By default none is carried.
 #[derive(Default)]
@@ -74,7 +87,7 @@ impl<'a> Ages<'a> {
         let age = time.age(self.now);
         let age = age.strip_suffix(" ago").unwrap_or("under a minute");
         if item.changed.is_empty() {
-            return Some(format!("[carried, {age} old]"));
+            return Some(format!("{MARK_START}{age} old]"));
         }
 
         let changed = listed(&item.changed);
@@ -84,7 +97,7 @@ impl<'a> Ages<'a> {
             "have"
         };
         Some(format!(
-            "[carried, {age} old; {changed} {has} changed since]"
+            "{MARK_START}{age} old; {changed} {has} changed since]"
         ))
     }
 }

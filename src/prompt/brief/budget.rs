@@ -70,10 +70,10 @@ pub enum Priority {
 /// One section of a brief.
 #[derive(Clone, Serialize)]
 pub struct Part {
-    key: &'static str,
-    title: String,
-    style: Style,
-    items: Vec<String>,
+    pub key: &'static str,
+    pub title: String,
+    pub style: Style,
+    pub items: Vec<String>,
     #[serde(skip)]
     keep: Keep,
     #[serde(skip)]
@@ -323,6 +323,11 @@ pub struct Cut {
 }
 
 impl Cut {
+    /// With nothing left out.
+    pub fn whole(task: &str, parts: &[Part]) -> Self {
+        Self::new(task, parts, Allowance::FULL)
+    }
+
     fn new(task: &str, parts: &[Part], allowance: Allowance) -> Self {
         let task_allowance = (allowance.essential / 2).max(TASK_BYTES);
         let mut cut = Self {
@@ -408,7 +413,7 @@ pub fn fit(
     render: impl Fn(Cut) -> Result<String>,
 ) -> Result<String> {
     let Some(max_bytes) = max_bytes else {
-        return render(Cut::new(task, parts, Allowance::FULL));
+        return render(Cut::whole(task, parts));
     };
     let render_if_it_fits = |allowance| {
         let text = render(Cut::new(task, parts, allowance))?;

@@ -5,6 +5,7 @@ mod budget;
 mod drift;
 mod note;
 mod observed;
+mod outline;
 mod parts;
 mod without_handoff;
 
@@ -21,10 +22,13 @@ use crate::model::handoff::{Choice, Handoff, Resumed};
 use crate::template::{Template, Templates};
 use crate::text::{counted, excerpt, shell_command, shell_flag};
 use ages::Ages;
-use budget::{Cut, Part};
+pub use ages::without_age;
+use budget::Cut;
+pub use budget::{Part, Style};
 pub use drift::asks_for_the_merge;
 use note::NoteText;
 pub use observed::{Sights, check_in_words, command_in_words};
+pub use outline::Outline;
 pub use parts::feature_line;
 use parts::{Shown, stage_remark};
 pub use without_handoff::{of_own_requests, of_sights};
@@ -94,14 +98,28 @@ pub fn render(
     resumed: &Resumed,
     max_bytes: Option<usize>,
 ) -> Result<String> {
-    let handoff = &resumed.handoff;
-    let now = resumed.now;
     if resumed.chosen_by == Choice::Trail {
         return without_handoff::of_a_trail(templates, resumed, max_bytes);
     }
     if let (Choice::Ticket, Some(ticket)) = (resumed.chosen_by, &resumed.ticket) {
         return without_handoff::of_a_ticket(templates, resumed, ticket, max_bytes);
     }
+    render_within(templates, variables_of(resumed), max_bytes)
+}
+
+/// What the template of a recorded brief is given when nothing is cut.
+pub fn outline(resumed: &Resumed) -> Outline {
+    if let (Choice::Ticket, Some(ticket)) = (resumed.chosen_by, &resumed.ticket) {
+        return without_handoff::outline_of_a_ticket(resumed, ticket);
+    }
+
+    let variables = variables_of(resumed);
+    Outline::new(&variables.task, variables.remarks, &variables.parts)
+}
+
+fn variables_of(resumed: &Resumed) -> Variables<'_> {
+    let handoff = &resumed.handoff;
+    let now = resumed.now;
 
     let shown = Shown {
         handoff,
@@ -129,14 +147,13 @@ pub fn render(
         parts.push(Part::note(&title, NoteText::new(note, handoff)));
     }
 
-    let variables = Variables {
+    Variables {
         age: age_of(handoff, now),
         remarks: remarks(resumed, now),
         full_command: resumed.full_command.clone(),
         continue_command: format!("{} --add {EXAMPLE_FLAGS}", resumed.continue_command),
         ..Variables::new(handoff, parts)
-    };
-    render_within(templates, variables, max_bytes)
+    }
 }
 
 /// A brief that depends on nothing but the handoff, so that it reads the same on any day.

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::budget::{self, Cut, Keep, Part};
 use super::observed::{self, Sights};
+use super::outline::Outline;
 use super::parts::{self, stage_remark};
 use crate::error::Result;
 use crate::model::feature::{BacklogStatus, FeatureState};
@@ -94,6 +95,15 @@ pub fn of_a_ticket(
     ticket: &TicketSummary,
     max_bytes: Option<usize>,
 ) -> Result<String> {
+    variables_of_a_ticket(resumed, ticket).render_as(Template::TICKET, templates, max_bytes)
+}
+
+pub fn outline_of_a_ticket(resumed: &Resumed, ticket: &TicketSummary) -> Outline {
+    let variables = variables_of_a_ticket(resumed, ticket);
+    Outline::new(&variables.task, variables.remarks, &variables.parts)
+}
+
+fn variables_of_a_ticket(resumed: &Resumed, ticket: &TicketSummary) -> Variables {
     let mut variables = Variables::of(Sights::of(resumed), &resumed.full_command);
     variables.task.clone_from(&ticket.title);
 
@@ -114,7 +124,7 @@ pub fn of_a_ticket(
     }
     variables.parts.extend(parts::last_try(ticket));
     variables.surround(resumed);
-    variables.render_as(Template::TICKET, templates, max_bytes)
+    variables
 }
 
 /// `None` for a ticket that cannot start yet.

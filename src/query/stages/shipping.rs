@@ -4,7 +4,7 @@
 
 use serde::Serialize;
 
-use crate::event::Hash;
+use crate::event::{Hash, Timestamp};
 use crate::model::ticket::{self, FeatureCompleted, Ticket};
 use crate::operation::Context;
 use crate::project::changes::{content, differing_from};
@@ -21,6 +21,8 @@ pub struct Unshipped {
     pub feature: String,
     /// Whether it got as far as a commit.
     pub committed: bool,
+    /// When it was closed.
+    pub time: Timestamp,
 }
 
 /// The oldest first. A workflow that turns committing or pushing off expects neither.
@@ -37,15 +39,18 @@ pub fn unshipped(cx: &Context) -> Vec<Unshipped> {
                 found.push(Unshipped {
                     feature: entry.feature.to_string(),
                     committed: true,
+                    time: entry.time,
                 });
             }
         }
     }
 
     for feature in uncommitted_closes(cx) {
+        let completed = ticket::find(cx.state, &feature).and_then(|it| it.completed);
         found.push(Unshipped {
             feature,
             committed: false,
+            time: completed.unwrap_or_default().1,
         });
     }
     found

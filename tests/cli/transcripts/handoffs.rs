@@ -1,6 +1,6 @@
 //! Writing handoffs, resuming from them, and looking back at them.
 
-use super::recorder::{DAY, Transcript, check, check_text_and_json};
+use super::recorder::{DAY, Transcript, check_text_and_json};
 use crate::support::{TABLE, VIEW};
 
 /// A handoff with every field.
@@ -270,13 +270,5 @@ fn history() {
         story.run("replay --out ../replayed");
         story.run("replay --out src");
         story.run("report --out ../report.html --since 12h");
-    });
-}
-
-#[test]
-fn report() {
-    check("report", |story| {
-        record_two_days(story);
-        story.run("report --out -");
     });
 }

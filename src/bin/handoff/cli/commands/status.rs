@@ -1,18 +1,31 @@
 //! `handoff status`
 
-use handoff_ledger::{EndedBy, FeatureStages, Overview, StageState, Timestamp};
+use handoff_ledger::{EndedBy, FeatureStages, Finding, Overview, StageState, Timestamp};
+use serde::Serialize;
 
 use super::{dispatch, feature, ready};
 use crate::cli::app::{App, counted};
 use crate::cli::failure::Outcome;
 use crate::event_line::one_line;
 
+#[derive(Serialize)]
+struct Status<'a> {
+    #[serde(flatten)]
+    overview: &'a Overview,
+    attention: &'a [Finding],
+}
+
 pub fn run(app: &mut App) -> Outcome {
     let overview = app.ledger.status(app.globals.feature.as_deref())?;
+    let attention = overview.attention();
 
-    app.result(&overview, |app| {
+    let status = Status {
+        overview: &overview,
+        attention: &attention,
+    };
+    app.result(&status, |app| {
         print_heading(&overview, app)?;
-        print_attention(&overview, app)?;
+        print_attention(&attention, app)?;
         print_sessions(&overview, app)?;
         print_open_work(&overview, app)
     })
@@ -38,14 +51,13 @@ fn print_heading(overview: &Overview, app: &mut App) -> Outcome {
     app.line(format!("Ledger   {events}, the last {age}"))
 }
 
-fn print_attention(overview: &Overview, app: &mut App) -> Outcome {
-    let findings = overview.attention();
+fn print_attention(findings: &[Finding], app: &mut App) -> Outcome {
     if findings.is_empty() {
         return Ok(());
     }
 
     app.line("\nNeeds attention")?;
-    for finding in &findings {
+    for finding in findings {
         app.line(format!("  {}", one_line(&finding.message)))?;
         app.line(format!("    {}", finding.fix))?;
     }

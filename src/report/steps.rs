@@ -1,5 +1,7 @@
 //! The report's provenance graph and token figures: the steps that turned files into files.
 
+use std::collections::HashMap;
+
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -12,15 +14,12 @@ use crate::query::steps::{has_content, routed_files, terms_of_dispatch};
 use crate::store::Snapshot;
 use crate::text::printable;
 
-const MOST_STEPS: usize = 150;
-const MOST_INPUTS: usize = 48;
-const MOST_OUTPUTS: usize = 12;
-
 /// The latest of each step in the window, the oldest first.
-#[derive(Default)]
+#[derive(Default, Serialize)]
 pub struct Steps {
-    pub graph: Vec<Node>,
-    pub tokens: Vec<TokenRow>,
+    #[serde(rename = "steps")]
+    graph: Vec<Node>,
+    tokens: Vec<TokenRow>,
 }
 
 /// A step in the graph.
@@ -32,8 +31,6 @@ pub struct Node {
     label: String,
     inputs: Vec<String>,
     outputs: Vec<NodeOutput>,
-    /// How many outputs are left out.
-    more: usize,
 }
 
 #[derive(Serialize)]
@@ -76,9 +73,6 @@ struct ReportedStep<'a> {
 pub fn steps(snapshot: &Snapshot, project: &Project, window: &[Event]) -> Result<Steps> {
     let mut latest: IndexMap<_, ReportedStep> = IndexMap::new();
     for event in window.iter().rev() {
-        if latest.len() >= MOST_STEPS {
-            break;
-        }
         let Some(step) = ReportedStep::of(snapshot, project, event)? else {
             continue;
         };
@@ -92,11 +86,13 @@ pub fn steps(snapshot: &Snapshot, project: &Project, window: &[Event]) -> Result
     }
 
     let mut steps = Steps::default();
+    // Many steps are given the same files.
+    let mut sizes = HashMap::new();
     for step in latest.values().rev() {
         if !step.outputs.is_empty() {
             steps.graph.push(step.node(project));
         }
-        steps.tokens.extend(step.token_row(project));
+        steps.tokens.extend(step.token_row(project, &mut sizes));
     }
     Ok(steps)
 }
@@ -164,9 +160,8 @@ impl<'a> ReportedStep<'a> {
     }
 
     fn node(&self, project: &Project) -> Node {
-        let inputs = self.inputs.iter().take(MOST_INPUTS);
-        let outputs = self.outputs.iter().take(MOST_OUTPUTS);
-        let outputs = outputs.map(|output| NodeOutput {
+        let inputs = self.inputs.iter();
+        let outputs = self.outputs.iter().map(|output| NodeOutput {
             path: printable(&output.path).into_owned(),
             changed: has_changed(project, output),
         });
@@ -178,19 +173,20 @@ impl<'a> ReportedStep<'a> {
             label: self.label.clone(),
             inputs: inputs.map(|path| printable(path).into_owned()).collect(),
             outputs: outputs.collect(),
-            more: self.outputs.len().saturating_sub(MOST_OUTPUTS),
         }
     }
 
-    fn token_row(&self, project: &Project) -> Option<TokenRow> {
+    /// `sizes` has the tokens of the files that were measured so far.
+    fn token_row(&self, project: &Project, sizes: &mut HashMap<String, u64>) -> Option<TokenRow> {
         let (tokens, budget) = match self.tokens {
             Tokens::Recorded { tokens, budget } => (tokens, budget),
             Tokens::Estimated => {
-                let sizes = self
-                    .inputs
-                    .iter()
-                    .filter_map(|path| project.estimate_tokens(path));
-                (sizes.sum(), budget_of(project, &self.role))
+                let mut tokens = 0;
+                for path in &self.inputs {
+                    let measure = || project.estimate_tokens(path).unwrap_or(0);
+                    tokens += *sizes.entry(path.clone()).or_insert_with(measure);
+                }
+                (tokens, budget_of(project, &self.role))
             }
             Tokens::Omitted => return None,
         };

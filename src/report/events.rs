@@ -1,0 +1,112 @@
+//! An event as the page shows it.
+
+use serde::Serialize;
+
+use super::briefs::Brief;
+use super::changes::{self, Change};
+use super::details;
+use super::texts::{TextId, Texts};
+use crate::event::{Event, Timestamp};
+use crate::model::{self, UNKNOWN, words_of};
+use crate::store::Snapshot;
+
+#[derive(Serialize)]
+pub struct ShownEvent {
+    hash: String,
+    time: Timestamp,
+    #[serde(rename = "type")]
+    kind: String,
+    /// The best that is known of who it was.
+    actor: String,
+    /// False if that is only git's user or the host.
+    is_named: bool,
+    session: Option<String>,
+    host: Option<String>,
+    feature: Option<String>,
+    branch: Option<String>,
+    summary: TextId,
+    /// All the texts in which `log --grep` looks.
+    words: Vec<TextId>,
+    details: Vec<ShownDetail>,
+    /// The place of the brief as it stood just after the event.
+    pub brief: Option<usize>,
+    changes: Vec<Change>,
+}
+
+#[derive(Serialize)]
+struct ShownDetail {
+    title: TextId,
+    items: Vec<TextId>,
+}
+
+/// The briefs on either side of an event.
+pub struct Around {
+    pub before: Option<Brief>,
+    pub after: Option<Brief>,
+}
+
+impl ShownEvent {
+    /// `snapshot` is the ledger just after the event.
+    pub fn new(snapshot: &Snapshot, event: &Event, briefs: &Around, texts: &mut Texts) -> Self {
+        let header = event.header();
+        let name = name_of_actor(event);
+        let is_named = name.is_some();
+        let actor = name.unwrap_or_else(|| header.or_who(UNKNOWN));
+
+        // "reviewer approved review_gate as reviewer" says it twice.
+        let mut summary = model::describe(event);
+        if header.kind.starts_with("stage.") {
+            summary = summary.replacen(&format!(" as {actor}"), "", 1);
+        }
+
+        let mut details = Vec::new();
+        if !briefs.after.as_ref().is_some_and(|it| shows(it, event)) {
+            for detail in details::of(snapshot, event) {
+                details.push(ShownDetail {
+                    title: texts.add(&detail.title),
+                    items: texts.add_all(&detail.items),
+                });
+            }
+        }
+        let changes = match &briefs.after {
+            Some(after) => changes::between(briefs.before.as_ref(), after, texts),
+            None => Vec::new(),
+        };
+
+        let words = event.body().map(words_of).unwrap_or_default();
+        Self {
+            hash: event.hash().short(),
+            time: header.time,
+            kind: header.kind.clone(),
+            actor,
+            is_named,
+            session: header.session.clone(),
+            host: header.host.clone(),
+            feature: header.feature.clone(),
+            branch: header.branch.clone(),
+            summary: texts.add(&summary),
+            words: texts.add_all(words.lines()),
+            details,
+            brief: None,
+            changes,
+        }
+    }
+}
+
+/// Where nobody declared an actor, the role is the best guess at who it was.
+fn name_of_actor(event: &Event) -> Option<String> {
+    let declared = &event.header().actor;
+    if declared != UNKNOWN {
+        return Some(declared.clone());
+    }
+
+    let mut roles = model::mentions_of(event).roles.into_iter();
+    roles.find(|role| role != UNKNOWN)
+}
+
+/// Whether the brief holds all that the event recorded. A finished feature's has no next steps.
+fn shows(brief: &Brief, event: &Event) -> bool {
+    let handoff = &brief.handoff;
+    let hides_steps = handoff.is_done() && !handoff.next_steps.is_empty();
+    !brief.is_of_a_ticket && handoff.hash == event.hash() && !hides_steps
+}
