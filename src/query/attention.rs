@@ -5,10 +5,9 @@ use std::path::Path;
 
 use super::finding::{Finding, spare_is_missing};
 use super::obstacles::{BlockedFeature, UnsettledCheck};
-use super::overview::{FeatureStages, Overview, ParkedFeature};
+use super::overview::{FeatureStages, Overview};
 use super::stages::Unshipped;
 use crate::event::{Hash, Timestamp};
-use crate::model::dispatch::{DispatchState, DispatchSummary};
 use crate::model::drift::Drift;
 use crate::model::handoff::Status;
 use crate::model::items::Item;
@@ -32,22 +31,23 @@ impl Overview {
     fn of_the_ledger(&self) -> Vec<Finding> {
         let mut found = Vec::new();
         if self.ledger_damaged {
-            found.push(Finding::new("The ledger is damaged.", "handoff verify"));
+            found.push(Finding::new("The ledger is damaged.", "handoff verify").of_kind("damage"));
         }
         if self.spare_missing {
-            found.push(spare_is_missing());
+            found.push(spare_is_missing().of_kind("spare"));
         }
         for cycle in &self.cycles {
-            found.push(Finding::new(
-                cycle_in_words(cycle),
-                relink_command(&cycle[0]),
-            ));
+            let finding = Finding::new(cycle_in_words(cycle), relink_command(&cycle[0]));
+            found.push(finding.of_kind("cycle"));
         }
 
         for unsynced in self.unsynced.iter().filter(|it| it.events > 0) {
+            let bound = if unsynced.is_exact { "" } else { "up to " };
             let events = counted(unsynced.events, "event");
-            let message = format!("{}: {events} to send", unsynced.remote);
-            found.push(Finding::new(message, &unsynced.command).at(self.updated));
+            let message = format!("{}: {bound}{events} to send", unsynced.remote);
+
+            let finding = Finding::new(message, &unsynced.command);
+            found.push(finding.of_kind("unsent").at(self.updated));
         }
         found
     }
@@ -59,24 +59,25 @@ impl Overview {
                 .iter()
                 .filter_map(|it| self.stuck_stage(it)),
         );
-        found.extend(self.parked.iter().map(|it| self.parked_feature(it)));
-        found.extend(self.unshipped.iter().map(unshipped_feature));
+        found.extend(self.setbacks.iter().cloned());
         found.extend(self.blocked.iter().map(blocked_feature));
         found.extend(self.checks.iter().map(unsettled_check));
 
-        for dispatch in &self.open_dispatches {
-            if dispatch.state == DispatchState::Violated {
-                found.push(violation(dispatch));
-            }
+        for closed in &self.unshipped {
+            found.push(unshipped_feature(closed, None));
+        }
+        for (root, closed) in &self.unshipped_elsewhere {
+            found.push(unshipped_feature(closed, Some(root)));
         }
         for clash in &self.clashes {
             let show = format!("handoff show {}", clash.hash.short());
-            let time = self.time_of(Some(clash.hash));
-            found.push(Finding::about(&clash.feature, &clash.message, show).at(time));
+            let finding = Finding::about(&clash.feature, &clash.message, show);
+            found.push(finding.of_kind("clash").at(self.time_of(Some(clash.hash))));
         }
 
-        let current = self.current_features_drift();
-        found.extend(current.map(|finding| finding.at(self.current_handoff_time)));
+        if let Some(finding) = self.current_features_drift() {
+            found.push(finding.of_kind("drift").at(self.current_handoff_time));
+        }
         found
     }
 
@@ -94,7 +95,8 @@ impl Overview {
         for changes in self.loose_changes.iter().chain(&self.earlier_loose_changes) {
             if !changes.session_id.as_ref().is_some_and(has_a_trail) {
                 let message = changes.in_words(Timestamp::now());
-                found.push(Finding::new(message, "git status").at(changes.time));
+                let finding = Finding::new(message, "git status");
+                found.push(finding.of_kind("session").at(changes.time));
             }
         }
         found
@@ -155,21 +157,20 @@ impl Overview {
         }
         let flag = shell_flag("--feature", &started.feature);
         let command = format!("handoff stage start {} {flag}", shell_word(&next.stage));
-        Some(Finding::about(&started.feature, &message, command).at(self.time_of(stuck.hash)))
-    }
-
-    fn parked_feature(&self, parked: &ParkedFeature) -> Finding {
-        let outcome = parked.outcome.in_words();
-        let reason = parked.reason.as_deref().unwrap_or_default();
-        let message = format!("parked ({outcome}): {reason}");
-
-        let time = self.time_of(Some(parked.hash));
-        Finding::about(&parked.feature, &message, resume(&parked.feature)).at(time)
+        let finding = Finding::about(&started.feature, &message, command);
+        Some(finding.of_kind("stage").at(self.time_of(stuck.hash)))
     }
 }
 
-fn resume(feature: &str) -> String {
-    format!("handoff resume {}", shell_flag("--feature", feature))
+/// The command, to be run in the project's top in another worktree if `elsewhere` is given.
+fn run_in(elsewhere: Option<&Path>, command: String) -> String {
+    match elsewhere {
+        Some(root) => {
+            let start = format!("handoff -C {}", shell_word(&root.to_string_lossy()));
+            command.replacen("handoff", &start, 1)
+        }
+        None => command,
+    }
 }
 
 fn open_question(question: &Item) -> Finding {
@@ -178,10 +179,11 @@ fn open_question(question: &Item) -> Finding {
 
     let message = format!("{asker} asks: {}", question.text);
     let command = format!("handoff answer {} '…'", question.id);
-    Finding::about(feature, &message, command).at(question.time)
+    let finding = Finding::about(feature, &message, command);
+    finding.of_kind("question").at(question.time)
 }
 
-fn unshipped_feature(closed: &Unshipped) -> Finding {
+fn unshipped_feature(closed: &Unshipped, elsewhere: Option<&Path>) -> Finding {
     let message = if closed.committed {
         "closed but not pushed"
     } else {
@@ -189,20 +191,24 @@ fn unshipped_feature(closed: &Unshipped) -> Finding {
     };
 
     let command = shell_command("feature close", &[&closed.feature], "");
-    Finding::about(&closed.feature, message, command).at(closed.time)
+    let finding = Finding::about(&closed.feature, message, run_in(elsewhere, command));
+    finding.of_kind("unshipped").at(closed.time)
 }
 
 fn blocked_feature(blocked: &BlockedFeature) -> Finding {
     let blockers = blocked.blockers.join("; ");
     let message = match blocked.status {
-        Status::Blocked if blockers.is_empty() => {
-            "its handoff says that it is blocked, and names no blocker".to_owned()
-        }
+        Status::Blocked if blockers.is_empty() => "its handoff says that it is blocked".to_owned(),
         Status::Blocked => format!("its handoff says that it is blocked: {blockers}"),
         _ => format!("its handoff names a blocker: {blockers}"),
     };
 
-    Finding::about(&blocked.feature, &message, resume(&blocked.feature)).at(blocked.time)
+    let command = format!(
+        "handoff resume {}",
+        shell_flag("--feature", &blocked.feature)
+    );
+    let finding = Finding::about(&blocked.feature, &message, command);
+    finding.of_kind("blocked").at(blocked.time)
 }
 
 fn unsettled_check(unsettled: &UnsettledCheck) -> Finding {
@@ -224,7 +230,7 @@ fn unsettled_check(unsettled: &UnsettledCheck) -> Finding {
         Some(feature) => Finding::about(feature, &message, &unsettled.fix),
         None => Finding::new(message, &unsettled.fix),
     };
-    finding.at(check.time)
+    finding.of_kind("check").at(check.time)
 }
 
 /// `elsewhere` is the project's top in the session's worktree, if that is not this one.
@@ -235,27 +241,19 @@ fn session_that_left_work(session: &OtherSession, elsewhere: Option<&Path>) -> O
         _ => {}
     }
 
-    let mut command = "handoff".to_owned();
-    if let Some(root) = elsewhere {
-        command += &format!(" -C {}", shell_word(&root.to_string_lossy()));
-    }
-    command += &format!(" resume {}", shell_flag("--recovered", &session.session_id));
+    let flag = shell_flag("--recovered", &session.session_id);
+    let command = run_in(elsewhere, format!("handoff resume {flag}"));
 
     let without_its_words = OtherSession {
         request: None,
         ..session.clone()
     };
     let facts = without_its_words.in_words(Timestamp::now());
-    Some(Finding {
+    let finding = Finding {
         feature: session.feature.clone(),
-        ..Finding::new(format!("{facts} It left no handoff."), command).at(session.time)
-    })
-}
-
-fn violation(dispatch: &DispatchSummary) -> Finding {
-    let message = format!("{} changed what it must not touch", dispatch.agent);
-    let command = format!("handoff dispatch show {}", dispatch.id);
-    Finding::about(&dispatch.feature, &message, command).at(dispatch.created)
+        ..Finding::new(format!("{facts} It left no handoff."), command)
+    };
+    Some(finding.of_kind("session").at(session.time))
 }
 
 fn drifted_handoff(feature: &str, drift: &Drift) -> Finding {

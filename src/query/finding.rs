@@ -13,6 +13,9 @@ pub struct Finding {
     pub message: String,
     /// What puts it right.
     pub fix: String,
+    /// In a list of what needs attention, its sort, such as `question`, `blocked` or `check`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<&'static str>,
     /// When it arose, if that is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Timestamp>,
@@ -27,6 +30,7 @@ impl Finding {
         Self {
             message: message.into(),
             fix: fix.into(),
+            kind: None,
             time: None,
             feature: None,
         }
@@ -37,6 +41,13 @@ impl Finding {
         Self {
             feature: Some(feature.to_owned()),
             ..Self::new(format!("{feature}: {what}"), fix)
+        }
+    }
+
+    pub(crate) fn of_kind(self, kind: &'static str) -> Self {
+        Self {
+            kind: Some(kind),
+            ..self
         }
     }
 

@@ -31,6 +31,7 @@ pub mod resume;
 pub mod roles;
 pub mod routing;
 pub mod rules;
+mod setbacks;
 pub mod stages;
 pub mod steps;
 pub mod trails;

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::event::{Hash, Timestamp};
 use crate::model::changes::Fingerprint;
 use crate::model::check::{self, Check, CheckMark, CheckRan, command_line, in_folder};
-use crate::model::feature;
+use crate::model::feature::{self, BacklogStatus};
 use crate::model::handoff::{Field, Status};
 use crate::model::ticket::{StageBlocked, StageRejected, StageState, StageSummary};
 use crate::model::workflow::Verdict;
@@ -100,9 +100,19 @@ pub fn checks_to_look_at(cx: &Context, only: Option<&str>) -> Result<Vec<Unsettl
 
 /// Nothing says when work with no feature is over, so that counts only on its own branch.
 fn is_of_open_work(cx: &Context, mark: &CheckMark) -> bool {
-    match &mark.feature {
-        Some(name) => feature::find(cx.state, name).is_some_and(|it| it.is_open()),
-        None => mark.branch == cx.branch,
+    let Some(name) = &mark.feature else {
+        return mark.branch == cx.branch;
+    };
+    let Some(feature) = feature::find(cx.state, name) else {
+        return false;
+    };
+
+    match feature.ticket {
+        // It was given back, and the files that it ran on may have been set aside.
+        Some((BacklogStatus::Pending, _)) => false,
+        // Its gates know which changes make a check stale, and are stale themselves then.
+        Some((BacklogStatus::InProgress, _)) if cx.project.has_workflow() => mark.has_failed,
+        _ => feature.is_open(),
     }
 }
 
@@ -138,7 +148,7 @@ pub fn whole_reason(snapshot: &Snapshot, stage: &StageSummary) -> Option<String>
 pub fn reasons_of(snapshot: &Snapshot, rejected: &StageRejected) -> Vec<String> {
     let mut reasons = Vec::new();
     for hash in &rejected.failed_checks {
-        reasons.extend(check_in_words(snapshot, *hash));
+        reasons.extend(check_in_words(snapshot, *hash).map(|it| format!("the check {it}")));
     }
 
     let verdict = rejected.text.as_deref().map(Verdict::read);

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::finding::Finding;
 use super::obstacles::{self, BlockedFeature, UnsettledCheck};
 use super::ready::next_few;
+use super::setbacks::setbacks;
 use super::stages::{Unshipped, stages_in_progress, unshipped, with_as_of};
 use crate::error::Result;
 use crate::event::{Hash, Timestamp};
@@ -64,6 +66,9 @@ pub struct Unsynced {
     pub events: usize,
     /// The command that sends them.
     pub command: String,
+    /// False if all events count, as it is not known which the remote has.
+    #[serde(skip)]
+    pub(crate) is_exact: bool,
 }
 
 /// The ledger at a glance.
@@ -124,6 +129,12 @@ pub struct Overview {
     pub unsynced: Vec<Unsynced>,
     /// True if more features or dispatches are open than are listed.
     pub truncated: bool,
+    /// Parked tickets, dispatches and roles that went wrong, and tickets that can never start.
+    #[serde(skip)]
+    pub(crate) setbacks: Vec<Finding>,
+    /// The same as `unshipped` for the repository's other worktrees, each with the project's top there.
+    #[serde(skip)]
+    pub(crate) unshipped_elsewhere: Vec<(PathBuf, Unshipped)>,
     /// The same as `loose_changes`, for the sessions before that one.
     #[serde(skip)]
     pub(crate) earlier_loose_changes: Vec<LooseChanges>,
@@ -191,6 +202,7 @@ pub fn overview(cx: &Context, feature: Option<&str>) -> Result<Overview> {
         open_questions: open_questions(cx, feature),
         open_dispatches: dispatches.into_iter().map(|it| it.summary).collect(),
         clashes: clash::all(cx.state, feature),
+        setbacks: setbacks(cx, feature)?,
         truncated,
         ..Overview::default()
     };
@@ -202,7 +214,6 @@ fn times_of_events(cx: &Context, overview: &Overview) -> HashMap<Hash, Timestamp
     let stages = overview.in_progress.iter().flat_map(|it| &it.stages);
 
     let mut hashes: Vec<_> = stages.filter_map(|stage| stage.hash).collect();
-    hashes.extend(overview.parked.iter().map(|parked| parked.hash));
     hashes.extend(overview.clashes.iter().map(|clash| clash.hash));
 
     let entries = hashes.into_iter().filter_map(|it| cx.snapshot.entry(it));

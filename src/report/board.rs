@@ -11,7 +11,7 @@ use crate::model::dispatch::{self, DispatchSummary};
 use crate::model::handoff::FeatureSummary;
 use crate::model::ticket::graph::Graph;
 use crate::model::ticket::ready::TicketSummary;
-use crate::model::ticket::{self, Flow, StageState, StageSummary, Ticket};
+use crate::model::ticket::{self, Flow, RunOutcome, StageState, StageSummary, Ticket};
 use crate::model::workflow::Workflow;
 use crate::operation::Context;
 use crate::query::overview::FeatureStages;
@@ -24,6 +24,8 @@ pub struct Card {
     ticket: Option<TicketSummary>,
     /// Whether it is in the backlog, and cannot start.
     is_waiting: bool,
+    /// What became of it, if a run has parked it.
+    parked: Option<RunOutcome>,
     stages: Vec<ShownStage>,
     dispatches: Vec<DispatchSummary>,
     /// The command that gives its brief.
@@ -68,10 +70,12 @@ pub fn cards(
             None => recorded_stages(ticket.as_ref(), workflow.as_ref()),
         };
         let out = dispatch::out(cx.state, Some(name), usize::MAX);
+        let parked = ticket.as_ref().and_then(|it| it.parked.as_ref()?.outcome);
         let ticket = ticket.map(|ticket| TicketSummary::of(cx.state, &mut graph, ticket));
 
         cards.push(Card {
             is_waiting: ticket.as_ref().is_some_and(|ticket| ticket.is_blocked),
+            parked,
             ticket,
             stages: stages.into_iter().map(ShownStage::from).collect(),
             dispatches: out.into_iter().map(|record| record.summary).collect(),

@@ -7,10 +7,23 @@ use serde::Serialize;
 
 use super::briefs::Brief;
 use super::texts::{TextId, Texts};
+use crate::event::Event;
+use crate::model::Body;
+use crate::model::handoff::HandoffWritten;
 use crate::prompt::brief::without_age;
 
 /// These parts are about other features, and change with any of those.
 const OF_OTHER_FEATURES: [&str; 2] = ["other_features", "ready"];
+
+/// These are in a feature's first brief too, and no handoff wrote them.
+const OF_OTHER_EVENTS: [&str; 6] = [
+    "checks",
+    "rules",
+    "role_questions",
+    "dispatches",
+    "ticket",
+    "parked",
+];
 
 /// The page knows these three by their titles, since they are no parts of the brief.
 const TASK: &str = "Task";
@@ -25,8 +38,19 @@ pub struct Change {
     removed: Vec<TextId>,
 }
 
-pub fn between(before: Option<&Brief>, after: &Brief, texts: &mut Texts) -> Vec<Change> {
-    let mut old_parts = before.map(items_by_title).unwrap_or_default();
+pub fn made_by(
+    event: &Event,
+    before: Option<&Brief>,
+    after: &Brief,
+    texts: &mut Texts,
+) -> Vec<Change> {
+    let mut ignored = OF_OTHER_FEATURES.to_vec();
+    if event.header().kind == HandoffWritten::TYPE {
+        ignored.extend(OF_OTHER_EVENTS);
+    }
+
+    let old_parts = before.map(|brief| items_by_title(brief, &ignored));
+    let mut old_parts = old_parts.unwrap_or_default();
     let mut changes = Vec::new();
 
     let mut compare = |title: &str, old: &[&str], new: &[&str]| {
@@ -42,7 +66,7 @@ pub fn between(before: Option<&Brief>, after: &Brief, texts: &mut Texts) -> Vec<
         }
     };
 
-    for (title, new) in items_by_title(after) {
+    for (title, new) in items_by_title(after, &ignored) {
         let old = old_parts.shift_remove(title).unwrap_or_default();
         compare(title, &old, &new);
     }
@@ -52,7 +76,8 @@ pub fn between(before: Option<&Brief>, after: &Brief, texts: &mut Texts) -> Vec<
     changes
 }
 
-fn items_by_title(brief: &Brief) -> IndexMap<&str, Vec<&str>> {
+/// Without the parts whose keys are `ignored`.
+fn items_by_title<'a>(brief: &'a Brief, ignored: &[&str]) -> IndexMap<&'a str, Vec<&'a str>> {
     let outline = &brief.outline;
     let mut items = IndexMap::from([(TASK, vec![outline.task.as_str()])]);
     if !brief.is_of_a_ticket {
@@ -60,7 +85,7 @@ fn items_by_title(brief: &Brief) -> IndexMap<&str, Vec<&str>> {
     }
 
     for part in &outline.parts {
-        if !OF_OTHER_FEATURES.contains(&part.key) {
+        if !ignored.contains(&part.key) {
             let of_title = items.entry(&part.title).or_default();
             of_title.extend(part.items.iter().map(String::as_str));
         }

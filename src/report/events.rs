@@ -16,10 +16,10 @@ pub struct ShownEvent {
     time: Timestamp,
     #[serde(rename = "type")]
     kind: String,
-    /// The best that is known of who it was.
+    /// As `log` names who it was.
     actor: String,
-    /// False if that is only git's user or the host.
-    is_named: bool,
+    /// The declared actor, else the role whose work the event records.
+    worker: Option<String>,
     session: Option<String>,
     host: Option<String>,
     feature: Option<String>,
@@ -49,9 +49,7 @@ impl ShownEvent {
     /// `snapshot` is the ledger just after the event.
     pub fn new(snapshot: &Snapshot, event: &Event, briefs: &Around, texts: &mut Texts) -> Self {
         let header = event.header();
-        let name = name_of_actor(event);
-        let is_named = name.is_some();
-        let actor = name.unwrap_or_else(|| header.or_who(UNKNOWN));
+        let actor = header.or_who(&header.actor);
 
         // "reviewer approved review_gate as reviewer" says it twice.
         let mut summary = model::describe(event);
@@ -69,7 +67,7 @@ impl ShownEvent {
             }
         }
         let changes = match &briefs.after {
-            Some(after) => changes::between(briefs.before.as_ref(), after, texts),
+            Some(after) => changes::made_by(event, briefs.before.as_ref(), after, texts),
             None => Vec::new(),
         };
 
@@ -79,7 +77,7 @@ impl ShownEvent {
             time: header.time,
             kind: header.kind.clone(),
             actor,
-            is_named,
+            worker: worker_of(event),
             session: header.session.clone(),
             host: header.host.clone(),
             feature: header.feature.clone(),
@@ -93,11 +91,24 @@ impl ShownEvent {
     }
 }
 
-/// Where nobody declared an actor, the role is the best guess at who it was.
-fn name_of_actor(event: &Event) -> Option<String> {
+/// These are recorded by a role, or for it. Other events only name one.
+const OF_A_ROLES_WORK: [&str; 5] = [
+    "stage.",
+    "context.written",
+    "output.added",
+    "dispatch.claimed",
+    "dispatch.returned",
+];
+
+fn worker_of(event: &Event) -> Option<String> {
     let declared = &event.header().actor;
     if declared != UNKNOWN {
         return Some(declared.clone());
+    }
+
+    let kind = &event.header().kind;
+    if !OF_A_ROLES_WORK.iter().any(|start| kind.starts_with(start)) {
+        return None;
     }
 
     let mut roles = model::mentions_of(event).roles.into_iter();

@@ -172,3 +172,59 @@ fn a_report_that_is_opened_is_written_outside_the_working_tree() {
     let broken = at_a_desk.with_env("BROWSER", "no-such-browser");
     broken.run("report --open").exits(4).says("yourself");
 }
+
+#[test]
+fn dispatches_roles_and_tickets_that_cannot_go_on_are_listed_with_their_causes() {
+    let project = Project::with_git();
+    let new = "dispatch new --feature pay --agent coder --task Work --success-criteria Done";
+    let id = project.json(new)["id"].take();
+    project.ok(&format!("dispatch claim {id}"));
+    project.put("a.py", "x\n");
+    project.ok(&format!("dispatch return {id} --files a.py"));
+    project.run(&format!(
+        "dispatch verify {id} --verdict rejected --notes 'It swallows errors'"
+    ));
+
+    project
+        .ok("role write builder --feature pay --status implementation_error --findings 'No gcc'");
+    project.ok("feature new old --title Old");
+    project.ok("feature new next --title Next --after old");
+    project.ok("feature abandon old");
+
+    let expected = [
+        "next: it cannot start: `old` was abandoned",
+        "pay: builder cannot get past an error: No gcc",
+        "pay: the work of coder was rejected: It swallows errors",
+    ];
+    assert_eq!(messages(&project), expected);
+
+    project.ok("role write builder --feature pay --status completed");
+    project.ok(&format!("dispatch return {id} --files a.py"));
+    assert_eq!(messages(&project), expected[..1]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_parked_feature_has_its_whole_rejection_and_no_check_to_run_on_other_files() {
+    use crate::night::{on, pending, run};
+
+    let reason = "Well done. ".repeat(100) + "But it leaks.";
+    let rejects = format!(
+        r#"echo '{{"verdict":"rejected","reason":"{reason}"}}' > work/artifacts/F/reviewer.json"#
+    );
+    let project = on(&pending(), "review_gate", &rejects);
+    let project = on(
+        &project,
+        "build",
+        &format!("{} check -- false || true", env!("CARGO_BIN_EXE_handoff")),
+    );
+    run(&project, "--all --retries 0").exits(1);
+
+    let found = messages(&project);
+    assert_eq!(found.len(), 1, "{found:?}");
+    assert_contains(&found[0], "But it leaks.");
+    assert_eq!(
+        data_of_report(&project, "")["board"][0]["parked"],
+        "rejected"
+    );
+}

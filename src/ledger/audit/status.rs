@@ -9,7 +9,7 @@ use crate::query::loose;
 use crate::query::obstacles::UnsettledCheck;
 use crate::query::overview::{self, Overview};
 use crate::query::resume::Resume;
-use crate::query::stages::named_views;
+use crate::query::stages::{named_views, unshipped};
 
 impl Ledger {
     /// Names the store, and lists what is open in one feature or in all.
@@ -36,7 +36,8 @@ impl Ledger {
 
         overview.spare_missing = self.store.lacks_its_spare()?;
         self.keep_unsettled(&mut overview.checks, views);
-        self.list_sessions(&mut overview, feature)?;
+        overview.sessions = self.sessions_with_work(feature)?;
+        self.add_other_worktrees(&mut overview, feature)?;
 
         // A session that is still running has not left its changes.
         let mut loose = self.still_loose(noted).into_iter().filter(|changes| {
@@ -70,14 +71,23 @@ impl Ledger {
         checks.retain(|it| it.check.exit_code != 0 || it.check.stale);
     }
 
-    fn list_sessions(&self, overview: &mut Overview, feature: Option<&str>) -> Result<()> {
-        overview.sessions = self.sessions_with_work(feature)?;
-
+    fn add_other_worktrees(&self, overview: &mut Overview, feature: Option<&str>) -> Result<()> {
         for root in self.project.sibling_roots() {
             // A worktree that cannot be read is no reason to say nothing of this one.
-            if let Ok(Some(there)) = self.seen_from(&root) {
-                for session in there.sessions_with_work(feature)? {
-                    overview.sessions_elsewhere.push((root.clone(), session));
+            let Ok(Some(there)) = self.seen_from(&root) else {
+                continue;
+            };
+            for session in there.sessions_with_work(feature)? {
+                overview.sessions_elsewhere.push((root.clone(), session));
+            }
+
+            for closed in there.inspect_again(|cx| Ok(unshipped(cx)))? {
+                let is_listed = overview
+                    .unshipped
+                    .iter()
+                    .any(|it| it.feature == closed.feature);
+                if !is_listed && feature.is_none_or(|name| name == closed.feature) {
+                    overview.unshipped_elsewhere.push((root.clone(), closed));
                 }
             }
         }

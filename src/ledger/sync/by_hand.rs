@@ -176,8 +176,10 @@ impl Ledger {
                     shell_command("sync", &[&located.label], "")
                 }
             };
+            let counted = count_after(snapshot, &sent)?;
             all.push(Unsynced {
-                events: count_after(snapshot, &sent)?,
+                events: counted.unwrap_or(snapshot.event_count().min(COUNTED)),
+                is_exact: counted.is_some(),
                 command,
                 remote: located.label,
             });
@@ -186,8 +188,8 @@ impl Ledger {
     }
 }
 
-/// How many events follow the position. After a rewrite that is not known, and so all count.
-fn count_after(snapshot: &Snapshot, position: &LogPosition) -> Result<usize> {
+/// How many events follow the position. After a rewrite that is not known.
+fn count_after(snapshot: &Snapshot, position: &LogPosition) -> Result<Option<usize>> {
     let mut count = 0;
     let scanned = snapshot.read_after(position, |_| {
         count += 1;
@@ -199,8 +201,8 @@ fn count_after(snapshot: &Snapshot, position: &LogPosition) -> Result<usize> {
     })?;
 
     match scanned {
-        Scanned::Reached(_) => Ok(count),
-        Scanned::Rewritten => Ok(snapshot.event_count().min(COUNTED)),
+        Scanned::Reached(_) => Ok(Some(count)),
+        Scanned::Rewritten => Ok(None),
     }
 }
 

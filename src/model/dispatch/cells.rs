@@ -35,6 +35,11 @@ fn violated_key() -> Key<String> {
     Key::table("dispatch-violated")
 }
 
+/// The ids of those that a verification rejected, by feature.
+fn rejected_key() -> Key<String> {
+    Key::table("dispatch-rejected")
+}
+
 /// The ids of those that ended in a worktree, by when.
 fn ended_key(worktree: &str) -> Key<String> {
     Key::table("dispatch-ended").and(worktree)
@@ -118,6 +123,11 @@ pub fn violated(state: &State, feature: Option<&str>) -> Vec<Record> {
     listed_in(state, violated_key(), feature, usize::MAX)
 }
 
+/// The dispatches whose work a verification has rejected, of one feature or of all.
+pub fn rejected(state: &State, feature: Option<&str>) -> Vec<Record> {
+    listed_in(state, rejected_key(), feature, usize::MAX)
+}
+
 fn listed_in(
     state: &State,
     mut list: Key<String>,
@@ -187,6 +197,13 @@ pub(super) fn save(state: &mut State, event: &Event, record: Record) {
         state.put(violated, id.clone());
     } else if record.returned.is_some() {
         state.remove(violated);
+    }
+
+    let rejected = rejected_key().and(feature).order(record.first);
+    if record.summary.state == DispatchState::Rejected {
+        state.put(rejected, id.clone());
+    } else if record.returned.is_some() {
+        state.remove(rejected);
     }
 
     state.put(records().and(&id).and(feature), record);

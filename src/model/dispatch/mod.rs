@@ -19,8 +19,8 @@ mod tests;
 
 pub use bodies::{DispatchAmended, DispatchCancelled, DispatchClaimed, DispatchCreated, Terms};
 pub use cells::{
-    all, guard, guard_of_agent, has_dispatched, id_of, of_feature, out, overlapping, require,
-    violated, workers_of,
+    all, guard, guard_of_agent, has_dispatched, id_of, of_feature, out, overlapping, rejected,
+    require, violated, workers_of,
 };
 pub use guard::{Allowance, DispatchGuard};
 pub use manifest::{Manifest, ManifestFiles, default_budget};

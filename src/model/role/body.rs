@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::cells::{
-    find, marks, open_questions, step_text_key, steps_key, task_dir_key, view_owner,
+    find, marks, open_questions, step_text_key, steps_key, stuck_marks, task_dir_key, view_owner,
 };
 use super::{RoleMark, RoleStatus, asker};
 use crate::event::{Event, Hash};
@@ -127,6 +127,12 @@ impl ContextWritten {
             hash: event.hash(),
             time,
         };
+        let stuck = stuck_marks().and(feature).and(&asker);
+        if self.status == RoleStatus::ImplementationError {
+            state.put(stuck, mark.clone());
+        } else {
+            state.remove(stuck);
+        }
         state.put(marks().and(feature).and(asker), mark);
     }
 }

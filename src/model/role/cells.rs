@@ -48,6 +48,11 @@ pub(super) fn marks() -> Key<RoleMark> {
     Key::table("role")
 }
 
+/// The marks of the roles whose last word is that they met an error.
+pub(super) fn stuck_marks() -> Key<RoleMark> {
+    Key::table("role-stuck")
+}
+
 pub(super) fn task_dir_key(feature: &str) -> Key<String> {
     Key::table("task-dir").and(feature)
 }
@@ -71,6 +76,11 @@ pub fn find(state: &State, feature: &str, asker: &str) -> Option<RoleMark> {
 /// The roles of one feature or of all.
 pub fn all(state: &State, feature: Option<&str>) -> Vec<RoleMark> {
     state.all(&marks().and_if_some(feature))
+}
+
+/// Those of them that cannot get past an error.
+pub fn stuck(state: &State, feature: Option<&str>) -> Vec<RoleMark> {
+    state.all(&stuck_marks().and_if_some(feature))
 }
 
 /// The feature's task folder: the one that a role last named, or the default.

@@ -104,6 +104,24 @@ pub fn survey(state: &State, extent: Extent) -> Ready {
     found
 }
 
+/// Each pending ticket that waits for one which can never be done, and why that is so.
+pub fn dead_ends(state: &State) -> Vec<(String, String)> {
+    let mut graph = Graph::new(state);
+    let pending = state.all(&queue());
+    for queued in &pending {
+        graph.know(&queued.id, BacklogStatus::Pending, queued.links.clone());
+    }
+
+    let mut found = Vec::new();
+    for queued in pending {
+        let awaited = graph.unmet_prerequisites(&queued.id);
+        if let Some(why) = awaited.iter().find_map(|it| graph.dead_end(it)) {
+            found.push((queued.id, why));
+        }
+    }
+    found
+}
+
 impl Ready {
     fn consider(&mut self, state: &State, graph: &mut Graph, id: &str, extent: Extent) {
         let has_room = self.blocked.len() < extent.most_blocked;

@@ -25,5 +25,10 @@ export function keepInAddress(name, value) {
   addressTimer = setTimeout(() => history.replaceState(null, "", `#${chosenInAddress}`), 120);
 }
 
-// Someone has pasted another address of this same page.
+/** Has the browser's Back button return to what is chosen now. */
+export function leaveAWayBack() {
+  history.pushState(null, "", `#${chosenInAddress}`);
+}
+
+// The reader has gone back, or pasted another address of this same page.
 addEventListener("hashchange", () => location.reload());

@@ -2,12 +2,26 @@
 import { button, byId, command, el, fill, foldedText, nothing, number, timeElement } from "./dom.js";
 import { ledger } from "./ledger.js";
 
+const FAULTS = ["damage", "parked", "stage", "dispatch", "role", "clash"];
+const HOLDUPS = ["blocked", "check", "session", "cycle"];
+
+/** @param {string} kind a finding's */
+function toneOfKind(kind) {
+  if (FAULTS.includes(kind)) {
+    return "bad";
+  }
+  if (HOLDUPS.includes(kind)) {
+    return "warn";
+  }
+  return kind === "question" ? "busy" : "plain";
+}
+
 /**
  * @param {Finding} finding
  * @param {(feature: string) => void} openFeature
  */
-function findingRow({ message, fix, time, feature }, openFeature) {
-  const facts = el("span.facts", time && timeElement(time));
+function findingRow({ message, fix, kind, time, feature }, openFeature) {
+  const facts = el("span.facts", el(`span.chip.${toneOfKind(kind)}`, kind), time && timeElement(time));
   let text = message;
 
   if (feature) {

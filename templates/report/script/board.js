@@ -8,6 +8,12 @@ const CARD_WIDTH = 272;
 
 const featuresWithCards = new Set(ledger.board.map((card) => card.feature));
 
+/** @type {Map<string | undefined, number>} */
+const findingsByFeature = new Map();
+for (const { feature } of ledger.attention) {
+  findingsByFeature.set(feature, (findingsByFeature.get(feature) ?? 0) + 1);
+}
+
 /** @param {Card} card */
 function columnOf({ state, backlog_status }) {
   if (state !== "open") {
@@ -39,10 +45,17 @@ function chipsOf(card) {
 
   if (card.state !== "open") {
     chips.push(chip(card.state));
+  } else if (card.parked) {
+    chips.push(chip(`parked: ${card.parked.replace("_", " ")}`, card.parked));
   } else if (card.backlog_status === "pending") {
     chips.push(card.is_waiting ? chip("waiting", "blocked") : chip("ready"));
   } else if (card.stages.length === 0 || card.status === "blocked") {
     chips.push(chip(card.status ?? card.backlog_status ?? "open"));
+  }
+
+  const findings = findingsByFeature.get(card.feature);
+  if (findings) {
+    chips.push(chip(`${number(findings)} for your attention`, "blocked"));
   }
 
   chips.push(...card.stages.map(({ stage, state }) => chip(`${stage}: ${state}`, state)));
@@ -101,7 +114,7 @@ export class Board {
   links(label, names) {
     /** @param {string} name */
     const link = (name) =>
-      featuresWithCards.has(name) ? button(".link", name, () => this.openFeature(name)) : el("span", name);
+      featuresWithCards.has(name) ? button(".link", name, () => this.openFeature(name)) : el("span", name.replace(/^\w+-q\d+$/, "an answer to $&"));
 
     return names.length > 0 && el("p.muted.links", label, firstFew("span", names, 6, link));
   }

@@ -33,6 +33,7 @@ interface Data {
 interface Finding {
   message: string;
   fix: string;
+  kind: string;
   time?: string;
   feature?: string;
 }
@@ -46,6 +47,7 @@ interface Card {
   updated: string;
   ticket: { priority: number; parent: string | null; waits_for: string[]; reason: string | null } | null;
   is_waiting: boolean;
+  parked: string | null;
   stages: { stage: string; state: string; reason: string | null }[];
   dispatches: { agent: string; state: string; task: string }[];
   command: string;
@@ -74,7 +76,7 @@ interface LedgerEvent {
   time: string;
   type: string;
   actor: string;
-  is_named: boolean;
+  worker: string | null;
   session: string | null;
   host: string | null;
   feature: string | null;

@@ -102,13 +102,13 @@ export function timeElement(time) {
  * @param {string} word
  */
 export function toneOf(word) {
-  if (/rejected|failed|denied|violated/.test(word)) {
+  if (/rejected|failed|denied|violated|timed_out/.test(word)) {
     return "bad";
   }
   if (/blocked|stale|changes\.noted/.test(word)) {
     return "warn";
   }
-  if (/approved|finished|completed|verified|done|closed|ready/.test(word)) {
+  if (/approved|finished|completed|verified|\bdone|closed|ready/.test(word)) {
     return "good";
   }
   return /running|claimed|in_progress|handoff\./.test(word) ? "busy" : "plain";

@@ -1,5 +1,5 @@
 // The list of events, its filters, and which event is chosen.
-import { fromAddress, keepInAddress } from "./address.js";
+import { fromAddress, keepInAddress, leaveAWayBack } from "./address.js";
 import { button, byId, counted, el, fieldById, fill, number, timeElement } from "./dom.js";
 import { earlierEvents } from "./heading.js";
 import { events, ledger, placeOfEvent, textOf } from "./ledger.js";
@@ -76,7 +76,8 @@ function matchLine(place, search) {
 
   /** @param {TextId} id */
   const merit = (id) => 2 * search.countIn(id) + Number(!carried.has(id));
-  const candidates = [...event.words, ...event.details.flatMap((detail) => detail.items), event.summary];
+  const details = event.details.flatMap((detail) => detail.items);
+  const candidates = [...event.words, ...details, ...event.changes.flatMap((change) => change.added), event.summary];
   const [best] = candidates.filter((id) => search.countIn(id) > 0).sort((one, other) => merit(other) - merit(one));
 
   if (best === undefined) {
@@ -120,6 +121,7 @@ export class EventList {
     this.chosen = inAddress;
     this.filter();
     if (hasChoice) {
+      history.scrollRestoration = "manual";
       this.scrollToChosen();
     }
   }
@@ -236,6 +238,7 @@ export class EventList {
 
   /** @param {number} place */
   openEvent(place) {
+    leaveAWayBack();
     if (!this.shown.includes(place)) {
       this.filterBy("");
     }
@@ -245,6 +248,7 @@ export class EventList {
 
   /** @param {string} feature */
   openFeature(feature) {
+    leaveAWayBack();
     keepInAddress("event", "");
     this.filterBy(feature);
     this.scrollToChosen();

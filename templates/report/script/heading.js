@@ -19,7 +19,7 @@ function coverage() {
   if (ledger.at) {
     return `${words}. This page shows the ledger as it stood at ${ledger.at}, and not what waits now.`;
   }
-  return `${words}. The ledger held ${number(ledger.total)} at ${localTime(ledger.made)}.`;
+  return `${words}. The ledger held ${number(ledger.total)} at ${localTime(ledger.made)}, to which all ages here count.`;
 }
 
 /** Says how many earlier events there are, and how to see them. */

@@ -78,8 +78,10 @@ export class Panel {
     const legend = event.changes.length > 0 && [el("ins", "Added"), " and ", el("del", "removed"), " by this event. "];
     return [
       el("p.eyebrow", "The brief as it stood then"),
+      event.feature === null &&
+        el("p.muted", `This event is of no feature. On the report's branch, resume chose ${ledger.briefs[event.brief].feature}.`),
       this.brief(ledger.briefs[event.brief]),
-      el("p.muted.legend", legend, "Ages count to when the page was made."),
+      el("p.muted.legend", legend),
       el("p", command(`handoff resume${feature} --at ${event.hash} --full --no-check`)),
     ];
   }

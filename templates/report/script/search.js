@@ -12,6 +12,8 @@ const RUN = new RegExp(`(?:(?=[${UNSPACED}])${LETTER})+|(?:(?![${UNSPACED}])${LE
 const STARTS_UNSPACED = new RegExp(`^[${UNSPACED}]`, "u");
 /** Fewer digits than these are more likely a number than the start of a hash. */
 const START_OF_A_HASH = /^[0-9a-f]{6,}$/;
+/** How a brief ends an item that can be answered or forgotten. */
+const ITEM_ID = /\[[0-9a-f]+-[a-z]\d+\]$/;
 /** How much of a text is shown before its first match. */
 const CHARACTERS_BEFORE_A_MATCH = 40;
 
@@ -62,7 +64,8 @@ export function prepareSearch() {
     headers.set(header, headerId);
 
     const details = event.details.flatMap((detail) => detail.items);
-    const ids = [...event.words, ...details, event.summary, headerId];
+    const added = event.changes.flatMap((change) => change.added).filter((id) => ITEM_ID.test(textOf(id)));
+    const ids = [...event.words, ...details, ...added, event.summary, headerId];
     textsOfEvents.push(ids);
     for (const id of ids) {
       wanted.add(id);

@@ -28,9 +28,9 @@ function sessionName({ host, session }) {
 
 /** @type {Record<string, (event: LedgerEvent) => string>} */
 const LANE_OF = {
-  actor: (event) => event.actor,
-  session: (event) => (event.is_named ? event.actor : (sessionName(event) ?? event.host ?? event.actor)),
-  host: (event) => (event.is_named ? event.actor : (event.host ?? event.actor)),
+  actor: (event) => event.worker ?? event.actor,
+  session: (event) => event.worker ?? sessionName(event) ?? event.host ?? event.actor,
+  host: (event) => event.worker ?? event.host ?? event.actor,
   feature: (event) => event.feature ?? "no feature",
 };
 
@@ -39,7 +39,7 @@ function bestKindOfLane() {
   /** @param {string} kind */
   const count = (kind) => new Set(events.map(LANE_OF[kind])).size;
 
-  if (events.every((event) => event.is_named)) {
+  if (events.every((event) => event.worker)) {
     return "actor";
   }
   if (count("session") > MOST_LANES && count("host") > 1) {
@@ -49,7 +49,7 @@ function bestKindOfLane() {
 }
 
 /**
- * Those that were active last get a lane each, in the order in which they began, and the rest share one.
+ * The busiest get a lane each, in the order in which they began, and the rest share one.
  * @param {string[]} names each event's
  */
 function lanesFor(names) {
@@ -58,8 +58,16 @@ function lanesFor(names) {
     return all;
   }
 
-  const latest = [...new Set(names.toReversed())].slice(0, MOST_LANES - 1);
-  const own = all.filter((name) => latest.includes(name));
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const name of names) {
+    counts.set(name, (counts.get(name) ?? 0) + 1);
+  }
+
+  // Of those that are as busy as each other, the later ones come first.
+  const byCount = [...counts].reverse().sort(([, one], [, other]) => other - one);
+  const busiest = byCount.slice(0, MOST_LANES - 1).map(([name]) => name);
+  const own = all.filter((name) => busiest.includes(name));
   return [...own, `${number(all.length - own.length)} others`];
 }
 
@@ -127,7 +135,7 @@ export class Timeline {
       return;
     }
 
-    fill(byId("timeline"), el("div.card.lanes", this.names, this.plot));
+    fill(byId("timeline"), el("div.card.lanes", this.names, this.plot), legend());
     fieldById("lanes").value = bestKindOfLane();
     fieldById("lanes").onchange = () => this.draw();
     byId("zoom-in").onclick = () => this.zoom(1 / 3);
@@ -327,6 +335,12 @@ export class Timeline {
       this.ring.setAttribute("cy", String(this.heights[this.chosen]));
     }
   }
+}
+
+function legend() {
+  const meanings = { busy: "handoff", good: "passed", warn: "blocked or cut off", bad: "failed", plain: "other" };
+  const keys = Object.entries(meanings).map(([tone, meaning]) => el(`span.key.${tone}`, meaning));
+  return el("p.muted.keys", keys);
 }
 
 /** @param {string} name */

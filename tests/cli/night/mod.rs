@@ -64,7 +64,7 @@ fn with_settings(settings: &str) -> Project {
     project
 }
 
-fn pending() -> Project {
+pub fn pending() -> Project {
     with_settings("")
 }
 
@@ -75,11 +75,11 @@ fn started() -> Project {
 }
 
 /// The same project, in which the agent of a stage also runs this shell code.
-fn on(project: &Project, stage: &str, code: &str) -> Project {
+pub fn on(project: &Project, stage: &str, code: &str) -> Project {
     project.with_env(&format!("ON_{stage}"), code)
 }
 
-fn run(project: &Project, flags: &str) -> Run {
+pub fn run(project: &Project, flags: &str) -> Run {
     project.run(&format!("workflow run {flags} -- sh ../agent.sh"))
 }
 
