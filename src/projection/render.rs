@@ -187,7 +187,7 @@ impl ViewFiles<'_> {
             marks::save(self.operation.store, path, &Mark::Known(content));
         }
         if view.is_large()
-            && let Ok(file) = disk::FileFacts::at(&path)
+            && let Ok(file) = disk::FileFacts::at(path)
         {
             marks::save_as_read(self.operation.store, path, &file);
         }

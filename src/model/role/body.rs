@@ -127,7 +127,7 @@ impl ContextWritten {
             hash: event.hash(),
             time,
         };
-        let stuck = stuck_marks().and(feature).and(&asker);
+        let stuck = stuck_marks().and(feature).and(asker);
         if self.status == RoleStatus::ImplementationError {
             state.put(stuck, mark.clone());
         } else {
