@@ -141,7 +141,8 @@ pageTest("a close names its approvals, their actors, its checks and its files", 
   for (const path of Object.keys(closed.body.files)) {
     assert.ok(panel.includes(path), path);
   }
-  assert.doesNotMatch(await page.locator("#detail .brief h4").allTextContents().then(String), /Next steps/);
+  assert.doesNotMatch(await page.locator("#detail .part h4").allTextContents().then(String), /Next steps/);
+  assert.match(await page.innerText("#detail .emptied"), /Next steps.*Pass the gates/is);
 });
 
 pageTest("an event is chosen by mouse and by keyboard, and what it changed is marked", night, async (page) => {

@@ -209,10 +209,9 @@ fn a_parked_feature_has_its_whole_rejection_and_no_check_to_run_on_other_files()
     use crate::night::{on, pending, run};
 
     let reason = "Well done. ".repeat(100) + "But it leaks.";
-    let rejects = format!(
-        r#"echo '{{"verdict":"rejected","reason":"{reason}"}}' > work/artifacts/F/reviewer.json"#
-    );
-    let project = on(&pending(), "review_gate", &rejects);
+    let rejects =
+        format!(r#"echo '{{"verdict":"rejected","reason":"{reason}"}}' > work/F/qa.json"#);
+    let project = on(&pending(), "qa_gate", &rejects);
     let project = on(
         &project,
         "build",
