@@ -2,9 +2,15 @@
 
 use std::path::Path;
 
+use crate::document::trackers::backlog_md::{self, TaskFile};
+use crate::document::trackers::{self, beads, task_master};
 use crate::document::{self, Meanings};
 use crate::event::{Event, Hash};
+use crate::model::trail::Trail;
 use crate::model::{self, State};
+use crate::text::json;
+use crate::text::secrets::Secrets;
+use crate::transcript::read_as_every_host;
 
 /// A line is accepted only as it is, and with hashes that hold.
 pub fn line(bytes: &[u8]) {
@@ -66,6 +72,36 @@ pub fn imports(text: &str) {
     }
 }
 
+/// Any text is read or refused by each reader of another tracker's files.
+pub fn trackers(text: &str) {
+    let task = TaskFile {
+        name: "task-1.md".to_owned(),
+        text: text.to_owned(),
+        is_completed: false,
+    };
+    let readings = [
+        Some(beads::read(text)),
+        Some(backlog_md::read(&[task], text)),
+        task_master::read(text),
+        trackers::read_features(text).ok(),
+    ];
+
+    for tracked in readings.iter().flatten() {
+        assert!(tracked.problems.iter().all(|problem| !problem.is_empty()));
+    }
+}
+
+/// Any text is read as each host's transcript, into a trail that can be stored and read back.
+pub fn transcript(text: &str) {
+    let mut trail = Trail::default();
+    for sighting in read_as_every_host(text) {
+        trail.take_in(sighting, &Secrets::default());
+    }
+
+    let stored = json::to_line(&trail);
+    assert!(serde_json::from_str::<Trail>(&stored).is_ok(), "{stored}");
+}
+
 #[cfg(test)]
 mod tests {
     use std::fs;
@@ -121,6 +157,8 @@ mod tests {
             line(text.as_bytes());
             markdown(&text);
             imports(&text);
+            trackers(&text);
+            transcript(&text);
         }
 
         #[test]
@@ -149,6 +187,8 @@ mod tests {
             line(&bytes);
             markdown(&text);
             imports(&text);
+            trackers(&text);
+            transcript(&text);
 
             if check_line(seal(&text).as_bytes()).is_some() {
                 events += 1;

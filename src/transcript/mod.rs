@@ -15,5 +15,7 @@ mod rows;
 mod tools;
 
 pub use folders::{Found, latest_of_project};
+#[cfg(any(test, fuzzing))]
+pub use reading::read_as_every_host;
 pub use reading::{News, read_on};
 pub use tools::of_hooked_result;

@@ -80,6 +80,23 @@ fn read_lines(
     lines::visit_new(&file, bookmark, visit).ok()
 }
 
+/// What the readers of all the JSONL formats make of a text.
+#[cfg(any(test, fuzzing))]
+pub fn read_as_every_host(text: &str) -> Vec<Sighting> {
+    let mut rows = Rows::default();
+    for read_row in [
+        claude::read_row,
+        codex::read_row,
+        gemini::read_row,
+        pi::read_row,
+    ] {
+        for row in text.lines().filter_map(|line| parse_row(line.as_bytes())) {
+            read_row(&row, &mut rows);
+        }
+    }
+    rows.sightings
+}
+
 pub(super) fn parse_row(line: &[u8]) -> Option<Value> {
     let text = String::from_utf8_lossy(line);
     serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()
