@@ -44,7 +44,7 @@ mod text;
 mod trail;
 mod transcript;
 
-pub use agent::{HookAgent, HookReply, Moment, ToolCall, ToolResult, Wiring};
+pub use agent::{HookAgent, HookReply, LateAnswer, Moment, ToolCall, ToolResult, Wiring};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{ChainId, Event, Hash, Header, Timestamp, parse_age};
 pub use ledger::{

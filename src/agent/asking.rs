@@ -59,14 +59,14 @@ impl Ledger {
         let began = turn.began.unwrap_or_default();
         let baseline = self.baseline_file().load();
         let differing = match &baseline {
-            Some(baseline) => Some(self.project.changes_since(baseline)?),
+            Some(baseline) => Some(self.project.changed_since_a_glance(baseline)?),
             None => None,
         };
 
         // The host or the user may have refused a write.
         let mut by_tools = 0;
         for (path, writes) in &turn.writes {
-            let differs = differing.as_ref().is_none_or(|all| all.contains_key(path));
+            let differs = differing.as_ref().is_none_or(|all| all.contains(path));
             if differs && self.project.is_touched_since(path, began.before(SLACK)) {
                 by_tools += writes;
             }
@@ -76,7 +76,7 @@ impl Ledger {
         if let (Some(baseline), Some(differing), true) =
             (&baseline, differing, turn.has_run_commands)
         {
-            by_commands.extend(differing.into_keys());
+            by_commands.extend(differing);
             by_commands.retain(|path| {
                 !turn.writes.contains_key(path)
                     && self.project.is_touched_since(path, began.before(TICK))

@@ -1,10 +1,7 @@
 //! What each agent has done since its last handoff. This is no history, and no log can rebuild it.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::mem;
-use std::path::Path;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -17,8 +14,6 @@ use crate::model::role::ContextWritten;
 use crate::model::{Body, Direction};
 use crate::store::{Layout, RecordFile, Selection};
 
-/// A session that has been silent for this long has ended without saying so.
-const KEPT_FOR: Duration = Duration::from_secs(14 * 86_400);
 pub const MOST_PATHS: usize = 200;
 
 /// What an agent has done that no handoff tells of.
@@ -169,24 +164,28 @@ impl Ledger {
     /// Counts the work as saved if the worker's attempt to save it has reached the ledger, under
     /// whatever session.
     pub(super) fn confirm_saving(&self, counters: &mut Counters, worker: Worker) {
-        let Some(since) = counters.unsaved.tried_saving else {
-            return;
-        };
+        if let Some(since) = counters.unsaved.tried_saving
+            && self.latest_save(worker, since).is_some()
+        {
+            counters.note_saved();
+        }
+    }
+
+    /// When a worker of this kind last saved its work, if that was not before `since`.
+    fn latest_save(&self, worker: Worker, since: Timestamp) -> Option<Timestamp> {
         let kind = match worker {
             Worker::Main => HandoffWritten::TYPE,
             Worker::Subagent(_) => ContextWritten::TYPE,
         };
-
         let selection = Selection {
             kind: Some(kind),
             since: Some(since),
             ..Selection::default()
         };
+
         let found =
-            self.query(|snapshot| Ok(snapshot.entries(&selection, Direction::Ascending, 1)));
-        if found.is_ok_and(|entries| !entries.is_empty()) {
-            counters.note_saved();
-        }
+            self.query(|snapshot| Ok(snapshot.entries(&selection, Direction::Descending, 1)));
+        Some(found.ok()?.pop()?.time)
     }
 
     /// What a session was briefed on stays, since it may be resumed.
@@ -217,26 +216,28 @@ impl Ledger {
         }
     }
 
-    /// The counters of this worktree's sessions that have not ended, or never said so. Old ones are
-    /// cleared away.
+    /// The counters of this worktree's sessions that have not ended, or never said so.
     pub(super) fn other_sessions_here(&self) -> Vec<Counters> {
-        let layout = self.store.layout();
-        for path in layout.session_files() {
-            if is_old(&path) {
-                let _ = fs::remove_file(path);
+        let own = self.counters_file(Worker::Main);
+        let worktree = self.project.worktree_id();
+
+        let mut others = Vec::new();
+        for file in self.store.layout().sessions::<Counters>() {
+            if file.path() != own.path()
+                && let Some(counters) = file.load()
+                && counters.worktree == worktree
+            {
+                others.push(counters);
             }
         }
 
-        let own = self.counters_file(Worker::Main);
-        let worktree = self.project.worktree_id();
-        let mut others = Vec::new();
-        for file in layout.sessions::<Counters>() {
-            if file.path() != own.path()
-                && let Some(mut counters) = file.load()
-                && counters.worktree == worktree
-            {
-                self.confirm_saving(&mut counters, Worker::Main);
-                others.push(counters);
+        // One look at the ledger confirms the attempts of them all.
+        let first_try = others.iter().filter_map(|it| it.unsaved.tried_saving).min();
+        let latest_save = first_try.and_then(|since| self.latest_save(Worker::Main, since));
+        for counters in &mut others {
+            let tried = counters.unsaved.tried_saving;
+            if tried.is_some() && tried <= latest_save {
+                counters.note_saved();
             }
         }
         others
@@ -248,9 +249,4 @@ pub fn note_path(list: &mut Vec<String>, path: &String) {
     if list.len() < MOST_PATHS && !list.contains(path) {
         list.push(path.clone());
     }
-}
-
-fn is_old(path: &Path) -> bool {
-    let modified = path.metadata().and_then(|file| file.modified());
-    modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_FOR))
 }

@@ -33,7 +33,7 @@ impl Ledger {
             && counters.unsaved.commands > 0
         {
             let began = self.caller.briefing(&self.store).began.unwrap_or_default();
-            let mut changed = self.project.changes_since(baseline)?.into_keys().collect();
+            let mut changed = Vec::from_iter(self.project.changed_since_a_glance(baseline)?);
             self.keep_own_loose_changes(&mut changed, baseline, &counters, began)?;
             paths.extend(changed);
         }

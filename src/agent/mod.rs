@@ -6,6 +6,7 @@ mod counters;
 mod dispatcher;
 mod guard;
 mod host_files;
+mod hurry;
 mod injected;
 mod loose;
 mod moment;
@@ -18,4 +19,5 @@ mod watching;
 mod whereabouts;
 mod wirings;
 
+pub use hurry::LateAnswer;
 pub use moment::{HookAgent, HookReply, Moment, ToolCall, ToolResult, Wiring};

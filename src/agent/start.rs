@@ -28,6 +28,8 @@ pub enum Arrival {
 
 impl Ledger {
     pub(super) fn session_context(&self, agent: &HookAgent, arrival: Arrival) -> Result<String> {
+        self.store.layout().sweep_sessions();
+
         let resumed = self.handoff_to_start_from(agent, arrival)?;
         let (at_hand, commit) =
             self.inspect(|cx| Ok((feature_at_hand(cx), cx.checkout.commit.clone())))?;
@@ -193,9 +195,9 @@ impl Ledger {
     fn begin_counting(&self, commit: Option<String>) {
         let file = self.baseline_file();
         if file.load().is_none()
-            && let Ok(baseline) = self.project.baseline(commit)
+            && let Ok(glance) = self.project.glance(commit)
         {
-            let _ = file.save(&baseline);
+            let _ = file.save(&glance.baseline);
         }
 
         let _ = self.update_counters(Worker::Main, |counters| {

@@ -21,6 +21,20 @@ pub struct Baseline {
     /// The files that differed from that commit, or without one, all of them.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub files: Changes,
+    /// In place of `files` if those are too many, the hash of them as compact JSON. The list itself
+    /// stays in the repository's git folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listing: Option<Hash>,
+}
+
+impl Baseline {
+    /// As an event holds it.
+    pub fn for_an_event(mut self) -> Self {
+        if self.listing.is_some() {
+            self.files.clear();
+        }
+        self
+    }
 }
 
 /// A working tree, in a form that stays small however many files are uncommitted.
@@ -39,7 +53,9 @@ pub struct Fingerprint {
 
 impl Fingerprint {
     pub fn new(baseline: Baseline, most_files: usize) -> Self {
-        let Baseline { commit, mut files } = baseline;
+        let Baseline {
+            commit, mut files, ..
+        } = baseline;
         let mut of_too_many = None;
         if files.len() > most_files {
             of_too_many = Some(digest(&files));

@@ -116,6 +116,7 @@ impl<T: Cell> AnyCell for T {
 }
 
 /// A cell as the cache holds it.
+#[derive(Clone)]
 pub struct SavedCell {
     pub key: Vec<u8>,
     /// The feature whose events made it.
@@ -316,6 +317,12 @@ impl State {
 
     pub fn reset_features(&self) -> impl Iterator<Item = &str> {
         self.reset.iter().map(String::as_str)
+    }
+
+    /// Each changed cell's key and owner.
+    pub fn changed_keys(&self) -> impl Iterator<Item = (&[u8], &str)> {
+        let changes = self.changes.iter();
+        changes.map(|(key, change)| (key.as_slice(), &*change.owner))
     }
 
     /// Each changed cell's key, owner and JSON; no JSON means that it is removed.

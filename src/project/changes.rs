@@ -20,6 +20,9 @@ use crate::model::guard::covers;
 
 /// How many entries of a watched folder are looked at.
 const WATCHED_ENTRIES: usize = 1000;
+/// About a second's worth of each.
+const QUICKLY_READ_FILES: usize = 50_000;
+const QUICKLY_READ_BYTES: u64 = 1 << 30;
 /// What the start of a file that `handoff report` wrote holds.
 const REPORT_TITLE: &str = "<title>Handoff report</title>";
 const REPORT_START_BYTES: u64 = 1024;
@@ -55,13 +58,21 @@ pub fn differing_from(dir: &Path, commit: Option<&str>) -> Result<BTreeSet<Strin
         return not_ignored(dir);
     };
 
-    let mut paths = git_records(dir, &["ls-files", "-z", "--others", "--exclude-standard"])?;
-    match differing_in_content(dir, commit) {
-        Ok(mut changed) => paths.append(&mut changed),
-        // A partial clone may lack what the commit's files held. Its trees are always there.
-        Err(error) => paths.extend(differing_by_way_of_head(dir, commit).or(Err(error))?),
-    }
+    let mut paths = untracked_below(dir, &[])?;
+    paths.append(&mut tracked_differing_from(dir, commit)?);
     Ok(paths)
+}
+
+/// The paths below `dir` that git neither tracks nor ignores. `flags` are those of `git ls-files`.
+pub(super) fn untracked_below(dir: &Path, flags: &[&str]) -> Result<BTreeSet<String>> {
+    let listing = ["ls-files", "-z", "--others", "--exclude-standard"];
+    git_records(dir, &[&listing, flags].concat())
+}
+
+pub(super) fn tracked_differing_from(dir: &Path, commit: &str) -> Result<BTreeSet<String>> {
+    // A partial clone may lack what the commit's files held. Its trees are always there.
+    differing_in_content(dir, commit)
+        .or_else(|error| differing_by_way_of_head(dir, commit).or(Err(error)))
 }
 
 /// The tracked paths that later commits have changed, and those that have changed since the last.
@@ -172,7 +183,7 @@ impl Project {
     }
 
     /// The paths that may not be as they are in `commit`. Without git, that is all of them.
-    fn possibly_changed(&self, commit: Option<&str>) -> Result<BTreeSet<String>> {
+    pub(super) fn possibly_changed(&self, commit: Option<&str>) -> Result<BTreeSet<String>> {
         let mut paths = if self.repository.is_some() {
             differing_from(&self.root, commit)?
         } else if commit.is_none() {
@@ -189,7 +200,7 @@ impl Project {
     }
 
     /// Leaves out our own files, and the repository's other worktrees where those lie inside this.
-    fn keep_only_work(&self, paths: &mut BTreeSet<String>) {
+    pub(super) fn keep_only_work(&self, paths: &mut BTreeSet<String>) {
         let views = self.view_places();
         paths.retain(|path| !self.is_ours(path, &views) && !self.is_our_report(path));
 
@@ -237,6 +248,7 @@ impl Project {
         Ok(Baseline {
             files: self.with_contents(paths).collect(),
             commit,
+            listing: None,
         })
     }
 
@@ -295,7 +307,12 @@ impl Project {
 
     /// Each file that is not as it was, with what it holds now.
     pub fn changes_since(&self, baseline: &Baseline) -> Result<Changes> {
-        let mut paths = self.possibly_changed(baseline.commit.as_deref())?;
+        let paths = self.possibly_changed(baseline.commit.as_deref())?;
+        Ok(self.changes_among(paths, baseline))
+    }
+
+    /// `paths` are those that may differ from the baseline's commit.
+    fn changes_among(&self, mut paths: BTreeSet<String>, baseline: &Baseline) -> Changes {
         let mut dirty_then = baseline.files.keys().cloned().collect();
         self.keep_only_work(&mut dirty_then);
         paths.append(&mut dirty_then);
@@ -311,26 +328,41 @@ impl Project {
                 changes.insert(path, now);
             }
         }
-        Ok(changes)
+        changes
     }
 
     /// `None` if it cannot be told, as when the fingerprint's commit is not in this clone.
     pub fn difference_from(&self, fingerprint: &Fingerprint) -> Option<Difference> {
-        let Fingerprint {
-            commit,
-            files,
-            digest: then,
-        } = fingerprint.clone();
-        let Some(then) = then else {
-            let changes = self.changes_since(&Baseline { commit, files }).ok()?;
-            return Some(Difference::In(changes.into_keys().collect()));
+        let paths = self.possibly_changed(fingerprint.commit.as_deref()).ok()?;
+        Some(self.difference_among(paths, fingerprint))
+    }
+
+    fn difference_among(&self, paths: BTreeSet<String>, fingerprint: &Fingerprint) -> Difference {
+        let Some(then) = fingerprint.digest else {
+            let baseline = Baseline {
+                commit: fingerprint.commit.clone(),
+                files: fingerprint.files.clone(),
+                listing: None,
+            };
+            return Difference::In(self.changes_among(paths, &baseline).into_keys().collect());
         };
 
-        if digest(&self.baseline(commit).ok()?.files) == then {
-            Some(Difference::In(Vec::new()))
+        if digest(&self.with_contents(paths).collect()) == then {
+            Difference::In(Vec::new())
         } else {
-            Some(Difference::Somewhere)
+            Difference::Somewhere
         }
+    }
+
+    /// As [`difference_from`](Self::difference_from), but also `None` if it would take long to read
+    /// the files that are not committed.
+    pub fn quick_difference_from(&self, fingerprint: &Fingerprint) -> Option<Difference> {
+        let paths = self.possibly_changed(fingerprint.commit.as_deref()).ok()?;
+        let length = |path: &String| Some(self.root.join(path).symlink_metadata().ok()?.len());
+
+        let is_quick = paths.len() <= QUICKLY_READ_FILES
+            && paths.iter().filter_map(length).sum::<u64>() <= QUICKLY_READ_BYTES;
+        is_quick.then(|| self.difference_among(paths, fingerprint))
     }
 
     /// The paths that git tracks; `None` outside git.

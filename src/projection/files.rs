@@ -398,6 +398,11 @@ impl ViewFiles<'_> {
                 .warn(format!("{lines} of {name} cannot be recorded; {first}"));
         }
 
+        // A reader commits nothing, and would leave the next one to read the file again.
+        if !self.has_staged_events() && self.operation.store.exists() {
+            marks::save_as_read(self.operation.store, &reading.path, &reading.metadata);
+        }
+
         let file = FileVersion::of(&reading.metadata);
         self.staged_marks
             .push((reading.path.clone(), Mark::Imported { file }));

@@ -121,7 +121,7 @@ impl<'a> Comparer<'a> {
         let is_new = !self.known.iter().any(|(known, _)| known == tree);
         if is_new && (self.known.is_empty() || Instant::now() < self.deadline) {
             self.known
-                .push((tree.clone(), self.project.difference_from(tree)));
+                .push((tree.clone(), self.project.quick_difference_from(tree)));
         }
 
         if let Some((_, Some(difference))) = self.known.iter().find(|(known, _)| known == tree) {

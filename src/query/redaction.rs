@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use aho_corasick::AhoCorasick;
 use indexmap::IndexSet;
 use serde_json::value::RawValue;
 
@@ -41,13 +42,31 @@ fn without_quotes(text: &str) -> String {
     inner.unwrap_or(text).to_owned()
 }
 
-/// Whether any string in the JSON holds any of the texts.
-fn json_holds(json: &str, texts: &[String]) -> bool {
-    json::strings(json).any(|string| texts.iter().any(|text| string.contains(text)))
+/// Texts that are looked for together, in one pass however many they are.
+struct Wanted<'a> {
+    texts: &'a [String],
+    /// `None` if they are too many even for that.
+    automaton: Option<AhoCorasick>,
 }
 
-fn body_holds(event: &Event, texts: &[String]) -> bool {
-    event.body().is_some_and(|body| json_holds(body, texts))
+impl<'a> Wanted<'a> {
+    fn new(texts: &'a [String]) -> Self {
+        let distinct: HashSet<_> = texts.iter().collect();
+        let automaton = AhoCorasick::new(distinct).ok();
+        Self { texts, automaton }
+    }
+
+    /// Whether any string in the JSON holds any of them.
+    fn are_in_json(&self, json: &str) -> bool {
+        json::strings(json).any(|string| match &self.automaton {
+            Some(automaton) => automaton.is_match(&*string),
+            None => self.texts.iter().any(|text| string.contains(text)),
+        })
+    }
+
+    fn are_in_body(&self, event: &Event) -> bool {
+        event.body().is_some_and(|body| self.are_in_json(body))
+    }
 }
 
 /// Redactions and repairs keep the chains valid, and so cannot be redacted themselves.
@@ -103,7 +122,7 @@ pub fn scrubbed_reason(reason: &str, texts: &[String], events: &[Event]) -> Stri
         let word = word.trim_matches(|c: char| c.is_ascii_punctuation());
         let is_token = word.len() > SHORTEST_TEXT
             && word.contains(|c: char| c.is_ascii_digit() || "_@".contains(c));
-        let is_in = |event: &Event| body_holds(event, &[word.to_owned()]);
+        let is_in = |event: &Event| Wanted::new(&[word.to_owned()]).are_in_body(event);
         if is_token && events.iter().any(is_in) {
             unwanted.push(word.to_owned());
         }
@@ -137,9 +156,10 @@ pub fn decide_redactions(
 
 /// Every event that can be redacted, and that holds any of the texts.
 pub fn events_holding(snapshot: &Snapshot, texts: &[String]) -> Vec<Event> {
+    let wanted = Wanted::new(texts);
     let mut events = Vec::new();
     snapshot.each_event(&Selection::default(), |event| {
-        if !is_correction(&event) && body_holds(&event, texts) {
+        if !is_correction(&event) && wanted.are_in_body(&event) {
             events.push(event);
         }
     });
@@ -159,6 +179,7 @@ pub struct Erasure {
 /// another store has redacted is erased only by a sync.
 pub fn plan_erasure(snapshot: &Snapshot, redacted: &[Hash], texts: &[String]) -> Erasure {
     let redacted: HashSet<_> = redacted.iter().collect();
+    let wanted = Wanted::new(texts);
     let mut erasure = Erasure::default();
 
     snapshot.each_event(&Selection::default(), |event| {
@@ -167,7 +188,7 @@ pub fn plan_erasure(snapshot: &Snapshot, redacted: &[Hash], texts: &[String]) ->
         {
             erasure.targets.insert(target);
         }
-        if body_holds(&event, texts) {
+        if wanted.are_in_body(&event) {
             erasure.sharing.push(event.hash());
         }
     });
@@ -182,11 +203,12 @@ pub fn plan_erasure(snapshot: &Snapshot, redacted: &[Hash], texts: &[String]) ->
 /// is often made from the first words of its task.
 pub fn count_headers_holding(snapshot: &Snapshot, text: &str, texts: &[String]) -> usize {
     let in_a_name: String = words_joined(text).chars().take(DISTINCTIVE_BYTES).collect();
+    let wanted = Wanted::new(texts);
     let mut count = 0;
 
     snapshot.each_event(&Selection::default(), |event| {
         let is_in_name = in_a_name.len() >= SHORTEST_TEXT && event.feature().contains(&in_a_name);
-        if is_in_name || json_holds(&json::to_line(event.header()), texts) {
+        if is_in_name || wanted.are_in_json(&json::to_line(event.header())) {
             count += 1;
         }
     });
@@ -228,6 +250,7 @@ pub fn echoes_of_redacted(snapshot: &Snapshot) -> Echoes {
     let entries = targets.iter().filter_map(|target| snapshot.entry(*target));
     let features: BTreeSet<_> = entries.map(|entry| entry.feature).collect();
 
+    let wanted = Wanted::new(&texts);
     let mut echoes = Echoes::default();
     for feature in &features {
         let selection = Selection {
@@ -240,7 +263,7 @@ pub fn echoes_of_redacted(snapshot: &Snapshot) -> Echoes {
             }
             if original_of(&event).is_some_and(|original| targets.contains(&original)) {
                 echoes.copies.push(event);
-            } else if !texts.is_empty() && body_holds(&event, &texts) {
+            } else if !texts.is_empty() && wanted.are_in_body(&event) {
                 echoes.repeats.push(event.hash());
             }
         });

@@ -1,6 +1,6 @@
 //! The whole state, in a form that can be printed and compared.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::Serialize;
 
@@ -82,23 +82,40 @@ impl From<Ticket> for ReplayedTicket {
 
 /// The state of one feature, which must exist, or of all, as JSON.
 pub fn replay_as_json(snapshot: &Snapshot, feature: Option<&str>) -> Result<String> {
-    if let Some(name) = feature {
-        feature::require(&snapshot.state, name)?;
-    }
-    Ok(json::to_pretty_json(&replay(snapshot, feature)?))
-}
-
-/// The state of one feature or of all. A feature that does not exist yet has an empty one.
-pub fn replay(snapshot: &Snapshot, feature: Option<&str>) -> Result<Replayed> {
     let state = &snapshot.state;
-    let selected = match feature {
-        Some(name) => Vec::from_iter(feature::find(state, name)),
+    let features = match feature {
+        Some(name) => vec![feature::require(state, name)?],
         None => feature::all(state),
     };
 
+    let replayed = Replayed {
+        progress: progress::list(state, feature),
+        memories: items::of_everyone(state, ItemKind::Memory, feature, usize::MAX),
+        ..of_features(snapshot, features)?
+    };
+    Ok(json::to_pretty_json(&replayed))
+}
+
+/// The state of those of these features that exist. The empty name stands for events of no feature.
+pub fn replay_of(snapshot: &Snapshot, names: &BTreeSet<String>) -> Result<Replayed> {
+    let state = &snapshot.state;
+    let features = names.iter().filter_map(|name| feature::find(state, name));
+    let mut replayed = of_features(snapshot, features.collect())?;
+
+    replayed.progress = progress::list(state, None);
+    replayed.progress.retain(|row| names.contains(&row.plan_id));
+    for name in names {
+        let memories = items::of_everyone(state, ItemKind::Memory, Some(name), usize::MAX);
+        replayed.memories.extend(memories);
+    }
+    Ok(replayed)
+}
+
+/// With no rows and no memories yet.
+fn of_features(snapshot: &Snapshot, selected: Vec<Feature>) -> Result<Replayed> {
     // Dispatches are kept by id, so they are sorted into their features in one pass.
     let mut dispatches: HashMap<String, Vec<DispatchSummary>> = HashMap::new();
-    for record in dispatch::all(state) {
+    for record in dispatch::all(&snapshot.state) {
         let feature = record.summary.feature.clone();
         dispatches.entry(feature).or_default().push(record.summary);
     }
@@ -114,8 +131,8 @@ pub fn replay(snapshot: &Snapshot, feature: Option<&str>) -> Result<Replayed> {
         events: snapshot.event_count(),
         last_event: snapshot.newest().map(|entry| entry.order.hash),
         features,
-        progress: progress::list(state, feature),
-        memories: items::of_everyone(state, ItemKind::Memory, feature, usize::MAX),
+        progress: Vec::new(),
+        memories: Vec::new(),
     })
 }
 

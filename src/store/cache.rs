@@ -9,18 +9,16 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row, params};
-use serde::{Deserialize, Serialize};
 
 use super::database;
+use super::extent::{Extent, PUT_CELL, SELECT_CELL, store_extent, stored_extent};
 use super::layout::Layout;
-use super::log_file::{Cursor, Place};
+use super::log_file::Place;
 use super::page_checksums;
+use super::restore_points::{self, Restored};
 use crate::event::{Hash, MAX_CLOCK, Order, Timestamp};
 use crate::model::{Direction, EVENT_TYPES, STATE_VERSION, Saved, SavedCell, State};
-use crate::text::json;
 
-/// No cell of the model has an empty key, so the extent can be kept among them.
-const EXTENT_KEY: &[u8] = b"";
 const SCHEMA: &str = "
 CREATE TABLE cells(key BLOB PRIMARY KEY, owner TEXT, json TEXT) WITHOUT ROWID;
 CREATE INDEX cells_by_owner ON cells(owner);
@@ -29,8 +27,10 @@ CREATE TABLE events(
     file INT, offset INT, length INT, prefix INT);
 CREATE INDEX events_by_clock ON events(clock);
 CREATE INDEX events_by_prefix ON events(prefix);
-CREATE INDEX events_by_feature ON events(feature, clock);";
-const SELECT_CELL: &str = "SELECT * FROM cells WHERE key = ?";
+CREATE INDEX events_by_feature ON events(feature, clock);
+CREATE TABLE restore_points(events INTEGER PRIMARY KEY, extent TEXT);
+CREATE TABLE earlier_cells(
+    point INT, key BLOB, owner TEXT, json TEXT, PRIMARY KEY(point, key)) WITHOUT ROWID;";
 
 /// How long to wait for another process that is using the database.
 pub const BUSY_WAIT: Duration = Duration::from_millis(500);
@@ -78,17 +78,6 @@ impl Selection<'_> {
     }
 }
 
-/// How much of the log the cache holds.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Extent {
-    pub version: Hash,
-    /// The generation of the log that the cursors and the places of events belong to.
-    pub generation: u64,
-    pub cursors: Vec<Cursor>,
-    pub events: usize,
-    pub highest_clock: u64,
-}
-
 /// Differs between builds that would fold the same events differently.
 pub fn version() -> Hash {
     let release = env!("CARGO_PKG_VERSION");
@@ -114,8 +103,10 @@ impl From<rusqlite::Error> for Unusable {
 }
 
 pub struct Cache {
-    connection: Connection,
+    pub(super) connection: Connection,
     is_faulty: Cell<bool>,
+    /// Set if it is read as it was at a restore point.
+    pub(super) restored: Option<Restored>,
 }
 
 impl Cache {
@@ -132,12 +123,8 @@ impl Cache {
     fn open(layout: &Layout, access: OpenFlags) -> Result<(Self, Extent), Unusable> {
         let cache = Self::connect(layout, access)?;
         cache.connection.execute_batch("BEGIN")?;
-        let json: String = cache
-            .connection
-            .prepare_cached(SELECT_CELL)?
-            .query_row([EXTENT_KEY], |row| row.get(2))?;
 
-        match serde_json::from_str::<Extent>(&json) {
+        match serde_json::from_str::<Extent>(&stored_extent(&cache.connection)?) {
             Ok(extent) if extent.version == version() => Ok((cache, extent)),
             _ => Err(Unusable::MissingOrDamaged),
         }
@@ -159,6 +146,7 @@ impl Cache {
         Ok(Self {
             connection: database::open(&layout.index(), access, BUSY_WAIT)?,
             is_faulty: Cell::new(false),
+            restored: None,
         })
     }
 
@@ -179,21 +167,25 @@ impl Cache {
         self.connection
             .execute_batch("PRAGMA cache_size = -65536")?;
 
-        self.save_cells(state, extent)?;
+        let point = restore_points::open_for(&self.connection, extent.events, entries.len())?;
+        if let Some(point) = point {
+            restore_points::keep_what_changes(&self.connection, point, state)?;
+        }
+
+        self.save_cells(state)?;
+        store_extent(&self.connection, extent)?;
         self.save_entries(entries)?;
         self.connection.execute_batch("COMMIT")
     }
 
-    fn save_cells(&self, state: &State, extent: &Extent) -> rusqlite::Result<()> {
+    fn save_cells(&self, state: &State) -> rusqlite::Result<()> {
         for feature in state.reset_features() {
             self.connection
-                .prepare_cached("DELETE FROM cells WHERE owner = ?")?
+                .prepare_cached("DELETE FROM cells WHERE owner = ? AND key > x''")?
                 .execute([feature])?;
         }
 
-        let mut put = self.connection.prepare(
-            "INSERT INTO cells VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET json = excluded.json",
-        )?;
+        let mut put = self.connection.prepare_cached(PUT_CELL)?;
         let mut remove = self.connection.prepare("DELETE FROM cells WHERE key = ?")?;
         for (key, owner, json) in state.changes() {
             match json {
@@ -201,8 +193,6 @@ impl Cache {
                 None => remove.execute([key])?,
             };
         }
-
-        put.execute(params![EXTENT_KEY, "", json::to_line(extent)])?;
         Ok(())
     }
 
@@ -233,21 +223,15 @@ impl Cache {
     /// Up to `limit` events whose hashes lie between two, inclusive.
     pub fn entries_between(&self, low: Hash, high: Hash, limit: usize) -> Vec<Entry> {
         self.select_entries(
-            "SELECT * FROM events WHERE prefix BETWEEN ? AND ?",
+            "SELECT *, rowid FROM events WHERE prefix BETWEEN ? AND ?",
             [prefix(low), prefix(high)],
             limit,
             |entry| (low..=high).contains(&entry.order.hash),
         )
     }
 
-    /// The first `limit` wanted events of the selection, going in `direction`.
-    pub fn entries(
-        &self,
-        selection: &Selection,
-        direction: Direction,
-        limit: usize,
-        is_wanted: impl Fn(&Entry) -> bool,
-    ) -> Vec<Entry> {
+    /// The first `limit` events of the selection, going in `direction`.
+    pub fn entries(&self, selection: &Selection, direction: Direction, limit: usize) -> Vec<Entry> {
         // SQLite uses the index on features only if the test for one is unconditional.
         let feature = match selection.feature {
             Some(_) => "feature = ?1",
@@ -258,7 +242,7 @@ impl Cache {
             Direction::Descending => "DESC",
         };
         let sql = format!(
-            "SELECT * FROM events WHERE {feature} AND clock BETWEEN ?2 AND ?3 \
+            "SELECT *, rowid FROM events WHERE {feature} AND clock BETWEEN ?2 AND ?3 \
              AND time BETWEEN ?4 AND ?5 AND (?6 IS NULL OR type = ?6) \
              ORDER BY clock {way}, hash {way}"
         );
@@ -278,9 +262,7 @@ impl Cache {
             until,
             selection.kind
         ];
-        self.select_entries(&sql, parameters, limit, |entry| {
-            selection.holds(entry) && is_wanted(entry)
-        })
+        self.select_entries(&sql, parameters, limit, |entry| selection.holds(entry))
     }
 
     /// The SQL only narrows the search, and `is_wanted` decides.
@@ -294,12 +276,31 @@ impl Cache {
         let mut entries = Vec::new();
         self.visit_rows(sql, parameters, |row| {
             let entry = entry_of(row)?;
-            if is_wanted(&entry) {
+            let number: i64 = row.get(9)?;
+            let was_there = self.restored.as_ref().is_none_or(|it| number <= it.events);
+            if was_there && is_wanted(&entry) {
                 entries.push(entry);
             }
             Ok(go_on_if(entries.len() < limit))
         });
         entries
+    }
+
+    fn visit_stored_cells(
+        &self,
+        span: &Range<Vec<u8>>,
+        direction: Direction,
+        visit: &mut dyn FnMut(SavedCell) -> bool,
+    ) {
+        let sql = match direction {
+            Direction::Ascending => "SELECT * FROM cells WHERE key >= ? AND key < ? ORDER BY key",
+            Direction::Descending => {
+                "SELECT * FROM cells WHERE key >= ? AND key < ? ORDER BY key DESC"
+            }
+        };
+        self.visit_rows(sql, [&span.start, &span.end], |row| {
+            Ok(go_on_if(visit(cell_of(row)?)))
+        });
     }
 
     fn visit_rows(
@@ -327,6 +328,10 @@ impl Cache {
 
 impl Saved for Cache {
     fn cell(&self, key: &[u8]) -> Option<SavedCell> {
+        if let Some(earlier) = self.restored.as_ref().and_then(|it| it.cells.get(key)) {
+            return earlier.clone();
+        }
+
         let mut found = None;
         self.visit_rows(SELECT_CELL, [key], |row| {
             found = Some(cell_of(row)?);
@@ -341,15 +346,12 @@ impl Saved for Cache {
         direction: Direction,
         visit: &mut dyn FnMut(SavedCell) -> bool,
     ) {
-        let sql = match direction {
-            Direction::Ascending => "SELECT * FROM cells WHERE key >= ? AND key < ? ORDER BY key",
-            Direction::Descending => {
-                "SELECT * FROM cells WHERE key >= ? AND key < ? ORDER BY key DESC"
-            }
-        };
-        self.visit_rows(sql, [span.start, span.end], |row| {
-            Ok(go_on_if(visit(cell_of(row)?)))
-        });
+        match &self.restored {
+            Some(restored) => restored.visit_cells(&span, direction, visit, |visit| {
+                self.visit_stored_cells(&span, direction, visit);
+            }),
+            None => self.visit_stored_cells(&span, direction, visit),
+        }
     }
 
     fn distrust(&self) {

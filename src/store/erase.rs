@@ -9,9 +9,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::cache;
+use super::cache_copy::CacheCopy;
 use super::layout::{self, Area, Layout};
 use super::lines::FileLines;
-use super::place::{Store, discard_cache_of};
+use super::load::load_locked;
+use super::place::{Store, discard_all_but_the_index, discard_cache_durably};
 use super::record_file::{line_of, read_record};
 use super::rewrite::{LineEdit, copy_edited};
 use super::writer::Writer;
@@ -68,8 +71,11 @@ impl Writer<'_> {
         let marker = store.layout().erasing();
         marker.save_durably(&eraser).doing("write", marker.path())?;
 
-        self.snapshot.close();
-        discard_cache_durably(store.layout())?;
+        // Others read from the old cache until the log is rewritten, and then from this copy.
+        self.snapshot.save_and_close(cache::BUSY_WAIT);
+        let copy = CacheCopy::of(store.layout(), &store.list()?);
+
+        discard_all_but_the_index(store.layout())?;
         for annex in store.all_annexes() {
             if annex.log_dir().is_dir() {
                 discard_cache_durably(&annex)?;
@@ -81,43 +87,62 @@ impl Writer<'_> {
             erase_outside_the_log(spare.layout(), &wanted)?;
         }
 
-        self.erase_in_log(store.layout(), &wanted)?;
+        self.erase_in_own_log(&wanted, copy)?;
         // By now its files are links to clean ones, unless it holds one that the log does not.
         if let Some(spare) = store.spare() {
-            self.erase_in_log(spare.layout(), &wanted)?;
-        }
-
-        // A search takes no lock, and may have indexed the old lines in the meantime.
-        discard_cache_durably(store.layout())?;
-        marker.remove().doing("remove", marker.path())?;
-        disk::sync_parent(marker.path()).doing("sync", marker.path())?;
-        self.reload()
-    }
-
-    fn erase_in_log(&mut self, layout: &Layout, wanted: &Wanted) -> Result<()> {
-        let mut files = Vec::new();
-        for path in files_that_may_hold_text(layout, Area::Log)? {
-            let found = edits_for(&path, wanted).doing("read", &path)?;
-            if !found.edits.is_empty() {
-                files.push((path, found));
+            for (path, found) in edits_in_log(spare.layout(), &wanted)? {
+                self.rewrite(&path, &found.edits)?;
             }
         }
 
-        files.sort_by_key(|(_, found)| found.holds_a_target);
-        for (path, found) in files {
-            self.rewrite(&path, &found.edits)?;
+        // A search takes no lock, and may have indexed the old lines in the meantime.
+        discard_all_but_the_index(store.layout())?;
+        marker.remove().doing("remove", marker.path())?;
+        disk::sync_parent(marker.path()).doing("sync", marker.path())?;
+
+        self.snapshot = load_locked(store, &self.lock)?;
+        Ok(())
+    }
+
+    /// Rewrites the log's files, and replaces the cache with its `copy`, or else leaves none.
+    fn erase_in_own_log(&mut self, wanted: &Wanted, mut copy: Option<CacheCopy>) -> Result<()> {
+        let layout = self.store.layout();
+        let files = edits_in_log(layout, wanted)?;
+
+        for (path, found) in &files {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            // A file with no event in it may be edited as a whole.
+            let is_by_line = found.holds_events && path.parent() == Some(&layout.log_dir());
+            copy = match copy {
+                Some(copy) if is_by_line => copy.follow(&name, &found.edits),
+                _ => None,
+            };
+        }
+        for (path, found) in &files {
+            self.rewrite(path, &found.edits)?;
+        }
+
+        discard_cache_durably(layout)?;
+        if let Some(copy) = copy {
+            // Without it the cache is built again, which costs only time.
+            copy.install(layout, &self.store.list()?);
         }
         Ok(())
     }
 }
 
-/// After a power cut, the removed files must not be back.
-fn discard_cache_durably(layout: &Layout) -> Result<()> {
-    discard_cache_of(layout)?;
+/// The files of the log that must change, those that hold a target last.
+fn edits_in_log(layout: &Layout, wanted: &Wanted) -> Result<Vec<(PathBuf, FileEdits)>> {
+    let mut files = Vec::new();
+    for path in files_that_may_hold_text(layout, Area::Log)? {
+        let found = edits_for(&path, wanted).doing("read", &path)?;
+        if !found.edits.is_empty() {
+            files.push((path, found));
+        }
+    }
 
-    let dir = layout.area(Area::Cache);
-    disk::unless_missing(disk::sync_dir(&dir)).doing("sync", &dir)?;
-    Ok(())
+    files.sort_by_key(|(_, found)| found.holds_a_target);
+    Ok(files)
 }
 
 fn erase_outside_the_log(layout: &Layout, wanted: &Wanted) -> Result<()> {

@@ -2,12 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::cache::{self, Cache, Entry, Extent, Selection};
+use super::cache::{self, Cache, Entry, Selection};
+use super::extent::Extent;
 use super::log_file::{Cursor, Place};
 use super::merge::Merge;
-use super::snapshot::Snapshot;
+use super::snapshot::{Cut, Snapshot};
 use crate::error::Result;
 use crate::event::Event;
 use crate::model::correction::{self, EventRedacted};
@@ -53,7 +54,10 @@ impl Snapshot {
         }
 
         let cache = Rc::new(cache);
-        self.state = State::over(cache.clone());
+        // Each cell that an empty cache was asked for would cost a query.
+        if extent.events > 0 {
+            self.state = State::over(cache.clone());
+        }
         self.cache = Some(cache);
         self.cached_events = extent.events;
         self.highest_clock = extent.highest_clock;
@@ -65,20 +69,21 @@ impl Snapshot {
     }
 
     pub(super) fn fold_all(&mut self) -> Result<()> {
-        self.fold_at_most(u64::MAX)?;
+        self.fold_at_most(u64::MAX, Duration::MAX)?;
         Ok(())
     }
 
-    /// Folds unread events, about `budget` bytes of them at most.
-    pub(super) fn fold_at_most(&mut self, mut budget: u64) -> Result<Folded> {
+    /// Folds unread events until about `budget` bytes of them are done, or the time is up.
+    pub(super) fn fold_at_most(&mut self, mut budget: u64, time: Duration) -> Result<Folded> {
+        let started = Instant::now();
         let mut merge = Merge::new(&mut self.log.files)?;
         let mut disordered = Disordered::new();
 
-        while budget > 0
-            && let Some(read) = merge.next(&mut self.log.files)?
-        {
-            budget = budget.saturating_sub(read.place.length.into());
-            self.fold_event(read.event, Some(read.place), &mut disordered);
+        while budget > 0 && !merge.is_finished() && started.elapsed() < time {
+            for read in merge.next_in_order(&mut self.log.files, budget)? {
+                budget = budget.saturating_sub(read.place.length.into());
+                self.fold_event(read.event, Some(read.place), &mut disordered);
+            }
         }
         self.refold(&disordered);
 
@@ -105,6 +110,9 @@ impl Snapshot {
             .cut
             .is_some_and(|cut| !cut.keeps(event.order(), event.header().time))
         {
+            if let Some(Cut::Before(_)) = self.cut {
+                self.later.push(entry_of(&event, place));
+            }
             if is_redaction {
                 disordered.insert(event.feature().to_owned());
                 self.later_redactions.push(event);
@@ -124,28 +132,21 @@ impl Snapshot {
             disordered.insert(event.feature().to_owned());
         }
 
-        let header = event.header();
-        let entry = Entry {
-            order: event.order(),
-            time: header.time,
-            kind: header.kind.as_str().into(),
-            feature: event.feature().into(),
-            place,
-        };
-        self.highest_clock = self.highest_clock.max(header.clock);
-        self.tail.insert(event.hash(), entry);
+        self.highest_clock = self.highest_clock.max(event.header().clock);
+        self.tail.insert(event.hash(), entry_of(&event, place));
         if place.is_none() {
             self.staged.insert(event.hash(), event);
         }
     }
 
     /// Drops the state of these features, and builds it again from all their events.
-    pub(super) fn refold(&mut self, features: &Disordered) {
+    fn refold(&mut self, features: &Disordered) {
         if features.is_empty() {
             return;
         }
         self.state.reset(features);
         let entries = self.entries_of(features);
+        self.refolded_events += entries.len();
 
         // Redactions go first, so that each target finds what was kept of it.
         let redactions = self.redactions_among(&entries, features);
@@ -181,13 +182,7 @@ impl Snapshot {
                     feature: Some(feature),
                     ..Selection::default()
                 };
-                let is_kept = |entry: &Entry| self.keeps(entry);
-                entries.extend(cache.entries(
-                    &selection,
-                    Direction::Ascending,
-                    usize::MAX,
-                    is_kept,
-                ));
+                entries.extend(cache.entries(&selection, Direction::Ascending, usize::MAX));
             }
         }
 
@@ -214,7 +209,7 @@ impl Snapshot {
         if self.tail.is_empty() {
             return false;
         }
-        if self.cached_events == 0 || self.tail.len() >= SAVED_TAIL_EVENTS {
+        if self.cached_events == 0 || self.tail.len() + self.refolded_events >= SAVED_TAIL_EVENTS {
             return true;
         }
 
@@ -255,5 +250,16 @@ impl Snapshot {
         let mut entries: Vec<_> = self.tail.values().collect();
         entries.sort_by_key(|entry| entry.order);
         cache.save(&self.state, &entries, &extent, wait).ok()
+    }
+}
+
+fn entry_of(event: &Event, place: Option<Place>) -> Entry {
+    let header = event.header();
+    Entry {
+        order: event.order(),
+        time: header.time,
+        kind: header.kind.as_str().into(),
+        feature: event.feature().into(),
+        place,
     }
 }

@@ -22,7 +22,7 @@ pub(super) const EVENTS_EXTENSION: &str = ".jsonl";
 pub(super) const HEAD_EXTENSION: &str = ".head";
 const PEER_EXTENSION: &str = ".peer";
 const TURN_EXTENSION: &str = ".lock";
-const BASELINE_EXTENSION: &str = ".base";
+pub(super) const BASELINE_EXTENSION: &str = ".base";
 const BRIEFING_EXTENSION: &str = ".brief";
 
 /// Holds every other store's events, so that a thousand chains cost no more to open than one.
@@ -338,7 +338,7 @@ impl Layout {
     }
 
     /// The files of all sessions, with their baselines and briefings.
-    pub fn session_files(&self) -> Vec<PathBuf> {
+    pub(super) fn session_files(&self) -> Vec<PathBuf> {
         self.own_names(Area::State)
             .iter()
             .filter(|name| is_session_name(name))
@@ -384,6 +384,11 @@ impl Layout {
     pub fn create_replaced_views_dir(&self) -> std::io::Result<()> {
         disk::create_ignored_dir(&self.area(Area::State))?;
         disk::create_dirs(&self.replaced_views_dir())
+    }
+
+    /// Where a redaction prepares the cache anew. Among the cache's own files it would be discarded.
+    pub(super) fn copy_of_the_index(&self) -> PathBuf {
+        self.area(Area::State).join(TEMPORARY_NAME)
     }
 
     /// Exists from when a redaction starts to erase text until it has finished.

@@ -1,16 +1,25 @@
 //! Getting a snapshot: from the cache where it can be used, and rebuilding it where it cannot.
 
-use super::cache::{self, Cache, Extent, Unusable};
+use std::time::Duration;
+
+use super::cache::{self, Cache, Unusable};
+use super::extent::Extent;
 use super::fold::Folded;
 use super::lock::Lock;
 use super::place::Store;
-use super::snapshot::Snapshot;
+use super::restore_points;
+use super::snapshot::{Cut, Snapshot};
 use crate::disk;
 use crate::error::{IoContext, Result};
 use crate::text::counted;
 
 /// How much of the log is folded and cached at a time, which bounds a rebuild's memory.
 const BATCH_BYTES: u64 = 24 << 20;
+/// A batch also ends after this long, so that a hook saves some progress however slow the machine.
+const BATCH_TIME: Duration = Duration::from_secs(1);
+/// Towards the log's end each batch leaves an eighth of what there is, down to this. Each save makes
+/// a restore point, and those are wanted most near the end.
+const LAST_BATCH_BYTES: u64 = 256 << 10;
 
 /// A snapshot for someone without the lock. Its tail is yet to be folded.
 pub fn open_unlocked(store: &Store) -> Result<Snapshot> {
@@ -22,6 +31,32 @@ pub fn open_unlocked(store: &Store) -> Result<Snapshot> {
         && snapshot.can_start_from(&extent)
     {
         snapshot.start_from(cache, extent);
+    }
+    Ok(snapshot)
+}
+
+/// A snapshot that starts from the cache as it last was before the cut, or else from nothing. The
+/// rest is yet to be folded.
+pub fn open_before(store: &Store, cut: Cut) -> Result<Snapshot> {
+    let opened = Cache::open_to_read(store.layout());
+    let mut snapshot = Snapshot::empty(store.list_with_annexes()?);
+    snapshot.cut = Some(cut);
+
+    let Ok((mut cache, extent)) = opened else {
+        return Ok(snapshot);
+    };
+    if !snapshot.can_start_from(&extent) {
+        return Ok(snapshot);
+    }
+
+    let is_early_enough = |extent: &Extent| cut.keeps_all_up_to(extent.highest_clock);
+    if is_early_enough(&extent) {
+        snapshot.start_from(cache, extent);
+    } else if let Ok(Some((earlier, restored))) =
+        restore_points::latest(&cache.connection, is_early_enough)
+    {
+        cache.restored = Some(restored);
+        snapshot.start_from(cache, earlier);
     }
     Ok(snapshot)
 }
@@ -82,7 +117,8 @@ impl CatchUp {
         let unread = snapshot.unread_bytes();
         self.report(store, unread);
 
-        if unread > BATCH_BYTES && snapshot.fold_at_most(BATCH_BYTES)? == Folded::Part {
+        let budget = BATCH_BYTES.min(unread - unread / 8);
+        if unread > LAST_BATCH_BYTES && snapshot.fold_at_most(budget, BATCH_TIME)? == Folded::Part {
             let was_faulty = snapshot.is_faulty();
             if snapshot.save_and_close(cache::BUSY_WAIT) {
                 return Ok(None);
@@ -90,8 +126,8 @@ impl CatchUp {
             if was_faulty && store.discard_cache().is_ok() {
                 return Ok(None);
             }
-            // There is no cache to be had, so everything is folded in memory.
-            snapshot = Snapshot::empty(store.list()?);
+            // The cache cannot be added to, so the rest is folded in memory.
+            snapshot = open_locked(store, lock)?;
         }
 
         snapshot.fold_all()?;
@@ -105,7 +141,7 @@ impl CatchUp {
             return;
         }
 
-        let is_last_batch = unread <= BATCH_BYTES;
+        let is_last_batch = unread <= LAST_BATCH_BYTES;
         let done = if is_last_batch {
             self.total
         } else {

@@ -10,6 +10,10 @@ use super::log_file::{LogFile, Place};
 use crate::error::{IoContext, Result};
 use crate::event::{Event, Order};
 
+/// How much of the log is sorted at a time: as a rule, and while its events keep coming late.
+const SORTED_BYTES: u64 = 256 << 10;
+const MOST_SORTED_BYTES: u64 = 8 << 20;
+
 pub struct Merge {
     inputs: Vec<Input>,
     /// The order of each input's next event, with that input's position.
@@ -56,8 +60,36 @@ impl Merge {
         self.queue.is_empty()
     }
 
+    /// The next events, about `bytes` of them at most, sorted. A file of received events need not be
+    /// in order, and each event that is folded late costs a second fold of its feature.
+    pub fn next_in_order(&mut self, files: &mut [LogFile], bytes: u64) -> Result<Vec<ReadEvent>> {
+        let mut events = Vec::new();
+        let mut taken = 0;
+        let mut latest = Order::default();
+
+        while let Some(read) = self.next(files)? {
+            taken += u64::from(read.place.length);
+            latest = latest.max(read.event.order());
+            events.push(read);
+
+            // A stretch does not end between two events that are out of order, if it can help it.
+            let is_next_late = self.queue.peek().is_some_and(|next| next.0.0 < latest);
+            let most = if is_next_late {
+                MOST_SORTED_BYTES
+            } else {
+                bytes.min(SORTED_BYTES)
+            };
+            if taken >= most {
+                break;
+            }
+        }
+
+        events.sort_by_key(|read| read.event.order());
+        Ok(events)
+    }
+
     /// The next event. Its file's cursor moves past it.
-    pub fn next(&mut self, files: &mut [LogFile]) -> Result<Option<ReadEvent>> {
+    fn next(&mut self, files: &mut [LogFile]) -> Result<Option<ReadEvent>> {
         let Some(Reverse((_, input))) = self.queue.pop() else {
             return Ok(None);
         };

@@ -1,15 +1,15 @@
-//! Winding a snapshot back to an earlier point, and forward again one event at a time.
+//! Going through the ledger from an earlier point, one event at a time.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
+use std::mem;
 
-use super::cache::{Entry, Selection};
+use super::cache::Entry;
 use super::place::Store;
 use super::reader::keeps_changing;
 use super::snapshot::{Cut, Snapshot};
 use crate::error::Result;
-use crate::event::{Event, Order};
-use crate::model::correction::{self, EventRedacted};
-use crate::model::{self, Body, Direction};
+use crate::event::Order;
+use crate::model::{self, correction};
 
 /// The ledger as it stood at some point, and the events that follow.
 pub struct Playback {
@@ -25,14 +25,16 @@ impl Store {
         first: Order,
         mut watch: impl FnMut(&mut Playback) -> Result<T>,
     ) -> Result<T> {
+        let cut = Cut::Before(first);
+
         for uses_the_cache in [true, false] {
             let reader = if uses_the_cache {
-                self.read()?
+                self.read_at(cut)?
             } else {
-                self.replay(None)?
+                self.replay(Some(cut))?
             };
 
-            let mut playback = Playback::before(first, reader.into_snapshot());
+            let mut playback = Playback::of(reader.into_snapshot());
             let answer = watch(&mut playback);
             if !playback.snapshot.is_faulty() {
                 return answer;
@@ -43,15 +45,12 @@ impl Store {
 }
 
 impl Playback {
-    fn before(first: Order, mut snapshot: Snapshot) -> Self {
-        let from_then_on = Selection {
-            after: first.clock.checked_sub(1).map(Order::last_at),
-            ..Selection::default()
-        };
-        let mut later = snapshot.entries(&from_then_on, Direction::Ascending, usize::MAX);
-        later.retain(|entry| entry.order >= first);
+    fn of(mut snapshot: Snapshot) -> Self {
+        // An event may be in two files.
+        let mut later = mem::take(&mut snapshot.later);
+        later.sort_by_key(|entry| entry.order);
+        later.dedup_by_key(|entry| entry.order);
 
-        snapshot.wind_back(Cut::Before(first), &later);
         Self {
             snapshot,
             later: later.into(),
@@ -65,55 +64,30 @@ impl Playback {
     /// Folds in the events before `end`.
     pub fn play_up_to(&mut self, end: Order) {
         while let Some(entry) = self.later.pop_front_if(|entry| entry.order < end) {
-            self.snapshot.wind_on(entry);
+            self.play(entry);
         }
     }
 
     /// Folds in the events up to and including the one at `last`.
     pub fn play_through(&mut self, last: Order) {
         while let Some(entry) = self.later.pop_front_if(|entry| entry.order <= last) {
-            self.snapshot.wind_on(entry);
-        }
-    }
-}
-
-impl Snapshot {
-    /// Takes out the `later` events, which are all that lie past the cut.
-    fn wind_back(&mut self, cut: Cut, later: &[Entry]) {
-        let mut features = HashSet::new();
-
-        for entry in later {
-            if !features.contains(&*entry.feature) {
-                features.insert(entry.feature.to_string());
-            }
-            if &*entry.kind == EventRedacted::TYPE {
-                self.later_redactions.extend(self.event(entry));
-            }
-            if self.tail.remove(&entry.order.hash).is_none() {
-                self.cached_events -= 1;
-            }
-        }
-
-        self.cut = Some(cut);
-        self.refold(&features);
-    }
-
-    /// Moves the cut past the event that follows it.
-    fn wind_on(&mut self, entry: Entry) {
-        self.cut = Some(Cut::After(entry.order));
-        if let Some(event) = self.event(&entry) {
-            self.apply_as_it_stands(&event);
-        }
-
-        if self.entry(entry.order.hash).is_some() {
-            self.cached_events += 1;
-        } else {
-            self.tail.insert(entry.order.hash, entry);
+            self.play(entry);
         }
     }
 
-    fn apply_as_it_stands(&mut self, event: &Event) {
-        let kept = correction::kept_body(&self.state, event);
-        model::apply(&mut self.state, event, kept.as_deref().or(event.body()));
+    /// Later redactions are in the state already, so what they withdrew stays hidden.
+    fn play(&mut self, entry: Entry) {
+        let snapshot = &mut self.snapshot;
+        if let Some(event) = snapshot.event(&entry) {
+            let kept = correction::kept_body(&snapshot.state, &event);
+            model::apply(
+                &mut snapshot.state,
+                &event,
+                kept.as_deref().or(event.body()),
+            );
+        }
+
+        snapshot.highest_clock = entry.order.clock;
+        snapshot.tail.insert(entry.order.hash, entry);
     }
 }

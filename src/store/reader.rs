@@ -3,7 +3,7 @@
 use std::mem;
 use std::time::Duration;
 
-use super::load::open_unlocked;
+use super::load::{open_before, open_unlocked};
 use super::lock::Lock;
 use super::place::Store;
 use super::snapshot::{Cut, Snapshot};
@@ -15,6 +15,8 @@ use crate::seam;
 
 /// More unread log than this goes into the cache before anything else is done.
 const SHORT_TAIL_BYTES: u64 = 256 << 10;
+/// Folding this many events again takes longer than a whole command should.
+const MANY_EVENTS: usize = 200;
 /// A reader that would wait longer than this for the lock does without.
 const LONGEST_WAIT: Duration = Duration::from_secs(3);
 /// About how much of the log is folded in a millisecond.
@@ -35,13 +37,41 @@ impl Store {
     /// The ledger as it is now. It takes the lock only to recover or to catch the cache up, and
     /// does without both on a store that cannot be written.
     pub fn read(&self) -> Result<Reader<'_>> {
-        let snapshot = fold_undisturbed(|| self.open_recovered())?;
+        let mut snapshot = fold_undisturbed(|| self.open_recovered())?;
+
+        // Until a writer saves that fold, every command would have to do it again.
+        if snapshot.refolded_events > MANY_EVENTS && self.is_free_to_write() {
+            drop(snapshot);
+            self.recover_within(Duration::ZERO);
+            snapshot = fold_undisturbed(|| open_unlocked(self))?;
+        }
         self.tidy_up_after(&snapshot);
 
         Ok(Reader {
             store: self,
             snapshot,
         })
+    }
+
+    /// The ledger as it was at `cut`. For the recent past this costs about what has happened since.
+    pub fn read_at(&self, cut: Cut) -> Result<Reader<'_>> {
+        Ok(Reader {
+            store: self,
+            snapshot: fold_undisturbed(|| open_before(self, cut))?,
+        })
+    }
+
+    fn is_free_to_write(&self) -> bool {
+        Lock::acquire(self.layout(), Duration::ZERO).is_ok()
+    }
+
+    /// The share of the log that the cache lacks, in percent, if that is enough to slow a command.
+    pub fn percent_unindexed(&self) -> Option<u64> {
+        let snapshot = open_unlocked(self).ok()?;
+        let total: u64 = snapshot.log.files.iter().map(|file| file.length).sum();
+
+        let unread = snapshot.unread_bytes();
+        (unread > SHORT_TAIL_BYTES).then(|| (unread * 100).div_ceil(total))
     }
 
     /// The ledger folded from the log alone, up to `cut`.

@@ -6,8 +6,9 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::generation;
+use super::place::discard_cache_durably;
 use super::writer::Writer;
-use crate::disk::Replacement;
+use crate::disk::{self, Replacement};
 use crate::error::{IoContext, Result};
 use crate::seam;
 
@@ -36,11 +37,14 @@ impl Writer<'_> {
     pub(super) fn rewrite(&mut self, path: &Path, edits: &[LineEdit]) -> Result<()> {
         let layout = self.store.layout();
         self.snapshot.close();
-        self.store.discard_cache()?;
+
+        // Readers can use the cache until the last moment.
+        let edited = edited_copy(path, edits).doing("rewrite", path)?;
+        discard_cache_durably(layout)?;
 
         generation::raise(layout).doing("write to", &layout.log_dir())?;
         seam::pause("before a rewrite");
-        copy_edited(path, edits).doing("rewrite", path)?;
+        edited.finish_durably().doing("rewrite", path)?;
         seam::pause("after a rewrite");
         generation::raise(layout).doing("write to", &layout.log_dir())?;
 
@@ -52,6 +56,11 @@ impl Writer<'_> {
 }
 
 pub(super) fn copy_edited(path: &Path, edits: &[LineEdit]) -> io::Result<()> {
+    edited_copy(path, edits)?.finish_durably()
+}
+
+/// The copy, synced to disk and ready to take the file's place.
+fn edited_copy(path: &Path, edits: &[LineEdit]) -> io::Result<Replacement> {
     let mut old = File::open(path)?;
     let new = Replacement::begin(path)?;
     let mut output = BufWriter::new(&new.file);
@@ -66,8 +75,7 @@ pub(super) fn copy_edited(path: &Path, edits: &[LineEdit]) -> io::Result<()> {
     io::copy(&mut old, &mut output)?;
     output.flush()?;
 
-    // Windows does not replace a file that is open.
     drop(output);
-    drop(old);
-    new.finish_durably()
+    disk::sync_file(&new.file)?;
+    Ok(new)
 }

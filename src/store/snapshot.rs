@@ -1,7 +1,7 @@
 //! The ledger at one moment: the cache, plus the tail of the log folded on top of it.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::rc::Rc;
 
@@ -60,6 +60,15 @@ impl Cut {
             Self::At(deadline) => deadline.is_met_at(order, stated),
         }
     }
+
+    /// Whether every event whose clock is no higher than this is before the cut.
+    pub(super) fn keeps_all_up_to(self, clock: u64) -> bool {
+        match self {
+            Self::Before(order) | Self::After(order) => clock < order.clock,
+            // No event's clock is behind its time.
+            Self::At(deadline) => (clock as i64) <= deadline.time.min(deadline.now).micros(),
+        }
+    }
 }
 
 /// A snapshot is only ever lent to a query. If the cache or the log lets it down meanwhile, the
@@ -77,6 +86,10 @@ pub struct Snapshot {
     pub(super) tail: BTreeMap<Hash, Entry>,
     /// Redactions past the cut: what is withdrawn is withdrawn from the past as well.
     pub(super) later_redactions: Vec<Event>,
+    /// The events past a cut of the kind that a playback starts from.
+    pub(super) later: Vec<Entry>,
+    /// How many events were folded a second time, since their features had a late one.
+    pub(super) refolded_events: usize,
     last_opened: RefCell<Option<(u32, File)>>,
     has_lost_a_line: Cell<bool>,
     is_closed: bool,
@@ -95,6 +108,8 @@ impl Snapshot {
             cached_events: 0,
             tail: BTreeMap::new(),
             later_redactions: Vec::new(),
+            later: Vec::new(),
+            refolded_events: 0,
             last_opened: RefCell::new(None),
             has_lost_a_line: Cell::new(false),
             is_closed: false,
@@ -168,14 +183,22 @@ impl Snapshot {
         if let Some(entry) = self.tail.get(&hash) {
             return Some(entry.clone());
         }
-        let cached = self.cache.as_ref()?.entries_between(hash, hash, 1).pop();
-        cached.filter(|entry| self.keeps(entry))
+        self.cache.as_ref()?.entries_between(hash, hash, 1).pop()
     }
 
-    /// The cache of a snapshot that was wound back also has the events past its cut.
-    pub(super) fn keeps(&self, entry: &Entry) -> bool {
-        self.cut
-            .is_none_or(|cut| cut.keeps(entry.order, entry.time))
+    /// The features that have events past the cut.
+    pub fn features_past(&self, cut: Cut) -> BTreeSet<String> {
+        let mut selection = Selection::default();
+        match cut {
+            Cut::Before(order) | Cut::After(order) => {
+                selection.after = order.clock.checked_sub(1).map(Order::last_at);
+            }
+            Cut::At(deadline) => selection.since = Some(deadline.time.min(deadline.now)),
+        }
+
+        let mut entries = self.entries(&selection, Direction::Ascending, usize::MAX);
+        entries.retain(|entry| !cut.keeps(entry.order, entry.time));
+        entries.iter().map(|it| it.feature.to_string()).collect()
     }
 
     pub fn newest(&self) -> Option<Entry> {
@@ -195,8 +218,7 @@ impl Snapshot {
         let in_tail = self.tail.range(low..=high).take(2);
         let mut found: Vec<_> = in_tail.map(|(_, entry)| entry.clone()).collect();
         if let Some(cache) = &self.cache {
-            let cached = cache.entries_between(low, high, usize::MAX).into_iter();
-            found.extend(cached.filter(|entry| self.keeps(entry)));
+            found.extend(cache.entries_between(low, high, 2));
         }
         if found.len() > 1 {
             let cause = format!("several events' hashes start with `{prefix}`");
@@ -214,7 +236,7 @@ impl Snapshot {
         let in_tail = self.tail.values().filter(|entry| selection.holds(entry));
         let mut entries: Vec<_> = in_tail.cloned().collect();
         if let Some(cache) = &self.cache {
-            entries.extend(cache.entries(selection, direction, limit, |it| self.keeps(it)));
+            entries.extend(cache.entries(selection, direction, limit));
         }
 
         entries.sort_by_key(|entry| entry.order);

@@ -8,7 +8,6 @@ use super::files::Trails;
 use crate::event::Timestamp;
 use crate::model::changes::Baseline;
 use crate::model::trail::{EndedBy, Trail};
-use crate::project::changes::content;
 use crate::store::Layout;
 
 /// A file's time may lag the clock by this much, and a transcript's row follow the write that long.
@@ -153,7 +152,8 @@ impl Trails<'_> {
                 other.session != trail.session && written.is_some_and(|it| *it >= start)
             };
             let before = baseline.as_ref().and_then(|it| it.files.get(&path));
-            let is_as_before = || before == Some(&content(&self.project.root.join(&path)));
+            let is_as_before =
+                || before.is_some_and(|it| self.project.is_as_at_a_glance(&path, *it));
 
             if !others.iter().any(was_written_by) && !is_as_before() {
                 changed.push((path, time));
@@ -171,8 +171,8 @@ impl Trails<'_> {
         match (differing, baseline) {
             (Some(differing), _) => differing.iter().cloned().collect(),
             (None, Some(baseline)) if baseline.commit.is_none() => {
-                let changes = self.project.changes_since(baseline);
-                changes.unwrap_or_default().into_keys().collect()
+                let changes = self.project.changed_since_a_glance(baseline);
+                changes.unwrap_or_default().into_iter().collect()
             }
             _ => Vec::new(),
         }

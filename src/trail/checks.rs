@@ -10,13 +10,11 @@ use crate::model::trail::Trail;
 const MOST_LISTED_FILES: usize = 50;
 
 impl Trails<'_> {
-    /// How the files stand now that a test or a build has ended.
+    /// How the files stand now that a test or a build has ended, if a glance can tell.
     pub fn fingerprint(&self) -> Option<Fingerprint> {
-        let repository = self.project.repository.as_ref();
-        let baseline = self
-            .project
-            .baseline(repository.and_then(|git| git.checkout().commit));
-        Some(Fingerprint::new(baseline.ok()?, MOST_LISTED_FILES))
+        let commit = self.project.checked_out().commit;
+        let glance = self.project.glance(commit).ok().filter(|it| it.is_exact)?;
+        Some(Fingerprint::new(glance.baseline, MOST_LISTED_FILES))
     }
 
     /// For a check that only the transcript tells of. The files' times can show that it is stale,

@@ -58,6 +58,8 @@ mod released;
 mod roles;
 mod round_trip;
 mod rules;
+#[cfg(target_os = "linux")]
+mod scale;
 mod secrets;
 mod sequences;
 mod setup;

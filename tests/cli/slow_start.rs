@@ -35,4 +35,5 @@ fn a_start_that_waits_for_git_says_that_it_is_degraded() {
     let answer = run.exits(0).json();
     let context = &answer["hookSpecificOutput"]["additionalContext"];
     assert_contains(context.as_str().unwrap(), "degraded");
+    assert_contains(context.as_str().unwrap(), "waiting for git");
 }

@@ -1,5 +1,7 @@
 //! The public methods that only put a question to the ledger. The answers are in [`crate::query`].
 
+use std::collections::BTreeSet;
+
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::model::index::routing::AgentContext;
@@ -55,8 +57,17 @@ impl Ledger {
             }
         };
 
-        let before = self.replayed_at(Some(start), feature)?;
-        let after = self.replayed_at(end, feature)?;
+        // Nothing of any other feature can differ.
+        let features = match feature {
+            Some(name) => BTreeSet::from([name.to_owned()]),
+            None => self.query(|snapshot| {
+                let cuts = [Some(start), end].into_iter().flatten();
+                Ok(cuts.flat_map(|cut| snapshot.features_past(cut)).collect())
+            })?,
+        };
+
+        let before = self.replayed_at(Some(start), &features)?;
+        let after = self.replayed_at(end, &features)?;
         Ok(diff::diff(&before, &after))
     }
 
@@ -87,11 +98,13 @@ impl Ledger {
         prompt::delegation::prompt(&self.templates(), context, task)
     }
 
-    /// The state at `cut`, or at the end, computed from the log alone.
-    fn replayed_at(&self, cut: Option<Cut>, feature: Option<&str>) -> Result<Replayed> {
-        self.store
-            .replay(cut)?
-            .query(|snapshot| replay::replay(snapshot, feature))
+    /// The state of these features at `cut`, or at the end.
+    fn replayed_at(&self, cut: Option<Cut>, features: &BTreeSet<String>) -> Result<Replayed> {
+        let mut reader = match cut {
+            Some(cut) => self.store.read_at(cut)?,
+            None => self.store.read()?,
+        };
+        reader.query(|snapshot| replay::replay_of(snapshot, features))
     }
 
     /// Routes the index to the agent, and warns of what is wrong with the files that it gets.

@@ -143,12 +143,12 @@ impl Ledger {
 
     /// The ledger as it is now, or at the point that the caller has named.
     pub(in crate::ledger) fn reader(&self) -> Result<Reader<'_>> {
-        if self.caller.at.is_some() {
-            return self.reader_without_cache();
-        }
-
         self.join_shared_folder();
-        self.store.read()
+
+        match &self.caller.at {
+            Some(reference) => self.store.read_at(self.cut(reference)?),
+            None => self.store.read(),
+        }
     }
 
     /// As [`reader`](Self::reader), folded from the log alone.

@@ -57,6 +57,7 @@ impl Ledger {
         }
 
         self.project.forget_worktree_ids()?;
+        self.project.forget_listings();
         if writer.is_none() {
             let dirs = self.store.purge_without_a_log()?;
             removed.extend(dirs.iter().map(|dir| dir.display().to_string()));

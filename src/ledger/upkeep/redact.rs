@@ -178,14 +178,16 @@ impl Ledger {
             self.hide_in_other_worktrees();
         }
 
-        let plan = |cx: &Context| {
+        // This reads the whole log, and so is done before the lock is taken.
+        let erasure = self.query(|snapshot| {
             Ok(redaction::plan_erasure(
-                cx.snapshot,
+                snapshot,
                 &hiding.targets,
                 &hiding.texts,
             ))
-        };
-        self.transact(&Inputs::everyday(), plan, |transaction, erasure| {
+        })?;
+
+        self.with_lock(&Inputs::everyday(), |transaction| {
             let writer = transaction.writer();
             if !writer.can_rewrite()? {
                 return Err(Error::refused(

@@ -66,8 +66,9 @@ impl Ledger {
         let since = Timestamp::now();
         let plan = self.plan_dispatch(feature, manifest)?;
         let denied = &plan.terms.allowance.writes.denied;
+        let baseline = self.project.baseline_watching(plan.commit, denied)?;
         let body = DispatchCreated {
-            baseline: self.project.baseline_watching(plan.commit, denied)?,
+            baseline: self.project.with_list_stored(baseline).for_an_event(),
             terms: plan.terms,
             since,
         };

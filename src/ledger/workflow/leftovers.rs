@@ -91,7 +91,9 @@ impl Ledger {
             let (_, start) = snapshot.load::<FeatureStarted>(given_up.started)?;
             Ok((start, named_views(snapshot)))
         })?;
-        let before = start.baseline.unwrap_or_default();
+        let before = self
+            .project
+            .with_list_loaded(start.baseline.unwrap_or_default())?;
         let by_products = Patterns::new(&start.terms.by_products);
 
         for (path, now) in project.baseline(Some(base.clone()))?.files {

@@ -274,7 +274,7 @@ pub fn decide_begin(
         }
     }
 
-    body.baseline = Some(baseline);
+    body.baseline = Some(baseline.for_an_event());
     Ok(Draft::new(Some(&ticket.feature), &body))
 }
 

@@ -31,7 +31,8 @@ pub fn decide_claim(
     let mut baseline = None;
     if decide::needs_baseline(&record, claimant) {
         let denied = load_terms(snapshot, &record)?.allowance.writes.denied;
-        baseline = Some(project.baseline_watching(commit.map(str::to_owned), &denied)?);
+        let here = project.baseline_watching(commit.map(str::to_owned), &denied)?;
+        baseline = Some(project.with_list_stored(here).for_an_event());
     }
 
     decide::decide_claim(&record, claimant, baseline, since)

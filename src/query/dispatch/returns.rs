@@ -39,7 +39,7 @@ pub fn decide_return(
     };
 
     let terms = load_terms(snapshot, &record)?;
-    let baseline = load_baseline(snapshot, &record)?;
+    let baseline = worktree.with_list_loaded(load_baseline(snapshot, &record)?)?;
     let changed = changed_since(cx, &worktree, &record, baseline)?;
     let outputs = report
         .declared(&changed)

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::disk::open_regular;
+use crate::disk::read_regular;
 use crate::document::backlog::{read_backlog, running_feature};
 use crate::error::{Error, IoContext, Result};
 use crate::model::ticket::audit::{Audit, AuditEvidence, ListedFeature};
@@ -11,7 +11,7 @@ use crate::model::workflow::{BACKLOG, RUNTIME, Verdict, Workflow};
 use crate::project::Project;
 use crate::project::special_files::refuse_special_file;
 use crate::store::Snapshot;
-use crate::text::decode::read_document;
+use crate::text::decode::decode;
 
 pub struct Findings {
     /// How many features the ledger and the backlog file hold between them.
@@ -60,8 +60,9 @@ fn read_text(project: &Project, path: &str) -> Result<Option<String>> {
         return Ok(None);
     };
 
-    let file = open_regular(&real).doing("read", Path::new(path))?;
-    read_document(path, file).map(Some)
+    // These are views, and a long backlog's is over the limit for a document.
+    let bytes = read_regular(&real).doing("read", Path::new(path))?;
+    decode(path, &bytes).map(Some)
 }
 
 fn listed_features(project: &Project) -> Result<Vec<ListedFeature>> {

@@ -81,7 +81,7 @@ fn decide_through_gates(cx: &Context, ticket: &Ticket) -> Result<FeatureComplete
     let flow = flow.as_ref();
     close::require_gates_kept(ticket, flow)?;
 
-    let baseline = load_baseline(snapshot, ticket)?;
+    let baseline = load_baseline(snapshot, project, ticket)?;
     let required = close::required_stages(flow);
     let evidence = observe_gates(snapshot, project, ticket, &baseline, &required)?;
     require_dispatches_settled(cx, &ticket.feature, Some(&evidence.changes))?;

@@ -43,7 +43,12 @@ fn work_since(
 
 /// The work of a ticket that is in progress in this worktree. It runs git.
 pub fn changes_of(snapshot: &Snapshot, project: &Project, ticket: &Ticket) -> Result<Changes> {
-    work_since(snapshot, project, ticket, &load_baseline(snapshot, ticket)?)
+    work_since(
+        snapshot,
+        project,
+        ticket,
+        &load_baseline(snapshot, project, ticket)?,
+    )
 }
 
 /// The project leaves out the configured views, but only the ledger knows those that a write has named.
@@ -55,10 +60,14 @@ pub fn named_views(snapshot: &Snapshot) -> Vec<String> {
 }
 
 /// How the worktree stood when the ticket started.
-pub(super) fn load_baseline(snapshot: &Snapshot, ticket: &Ticket) -> Result<Baseline> {
+pub(super) fn load_baseline(
+    snapshot: &Snapshot,
+    project: &Project,
+    ticket: &Ticket,
+) -> Result<Baseline> {
     let started = ticket.run.as_ref().map(|run| run.started);
     let (_, start) = snapshot.load::<FeatureStarted>(started.unwrap_or_default())?;
-    Ok(start.baseline.unwrap_or_default())
+    project.with_list_loaded(start.baseline.unwrap_or_default())
 }
 
 /// What has changed since the ticket's baseline, and how the approvals among `stages` stand.

@@ -210,7 +210,7 @@ fn observe_tree(
 ) -> Result<TreeEvidence> {
     let project = cx.project;
     let ticket = stage.ticket();
-    let baseline = load_baseline(cx.snapshot, ticket)?;
+    let baseline = load_baseline(cx.snapshot, cx.project, ticket)?;
     let to_confirm = finish::stages_to_confirm(stage);
     let gates = observe_gates(cx.snapshot, project, ticket, &baseline, &to_confirm)?;
 

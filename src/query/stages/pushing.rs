@@ -37,7 +37,7 @@ pub fn require_earlier_work_left_out(
     let Some(run) = ticket.run.as_ref().filter(|run| run.sets_aside) else {
         return Ok(());
     };
-    let baseline = load_baseline(cx.snapshot, ticket)?;
+    let baseline = load_baseline(cx.snapshot, cx.project, ticket)?;
     let by_products = Patterns::new(ticket.by_products());
 
     let mut earlier: Vec<_> = baseline.files.into_keys().collect();

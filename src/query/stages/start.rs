@@ -25,7 +25,7 @@ pub fn clear_to_start(
     // Git fails on a tracked file that has become a FIFO, and says less about it.
     refuse_special_inputs(project, stage)?;
 
-    let baseline = load_baseline(snapshot, ticket)?;
+    let baseline = load_baseline(snapshot, project, ticket)?;
     let evidence = observe_gates(snapshot, project, ticket, &baseline, &stage.earlier())?;
 
     let mut open_try = None;

@@ -77,7 +77,7 @@ fn check_approvals(
         return Ok(flow.summaries());
     }
 
-    let baseline = load_baseline(snapshot, &flow.ticket)?;
+    let baseline = load_baseline(snapshot, project, &flow.ticket)?;
     let evidence = observe_gates(snapshot, project, &flow.ticket, &baseline, &approved)?;
     Ok(gates::checked_summaries(flow, &evidence))
 }

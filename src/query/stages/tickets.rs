@@ -68,7 +68,7 @@ pub fn decide_start(cx: &Context, ticket: &Ticket, messages: &mut Messages) -> R
     match backlog::check_start(cx.state, ticket, place, claim_on(cx, ticket))? {
         StartKind::Move => Ok(backlog::decide_move(ticket, worktree, messages)),
         StartKind::Begin => {
-            let baseline = starting_baseline(cx, ticket)?;
+            let baseline = cx.project.with_list_stored(starting_baseline(cx, ticket)?);
             let workflow = cx.project.workflow()?;
             let workflow = workflow.as_ref();
 
@@ -91,7 +91,9 @@ fn starting_baseline(cx: &Context, ticket: &Ticket) -> Result<Baseline> {
         // Its commits are still its work, so the gates must see them.
         if !cx.project.unpushed_copies_of(&leftovers.commits).is_empty() {
             let (_, first_try) = cx.snapshot.load::<FeatureStarted>(leftovers.started)?;
-            return Ok(first_try.baseline.unwrap_or_default());
+            return cx
+                .project
+                .with_list_loaded(first_try.baseline.unwrap_or_default());
         }
 
         let mut baseline = cx.project.baseline(commit.map(str::to_owned))?;
@@ -101,7 +103,10 @@ fn starting_baseline(cx: &Context, ticket: &Ticket) -> Result<Baseline> {
 
     if let Some(hash) = ticket.given_up {
         let (event, given_up) = cx.snapshot.load::<FeatureStarted>(hash)?;
-        if let Some(baseline) = backlog::reusable_baseline(&event, given_up, &cx.worktree, commit) {
+        // If its list is lost, the feature must still be able to start afresh.
+        if let Some(baseline) = backlog::reusable_baseline(&event, given_up, &cx.worktree, commit)
+            && let Ok(baseline) = cx.project.with_list_loaded(baseline)
+        {
             return Ok(baseline);
         }
     }

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use handoff_ledger::{HookReply, Moment, Options};
+use handoff_ledger::{HookAgent, HookReply, Ledger, Moment, Options};
 
 use crate::environment::variable;
 use crate::fault_log::FaultLog;
@@ -24,12 +24,10 @@ use crate::setup;
 use answer::{answer, no_objection};
 pub use arguments::Arguments;
 use payload::Payload;
-use watchdog::Watchdog;
+use watchdog::{Late, Watchdog};
 
 const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
 const LOCK_WAIT: Duration = Duration::from_secs(2);
-const DEGRADED: &str = "The handoff ledger is degraded: it did not answer in time, \
-    most likely because its cache is being rebuilt. Run `handoff resume` for the brief.";
 
 /// Answers the host. Whatever goes wrong, a panic included, only goes to the fault log.
 pub fn run(arguments: &Arguments) {
@@ -72,16 +70,14 @@ fn respond(
     let message = read_stdin()?;
     let payload = Payload::parse(host, &message)
         .map_err(|error| format!("the payload is not the host's JSON: {error}"))?;
-    let Some(moment) = &payload.moment else {
+    if payload.moment.is_none() {
         return Ok(no_objection(Some(payload.host)).to_owned());
-    };
+    }
 
     let dir = working_dir(arguments, &payload);
     log.move_to(&dir);
-    if can_tell_agent(moment) {
-        let warning = HookReply::Context(DEGRADED.to_owned());
-        watchdog.set_late_answer(answer(&payload, &warning, None));
-    }
+    let cause = "it was waiting for git or the disk".to_owned();
+    watchdog.at_least_say(late_reply(&payload, cause, None));
 
     let options = ledger_options(arguments, &payload).observer(log.clone());
     let ledger = options.open(dir).map_err(|error| error.to_string())?;
@@ -98,21 +94,76 @@ fn respond(
     agent.wiring = arguments.wiring;
     agent.message = message;
 
-    let has_started = ledger.start_at_first_change(moment, &agent);
-    if has_started.map_err(|error| error.to_string())?
-        && let Err(fault) = setup::hide_views_from_git(&ledger)
-    {
-        log.add(&fault);
+    let call = Arc::new(Call {
+        ledger,
+        payload,
+        agent,
+    });
+    let late_call = call.clone();
+    watchdog.when_late(move || late_call.late_reply());
+    call.reply(log)
+}
+
+/// One call of a hook, which the watchdog may have to answer while the work still goes on.
+struct Call {
+    ledger: Ledger,
+    payload: Payload,
+    agent: HookAgent,
+}
+
+impl Call {
+    fn late_reply(&self) -> Late {
+        let Some(moment) = &self.payload.moment else {
+            return Late::default();
+        };
+        let late = self.ledger.late_answer(moment, &self.agent);
+        late_reply(&self.payload, late.cause, late.brief)
     }
 
-    let reply = ledger
-        .on_hook(moment, &agent)
-        .map_err(|error| format!("{}: {error}", payload.event))?;
-    Ok(answer(
-        &payload,
-        &reply,
-        payload.input_with_its_caller(ledger.root()),
-    ))
+    fn reply(&self, log: &FaultLog) -> Result<String, String> {
+        let Self {
+            ledger,
+            payload,
+            agent,
+        } = self;
+        let Some(moment) = &payload.moment else {
+            return Ok(String::new());
+        };
+
+        let has_started = ledger.start_at_first_change(moment, agent);
+        if has_started.map_err(|error| error.to_string())?
+            && let Err(fault) = setup::hide_views_from_git(ledger)
+        {
+            log.add(&fault);
+        }
+
+        let reply = ledger
+            .on_hook(moment, agent)
+            .map_err(|error| format!("{}: {error}", payload.event))?;
+        let new_input = payload.input_with_its_caller(ledger.root());
+        Ok(answer(payload, &reply, new_input))
+    }
+}
+
+/// What to print and to log for a hook whose time is up.
+fn late_reply(payload: &Payload, cause: String, brief: Option<String>) -> Late {
+    let mut warning =
+        format!("The handoff ledger is degraded: it did not answer in time, as {cause}. ");
+    match brief {
+        Some(brief) => {
+            warning += &format!("Run `handoff resume` for a brief that is checked.\n{brief}")
+        }
+        None => warning += "Run `handoff resume` for the brief.",
+    }
+
+    let reply = match &payload.moment {
+        Some(moment) if can_tell_agent(moment) => HookReply::Context(warning),
+        _ => HookReply::Silence,
+    };
+    Late {
+        answer: answer(payload, &reply, None),
+        cause,
+    }
 }
 
 /// As under `claude -p`, and in a program that uses its SDK.

@@ -18,6 +18,7 @@ fn check_start(state: &State, ticket: &Ticket, worktree: &str) -> Result<StartKi
 
 fn baseline_at(commit: &str) -> Baseline {
     Baseline {
+        listing: None,
         commit: Some(commit.to_owned()),
         files: Changes::new(),
     }

@@ -98,6 +98,7 @@ fn a_rejection_that_crosses_the_close_wins() {
 #[test]
 fn the_commit_leaves_out_what_was_changed_before_the_start() {
     let baseline = Baseline {
+        listing: None,
         commit: None,
         files: files(&["dirty"]),
     };

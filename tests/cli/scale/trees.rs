@@ -1,0 +1,107 @@
+//! Working trees with huge files, or with thousands that git does not track.
+
+use std::fs::File;
+
+use crate::dispatch::{code, dispatch};
+use crate::support::{Project, assert_contains, assert_lacks};
+use crate::trails::host::Session;
+use crate::trails::set_up;
+
+const MODULE: &str = "node_modules/some-package/module_7.js";
+
+fn add_untracked_modules(project: &Project) {
+    for number in 0..1500 {
+        project.put(
+            &format!("node_modules/some-package/module_{number}.js"),
+            "1;\n",
+        );
+    }
+}
+
+#[test]
+fn a_session_beside_a_huge_file_gets_its_brief_and_its_changes_are_seen() {
+    let project = set_up();
+    project.ok("write --task 'Export invoices'");
+    // The file is a hole, and takes no room.
+    File::create(project.path("data.bin"))
+        .unwrap()
+        .set_len(100 << 30)
+        .unwrap();
+    add_untracked_modules(&project);
+    project.put("scratch/old.txt", "old");
+
+    let mut session = Session::start(&project, "s1");
+    assert_contains(&session.brief, "Export invoices");
+    assert_lacks(&session.brief, "degraded");
+
+    session
+        .ask("Add a script")
+        .shell("echo new > scratch/new.txt; echo more >> README.md");
+    session.hit_limit();
+    session.kill();
+
+    let brief = project
+        .ok("resume")
+        .prints("scratch/new.txt")
+        .prints("README.md");
+    brief
+        .omits("data.bin")
+        .omits("node_modules")
+        .omits("old.txt");
+}
+
+#[test]
+fn a_dispatch_among_untracked_files_stays_small_and_sees_a_change_to_one() {
+    let project = code();
+    add_untracked_modules(&project);
+
+    let id = dispatch(
+        &project,
+        "--must-read src/a.ts --must-not-touch node_modules/",
+    );
+    project.ok(&format!("dispatch claim {id}"));
+    assert!(project.read(&project.log_file()).len() < 64_000);
+
+    project.put(MODULE, "2;\n");
+    let refusal = project
+        .run(&format!("dispatch return {id} --files"))
+        .exits(1);
+
+    let said = refusal.out + &refusal.err;
+    assert_contains(&said, MODULE);
+    assert_lacks(&said, "module_8.js");
+}
+
+#[test]
+fn a_return_whose_list_of_files_is_lost_is_refused() {
+    let project = code();
+    add_untracked_modules(&project);
+    let id = dispatch(&project, "--must-read src/a.ts");
+    project.ok(&format!("dispatch claim {id}"));
+
+    project.remove(".git/handoff/listings");
+
+    let give_back = format!("dispatch return {id} --files");
+    project.run(&give_back).exits(1).says("is lost from");
+}
+
+#[test]
+fn a_feature_among_untracked_files_stays_small_and_its_gate_sees_a_change_to_one() {
+    let project = Project::with_git();
+    project.ok("workflow init");
+    project.commit("Add the workflow");
+    add_untracked_modules(&project);
+
+    project.ok("feature new F --title Export");
+    project.ok("feature start F");
+    project.ok("stage start design");
+    assert!(project.read(&project.log_file()).len() < 64_000);
+
+    project.put("work/artifacts/F/architect.md", "A design\n");
+    project.put(MODULE, "2;\n");
+    let refusal = project.run("stage finish design").exits(1);
+
+    let said = refusal.out + &refusal.err;
+    assert_contains(&said, MODULE);
+    assert_lacks(&said, "module_8.js");
+}
