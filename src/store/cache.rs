@@ -186,12 +186,35 @@ impl Cache {
         }
 
         let mut put = self.connection.prepare_cached(PUT_CELL)?;
-        let mut remove = self.connection.prepare("DELETE FROM cells WHERE key = ?")?;
+        let mut removed = Vec::new();
         for (key, owner, json) in state.changes() {
-            match json {
-                Some(json) => put.execute(params![key, owner, json])?,
-                None => remove.execute([key])?,
+            if let Some(json) = json {
+                put.execute(params![key, owner, json])?;
+            } else {
+                removed.push(key);
+            }
+        }
+        self.remove_cells(&removed)
+    }
+
+    /// Most cells that a long fold removes were never stored. The keys are in order, so one look at
+    /// the next stored key rules out all those before it.
+    fn remove_cells(&self, mut keys: &[&[u8]]) -> rusqlite::Result<()> {
+        let sql = "SELECT min(key) FROM cells WHERE key >= ?";
+
+        while let Some(first) = keys.first() {
+            let mut select = self.connection.prepare_cached(sql)?;
+            let Some(stored): Option<Vec<u8>> = select.query_row([first], |row| row.get(0))? else {
+                break;
             };
+
+            if keys.binary_search(&&stored[..]).is_ok() {
+                let mut remove = self
+                    .connection
+                    .prepare_cached("DELETE FROM cells WHERE key = ?")?;
+                remove.execute([&stored])?;
+            }
+            keys = &keys[keys.partition_point(|key| **key <= *stored)..];
         }
         Ok(())
     }

@@ -72,10 +72,8 @@ fn the_past_is_the_same_with_the_cache_and_without() {
     let events = project.events();
     let mut commands = Vec::new();
     for (event, later) in events.iter().zip(&events[90..]).rev().step_by(67) {
-        let (hash, later) = (
-            event["hash"].as_str().unwrap(),
-            later["hash"].as_str().unwrap(),
-        );
+        let hash = event["hash"].as_str().unwrap();
+        let later = later["hash"].as_str().unwrap();
         for query in ["status", "resume --feature f0", "log -n 100", "recall"] {
             commands.push(format!("--at {later} --json {query}"));
         }

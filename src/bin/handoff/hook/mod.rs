@@ -151,7 +151,7 @@ fn late_reply(payload: &Payload, cause: String, brief: Option<String>) -> Late {
         format!("The handoff ledger is degraded: it did not answer in time, as {cause}. ");
     match brief {
         Some(brief) => {
-            warning += &format!("Run `handoff resume` for a brief that is checked.\n{brief}")
+            warning += &format!("Run `handoff resume` for a brief that is checked.\n{brief}");
         }
         None => warning += "Run `handoff resume` for the brief.",
     }
