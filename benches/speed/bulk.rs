@@ -9,9 +9,15 @@ use crate::support::Project;
 use crate::support::forge::Chain;
 use crate::timing::{Job, Timings, at_most, rate_at_least};
 
+struct Targets {
+    events_a_second: f64,
+    /// How many times the processor time of `verify` it may take.
+    times_verify: f64,
+}
+
 /// Measures a command that takes in the events of a project, at a tenth of a million and at a
 /// million. Returns the larger project.
-fn scaling(name: &str, command: &str, target: f64, prepare: fn(usize) -> Project) -> Project {
+fn scaling(name: &str, command: &str, targets: Targets, prepare: fn(usize) -> Project) -> Project {
     let measure = |project: &Project, count: usize| {
         let usage = Job::from(project.command(command)).usage(project);
         assert_eq!(project.json("status")["events"], count);
@@ -23,7 +29,11 @@ fn scaling(name: &str, command: &str, target: f64, prepare: fn(usize) -> Project
 
     let rate = MILLION as f64 / whole.time.as_secs_f64();
     let growth = whole.time.div_duration_f64(tenth.time) / 10.0;
-    rate_at_least(&format!("{name} at 1,000,000 events"), rate, target);
+    rate_at_least(
+        &format!("{name} at 1,000,000 events"),
+        rate,
+        targets.events_a_second,
+    );
     at_most(
         "its time for each event, against 100,000 events",
         growth,
@@ -31,12 +41,25 @@ fn scaling(name: &str, command: &str, target: f64, prepare: fn(usize) -> Project
         "×",
     );
     at_most("its memory", whole.megabytes, 200.0, " MB");
+
+    let verifying = Job::from(project.command("verify")).usage(&project);
+    let share = whole.processor_seconds / verifying.processor_seconds;
+    at_most(
+        "its processor time, against that of `verify`",
+        share,
+        targets.times_verify,
+        "×",
+    );
     project
 }
 
 pub fn rebuild_and_verify() {
     let prepare = |count| uncached(count, count / 20);
-    let project = scaling("rebuilding the cache", FILL_CACHE, 50_000.0, prepare);
+    let targets = Targets {
+        events_a_second: 50_000.0,
+        times_verify: 7.0,
+    };
+    let project = scaling("rebuilding the cache", FILL_CACHE, targets, prepare);
 
     verify(&project);
     start_without_a_cache(&project);
@@ -69,10 +92,11 @@ fn start_without_a_cache(project: &Project) {
     project
         .pipe("hook claude", payload.to_string())
         .exits(0)
-        .prints("degraded");
+        .prints("cache is being rebuilt")
+        .prints("Start step");
     let seconds = started.elapsed().as_secs_f64();
 
-    let measure = "a start hook with no cache there, which says that it is degraded";
+    let measure = "a start hook with no cache there, which gives the last handoff in the log";
     at_most(measure, seconds, 10.0, " s");
 }
 
@@ -91,7 +115,11 @@ fn old_record(number: usize) -> String {
 }
 
 pub fn import() {
-    scaling("`import`", "import ../old.jsonl", 25_000.0, |count| {
+    let targets = Targets {
+        events_a_second: 25_000.0,
+        times_verify: 13.0,
+    };
+    scaling("`import`", "import ../old.jsonl", targets, |count| {
         let project = Project::with_git();
         project.put(
             "../old.jsonl",

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::ledgers::{MANY_FEATURES, ONE_FEATURE, cached};
 use crate::support::Project;
-use crate::timing::{GIT, Job, ROUNDS, Timings, at_most};
+use crate::timing::{GIT, Job, ROUNDS, Timings, at_most, compare_jobs};
 
 pub const WRITE: &str = "write --feature f0 --task 'Retry failed webhooks' \
     --accomplished 'Added the queue' --next-steps 'Call schedule()' 'Cap the delay' \
@@ -36,7 +36,7 @@ const MEASURES: [Measure; 7] = [
         },
     },
     Measure {
-        name: "`resume`",
+        name: "`resume` beside a session at work",
         baseline: GIT,
         target: 2.0,
         job: |subject| subject.command("resume"),
@@ -59,13 +59,13 @@ const MEASURES: [Measure; 7] = [
     Measure {
         name: "a tool-call hook",
         baseline: GIT,
-        target: 1.5,
+        target: 1.4,
         job: |subject| subject.hook("PreToolUse", "busy"),
     },
     Measure {
         name: "an idle Stop hook",
         baseline: GIT,
-        target: 1.5,
+        target: 1.4,
         job: |subject| subject.hook("Stop", "idle"),
     },
 ];
@@ -150,6 +150,18 @@ fn time_rounds(long: &[Subject]) -> Timings {
         timings.round(round);
     }
     timings
+}
+
+/// With no session at work, git need not be asked what that has changed.
+pub fn resume_alone() {
+    let project = cached(10, 1);
+    project.ok(WRITE);
+
+    compare_jobs(
+        ("`resume`", &|| project.command("resume").into()),
+        (GIT, &|| Job::of(&project, "git", &["rev-parse", "HEAD"])),
+        2.0,
+    );
 }
 
 pub fn run() {

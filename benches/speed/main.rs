@@ -7,10 +7,13 @@
 mod bulk;
 mod drift;
 mod everyday;
+mod histories;
 mod ledgers;
 mod queries;
 mod ready;
+mod redactions;
 mod rival;
+mod sessions;
 #[path = "../../tests/cli/support/mod.rs"]
 #[allow(dead_code)]
 mod support;
@@ -20,10 +23,18 @@ mod writers;
 
 use std::process::ExitCode;
 
-const SUITES: [(&str, fn()); 9] = [
+const SUITES: [(&str, fn()); 17] = [
     ("everyday", everyday::run),
+    ("resume", everyday::resume_alone),
     ("queries", queries::run),
     ("ready", ready::run),
+    ("recovery", sessions::checks_and_recovery),
+    ("starts", sessions::starts),
+    ("late", histories::late_event),
+    ("past", histories::recent_past),
+    ("touched", histories::touched_views),
+    ("redactions", redactions::run),
+    ("disorder", histories::awkward_rebuilds),
     ("writers", writers::run),
     ("rival", rival::run),
     ("drift", drift::run),

@@ -24,6 +24,8 @@ pub struct Job {
 
 pub struct Usage {
     pub time: Duration,
+    /// The time on all cores, in the program and in the kernel.
+    pub processor_seconds: f64,
     /// The peak of resident memory.
     pub megabytes: f64,
 }
@@ -76,16 +78,25 @@ impl Job {
 
     /// Runs it under GNU time, which measures its memory.
     pub fn usage(self, project: &Project) -> Usage {
-        let mut job = Self::of(project, "time", &["-f", "%M", "-o", "../memory"]);
+        let mut job = Self::of(project, "time", &["-f", "%M %U %S", "-o", "../usage"]);
         job.command
             .arg(self.command.get_program())
             .args(self.command.get_args());
         job.stdin = self.stdin;
 
         let time = job.time();
-        let kibibytes: f64 = project.read("../memory").trim().parse().unwrap();
+        let printed = project.read("../usage");
+        let figures: Vec<f64> = printed
+            .split_whitespace()
+            .map(|it| it.parse().unwrap())
+            .collect();
+        let [kibibytes, user, system] = figures[..] else {
+            panic!("GNU time printed {printed}");
+        };
+
         Usage {
             time,
+            processor_seconds: user + system,
             megabytes: kibibytes * 1024.0 / 1e6,
         }
     }
@@ -196,9 +207,28 @@ fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
 /// Reports a query on a long ledger against the same on a short one, each after its name. It may
 /// take twice as long.
 pub fn compare_sizes(query: &str, long: (&str, &Project), short: (&str, &Project)) {
+    compare_jobs(
+        (long.0, &|| long.1.command(query).into()),
+        (short.0, &|| short.1.command(query).into()),
+        2.0,
+    );
+}
+
+/// A name, and what makes the job.
+type Named<'a> = (&'a str, &'a dyn Fn() -> Job);
+
+pub fn compare_jobs(measured: Named, baseline: Named, target: f64) {
     let mut timings = Timings::default();
     for _ in 0..ROUNDS {
-        timings.round([long, short].map(|(name, project)| (name, project.command(query))));
+        timings.round([measured, baseline].map(|(name, job)| (name, job())));
     }
-    timings.compare(long.0, short.0, 2.0);
+    timings.compare(measured.0, baseline.0, target);
+}
+
+/// A count below a million, as the table shows it.
+pub fn with_commas(count: usize) -> String {
+    if count < 1000 {
+        return count.to_string();
+    }
+    format!("{},{:03}", count / 1000, count % 1000)
 }
