@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::model::trail::{Seen, is_a_commit};
 use crate::project::config::AskAtStop;
-use crate::project::host_process;
+use crate::project::{glance, host_process};
 
 /// This many changes make a stretch of work. Twenty turns of one edit each then cost one request.
 const CHANGES_OF_A_STRETCH: u32 = 15;
@@ -66,7 +66,10 @@ impl Ledger {
         // The host or the user may have refused a write.
         let mut by_tools = 0;
         for (path, writes) in &turn.writes {
-            let differs = differing.as_ref().is_none_or(|all| all.contains(path));
+            let differs = match (&baseline, &differing) {
+                (Some(baseline), Some(differing)) => glance::may_differ(path, baseline, differing),
+                _ => true,
+            };
             if differs && self.project.is_touched_since(path, began.before(SLACK)) {
                 by_tools += writes;
             }

@@ -141,6 +141,11 @@ impl Ledger {
         self.store.layout().session(&self.key_of(worker))
     }
 
+    pub(super) fn sweep_sessions(&self) {
+        let own = self.counters_file(Worker::Main);
+        self.store.layout().sweep_sessions(own.path());
+    }
+
     /// How the worktree stood when the session began.
     pub(super) fn baseline_file(&self) -> RecordFile<Baseline> {
         let key = self.key_of(Worker::Main);

@@ -1,19 +1,31 @@
 //! What a hook can still say when its time is up.
 
-use std::collections::HashSet;
-
 use super::moment::{HookAgent, Moment};
 use crate::error::Result;
 use crate::event::Event;
 use crate::ledger::Ledger;
-use crate::model::body_of;
 use crate::model::correction::EventRedacted;
 use crate::model::handoff::{Handoff, HandoffWritten, RecordedHandoff};
+use crate::model::items::ItemForgotten;
+use crate::model::lifecycle::{FeatureAbandoned, FeatureClosed};
+use crate::model::ticket::FeatureCompleted;
+use crate::model::undo::ActionUndone;
+use crate::model::{Body, body_of};
 use crate::prompt::brief;
 use crate::query::resume::{Resume, as_recorded};
 
 /// How much of the end of each of the log's files is searched for a handoff, in turn.
 const SEARCHED_BYTES: [u64; 2] = [1 << 20, 16 << 20];
+
+/// After one of these, only the whole history can tell what is left of its feature's handoffs.
+const TAKING_BACK: [&str; 6] = [
+    ActionUndone::TYPE,
+    EventRedacted::TYPE,
+    FeatureAbandoned::TYPE,
+    FeatureClosed::TYPE,
+    FeatureCompleted::TYPE,
+    ItemForgotten::TYPE,
+];
 
 /// Why a hook did not finish in time, and what it can tell the agent all the same.
 #[derive(Debug, Clone)]
@@ -73,8 +85,8 @@ impl Ledger {
             if let Some(recorded) = here.or(handoffs.last()) {
                 let text = brief::timeless(&self.templates(), &Handoff::as_written(recorded))?;
                 return Ok(Some(format!(
-                    "This is the last handoff in the log. Rules, earlier decisions and later answers \
-                     are missing from it.\n{text}"
+                    "This handoff is from the end of the log, and may not be of your work. Rules, \
+                     earlier decisions and later answers are missing from it.\n{text}"
                 )));
             }
         }
@@ -82,16 +94,15 @@ impl Ledger {
     }
 }
 
-/// The handoffs among these events, without imported history and those that were redacted.
+/// The handoffs among these events, without imported history and those that may no longer hold.
 fn standing_handoffs(events: Vec<Event>) -> Vec<RecordedHandoff> {
-    let redactions = events.iter().filter_map(body_of::<EventRedacted>);
-    let withdrawn: HashSet<_> = redactions.map(|redaction| redaction.target).collect();
+    let mut handoffs: Vec<RecordedHandoff> = Vec::new();
 
-    let mut handoffs = Vec::new();
     for event in events {
-        if let Some(body) = body_of::<HandoffWritten>(&event)
+        if TAKING_BACK.contains(&event.header().kind.as_str()) {
+            handoffs.retain(|earlier| earlier.event.feature() != event.feature());
+        } else if let Some(body) = body_of::<HandoffWritten>(&event)
             && !body.historical
-            && !withdrawn.contains(&event.hash())
         {
             handoffs.push(RecordedHandoff { event, body });
         }

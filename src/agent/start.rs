@@ -28,7 +28,7 @@ pub enum Arrival {
 
 impl Ledger {
     pub(super) fn session_context(&self, agent: &HookAgent, arrival: Arrival) -> Result<String> {
-        self.store.layout().sweep_sessions();
+        self.sweep_sessions();
 
         let resumed = self.handoff_to_start_from(agent, arrival)?;
         let (at_hand, commit) =

@@ -119,6 +119,16 @@ impl Project {
     }
 }
 
+/// Whether a file may have changed since the glance `then`, given the paths that are known to have.
+pub fn may_differ(path: &str, then: &Baseline, changed: &BTreeSet<String>) -> bool {
+    let is_unseen = |folder: &str| {
+        changed.contains(folder) || then.files.get(folder) == Some(&Some(bulky_folder()))
+    };
+    let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+
+    changed.contains(path) || folders.any(is_unseen)
+}
+
 /// The flag that keeps git out of a folder. A pathspec would only hide what git has found there.
 fn excluding(folder: &str) -> String {
     let mut flag = "--exclude=/".to_owned();

@@ -23,6 +23,8 @@ const KEPT_FOR: Duration = Duration::from_secs(180 * 86_400);
 impl Project {
     /// Stores the baseline's list, if it is long, and notes that in the baseline. Where git's folder
     /// cannot be written, as in a sandbox, the list stays for the event to hold.
+    ///
+    /// A decision may call this, and be run again: a list that no event names is only clutter.
     pub fn with_list_stored(&self, mut baseline: Baseline) -> Baseline {
         baseline.listing = None;
         let list = json::to_line(&baseline.files);
@@ -63,10 +65,12 @@ impl Project {
         Ok(baseline)
     }
 
-    /// Removes all the lists.
-    pub fn forget_listings(&self) {
+    /// Removes these lists. The others may be another store's.
+    pub fn forget_listings(&self, hashes: &[Hash]) {
         if let Some(dir) = self.listings_dir() {
-            remove_lists(&dir, Duration::ZERO);
+            for hash in hashes {
+                let _ = fs::remove_file(dir.join(hash.to_string()));
+            }
             let _ = fs::remove_dir(dir);
         }
     }
@@ -80,7 +84,7 @@ impl Project {
 /// This is done without the lock, so the temporary file has a name of its own.
 fn store(dir: &Path, list: &str) -> io::Result<()> {
     disk::create_dir_durably(dir)?;
-    remove_lists(dir, KEPT_FOR);
+    remove_unused_lists(dir);
 
     let path = dir.join(Hash::of(list).to_string());
     let temporary = path.with_extension(std::process::id().to_string());
@@ -95,13 +99,12 @@ fn store(dir: &Path, list: &str) -> io::Result<()> {
     disk::sync_dir(dir)
 }
 
-/// Removes the lists that have not been used for this long.
-fn remove_lists(dir: &Path, unused_for: Duration) {
+fn remove_unused_lists(dir: &Path) {
     for name in disk::files_below(dir).unwrap_or_default() {
         let path = dir.join(name);
         let modified = path.metadata().and_then(|file| file.modified());
 
-        if modified.is_ok_and(|time| time.elapsed().unwrap_or_default() >= unused_for) {
+        if modified.is_ok_and(|time| time.elapsed().unwrap_or_default() > KEPT_FOR) {
             let _ = fs::remove_file(path);
         }
     }

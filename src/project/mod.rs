@@ -10,7 +10,7 @@ pub mod file_hash;
 pub mod git;
 mod git_config;
 mod git_user;
-mod glance;
+pub mod glance;
 pub mod hint;
 pub mod host_process;
 pub mod leftovers;

@@ -90,7 +90,10 @@ impl CacheCopy {
             cursor.anchor = log.file_named(&cursor.name)?.anchor(&cursor.line)?;
         }
 
-        store_extent(&self.connection.take()?, &self.extent).ok()?;
+        let connection = self.connection.take()?;
+        store_extent(&connection, &self.extent).ok()?;
+        drop(connection);
+
         database::remove(&layout.index()).ok()?;
         fs::rename(&self.path, layout.index()).ok()
     }

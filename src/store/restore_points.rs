@@ -1,8 +1,9 @@
 //! Reading the cache as it was a while ago, so that a look at the recent past need not fold the whole log.
 //!
-//! Every few hundred events a save makes a *restore point*, which is the cache's extent at that time.
-//! Until the next one, each cell that a save changes has its value of that time kept. So the cache
-//! at a point is the cache of today, with the values that were kept since laid over it.
+//! Every hundred events or so a save makes a *restore point*, which is the cache's extent at that
+//! time, and is known by its number of events. Until the next one, each cell that a save changes has
+//! its value of that time kept. So the cache at a point is the cache of today, with the values that
+//! were kept since laid over it.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

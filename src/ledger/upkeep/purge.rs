@@ -3,12 +3,20 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
+
 use crate::error::{IoContext, Result};
+use crate::event::{Event, Hash};
 use crate::ledger::Ledger;
+use crate::model::changes::Baseline;
+use crate::model::dispatch::{DispatchClaimed, DispatchCreated};
+use crate::model::ticket::FeatureStarted;
 use crate::model::workflow;
+use crate::model::{Body, Direction};
 use crate::project::git;
 use crate::projection::ViewState;
 use crate::query::documents::event_shown_by;
+use crate::store::{Selection, Snapshot};
 
 const FETCHED_REFS: &str = "refs/handoff/remotes";
 
@@ -30,6 +38,8 @@ impl Ledger {
                 views.extend(other.unedited_views()?);
             }
         }
+
+        let listings = self.query(|snapshot| Ok(named_listings(snapshot)))?;
 
         let writer = if self.store.exists() {
             Some(self.store.write()?)
@@ -57,7 +67,7 @@ impl Ledger {
         }
 
         self.project.forget_worktree_ids()?;
-        self.project.forget_listings();
+        self.project.forget_listings(&listings);
         if writer.is_none() {
             let dirs = self.store.purge_without_a_log()?;
             removed.extend(dirs.iter().map(|dir| dir.display().to_string()));
@@ -95,6 +105,36 @@ impl Ledger {
         };
         self.query(|snapshot| Ok(event_shown_by(snapshot, &text).is_some()))
     }
+}
+
+/// The lists of files that the ledger's baselines keep in git's folder.
+fn named_listings(snapshot: &Snapshot) -> Vec<Hash> {
+    let mut hashes = Vec::new();
+
+    for kind in [
+        FeatureStarted::TYPE,
+        DispatchCreated::TYPE,
+        DispatchClaimed::TYPE,
+    ] {
+        let selection = Selection {
+            kind: Some(kind),
+            ..Selection::default()
+        };
+        for entry in snapshot.entries(&selection, Direction::Ascending, usize::MAX) {
+            hashes.extend(snapshot.event(&entry).as_ref().and_then(listing_of));
+        }
+    }
+    hashes
+}
+
+fn listing_of(event: &Event) -> Option<Hash> {
+    #[derive(Deserialize)]
+    struct WithBaseline {
+        baseline: Baseline,
+    }
+
+    let body: WithBaseline = serde_json::from_str(event.body()?).ok()?;
+    body.baseline.listing
 }
 
 /// Removes the folders that held only this file, up to the project's top.

@@ -91,9 +91,15 @@ impl Ledger {
             let (_, start) = snapshot.load::<FeatureStarted>(given_up.started)?;
             Ok((start, named_views(snapshot)))
         })?;
-        let before = self
-            .project
-            .with_list_loaded(start.baseline.unwrap_or_default())?;
+        let recorded = start.baseline.unwrap_or_default();
+        let Ok(before) = project.with_list_loaded(recorded.clone()) else {
+            self.observer().warning(
+                "the list of the files that were here when the feature began is lost, so what it \
+                 changed stays in the working tree; check `git status`",
+            );
+            saved.commits = project.unpushed_commits(recorded.commit.as_deref());
+            return Ok(saved);
+        };
         let by_products = Patterns::new(&start.terms.by_products);
 
         for (path, now) in project.baseline(Some(base.clone()))?.files {

@@ -7,6 +7,7 @@ use crate::support::{Project, assert_contains, assert_lacks};
 use crate::trails::host::Session;
 use crate::trails::set_up;
 
+const LISTINGS: &str = ".git/handoff/listings";
 const MODULE: &str = "node_modules/some-package/module_7.js";
 
 fn add_untracked_modules(project: &Project) {
@@ -79,7 +80,7 @@ fn a_return_whose_list_of_files_is_lost_is_refused() {
     let id = dispatch(&project, "--must-read src/a.ts");
     project.ok(&format!("dispatch claim {id}"));
 
-    project.remove(".git/handoff/listings");
+    project.remove(LISTINGS);
 
     let give_back = format!("dispatch return {id} --files");
     project.run(&give_back).exits(1).says("is lost from");
@@ -104,4 +105,52 @@ fn a_feature_among_untracked_files_stays_small_and_its_gate_sees_a_change_to_one
     let said = refusal.out + &refusal.err;
     assert_contains(&said, MODULE);
     assert_lacks(&said, "module_8.js");
+}
+
+#[test]
+fn edits_in_a_large_untracked_folder_count_towards_a_handoff() {
+    let project = set_up();
+    add_untracked_modules(&project);
+
+    let mut session = Session::start(&project, "s1");
+    session.ask("Patch the package");
+    for _ in 0..20 {
+        session.edit(MODULE);
+    }
+
+    assert!(session.answer("Done.").is_some());
+}
+
+#[test]
+fn a_purge_takes_its_own_lists_of_files_and_no_other_stores() {
+    let project = code();
+    add_untracked_modules(&project);
+    dispatch(&project, "--must-read src/a.ts");
+    let other = project.with_env("HANDOFF_DIR", project.path("../other").display());
+    other.ok("remember 'A fact'");
+
+    other.ok("uninstall --purge --yes");
+    assert_eq!(project.files(LISTINGS).len(), 1);
+
+    project.ok("uninstall --purge --yes");
+    assert!(!project.path(LISTINGS).exists());
+}
+
+#[test]
+fn a_feature_whose_list_of_files_is_lost_can_be_parked_and_begun_again() {
+    let project = crate::night::pending();
+    add_untracked_modules(&project);
+    project.ok("feature start F");
+    project.put("src/a.py", "a = 2\n").git("commit -qam Work");
+    project.remove(LISTINGS);
+
+    project
+        .run("stage start build")
+        .exits(1)
+        .says("is lost from");
+    project.ok("feature park F");
+
+    project.ok("feature start F");
+    project.ok("stage start build");
+    assert!(project.path(MODULE).exists());
 }

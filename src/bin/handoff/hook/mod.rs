@@ -70,9 +70,9 @@ fn respond(
     let message = read_stdin()?;
     let payload = Payload::parse(host, &message)
         .map_err(|error| format!("the payload is not the host's JSON: {error}"))?;
-    if payload.moment.is_none() {
+    let Some(moment) = payload.moment.clone() else {
         return Ok(no_objection(Some(payload.host)).to_owned());
-    }
+    };
 
     let dir = working_dir(arguments, &payload);
     log.move_to(&dir);
@@ -97,6 +97,7 @@ fn respond(
     let call = Arc::new(Call {
         ledger,
         payload,
+        moment,
         agent,
     });
     let late_call = call.clone();
@@ -108,15 +109,13 @@ fn respond(
 struct Call {
     ledger: Ledger,
     payload: Payload,
+    moment: Moment,
     agent: HookAgent,
 }
 
 impl Call {
     fn late_reply(&self) -> Late {
-        let Some(moment) = &self.payload.moment else {
-            return Late::default();
-        };
-        let late = self.ledger.late_answer(moment, &self.agent);
+        let late = self.ledger.late_answer(&self.moment, &self.agent);
         late_reply(&self.payload, late.cause, late.brief)
     }
 
@@ -124,11 +123,9 @@ impl Call {
         let Self {
             ledger,
             payload,
+            moment,
             agent,
         } = self;
-        let Some(moment) = &payload.moment else {
-            return Ok(String::new());
-        };
 
         let has_started = ledger.start_at_first_change(moment, agent);
         if has_started.map_err(|error| error.to_string())?

@@ -17,7 +17,7 @@ const GRACE: Duration = Duration::from_secs(2);
 const STACK_BYTES: usize = 256 << 10;
 
 /// What to print when the time is up, and the cause to log.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Late {
     pub answer: String,
     pub cause: String,
