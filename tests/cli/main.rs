@@ -35,6 +35,8 @@ mod limits;
 mod looking_back;
 #[cfg(all(debug_assertions, target_os = "linux"))]
 mod losses;
+#[cfg(all(unix, debug_assertions))]
+mod manual;
 mod mcp;
 mod mcp_actions;
 mod mcp_server;
