@@ -22,11 +22,8 @@ impl Project {
     /// A submodule's files are named one by one.
     pub fn differing_by(&self, commit: &str, deadline: Instant) -> Option<BTreeSet<String>> {
         self.repository.as_ref()?;
-        let mut paths = differing_in(&self.root, commit, deadline)?;
-
-        let views = self.view_places();
-        paths.retain(|path| !self.is_ours(path, &views));
-        Some(paths)
+        let paths = differing_in(&self.root, commit, deadline)?;
+        Some(self.without_our_files(paths))
     }
 
     /// The commits that were made in this worktree since `time`, when it was at the commit `then`,
@@ -81,12 +78,15 @@ impl Project {
         Some(paths)
     }
 
-    fn paths_from_git(&self, arguments: &[&str], deadline: Instant) -> Option<BTreeSet<String>> {
-        let mut paths = listed_by_git(&self.root, arguments, deadline)?;
-
+    fn without_our_files(&self, mut paths: BTreeSet<String>) -> BTreeSet<String> {
         let views = self.view_places();
         paths.retain(|path| !self.is_ours(path, &views));
-        Some(paths)
+        paths
+    }
+
+    fn paths_from_git(&self, arguments: &[&str], deadline: Instant) -> Option<BTreeSet<String>> {
+        let paths = listed_by_git(&self.root, arguments, deadline)?;
+        Some(self.without_our_files(paths))
     }
 
     /// A switch of branch, a merge or a pull changes files too, by commits that are not of the work

@@ -122,8 +122,13 @@ pub fn scrubbed_reason(reason: &str, texts: &[String], events: &[Event]) -> Stri
         let word = word.trim_matches(|c: char| c.is_ascii_punctuation());
         let is_token = word.len() > SHORTEST_TEXT
             && word.contains(|c: char| c.is_ascii_digit() || "_@".contains(c));
-        let is_in = |event: &Event| Wanted::new(&[word.to_owned()]).are_in_body(event);
-        if is_token && events.iter().any(is_in) {
+        if !is_token {
+            continue;
+        }
+
+        let texts = [word.to_owned()];
+        let wanted = Wanted::new(&texts);
+        if events.iter().any(|event| wanted.are_in_body(event)) {
             unwanted.push(word.to_owned());
         }
     }
