@@ -1,5 +1,5 @@
 # NOT YET RUN. This workflow passes actionlint, but GitHub has never run it.
-# It publishes nothing. docs/releasing.md says what to do with the packages that it keeps.
+# It publishes nothing. docs/development/releasing.md says what to do with the packages that it keeps.
 name: CI
 
 on:

@@ -1,5 +1,5 @@
 //! Times the release binary against baselines in the same run, by the method that
-//! `docs/performance.md` gives.
+//! `docs/reference/performance.md` gives.
 //!
 //! `cargo bench` runs every suite, and `cargo bench -- NAME…` those that are named.
 //! With `--enforce` after the `--`, it exits 1 if a target is missed.

@@ -1,15 +1,19 @@
-//! The manual's examples, run as they are written.
+//! The manual's examples, run as they are written, and its links.
 //!
 //! A page's `console` blocks are one session, in the repository that "Getting started" makes. A line
 //! that starts with `$ ` is a command, and what follows it is all that it prints. A command must
 //! succeed, unless it ends with `# exits 1`.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use crate::promises::assert_snapshot;
 use crate::support::{Project, Run};
 
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const OPENING: &str = "```console\n";
 const CLOSING: &str = "```\n";
 /// 2026-03-02 at 09:00 UTC. Each command runs a minute after the one before.
@@ -90,22 +94,132 @@ fn with_todays_output(page: &str) -> String {
     replayed
 }
 
-#[test]
-fn each_example_prints_what_its_page_shows() {
-    let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs");
-    let mut pages_with_examples = 0;
+/// One test for each guide, so that a failure names its page.
+macro_rules! guides {
+    ($($name:ident),* $(,)?) => {
+        const GUIDES: &[&str] = &[$(stringify!($name)),*];
 
-    for file in fs::read_dir(&docs).unwrap() {
-        let name = file.unwrap().file_name().into_string().unwrap();
-        if !name.ends_with(".md") {
-            continue;
+        mod examples_print_what_is_shown {
+            $(
+                #[test]
+                fn $name() {
+                    super::check_examples(stringify!($name));
+                }
+            )*
         }
+    };
+}
 
-        let page = fs::read_to_string(docs.join(&name)).unwrap();
-        if page.contains(OPENING) {
-            assert_snapshot(&format!("docs/{name}"), &with_todays_output(&page));
-            pages_with_examples += 1;
+guides!(
+    audit,
+    backlog,
+    briefs,
+    getting_started,
+    handoffs,
+    history,
+    hosts,
+    import,
+    recovery,
+    sdks,
+    secrets,
+    subagents,
+    teams,
+    views,
+    workflow,
+);
+
+fn path_of(guide: &str) -> String {
+    format!("docs/{}.md", guide.replace('_', "-"))
+}
+
+fn check_examples(guide: &str) {
+    let path = path_of(guide);
+    let page = fs::read_to_string(Path::new(ROOT).join(&path)).unwrap();
+
+    assert!(page.contains(OPENING), "{path} has no example");
+    assert_snapshot(&path, &with_todays_output(&page));
+}
+
+/// The Markdown files that are directly in a folder of the repository, by their paths from its root.
+fn pages_in(folder: &str) -> BTreeSet<String> {
+    let mut pages = BTreeSet::new();
+
+    for file in fs::read_dir(Path::new(ROOT).join(folder)).unwrap() {
+        let name = file.unwrap().file_name().into_string().unwrap();
+        if name.ends_with(".md") {
+            pages.insert(format!("{folder}/{name}"));
         }
     }
-    assert!(pages_with_examples > 10);
+    pages
+}
+
+#[test]
+fn every_guide_has_its_examples_run() {
+    let tested: BTreeSet<_> = GUIDES.iter().map(|guide| path_of(guide)).collect();
+
+    assert_eq!(tested, pages_in("docs"));
+}
+
+/// The names by which GitHub lets a link reach each heading of a page.
+fn anchors_of(page: &str) -> Vec<String> {
+    let mut anchors = Vec::new();
+    let mut heading = None;
+
+    for event in Parser::new(page) {
+        match (event, &mut heading) {
+            (Event::Start(Tag::Heading { .. }), _) => heading = Some(String::new()),
+            (Event::Text(text) | Event::Code(text), Some(heading)) => heading.push_str(&text),
+            (Event::End(TagEnd::Heading(_)), _) => anchors.extend(heading.take()),
+            _ => {}
+        }
+    }
+
+    for anchor in &mut anchors {
+        anchor.retain(|letter| letter.is_alphanumeric() || " -_".contains(letter));
+        *anchor = anchor.to_lowercase().replace(' ', "-");
+    }
+    anchors
+}
+
+fn leads_somewhere(page: &Path, link: &str) -> bool {
+    let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+    let target = if file.is_empty() {
+        page.to_owned()
+    } else {
+        page.with_file_name(file)
+    };
+
+    if anchor.is_empty() {
+        return target.exists();
+    }
+
+    let text = fs::read_to_string(target).unwrap_or_default();
+    anchors_of(&text).iter().any(|known| known == anchor)
+}
+
+#[test]
+fn every_link_leads_to_a_page_and_its_heading() {
+    let folders = [
+        ".",
+        "docs",
+        "docs/development",
+        "docs/reference",
+        "ledger-format",
+    ];
+    let mut broken = Vec::new();
+
+    for path in folders.into_iter().flat_map(pages_in) {
+        let page = Path::new(ROOT).join(&path);
+        let text = fs::read_to_string(&page).unwrap();
+
+        for event in Parser::new_ext(&text, Options::ENABLE_TABLES) {
+            if let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event
+                && !dest_url.contains("://")
+                && !leads_somewhere(&page, &dest_url)
+            {
+                broken.push(format!("{path}: {dest_url}"));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
 }
