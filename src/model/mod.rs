@@ -35,6 +35,7 @@ pub mod rules;
 pub mod schema;
 mod state;
 mod step;
+mod string_list;
 #[cfg(test)]
 pub mod testing;
 pub mod ticket;

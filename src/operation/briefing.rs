@@ -1,6 +1,7 @@
 //! The record of what the caller's session has been briefed on.
 
-use super::setting::{Caller, Operation};
+use super::caller::Caller;
+use super::setting::Operation;
 use crate::event::Timestamp;
 use crate::model::handoff::Briefing;
 use crate::store::{RecordFile, Store};

@@ -6,8 +6,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::check::words_of;
-use crate::model::index::routing::Names;
 use crate::model::names::REDACTED;
+use crate::model::string_list::StringList;
 use crate::text::json;
 use crate::text::names::words_joined;
 
@@ -103,7 +103,7 @@ pub struct Manifest {
 
 /// Takes one string, or a list of them as its lines.
 fn lines<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    Ok(Names::deserialize(deserializer)?.0.join("\n"))
+    Ok(StringList::deserialize(deserializer)?.0.join("\n"))
 }
 
 impl Manifest {

@@ -169,6 +169,14 @@ fields! {
 }
 
 impl Field {
+    /// The lists of what is still to be dealt with.
+    pub(crate) const OPEN_WORK: [Self; 4] = [
+        Self::NextSteps,
+        Self::InProgress,
+        Self::OpenQuestions,
+        Self::Blockers,
+    ];
+
     /// The list's key in a stored handoff, such as `next_steps`.
     pub fn key(self) -> &'static str {
         self.row().key
@@ -193,6 +201,13 @@ impl Field {
     pub(crate) fn paths() -> impl Iterator<Item = Self> {
         let fields = Self::ALL.iter().copied();
         fields.filter(|field| field.kind() == FieldKind::Path)
+    }
+
+    /// The lists that go from handoff to handoff. Standing items need no repeating, and repeating
+    /// them would revive the forgotten ones.
+    pub(crate) fn passed_on() -> impl Iterator<Item = Self> {
+        let fields = Self::ALL.iter().copied();
+        fields.filter(|field| !matches!(field.kind(), FieldKind::Standing(_)))
     }
 
     /// The lists whose items stand for the feature, each with the kind of item that it makes.

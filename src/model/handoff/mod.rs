@@ -10,6 +10,7 @@ mod current;
 mod decide;
 mod decided;
 mod earlier;
+mod editing;
 mod ending;
 mod field;
 mod fork;
@@ -19,6 +20,7 @@ mod naming;
 mod notes;
 mod placeholders;
 mod resumed;
+mod step_id;
 #[cfg(test)]
 mod tests;
 
@@ -32,7 +34,6 @@ pub use current::{Handoff, SearchHints};
 pub use decide::{decide, decide_import};
 pub use decided::{Decided, left_out};
 pub use earlier::Earlier;
-pub use ending::StepId;
 pub use field::{Field, FieldKind};
 pub use fork::ended_apart;
 pub(super) use lists::unlist;
@@ -45,3 +46,4 @@ pub use naming::{Naming, name_feature, name_imported_feature, starts_side_work};
 pub use notes::{Note, latest_note_files};
 pub use placeholders::without_placeholders;
 pub use resumed::{FeatureSummary, Resumed};
+pub use step_id::StepId;

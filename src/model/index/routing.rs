@@ -11,6 +11,7 @@ use super::{Head, Metadata};
 use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::model::State;
+use crate::model::string_list::StringList;
 
 /// In a route, this stands for every file or every agent. As a role's name it is the fallback.
 const EVERY: &str = "*";
@@ -18,31 +19,9 @@ const EVERY: &str = "*";
 static BUILT_IN_ROUTES: LazyLock<BTreeMap<String, Route>> =
     LazyLock::new(|| toml::from_str(include_str!("routes.toml")).unwrap_or_default());
 
-/// One name or several.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(from = "OneOrMany")]
-pub struct Names(pub Vec<String>);
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a string or a list of strings")]
-enum OneOrMany {
-    One(String),
-    Many(Vec<String>),
-}
-
-impl From<OneOrMany> for Names {
-    fn from(names: OneOrMany) -> Self {
-        match names {
-            OneOrMany::One(name) => Self(vec![name]),
-            OneOrMany::Many(names) => Self(names),
-        }
-    }
-}
-
-impl Names {
-    fn covers(&self, agent: &str) -> bool {
-        self.0.iter().any(|name| name == EVERY || name == agent)
-    }
+/// Whether one of a route's lists of agents takes in this agent.
+fn names_agent(list: &StringList, agent: &str) -> bool {
+    list.0.iter().any(|name| name == EVERY || name == agent)
 }
 
 /// What one kind of agent gets from an index.
@@ -50,11 +29,11 @@ impl Names {
 #[serde(default)]
 pub struct Route {
     /// Words or globs, one of which a context file's path must match.
-    pub context: Names,
+    pub context: StringList,
     /// The agents whose outputs it gets.
-    pub outputs: Names,
+    pub outputs: StringList,
     /// The agents whose metadata it gets.
-    pub metadata: Names,
+    pub metadata: StringList,
     pub reference_files: bool,
     pub token_budget: Option<u64>,
     /// Whether a dispatch with a larger budget is refused.
@@ -211,7 +190,7 @@ pub fn route(
 
     let agents = super::agents(state, &head.feature);
     for earlier in &agents {
-        let included = route.outputs.covers(&earlier.name);
+        let included = names_agent(&route.outputs, &earlier.name);
         if !included && !explain {
             continue;
         }
@@ -238,7 +217,7 @@ fn reason_for(included: bool, files: &str) -> String {
 }
 
 fn route_context_files(head: &Head, route: &Route) -> Result<Vec<RoutedFile>> {
-    let Names(texts) = &route.context;
+    let StringList(texts) = &route.context;
     let patterns: Vec<_> = texts
         .iter()
         .map(|text| Pattern::parse(text))
@@ -274,7 +253,7 @@ fn route_metadata(agents: &[Agent], route: &Route) -> Metadata {
 
     let mut by_agent = Metadata::default();
     for agent in agents {
-        if route.metadata.covers(&agent.name) {
+        if names_agent(&route.metadata, &agent.name) {
             by_agent.set(&agent.name, &agent.metadata);
         }
     }

@@ -1,140 +1,19 @@
-//! The shell commands of a session: which of them matter, and the latest result of each.
+//! The shell commands of a session, and the latest result of each.
 
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::scripts::is_a_check;
 use crate::event::Timestamp;
 use crate::model::changes::Fingerprint;
 use crate::model::check::{Check, in_folder};
-use crate::text::script::{self, SimpleCommand};
 
 const MOST_COMMANDS: usize = 30;
 /// A hook and a transcript that tell of one end differ in its time by less than this.
 const SAME_END: Duration = Duration::from_secs(2);
 /// The exit codes with which shells report SIGHUP, SIGINT, SIGKILL and SIGTERM.
 const SIGNALLED: [i32; 4] = [129, 130, 137, 143];
-
-/// Programs that change nothing, unless their output is sent to a file.
-const LOOKING: &str = "[ awk cat cd cut date df diff du echo false file find grep head jq less ls \
-    nl printf ps pwd rg sed sleep sort stat tail test tr tree true type uniq wc which";
-const LOOKING_WITH_GIT: &str = "blame branch diff grep log ls-files rev-parse show status";
-/// With one of these flags, a program that otherwise only looks changes files.
-const CHANGING_FLAGS: [(&str, &str); 4] = [
-    ("sed", "-i"),
-    ("sed", "--in-place"),
-    ("find", "-delete"),
-    ("find", "-exec"),
-];
-
-/// Programs that test, build or lint whatever their arguments are.
-const CHECKING: &str = "bats ctest eslint flake8 jest mocha mypy ninja nox phpunit pylint pyright \
-    pytest rspec rubocop shellcheck tox tsc unittest vitest";
-/// Programs that do so with one of [`CHECKING_WORDS`] among their first arguments.
-const BUILD_TOOLS: &str = "bazel biome bun cabal cargo cmake composer dart deno dotnet flutter go \
-    gradle gradlew just make meson mix mvn mvnw node npm playwright pnpm rails rake ruff sbt stack \
-    swift task yarn zig";
-const CHECKING_WORDS: &str =
-    "build check checks ci clippy compile lint nextest spec test tests typecheck verify vet";
-/// Programs that run the one that is named next, and the words that may come between.
-const LAUNCHERS: &str = "bash bundle bunx env exec hatch npx pipenv poetry python python3 run sh \
-    time timeout uv uvx zsh";
-
-fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
-
-/// Whether the script does more than look around, or call our own commands.
-pub fn may_change_files(script: &str) -> bool {
-    let commands = script::simple_commands(script);
-    !commands.iter().all(only_looks)
-}
-
-fn only_looks(command: &SimpleCommand) -> bool {
-    if command.writes_to_a_file() {
-        return false;
-    }
-
-    let program = command.program();
-    let arguments = command.arguments();
-    let has_flag = |flag: &str| arguments.iter().any(|word| word.starts_with(flag));
-    if CHANGING_FLAGS
-        .iter()
-        .any(|(name, flag)| *name == program && has_flag(flag))
-    {
-        return false;
-    }
-
-    match program {
-        "" => true,
-        "git" => git_verb(arguments).is_some_and(|verb| is_among(verb, LOOKING_WITH_GIT)),
-        "handoff" => !arguments.iter().any(|word| word == "check"),
-        _ => is_among(program, LOOKING),
-    }
-}
-
-/// Whether the script tests, builds or lints, and its exit code is that of doing so.
-///
-/// In `pytest | tail` it is that of `tail`, which would make a failure look like a pass.
-pub fn is_a_check(script: &str) -> bool {
-    let commands = script::simple_commands(script);
-    let is_harmless = |command: &SimpleCommand| checks(command) || only_looks(command);
-
-    script::fails_with_any_command(script)
-        && commands.last().is_some_and(checks)
-        && commands.iter().all(is_harmless)
-}
-
-fn checks(command: &SimpleCommand) -> bool {
-    let is_launcher = |word: &&str| {
-        is_among(word, LAUNCHERS) || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
-    };
-    let mut words = command.names().skip_while(is_launcher);
-    let Some(program) = words.next() else {
-        return false;
-    };
-    let arguments: Vec<_> = words.collect();
-    if arguments
-        .iter()
-        .any(|word| is_among(word, "--help --version --collect-only --list"))
-    {
-        return false;
-    }
-
-    let names_a_check = |word: &&str| {
-        let mut parts = word.split([':', '-', '_', '.']);
-        parts.any(|part| is_among(part, CHECKING_WORDS))
-    };
-    if is_among(program, BUILD_TOOLS) {
-        let is_an_install = program == "npm" && arguments.first() == Some(&"ci");
-        let verb = arguments
-            .iter()
-            .find(|word| !word.starts_with('+') && **word != "run");
-        return !is_an_install && verb.map_or(program == "make", names_a_check);
-    }
-    // A project's own script, such as `./run-tests.sh`.
-    is_among(program, CHECKING) || (program.contains('.') && names_a_check(&program))
-}
-
-fn git_verb(arguments: &[String]) -> Option<&str> {
-    match arguments {
-        [flag, _value, rest @ ..] if flag == "-C" || flag == "-c" => git_verb(rest),
-        [flag, rest @ ..] if flag.starts_with('-') => git_verb(rest),
-        _ => arguments.first().map(String::as_str),
-    }
-}
-
-pub fn is_a_commit(script: &str) -> bool {
-    let commits = |command: &SimpleCommand| {
-        command.program() == "git" && git_verb(command.arguments()) == Some("commit")
-    };
-    script.contains("commit") && script::simple_commands(script).iter().any(commits)
-}
-
-/// Whether the output of a script that exits with 0 may still tell of a failure.
-pub fn may_hide_a_failure(script: &str) -> bool {
-    !is_a_check(script) && script::simple_commands(script).iter().any(checks)
-}
 
 /// What is known of the latest run of one command.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

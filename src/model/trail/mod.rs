@@ -8,19 +8,22 @@ mod commands;
 mod ending;
 mod record;
 mod recovered;
+mod redact;
 mod requests;
+mod scripts;
 mod sighting;
 mod standing;
 mod stretch;
 #[cfg(test)]
 mod tests;
 mod todos;
+mod wording;
 
 pub use bounds::output_end;
-pub use commands::{is_a_check, is_a_commit, may_change_files};
 pub use ending::{EndedBy, HostProcess};
 pub use record::{Bookmark, Trail};
 pub use recovered::{OtherSession, Recovered, SeenCommand};
-pub use requests::users_words;
+pub use scripts::{is_a_check, is_a_commit, may_change_files};
 pub use sighting::{Seen, Sighting, Todo};
 pub use stretch::{Place, Stretch};
+pub use wording::users_words;

@@ -7,11 +7,13 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::bounds::{self, kept, output_end};
-use super::commands::{CommandRecord, may_change_files, may_hide_a_failure, record_of};
+use super::commands::{CommandRecord, record_of};
 use super::ending::{Failure, HostProcess};
-use super::requests::{Requests, only_goes_on, users_words};
+use super::requests::Requests;
+use super::scripts::{may_change_files, may_hide_a_failure};
 use super::sighting::{Seen, Sighting};
 use super::todos::Todos;
+use super::wording::{only_goes_on, users_words};
 use crate::event::Timestamp;
 use crate::model::changes::Fingerprint;
 use crate::text::script::our_commands;
@@ -162,62 +164,6 @@ impl Trail {
             self.transcript = path;
             self.bookmark = Bookmark::default();
         }
-    }
-
-    /// Puts `mark` in place of each of the texts, and says whether there was one.
-    pub fn redact(&mut self, texts: &[String], mark: &str) -> bool {
-        let mut has_held = false;
-        let mut redact = |kept: &mut String| {
-            for text in texts {
-                if kept.contains(text) {
-                    *kept = kept.replace(text, mark);
-                    has_held = true;
-                }
-            }
-        };
-
-        let mut kept: Vec<&mut String> = Vec::new();
-        kept.extend(self.requests.kept.iter_mut().map(|it| &mut it.text));
-        kept.extend(
-            self.answer
-                .iter_mut()
-                .chain(&mut self.summary)
-                .map(|it| &mut it.text),
-        );
-        kept.extend(self.todos.texts_mut());
-        kept.extend(
-            self.commands
-                .iter_mut()
-                .flat_map(|it| [&mut it.command, &mut it.output]),
-        );
-        kept.extend(self.failure.iter_mut().map(|it| &mut it.message));
-        kept.extend(
-            self.bookmark
-                .open_calls
-                .iter_mut()
-                .map(|(_, command)| command),
-        );
-        for text in kept {
-            redact(text);
-        }
-
-        for paths in [&mut self.written, &mut self.changed] {
-            for (mut path, time) in std::mem::take(paths) {
-                redact(&mut path);
-                paths.insert(path, time);
-            }
-        }
-
-        // With a path changed a fingerprint would be false, so one that holds a text goes whole.
-        let holds_one = |path: &String| texts.iter().any(|text| path.contains(text));
-        for record in &mut self.commands {
-            has_held |= record
-                .tree
-                .take_if(|(tree, _)| tree.files.keys().any(holds_one))
-                .is_some();
-            has_held |= record.dir.take_if(|dir| holds_one(dir)).is_some();
-        }
-        has_held
     }
 
     fn note_request(&mut self, words: String, anchor: Option<String>, time: Timestamp) {

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::event::parse_age;
 use crate::limits;
 use crate::model::check::words_of;
-use crate::model::index::routing::Names;
+use crate::model::string_list::StringList;
 use crate::text::names::words_joined;
 
 const DEFAULT_RULES: [&str; 4] = [
@@ -39,7 +39,7 @@ const TOOL_CACHES: [&str; 2] = ["**/__pycache__", "**/.{pytest,mypy,ruff}_cache"
 /// The stage that changes the product, unless the workflow says otherwise.
 const BUILD_STAGE: &str = "build";
 
-type Paths = Option<Spanned<Names>>;
+type Paths = Option<Spanned<StringList>>;
 type Commands = Option<Vec<Spanned<WrittenCommand>>>;
 
 #[derive(Default, Deserialize)]
@@ -49,7 +49,7 @@ struct WrittenWorkflow {
     rules: Paths,
     writable: Paths,
     product: Paths,
-    runner: Option<Spanned<Names>>,
+    runner: Option<Spanned<StringList>>,
     timeout: Option<Spanned<String>>,
     close: Option<WrittenClose>,
     allow: Commands,
@@ -84,7 +84,7 @@ struct WrittenStage {
     gate: Option<bool>,
     product: Option<bool>,
     writable: Paths,
-    runner: Option<Spanned<Names>>,
+    runner: Option<Spanned<StringList>>,
     timeout: Option<Spanned<String>>,
     checks: Commands,
     allow: Commands,
@@ -154,7 +154,7 @@ fn path_fault(path: &str) -> Option<&'static str> {
 }
 
 /// One word with no slash names an agent client. Anything else is a command.
-fn read_runner(written: &Spanned<Names>) -> Result<RunnerCommand> {
+fn read_runner(written: &Spanned<StringList>) -> Result<RunnerCommand> {
     match &written.value.0[..] {
         [] => Err(mistake_at(written, "the runner is empty")),
         [name] if !name.contains('/') => RunnerCommand::client(name)

@@ -3,10 +3,12 @@
 mod ages;
 mod budget;
 mod drift;
+mod merge_step;
 mod note;
 mod observed;
 mod outline;
 mod parts;
+mod surroundings;
 mod without_handoff;
 
 use std::time::Duration;
@@ -25,12 +27,13 @@ use ages::Ages;
 pub use ages::without_age;
 use budget::Cut;
 pub use budget::{Part, Style};
-pub use drift::asks_for_the_merge;
+pub use merge_step::asks_for_the_merge;
 use note::NoteText;
 pub use observed::{Sights, check_in_words, command_in_words};
 pub use outline::Outline;
-pub use parts::feature_line;
-use parts::{Shown, stage_remark};
+use parts::Shown;
+pub use surroundings::feature_line;
+use surroundings::stage_remark;
 pub use without_handoff::{of_own_requests, of_sights};
 
 /// Agent hosts cut injected text at 10,000 bytes.
@@ -135,11 +138,11 @@ fn variables_of(resumed: &Resumed) -> Variables<'_> {
     if let Some(ticket) = &resumed.ticket
         && !ticket.description.is_empty()
     {
-        parts.push(parts::wanted(ticket));
+        parts.push(surroundings::wanted(ticket));
     }
-    parts.extend(resumed.ticket.as_ref().and_then(parts::last_try));
+    parts.extend(resumed.ticket.as_ref().and_then(surroundings::last_try));
     parts.extend(Sights::of(resumed).parts());
-    parts.extend(parts::of_surroundings(resumed, now));
+    parts.extend(surroundings::parts(resumed, now));
 
     // A note comes last, so that none of our own parts is taken for one of its sections.
     if let Some(note) = &handoff.note {

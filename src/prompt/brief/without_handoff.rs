@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::budget::{self, Cut, Keep, Part};
 use super::observed::{self, Sights};
 use super::outline::Outline;
-use super::parts::{self, stage_remark};
+use super::surroundings::{self, stage_remark};
 use crate::error::Result;
 use crate::model::feature::{BacklogStatus, FeatureState};
 use crate::model::handoff::Resumed;
@@ -48,8 +48,7 @@ impl Variables {
             let rules = Part::list("rules", "Project rules, which you must keep to", rules);
             self.parts.insert(0, rules.keeping(Keep::Last).binding());
         }
-        self.parts
-            .extend(parts::of_surroundings(resumed, resumed.now));
+        self.parts.extend(surroundings::parts(resumed, resumed.now));
     }
 
     fn render_as(
@@ -120,9 +119,11 @@ fn variables_of_a_ticket(resumed: &Resumed, ticket: &TicketSummary) -> Variables
     variables.remarks = remarks;
 
     if !ticket.description.is_empty() {
-        variables.parts.insert(0, parts::wanted(ticket).essential());
+        variables
+            .parts
+            .insert(0, surroundings::wanted(ticket).essential());
     }
-    variables.parts.extend(parts::last_try(ticket));
+    variables.parts.extend(surroundings::last_try(ticket));
     variables.surround(resumed);
     variables
 }
