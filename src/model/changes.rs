@@ -28,7 +28,7 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    /// As an event holds it.
+    /// The baseline as an event holds it: without its files, if a listing stands for them.
     pub fn for_an_event(mut self) -> Self {
         if self.listing.is_some() {
             self.files.clear();
@@ -56,6 +56,7 @@ impl Fingerprint {
         let Baseline {
             commit, mut files, ..
         } = baseline;
+
         let mut of_too_many = None;
         if files.len() > most_files {
             of_too_many = Some(digest(&files));

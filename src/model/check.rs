@@ -53,7 +53,7 @@ pub fn command_line(words: &[String]) -> String {
 }
 
 /// The program and the arguments of a typed command. Refuses one that needs a shell.
-pub fn words_of(line: &str) -> Result<Vec<String>> {
+pub fn split_command_line(line: &str) -> Result<Vec<String>> {
     let Some(words) = shlex::split(line).filter(|words| !words.is_empty()) else {
         return Err(Error::usage(
             format!("`{line}` is no command"),
@@ -161,7 +161,7 @@ fn last_run(feature: &str, mark: &CheckMark) -> Key<Order> {
         .hash(mark.command)
 }
 
-fn id_of(command: &[String], dir: Option<&str>) -> Hash {
+fn command_id(command: &[String], dir: Option<&str>) -> Hash {
     Hash::of(json::to_line(&(command, dir)))
 }
 
@@ -172,10 +172,11 @@ fn runs_in(worktree: &str, command: Hash) -> Key<Order> {
 
 /// The event of the command's last run at the top of the worktree, for whichever feature.
 pub fn last_run_in(state: &State, worktree: &str, command: &[String]) -> Option<Order> {
-    state.last(&runs_in(worktree, id_of(command, None)))
+    state.last(&runs_in(worktree, command_id(command, None)))
 }
 
-/// The last run of each command, for each feature and branch, the latest first.
+/// The last run of each command for each feature and branch, the latest first; only the most recent
+/// of those.
 pub fn recent(state: &State) -> Vec<CheckMark> {
     state.scan(&timeline(), Direction::Descending, RECENT_CHECKS)
 }
@@ -199,12 +200,14 @@ impl Action for CheckRan {
         let header = event.header();
         let mark = CheckMark {
             order: event.order(),
-            command: id_of(&self.command, self.dir.as_deref()),
+            command: command_id(&self.command, self.dir.as_deref()),
             feature: header.feature.clone(),
             branch: handoff::branch_key(header.branch.as_deref(), header.worktree.as_deref()),
             worktree: header.worktree.clone(),
             has_failed: self.exit_code != 0,
         };
+
+        // The timeline holds only the last run of a command for each feature and branch.
         if let Some(earlier) = state.get(&last_run(event.feature(), &mark)) {
             state.remove(timeline().order(earlier));
         }

@@ -46,8 +46,5 @@ pub(super) fn settle(state: &mut State, event: &Event, subject: &str) {
 
 /// The clashes of one feature, or of all.
 pub fn all(state: &State, feature: Option<&str>) -> Vec<Clash> {
-    match feature {
-        Some(feature) => state.all(&clashes().and(feature)),
-        None => state.all(&clashes()),
-    }
+    state.all(&clashes().and_if_some(feature))
 }

@@ -50,7 +50,7 @@ impl Demand {
 }
 
 /// The events that satisfy the demands. A refusal names the commands to run, with `flags` added to
-/// each, and `then` what to do afterwards.
+/// each. It ends with `then`, which says what to do afterwards.
 pub fn require_met(demands: &[Demand], flags: &str, then: &str) -> Result<Vec<Hash>> {
     let mut proofs = Vec::new();
     let mut faults = Vec::new();

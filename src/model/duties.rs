@@ -31,8 +31,8 @@ impl Identity {
         self.actor.is_none() && self.session.is_none()
     }
 
-    /// Whether this approver is among the `workers`. That is refused if it `is_forbidden`, and so is
-    /// an approver of whom it cannot be told.
+    /// Gives true, with a warning, if this approver is one of the `workers`. If approving one's own
+    /// work `is_forbidden`, that is refused instead, and so is an approver who gives no name.
     pub fn check_apart_from(
         &self,
         workers: &[Self],

@@ -88,12 +88,12 @@ pub struct WriteRules {
 impl WriteRules {
     /// Readies the rules to be asked about any number of paths.
     pub fn checker(&self) -> WriteChecker<'_> {
-        let denied = self.denied.iter();
+        let denied = self.denied.iter().map(|text| Pattern::new(fold_case(text)));
         WriteChecker {
             rules: self,
             own: Patterns::new(&self.own),
             allowed: Patterns::new(&self.allowed),
-            denied: denied.map(|text| Pattern::new(fold_case(text))).collect(),
+            denied: denied.collect(),
         }
     }
 }
@@ -115,8 +115,10 @@ impl WriteChecker<'_> {
     /// The first denied pattern that covers the target by either spelling, and in any letter case
     /// where file systems ignore that.
     fn denial(&self, target: &Target) -> Option<&String> {
-        let spellings = target.spelled.iter().chain([&target.real]);
-        let spellings: Vec<_> = spellings.map(|path| fold_case(path)).collect();
+        let mut spellings = vec![fold_case(&target.real)];
+        if let Some(spelled) = &target.spelled {
+            spellings.push(fold_case(spelled));
+        }
 
         let covers_target = |pattern: &Pattern| spellings.iter().any(|path| pattern.covers(path));
         let position = self.denied.iter().position(covers_target)?;

@@ -72,17 +72,18 @@ pub fn decide_state(
 
     let name = Some(feature.name.as_str());
     let reason = reason.map(str::to_owned);
-    Some(match wanted {
-        FeatureState::Open => Draft::new(
-            name,
-            &FeatureReopened {
+    let draft = match wanted {
+        FeatureState::Open => {
+            let body = FeatureReopened {
                 reason,
                 parked: None,
-            },
-        ),
+            };
+            Draft::new(name, &body)
+        }
         FeatureState::Closed => Draft::new(name, &FeatureClosed { reason }),
         FeatureState::Abandoned => Draft::new(name, &FeatureAbandoned { reason }),
-    })
+    };
+    Some(draft)
 }
 
 fn set_state(state: &mut State, event: &Event, wanted: FeatureState, parked: Option<Parked>) {

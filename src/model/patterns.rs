@@ -41,7 +41,9 @@ impl<'a> Pattern<'a> {
         if pattern.contains('/') && !path.starts_with(&pattern[..wildcard]) {
             return false;
         }
-        let Some(glob) = self.glob.get_or_init(|| compile_glob(pattern)) else {
+
+        // A malformed glob covers only what it names literally.
+        let Some(glob) = self.glob.get_or_init(|| compile_glob(pattern).ok()) else {
             return false;
         };
 
@@ -56,15 +58,14 @@ pub fn fault_of(pattern: &str) -> Option<String> {
     Some(error.kind().to_string())
 }
 
-/// `None` for a malformed glob, which covers only what it names literally.
-fn compile_glob(pattern: &str) -> Option<GlobMatcher> {
+pub(super) fn compile_glob(pattern: &str) -> Result<GlobMatcher, globset::Error> {
     // As in an ignore file, a glob with no slash matches at any depth.
     let anywhere = if pattern.contains('/') { "" } else { "**/" };
     let glob = GlobBuilder::new(&format!("{anywhere}{pattern}"))
         .literal_separator(true)
-        .build();
+        .build()?;
 
-    Some(glob.ok()?.compile_matcher())
+    Ok(glob.compile_matcher())
 }
 
 /// Matches a single path. To match many, keep a [`Pattern`].

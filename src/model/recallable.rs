@@ -105,20 +105,12 @@ pub fn recallable_in(event: &Event) -> Vec<Recallable> {
     } else if let Some(handoff) = body_of::<HandoffWritten>(event) {
         found = in_handoff(event, &handoff);
     } else if let Some(body) = body_of::<QuestionAnswered>(event) {
-        found.push(Recallable::answer(
-            event,
-            0,
-            Some(body.question),
-            &body.answer,
-        ));
+        let answer = Recallable::answer(event, 0, Some(body.question), &body.answer);
+        found.push(answer);
     } else if let Some(context) = body_of::<ContextWritten>(event) {
         for (index, typed) in context.answers.into_iter().enumerate() {
-            found.push(Recallable::answer(
-                event,
-                index,
-                typed.question,
-                &typed.answer,
-            ));
+            let answer = Recallable::answer(event, index, typed.question, &typed.answer);
+            found.push(answer);
         }
     } else if let Some(made) = body_of::<DecisionMade>(event) {
         found.push(Recallable::decision(event, 0, made));

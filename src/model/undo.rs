@@ -47,9 +47,12 @@ impl ActionUndone {
     /// Leaves the feature with no handoff, unless another has come meanwhile.
     fn withdraw_handoff(&self, state: &mut State, event: &Event) {
         let current = feature::find(state, event.feature()).and_then(|feature| feature.handoff);
-        let Some(mark) = current.filter(|mark| Some(mark.rank.hash) == self.withdraws) else {
+        let Some(mark) = current else {
             return;
         };
+        if self.withdraws != Some(mark.rank.hash) {
+            return;
+        }
 
         note_undone(state, mark.rank.hash, event);
         handoff::unlist(state, &mark);
@@ -129,29 +132,34 @@ pub fn decide_restoring(
             || !items::is_settled(state, feature, question)
     });
 
-    let mut sources = vec![current];
-    if body.imported.is_some() {
-        sources.clear();
+    // A handoff that is restored as it was carries nothing from the current one.
+    let mut sources = Vec::new();
+    if body.imported.is_none() {
+        sources.push(current);
     }
-    sources.extend(before.iter().flat_map(|before| before.heads()));
+    if let Some(before) = before {
+        sources.extend(before.heads());
+    }
     mark_carried(&mut body, &sources, &HandoffWritten::default());
     if let Some(origin) = &body.imported {
         // What the restored handoff said itself is exactly as old as it is.
         body.carried.retain(|group| group.time != origin.time);
     }
 
-    body.follows = vec![current.event.hash()];
-    body.follows.push(undone.event.hash());
-    body.follows
-        .extend(before.map(|it| it.current.event.hash()));
+    body.follows = vec![current.event.hash(), undone.event.hash()];
+    if let Some(before) = before {
+        body.follows.push(before.current.event.hash());
+    }
     body.follows.dedup();
+
     body.undoes = Some(undone.event.hash());
+    body.ends = made_by(state, undone);
+    body.revives.clone_from(&undone.body.ends);
+
     // The views that show the handoff which is taken back must show this one.
     body.md_path.clone_from(&undone.body.md_path);
     body.jsonl = undone.body.jsonl;
     body.jsonl_path.clone_from(&undone.body.jsonl_path);
-    body.ends = made_by(state, undone);
-    body.revives.clone_from(&undone.body.ends);
     body
 }
 

@@ -128,16 +128,9 @@ pub fn rejected(state: &State, feature: Option<&str>) -> Vec<Record> {
     listed_in(state, rejected_key(), feature, usize::MAX)
 }
 
-fn listed_in(
-    state: &State,
-    mut list: Key<String>,
-    feature: Option<&str>,
-    limit: usize,
-) -> Vec<Record> {
-    if let Some(feature) = feature {
-        list = list.and(feature);
-    }
-    with_ids(state, &state.scan(&list, Direction::Ascending, limit))
+fn listed_in(state: &State, list: Key<String>, feature: Option<&str>, limit: usize) -> Vec<Record> {
+    let ids = state.scan(&list.and_if_some(feature), Direction::Ascending, limit);
+    with_ids(state, &ids)
 }
 
 fn with_ids(state: &State, ids: &[String]) -> Vec<Record> {
@@ -192,6 +185,7 @@ pub(super) fn save(state: &mut State, event: &Event, record: Record) {
         }
     }
 
+    // Only a dispatch that has come back can be on the next two lists.
     let violated = violated_key().and(feature).order(record.first);
     if record.summary.state == DispatchState::Violated {
         state.put(violated, id.clone());

@@ -11,9 +11,15 @@ pub struct Standing {
     pub not_merged: Vec<String>,
 }
 
+/// Why a dispatch keeps its feature open.
+struct Obstacle {
+    fault: String,
+    /// What would clear it.
+    advice: String,
+}
+
 impl Standing {
-    /// What is wrong, and what clears it.
-    fn obstacle(&self) -> Option<(String, String)> {
+    fn obstacle(&self) -> Option<Obstacle> {
         let id = &self.record.summary.id;
         let state = self.record.summary.state;
         let give_back = format!("`handoff dispatch return {id} --files …`");
@@ -32,21 +38,28 @@ impl Standing {
             }
             _ if !self.not_merged.is_empty() => {
                 let files = listed(&self.not_merged);
-                return Some((
-                    format!("dispatch {id} has its work on {files} in another worktree"),
-                    format!("merge that into this one, or do without it and run {cancel}"),
-                ));
+                return Some(Obstacle {
+                    fault: format!("dispatch {id} has its work on {files} in another worktree"),
+                    advice: format!("merge that into this one, or do without it and run {cancel}"),
+                });
             }
             _ => return None,
         };
-        Some((format!("dispatch {id} is {}", state.as_str()), advice))
+        Some(Obstacle {
+            fault: format!("dispatch {id} is {}", state.as_str()),
+            advice,
+        })
     }
 }
 
 /// Refuses to close the feature over any of them that is not settled.
 pub fn require_settled(feature: &str, dispatches: &[Standing]) -> Result<()> {
-    let (faults, advice): (Vec<_>, Vec<_>) =
-        dispatches.iter().filter_map(Standing::obstacle).unzip();
+    let mut faults = Vec::new();
+    let mut advice = Vec::new();
+    for obstacle in dispatches.iter().filter_map(Standing::obstacle) {
+        faults.push(obstacle.fault);
+        advice.push(obstacle.advice);
+    }
     if faults.is_empty() {
         return Ok(());
     }

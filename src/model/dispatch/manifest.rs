@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::model::check::words_of;
+use crate::model::check::split_command_line;
 use crate::model::names::REDACTED;
 use crate::model::string_list::StringList;
 use crate::text::json;
@@ -173,7 +173,10 @@ impl Manifest {
 
     /// Each check as a program and its arguments.
     pub(crate) fn check_commands(&self) -> Result<Vec<Vec<String>>> {
-        self.checks.iter().map(|line| words_of(line)).collect()
+        self.checks
+            .iter()
+            .map(|line| split_command_line(line))
+            .collect()
     }
 
     /// The rules that need no look at the project.

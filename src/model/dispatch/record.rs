@@ -107,7 +107,7 @@ pub struct Record {
     pub baseline: Hash,
     /// The event of its latest return.
     pub returned: Option<Hash>,
-    /// The event of the verdict on that.
+    /// The event of the verdict on that return.
     pub verified: Option<Hash>,
     /// Where its agent works.
     pub worktree: String,
@@ -118,7 +118,7 @@ pub struct Record {
     /// The host's id for the subagent.
     pub agent_id: Option<String>,
     pub was_claimed: bool,
-    /// Whether its latest return had any change, which a verification's has not.
+    /// Whether its latest return changed any file. A dispatch that only verifies changes none.
     pub has_changed_files: bool,
 }
 

@@ -54,12 +54,13 @@ impl Action for DispatchReturned {
             record.summary.verdict = None;
             record.verified = None;
             record.returned = Some(event.hash());
-
             record.has_changed_files = !self.changed.is_empty();
 
-            let certain = self.changed.iter();
-            let certain = certain.filter(|path| !self.unattributed.contains(path));
-            provenance::produced(state, event, certain);
+            let its_own = self
+                .changed
+                .iter()
+                .filter(|path| !self.unattributed.contains(path));
+            provenance::produced(state, event, its_own);
             index::add_files_of(state, event, &self.index_file, &self.role, &self.outputs);
         });
     }

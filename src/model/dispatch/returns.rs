@@ -66,7 +66,7 @@ impl Overlapping {
         }
     }
 
-    /// Whether that would have been within its rights.
+    /// Whether a change to this path would have been within its rights.
     fn may_write(&self, path: &String) -> bool {
         match self {
             Self::Unreturned { terms, .. } => terms.allowance.writes.checker().allows(path),
@@ -140,6 +140,7 @@ struct Attribution {
     violations: Vec<String>,
     /// Those that may as well be another's. One that nobody was allowed to make is a violation too.
     unattributed: Vec<String>,
+    /// Those that another dispatch answers for.
     of_others: HashSet<String>,
 }
 
@@ -154,19 +155,26 @@ fn attribute(report: &AgentReport, evidence: &ReturnEvidence) -> Attribution {
 
     let mut found = Attribution::default();
     for path in &evidence.changed {
-        // What it was found to have changed stays its own, whoever is given that file afterwards.
-        let is_owned = named.cover(path) || evidence.earlier_violations.contains(path);
-        if !is_owned && others_share.contains(path) {
+        // A file that it was found to have changed stays its own, whoever is given it afterwards.
+        let is_its_own = named.cover(path) || evidence.earlier_violations.contains(path);
+        if !is_its_own && others_share.contains(path) {
             found.of_others.insert(path.clone());
             continue;
         }
 
         let is_allowed = writes.allows(path);
-        let mut suspects = Vec::from_iter(&evidence.overlapping);
-        suspects.retain(|other| other.may_have_changed(path));
-        let is_evident = is_owned || suspects.is_empty() || (is_allowed && given.cover(path));
-        if !is_evident {
+        let suspects: Vec<_> = evidence
+            .overlapping
+            .iter()
+            .filter(|other| other.may_have_changed(path))
+            .collect();
+        let was_given_to_it = is_allowed && given.cover(path);
+
+        let may_be_anothers = !is_its_own && !was_given_to_it && !suspects.is_empty();
+        if may_be_anothers {
             found.unattributed.push(path.clone());
+
+            // If nobody was allowed to make the change, it counts against this dispatch after all.
             if is_allowed || suspects.iter().any(|other| other.may_write(path)) {
                 continue;
             }

@@ -26,16 +26,6 @@ impl HandoffWritten {
             Some(origin) => self.clock_of_import(origin, event, earlier),
             None => header.clock,
         };
-        let branch = match &self.imported {
-            Some(origin) => origin
-                .branch
-                .clone()
-                .or_else(|| earlier?.branch_key.clone()),
-            None => Some(branch_key(
-                header.branch.as_deref(),
-                header.worktree.as_deref(),
-            )),
-        };
 
         let status = Status::of_stored(&self.status);
         HandoffMark {
@@ -45,11 +35,27 @@ impl HandoffWritten {
                 hash: event.hash(),
             },
             time: Origin::time_or_own(self.origin(), event),
-            branch_key: branch,
+            branch_key: self.branch_to_list_on(event, earlier),
             session: header.session.clone(),
             task: excerpt(&self.task, HandoffMark::TASK_CHARS),
             status,
             is_held_up: status == Status::Blocked || !self.list(Field::Blockers).is_empty(),
+        }
+    }
+
+    /// The key of its branch. An import that names none stays on that of the `earlier` handoff.
+    fn branch_to_list_on(&self, event: &Event, earlier: Option<&HandoffMark>) -> Option<String> {
+        let Some(origin) = &self.imported else {
+            let header = event.header();
+            return Some(branch_key(
+                header.branch.as_deref(),
+                header.worktree.as_deref(),
+            ));
+        };
+
+        match &origin.branch {
+            Some(branch) => Some(branch.clone()),
+            None => earlier?.branch_key.clone(),
         }
     }
 
@@ -145,7 +151,7 @@ impl HandoffWritten {
         }
     }
 
-    /// Whoever imports a note has not made the files that it tells of.
+    /// Its hashed files; none for a note, since whoever imports one has not made those files.
     fn files_of_its_writer(&self) -> &[FileHash] {
         match self.note() {
             Some(_) => &[],

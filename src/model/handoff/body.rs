@@ -164,7 +164,7 @@ impl RecordedHandoff {
         }
     }
 
-    /// The same for people to read, with git's user and the host if they are known.
+    /// Who first wrote it, for people to read: with git's user and the host if they are known.
     pub fn who(&self) -> Option<String> {
         match &self.body.imported {
             Some(origin) => origin.actor.clone().filter(|actor| actor != UNKNOWN),

@@ -28,6 +28,7 @@ pub struct Briefed {
 }
 
 impl Briefing {
+    /// Notes a brief of the feature. `shown` is the handoff that it resumed, and then those diverged.
     pub fn note(&mut self, feature: &str, shown: &[Hash], branch: &str) {
         let Some((&handoff, beside)) = shown.split_first() else {
             return;
@@ -62,7 +63,7 @@ impl Briefing {
         if writer.is_none_or(|writer| writer == session) {
             return false;
         }
-        // Whoever wrote after it was told of it then.
+        // A session that has written since was told of that handoff when it wrote.
         if own.is_some_and(|own| own > other.event.order()) {
             return false;
         }

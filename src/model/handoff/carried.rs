@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Serialize;
 
 use super::body::CarriedOver;
-use super::{Field, FieldKind, HandoffWritten, RecordedHandoff};
+use super::{Field, HandoffWritten, RecordedHandoff};
 use crate::event::{Hash, Timestamp};
 
 /// The keys of the two parts of a handoff that are no lists, and can be carried too.
@@ -49,11 +49,9 @@ pub fn paragraphs(notes: &str) -> impl Iterator<Item = &str> {
 /// All that can be carried. Standing items are not, as they have a time of their own.
 fn texts_of(body: &HandoffWritten) -> Vec<Text<'_>> {
     let mut parts: Vec<(_, Vec<&str>)> = Vec::new();
-    for &field in Field::ALL {
-        if !matches!(field.kind(), FieldKind::Standing(_)) {
-            let items = body.list(field).iter().map(String::as_str);
-            parts.push((field.key(), items.collect()));
-        }
+    for field in Field::passed_on() {
+        let items = body.list(field).iter().map(String::as_str);
+        parts.push((field.key(), items.collect()));
     }
     parts.push((NOTES, paragraphs(&body.notes).collect()));
     let sections = body.sections.iter().map(|section| section.text.as_str());

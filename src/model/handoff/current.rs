@@ -181,6 +181,7 @@ impl Handoff {
             handoff.has_earlier_answers = true;
         }
         handoff.answers = answers.into_iter().map(Answer::from).collect();
+
         handoff.items = items::all(state, ItemKind::Question, feature, None);
         handoff.follow_open_questions(state);
 
@@ -195,9 +196,12 @@ impl Handoff {
         }
 
         // The note's own words would go on telling of an item that has been ended since.
-        handoff.note = Note::of(&recorded.body);
         let is_ended = |text: &String| items::was_forgotten(state, feature, text);
-        handoff.note.take_if(|note| note.items.iter().any(is_ended));
+        if let Some(note) = Note::of(&recorded.body)
+            && !note.items.iter().any(is_ended)
+        {
+            handoff.note = Some(note);
+        }
         handoff
     }
 

@@ -18,6 +18,7 @@ pub fn decide(
 ) -> Result<Decided> {
     let known = feature::find(state, &feature);
     let given = as_given(new);
+    check_flags(&feature, new, earlier)?;
     let task = task_of(&feature, new, earlier)?;
 
     let mut decided = Decided {
@@ -108,11 +109,8 @@ fn build_on(
     Ok(())
 }
 
-fn task_of(feature: &str, new: &NewHandoff, earlier: Option<&Earlier>) -> Result<String> {
-    let how_to_start = || {
-        let flag = shell_flag("--feature", feature);
-        format!("start it with `handoff write {flag} --task …`")
-    };
+/// Refuses flags that contradict each other, or that need an earlier handoff when there is none.
+fn check_flags(feature: &str, new: &NewHandoff, earlier: Option<&Earlier>) -> Result<()> {
     if new.add && new.update {
         return Err(Error::usage(
             "--add appends to the earlier lists, and --update replaces them",
@@ -122,21 +120,31 @@ fn task_of(feature: &str, new: &NewHandoff, earlier: Option<&Earlier>) -> Result
     if (new.update || new.ends_items()) && earlier.is_none() {
         return Err(Error::not_found(
             format!("feature `{feature}` has no handoff to update"),
-            how_to_start(),
+            how_to_start(feature),
         ));
     }
+    Ok(())
+}
 
+fn task_of(feature: &str, new: &NewHandoff, earlier: Option<&Earlier>) -> Result<String> {
     match (&new.task, earlier) {
         (Some(task), _) => Ok(task.clone()),
         (None, Some(earlier)) => Ok(earlier.current.body.task.clone()),
         (None, None) => Err(Error::usage(
             format!("feature `{feature}` has no task yet"),
-            how_to_start(),
+            how_to_start(feature),
         )),
     }
 }
 
-/// The status of a handoff that builds on an earlier one.
+fn how_to_start(feature: &str) -> String {
+    let flag = shell_flag("--feature", feature);
+    format!("start it with `handoff write {flag} --task …`")
+}
+
+/// The status of a handoff that builds on an earlier one. Unless the writer gives one, the earlier
+/// status stays. But dropping the last blocker unblocks the work, and done work is in progress
+/// again once it gets more steps or its feature is open.
 fn status_of(
     new: &NewHandoff,
     earlier: &Earlier,
@@ -148,7 +156,7 @@ fn status_of(
     }
 
     let kept = &earlier.current.body;
-    let goes_on = match Status::of_stored(&kept.status) {
+    let is_in_progress_again = match Status::of_stored(&kept.status) {
         Status::InProgress => false,
         Status::Blocked => {
             !new.dropped.is_empty() && !kept.blockers.is_empty() && body.blockers.is_empty()
@@ -159,14 +167,14 @@ fn status_of(
             adds_work || feature.is_some_and(Feature::is_open)
         }
     };
-    if goes_on {
+    if is_in_progress_again {
         return Status::InProgress.as_str().to_owned();
     }
     kept.status.clone()
 }
 
-/// A handoff that the writer has not seen, and of which something would be lost, is not followed.
-/// The brief then shows both.
+/// The heads that the new handoff supersedes. One that the writer has not seen, and of which
+/// something would be lost, is left out, so that the brief shows both.
 fn heads_to_follow(
     mut heads: Vec<Hash>,
     decided: &Decided,
@@ -180,7 +188,7 @@ fn heads_to_follow(
         return heads;
     }
 
-    let all = heads.len();
+    let head_count = heads.len();
     for other in earlier.heads() {
         let hash = other.event.hash();
         let mut lost = left_out(decided, &other.body);
@@ -193,7 +201,7 @@ fn heads_to_follow(
     }
 
     // Whoever joins the two later must know what this writer has left out on purpose.
-    if heads.len() < all {
+    if heads.len() < head_count {
         for seen in &earlier.seen {
             if !heads.contains(&seen.event.hash()) {
                 heads.push(seen.event.hash());

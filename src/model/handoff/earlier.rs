@@ -103,6 +103,8 @@ impl Earlier {
         ended
     }
 
+    /// Adds what `other` says to `joined`, less the questions that are settled and the steps that
+    /// either has finished.
     fn join(&self, state: &State, joined: &mut HandoffWritten, mut other: HandoffWritten) {
         let feature = self.feature();
         other

@@ -51,19 +51,20 @@ impl Search<'_> {
             Some(step) => it.text.trim() == step.trim(),
             None => it.text.trim() == word.trim() || it.id.as_deref() == Some(bare_id),
         };
-        let is_alike = |it: &Candidate| it.text.trim().to_lowercase() == lower;
-        let holds_it = |it: &Candidate| holds_words(&it.text.to_lowercase(), &lower);
+        let is_same_but_for_case = |it: &Candidate| it.text.trim().to_lowercase() == lower;
+        let holds_the_words = |it: &Candidate| holds_words(&it.text.to_lowercase(), &lower);
 
-        let mut tests: Vec<&dyn Fn(&Candidate) -> bool> = vec![&is_exact];
-        // A number that names a step which has gone must not be taken for part of another.
+        // The closest way of matching is tried first. A number that names a step which has gone
+        // must not be taken for part of another, so it has to match exactly.
+        let mut matchers: Vec<&dyn Fn(&Candidate) -> bool> = vec![&is_exact];
         if named_step.is_none() && !is_step_number(word) && !is_blank(word) {
-            tests.push(&is_alike);
-            tests.push(&holds_it);
+            matchers.push(&is_same_but_for_case);
+            matchers.push(&holds_the_words);
         }
 
-        for test in tests {
+        for matches in matchers {
             for group in &self.groups {
-                let found: Vec<_> = group.iter().filter(|it| test(it)).collect();
+                let found: Vec<_> = group.iter().filter(|it| matches(it)).collect();
                 let texts: HashSet<_> = found.iter().map(|it| it.text.trim()).collect();
                 match texts.len() {
                     0 => {}
@@ -72,6 +73,7 @@ impl Search<'_> {
                 }
             }
         }
+
         let likeliest: Vec<_> = self.groups.iter().take(1).flatten().collect();
         Err(self.refusal(word, "no", &likeliest))
     }
@@ -225,7 +227,7 @@ pub(super) fn end_named(
     Ok(ended)
 }
 
-/// Gives the text that the candidates share.
+/// Takes the candidates out of `kept`, and gives the text that they share.
 fn remove(kept: &mut HandoffWritten, found: &[&Candidate]) -> Option<String> {
     for candidate in found {
         let text = &candidate.text;
@@ -257,7 +259,7 @@ pub(super) fn replaced(state: &State, feature: &str, new: &NewHandoff) -> Result
                 format!("to end it, run `handoff forget {}`", item.id),
             ));
         }
-        if Field::standing().all(|(field, _)| new.given(field).iter().all(|it| is_blank(it))) {
+        if !gives_a_standing_item(new) {
             return Err(Error::usage(
                 format!("nothing is given to replace `{id}`"),
                 "add --decisions or --constraints, or end it with --drop",
@@ -266,4 +268,10 @@ pub(super) fn replaced(state: &State, feature: &str, new: &NewHandoff) -> Result
         replaced.push(held);
     }
     Ok(replaced)
+}
+
+fn gives_a_standing_item(new: &NewHandoff) -> bool {
+    Field::standing()
+        .flat_map(|(field, _)| new.given(field))
+        .any(|item| !is_blank(item))
 }

@@ -34,8 +34,9 @@ pub fn name_feature(state: &State, new: &NewHandoff, naming: Naming) -> Result<S
         return Ok(name.clone());
     }
 
-    // A session goes on with its feature. Once that is finished, another task is another feature.
-    // So it is for a writer who does not know that we can tell the session.
+    // A session goes on with its feature, even under a new task. But a new task is a new feature
+    // once the old one is finished. So it is if the session was inferred, since the writer then
+    // does not know that its handoffs are tied together.
     if let Some(feature) = session_feature(state, naming.session, naming.branch)
         && !starts_side_work(state, new, naming)
         && !is_another_features_task(state, new, &feature)
@@ -51,21 +52,27 @@ pub fn name_feature(state: &State, new: &NewHandoff, naming: Naming) -> Result<S
         return Ok(named_after(state, task));
     }
     if new.keeps_earlier()
-        && let [only] = &feature::open(state, Some(naming.branch), 2)[..]
+        && let Some(name) = only_open_feature(state, naming.branch)
     {
-        return Ok(only.name.clone());
-    }
-    // An imported note often names no branch.
-    if new.keeps_earlier()
-        && let [only] = &feature::open(state, None, 2)[..]
-        && only
-            .handoff
-            .as_ref()
-            .is_some_and(|mark| mark.branch().is_none())
-    {
-        return Ok(only.name.clone());
+        return Ok(name);
     }
     Err(no_task_error())
+}
+
+/// The name of the one open feature that an addition on this branch can be meant for.
+fn only_open_feature(state: &State, branch: &str) -> Option<String> {
+    if let [only] = &feature::open(state, Some(branch), 2)[..] {
+        return Some(only.name.clone());
+    }
+
+    // An imported note often names no branch, so its feature is on no branch's list.
+    if let [only] = &feature::open(state, None, 2)[..]
+        && let Some(mark) = &only.handoff
+        && mark.branch().is_none()
+    {
+        return Some(only.name.clone());
+    }
+    None
 }
 
 /// Whether the session writes of another task, on another branch than its feature's.
@@ -80,17 +87,22 @@ pub fn starts_side_work(state: &State, new: &NewHandoff, naming: Naming) -> bool
 
     // A detached HEAD, as in the middle of a rebase, is no other branch.
     let its_branch = feature.handoff.as_ref().and_then(HandoffMark::branch);
-    let is_elsewhere = its_branch
-        .zip(branch_name(naming.branch))
-        .is_some_and(|(there, here)| there != here);
+    let is_elsewhere = match (its_branch, branch_name(naming.branch)) {
+        (Some(there), Some(here)) => there != here,
+        _ => false,
+    };
     is_elsewhere && !names_a_feature && !has_task(&feature, task)
 }
 
 /// Whether the task is word for word that of another open feature than the session's `own`.
 fn is_another_features_task(state: &State, new: &NewHandoff, own: &Feature) -> bool {
-    let Some(task) = new.task.as_deref().filter(|task| !has_task(own, task)) else {
+    let Some(task) = &new.task else {
         return false;
     };
+    if has_task(own, task) {
+        return false;
+    }
+
     let holder = feature::find(state, &named_after(state, task));
     holder.is_some_and(|holder| holder.is_open() && has_task(&holder, task))
 }

@@ -21,16 +21,20 @@ pub struct Note {
 }
 
 impl Note {
+    /// The note that the handoff was imported from, if a brief can show that in its place.
     pub fn of(body: &HandoffWritten) -> Option<Self> {
+        let origin = body.note()?;
+        let source = body.source.as_ref()?;
+
+        // A merged handoff also holds later work, of which the note alone would say nothing.
+        if origin.merged || source.text.len() > SHOWN_BYTES {
+            return None;
+        }
+
         let items = Field::standing().flat_map(|(field, _)| body.list(field));
-        let source = body
-            .source
-            .as_ref()
-            .filter(|it| it.text.len() <= SHOWN_BYTES);
         Some(Self {
-            // The note alone would tell of work as it stood before.
-            dated_by: body.note().filter(|note| !note.merged)?.dated_by,
-            source: source?.clone(),
+            source: source.clone(),
+            dated_by: origin.dated_by,
             items: items.cloned().collect(),
         })
     }

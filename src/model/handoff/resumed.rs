@@ -131,7 +131,7 @@ pub struct Resumed {
 }
 
 impl Resumed {
-    /// Takes those of each session, the latest first.
+    /// Sets the loose changes from those of each session, the latest first.
     pub(crate) fn set_loose_changes(&mut self, noted: Vec<LooseChanges>) {
         let mut noted = noted.into_iter();
         self.loose_changes = noted.next();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::GlobMatcher;
 use serde::{Deserialize, Serialize};
 
 use super::cells::{Agent, Output};
@@ -11,6 +11,7 @@ use super::{Head, Metadata};
 use crate::error::{Error, Result};
 use crate::event::Hash;
 use crate::model::State;
+use crate::model::patterns::compile_glob;
 use crate::model::string_list::StringList;
 
 /// In a route, this stands for every file or every agent. As a role's name it is the fallback.
@@ -116,10 +117,11 @@ impl AgentContext {
     /// The context that holds those of the files that are included.
     fn new(feature: &str, agent: &str, files: &[RoutedFile], metadata: Metadata) -> Self {
         let paths_of = |kind| {
-            let given = files
+            files
                 .iter()
-                .filter(|file| file.included && file.kind == kind);
-            given.map(|file| file.path.clone()).collect()
+                .filter(|file| file.included && file.kind == kind)
+                .map(|file| file.path.clone())
+                .collect()
         };
         Self {
             feature: feature.to_owned(),
@@ -149,13 +151,8 @@ impl<'a> Pattern<'a> {
             return Ok(Self::Word(text));
         }
 
-        // As in an ignore file, a glob with no slash matches at any depth.
-        let anywhere = if text.contains('/') { "" } else { "**/" };
-        let glob = GlobBuilder::new(&format!("{anywhere}{text}"))
-            .literal_separator(true)
-            .build();
-        match glob {
-            Ok(glob) => Ok(Self::Glob(text, glob.compile_matcher())),
+        match compile_glob(text) {
+            Ok(glob) => Ok(Self::Glob(text, glob)),
             Err(error) => Err(Error::refused(
                 format!("`{text}` is no valid glob: {}", error.kind()),
                 "correct it under [roles] in .handoff/config.toml",

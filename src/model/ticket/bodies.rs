@@ -69,7 +69,7 @@ impl FeatureCreated {
 
 impl Action for FeatureCreated {
     fn apply(&self, state: &mut State, event: &Event) {
-        // A ticket that another of its events had to make has no title yet.
+        // If another of the ticket's events arrived first, the ticket exists but has no title yet.
         let is_duplicate =
             find(state, event.feature()).is_some_and(|known| !known.title.is_empty());
         if is_duplicate {

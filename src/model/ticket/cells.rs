@@ -41,10 +41,8 @@ fn parked_list() -> Key<String> {
 /// The ticket's keys in the lists that hold its name.
 fn listings(ticket: &Ticket) -> Vec<Key<String>> {
     let mut keys = link_lists::listings(ticket);
-    if ticket
-        .parked
-        .as_ref()
-        .is_some_and(|it| it.outcome.is_some())
+    if let Some(parked) = &ticket.parked
+        && parked.outcome.is_some()
     {
         keys.push(parked_list().and(&ticket.feature));
     }
@@ -91,10 +89,7 @@ pub fn any(state: &State) -> bool {
 
 /// The tickets in progress in one worktree, or in all.
 pub fn in_progress(state: &State, worktree: Option<&str>) -> Vec<Ticket> {
-    let names = match worktree {
-        Some(worktree) => state.all(&in_progress_list().and(worktree)),
-        None => state.all(&in_progress_list()),
-    };
+    let names = state.all(&in_progress_list().and_if_some(worktree));
     names.iter().filter_map(|name| find(state, name)).collect()
 }
 
@@ -188,8 +183,10 @@ pub(super) fn settle_clash(state: &mut State, event: &Event) {
     clash::settle(state, event, SUBJECT);
 }
 
-/// Follows a plain change of the feature's state. Only its gates can close a ticket, so such an
-/// event can only come from a machine that did not know it for one.
+/// Brings the ticket in line with an event that reopens, abandons or closes its feature.
+///
+/// Only its gates can close a ticket. So a plain close comes from a machine that did not know the
+/// feature to be in the backlog, and is noted as a clash.
 pub fn follow_feature(
     state: &mut State,
     event: &Event,
@@ -212,15 +209,13 @@ pub fn follow_feature(
     }
 
     change(state, event, |ticket| {
-        if let Some(run) = &ticket.run {
-            ticket.asked_for = run.asked_for();
-        }
         ticket.status = status;
         ticket.parked = parked;
         ticket.completed = None;
         ticket.imported_gates = Metadata::default();
 
         if let Some(run) = ticket.run.take() {
+            ticket.asked_for = run.asked_for();
             ticket.given_up = Some(run.started);
             ticket.leftovers = None;
             ticket.was_tried = true;

@@ -121,14 +121,15 @@ pub fn stages_to_confirm(stage: TicketStage<'_>) -> Vec<TicketStage<'_>> {
     }
 }
 
-/// The strays that stop the stage, unless they turn out to be new files that are allowed.
-fn suspects<'a>(stage: TicketStage, footprint: &'a Footprint) -> impl Iterator<Item = &'a String> {
-    let examined = if stage.definition.writes_product {
-        0
-    } else {
-        MOST_STRAYS_EXAMINED
-    };
-    footprint.strays.iter().take(examined)
+/// The strays that stop the stage, unless they turn out to be new files that are allowed. No stray
+/// stops a stage that writes the product.
+fn suspect_strays<'a>(stage: TicketStage, footprint: &'a Footprint) -> &'a [String] {
+    if stage.definition.writes_product {
+        return &[];
+    }
+
+    let examined = footprint.strays.len().min(MOST_STRAYS_EXAMINED);
+    &footprint.strays[..examined]
 }
 
 impl Submission {
@@ -148,7 +149,8 @@ impl Submission {
 
     /// The paths of which only the ticket's baseline can tell whether they existed.
     pub fn paths_to_look_up(&self, stage: TicketStage, now: &Changes) -> Vec<String> {
-        suspects(stage, &self.footprint(stage, now))
+        suspect_strays(stage, &self.footprint(stage, now))
+            .iter()
             .filter(|path| !self.start.changes.contains_key(*path))
             .cloned()
             .collect()
@@ -172,7 +174,7 @@ impl Submission {
         let mut forbidden = Vec::new();
         let product = Patterns::new(&stage.flow.workflow.product);
 
-        for path in suspects(stage, footprint) {
+        for path in suspect_strays(stage, footprint) {
             let existed = match self.start.changes.get(path) {
                 Some(content_at_start) => content_at_start.is_some(),
                 None => evidence.in_baseline.contains(path),
@@ -223,6 +225,7 @@ pub fn decide_finish(
         gates::require_readable_events(state, stage.ticket(), evidence.health)?;
         gates::require_passed(&stage.earlier(), &evidence.gates).map_err(earlier_stage_first)?;
     }
+
     let own_work = check_duties(state, stage, &evidence.finisher, messages)?;
     let flags = shell_flag("--feature", stage.feature());
     let checks = require_met(&evidence.checks, &flags, "finish again")?;

@@ -191,8 +191,11 @@ impl Action for StageRejected {
             let gate = run.set_state(&self.stage, StageState::Rejected, event);
             gate.reason.clone_from(&self.reason);
 
-            let is_the_open_try = run.open_try.as_ref().is_some_and(|it| it.1 == self.started);
-            if is_the_open_try && self.touched.is_empty() {
+            // If the gate changed files, its try stays open until a rework answers for them.
+            if let Some((_, started)) = &run.open_try
+                && *started == self.started
+                && self.touched.is_empty()
+            {
                 run.open_try = None;
             }
 

@@ -33,8 +33,10 @@ impl Footprint {
     }
 }
 
-/// The start of a gate's try that never finished, if nothing between `stage` and that gate will take
-/// over what it may have changed.
+/// The event that started a gate's open try, whose edits must be undone before `stage` starts.
+///
+/// There is none if a stage from this one up to the gate writes the product, since that stage takes
+/// the edits over as its own work.
 pub fn try_to_answer_for(stage: TicketStage) -> Option<Hash> {
     let (name, started) = stage.ticket().run.as_ref()?.open_try.as_ref()?;
     let gate = stage.flow.stage(name).ok()?;
@@ -44,8 +46,8 @@ pub fn try_to_answer_for(stage: TicketStage) -> Option<Hash> {
     (gate.confirms_earlier_work() && !is_taken_over).then_some(*started)
 }
 
-/// Refuses to start `stage` on what a gate may have changed. It may have been killed, so its edits
-/// cannot be told from anyone's that came afterwards.
+/// Refuses to start `stage` on files that a gate may have changed. The gate may have been killed,
+/// so its edits cannot be told from those that anyone made afterwards.
 pub(super) fn require_no_edits_of_a_gate(
     stage: TicketStage,
     start: &StageStarted,
@@ -53,8 +55,10 @@ pub(super) fn require_no_edits_of_a_gate(
 ) -> Result<()> {
     let gate = stage.flow.stage(&start.stage)?;
     let footprint = Footprint::of(gate, start, now);
-    let asked_for = gate.attempt().map(|attempt| &attempt.extra_inputs);
-    let asked_for = Patterns::new(asked_for.into_iter().flatten());
+    let asked_for = match gate.attempt() {
+        Some(attempt) => Patterns::new(&attempt.extra_inputs),
+        None => Patterns::new([]),
+    };
 
     // Whoever unblocks a gate may well have to change its inputs.
     let was_blocked = gate.state() == StageState::Blocked;

@@ -38,8 +38,8 @@ pub fn in_the_way(state: &State, worktree: &str) -> Vec<InTheWay> {
     state.all(&in_the_way_list(worktree))
 }
 
-/// Notes that the ticket's changes are to be set aside. That is a step of its own, so it is made up
-/// for after a crash, or when the ticket was given up from somewhere else.
+/// Notes that the ticket's changes are still to be set aside. Doing so is a step of its own, which
+/// may have to wait: after a crash, or when the ticket was given up from another worktree.
 pub(super) fn note_given_up(state: &mut State, ticket: &Ticket) {
     if let Some(run) = &ticket.run
         && run.sets_aside

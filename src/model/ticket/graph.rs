@@ -102,7 +102,7 @@ impl<'a> Graph<'a> {
         prerequisites
     }
 
-    /// Those of them that are not done.
+    /// The tickets that it or one of its parents comes after, and that are not done.
     pub fn unmet_prerequisites(&mut self, id: &str) -> Vec<String> {
         let mut unmet = Vec::from_iter(self.prerequisites(id));
         unmet.retain(|other| self.status(other) != Some(BacklogStatus::Done));
@@ -123,8 +123,9 @@ impl<'a> Graph<'a> {
         Vec::from_iter(children)
     }
 
-    /// Why a tracker held the ticket back, or one of its parents. Work on a parent holds no child.
-    pub fn hold(&mut self, id: &str) -> Option<String> {
+    /// Why a tracker held the ticket back. A parent's hold counts only if the parent was deferred,
+    /// and not if someone is merely working on it.
+    pub fn hold_reason(&mut self, id: &str) -> Option<String> {
         for member in self.lineage(id) {
             let Some(why) = self.node(&member).and_then(|it| it.links.on_hold.clone()) else {
                 continue;
@@ -148,6 +149,7 @@ impl<'a> Graph<'a> {
         }
     }
 
+    /// All that the ticket waits for.
     fn successors(&mut self, id: &str) -> Vec<String> {
         let mut successors = Vec::from_iter(self.prerequisites(id));
         successors.extend(self.open_children(id));

@@ -1,4 +1,4 @@
-//! Holds the workflow as it is now against the checks that a ticket started with.
+//! Compares the workflow as it is now with the checks that a ticket started with.
 
 use super::terms::{BoundCheck, GateTerms};
 use super::{Flow, Ticket};
@@ -11,8 +11,10 @@ pub fn require_checks_kept(ticket: &Ticket, flow: Option<&Flow>) -> Result<()> {
     let Some(run) = &ticket.run else {
         return Ok(());
     };
-    let now = flow.map(|flow| GateTerms::of(&flow.workflow).checks);
-    let now = now.unwrap_or_default();
+    let now = match flow {
+        Some(flow) => GateTerms::of(&flow.workflow).checks,
+        None => Vec::new(),
+    };
 
     for bound in &run.terms.checks {
         let is_the_same = |it: &BoundCheck| it.stage == bound.stage && it.digest == bound.digest;

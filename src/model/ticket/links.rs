@@ -47,11 +47,10 @@ impl Links {
         if self.parent.is_none() {
             self.parent = texts(PARENT_KEY).pop();
         }
-        if self.priority.is_none() {
-            self.priority = texts(PRIORITY_KEY)
-                .pop()
-                .as_deref()
-                .and_then(priority_named);
+        if self.priority.is_none()
+            && let Some(written) = texts(PRIORITY_KEY).pop()
+        {
+            self.priority = priority_named(&written);
         }
         if self.on_hold.is_none() {
             self.on_hold = texts(HOLD_KEY).pop();

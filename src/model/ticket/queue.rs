@@ -6,9 +6,13 @@ use super::{BacklogStatus, Links, Ticket};
 use crate::event::{Order, Timestamp};
 use crate::model::{Key, State};
 
-/// A ticket's place in the queue.
+/// A ticket's place in the queue. Ranks compare by their fields in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Rank(u8, Timestamp, Order);
+pub struct Rank {
+    priority: u8,
+    created: Timestamp,
+    first_event: Order,
+}
 
 /// Enough of a pending ticket to pass it over.
 #[derive(Clone, Serialize, Deserialize)]
@@ -23,13 +27,19 @@ pub(super) fn queue() -> Key<Queued> {
 
 impl Rank {
     pub(super) fn of(ticket: &Ticket) -> Self {
-        Self(ticket.links.priority(), ticket.created, ticket.first)
+        Self {
+            priority: ticket.links.priority(),
+            created: ticket.created,
+            first_event: ticket.first,
+        }
     }
 
     pub(super) fn key(self) -> Key<Queued> {
-        let Self(priority, created, first) = self;
-        let micros = u64::try_from(created.micros()).unwrap_or(0);
-        queue().number(priority.into()).number(micros).order(first)
+        let micros = u64::try_from(self.created.micros()).unwrap_or(0);
+        queue()
+            .number(self.priority.into())
+            .number(micros)
+            .order(self.first_event)
     }
 }
 

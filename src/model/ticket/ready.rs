@@ -188,7 +188,7 @@ impl TicketSummary {
             self.waits_for.extend(questions.map(|question| question.id));
         }
 
-        let hold = graph.hold(id);
+        let hold = graph.hold_reason(id);
         self.is_blocked = hold.is_some() || !self.waits_for.is_empty();
         if let Some(why) = hold {
             self.add_reason(&why);

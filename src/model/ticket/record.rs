@@ -112,7 +112,8 @@ pub struct WorkflowRun {
     pub sets_aside: bool,
     /// Those who did each stage by hand. A runner is a fresh process, and is not among them.
     pub workers: Vec<(String, Identity)>,
-    /// The stage and the start of the latest try, unless what changed during that is accounted for.
+    /// The latest try's stage, and the event that started it. This is cleared once a finish or a
+    /// rejection has accounted for the files that changed during the try.
     pub open_try: Option<(String, Hash)>,
     /// What the latest runner was told not to do when the feature closes.
     pub held_back: HeldBack,
@@ -168,9 +169,13 @@ impl WorkflowRun {
     /// Notes who is working on the stage, unless a runner is.
     pub(super) fn note_worker(&mut self, stage: &str, event: &Event) {
         let by_runner = self.stages.get(stage).is_some_and(|it| it.by_runner);
-        let worker = (stage.to_owned(), Identity::of(event));
+        let identity = Identity::of(event);
+        if by_runner || identity.is_unknown() {
+            return;
+        }
 
-        if !by_runner && !worker.1.is_unknown() && !self.workers.contains(&worker) {
+        let worker = (stage.to_owned(), identity);
+        if !self.workers.contains(&worker) {
             self.workers.push(worker);
         }
     }

@@ -46,7 +46,11 @@ pub fn decide_rejection(
     let reason = (!reasons.is_empty()).then(|| excerpt(&reasons.join("; "), REASON_CHARS));
 
     // A verdict that approves has no points for the rework to answer.
-    let artifact = objection.and(stage.definition.artifact());
+    let artifact = if objection.is_some() {
+        stage.definition.artifact()
+    } else {
+        None
+    };
     let word = objection.map_or("rejected", |verdict| &verdict.word);
     let failed_runs = evidence.failed.iter().filter_map(|it| it.last_run.as_ref());
 

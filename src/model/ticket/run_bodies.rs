@@ -143,11 +143,15 @@ impl FeatureCompleted {
             return false;
         };
 
-        let mut gates = run.gates.iter();
-        let names_every_gate = gates.all(|gate| self.approvals.contains_key(gate));
-
-        let mut approvals = self.approvals.iter();
-        names_every_gate && approvals.all(|(gate, hash)| ticket.approval(gate) == Some(*hash))
+        let names_every_gate = run
+            .gates
+            .iter()
+            .all(|gate| self.approvals.contains_key(gate));
+        let are_last_words = self
+            .approvals
+            .iter()
+            .all(|(gate, hash)| ticket.approval(gate) == Some(*hash));
+        names_every_gate && are_last_words
     }
 }
 

@@ -229,7 +229,7 @@ impl Action for StageBlocked {
         if let Some(question) = &self.question
             && ending == Ending::Counted
         {
-            // A question that was answered before is open again if it is asked again.
+            // Asking nothing first forgets what was answered, so a repeated question is open again.
             set_questions(state, event, &self.stage, &[]);
             set_questions(state, event, &self.stage, std::slice::from_ref(question));
         }

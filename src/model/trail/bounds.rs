@@ -16,7 +16,7 @@ const OUTPUT_LINES: usize = 15;
 const MARGIN_BYTES: usize = 8000;
 
 /// The text, masked. If it is over `bytes` long, its middle gives way to a note that says so.
-pub fn kept(text: &str, bytes: usize, secrets: &Secrets) -> String {
+pub fn masked_within(text: &str, bytes: usize, secrets: &Secrets) -> String {
     let masked = secrets.mask(text.trim());
     if masked.len() <= bytes {
         return masked.into_owned();
@@ -45,6 +45,7 @@ pub fn output_end(output: &str, secrets: &Secrets) -> String {
     let first = lines.len().saturating_sub(OUTPUT_LINES);
     let last_lines = lines[first..].join("\n");
 
+    // If the limit on bytes cuts into a line, the rest of that line goes too.
     let end = last_bytes(&last_lines, OUTPUT_BYTES);
     match end.split_once('\n') {
         Some((_, whole_lines)) if end.len() < last_lines.len() => whole_lines.to_owned(),
@@ -65,9 +66,10 @@ fn without_terminal_codes(output: &str) -> String {
         let mut pieces = shown.split("\u{1b}[");
         plain.extend(pieces.next());
         for piece in pieces {
-            let mut after_parameters = piece.chars().skip_while(|c| !c.is_ascii_alphabetic());
-            after_parameters.next();
-            plain.extend(after_parameters);
+            // A code ends with its first letter.
+            if let Some((_, text)) = piece.split_once(|c: char| c.is_ascii_alphabetic()) {
+                plain.push_str(text);
+            }
         }
         plain.push('\n');
     }

@@ -47,7 +47,8 @@ impl CommandRecord {
         in_folder(self.dir.as_deref(), &self.command)
     }
 
-    /// It as a check that is yet to be compared, with the files that it ran on if those are known.
+    /// The run as a check that has yet to be compared, with the files that it ran on if those are
+    /// known. `None` if the command is no check, or has no result.
     pub fn as_a_check(&self) -> Option<(Check, Option<&Fingerprint>)> {
         // A test that a signal ended, as when the terminal closed, has not failed.
         let exit_code = self.exit_code.filter(|code| !SIGNALLED.contains(code))?;
@@ -58,11 +59,13 @@ impl CommandRecord {
 
         let mut check = Check::new(self.command_line(), exit_code, self.output.clone(), ended);
         check.seen = true;
-        let tree = self
-            .tree
-            .as_ref()
-            .filter(|(_, taken)| *taken >= ended.before(SAME_END));
-        Some((check, tree.map(|(tree, _)| tree)))
+
+        // A fingerprint that was taken before this end is that of an earlier run.
+        let tree = match &self.tree {
+            Some((tree, taken)) if *taken >= ended.before(SAME_END) => Some(tree),
+            _ => None,
+        };
+        Some((check, tree))
     }
 
     pub fn end(&mut self, exit_code: Option<i32>, output: String, time: Timestamp) {
@@ -102,13 +105,15 @@ impl CommandRecord {
         self.ended
     }
 
-    /// Failures are the last to give way, and before them tests and builds.
+    /// A key by which the least important record sorts first. Failures matter most, then tests and
+    /// builds, and then whatever ran last.
     pub fn importance(&self) -> (bool, bool, Option<Timestamp>) {
         (self.has_failed(), is_a_check(&self.command), self.time())
     }
 }
 
-/// The record of this command. If it is new, the least important may be dropped, which is said.
+/// The record of this command, which is added if it is new. If the least important record has to
+/// make room for it, `has_dropped` is set.
 pub fn record_of<'a>(
     records: &'a mut Vec<CommandRecord>,
     command: String,

@@ -99,13 +99,13 @@ impl Failure {
     }
 }
 
-/// The process of a session's host. An id is used again, so the start belongs to it.
+/// The process of a session's host. Ids are reused, so it is known by its id and its start.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct HostProcess {
     pub id: u32,
     /// In seconds since 1970.
     pub started: u64,
-    /// When the machine started, by which `started` is still known after its clock has been set.
+    /// When the machine started. This lets `started` be recognised after the clock has been set.
     pub booted: u64,
     /// Stands for the machine and the container, outside which the id means nothing.
     pub place: String,

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::bounds::{self, kept, output_end};
+use super::bounds::{self, masked_within, output_end};
 use super::commands::{CommandRecord, record_of};
 use super::ending::{Failure, HostProcess};
 use super::requests::Requests;
@@ -80,7 +80,7 @@ pub struct Trail {
     pub written: BTreeMap<String, Timestamp>,
     /// The files that were found changed, each with the time of the change.
     pub changed: BTreeMap<String, Timestamp>,
-    /// Up to which `last_work` the working tree has been looked at for those.
+    /// What `last_work` was when the working tree was last searched for changed files.
     pub compared_up_to: Option<Timestamp>,
     pub has_dropped_paths: bool,
 }
@@ -97,23 +97,21 @@ impl Trail {
         match seen {
             Seen::Request { text, anchor } => {
                 if let Some(words) = users_words(&text) {
-                    self.note_request(kept(words, bounds::REQUEST_BYTES, secrets), anchor, time);
+                    let words = masked_within(words, bounds::REQUEST_BYTES, secrets);
+                    self.note_request(words, anchor, time);
                 }
             }
             Seen::Answer(text) => {
-                keep_the_later(
-                    &mut self.answer,
-                    kept(&text, bounds::ANSWER_BYTES, secrets),
-                    time,
-                );
+                let answer = masked_within(&text, bounds::ANSWER_BYTES, secrets);
+                keep_the_later(&mut self.answer, answer, time);
             }
             Seen::Summary(text) => {
-                let summary = kept(&text, bounds::SUMMARY_BYTES, secrets);
+                let summary = masked_within(&text, bounds::SUMMARY_BYTES, secrets);
                 keep_the_later(&mut self.summary, summary, time);
             }
             Seen::Write(path) => self.note_written(secrets.mask(&path).into_owned(), time),
             Seen::CommandBegan { command, dir } => {
-                if let Some(record) = self.command(&command, secrets) {
+                if let Some(record) = self.command_record(&command, secrets) {
                     record.begin(dir, time);
                 }
             }
@@ -122,7 +120,7 @@ impl Trail {
                 exit_code,
                 output,
             } => {
-                if let Some(record) = self.command(&command, secrets) {
+                if let Some(record) = self.command_record(&command, secrets) {
                     let went_well = exit_code == Some(0) && !may_hide_a_failure(&command);
                     let output = if went_well { "" } else { &output };
                     record.end(exit_code, output_end(output, secrets), time);
@@ -130,7 +128,7 @@ impl Trail {
             }
             Seen::TreeAfter { command, tree } => self.note_tree(&command, tree, time, secrets),
             Seen::CommandRefused(command) => {
-                if let Some(record) = self.command(&command, secrets) {
+                if let Some(record) = self.command_record(&command, secrets) {
                     record.refuse(time);
                 }
             }
@@ -139,7 +137,7 @@ impl Trail {
             Seen::TurnEnded => self.turn_ended = self.turn_ended.max(Some(time)),
             Seen::Failure { cause, message } => {
                 if self.failure.as_ref().is_none_or(|known| known.time <= time) {
-                    let message = kept(&message, bounds::LINE_BYTES, secrets);
+                    let message = masked_within(&message, bounds::LINE_BYTES, secrets);
                     self.failure = Some(Failure::new(&cause, message, time));
                 }
             }
@@ -153,7 +151,7 @@ impl Trail {
             .open_calls
             .retain(|(_, command)| is_worth_keeping(command));
         for (_, command) in &mut bookmark.open_calls {
-            *command = kept(command, bounds::COMMAND_BYTES, secrets);
+            *command = masked_within(command, bounds::COMMAND_BYTES, secrets);
         }
         self.bookmark = bookmark;
     }
@@ -167,21 +165,26 @@ impl Trail {
     }
 
     fn note_request(&mut self, words: String, anchor: Option<String>, time: Timestamp) {
+        // A request with the anchor of an earlier one was made after a rewind. It withdraws that
+        // request, and the answer that was given to it.
         if let Some(anchor) = &anchor
             && !only_goes_on(&words)
             && let Some(start) = self.requests.rewind(anchor, time)
+            && let Some(answer) = &self.answer
+            && (start..time).contains(&answer.time)
         {
-            self.answer
-                .take_if(|answer| (start..time).contains(&answer.time));
+            self.answer = None;
         }
+
         self.requests.add(words, anchor, time);
     }
 
     fn note_tree(&mut self, command: &str, tree: Fingerprint, time: Timestamp, secrets: &Secrets) {
-        if let Some(record) = self.command(command, secrets) {
+        if let Some(record) = self.command_record(command, secrets) {
             record.tree = Some((tree, time));
         }
 
+        // Only the latest few fingerprints are kept.
         let mut trees: Vec<_> = self.commands.iter_mut().map(|it| &mut it.tree).collect();
         trees.sort_by_key(|tree| Reverse(tree.as_ref().map(|(_, taken)| *taken)));
         for tree in trees.into_iter().skip(MOST_TREES) {
@@ -197,11 +200,12 @@ impl Trail {
         self.has_dropped_paths |= !note_path(&mut self.changed, path, time);
     }
 
-    fn command(&mut self, command: &str, secrets: &Secrets) -> Option<&mut CommandRecord> {
+    /// The command's record; `None` if it is not worth keeping.
+    fn command_record(&mut self, command: &str, secrets: &Secrets) -> Option<&mut CommandRecord> {
         if !is_worth_keeping(command) {
             return None;
         }
-        let command = kept(command, bounds::COMMAND_BYTES, secrets);
+        let command = masked_within(command, bounds::COMMAND_BYTES, secrets);
         Some(record_of(
             &mut self.commands,
             command,
@@ -217,7 +221,8 @@ fn is_work(seen: &Seen) -> bool {
     )
 }
 
-/// A redaction's own command holds the very text that is to go.
+/// Whether the command may change files. A redaction is never kept, since its own command holds the
+/// very text that is to go.
 fn is_worth_keeping(command: &str) -> bool {
     let redacts = our_commands(command)
         .iter()

@@ -47,8 +47,10 @@ impl Requests {
             }),
         }
 
+        // The very first request stays in front, and the others sort by when they were last made.
         self.kept.sort_by_key(|request| request.first);
         self.kept[1..].sort_by_key(|request| request.last);
+
         if self.kept.len() > MOST_REQUESTS {
             // After a first `continue` or `hi`, it is the second that says what the work is.
             let oldest = if self.kept[0].only_goes_on() { 2 } else { 1 };

@@ -23,6 +23,8 @@ const BUILD_TOOLS: &str = "bazel biome bun cabal cargo cmake composer dart deno 
     swift task yarn zig";
 const CHECKING_WORDS: &str =
     "build check checks ci clippy compile lint nextest spec test tests typecheck verify vet";
+/// With one of these flags, such a program only prints something and checks nothing.
+const LISTING_FLAGS: &str = "--help --version --collect-only --list";
 /// Programs that run the one that is named next, and the words that may come between.
 const LAUNCHERS: &str = "bash bundle bunx env exec hatch npx pipenv poetry python python3 run sh \
     time timeout uv uvx zsh";
@@ -65,14 +67,15 @@ fn only_looks(command: &SimpleCommand) -> bool {
 /// In `pytest | tail` it is that of `tail`, which would make a failure look like a pass.
 pub fn is_a_check(script: &str) -> bool {
     let commands = script::simple_commands(script);
-    let is_harmless = |command: &SimpleCommand| checks(command) || only_looks(command);
+    let is_harmless = |command: &SimpleCommand| runs_a_check(command) || only_looks(command);
 
     script::fails_with_any_command(script)
-        && commands.last().is_some_and(checks)
+        && commands.last().is_some_and(runs_a_check)
         && commands.iter().all(is_harmless)
 }
 
-fn checks(command: &SimpleCommand) -> bool {
+/// Whether the command tests, builds or lints.
+fn runs_a_check(command: &SimpleCommand) -> bool {
     let is_launcher = |word: &&str| {
         is_among(word, LAUNCHERS) || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
     };
@@ -81,10 +84,7 @@ fn checks(command: &SimpleCommand) -> bool {
         return false;
     };
     let arguments: Vec<_> = words.collect();
-    if arguments
-        .iter()
-        .any(|word| is_among(word, "--help --version --collect-only --list"))
-    {
+    if arguments.iter().any(|word| is_among(word, LISTING_FLAGS)) {
         return false;
     }
 
@@ -93,14 +93,24 @@ fn checks(command: &SimpleCommand) -> bool {
         parts.any(|part| is_among(part, CHECKING_WORDS))
     };
     if is_among(program, BUILD_TOOLS) {
-        let is_an_install = program == "npm" && arguments.first() == Some(&"ci");
+        // `npm ci` installs packages.
+        if program == "npm" && arguments.first() == Some(&"ci") {
+            return false;
+        }
+
+        // The verb may follow `run`, or a toolchain such as `+nightly`. A bare `make` builds.
         let verb = arguments
             .iter()
             .find(|word| !word.starts_with('+') && **word != "run");
-        return !is_an_install && verb.map_or(program == "make", names_a_check);
+        return match verb {
+            Some(verb) => names_a_check(verb),
+            None => program == "make",
+        };
     }
-    // A project's own script, such as `./run-tests.sh`.
-    is_among(program, CHECKING) || (program.contains('.') && names_a_check(&program))
+
+    // A project may have a script of its own, such as `./run-tests.sh`.
+    let is_a_checking_script = program.contains('.') && names_a_check(&program);
+    is_among(program, CHECKING) || is_a_checking_script
 }
 
 fn git_verb(arguments: &[String]) -> Option<&str> {
@@ -120,5 +130,5 @@ pub fn is_a_commit(script: &str) -> bool {
 
 /// Whether the output of a script that exits with 0 may still tell of a failure.
 pub fn may_hide_a_failure(script: &str) -> bool {
-    !is_a_check(script) && script::simple_commands(script).iter().any(checks)
+    !is_a_check(script) && script::simple_commands(script).iter().any(runs_a_check)
 }

@@ -59,6 +59,7 @@ impl Trail {
             .filter(|time| Some(*time) > self.compared_up_to)
             .min()?;
 
+        // Their turn began with the last request before the first of them.
         let requests = self.requests.kept.iter().flat_map(|it| [it.first, it.last]);
         let asked = requests.filter(|time| *time <= first).max();
         asked.max(self.compared_up_to).or(self.began)
@@ -90,6 +91,8 @@ impl Trail {
         if let Some(failure) = self.final_failure() {
             return failure.ended_by();
         }
+
+        // A session that was closed has ended, unless it was opened again or did work since.
         let last_work = self.last_work.map(|time| time.before(LAG));
         if self.closed.is_some() && self.closed >= self.opened.max(last_work) {
             return EndedBy::Exit;

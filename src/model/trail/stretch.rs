@@ -39,6 +39,7 @@ pub struct Stretch {
 }
 
 impl Stretch {
+    /// Whether the time is after the last handoff.
     fn is_new(&self, time: Timestamp) -> bool {
         Some(time) > self.place.handed_off
     }
@@ -62,21 +63,26 @@ impl Stretch {
         kept.filter(|request| self.is_new(request.last))
     }
 
-    /// The new requests, after the one that the handoff was written under if work on that went on.
+    /// The requests made since the handoff. If work went on under an earlier one, that comes first.
     fn requests(&self) -> Vec<&Request> {
         let mut requests: Vec<_> = self.new_requests().collect();
-        let next = requests.iter().min_by_key(|request| request.last);
-        let worked_on = match next {
-            Some(next) => next.only_goes_on() || self.has_changed_files_before(next.last),
+
+        let first_new = requests.iter().min_by_key(|request| request.last);
+        let has_earlier_work_gone_on = match first_new {
+            Some(first) => first.only_goes_on() || self.has_changed_files_before(first.last),
             None => true,
         };
-
-        let kept = self.trail.requests.kept.iter();
-        let earlier = kept.filter(|it| !self.is_new(it.last) && !it.only_goes_on());
-        if worked_on && let Some(in_force) = earlier.max_by_key(|request| request.last) {
-            requests.insert(0, in_force);
+        if has_earlier_work_gone_on && let Some(earlier) = self.request_before_the_handoff() {
+            requests.insert(0, earlier);
         }
         requests
+    }
+
+    /// The last request that named work before the handoff was written.
+    fn request_before_the_handoff(&self) -> Option<&Request> {
+        let kept = self.trail.requests.kept.iter();
+        kept.filter(|request| !self.is_new(request.last) && !request.only_goes_on())
+            .max_by_key(|request| request.last)
     }
 
     fn has_changed_files_before(&self, end: Timestamp) -> bool {
@@ -85,10 +91,17 @@ impl Stretch {
     }
 
     fn todos(&self) -> Vec<Todo> {
-        // A list that was left before the handoff's own request is of work that is over.
-        let handed_off = self.place.handed_off;
-        let asked = self.requests().first().map(|request| request.first);
-        if self.trail.todos.last_change() < handed_off.min(asked.or(handed_off)) {
+        let Some(handed_off) = self.place.handed_off else {
+            return self.trail.todos.list();
+        };
+
+        // A list that has not changed since before the handoff, and before the first request that
+        // is told of, belongs to work that is over.
+        let work_began = match self.requests().first() {
+            Some(request) => request.first.min(handed_off),
+            None => handed_off,
+        };
+        if self.trail.todos.last_change() < Some(work_began) {
             return Vec::new();
         }
         self.trail.todos.list()
@@ -110,7 +123,7 @@ impl Stretch {
         let has_planned = self.trail.todos.last_change() > self.place.handed_off;
         let commands = self.commands();
         if self.place.handed_off.is_some() && asked == 0 && !was_cut_off {
-            // It rounded its handoff off, as with a commit, and that is news only if it failed.
+            // It only tidied up after its handoff, as with a commit, which is news if it failed.
             return commands.iter().any(|record| record.has_failed());
         }
 
@@ -189,12 +202,10 @@ impl Recovered {
         self.follows_a_handoff = earlier.follows_a_handoff;
         self.main_request = earlier.main_request.or(self.main_request.take());
 
-        join(earlier.requests, &mut self.requests, String::eq);
-        join(earlier.paths, &mut self.paths, String::eq);
-        join(earlier.left_out, &mut self.left_out, |one, other| {
-            one == other
-        });
-        join(earlier.commands, &mut self.commands, |one, other| {
+        prepend(earlier.requests, &mut self.requests, PartialEq::eq);
+        prepend(earlier.paths, &mut self.paths, PartialEq::eq);
+        prepend(earlier.left_out, &mut self.left_out, PartialEq::eq);
+        prepend(earlier.commands, &mut self.commands, |one, other| {
             one.command == other.command
         });
 
@@ -214,12 +225,12 @@ impl Recovered {
         let requests: Vec<_> = naming.map(|request| request.text.clone()).collect();
 
         self.main_request = requests.first().cloned().or(self.main_request.take());
-        join(requests, &mut self.requests, String::eq);
+        prepend(requests, &mut self.requests, PartialEq::eq);
     }
 }
 
 /// Puts before the later items those of the earlier that they do not repeat.
-fn join<T>(mut earlier: Vec<T>, later: &mut Vec<T>, is_same: impl Fn(&T, &T) -> bool) {
+fn prepend<T>(mut earlier: Vec<T>, later: &mut Vec<T>, is_same: impl Fn(&T, &T) -> bool) {
     earlier.retain(|item| !later.iter().any(|other| is_same(item, other)));
     later.splice(0..0, earlier);
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::bounds::{LINE_BYTES, kept};
+use super::bounds::{LINE_BYTES, masked_within};
 use super::sighting::Todo;
 use crate::event::Timestamp;
 use crate::text::secrets::Secrets;
@@ -44,8 +44,8 @@ impl Todos {
         self.0.clear();
         for todo in todos.into_iter().take(MOST_TODOS) {
             let todo = Todo {
-                text: kept(&todo.text, LINE_BYTES, secrets),
-                status: kept(&todo.status, LINE_BYTES, secrets),
+                text: masked_within(&todo.text, LINE_BYTES, secrets),
+                status: masked_within(&todo.status, LINE_BYTES, secrets),
             };
             self.0.push(Entry {
                 id: String::new(),
@@ -69,12 +69,12 @@ impl Todos {
         if let Some(text) = text
             && (is_later || entry.todo.text.is_empty())
         {
-            entry.todo.text = kept(&text, LINE_BYTES, secrets);
+            entry.todo.text = masked_within(&text, LINE_BYTES, secrets);
         }
         if let Some(status) = status
             && is_later
         {
-            entry.todo.status = kept(&status, LINE_BYTES, secrets);
+            entry.todo.status = masked_within(&status, LINE_BYTES, secrets);
         }
         entry.time = entry.time.max(time);
     }

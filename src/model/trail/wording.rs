@@ -70,7 +70,9 @@ fn starts_with_phrase(text: &str, phrase: &str) -> bool {
     let Some(rest) = text.strip_prefix(phrase) else {
         return false;
     };
-    // The phrase may be a stem, whose ending is passed over. Only English is known any further.
+
+    // The phrase may be a stem, so the rest of its word is passed over. The word after that is
+    // judged only in English.
     let next = rest.split(' ').nth(1).unwrap_or_default();
 
     next.is_empty()

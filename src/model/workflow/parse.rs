@@ -13,7 +13,7 @@ use super::runners::RunnerCommand;
 use crate::error::{Error, Result};
 use crate::event::parse_age;
 use crate::limits;
-use crate::model::check::words_of;
+use crate::model::check::split_command_line;
 use crate::model::string_list::StringList;
 use crate::text::names::words_joined;
 
@@ -181,7 +181,7 @@ fn read_command(written: &Spanned<WrittenCommand>) -> Result<Vec<String>> {
         }
         WrittenCommand::Words(words) => Ok(words.clone()),
         WrittenCommand::Line(line) => {
-            words_of(line).map_err(|error| mistake_at(written, &error.to_string()))
+            split_command_line(line).map_err(|error| mistake_at(written, &error.to_string()))
         }
     }
 }
@@ -247,7 +247,7 @@ impl WrittenStage {
             return Err(self.mistake(&format!("there is a stage `{name}` already")));
         }
 
-        // A gate that is silently none would let anything through.
+        // A stage that was meant as a gate, and is not taken for one, would let anything through.
         if !self.is_gate() && self.gate.is_none() && words_joined(name).ends_with("-gate") {
             return Err(self.mistake(&format!(
                 "`{name}` looks like a gate but is none; end it in `_gate`, or say `gate: true` \
@@ -353,7 +353,8 @@ impl WrittenWorkflow {
     }
 }
 
-/// Only a ticket's own file can come too late. Any other may be left from an earlier ticket.
+/// An input of the stage that only a later stage writes. Only a ticket's own files count, since any
+/// other may be left from an earlier ticket.
 fn input_written_too_late<'a>(
     stage: &'a Stage,
     earlier: &[Stage],
