@@ -7,7 +7,8 @@ use crate::model::handoff::Briefing;
 use crate::store::{RecordFile, Store};
 
 impl Caller {
-    /// None without a session, and when the past is read, of which today's briefs say nothing.
+    /// The file of the session's briefs. There is none without a session, nor when the past is
+    /// read, since today's briefs say nothing about it.
     pub fn briefing_file(&self, store: &Store) -> Option<RecordFile<Briefing>> {
         if self.at.is_some() {
             return None;

@@ -20,8 +20,8 @@ pub struct Caller {
 }
 
 impl Caller {
-    /// The flag that ties a printed command to this session, after a space. One that was inferred
-    /// will be again.
+    /// The flag that ties a printed command to this session, after a space. It is empty for a
+    /// session that was inferred, since the next command will infer it again.
     pub fn session_flag(&self) -> String {
         match &self.session {
             Some(session) if !self.is_session_inferred => {

@@ -58,7 +58,9 @@ impl Operation<'_> {
             event.branch.clone_from(&self.checkout.branch);
             event.commit.clone_from(&self.checkout.commit);
         }
-        // Anyone may have edited a file, and git may have brought the edit from elsewhere.
+
+        // An edit that was found in a file gets no user or host: anyone may have made it, and git
+        // may have brought it from elsewhere.
         if matches!(draft.author, Author::Caller { .. }) {
             event.user = self.user_to_record();
             event.host = self.host_to_record();

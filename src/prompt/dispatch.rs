@@ -14,13 +14,9 @@ pub fn dispatch_prompt(
     manifest: &Manifest,
     estimated_tokens: u64,
 ) -> Result<String> {
-    let role_command = format!(
-        "handoff role write {} --scope {id} {}",
-        shell_word(&manifest.agent),
-        shell_flag("--feature", feature)
-    );
-
     let flag = shell_flag("--feature", feature);
+    let agent = shell_word(&manifest.agent);
+    let role_command = format!("handoff role write {agent} --scope {id} {flag}");
     let check_commands: Vec<_> = manifest
         .checks
         .iter()

@@ -44,10 +44,10 @@ pub fn text(cx: &Context) -> String {
 }
 
 fn nothing_is_open(cx: &Context) -> String {
-    let none = match (
-        handoff::for_view(cx.state, &cx.branch),
-        cx.project.plainest_note(),
-    ) {
+    let closed_handoff = handoff::for_view(cx.state, &cx.branch);
+    let note = cx.project.plainest_note();
+
+    let none = match (closed_handoff, note) {
         (Some(_), _) => "open handoff".to_owned(),
         (None, None) => "handoff yet".to_owned(),
         (None, Some(note)) => {

@@ -23,7 +23,7 @@ pub struct StagePrompt<'a> {
     pub writes_product: bool,
     /// The commands that must pass, as one would type them.
     pub checks: Vec<String>,
-    /// The commands that its agent may run, those among them.
+    /// The commands that its agent may run, the checks among them.
     pub allowed_commands: Vec<String>,
     pub block_command: String,
     /// None if a runner finishes the stage.

@@ -7,7 +7,8 @@ use crate::event::Timestamp;
 use crate::model::handoff::{Carried, Field, NOTES, paragraphs};
 use crate::text::listed;
 
-/// A plan is marked only when it is this much older than its handoff. A claim always is.
+/// A next step or a question is marked only when it is this much older than its handoff. Any other
+/// carried item always is.
 const OLD_PLAN_MICROS: i64 = 24 * 3600 * 1_000_000;
 
 const MARK_START: &str = "[carried, ";
@@ -56,21 +57,27 @@ impl<'a> Ages<'a> {
 
     /// The notes, in a piece for each run of paragraphs that have one age.
     pub fn marked_notes(&self, notes: &str) -> Vec<String> {
-        let all: Vec<_> = paragraphs(notes).collect();
-        if !all
-            .iter()
-            .any(|paragraph| self.is_carried(NOTES, paragraph))
-        {
-            return Vec::from_iter((!notes.is_empty()).then(|| notes.to_owned()));
+        if notes.is_empty() {
+            return Vec::new();
         }
 
+        let all: Vec<_> = paragraphs(notes).collect();
+        let is_any_carried = all.iter().any(|text| self.is_carried(NOTES, text));
+        if !is_any_carried {
+            return vec![notes.to_owned()];
+        }
+
+        // Only the last paragraph of a run shows the mark.
         let mut pieces = Vec::new();
         for run in all.chunk_by(|one, next| self.mark(NOTES, one) == self.mark(NOTES, next)) {
             let Some((last, earlier)) = run.split_last() else {
                 continue;
             };
-            let last = self.marked(NOTES, last);
-            pieces.push([earlier, &[&last]].concat().join("\n\n"));
+            let marked_last = self.marked(NOTES, last);
+
+            let mut piece = earlier.to_vec();
+            piece.push(&marked_last);
+            pieces.push(piece.join("\n\n"));
         }
         pieces
     }

@@ -128,19 +128,19 @@ fn variables_of(resumed: &Resumed) -> Variables<'_> {
         handoff,
         state: resumed.feature_state,
         rules: &resumed.rules,
-        checked: resumed.drift.as_ref(),
+        drift: resumed.drift.as_ref(),
         ages: Ages::new(&resumed.carried, handoff.time, now),
     };
     let mut parts = match &handoff.note {
         Some(note) => parts::above_a_note(&shown, note),
         None => parts::of_handoff(&shown),
     };
-    if let Some(ticket) = &resumed.ticket
-        && !ticket.description.is_empty()
-    {
-        parts.push(surroundings::wanted(ticket));
+    if let Some(ticket) = &resumed.ticket {
+        if !ticket.description.is_empty() {
+            parts.push(surroundings::wanted(ticket));
+        }
+        parts.extend(surroundings::last_try(ticket));
     }
-    parts.extend(resumed.ticket.as_ref().and_then(surroundings::last_try));
     parts.extend(Sights::of(resumed).parts());
     parts.extend(surroundings::parts(resumed, now));
 
@@ -165,7 +165,7 @@ pub fn timeless(templates: &Templates, handoff: &Handoff) -> Result<String> {
         handoff,
         state: FeatureState::Open,
         rules: &[],
-        checked: None,
+        drift: None,
         ages: Ages::default(),
     });
     render_within(
@@ -229,27 +229,27 @@ fn remarks(resumed: &Resumed, now: Timestamp) -> Vec<String> {
             shell_command("import", &[path], session)
         ));
     }
-    for loose in resumed
+
+    let loose_changes = resumed
         .loose_changes
         .iter()
-        .chain(&resumed.earlier_loose_changes)
-    {
+        .chain(&resumed.earlier_loose_changes);
+    for loose in loose_changes {
         // Several sessions may have changed the same files, and would each say the same.
         let remark = loose.in_words(now);
         if !sights.tells_of(loose) && !remarks.contains(&remark) {
             remarks.push(remark);
         }
     }
+
     if resumed.ledger_damaged {
         remarks.push(format!(
             "Warning: the ledger is damaged, so a later handoff may be missing. \
              Run `handoff verify{session}`."
         ));
     }
-    let grew_from_it = resumed.drift.as_ref().is_some_and(|drift| drift.descends);
-    // Few notes name a branch, and one that does not is no less this branch's.
-    let is_of_any_branch = resumed.handoff.note.is_some() && resumed.handoff.branch.is_none();
-    if resumed.chosen_by == Choice::Latest && !grew_from_it && !is_of_any_branch {
+
+    if is_merely_the_latest(resumed) {
         let remark = "No handoff belongs to this session or branch; this is the latest of all.";
         remarks.push(remark.to_owned());
     }
@@ -259,18 +259,29 @@ fn remarks(resumed: &Resumed, now: Timestamp) -> Vec<String> {
             "The feature has a later handoff from another branch: handoff resume {feature}{session}"
         ));
     }
+
     remarks.extend(closed_remark(resumed));
     if let Some(stage) = &resumed.stage {
         remarks.push(stage_remark(stage));
     }
-    if let Some(checked) = &resumed.drift {
-        remarks.extend(drift::reassurance(checked));
+    if let Some(drift) = &resumed.drift {
+        remarks.extend(drift::reassurance(drift));
     }
     remarks.extend(memories_remark(resumed.memory_count));
     remarks
 }
 
-/// A finished feature's brief has no next steps, so this counts any that its handoff has.
+/// Whether the handoff was chosen only for being the latest, with nothing to tie it to this branch.
+fn is_merely_the_latest(resumed: &Resumed) -> bool {
+    let grew_from_it = resumed.drift.as_ref().is_some_and(|drift| drift.descends);
+    // Few notes name a branch, and one that does not belongs to this branch as much as to any.
+    let is_of_any_branch = resumed.handoff.note.is_some() && resumed.handoff.branch.is_none();
+
+    resumed.chosen_by == Choice::Latest && !grew_from_it && !is_of_any_branch
+}
+
+/// Says that the feature is finished. Its brief then shows no next steps, so this counts any that
+/// its handoff has.
 fn closed_remark(resumed: &Resumed) -> Option<String> {
     let handoff = &resumed.handoff;
     let mut sentences = Vec::new();

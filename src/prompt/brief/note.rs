@@ -22,7 +22,11 @@ pub struct KeptNote {
 }
 
 /// A passage, by the number of its chapter and its own within that.
-type Place = (usize, usize);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Place {
+    chapter: usize,
+    passage: usize,
+}
 
 impl NoteText {
     pub fn new(note: &Note, handoff: &Handoff) -> Self {
@@ -37,8 +41,8 @@ impl NoteText {
     pub fn within(&self, binding: usize, other: usize) -> KeptNote {
         let kept = self.choose(binding, other);
         let mut shown = HashSet::new();
-        for (chapter, _) in &kept {
-            shown.extend(self.lineage(*chapter));
+        for place in &kept {
+            shown.extend(self.lineage(place.chapter));
         }
 
         let total: usize = self.chapters.iter().map(|it| it.passages.len()).sum();
@@ -49,7 +53,12 @@ impl NoteText {
             cut_headings: Vec::new(),
         };
         for (index, chapter) in self.chapters.iter().enumerate() {
-            let is_kept = |passage: usize| kept.contains(&(index, passage));
+            let is_kept = |passage: usize| {
+                kept.contains(&Place {
+                    chapter: index,
+                    passage,
+                })
+            };
             if shown.contains(&index) || is_whole {
                 write_chapter(&mut note.text, chapter, is_kept);
             }
@@ -63,37 +72,55 @@ impl NoteText {
         note
     }
 
+    /// Takes passages in order of importance, as long as there is room for them and their headings.
     fn choose(&self, mut binding: usize, mut other: usize) -> HashSet<Place> {
-        let mut places = Vec::new();
-        for (index, chapter) in self.chapters.iter().enumerate() {
-            places.extend((0..chapter.passages.len()).map(|passage| (index, passage)));
-        }
-        places.sort_by_key(|&(chapter, passage)| self.chapters[chapter].passages[passage].weight);
-
         let mut kept = HashSet::new();
         let mut paid_headings = HashSet::new();
         let mut cut_chapters = HashSet::new();
-        for (chapter, position) in places {
-            let passage = &self.chapters[chapter].passages[position];
-            let unpaid = self
-                .lineage(chapter)
-                .filter(|it| !paid_headings.contains(it));
-            let headings = unpaid.map(|it| self.chapters[it].heading.len() + HEADING_OVERHEAD);
-            let cost = passage.text.len() + headings.sum::<usize>();
 
-            // Short lines from further down would make little sense after a gap.
+        for place in self.places_by_weight() {
+            let chapter = place.chapter;
+            let passage = &self.chapters[chapter].passages[place.passage];
+            let cost = passage.text.len() + self.cost_of_headings(chapter, &paid_headings);
+
             let is_binding = passage.weight.is_binding();
             let room = if is_binding { &mut binding } else { &mut other };
-            if cost > *room || (!is_binding && cut_chapters.contains(&chapter)) {
+            // Short lines from further down would make little sense after a gap.
+            let follows_a_gap = !is_binding && cut_chapters.contains(&chapter);
+            if cost > *room || follows_a_gap {
                 cut_chapters.insert(chapter);
                 continue;
             }
 
             *room -= cost;
             paid_headings.extend(self.lineage(chapter));
-            kept.insert((chapter, position));
+            kept.insert(place);
         }
         kept
+    }
+
+    /// Every passage, the most important first.
+    fn places_by_weight(&self) -> Vec<Place> {
+        let mut places = Vec::new();
+        for (index, chapter) in self.chapters.iter().enumerate() {
+            for passage in 0..chapter.passages.len() {
+                places.push(Place {
+                    chapter: index,
+                    passage,
+                });
+            }
+        }
+
+        places.sort_by_key(|place| self.chapters[place.chapter].passages[place.passage].weight);
+        places
+    }
+
+    /// The bytes of the headings above a chapter's passages, apart from those that are `paid` for.
+    fn cost_of_headings(&self, chapter: usize, paid: &HashSet<usize>) -> usize {
+        self.lineage(chapter)
+            .filter(|index| !paid.contains(index))
+            .map(|index| self.chapters[index].heading.len() + HEADING_OVERHEAD)
+            .sum()
     }
 
     /// The chapter, and those that it lies in.

@@ -49,11 +49,11 @@ impl<'a> Sights<'a> {
         let is_recovered = self.recovered.is_some_and(|recovered| {
             recovered.session_id == session || recovered.continues.iter().any(|it| it == session)
         });
-        is_recovered
-            || self
-                .other_sessions
-                .iter()
-                .any(|it| it.session_id == session)
+        let is_listed = self
+            .other_sessions
+            .iter()
+            .any(|other| other.session_id == session);
+        is_recovered || is_listed
     }
 
     pub fn remarks(&self) -> Vec<String> {
@@ -111,12 +111,11 @@ impl<'a> Sights<'a> {
             .iter()
             .map(|it| format!("({}) {}", it.status, it.text));
         let paths = recovered.paths.iter().map(|path| {
-            let mark = if recovered.gone.contains(path) {
-                " (deleted)"
+            if recovered.gone.contains(path) {
+                format!("{path} (deleted)")
             } else {
-                ""
-            };
-            format!("{path}{mark}")
+                path.clone()
+            }
         });
         let answer_title = if recovered.is_answer_outdated {
             "Observed: its last answer, from before the last request"
@@ -146,7 +145,7 @@ impl<'a> Sights<'a> {
         ]
     }
 
-    /// Those that are not shown as checks. Failures come first, and then the latest.
+    /// The session's commands that are not shown as checks. Failures come first, and then the latest.
     fn commands(&self, recovered: &Recovered) -> Part {
         let is_a_check = |it: &SeenCommand| {
             !it.unfinished && self.checks.iter().any(|check| check.command == it.command)
@@ -156,7 +155,10 @@ impl<'a> Sights<'a> {
             .iter()
             .filter(|it| !is_a_check(it))
             .collect();
-        commands.sort_by_key(|it| (it.exit_code.is_none_or(|code| code == 0), Reverse(it.time)));
+        commands.sort_by_key(|command| {
+            let has_failed = command.exit_code.is_some_and(|code| code != 0);
+            Reverse((has_failed, command.time))
+        });
 
         let lines = commands.into_iter().map(command_in_words).collect();
         Part::list(
@@ -168,12 +170,14 @@ impl<'a> Sights<'a> {
     }
 
     fn of_other_sessions(&self) -> [Part; 2] {
-        let recovered = self.recovered.map(|it| OtherSession::of(it, None));
-        let in_a_line = if self.in_full().is_none() {
-            recovered
-        } else {
-            None
-        };
+        // A recovered session that is not told of in full gets a line like the others.
+        let mut in_a_line = None;
+        if let Some(recovered) = self.recovered
+            && self.in_full().is_none()
+        {
+            in_a_line = Some(OtherSession::of(recovered, None));
+        }
+
         let mut running = Vec::new();
         let mut ended = Vec::new();
 
@@ -192,13 +196,10 @@ impl<'a> Sights<'a> {
                 ));
             }
         }
+
+        let running_title = "Running sessions, whose work is not yours to take over";
         [
-            Part::list(
-                "running_sessions",
-                "Running sessions, whose work is not yours to take over",
-                running,
-            )
-            .essential(),
+            Part::list("running_sessions", running_title, running).essential(),
             Part::list("earlier_sessions", "Other sessions with no handoff", ended),
         ]
     }
@@ -244,13 +245,14 @@ pub fn check_in_words(check: &Check, now: Timestamp) -> String {
         words += " (seen)";
     }
 
-    words += &match &check.changed[..] {
+    let freshness = match &check.changed[..] {
         [] if !check.compared => "; it is not known whether files have changed since".to_owned(),
         [] if check.stale => "; files have changed since".to_owned(),
         [] => "; no file has changed since".to_owned(),
         [only] => format!("; {only} has changed since"),
         several => format!("; {} have changed since", listed(several)),
     };
+    words += &freshness;
     if !check.stale && !check.by_products.is_empty() {
         words += &format!(" (while it ran: {})", listed(&check.by_products));
     }

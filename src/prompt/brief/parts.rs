@@ -18,10 +18,11 @@ use crate::text::counted;
 /// How many carried items a brief with a budget shows of the lists that only grow.
 const CARRIED_SHOWN: usize = 5;
 
-/// Less text is seldom cut, and more would be slow to weigh at each resume.
+/// The sizes of text that are searched for warnings. Less is seldom cut, and more would be slow to
+/// search at each resume.
 const LONG_TEXT_BYTES: Range<usize> = 5000..256 << 10;
 
-/// An old note may name dozens of files that have changed since.
+/// How many warnings are shown above a note. An old one may name dozens of changed files.
 const WARNINGS_OF_A_NOTE: usize = 12;
 
 /// A handoff, and what is known of it beyond its text.
@@ -29,8 +30,8 @@ pub struct Shown<'a> {
     pub handoff: &'a Handoff,
     pub state: FeatureState,
     pub rules: &'a [Rule],
-    /// Its check against the working tree.
-    pub checked: Option<&'a Drift>,
+    /// How the working tree differs from it, if that was checked.
+    pub drift: Option<&'a Drift>,
     pub ages: Ages<'a>,
 }
 
@@ -48,16 +49,17 @@ impl Shown<'_> {
 
     /// Whether the step asks for a merge that has happened since.
     fn is_overtaken(&self, step: &str) -> bool {
-        self.checked.is_some_and(|drift| drift.merged) && asks_for_the_merge(step)
+        self.drift.is_some_and(|drift| drift.merged) && asks_for_the_merge(step)
     }
 
-    fn warnings(&self, checked: &Drift) -> Part {
-        let mut warnings = drift::warnings(checked, self.state);
+    fn warnings(&self, drift: &Drift) -> Part {
+        let mut warnings = drift::warnings(drift, self.state);
 
         let steps = self.handoff.next_steps.iter();
         let overtaken = steps.filter(|step| self.is_overtaken(step)).count();
         if overtaken > 0 && self.has_work_left() {
             let steps = counted(overtaken, "next step");
+            // The first warning tells of the merge, and this belongs right after it.
             warnings.insert(1, format!("Left out, as the merge has happened: {steps}."));
         }
         Part::list("drift", "Since this was written", warnings)
@@ -87,7 +89,7 @@ impl Shown<'_> {
     }
 
     /// A list that grows with every addition, and of which the latest items matter most.
-    fn record(&self, field: Field) -> Part {
+    fn growing_list(&self, field: Field) -> Part {
         let items = self.handoff.list(field);
         let is_carried = |item: &&String| self.ages.is_carried(field.key(), item);
         let carried = items.iter().take_while(is_carried).count();
@@ -110,14 +112,12 @@ impl Shown<'_> {
 
 /// The parts that show the handoff itself.
 pub fn of_handoff(shown: &Shown) -> Vec<Part> {
-    let Shown {
-        handoff, checked, ..
-    } = *shown;
+    let handoff = shown.handoff;
     let list = |field| part_for(field, handoff.list(field).to_vec());
     let mut parts = Vec::new();
 
-    if let Some(checked) = checked {
-        parts.push(shown.warnings(checked).essential());
+    if let Some(drift) = shown.drift {
+        parts.push(shown.warnings(drift).essential());
     }
     if shown.has_work_left() {
         parts.push(shown.next_steps().essential());
@@ -130,20 +130,19 @@ pub fn of_handoff(shown: &Shown) -> Vec<Part> {
         cautions(handoff).binding(),
         with_ids(shown, Field::OpenQuestions, ItemKind::Question),
         shown.dated(Field::InProgress),
-        shown.record(Field::Accomplished),
+        shown.growing_list(Field::Accomplished),
         with_ids(shown, Field::Decisions, ItemKind::Decision),
         with_ids(shown, Field::FailedApproaches, ItemKind::FailedApproach),
-        shown.record(Field::Verification),
+        shown.growing_list(Field::Verification),
         list(Field::KeyFiles),
         list(Field::KeyDirs),
     ]);
 
-    if let Some(checked) = checked {
-        parts.push(part_for(
-            Field::GrepPatterns,
-            drift::found(&checked.patterns),
-        ));
-        parts.push(part_for(Field::Symbols, drift::found(&checked.symbols)));
+    if let Some(drift) = shown.drift {
+        let patterns = drift::found(&drift.patterns);
+        let symbols = drift::found(&drift.symbols);
+        parts.push(part_for(Field::GrepPatterns, patterns));
+        parts.push(part_for(Field::Symbols, symbols));
     } else {
         parts.push(list(Field::GrepPatterns).styled(Style::Code));
         parts.push(list(Field::Symbols));
@@ -160,6 +159,7 @@ pub fn of_handoff(shown: &Shown) -> Vec<Part> {
 /// The parts above an imported note: what has happened since, the next steps, and what stands for the
 /// feature besides.
 pub fn above_a_note(shown: &Shown, note: &Note) -> Vec<Part> {
+    // The note shows its own standing items, so only the others are listed above it.
     let mut besides = shown.handoff.clone();
     for (field, _) in Field::standing() {
         besides
@@ -173,13 +173,9 @@ pub fn above_a_note(shown: &Shown, note: &Note) -> Vec<Part> {
     };
 
     let mut parts = Vec::new();
-    if let Some(checked) = shown.checked {
-        parts.push(
-            shown
-                .warnings(checked)
-                .essential()
-                .at_most(WARNINGS_OF_A_NOTE),
-        );
+    if let Some(drift) = shown.drift {
+        let warnings = shown.warnings(drift).essential();
+        parts.push(warnings.at_most(WARNINGS_OF_A_NOTE));
     }
     if shown.has_work_left() {
         parts.push(shown.next_steps().essential());

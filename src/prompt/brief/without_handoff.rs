@@ -37,10 +37,6 @@ impl Variables {
         }
     }
 
-    fn render(self, templates: &Templates, max_bytes: Option<usize>) -> Result<String> {
-        self.render_as(Template::OBSERVED, templates, max_bytes)
-    }
-
     /// Puts the project's rules first, and what else is going on last.
     fn surround(&mut self, resumed: &Resumed) {
         if !resumed.rules.is_empty() {
@@ -51,7 +47,7 @@ impl Variables {
         self.parts.extend(surroundings::parts(resumed, resumed.now));
     }
 
-    fn render_as(
+    fn render(
         mut self,
         template: Template,
         templates: &Templates,
@@ -84,7 +80,7 @@ pub fn of_a_trail(
     ));
 
     variables.surround(resumed);
-    variables.render(templates, max_bytes)
+    variables.render(Template::OBSERVED, templates, max_bytes)
 }
 
 /// The whole brief, where a ticket stands in for the handoff.
@@ -94,7 +90,7 @@ pub fn of_a_ticket(
     ticket: &TicketSummary,
     max_bytes: Option<usize>,
 ) -> Result<String> {
-    variables_of_a_ticket(resumed, ticket).render_as(Template::TICKET, templates, max_bytes)
+    variables_of_a_ticket(resumed, ticket).render(Template::TICKET, templates, max_bytes)
 }
 
 pub fn outline_of_a_ticket(resumed: &Resumed, ticket: &TicketSummary) -> Outline {
@@ -128,7 +124,7 @@ fn variables_of_a_ticket(resumed: &Resumed, ticket: &TicketSummary) -> Variables
     variables
 }
 
-/// `None` for a ticket that cannot start yet.
+/// The commands that take the ticket further; `None` for one that cannot start yet.
 fn what_to_do_with(ticket: &TicketSummary, session_flag: &str) -> Option<String> {
     let command = |words| shell_command(words, &[&ticket.id], session_flag);
 
@@ -164,7 +160,7 @@ fn standing_of(ticket: &TicketSummary) -> String {
     text + "."
 }
 
-/// Empty if nothing was observed.
+/// What was observed, for a session that gets no handoff. It is empty if nothing was.
 pub fn of_sights(templates: &Templates, sights: Sights, max_bytes: usize) -> Result<String> {
     let full_command = match sights.in_full() {
         Some(recovered) => format!(
@@ -180,7 +176,7 @@ pub fn of_sights(templates: &Templates, sights: Sights, max_bytes: usize) -> Res
     if variables.parts.is_empty() {
         return Ok(String::new());
     }
-    variables.render(templates, Some(max_bytes))
+    variables.render(Template::OBSERVED, templates, Some(max_bytes))
 }
 
 /// The user's own words, which a summary loses, for a session that has been compacted.
@@ -203,5 +199,5 @@ pub fn of_own_requests(
         ),
         ..Variables::default()
     };
-    variables.render(templates, Some(max_bytes))
+    variables.render(Template::OBSERVED, templates, Some(max_bytes))
 }

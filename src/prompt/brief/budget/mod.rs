@@ -33,7 +33,7 @@ struct Allowance {
     binding: usize,
     essential: usize,
     other: usize,
-    /// Whether not even the lists that have a most number of items are cut.
+    /// Whether even the lists that limit their number of items are shown whole.
     is_full: bool,
 }
 
@@ -190,7 +190,8 @@ pub fn fit(
         None => &[],
     };
 
-    // Each way of cutting goes deeper than the one before it.
+    // Each way of cutting goes deeper than the one before it: first the other parts shrink, then
+    // the essential ones, and last the rules.
     let ways: [&dyn Fn(usize) -> Allowance; 3] = [
         &|other| Allowance::of(ample, ample, other),
         &|essential| Allowance::of(ample, LEAST_ESSENTIAL_BYTES + essential, 0),
@@ -198,11 +199,14 @@ pub fn fit(
     ];
     for allowance_for in ways {
         let fitted = largest_fitting(ample, |size| render_if_it_fits(allowance_for(size)))?;
-        if let Some(fitted) = fitted {
-            let cut = Cut::new(task, parts, allowance_for(fitted.allowance));
-            if steps.is_empty() || cut.parts.iter().any(Part::is_next_steps) {
-                return Ok(fitted.text);
-            }
+        let Some(fitted) = fitted else {
+            continue;
+        };
+
+        let cut = Cut::new(task, parts, allowance_for(fitted.allowance));
+        let keeps_the_steps = steps.is_empty() || cut.parts.iter().any(Part::is_next_steps);
+        if keeps_the_steps {
+            return Ok(fitted.text);
         }
     }
 
