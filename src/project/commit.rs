@@ -1,20 +1,14 @@
-//! Commits chosen files and pushes them, with the user's own git, hooks and credentials.
+//! Commits chosen files with the user's own git and hooks, and looks commits up.
 
 use std::collections::BTreeSet;
 
 use super::Project;
 use super::changes::{differing_from, not_ignored};
-use super::git::{self, Checkout, Repository, is_object_id};
+use super::git::{self, Checkout, Repository};
 use crate::error::{Error, Result};
 
 /// The line of a closing commit's message that names the event.
 pub const EVENT_TRAILER: &str = "Handoff-Event: ";
-
-pub struct FileCommit {
-    pub id: String,
-    pub author: String,
-    pub message: String,
-}
 
 impl Project {
     pub fn checked_out(&self) -> Checkout {
@@ -66,11 +60,8 @@ impl Project {
     /// Runs a git command on exactly these paths, however many they are and whatever they hold.
     fn run_git_on(&self, paths: &BTreeSet<String>, command: &[&str]) -> Result<()> {
         let mut arguments = command.to_vec();
-        arguments.extend(["--pathspec-from-file=-", "--pathspec-file-nul"]);
-        let pathspecs: String = paths
-            .iter()
-            .map(|path| format!(":(literal){path}\0"))
-            .collect();
+        arguments.extend(git::PATHSPECS_FROM_STDIN);
+        let pathspecs = git::literal_pathspecs(paths);
 
         git::run(&self.root, &arguments, pathspecs.as_bytes())?;
         Ok(())
@@ -104,77 +95,6 @@ impl Project {
         Ok(uncommitted.collect())
     }
 
-    pub fn has_git_remote(&self) -> bool {
-        git::read(&self.root, &["remote"]).is_ok_and(|remotes| !remotes.trim().is_empty())
-    }
-
-    /// The commits of this branch that no remote is known to have, the latest first, as far back
-    /// as `since`. There are none if git cannot tell.
-    pub fn unpushed_commits(&self, since: Option<&str>) -> Vec<String> {
-        let mut arguments = vec!["rev-list", "--max-count=500", "HEAD", "--not", "--remotes"];
-        arguments.extend(since.filter(|commit| is_object_id(commit)));
-
-        let listing = git::read(&self.root, &arguments).unwrap_or_default();
-        listing.lines().map(str::to_owned).collect()
-    }
-
-    /// The unpushed commits of this branch that are among `commits`, or are what a rebase has made of
-    /// them. A rebase keeps a commit's author, time and subject.
-    pub fn unpushed_copies_of(&self, commits: &[String]) -> Vec<String> {
-        const FORMAT: &str = "--format=%H %at %ae %s";
-
-        if commits.is_empty() || !commits.iter().all(|commit| is_object_id(commit)) {
-            return Vec::new();
-        }
-
-        let mut arguments = vec!["log", "--no-walk", "--ignore-missing", FORMAT];
-        arguments.extend(commits.iter().map(String::as_str));
-        let originals = git::read(&self.root, &arguments).unwrap_or_default();
-        let originals: BTreeSet<_> = originals
-            .lines()
-            .filter_map(|it| Some(it.split_once(' ')?.1))
-            .collect();
-
-        let log = ["log", "-500", FORMAT, "HEAD", "--not", "--remotes"];
-        let unpushed = git::read(&self.root, &log).unwrap_or_default();
-        let unpushed = unpushed.lines().filter_map(|line| line.split_once(' '));
-        unpushed
-            .filter(|(_, facts)| originals.contains(facts))
-            .map(|(id, _)| id.to_owned())
-            .collect()
-    }
-
-    /// The files in the unpushed commits after `since`, other than those that closed a feature.
-    pub fn files_of_unpushed_work(&self, since: Option<&str>) -> BTreeSet<String> {
-        let grep = format!("--grep={EVENT_TRAILER}");
-        let mut log = vec![
-            "log",
-            "--invert-grep",
-            &grep,
-            "--name-only",
-            "-z",
-            "--relative",
-            "--no-renames",
-            "--format=",
-            "HEAD",
-            "--not",
-            "--remotes",
-        ];
-        log.extend(since.filter(|commit| is_object_id(commit)));
-
-        let listing = git::read(&self.root, &log).unwrap_or_default();
-        listing.split_terminator('\0').map(str::to_owned).collect()
-    }
-
-    /// What follows `prefix` on a line of the latest unpushed commits' messages.
-    pub fn unpushed_trailers(&self, prefix: &str) -> Vec<String> {
-        let log = ["log", "-500", "--format=%B", "HEAD", "--not", "--remotes"];
-        let messages = git::read(&self.root, &log).unwrap_or_default();
-
-        let values = messages.lines().filter_map(|it| it.strip_prefix(prefix));
-        values.map(str::to_owned).collect()
-    }
-
     /// The commit at which this branch parted from `reference`. A shallow clone may not reach back
     /// to that, and then it is the reference's own.
     pub fn fork_point(&self, reference: &str) -> Result<String> {
@@ -194,83 +114,8 @@ impl Project {
         Ok(fork.unwrap_or(named).trim().to_owned())
     }
 
-    /// The commit that left the file as it is now, unless the file has changed since.
-    pub fn commit_of(&self, path: &str) -> Option<FileCommit> {
-        self.repository.as_ref()?;
-        let path = format!(":(literal){path}");
-        let status = git::read(&self.root, &["status", "--porcelain", "--", &path]).ok()?;
-        if !status.is_empty() {
-            return None;
-        }
-
-        let log = ["log", "-1", "--format=%H%n%an%n%B", "--", &path];
-        let text = git::read(&self.root, &log).ok()?;
-        let mut parts = text.splitn(3, '\n').map(str::to_owned);
-        Some(FileCommit {
-            id: parts.next()?,
-            author: parts.next()?,
-            message: parts.next()?,
-        })
-    }
-
-    /// Pushes the branch, and says to which remote; to none if there is none.
-    pub fn push(&self) -> Result<Option<String>> {
-        let remotes = git::read(&self.root, &["remote"])?;
-        let Some(default_remote) = default_remote(&remotes) else {
-            return Ok(None);
-        };
-        let Some(branch) = self.checked_out().branch else {
-            return Err(Error::refused("no branch is checked out", "switch to one"));
-        };
-
-        // This is the order in which git itself chooses a remote.
-        let upstream = self.configured_remote(&format!("branch.{branch}.remote"));
-        let remote = self
-            .configured_remote(&format!("branch.{branch}.pushRemote"))
-            .or_else(|| self.configured_remote("remote.pushDefault"))
-            .or_else(|| upstream.clone())
-            .unwrap_or_else(|| default_remote.to_owned());
-
-        let mut push = vec!["push", "--quiet"];
-        if upstream.is_none() {
-            push.push("--set-upstream");
-        }
-        let refspec = match self.upstream_to_push_to(&branch) {
-            Some(reference) if upstream.as_ref() == Some(&remote) => format!("HEAD:{reference}"),
-            _ => "HEAD".to_owned(),
-        };
-        push.extend(["--", &remote, &refspec]);
-
-        // A mirror takes no single branch, and the others are not ours to publish.
-        let mut git = git::command(&self.root);
-        git.args(["-c", &format!("remote.{remote}.mirror=false")]);
-        git::output_of(git.args(&push), &push, b"", None)?;
-        Ok(Some(remote))
-    }
-
-    /// The branch's upstream, which may have another name, if `git push` would go there.
-    fn upstream_to_push_to(&self, branch: &str) -> Option<String> {
-        let mode = self.git_setting("push.default")?;
-        if mode != "upstream" && mode != "tracking" {
-            return None;
-        }
-        self.git_setting(&format!("branch.{branch}.merge"))
-    }
-
-    /// The remote that a key of git's configuration names.
-    fn configured_remote(&self, key: &str) -> Option<String> {
-        // A dot means this repository itself.
-        self.git_setting(key).filter(|remote| remote != ".")
-    }
-
-    fn git_setting(&self, key: &str) -> Option<String> {
+    pub(super) fn git_setting(&self, key: &str) -> Option<String> {
         let value = git::read(&self.root, &["config", "--get", key]).ok()?;
         Some(value.trim().to_owned())
     }
-}
-
-/// `origin` if it is among the remotes, which are one to a line, else the first.
-fn default_remote(remotes: &str) -> Option<&str> {
-    let origin = remotes.lines().find(|name| *name == "origin");
-    origin.or(remotes.lines().next())
 }

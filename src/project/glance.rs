@@ -25,12 +25,19 @@ pub struct Glance {
     pub is_exact: bool,
 }
 
+/// What may not be as it is in a commit.
+struct Candidates {
+    paths: BTreeSet<String>,
+    /// The untracked folders that have too many entries to be looked into.
+    bulky_folders: BTreeSet<String>,
+}
+
 impl Project {
     /// How the working tree stands, wherever that may differ from `commit`.
     pub fn glance(&self, commit: Option<String>) -> Result<Glance> {
-        let (paths, bulky) = self.paths_at_a_glance(commit.as_deref())?;
+        let candidates = self.candidates_at_a_glance(commit.as_deref())?;
         let mut glance = Glance {
-            is_exact: bulky.is_empty(),
+            is_exact: candidates.bulky_folders.is_empty(),
             baseline: Baseline {
                 commit,
                 ..Baseline::default()
@@ -38,7 +45,7 @@ impl Project {
         };
 
         let mut bytes_left = MOST_HASHED_BYTES;
-        for (position, name) in paths.into_iter().enumerate() {
+        for (position, name) in candidates.paths.into_iter().enumerate() {
             let path = self.root.join(&name);
             let length = path.symlink_metadata().map_or(0, |file| file.len());
 
@@ -52,18 +59,18 @@ impl Project {
             glance.baseline.files.insert(name, known_by);
         }
 
-        let folders = bulky.into_iter().map(|name| (name, Some(bulky_folder())));
-        glance.baseline.files.extend(folders);
+        for name in candidates.bulky_folders {
+            glance.baseline.files.insert(name, Some(bulky_folder()));
+        }
         Ok(glance)
     }
 
     /// The paths that are not as they were at an earlier glance.
     pub fn changed_since_a_glance(&self, then: &Baseline) -> Result<BTreeSet<String>> {
-        let (mut paths, mut bulky) = self.paths_at_a_glance(then.commit.as_deref())?;
-        let mut known = then.files.keys().cloned().collect();
-        self.keep_only_work(&mut known);
-        paths.append(&mut known);
-        paths.append(&mut bulky);
+        let candidates = self.candidates_at_a_glance(then.commit.as_deref())?;
+        let mut paths = candidates.paths;
+        paths.extend(candidates.bulky_folders);
+        paths.append(&mut self.work_listed_in(then));
 
         paths.retain(|path| match then.files.get(path) {
             Some(before) => !self.is_as_at_a_glance(path, *before),
@@ -73,7 +80,8 @@ impl Project {
         Ok(paths)
     }
 
-    /// Whether the path has what a glance has noted of it.
+    /// Whether the path is unchanged, given what an earlier glance noted of it. The glance may have
+    /// noted its content, or only its size and time, so either may match.
     pub fn is_as_at_a_glance(&self, name: &str, before: Option<Hash>) -> bool {
         let path = self.root.join(name);
         if before == Some(bulky_folder()) {
@@ -84,38 +92,40 @@ impl Project {
         size_and_time(&path) == before || (length <= MOST_HASHED_BYTES && content(&path) == before)
     }
 
-    /// The paths that may not be as they are in `commit`, and the folders that were not looked into.
-    fn paths_at_a_glance(
-        &self,
-        commit: Option<&str>,
-    ) -> Result<(BTreeSet<String>, BTreeSet<String>)> {
+    fn candidates_at_a_glance(&self, commit: Option<&str>) -> Result<Candidates> {
         let Some(commit) = commit else {
-            return Ok((self.possibly_changed(None)?, BTreeSet::new()));
+            return Ok(Candidates {
+                paths: self.possibly_changed(None)?,
+                bulky_folders: BTreeSet::new(),
+            });
         };
 
         let mut paths = tracked_differing_from(&self.root, commit)?;
-        let mut bulky = BTreeSet::new();
+        let mut bulky_folders = BTreeSet::new();
         let mut has_small_folders = false;
         for name in untracked_below(&self.root, &["--directory", "--no-empty-directory"])? {
             let path = self.root.join(&name);
             if !path.symlink_metadata().is_ok_and(|it| it.is_dir()) {
                 paths.insert(name);
             } else if self.walk(&path).entries().nth(MOST_IN_A_FOLDER).is_some() {
-                bulky.insert(name);
+                bulky_folders.insert(name);
             } else {
                 has_small_folders = true;
             }
         }
 
         if has_small_folders {
-            let patterns: Vec<_> = bulky.iter().map(|it| excluding(it)).collect();
+            let patterns: Vec<_> = bulky_folders.iter().map(|it| exclude_flag(it)).collect();
             let flags: Vec<_> = patterns.iter().map(String::as_str).collect();
             paths.extend(untracked_below(&self.root, &flags)?);
         }
 
         self.keep_only_work(&mut paths);
-        self.keep_only_work(&mut bulky);
-        Ok((paths, bulky))
+        self.keep_only_work(&mut bulky_folders);
+        Ok(Candidates {
+            paths,
+            bulky_folders,
+        })
     }
 }
 
@@ -130,7 +140,7 @@ pub fn may_differ(path: &str, then: &Baseline, changed: &BTreeSet<String>) -> bo
 }
 
 /// The flag that keeps git out of a folder. A pathspec would only hide what git has found there.
-fn excluding(folder: &str) -> String {
+fn exclude_flag(folder: &str) -> String {
     let mut flag = "--exclude=/".to_owned();
     for c in folder.chars() {
         if r"\*?[ ".contains(c) {
@@ -141,6 +151,7 @@ fn excluding(folder: &str) -> String {
     flag + "/"
 }
 
+/// What a glance notes of a bulky folder, in place of its content.
 fn bulky_folder() -> Hash {
     Hash::of("a folder that was not looked into")
 }

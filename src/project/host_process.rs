@@ -36,6 +36,7 @@ struct Process {
     words: Vec<String>,
 }
 
+/// What the system is asked about each process.
 fn details() -> ProcessRefreshKind {
     ProcessRefreshKind::nothing()
         .without_tasks()
@@ -95,6 +96,15 @@ impl Process {
         SHELLS.contains(&self.program().as_str())
     }
 
+    /// Whether its input is known to be no terminal. Only Linux tells.
+    fn has_piped_input(&self) -> bool {
+        let Ok(input) = fs::read_link(format!("/proc/{}/fd/0", self.id)) else {
+            return false;
+        };
+        let input = input.to_string_lossy();
+        !input.starts_with("/dev/pts") && !input.starts_with("/dev/tty")
+    }
+
     /// The arguments after the host's own program or script, if it is that host.
     fn arguments_as(&self, host: &str) -> Option<&[String]> {
         let is_the_host = |word: &String| {
@@ -102,13 +112,12 @@ impl Process {
             path.file_stem().is_some_and(|name| name == host)
                 || path.ends_with("claude-code/cli.js")
         };
-        // Node's own flags may come before the script.
-        let mut names = self
-            .words
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| !it.starts_with('-'));
-        let (at, _) = names.by_ref().take(2).find(|(_, word)| is_the_host(word))?;
+
+        // The host is the program, or the script that the program runs. Node's own flags may come
+        // before the script.
+        let words = self.words.iter().enumerate();
+        let mut program_and_script = words.filter(|(_, word)| !word.starts_with('-')).take(2);
+        let (at, _) = program_and_script.find(|(_, word)| is_the_host(word))?;
         Some(&self.words[at + 1..])
     }
 }
@@ -136,7 +145,8 @@ fn host_above(host: &str) -> Option<Process> {
     nearest_script
 }
 
-/// A sandbox or a container numbers its processes by itself, and sees no others.
+/// Identifies where our process ids hold: this machine, and the sandbox or container that we are
+/// in, which numbers its processes by itself and sees no others.
 fn place() -> String {
     let namespace = fs::read_link("/proc/self/ns/pid").unwrap_or_default();
     let machine = System::host_name().unwrap_or_default();
@@ -166,10 +176,12 @@ pub fn is_alive(host: &HostProcess) -> Option<bool> {
         return Some(false);
     };
 
+    // The id may have gone to another process, so the start must match too. Setting the clock can
+    // shift the time of the start, but not how long after the boot that was.
     let since_boot = process.started.saturating_sub(System::boot_time().ok()?);
     let since_boot_then = host.started.saturating_sub(host.booted);
-    let difference = process.started.abs_diff(host.started);
-    Some(difference.min(since_boot.abs_diff(since_boot_then)) <= START_TOLERANCE_SECONDS)
+    let is_close = |one: u64, other: u64| one.abs_diff(other) <= START_TOLERANCE_SECONDS;
+    Some(is_close(process.started, host.started) || is_close(since_boot, since_boot_then))
 }
 
 /// Whether the host is Codex's daemon, and no Codex runs in the project any more that could be
@@ -213,20 +225,12 @@ pub fn is_headless(host: &str) -> bool {
         let mut names = arguments.iter().filter_map(|word| word.split('=').next());
         names.any(|name| words.contains(&name))
     };
-    // These hosts also answer once and end when their input is no terminal.
-    let is_piped = || {
-        let input = fs::read_link(format!("/proc/{}/fd/0", process.id));
-        input.is_ok_and(|input| {
-            !["/dev/pts", "/dev/tty"]
-                .iter()
-                .any(|it| input.to_string_lossy().starts_with(it))
-        })
-    };
 
     match host {
         "claude" | "cursor" => has(&["-p", "--print"]),
         "codex" => has(&["exec", "e", "review"]),
-        "gemini" | "pi" => has(&["-p", "--prompt", "--print"]) || is_piped(),
+        // These hosts also answer once and end when their input is no terminal.
+        "gemini" | "pi" => has(&["-p", "--prompt", "--print"]) || process.has_piped_input(),
         _ => false,
     }
 }

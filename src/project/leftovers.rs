@@ -14,7 +14,6 @@ use crate::model::changes::Changes;
 
 const REFS: &str = "refs/handoff/leftovers";
 const REJECTED_REFS: &str = "refs/handoff/rejected";
-const FROM_STDIN: [&str; 2] = ["--pathspec-from-file=-", "--pathspec-file-nul"];
 
 /// What became of bringing leftovers back.
 #[derive(PartialEq, Eq)]
@@ -26,9 +25,8 @@ pub enum Restored {
     InTheWay,
 }
 
-fn nul_separated<'a>(paths: impl IntoIterator<Item = &'a String>, prefix: &str) -> String {
-    let records = paths.into_iter().map(|path| format!("{prefix}{path}\0"));
-    records.collect()
+fn nul_separated<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {
+    paths.into_iter().map(|path| format!("{path}\0")).collect()
 }
 
 impl Project {
@@ -65,9 +63,10 @@ impl Project {
 
         let since = format!("{commit}..HEAD");
         let read = |arguments: &[&str]| git::read(&self.root, arguments).ok();
-        let all = read(&["rev-list", &since]);
-        let own = read(&["rev-list", "--no-merges", &since, "--not", "--remotes"]);
-        read(&["merge-base", "--is-ancestor", commit, "HEAD"]).is_some() && all == own
+        let all_commits = read(&["rev-list", &since]);
+        let own_commits = read(&["rev-list", "--no-merges", &since, "--not", "--remotes"]);
+        let is_ancestor = read(&["merge-base", "--is-ancestor", commit, "HEAD"]).is_some();
+        is_ancestor && all_commits == own_commits
     }
 
     /// Takes the commits since `earlier` off the branch, and leaves every file as it is. Gives the
@@ -121,7 +120,7 @@ impl Project {
             "-z",
             "--stdin",
         ];
-        run(&update, &nul_separated(paths, ""))?;
+        run(&update, &nul_separated(paths))?;
         let tree = run(&["write-tree"], "")?;
 
         // A stash's second parent stands for the index. Ours also keeps the commits since `base`.
@@ -134,8 +133,8 @@ impl Project {
     fn unstage(&self, paths: &BTreeSet<String>) -> Result<()> {
         // With no path, git would reset the whole index.
         if !paths.is_empty() {
-            let reset = [&["reset", "--quiet"][..], &FROM_STDIN].concat();
-            self.run_plumbing(&reset, &nul_separated(paths, ":(literal)"), None)?;
+            let reset = [&["reset", "--quiet"][..], &git::PATHSPECS_FROM_STDIN].concat();
+            self.run_plumbing(&reset, &git::literal_pathspecs(paths), None)?;
         }
         Ok(())
     }
@@ -148,6 +147,7 @@ impl Project {
                 disk::remove_if_present(&file).doing("remove", &file)?;
             }
 
+            // Folders that are now empty go too, except those that the user is standing in.
             for folder in file.ancestors().skip(1) {
                 if self.cwd.starts_with(folder) || fs::remove_dir(folder).is_err() {
                     break;
@@ -159,7 +159,7 @@ impl Project {
         let checkout = ["checkout-index", "--force", "--index", "-z", "--stdin"];
         self.run_plumbing(
             &checkout,
-            &nul_separated(paths.intersection(&tracked), ""),
+            &nul_separated(paths.intersection(&tracked)),
             None,
         )?;
         Ok(())
@@ -172,19 +172,19 @@ impl Project {
         if !id.is_some_and(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit())) {
             return Ok(Restored::NothingToDo);
         }
+
         let base = git::read(&self.root, &["rev-parse", "--verify", &format!("{stash}^")]);
         let base = base.unwrap_or_default();
+        let base = base.trim();
 
         let is_there = |(path, then): (&String, &_)| content(&self.root.join(path)) == *then;
-        if !is_object_id(base.trim()) || files.iter().all(is_there) {
+        if !is_object_id(base) || files.iter().all(is_there) {
             return Ok(Restored::NothingToDo);
         }
 
-        let mut changed = differing_from(&self.root, Some(base.trim()))?;
-        changed.extend(differing_from(
-            &self.root,
-            self.checked_out().commit.as_deref(),
-        )?);
+        let mut changed = differing_from(&self.root, Some(base))?;
+        let head = self.checked_out().commit;
+        changed.extend(differing_from(&self.root, head.as_deref())?);
         if files.keys().any(|path| changed.contains(path)) {
             return Ok(Restored::InTheWay);
         }

@@ -12,7 +12,7 @@ use super::Project;
 use crate::disk;
 use crate::error::{Error, Result};
 use crate::event::Hash;
-use crate::model::changes::Baseline;
+use crate::model::changes::{Baseline, Changes};
 use crate::text::json;
 
 /// A list of up to this size stays in its event.
@@ -43,14 +43,10 @@ impl Project {
         let Some(hash) = baseline.listing else {
             return Ok(baseline);
         };
-        let path = self
-            .listings_dir()
-            .unwrap_or_default()
-            .join(hash.to_string());
+        let dir = self.listings_dir().unwrap_or_default();
+        let path = dir.join(hash.to_string());
 
-        let list = disk::read_regular(&path).ok();
-        let list = list.filter(|bytes| Hash::of(bytes) == hash);
-        let Some(files) = list.and_then(|bytes| serde_json::from_slice(&bytes).ok()) else {
+        let Some(files) = read_list(&path, hash) else {
             return Err(Error::refused(
                 format!(
                     "the list of the files that were here when the work began is lost from {}",
@@ -60,6 +56,7 @@ impl Project {
             ));
         };
 
+        // A fresh time keeps the list from being removed as unused.
         let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
         baseline.files = files;
         Ok(baseline)
@@ -79,6 +76,15 @@ impl Project {
         let repository = self.repository.as_ref()?;
         Some(repository.common_dir.join("handoff/listings"))
     }
+}
+
+/// `None` if the file is missing, or is not the list with this hash.
+fn read_list(path: &Path, hash: Hash) -> Option<Changes> {
+    let bytes = disk::read_regular(path).ok()?;
+    if Hash::of(&bytes) != hash {
+        return None;
+    }
+    serde_json::from_slice(&bytes).ok()
 }
 
 /// This is done without the lock, so the temporary file has a name of its own.

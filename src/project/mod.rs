@@ -19,6 +19,7 @@ pub mod notes;
 mod past_files;
 mod paths;
 pub mod process;
+mod push;
 pub mod scope;
 pub mod signing;
 mod since;
@@ -73,6 +74,27 @@ impl Project {
         let roots = self.sibling_roots();
         let mut siblings = roots.iter().filter_map(|root| Self::discover(root).ok());
         siblings.find(|sibling| sibling.worktree_id() == id)
+    }
+
+    /// This project's folder in each of the repository's other worktrees.
+    pub fn sibling_roots(&self) -> Vec<PathBuf> {
+        let Some(repository) = &self.repository else {
+            return Vec::new();
+        };
+        let inner = self
+            .root
+            .strip_prefix(&repository.top)
+            .unwrap_or(Path::new(""));
+
+        let listing = repository
+            .run(&["worktree", "list", "--porcelain", "-z"])
+            .unwrap_or_default();
+        listing
+            .split('\0')
+            .filter_map(|line| line.strip_prefix("worktree "))
+            .filter_map(|top| dunce::canonicalize(Path::new(top).join(inner)).ok())
+            .filter(|root| *root != self.root)
+            .collect()
     }
 
     /// Removes the remembered ids of this working tree and the others that share its store.

@@ -10,7 +10,8 @@ use super::special_files::is_special;
 use super::walk::{CONTEXTS_DIR, Walk};
 use super::{Project, STORE_DIR};
 
-/// Where several may be about the same work, the one that says most of what is next comes last.
+/// Notes are imported in this order. Where several may be about the same work, the one that says
+/// most of what is next comes last.
 const USUAL_NAMES: [&str; 20] = [
     "memory-bank/activeContext.md",
     ".planning/STATE.md",
@@ -176,7 +177,10 @@ impl Project {
         let mut likely = Vec::new();
 
         for folder in LIKELY_FOLDERS.iter().filter_map(|name| self.readable(name)) {
-            for entry in folder.read_dir().into_iter().flatten().flatten() {
+            let Ok(entries) = folder.read_dir() else {
+                continue;
+            };
+            for entry in entries.flatten() {
                 let path = entry.path();
                 if has_a_likely_name(&path) && has_content(&path) && !usual.contains(&path) {
                     likely.push(path);
@@ -205,27 +209,6 @@ impl Project {
             .flat_map(|folder| files_below(folder, &["md"]))
             .filter(|path| is_role_context(path))
             .chain(walk.special_ignore_files())
-            .collect()
-    }
-
-    /// This project's folder in each of the repository's other worktrees.
-    pub fn sibling_roots(&self) -> Vec<PathBuf> {
-        let Some(repository) = &self.repository else {
-            return Vec::new();
-        };
-        let inner = self
-            .root
-            .strip_prefix(&repository.top)
-            .unwrap_or(Path::new(""));
-
-        let listing = repository
-            .run(&["worktree", "list", "--porcelain", "-z"])
-            .unwrap_or_default();
-        listing
-            .split('\0')
-            .filter_map(|line| line.strip_prefix("worktree "))
-            .filter_map(|top| dunce::canonicalize(Path::new(top).join(inner)).ok())
-            .filter(|root| *root != self.root)
             .collect()
     }
 }

@@ -11,6 +11,12 @@ use crate::model::handoff::FileHash;
 /// A larger file is not read from git.
 const BLOB_BYTES: usize = 1 << 20;
 
+pub struct FileCommit {
+    pub id: String,
+    pub author: String,
+    pub message: String,
+}
+
 pub struct LastCommit {
     pub id: String,
     /// When its author made it, which a rebase leaves as it is.
@@ -18,7 +24,26 @@ pub struct LastCommit {
 }
 
 impl Project {
-    /// The commit that left the file as it is now; `None` if it has changed since, or git cannot tell.
+    /// The commit that left the file as it is now, unless the file has changed since.
+    pub fn commit_of(&self, path: &str) -> Option<FileCommit> {
+        self.repository.as_ref()?;
+        let path = git::literal_pathspec(path);
+        let status = git::read(&self.root, &["status", "--porcelain", "--", &path]).ok()?;
+        if !status.is_empty() {
+            return None;
+        }
+
+        let log = ["log", "-1", "--format=%H%n%an%n%B", "--", &path];
+        let text = git::read(&self.root, &log).ok()?;
+        let mut parts = text.splitn(3, '\n').map(str::to_owned);
+        Some(FileCommit {
+            id: parts.next()?,
+            author: parts.next()?,
+            message: parts.next()?,
+        })
+    }
+
+    /// As [`commit_of`](Self::commit_of), with the commit's time; `None` if git cannot tell that.
     pub fn last_commit_of(&self, path: &str) -> Option<LastCommit> {
         let id = self.commit_of(path)?.id;
 
@@ -56,16 +81,17 @@ impl Project {
             .collect()
     }
 
-    /// `entry` is a line of `git ls-tree --long`.
+    /// `entry` is a line of `git ls-tree --long`: the mode, type, id and size, a tab and the path.
     fn hash_of_entry(&self, commit: &str, entry: &str) -> Option<FileHash> {
         let (facts, path) = entry.split_once('\t')?;
         let size: usize = facts.split_whitespace().last()?.parse().ok()?;
-        if !facts.starts_with("100") || size > BLOB_BYTES {
+        let is_regular_file = facts.starts_with("100");
+        if !is_regular_file || size > BLOB_BYTES {
             return None;
         }
 
         // A filter can make the working file differ from git's copy, though nobody has changed it.
-        let pathspec = format!(":(literal){path}");
+        let pathspec = git::literal_pathspec(path);
         let changed = git::read(
             &self.root,
             &["diff", "--name-only", commit, "--", &pathspec],

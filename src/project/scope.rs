@@ -34,7 +34,7 @@ pub struct Toolshed {
 }
 
 #[derive(Deserialize)]
-struct Written {
+struct ToolshedsFile {
     toolsheds: BTreeMap<String, Toolshed>,
 }
 
@@ -44,7 +44,7 @@ impl Project {
         let Some(text) = read_optional_document(TOOLSHEDS, &self.root.join(TOOLSHEDS))? else {
             return Ok(None);
         };
-        let Written { mut toolsheds } = serde_json::from_str(&text).map_err(|error| {
+        let ToolshedsFile { mut toolsheds } = serde_json::from_str(&text).map_err(|error| {
             Error::refused(format!("{TOOLSHEDS}: {error}"), "correct that file")
         })?;
 

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::fs::Metadata;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use super::Project;
 use super::git::{self, Repository, is_object_id};
 use crate::event::Timestamp;
 
-/// As many as fit on a command line on every system.
+/// This many commits' ids fit on a command line on every system.
 const COMMITS_AT_A_TIME: usize = 400;
 
 impl Project {
@@ -57,10 +57,10 @@ impl Project {
         Some(later.map(str::to_owned).collect())
     }
 
-    fn paths_in(&self, commits: &[String], deadline: Instant) -> Option<BTreeSet<String>> {
+    fn paths_changed_by(&self, commits: &[String], deadline: Instant) -> Option<BTreeSet<String>> {
         let mut paths = BTreeSet::new();
 
-        for some in commits.chunks(COMMITS_AT_A_TIME) {
+        for batch in commits.chunks(COMMITS_AT_A_TIME) {
             let mut log = vec![
                 "log",
                 "--no-walk",
@@ -71,11 +71,11 @@ impl Project {
                 "--no-renames",
                 "--format=",
             ];
-            log.extend(some.iter().map(String::as_str));
+            log.extend(batch.iter().map(String::as_str));
             log.push("--");
-            paths.extend(self.paths_from_git(&log, deadline)?);
+            paths.extend(listed_by_git(&self.root, &log, deadline)?);
         }
-        Some(paths)
+        Some(self.without_our_files(paths))
     }
 
     fn without_our_files(&self, mut paths: BTreeSet<String>) -> BTreeSet<String> {
@@ -84,23 +84,20 @@ impl Project {
         paths
     }
 
-    fn paths_from_git(&self, arguments: &[&str], deadline: Instant) -> Option<BTreeSet<String>> {
-        let paths = listed_by_git(&self.root, arguments, deadline)?;
-        Some(self.without_our_files(paths))
-    }
-
-    /// A switch of branch, a merge or a pull changes files too, by commits that are not of the work
-    /// which began at `began`, on the commit `then`.
+    /// Keeps only the paths that were changed by the work which began at the time `began`, on the
+    /// commit `then`. A switch of branch, a merge or a pull changes files too, by others' commits.
+    /// If git cannot tell in time, all the paths stay.
     pub fn leave_out_others_commits(&self, paths: &mut Vec<String>, then: &str, began: Timestamp) {
-        let now = self
-            .repository
-            .as_ref()
-            .and_then(|git| git.checkout().commit);
-        let deadline = self.check_deadline();
+        let Some(now) = self.checked_out().commit else {
+            return;
+        };
+        if now == then || paths.is_empty() {
+            return;
+        }
 
-        if let Some(now) = now.filter(|now| now != then && !paths.is_empty())
-            && let Some(commits) = self.commits_made_here(then, began, deadline)
-            && let Some(committed) = self.paths_in(&commits, deadline)
+        let deadline = self.check_deadline();
+        if let Some(commits) = self.commits_made_here(then, began, deadline)
+            && let Some(committed) = self.paths_changed_by(&commits, deadline)
             && let Some(uncommitted) = self.differing_by(&now, deadline)
         {
             paths.retain(|path| committed.contains(path) || uncommitted.contains(path));
@@ -109,12 +106,12 @@ impl Project {
 
     /// The last commit of this branch that is older than `time`.
     pub fn commit_at(&self, time: Timestamp) -> Option<String> {
+        let repository = self.repository.as_ref()?;
         let before = format!("--before={}", time.to_rfc3339_seconds());
-        let listing = self
-            .repository
-            .as_ref()?
-            .run(&["rev-list", "-1", &before, "HEAD"])?;
-        Some(listing.trim().to_owned()).filter(|commit| is_object_id(commit))
+        let listing = repository.run(&["rev-list", "-1", &before, "HEAD"])?;
+
+        let commit = listing.trim();
+        is_object_id(commit).then(|| commit.to_owned())
     }
 
     /// Whether the file was written after `time`.
@@ -122,11 +119,25 @@ impl Project {
         self.touched(path) >= Some(time)
     }
 
-    /// When the file was last written, moved or given another mode. For one that is gone, its folder's time counts.
+    /// When the file was last written, moved or given another mode. For one that is gone, its
+    /// folder's time counts.
     pub fn touched(&self, path: &str) -> Option<Timestamp> {
         let path = self.root.join(path);
         let nearest = path.ancestors().find_map(|it| it.symlink_metadata().ok());
         time_of_change(&nearest?)
+    }
+
+    /// When the file was created, or where the file system does not say, last changed.
+    pub fn creation_time(&self, relative: &str) -> Option<Timestamp> {
+        let file = self.root.join(relative).metadata().ok()?;
+        if !file.is_file() {
+            return None;
+        }
+
+        let time = file.created().or_else(|_| file.modified()).ok()?;
+        let since_1970 = time.duration_since(UNIX_EPOCH).ok()?;
+        let micros = i64::try_from(since_1970.as_micros()).ok()?;
+        Some(Timestamp::from_micros(micros))
     }
 }
 

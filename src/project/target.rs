@@ -1,11 +1,9 @@
 //! Where a path that an agent names really leads.
 
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 use super::Project;
 use super::paths::{has_reserved_part, with_symlinks_resolved};
-use crate::event::Timestamp;
 use crate::model::guard::Target;
 
 /// The system gives up on a loop of symlinks at about this many.
@@ -79,18 +77,5 @@ impl Project {
                 real: with_slashes(&real),
             },
         }
-    }
-
-    /// When the file was created, or where the file system does not say, last changed.
-    pub fn birth(&self, relative: &str) -> Option<Timestamp> {
-        let file = self.root.join(relative).metadata().ok()?;
-        if !file.is_file() {
-            return None;
-        }
-
-        let time = file.created().or_else(|_| file.modified()).ok()?;
-        let since_1970 = time.duration_since(UNIX_EPOCH).ok()?;
-        let micros = i64::try_from(since_1970.as_micros()).ok()?;
-        Some(Timestamp::from_micros(micros))
     }
 }

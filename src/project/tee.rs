@@ -113,11 +113,15 @@ fn pass_through(
         };
         end.extend(chunk);
         end.drain(..end.len().saturating_sub(KEPT_BYTES));
-        chunks_left -= usize::from(has_ended);
+
+        if has_ended {
+            chunks_left -= 1;
+        }
     }
     String::from_utf8_lossy(&end).into_owned()
 }
 
+/// Starts a thread that sends what comes through the pipe, until either end is closed.
 fn forward(
     pipe: Option<impl Read + Send + 'static>,
     stream: Stream,

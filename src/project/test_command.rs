@@ -19,27 +19,33 @@ pub struct TestCommand {
     pub by_products: &'static [&'static str],
 }
 
+impl TestCommand {
+    fn new(words: &'static [&'static str], by_products: &'static [&'static str]) -> Self {
+        Self { words, by_products }
+    }
+}
+
 impl Project {
     pub fn test_command(&self) -> Option<TestCommand> {
-        let (words, by_products): (&[&str], &[&str]) = if self.has_file("Cargo.toml") {
-            (&["cargo", "test"], &["target/"])
+        let command = if self.has_file("Cargo.toml") {
+            TestCommand::new(&["cargo", "test"], &["target/"])
         } else if self.has_file("go.mod") {
-            (&["go", "test", "./..."], &[])
+            TestCommand::new(&["go", "test", "./..."], &[])
         } else if self.has_a_test_script() {
-            (self.node_test_command(), &["node_modules/", "coverage/"])
+            TestCommand::new(self.node_test_command(), &["node_modules/", "coverage/"])
         } else if self.uses_pytest() {
-            (self.pytest_command(), &[".coverage", "junit.xml", ".venv/"])
+            TestCommand::new(self.pytest_command(), &[".coverage", "junit.xml", ".venv/"])
         } else if self.has_file("pom.xml") {
-            (&["mvn", "test"], &["target/"])
+            TestCommand::new(&["mvn", "test"], &["target/"])
         } else if self.has_file("gradlew") {
-            (&["./gradlew", "test"], &["build/", ".gradle/"])
+            TestCommand::new(&["./gradlew", "test"], &["build/", ".gradle/"])
         } else if self.text_of("Makefile").lines().any(is_test_target) {
-            (&["make", "test"], &[])
+            TestCommand::new(&["make", "test"], &[])
         } else {
             return None;
         };
 
-        Some(TestCommand { words, by_products })
+        Some(command)
     }
 
     fn has_file(&self, name: &str) -> bool {

@@ -73,7 +73,9 @@ pub(super) fn forget(root: &Path, repository: &Repository) -> Result<()> {
 /// Stored events hold ids that were made this way, so it must never change. Clones at the same
 /// path on two machines differ in when they were made.
 fn id_from_path(root: &Path, repository: Option<&Repository>) -> String {
-    let made = repository.and_then(Repository::made).unwrap_or(0);
+    let made = repository
+        .and_then(Repository::creation_seconds)
+        .unwrap_or(0);
 
     // On Windows it is made from the verbatim form of the path.
     let is_plain_on_windows = cfg!(windows) && !root.to_string_lossy().starts_with(VERBATIM);

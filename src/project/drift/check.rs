@@ -1,6 +1,6 @@
 //! What the parts of one check share: the project, the handoff and the deadline.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use crate::model::handoff::RecordedHandoff;
 use crate::project::Project;
@@ -16,15 +16,15 @@ pub struct Check<'a> {
 impl<'a> Check<'a> {
     /// A check with the time that the project's configuration gives it.
     pub fn new(project: &'a Project, handoff: &'a RecordedHandoff) -> Self {
-        let time = Duration::from_millis(project.config.resume.check_millis.into());
         Self {
             project,
             handoff,
-            deadline: Instant::now() + time,
+            deadline: project.check_deadline(),
         }
     }
 
-    /// For a step that may take long, and must leave time for those after it.
+    /// The same check with half of the time that is left, so that a slow step leaves some for those
+    /// after it.
     pub fn with_half_the_time(&self) -> Self {
         let now = Instant::now();
         Self {
@@ -77,7 +77,7 @@ impl<'a> Check<'a> {
             "--diff-filter=D",
             tip,
             "--",
-            &format!(":(literal){path}"),
+            &git::literal_pathspec(path),
         ])?;
         commit.lines().next().map(str::to_owned)
     }

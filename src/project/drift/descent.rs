@@ -25,8 +25,8 @@ pub fn descends(check: &Check, checkout: &Checkout) -> bool {
     }
 }
 
-/// For another branch that has the handoff's commit. That alone says little, since every new
-/// branch has all the commits of the trunk.
+/// Whether another branch, which has the handoff's commit, grew from the handoff's work. Having the
+/// commit says little, since every new branch has all the commits of the trunk.
 fn branch_descends(check: &Check, repository: &Repository, branch: &str, commit: &str) -> bool {
     let written_on = check.handoff.branch();
     let reflog = repository.reflog(&format!("refs/heads/{branch}"));
@@ -53,7 +53,7 @@ fn branch_descends(check: &Check, repository: &Repository, branch: &str, commit:
     let had_no_commits = written_on.is_some_and(|written_on| {
         BranchLog::read(repository, written_on, commit).was_cut_at(commit)
     });
-    !had_no_commits && trunk.is_none_or(|trunk| lacks(check, &trunk, commit))
+    !had_no_commits && trunk.is_none_or(|trunk| trunk_lacks(check, &trunk, commit))
 }
 
 /// The branch that this one was cut from, or the commit if `HEAD` was detached.
@@ -75,7 +75,7 @@ fn source_of(repository: &Repository, branch: &str, creation: &ReflogEntry) -> O
     None
 }
 
-fn lacks(check: &Check, trunk: &Trunk, commit: &str) -> bool {
+fn trunk_lacks(check: &Check, trunk: &Trunk, commit: &str) -> bool {
     let mut tips: Vec<_> = trunk.tips.iter().map(|tip| &tip.commit).collect();
     tips.dedup();
     tips.iter()

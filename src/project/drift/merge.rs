@@ -24,7 +24,7 @@ pub enum Merge {
 struct Landing {
     /// The trunk's first commit that has all of it.
     commit: String,
-    /// When that was, if the commit tells: that of a fast-forward is older than the merge.
+    /// When it landed. This is `None` for a fast-forward, whose commit is older than the merge.
     time: Option<i64>,
     /// The last commit of the branch that was merged.
     branch_tip: String,
@@ -49,11 +49,13 @@ struct Branch<'a> {
 }
 
 pub fn find(check: &Check) -> Merge {
-    match merged_into(check) {
-        Some(trunk) if !check.is_out_of_time() => Merge::Into(trunk),
-        _ if check.is_out_of_time() => Merge::OutOfTime,
-        _ => Merge::NotShown,
+    let trunk = merged_into(check);
+
+    // A git command that ran out of time looks like one that said no, so nothing is certain then.
+    if check.is_out_of_time() {
+        return Merge::OutOfTime;
     }
+    trunk.map_or(Merge::NotShown, Merge::Into)
 }
 
 fn merged_into(check: &Check) -> Option<String> {
@@ -169,7 +171,8 @@ impl Branch<'_> {
         !commit.starts_with(self.commit) && self.check.git(&same_files).is_some()
     }
 
-    /// The trunk also has the commit of a branch that never had one of its own, so more is needed.
+    /// How a commit stands that is in the trunk's history. That alone shows no merge, since a branch
+    /// that never had a commit of its own points at such a commit too.
     fn standing_within_trunk(&self, commit: &str, trunk: &Tip) -> Standing {
         if let Some(landing) = self.merge_commit(commit, trunk) {
             return Standing::Landed(landing);

@@ -19,7 +19,7 @@ pub struct Query {
     text: String,
     regex: Option<Pattern>,
     is_symbol: bool,
-    /// For a qualified symbol, which tells the matching lines that count.
+    /// For a qualified symbol, this decides which of the matching lines count.
     member: Option<Member>,
 }
 
@@ -77,7 +77,8 @@ impl Query {
         }
     }
 
-    /// For a symbol whose qualifier never fitted the code, and so may be only a manner of speaking.
+    /// Lets a function that belongs to no type match too. If a symbol's qualifier never fitted the
+    /// code, it may have been only a manner of speaking.
     pub fn accept_free_function(&mut self) {
         if let Some(member) = &mut self.member {
             member.accepts_free_function = true;

@@ -249,11 +249,9 @@ impl<'a> Pass<'a> {
             }
         }
 
+        let hits = self.hits.into_inner();
         Outcome {
-            hits: self
-                .hits
-                .into_inner()
-                .unwrap_or_else(PoisonError::into_inner),
+            hits: hits.unwrap_or_else(PoisonError::into_inner),
             left_folders_out,
         }
     }
@@ -279,12 +277,8 @@ impl<'a> Pass<'a> {
     }
 
     fn search_file(&self, searcher: &mut Searcher, path: &Path) {
-        if self
-            .scope
-            .skipped
-            .iter()
-            .any(|skipped| skipped.as_os_str() == path.as_os_str())
-        {
+        let is_this_file = |skipped: &PathBuf| skipped.as_os_str() == path.as_os_str();
+        if self.scope.skipped.iter().any(is_this_file) {
             return;
         }
         let Ok(file) = disk::open_regular(path) else {

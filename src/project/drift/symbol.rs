@@ -91,12 +91,15 @@ impl Member {
             if code.is_empty() || COMMENT_OPENERS.iter().any(|mark| code.starts_with(mark)) {
                 continue;
             }
+
             let indent = line.len() - line.trim_start().len();
             blocks.retain(|block| !block.ends_by_indent || block.indent < indent);
             let opened = block_opened_by(code, indent, owner);
             if opened.is_some() || code.starts_with('}') || code == "end" {
                 blocks.retain(|block| block.indent < indent);
             }
+
+            // In TOML and INI files, a line such as `[server]` owns the keys below it.
             if line.starts_with('[') && code.ends_with(']') {
                 in_owners_section = words(code).last() == Some(owner);
             }
@@ -118,10 +121,12 @@ impl Member {
     }
 
     fn is_accepted_function(&self, code: &str) -> bool {
+        if !self.accepts_free_function {
+            return false;
+        }
+
         let mut pairs = words(code).zip(words(code).skip(1));
-        self.accepts_free_function
-            && pairs
-                .any(|(keyword, name)| is_one_of(FUNCTION_KEYWORDS, keyword) && name == self.name)
+        pairs.any(|(keyword, name)| is_one_of(FUNCTION_KEYWORDS, keyword) && name == self.name)
     }
 
     /// Whether the line has the member after its owner, or bare where the owner is implied.
@@ -206,7 +211,10 @@ fn block_opened_by(code: &str, indent: usize, owner: &str) -> Option<Block> {
 
     // An object or a table of settings has no keyword: `api = {`, `server:`.
     let opens_block = code.ends_with(['{', ':']) && !code.contains('(');
-    (opens_block && has_word(code, owner)).then(|| Block {
+    if !opens_block || !has_word(code, owner) {
+        return None;
+    }
+    Some(Block {
         ends_by_indent: true,
         ..block(false, declared_name(code))
     })

@@ -119,11 +119,7 @@ impl Repository {
 
     /// Refuses a special file in git's folder that the `git` program would wait on.
     pub fn refuse_special_files_of_git(&self) -> Result<()> {
-        for name in CONFIG_FILES
-            .iter()
-            .chain(&OTHER_FILES)
-            .chain([&EXCLUDE_FILE])
-        {
+        for name in [&CONFIG_FILES[..], &OTHER_FILES, &[EXCLUDE_FILE]].concat() {
             refuse_special(&self.git_dir.join(name))?;
             refuse_special(&self.common_dir.join(name))?;
         }
@@ -150,7 +146,11 @@ impl Repository {
         let mut settings = git_config::settings(&config).into_iter();
 
         let last = settings.rfind(|it| it.section == "handoff" && it.key == "enabled");
-        last.is_some_and(|it| ["false", "no", "off", "0"].contains(&&*it.value.to_lowercase()))
+        let Some(enabled) = last else {
+            return false;
+        };
+        let value = enabled.value.to_lowercase();
+        matches!(value.as_str(), "false" | "no" | "off" | "0")
     }
 
     pub fn is_linked(&self) -> bool {
@@ -158,7 +158,7 @@ impl Repository {
     }
 
     /// When the clone or worktree was made, in seconds, by a file that git writes only then.
-    pub fn made(&self) -> Option<u64> {
+    pub fn creation_seconds(&self) -> Option<u64> {
         let file = if self.is_linked() {
             self.top.join(".git")
         } else {
@@ -203,7 +203,7 @@ impl Repository {
         }
     }
 
-    /// Not by `--short`, which gives `heads/main` where a tag has the branch's name.
+    /// This does not use `--short`, which gives `heads/main` where a tag has the branch's name.
     fn branch_according_to_git(&self) -> Option<String> {
         match self.run_for_line(&["symbolic-ref", "-q", "HEAD"]) {
             Some(reference) => branch_name(&reference),

@@ -33,7 +33,7 @@ pub fn dispatch_permission(
     target: Target,
     session_flag: &str,
 ) -> Permission {
-    let born = || project.birth(&target.real);
-    let refusal = guard.refusal(access, &target, session_flag, born);
+    let created = || project.creation_time(&target.real);
+    let refusal = guard.refusal(access, &target, session_flag, created);
     target.permission(refusal)
 }
