@@ -20,15 +20,15 @@ impl Overview {
     /// All that needs attention: what has no time, such as damage, and then the rest, newest first.
     /// Each `fix` is a command. No message quotes a trail.
     pub fn attention(&self) -> Vec<Finding> {
-        let mut found = self.of_the_ledger();
-        found.extend(self.of_features());
-        found.extend(self.of_sessions());
+        let mut found = self.findings_of_the_ledger();
+        found.extend(self.findings_of_features());
+        found.extend(self.findings_of_sessions());
 
         found.sort_by_key(|finding| finding.time.map(Reverse));
         found
     }
 
-    fn of_the_ledger(&self) -> Vec<Finding> {
+    fn findings_of_the_ledger(&self) -> Vec<Finding> {
         let mut found = Vec::new();
         if self.ledger_damaged {
             found.push(Finding::new("The ledger is damaged.", "handoff verify").of_kind("damage"));
@@ -52,13 +52,11 @@ impl Overview {
         found
     }
 
-    fn of_features(&self) -> Vec<Finding> {
+    fn findings_of_features(&self) -> Vec<Finding> {
         let mut found = Vec::from_iter(self.open_questions.iter().map(open_question));
-        found.extend(
-            self.in_progress
-                .iter()
-                .filter_map(|it| self.stuck_stage(it)),
-        );
+        for started in &self.in_progress {
+            found.extend(self.stuck_stage(started));
+        }
         found.extend(self.setbacks.iter().cloned());
         found.extend(self.blocked.iter().map(blocked_feature));
         found.extend(self.checks.iter().map(unsettled_check));
@@ -81,7 +79,7 @@ impl Overview {
         found
     }
 
-    fn of_sessions(&self) -> Vec<Finding> {
+    fn findings_of_sessions(&self) -> Vec<Finding> {
         let mut found = Vec::new();
         for session in &self.sessions {
             found.extend(session_that_left_work(session, None));
@@ -90,7 +88,8 @@ impl Overview {
             found.extend(session_that_left_work(session, Some(root)));
         }
 
-        // A session that has a trail needs no second line, and if it is running, has left nothing.
+        // A session that has a trail is passed over here. It is either listed above, or is still
+        // running and so has left nothing behind.
         let has_a_trail = |id: &String| self.sessions.iter().any(|it| it.session_id == *id);
         for changes in self.loose_changes.iter().chain(&self.earlier_loose_changes) {
             if !changes.session_id.as_ref().is_some_and(has_a_trail) {
@@ -114,7 +113,10 @@ impl Overview {
         }
 
         // Another branch's work differs from this one's as a matter of course.
-        (drift.drifted && !drift.is_on_other_work()).then(|| drifted_handoff(feature, drift))
+        if !drift.drifted || drift.is_on_other_work() {
+            return None;
+        }
+        Some(drifted_handoff(feature, drift))
     }
 
     fn merged_feature(&self, feature: &str, trunk: &str) -> Finding {

@@ -77,6 +77,7 @@ pub fn of_stage(cx: &Context, stage: TicketStage) -> Result<Background> {
         {
             let rejection = load_rejection(cx, attempt.event)?;
             if rejection.body.return_to == stage.name() {
+                // The rejection shows its own failed checks, so they are not listed twice.
                 let is_told = |it: Hash| rejection.body.failed_checks.contains(&it);
                 background.checks.retain(|it| !it.hash.is_some_and(is_told));
                 background.rejections.push(rejection);
@@ -99,7 +100,8 @@ pub fn load_rejection(cx: &Context, event: Hash) -> Result<Rejection> {
 
     let mut failed_checks = Vec::new();
     for run in &body.failed_checks {
-        failed_checks.push(load_check(cx.snapshot, *run)?.0);
+        let (check, _) = load_check(cx.snapshot, *run)?;
+        failed_checks.push(check);
     }
     Ok(Rejection {
         body,
@@ -117,10 +119,12 @@ fn dispatch_results(cx: &Context, feature: &str) -> Result<Vec<DispatchResult>> 
             notes: None,
         };
         if let Some(event) = record.returned {
-            result.returned = Some(cx.snapshot.load(event)?.1);
+            let (_, returned) = cx.snapshot.load(event)?;
+            result.returned = Some(returned);
         }
         if let Some(event) = record.verified {
-            result.notes = cx.snapshot.load::<DispatchVerified>(event)?.1.notes;
+            let (_, verified) = cx.snapshot.load::<DispatchVerified>(event)?;
+            result.notes = verified.notes;
         }
         results.push(result);
     }

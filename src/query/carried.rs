@@ -26,10 +26,8 @@ pub fn origins_of_checks(cx: &Context, carried: &[Carried]) -> Result<Vec<Record
         .collect();
 
     let latest = by_time.iter().rev().take(MOST_ORIGINS);
-    load_known(
-        cx.snapshot,
-        &latest.map(|(_, hash)| *hash).collect::<Vec<_>>(),
-    )
+    let hashes: Vec<_> = latest.map(|(_, hash)| *hash).collect();
+    load_known(cx.snapshot, &hashes)
 }
 
 /// Notes with each check what has changed since. What has changed since a later handoff has changed
@@ -39,12 +37,11 @@ pub fn note_changes(project: &Project, carried: &mut [Carried], origins: &[Recor
     let mut by_commit = HashMap::new();
 
     for origin in origins.iter().rev() {
-        let differing = origin.commit().and_then(|commit| {
-            let known = by_commit.entry(commit);
-            known
-                .or_insert_with(|| project.differing_by(commit, deadline))
-                .clone()
-        });
+        let mut differing = None;
+        if let Some(commit) = origin.commit() {
+            let ask_git = || project.differing_by(commit, deadline);
+            differing.clone_from(by_commit.entry(commit).or_insert_with(ask_git));
+        }
         let changed = changed_since(project, origin, differing.unwrap_or_default(), deadline);
 
         for check in carried.iter_mut().filter(|item| is_a_check(item)) {
@@ -55,7 +52,8 @@ pub fn note_changes(project: &Project, carried: &mut [Carried], origins: &[Recor
     }
 }
 
-/// `differing` are the paths that differ from the handoff's commit, as some did already then.
+/// The files that have changed since the handoff was written. `differing` are the paths that differ
+/// from its commit, but some of those differed already when it was written.
 fn changed_since(
     project: &Project,
     origin: &RecordedHandoff,

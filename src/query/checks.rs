@@ -101,8 +101,14 @@ pub struct Comparer<'a> {
     project: &'a Project,
     views: Vec<String>,
     deadline: Instant,
-    /// Checks that ran one after the other mostly ran on the same files.
-    known: Vec<(Fingerprint, Option<Difference>)>,
+    /// These are kept because checks that ran one after the other mostly ran on the same files.
+    known: Vec<Comparison>,
+}
+
+struct Comparison {
+    tree: Fingerprint,
+    /// `None` if it could not be told.
+    difference: Option<Difference>,
 }
 
 impl<'a> Comparer<'a> {
@@ -116,16 +122,29 @@ impl<'a> Comparer<'a> {
         }
     }
 
-    /// If that cannot be done, the check stays as not compared.
+    /// Notes in the check how the working tree differs from the `tree` that it ran on. If that
+    /// cannot be told, the check stays as not compared.
     pub fn compare(&mut self, check: &mut Check, tree: &Fingerprint) {
-        let is_new = !self.known.iter().any(|(known, _)| known == tree);
-        if is_new && (self.known.is_empty() || Instant::now() < self.deadline) {
-            self.known
-                .push((tree.clone(), self.project.quick_difference_from(tree)));
+        if let Some(difference) = self.difference_from(tree) {
+            check.compare(difference, &self.views);
+        }
+    }
+
+    fn difference_from(&mut self, tree: &Fingerprint) -> Option<Difference> {
+        if let Some(known) = self.known.iter().find(|known| known.tree == *tree) {
+            return known.difference.clone();
         }
 
-        if let Some((_, Some(difference))) = self.known.iter().find(|(known, _)| known == tree) {
-            check.compare(difference.clone(), &self.views);
+        // The first tree is compared however late it is.
+        if !self.known.is_empty() && Instant::now() >= self.deadline {
+            return None;
         }
+
+        let difference = self.project.quick_difference_from(tree);
+        self.known.push(Comparison {
+            tree: tree.clone(),
+            difference: difference.clone(),
+        });
+        difference
     }
 }

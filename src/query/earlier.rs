@@ -43,6 +43,8 @@ pub fn load_earlier(cx: &Context, feature: &str, new: &NewHandoff) -> Result<Opt
     Ok(Some(earlier))
 }
 
+/// Notes which of the feature's heads the session has not seen, and if there are any, which handoffs
+/// it has seen.
 fn find_unseen(cx: &Context, briefing: &Briefing, earlier: &mut Earlier) -> Result<()> {
     let Some(session) = cx.session() else {
         return Ok(());
@@ -65,8 +67,8 @@ fn find_unseen(cx: &Context, briefing: &Briefing, earlier: &mut Earlier) -> Resu
     Ok(())
 }
 
-/// The step that a number or an id stands for. A number is that in the session's last brief, which
-/// the writer has before it, however the list has changed since.
+/// The step that a number or an id stands for. A number counts in the session's last brief, since
+/// that is the list which the writer is looking at, however it has changed since.
 fn step_named(
     cx: &Context,
     briefing: &Briefing,

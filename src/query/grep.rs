@@ -206,10 +206,11 @@ struct Matcher {
 impl Matcher {
     fn new(words: &str) -> Result<Self> {
         let phrases = terms::required_phrases(words);
-        let mut queries = Vec::new();
-        if !phrases.is_empty() {
-            queries = vec![phrases.join(" AND "), phrases.join(" OR ")];
-        }
+        let queries = if phrases.is_empty() {
+            Vec::new()
+        } else {
+            vec![phrases.join(" AND "), phrases.join(" OR ")]
+        };
 
         Ok(Self {
             words: words.to_owned(),

@@ -16,7 +16,7 @@ use crate::project::Project;
 pub struct HintHashes {
     /// What each hinted path holds; `None` where there is nothing to hash.
     hashes: BTreeMap<String, Option<FileHash>>,
-    /// The look for each pattern and symbol.
+    /// The result of the search for each pattern and symbol.
     searches: Vec<Search>,
 }
 
@@ -30,13 +30,11 @@ impl HintHashes {
             if field.kind() != FieldKind::Path {
                 continue;
             }
-            for path in hints
-                .iter_mut()
-                .filter_map(|hint| project.anchor_hint(hint))
-            {
-                hashes
-                    .entry(path)
-                    .or_insert_with_key(|path| project.hash_path(path));
+            for hint in hints {
+                if let Some(path) = project.anchor_hint(hint) {
+                    let entry = hashes.entry(path);
+                    entry.or_insert_with_key(|path| project.hash_path(path));
+                }
             }
         }
 
@@ -46,7 +44,7 @@ impl HintHashes {
 
     /// Notes in the body what its hints point at.
     pub fn fill_in(&self, cx: &Context, body: &mut HandoffWritten) -> Result<()> {
-        // A damaged handoff must not block a new one, and only has nothing to pass on.
+        // A handoff that cannot be read is passed over, since damage must not block a new one.
         let followed: Vec<_> = body
             .follows
             .iter()

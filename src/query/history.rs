@@ -20,6 +20,12 @@ struct Search<'a> {
     query: String,
 }
 
+struct Page {
+    events: Vec<Event>,
+    /// Where it ends, if it is full and so may have another after it.
+    end: Option<Order>,
+}
+
 pub struct Pager<'a> {
     filter: &'a LogFilter,
     /// `None` if the ledger's own order serves as well.
@@ -54,14 +60,14 @@ impl<'a> Pager<'a> {
     /// The next matching events. A page may be empty although more follow.
     pub fn next_page(&mut self, reader: &mut Reader) -> Result<Vec<Event>> {
         let rows = self.next_rows()?;
-        let (mut events, end) = reader.query(|snapshot| {
+        let Page { mut events, end } = reader.query(|snapshot| {
             let period = Period::new(snapshot, self.filter.since, self.filter.until);
-            let (mut events, end) = match &rows {
+            let mut page = match &rows {
                 Some(rows) => self.page_of_rows(snapshot, rows),
                 None => self.page_in_order(snapshot, &period),
             };
-            events.retain(|event| period.holds(event));
-            Ok((events, end))
+            page.events.retain(|event| period.holds(event));
+            Ok(page)
         })?;
 
         self.before = end;
@@ -87,15 +93,16 @@ impl<'a> Pager<'a> {
         index.newest(query, rows, self.page_size).map(Some)
     }
 
-    /// The events, and where the page ends if it is full.
-    fn page_of_rows(&self, snapshot: &Snapshot, rows: &[Row]) -> (Vec<Event>, Option<Order>) {
+    fn page_of_rows(&self, snapshot: &Snapshot, rows: &[Row]) -> Page {
         let entries: Vec<_> = rows.iter().flat_map(|row| row.entries(snapshot)).collect();
         let end = rows.get(self.page_size - 1).map(|row| row.first_order());
-        (load(snapshot, &entries), end)
+        Page {
+            events: load(snapshot, &entries),
+            end,
+        }
     }
 
-    /// The events, and where the page ends if it is full.
-    fn page_in_order(&self, snapshot: &Snapshot, period: &Period) -> (Vec<Event>, Option<Order>) {
+    fn page_in_order(&self, snapshot: &Snapshot, period: &Period) -> Page {
         let selection = Selection {
             before: self.before,
             ..period.selection(self.filter.feature.as_deref())
@@ -103,7 +110,10 @@ impl<'a> Pager<'a> {
 
         let entries = snapshot.entries(&selection, Direction::Descending, self.page_size);
         let end = entries.get(self.page_size - 1).map(|entry| entry.order);
-        (load(snapshot, &entries), end)
+        Page {
+            events: load(snapshot, &entries),
+            end,
+        }
     }
 }
 

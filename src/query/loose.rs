@@ -15,7 +15,7 @@ pub fn noted_here(cx: &Context) -> Vec<LooseChanges> {
     noted
 }
 
-/// The same of all sessions.
+/// As [`noted_here`], for all sessions.
 pub fn all_noted_here(cx: &Context) -> Vec<LooseChanges> {
     among_latest_notes(cx, usize::MAX)
 }

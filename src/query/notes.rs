@@ -35,12 +35,18 @@ pub fn date(
 
     let mut last_commit = None;
     if in_project {
-        last_commit = cx.project.last_commit_of(&source.path);
-        // A text that has come back is as new as that, however old its commit.
-        last_commit.take_if(|_| document.key.is_some());
+        // Only a note that has gone back to an earlier text has a key. It is as new as that edit,
+        // however old its commit is.
+        if document.key.is_none() {
+            last_commit = cx.project.last_commit_of(&source.path);
+        }
 
-        // The text has changed and its date has not, so that is no longer its date.
-        stated.take_if(|time| earlier.is_some_and(|it| *time <= it.time()));
+        // If the text has changed since its last import and its date has not, that date is stale.
+        if let (Some(time), Some(earlier)) = (stated, earlier)
+            && time <= earlier.time()
+        {
+            stated = None;
+        }
     }
 
     let (time, dated_by) = match (stated, &last_commit) {
@@ -50,7 +56,8 @@ pub fn date(
     };
     document.time = Some(time);
 
-    // A commit that the note names is older than the one that holds the note and the work it tells of.
+    // The commit that holds the note also holds the work that it tells of. Any commit that the note
+    // names is older, and so gives way.
     if let Some(commit) = last_commit {
         document.commit = Some(commit.id);
     }
@@ -82,7 +89,8 @@ pub fn feature_it_continues(
     let feature = earlier.event.feature();
 
     let is_open = feature::find(cx.state, feature).is_some_and(|it| it.is_open());
-    (is_open && items.any(|it| known.contains(it))).then(|| feature.to_owned())
+    let shares_an_item = items.any(|item| known.contains(item));
+    (is_open && shares_an_item).then(|| feature.to_owned())
 }
 
 /// A new key for a note that has gone back to a text which the ledger has from before its last import.
@@ -122,15 +130,14 @@ pub fn keep_later_work(
     };
 
     for &field in Field::ALL {
-        // Those stand until they are ended, whichever handoff is current.
+        // Standing items need no merging: they stay until they are ended, whichever handoff is
+        // current.
         if Field::standing().any(|(standing, _)| standing == field) {
             continue;
         }
-        let was_noted = before
-            .handoff
-            .lists
-            .get(&field)
-            .map_or(&[][..], Vec::as_slice);
+
+        let was_noted = before.handoff.lists.get(&field);
+        let was_noted = was_noted.map_or(&[][..], Vec::as_slice);
         *body.list_mut(field) = merged(current.body.list(field), was_noted, body.list(field));
     }
 
@@ -146,9 +153,8 @@ pub fn keep_later_work(
 
     let noted_before = before.handoff.notes.unwrap_or_default();
     let later_notes = current.body.notes.replacen(&noted_before, "", 1);
-    body.notes = format!("{}\n\n{}", body.notes, later_notes.trim())
-        .trim()
-        .to_owned();
+    let all_notes = format!("{}\n\n{}", body.notes, later_notes.trim());
+    body.notes = all_notes.trim().to_owned();
 
     if let Some(note) = body.imported.as_mut().and_then(|it| it.note.as_mut()) {
         note.merged = true;
@@ -248,7 +254,7 @@ pub fn changed_since_import(cx: &Context, resumed: &RecordedHandoff) -> Vec<Stri
     }
     paths.extend(latest_note_files(cx.state).into_iter().map(|it| it.path));
 
-    // An edit of one of our views is recorded unasked.
+    // An edit of one of our views is recorded without an import, so it needs no reminder.
     paths.shift_remove(&cx.project.config.views.plan_progress);
     paths.retain(|path| holds_new_text(cx, path));
     paths.into_iter().collect()
@@ -271,7 +277,7 @@ fn holds_new_text(cx: &Context, path: &str) -> bool {
         return true;
     }
 
-    // Masking is slow, and changes few notes.
+    // Masking is slow and changes few notes, so the text is first looked up as it is.
     let is_known = |text: &str| is_recorded(cx.snapshot, text_key(text));
     let is_our_view = event_shown_by(cx.snapshot, &text).is_some();
     !text.trim().is_empty()

@@ -77,7 +77,8 @@ pub fn checks_to_look_at(cx: &Context, only: Option<&str>) -> Result<Vec<Unsettl
         let is_here = mark.branch == cx.branch;
         let can_compare = is_here && !cx.is_in_the_past();
         let is_wanted = only.is_none() || mark.feature.as_deref() == only;
-        if !(is_wanted && (mark.has_failed || can_compare) && is_of_open_work(cx, &mark)) {
+        let may_be_unsettled = mark.has_failed || can_compare;
+        if !is_wanted || !may_be_unsettled || !is_of_open_work(cx, &mark) {
             continue;
         }
 
@@ -110,7 +111,7 @@ fn is_of_open_work(cx: &Context, mark: &CheckMark) -> bool {
     match feature.ticket {
         // It was given back, and the files that it ran on may have been set aside.
         Some((BacklogStatus::Pending, _)) => false,
-        // Its gates know which changes make a check stale, and are stale themselves then.
+        // Its gates go stale when a change matters, so only a failure needs reporting here.
         Some((BacklogStatus::InProgress, _)) if cx.project.has_workflow() => mark.has_failed,
         _ => feature.is_open(),
     }
@@ -129,26 +130,37 @@ fn command_to_run_again(snapshot: &Snapshot, check: Hash, feature: Option<&str>)
 
 /// The state keeps only the start of a long reason, and this gives all of it.
 pub fn whole_reason(snapshot: &Snapshot, stage: &StageSummary) -> Option<String> {
-    let is_cut = stage.reason.as_ref().is_some_and(|it| it.contains('…'));
-    let whole = match (stage.state, stage.hash) {
-        (StageState::Rejected, Some(hash)) if is_cut => {
-            let loaded = snapshot.load::<StageRejected>(hash).ok();
-            loaded.map(|(_, rejected)| reasons_of(snapshot, &rejected).join("; "))
+    let reason = stage.reason.as_ref()?;
+    if reason.contains('…')
+        && let Some(whole) = reason_in_event(snapshot, stage)
+    {
+        return Some(whole);
+    }
+    Some(reason.clone())
+}
+
+fn reason_in_event(snapshot: &Snapshot, stage: &StageSummary) -> Option<String> {
+    let hash = stage.hash?;
+    match stage.state {
+        StageState::Rejected => {
+            let (_, rejected) = snapshot.load::<StageRejected>(hash).ok()?;
+            Some(reasons_of(snapshot, &rejected).join("; "))
         }
-        (StageState::Blocked, Some(hash)) if is_cut => {
-            let loaded = snapshot.load::<StageBlocked>(hash).ok();
-            loaded.map(|(_, blocked)| blocked.request_within(usize::MAX))
+        StageState::Blocked => {
+            let (_, blocked) = snapshot.load::<StageBlocked>(hash).ok()?;
+            Some(blocked.request_within(usize::MAX))
         }
         _ => None,
-    };
-    whole.or_else(|| stage.reason.clone())
+    }
 }
 
 /// Each check that failed, and each point of the verdict.
 pub fn reasons_of(snapshot: &Snapshot, rejected: &StageRejected) -> Vec<String> {
     let mut reasons = Vec::new();
     for hash in &rejected.failed_checks {
-        reasons.extend(check_in_words(snapshot, *hash).map(|it| format!("the check {it}")));
+        if let Some(outcome) = check_in_words(snapshot, *hash) {
+            reasons.push(format!("the check {outcome}"));
+        }
     }
 
     let verdict = rejected.text.as_deref().map(Verdict::read);

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::finding::Finding;
 use super::obstacles::{self, BlockedFeature, UnsettledCheck};
 use super::ready::next_few;
-use super::setbacks::setbacks;
+use super::setbacks::{Parking, load_parkings, setbacks};
 use super::stages::{Unshipped, stages_in_progress, unshipped, with_as_of};
 use crate::error::Result;
 use crate::event::{Hash, Timestamp};
@@ -18,7 +18,6 @@ use crate::model::drift::Drift;
 use crate::model::feature::{self, Feature, FeatureState};
 use crate::model::handoff::FeatureSummary;
 use crate::model::items::{self, Item, ItemKind};
-use crate::model::lifecycle::FeatureReopened;
 use crate::model::oversight::LooseChanges;
 use crate::model::ticket::graph::cycles_by_edits;
 use crate::model::ticket::ready::TicketSummary;
@@ -194,7 +193,6 @@ pub fn overview(cx: &Context, feature: Option<&str>) -> Result<Overview> {
             Some(_) => Vec::new(),
             None => next_few(cx),
         },
-        parked: parked_features(cx, feature),
         unshipped,
         cycles: cycles_by_edits(cx.state),
         blocked: obstacles::blocked_features(cx, feature)?,
@@ -202,10 +200,13 @@ pub fn overview(cx: &Context, feature: Option<&str>) -> Result<Overview> {
         open_questions: open_questions(cx, feature),
         open_dispatches: dispatches.into_iter().map(|it| it.summary).collect(),
         clashes: clash::all(cx.state, feature),
-        setbacks: setbacks(cx, feature)?,
         truncated,
         ..Overview::default()
     };
+
+    let parkings = load_parkings(cx, feature);
+    overview.parked = parkings.iter().filter_map(parked_feature).collect();
+    overview.setbacks = setbacks(cx, feature, parkings)?;
     overview.times = times_of_events(cx, &overview);
     Ok(overview)
 }
@@ -220,23 +221,14 @@ fn times_of_events(cx: &Context, overview: &Overview) -> HashMap<Hash, Timestamp
     entries.map(|it| (it.order.hash, it.time)).collect()
 }
 
-fn parked_features(cx: &Context, feature: Option<&str>) -> Vec<ParkedFeature> {
-    let tickets = match feature {
-        Some(name) => Vec::from_iter(ticket::find(cx.state, name)),
-        None => ticket::parked_by_a_run(cx.state, usize::MAX),
-    };
-
-    let summary = |ticket: Ticket| {
-        let parked = ticket.parked?;
-        let (_, reopened): (_, FeatureReopened) = cx.snapshot.load(parked.event).ok()?;
-        Some(ParkedFeature {
-            feature: ticket.feature,
-            outcome: parked.outcome?,
-            reason: reopened.reason,
-            hash: parked.event,
-        })
-    };
-    tickets.into_iter().filter_map(summary).collect()
+fn parked_feature(parking: &Parking) -> Option<ParkedFeature> {
+    let (_, reopened) = parking.loaded.as_ref().ok()?;
+    Some(ParkedFeature {
+        feature: parking.feature.clone(),
+        outcome: parking.outcome,
+        reason: reopened.reason.clone(),
+        hash: parking.hash,
+    })
 }
 
 fn open_questions(cx: &Context, feature: Option<&str>) -> Vec<Item> {

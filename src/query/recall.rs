@@ -133,30 +133,36 @@ pub fn candidates(store: &Store, recall: &Recall) -> Result<Vec<Candidate>> {
     Ok(candidates.into_values().collect())
 }
 
+struct Hit {
+    /// Its candidate's merit, less what is taken off if the item has ended.
+    merit: f64,
+    memory: Memory,
+}
+
 /// The best of the candidates that may be shown, and that are wanted.
 pub fn hits(snapshot: &Snapshot, recall: &Recall, candidates: &[Candidate]) -> Vec<Memory> {
-    let mut hits: Vec<(f64, Memory)> = Vec::new();
+    let mut hits: Vec<Hit> = Vec::new();
 
     for candidate in candidates {
         // No candidate from here on has more merit than this one has before any is taken off.
-        let unbeatable = hits.partition_point(|(merit, _)| *merit > candidate.merit);
-        let are_all_standing = hits.iter().take(recall.limit).all(|(_, hit)| hit.stands);
+        let unbeatable = hits.partition_point(|hit| hit.merit > candidate.merit);
+        let are_all_standing = hits.iter().take(recall.limit).all(|hit| hit.memory.stands);
         if unbeatable >= recall.limit || (hits.len() >= recall.limit && are_all_standing) {
             break;
         }
 
-        if let Some(hit) = candidate.load(snapshot)
-            && recall.wants(&hit)
+        if let Some(memory) = candidate.load(snapshot)
+            && recall.wants(&memory)
         {
-            let share = if hit.stands { 1.0 } else { MERIT_OF_ENDED };
+            let share = if memory.stands { 1.0 } else { MERIT_OF_ENDED };
             let merit = candidate.merit * share;
-            let position = hits.partition_point(|(other, _)| *other >= merit);
-            hits.insert(position, (merit, hit));
+            let position = hits.partition_point(|other| other.merit >= merit);
+            hits.insert(position, Hit { merit, memory });
         }
     }
 
     hits.truncate(recall.limit);
-    hits.into_iter().map(|(_, hit)| hit).collect()
+    hits.into_iter().map(|hit| hit.memory).collect()
 }
 
 impl Candidate {
@@ -180,7 +186,8 @@ fn hit_at(snapshot: &Snapshot, at: ItemRef) -> Option<Memory> {
         return None;
     }
 
-    let event = snapshot.shown(snapshot.event(&snapshot.entry(at.event)?)?);
+    let entry = snapshot.entry(at.event)?;
+    let event = snapshot.shown(snapshot.event(&entry)?);
     let mut in_event = recallable_in(&event).into_iter();
     let found: Recallable = in_event.find(|found| found.held.at == at)?;
 

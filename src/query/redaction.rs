@@ -225,9 +225,8 @@ pub fn hidden_events(snapshot: &Snapshot) -> Vec<Event> {
     let mut hidden = Vec::new();
 
     for (_, target) in correction::redactions(&snapshot.state) {
-        if let Some(event) = snapshot
-            .entry(target)
-            .and_then(|entry| snapshot.event(&entry))
+        if let Some(entry) = snapshot.entry(target)
+            && let Some(event) = snapshot.event(&entry)
             && event.body().is_some()
             && correction::kept_body(&snapshot.state, &event).is_some()
         {

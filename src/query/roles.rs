@@ -21,6 +21,7 @@ pub fn feature_at_hand(cx: &Context) -> Option<String> {
     if let Some(own) = handoff::session_feature(cx.state, cx.session(), &cx.branch) {
         return Some(own.name);
     }
+
     let started = ticket::in_progress(cx.state, Some(&cx.worktree));
     if let [only] = &started[..] {
         return Some(only.feature.clone());
@@ -133,7 +134,10 @@ pub fn decide_context(
 ) -> Result<ContextWritten> {
     let Placed { feature, role } = placed;
     let previous = match role::find(cx.state, feature, &role.asker()) {
-        Some(mark) => Some(cx.snapshot.load::<ContextWritten>(mark.hash)?.1),
+        Some(mark) => {
+            let (_, previous) = cx.snapshot.load::<ContextWritten>(mark.hash)?;
+            Some(previous)
+        }
         None => None,
     };
     let body = role::decide(cx.state, feature, role, new, previous.as_ref())?;

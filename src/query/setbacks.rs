@@ -3,14 +3,14 @@
 use super::finding::Finding;
 use super::obstacles::reasons_of;
 use crate::error::Result;
-use crate::event::{Hash, Order, Timestamp};
+use crate::event::{Event, Hash, Order, Timestamp};
 use crate::model::dispatch::{self, DispatchReturned, DispatchState, DispatchVerified, Record};
 use crate::model::lifecycle::FeatureReopened;
 use crate::model::role::{self, ContextWritten};
 use crate::model::ticket::graph::relink_command;
 use crate::model::ticket::questions::stage_questions;
 use crate::model::ticket::ready::dead_ends;
-use crate::model::ticket::{self, RunOutcome, StageBlocked, StageRejected, Ticket};
+use crate::model::ticket::{self, RunOutcome, StageBlocked, StageRejected};
 use crate::model::{Direction, body_of, feature};
 use crate::operation::Context;
 use crate::store::Selection;
@@ -19,14 +19,46 @@ use crate::text::shell_flag;
 /// Among how many of the events before a parking its stage's last one is looked for.
 const EVENTS_BEFORE_A_PARKING: usize = 20;
 
-/// Those of one feature, or of all.
-pub fn setbacks(cx: &Context, only: Option<&str>) -> Result<Vec<Finding>> {
+/// A ticket that an unattended run has parked.
+pub struct Parking {
+    pub feature: String,
+    pub outcome: RunOutcome,
+    /// The event that parked it.
+    pub hash: Hash,
+    /// That event with its body. An error counts only where the event is needed.
+    pub loaded: Result<(Event, FeatureReopened)>,
+}
+
+/// The parked ticket of one feature, or those of all.
+pub fn load_parkings(cx: &Context, only: Option<&str>) -> Vec<Parking> {
+    let tickets = match only {
+        Some(name) => Vec::from_iter(ticket::find(cx.state, name)),
+        None => ticket::parked_by_a_run(cx.state, usize::MAX),
+    };
+
+    let mut parkings = Vec::new();
+    for ticket in tickets {
+        // Only a run gives an outcome.
+        if let Some(parked) = ticket.parked
+            && let Some(outcome) = parked.outcome
+        {
+            parkings.push(Parking {
+                feature: ticket.feature,
+                outcome,
+                hash: parked.event,
+                loaded: cx.snapshot.load(parked.event),
+            });
+        }
+    }
+    parkings
+}
+
+/// The setbacks of one feature, or of all. `parkings` are those of the same features.
+pub fn setbacks(cx: &Context, only: Option<&str>, parkings: Vec<Parking>) -> Result<Vec<Finding>> {
     let mut found = Vec::new();
 
-    for ticket in ticket::parked_by_a_run(cx.state, usize::MAX) {
-        if only.is_none_or(|name| name == ticket.feature) {
-            found.extend(parked_ticket(cx, &ticket)?);
-        }
+    for parking in parkings {
+        found.extend(parked_ticket(cx, parking)?);
     }
 
     let mut records = dispatch::rejected(cx.state, only);
@@ -46,20 +78,17 @@ fn is_open(cx: &Context, name: &str) -> bool {
 }
 
 /// `None` while it waits for an answer, since its question is listed.
-fn parked_ticket(cx: &Context, ticket: &Ticket) -> Result<Option<Finding>> {
-    let name = &ticket.feature;
-    let Some(parked) = &ticket.parked else {
-        return Ok(None);
-    };
+fn parked_ticket(cx: &Context, parking: Parking) -> Result<Option<Finding>> {
+    let name = &parking.feature;
     if !stage_questions(cx.state, name).is_empty() {
         return Ok(None);
     }
 
-    let (event, reopened): (_, FeatureReopened) = cx.snapshot.load(parked.event)?;
-    let outcome = parked.outcome.map(RunOutcome::in_words).unwrap_or_default();
+    let (event, reopened) = parking.loaded?;
+    let outcome = parking.outcome.in_words();
     let flag = shell_flag("--feature", name);
 
-    let finding = match last_setback(cx, name, event.order(), parked.outcome) {
+    let finding = match last_setback(cx, name, event.order(), parking.outcome) {
         Some(Setback::Answered) => {
             let message = "parked for a question that is now settled, so it can run again";
             Finding::about(name, message, format!("handoff workflow run {flag}"))
@@ -70,8 +99,8 @@ fn parked_ticket(cx: &Context, ticket: &Ticket) -> Result<Option<Finding>> {
                 _ => reopened.reason.unwrap_or_default(),
             };
             let mut message = format!("parked ({outcome}): {reason}");
-            if let Some(parking) = reopened.parked.filter(|it| !it.output.is_empty()) {
-                message += &format!("\nThe last lines printed:\n{}", parking.output);
+            if let Some(parked) = reopened.parked.filter(|it| !it.output.is_empty()) {
+                message += &format!("\nThe last lines printed:\n{}", parked.output);
             }
             Finding::about(name, &message, format!("handoff resume {flag}"))
         }
@@ -91,7 +120,7 @@ fn last_setback(
     cx: &Context,
     feature: &str,
     parking: Order,
-    outcome: Option<RunOutcome>,
+    outcome: RunOutcome,
 ) -> Option<Setback> {
     let earlier = Selection {
         feature: Some(feature),
@@ -104,7 +133,7 @@ fn last_setback(
     let last = entries.iter().find(|it| it.kind.starts_with("stage."))?;
     let event = cx.snapshot.shown(cx.snapshot.event(last)?);
 
-    match outcome? {
+    match outcome {
         RunOutcome::Rejected => {
             let rejected: StageRejected = body_of(&event)?;
             let reasons = reasons_of(cx.snapshot, &rejected).join("; ");

@@ -8,7 +8,8 @@ use crate::model::handoff::{self, Briefing};
 use crate::model::trail::{Place, Trail};
 use crate::operation::Context;
 
-/// `all` are the latest trails.
+/// Where the session stands in the ledger: its feature, and how much of its work a handoff tells of.
+/// `all` are the latest trails, among which the writers of other handoffs are looked for.
 pub fn place_of(cx: &Context, trail: &Trail, all: &[Trail]) -> Result<Place> {
     let briefing = cx.store.layout().briefing(&trail.session).load();
     let briefing: Briefing = briefing.unwrap_or_default();
@@ -54,16 +55,18 @@ fn take_in_others_handoffs(
             continue;
         }
 
-        match all
-            .iter()
-            .find(|it| header.session.as_ref() == Some(&it.session))
-        {
+        let is_the_writers = |other: &&Trail| header.session.as_ref() == Some(&other.session);
+        match all.iter().find(is_the_writers) {
+            // The writer was not briefed after the session's last activity, so cannot tell of it.
             Some(writer) if writer.briefed < Some(trail.last_active()) => {}
             Some(writer) if did_other_work(writer, trail) => place.was_passed_over = true,
             _ => place.handed_off = time,
         }
     }
-    place.was_passed_over &= place.handed_off < trail.last_work;
+
+    if place.handed_off >= trail.last_work {
+        place.was_passed_over = false;
+    }
     Ok(())
 }
 

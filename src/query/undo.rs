@@ -52,7 +52,7 @@ pub fn decide_undo(cx: &Context, named: Option<&str>) -> Result<Undoing> {
     if let Some(body) = body_of(&event) {
         return undo_handoff(cx, &RecordedHandoff { event, body });
     }
-    let body = other_undoing(cx, &event)?;
+    let body = decide_action_undone(cx, &event)?;
     let mut undoing = Undoing::new(cx, event, &body, &body.ends, &body.revives);
     if body.reopens {
         undoing.restored.push("the feature, as open".to_owned());
@@ -110,7 +110,8 @@ fn is_an_undo_or_an_import(event: &Event) -> bool {
         .is_some_and(|body| body.undoes.is_some() || body.imported.is_some())
 }
 
-fn other_undoing(cx: &Context, event: &Event) -> Result<ActionUndone> {
+/// The body that takes back an action other than a handoff.
+fn decide_action_undone(cx: &Context, event: &Event) -> Result<ActionUndone> {
     let mut body = ActionUndone {
         event: event.hash(),
         ..ActionUndone::default()
@@ -215,11 +216,8 @@ fn previous_handoff(
             before: Some(end),
             ..Selection::default()
         };
-        let Some(entry) = cx
-            .snapshot
-            .entries(&selection, Direction::Descending, 1)
-            .pop()
-        else {
+        let mut entries = cx.snapshot.entries(&selection, Direction::Descending, 1);
+        let Some(entry) = entries.pop() else {
             return Ok(None);
         };
 
@@ -252,12 +250,12 @@ fn only_in(one: &HandoffWritten, other: &HandoffWritten) -> Vec<String> {
             lines.push(labelled(field.title(), item));
         }
     }
-    lines.extend(paragraphs(&own.notes).map(|paragraph| labelled("Notes", paragraph)));
-    lines.extend(
-        own.sections
-            .iter()
-            .map(|it| labelled("Section", &it.heading)),
-    );
+    for paragraph in paragraphs(&own.notes) {
+        lines.push(labelled("Notes", paragraph));
+    }
+    for section in &own.sections {
+        lines.push(labelled("Section", &section.heading));
+    }
     lines
 }
 

@@ -423,7 +423,8 @@ impl Tracer<'_> {
 
         let mut checks = Vec::new();
         for run in body.checks {
-            checks.push(load_check(self.snapshot, run)?.0.command);
+            let (check, _) = load_check(self.snapshot, run)?;
+            checks.push(check.command);
         }
 
         Ok(Coverage {

@@ -19,8 +19,10 @@ fn naming<'a>(cx: &'a Context, new: &'a NewHandoff) -> Naming<'a> {
 
 /// The feature that the handoff is for; `None` if that cannot be told.
 pub fn feature_written_to(cx: &Context, new: &NewHandoff) -> Option<String> {
-    let name = |new: &NewHandoff| name_feature(cx, new);
-    name(new).or_else(|_| name(&with_task_from_text(new))).ok()
+    if let Ok(feature) = name_feature(cx, new) {
+        return Some(feature);
+    }
+    name_feature(cx, &with_task_from_text(new)).ok()
 }
 
 /// A document that states no task gets its first words as one.
@@ -48,7 +50,8 @@ fn decide(cx: &Context, new: &NewHandoff) -> Result<(Decided, Option<Earlier>)> 
     let feature = name_feature(cx, new)?;
     let earlier = load_earlier(cx, &feature, new)?;
 
-    // Side work has nothing to update, though its writer has got used to saying so.
+    // A writer may ask for an update out of habit. New side work has nothing to update, so it is
+    // written afresh.
     let mut new = Cow::Borrowed(new);
     if earlier.is_none() && handoff::starts_side_work(cx.state, &new, naming(cx, &new)) {
         new.to_mut().update = false;

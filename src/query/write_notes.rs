@@ -48,7 +48,7 @@ pub fn tell_the_writer(
 }
 
 fn note_if_gates_keep_it_open(cx: &Context, decided: &Decided) {
-    if decided.body.status == "done"
+    if decided.body.status == Status::Done.as_str()
         && let Some(ticket) = ticket::find(cx.state, &decided.feature)
         && ticket.completed.is_none()
     {

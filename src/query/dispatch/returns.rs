@@ -40,7 +40,9 @@ pub fn decide_return(
 
     let terms = load_terms(snapshot, &record)?;
     let baseline = worktree.with_list_loaded(load_baseline(snapshot, &record)?)?;
-    let changed = changed_since(cx, &worktree, &record, baseline)?;
+    let by_products = by_products_of(cx, &record);
+    let by_products = Patterns::new(&by_products);
+    let changed = changed_since(cx, &worktree, &record, &baseline, &by_products)?;
     let outputs = report
         .declared(&changed)
         .into_iter()
@@ -54,8 +56,6 @@ pub fn decide_return(
     };
 
     let mut checks = demands(cx, &worktree, &terms.manifest.check_commands()?)?;
-    let by_products = by_products_of(cx, &record);
-    let by_products = Patterns::new(&by_products);
     for check in &mut checks {
         check.overlook(|path| by_products.cover(path));
     }
@@ -83,12 +83,10 @@ fn changed_since(
     cx: &Context,
     worktree: &Project,
     record: &Record,
-    baseline: Baseline,
+    baseline: &Baseline,
+    by_products: &Patterns,
 ) -> Result<Vec<String>> {
-    let changes = changes_since(cx.snapshot, worktree, &baseline)?;
-    let by_products = by_products_of(cx, record);
-    let by_products = Patterns::new(&by_products);
-
+    let changes = changes_since(cx.snapshot, worktree, baseline)?;
     let mut changed: Vec<_> = changes.into_keys().collect();
     changed.retain(|path| !by_products.cover(path));
     let Some(commit) = &baseline.commit else {

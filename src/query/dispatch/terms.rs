@@ -117,7 +117,8 @@ fn role_budget(project: &Project, manifest: &Manifest) -> RoleBudget {
     let route = project.config.roles.get(&manifest.agent);
     let of_toolshed = || {
         let found = project.toolshed(manifest.toolshed.as_deref(), &manifest.agent);
-        found.ok()??.1.token_budget
+        let (_name, toolshed) = found.ok().flatten()?;
+        toolshed.token_budget
     };
 
     let configured = route.and_then(|route| route.token_budget);

@@ -43,15 +43,12 @@ fn work_since(
 
 /// The work of a ticket that is in progress in this worktree. It runs git.
 pub fn changes_of(snapshot: &Snapshot, project: &Project, ticket: &Ticket) -> Result<Changes> {
-    work_since(
-        snapshot,
-        project,
-        ticket,
-        &load_baseline(snapshot, project, ticket)?,
-    )
+    let baseline = load_baseline(snapshot, project, ticket)?;
+    work_since(snapshot, project, ticket, &baseline)
 }
 
-/// The project leaves out the configured views, but only the ledger knows those that a write has named.
+/// The paths of the views that a write has named. The project leaves out the configured views by
+/// itself, but only the ledger knows of these.
 pub fn named_views(snapshot: &Snapshot) -> Vec<String> {
     let kinds = [Wanted::Markdown, Wanted::Jsonl].into_iter();
     kinds
@@ -124,7 +121,10 @@ pub(super) fn altered_files(project: &Project, recorded: &[&FileHash]) -> Vec<St
 /// A mark that changes whenever the output is written, even with the same content. A folder or a
 /// glob has none.
 pub(super) fn output_version(project: &Project, output: &FileHash) -> Option<Leftover> {
-    output.bytes?;
+    let is_single_file = output.bytes.is_some();
+    if !is_single_file {
+        return None;
+    }
 
     let metadata = project.root.join(&output.path).metadata();
     let modified = metadata.and_then(|metadata| metadata.modified()).ok();

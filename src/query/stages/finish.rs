@@ -48,6 +48,8 @@ pub fn checks_to_run(cx: &Context, stage: TicketStage) -> Vec<Vec<String>> {
         let Ok(evidence) = observe_tree(cx, stage, &start, &submission) else {
             return Vec::new();
         };
+
+        // This is only a trial, so its messages are thrown away.
         let unsaid = &mut Messages::default();
         if finish::decide_finish(cx.state, stage, submission, &evidence, unsaid).is_err() {
             return Vec::new();
@@ -112,7 +114,7 @@ fn observe_submission(cx: &Context, stage: TicketStage) -> Result<(Event, Submis
 fn observe_checks(cx: &Context, stage: TicketStage) -> Result<Vec<Demand>> {
     let mut checks = demands(cx, cx.project, &stage.definition.checks)?;
 
-    // A verdict is written after the tests that it is about.
+    // A verdict is written after the tests that it is about, so it must not make them stale.
     let outputs = outputs_to_come(stage);
     let by_products = Patterns::new(stage.ticket().by_products());
     for check in &mut checks {
@@ -252,11 +254,14 @@ fn changed_by_others(cx: &Context, start: &Event, mut touched: Vec<String>) -> R
 
         let is_as_it_was_returned = |path: &String| {
             let is_listed = returned.changed.contains(path) || returned.unattributed.contains(path);
-            is_listed
-                && match returned.outputs.iter().find(|file| file.path == *path) {
-                    Some(file) => project.hash_path(path).as_ref() == Some(file),
-                    None => !project.is_touched_since(path, event.header().time),
-                }
+            if !is_listed {
+                return false;
+            }
+
+            match returned.outputs.iter().find(|file| file.path == *path) {
+                Some(file) => project.hash_path(path).as_ref() == Some(file),
+                None => !project.is_touched_since(path, event.header().time),
+            }
         };
         own.retain(|path| !is_as_it_was_returned(path));
     }

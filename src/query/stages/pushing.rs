@@ -72,8 +72,8 @@ pub fn require_earlier_work_left_out(
     Ok(())
 }
 
-/// Refuses unless the gates' checks have passed on the files as they are now. A pull since the
-/// feature was closed makes what is to be pushed another thing than what they ran on.
+/// Refuses unless the gates' checks have passed on the files as they are now. After a pull, what
+/// is to be pushed is no longer what they ran on when the feature was closed.
 pub fn require_checks_still_hold(cx: &Context, ticket: &Ticket) -> Result<()> {
     let had_checks = ticket
         .run

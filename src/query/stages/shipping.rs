@@ -2,6 +2,8 @@
 //!
 //! This is asked of git and not kept in events, so that a commit or a push by hand settles it.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use crate::event::{Hash, Timestamp};
@@ -47,10 +49,11 @@ pub fn unshipped(cx: &Context) -> Vec<Unshipped> {
 
     for feature in uncommitted_closes(cx) {
         let completed = ticket::find(cx.state, &feature).and_then(|it| it.completed);
+        let (_event, time) = completed.unwrap_or_default();
         found.push(Unshipped {
             feature,
             committed: false,
-            time: completed.unwrap_or_default().1,
+            time,
         });
     }
     found
@@ -66,21 +69,29 @@ pub fn uncommitted_closes(cx: &Context) -> Vec<String> {
     }
 
     let dirty = differing_from(&project.root, cx.commit()).unwrap_or_default();
-    let is_uncommitted = |ticket: &Ticket| {
-        let Some((event, _)) = ticket.completed else {
-            return false;
-        };
-        let Ok((_, completed)) = cx.snapshot.load::<FeatureCompleted>(event) else {
-            return false;
-        };
+    let mut features = Vec::new();
+    for ticket in closed.into_iter().rev() {
+        if is_uncommitted(cx, &ticket, &dirty) {
+            features.push(ticket.feature);
+        }
+    }
+    features
+}
 
-        let mut files = completed.files.iter();
-        files.any(|(path, it)| dirty.contains(path) && content(&project.root.join(path)) == *it)
-            && project
-                .commit_saying(&format!("{EVENT_TRAILER}{event}"))
-                .is_none()
+/// Whether one of the `dirty` files is as the ticket was closed with it, and no commit names that
+/// close.
+fn is_uncommitted(cx: &Context, ticket: &Ticket, dirty: &BTreeSet<String>) -> bool {
+    let Some((event, _)) = ticket.completed else {
+        return false;
+    };
+    let Ok((_, completed)) = cx.snapshot.load::<FeatureCompleted>(event) else {
+        return false;
     };
 
-    let uncommitted = closed.into_iter().rev().filter(is_uncommitted);
-    uncommitted.map(|ticket| ticket.feature).collect()
+    let project = cx.project;
+    let has_a_dirty_file = completed.files.iter().any(|(path, approved)| {
+        dirty.contains(path) && content(&project.root.join(path)) == *approved
+    });
+    let trailer = format!("{EVENT_TRAILER}{event}");
+    has_a_dirty_file && project.commit_saying(&trailer).is_none()
 }

@@ -30,8 +30,10 @@ pub fn clear_to_start(
 
     let mut open_try = None;
     if let Some(started) = try_to_answer_for(stage) {
-        open_try = Some(snapshot.load::<StageStarted>(started)?.1);
+        let (_, start) = snapshot.load::<StageStarted>(started)?;
+        open_try = Some(start);
     }
+
     let state = &snapshot.state;
     start::clear_to_start(state, stage, &worktree, evidence, open_try.as_ref())
 }

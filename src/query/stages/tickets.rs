@@ -87,24 +87,7 @@ fn starting_baseline(cx: &Context, ticket: &Ticket) -> Result<Baseline> {
 
     if let Some(hash) = ticket.leftovers {
         let (_, leftovers) = cx.snapshot.load::<LeftoversSaved>(hash)?;
-        let mut first_commit = None;
-
-        // Its commits are still its work, so the gates must see them.
-        if !cx.project.unpushed_copies_of(&leftovers.commits).is_empty() {
-            let (_, first_try) = cx.snapshot.load::<FeatureStarted>(leftovers.started)?;
-            let first_baseline = first_try.baseline.unwrap_or_default();
-            first_commit.clone_from(&first_baseline.commit);
-
-            // If its list is lost, what is uncommitted now stands in for it.
-            if let Ok(baseline) = cx.project.with_list_loaded(first_baseline) {
-                return Ok(baseline);
-            }
-        }
-
-        let mut baseline = cx.project.baseline(commit.map(str::to_owned))?;
-        leftovers.take_out_of(&mut baseline);
-        baseline.commit = first_commit.or(baseline.commit);
-        return Ok(baseline);
+        return baseline_after_leftovers(cx, &leftovers);
     }
 
     if let Some(hash) = ticket.given_up {
@@ -118,4 +101,26 @@ fn starting_baseline(cx: &Context, ticket: &Ticket) -> Result<Baseline> {
     }
 
     cx.project.baseline(commit.map(str::to_owned))
+}
+
+/// The baseline of a ticket whose earlier try has left work behind.
+fn baseline_after_leftovers(cx: &Context, leftovers: &LeftoversSaved) -> Result<Baseline> {
+    let mut first_commit = None;
+
+    // Its commits are still its work, so the gates must see them.
+    if !cx.project.unpushed_copies_of(&leftovers.commits).is_empty() {
+        let (_, first_try) = cx.snapshot.load::<FeatureStarted>(leftovers.started)?;
+        let first_baseline = first_try.baseline.unwrap_or_default();
+        first_commit.clone_from(&first_baseline.commit);
+
+        // If its list is lost, what is uncommitted now stands in for it.
+        if let Ok(baseline) = cx.project.with_list_loaded(first_baseline) {
+            return Ok(baseline);
+        }
+    }
+
+    let mut baseline = cx.project.baseline(cx.commit().map(str::to_owned))?;
+    leftovers.take_out_of(&mut baseline);
+    baseline.commit = first_commit.or(baseline.commit);
+    Ok(baseline)
 }
