@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::phrase::FIRST_UNSPACED;
 use crate::event::Timestamp;
 
 /// The most bytes before the year, as in "Wednesday, 14 de septiembre de ", and from it on.
@@ -40,13 +41,7 @@ fn years_in(text: &str) -> impl Iterator<Item = usize> {
 
 /// The longest stretch around the year that reads as a date.
 fn date_around(text: &str, year: usize) -> Option<(Range<usize>, Timestamp)> {
-    let is_a_break = |at: &usize| {
-        let Some((before, after)) = text.split_at_checked(*at) else {
-            return false;
-        };
-        let is_inside = |c: char| c.is_ascii_digit() || (c.is_alphabetic() && c < '\u{1100}');
-        !(before.ends_with(is_inside) && after.starts_with(is_inside))
-    };
+    let is_a_break = |at: &usize| is_word_boundary(text, *at);
     let opens_a_word = |at: &usize| text[*at..].starts_with(char::is_alphanumeric);
     let closes_a_word = |at: &usize| text[..*at].ends_with(char::is_alphanumeric);
 
@@ -54,7 +49,7 @@ fn date_around(text: &str, year: usize) -> Option<(Range<usize>, Timestamp)> {
     let ends = (year + 4..=last_end).rev().filter(is_a_break);
     let ends: Vec<_> = ends.filter(closes_a_word).collect();
 
-    // A date that opens with its year is by far the most usual.
+    // A date that opens with its year is by far the most usual, so that start is tried first.
     let earlier = (year.saturating_sub(BYTES_BEFORE)..year).filter(is_a_break);
     for start in [year].into_iter().chain(earlier.filter(opens_a_word)) {
         for &end in &ends {
@@ -64,6 +59,17 @@ fn date_around(text: &str, year: usize) -> Option<(Range<usize>, Timestamp)> {
         }
     }
     None
+}
+
+/// Whether a date may start or end at this byte. That is never inside a character, and never inside
+/// a word or a number, except in scripts that put no spaces between words.
+fn is_word_boundary(text: &str, at: usize) -> bool {
+    let Some((before, after)) = text.split_at_checked(at) else {
+        return false;
+    };
+
+    let is_word_char = |c: char| c.is_ascii_digit() || (c.is_alphabetic() && c < FIRST_UNSPACED);
+    !before.ends_with(is_word_char) || !after.starts_with(is_word_char)
 }
 
 #[cfg(test)]

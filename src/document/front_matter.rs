@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
 
+use super::items::indent;
 use crate::text::is_blank;
 
 /// A value that starts with one of these is written in YAML's own syntax, not as plain text.
@@ -78,10 +79,6 @@ fn split_written(text: &str) -> Option<(Vec<WrittenEntry<'_>>, &str)> {
         }
     }
     None
-}
-
-fn indent(line: &str) -> usize {
-    line.len() - line.trim_start_matches([' ', '\t']).len()
 }
 
 fn without_margin(line: &str, margin: usize) -> &str {

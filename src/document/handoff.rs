@@ -52,7 +52,8 @@ pub fn as_markdown<'a>(name: &str, text: &'a str) -> Cow<'a, str> {
     as_plain_handoff(text)
 }
 
-/// For text that comes with no name: it has a key such as `done_this_session`, and no heading.
+/// Whether each line at the margin is a key such as `done_this_session`, or an item of a list. This
+/// is how YAML is known where the text comes with no file name.
 fn looks_like_yaml(text: &str) -> bool {
     let (_, body) = front_matter::split(text);
     let is_a_key = |line: &str| {
@@ -60,10 +61,11 @@ fn looks_like_yaml(text: &str) -> bool {
         !key.is_empty() && key.chars().all(|c| c.is_ascii_lowercase() || c == '_')
     };
 
-    let outermost = body
+    let outermost: Vec<_> = body
         .lines()
-        .filter(|line| line.starts_with(|c: char| !c.is_whitespace()));
-    let outermost: Vec<_> = outermost.filter(|line| !line.starts_with("- ")).collect();
+        .filter(|line| line.starts_with(|c: char| !c.is_whitespace()))
+        .filter(|line| !line.starts_with("- "))
+        .collect();
     outermost.len() > 2 && outermost.into_iter().all(is_a_key)
 }
 
@@ -127,8 +129,8 @@ fn wordy_headings(blocks: &[Block], meanings: &Meanings) -> IndexSet<String> {
         .collect()
 }
 
-/// The list that an item belongs in, which its marks may make another than the one it stands in,
-/// and its text there.
+/// The list that an item belongs in, and its text there. A check box may move it to another list
+/// than the one that it was written in.
 fn place_item(item: ListItem, field: Field) -> (Field, String) {
     let is_about_work = matches!(
         field,

@@ -194,7 +194,7 @@ fn meaning_of(key: &str, meanings: &Meanings) -> Option<Meaning> {
 }
 
 /// An array's items, or any other value as the only item.
-fn items_of(value: &Value) -> &[Value] {
+pub(super) fn items_of(value: &Value) -> &[Value] {
     match value {
         Value::Array(items) => items,
         item => std::slice::from_ref(item),

@@ -11,7 +11,7 @@ use crate::text::terms::folded_chars;
 pub const HEADING_BYTES: usize = 240;
 /// The scripts from here on, which are Korean, Japanese and Chinese in our table, do not mark
 /// where a word ends.
-const FIRST_UNSPACED: char = '\u{1100}';
+pub const FIRST_UNSPACED: char = '\u{1100}';
 
 /// A phrase of `headings.toml`, which also describes how one is written.
 pub struct Phrase {

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::dialect::Dialect;
 use super::items::{self, ListItem};
+use super::json::items_of;
 use super::markers::{self, Kind, Marker};
 use super::meanings::{self, StatusReading};
 use super::placeholders::{UNTITLED, recorded_heading};
@@ -253,10 +254,7 @@ impl NewRoleContext {
         match Part::named(&camel_case_spaced(key)) {
             Some(Part::Status) => self.take_status(value_text(value)),
             Some(part) => {
-                let items = match value {
-                    Value::Array(items) => items.as_slice(),
-                    item => std::slice::from_ref(item),
-                };
+                let items = items_of(value);
                 let texts = items.iter().map(value_text).filter(|text| !is_blank(text));
                 self.list(part).extend(texts);
             }

@@ -41,12 +41,12 @@ fn lines_outside_code(text: &str) -> impl Iterator<Item = &str> {
 fn labelled_date(line: &str, is_at_the_top: bool) -> Option<Timestamp> {
     let (span, time) = find_date(line)?;
     let label = &line[..span.start];
-    if label.len() > LABEL_BYTES || line.starts_with('|') && !is_at_the_top {
+    if label.len() > LABEL_BYTES || (line.starts_with('|') && !is_at_the_top) {
         return None;
     }
 
     let stands_alone = !without_date(line).contains(char::is_alphabetic);
-    let is_labelled = Words::Updated.open(label)
+    let is_labelled = Words::Updated.are_at_start_of(label)
         || (is_at_the_top && (Words::Updated.are_in(label) || Words::Dated.are_in(label)));
     (is_labelled || (is_at_the_top && stands_alone)).then_some(time)
 }

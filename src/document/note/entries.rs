@@ -85,7 +85,8 @@ fn mark_in_a_detail(text: &str) -> Option<Mark> {
         let (label, value) = line.trim_start_matches([' ', '-']).split_once(": ")?;
         match value {
             "true" => status_in(label),
-            _ => Words::Status.are_all_of(label).then(|| status_in(value))?,
+            _ if Words::Status.are_all_of(label) => status_in(value),
+            _ => None,
         }
     })
 }
@@ -98,7 +99,9 @@ fn form_of(item: &ListItem) -> Form {
 
     if text.starts_with("```") || text.starts_with("~~~") {
         Form::Code
-    } else if item.checked.is_none() && (says_nothing(text) || Words::NothingLeft.open(text)) {
+    } else if item.checked.is_none()
+        && (says_nothing(text) || Words::NothingLeft.are_at_start_of(text))
+    {
         Form::NothingLeft
     } else if item.is_bullet || item.checked.is_some() || item.is_ticked {
         Form::Listed
@@ -132,9 +135,16 @@ pub fn entries(text: &str) -> Vec<Entry> {
         last.form = Form::Prose;
     }
 
+    apply_lead_ins(&mut entries);
+    entries
+}
+
+/// Gives each entry what the lead-in above it says: a mark, or that it is withheld.
+fn apply_lead_ins(entries: &mut [Entry]) {
     let mut mark_above = None;
     let mut is_withheld = false;
-    for entry in &mut entries {
+
+    for entry in entries {
         if entry.form == Form::LeadIn {
             is_withheld = withholds(&entry.text);
         }
@@ -148,28 +158,33 @@ pub fn entries(text: &str) -> Vec<Entry> {
             }
             Form::Listed => entry.mark = entry.mark.or(mark_above),
             Form::LeadIn => mark_above = mark_of_lead_in(&entry.text),
-            Form::Prose if Words::Deferred.open(&entry.text) => entry.mark = Some(Mark::Deferred),
+            Form::Prose if Words::Deferred.are_at_start_of(&entry.text) => {
+                entry.mark = Some(Mark::Deferred);
+            }
             Form::Prose | Form::Code | Form::NothingLeft => {}
         }
     }
-    entries
 }
 
-/// Only its last sentence introduces the list.
+/// Whether a lead-in forbids the items below it, or sets a condition on them. Only its last sentence
+/// introduces the list.
 fn withholds(lead_in: &str) -> bool {
     let sentence = lead_in.rsplit(". ").next().unwrap_or(lead_in);
     let reminds = sentence.contains("forget");
 
-    (Words::Prohibiting.are_in(sentence) && !reminds) || Words::Conditions.open(sentence)
+    (Words::Prohibiting.are_in(sentence) && !reminds) || Words::Conditions.are_at_start_of(sentence)
 }
 
 fn mark_of_lead_in(text: &str) -> Option<Mark> {
     if Words::Deferred.are_in(text) {
         return Some(Mark::Deferred);
     }
+    if let Some(mark) = status_in(text).or_else(|| mark_of(text)) {
+        return Some(mark);
+    }
+
     let tells_of_the_past = Words::Shipped.are_in(text) && !Words::Unfinished.are_in(text);
-    let by_its_verb = tells_of_the_past.then_some(Mark::Done);
-    status_in(text).or_else(|| mark_of(text)).or(by_its_verb)
+    tells_of_the_past.then_some(Mark::Done)
 }
 
 /// Joins to a bold, numbered line all that stands below it, and a block of code to the item above.
@@ -184,7 +199,9 @@ fn with_details_joined(entries: impl Iterator<Item = Entry>) -> Vec<Entry> {
             is_in_details = true;
             continue;
         }
-        is_in_details &= !entry.has_box && entry.form != Form::LeadIn;
+        if entry.has_box || entry.form == Form::LeadIn {
+            is_in_details = false;
+        }
 
         // What is done or put off is no detail of a step.
         let is_a_detail = is_in_details && !matches!(entry.mark, Some(Mark::Done | Mark::Deferred));

@@ -140,7 +140,8 @@ fn meaning_of(
     }
 }
 
-/// As `State:` is above `- DONE`, and is not above `- Done:`.
+/// Whether the text after a label opens with a bare status, such as `- DONE`, and not with another
+/// label, such as `- Done:`.
 fn is_above_a_status(rest: &str) -> bool {
     let first = rest
         .lines()
@@ -184,8 +185,12 @@ fn value_length(text: &str, label: Label, own_indent: usize, meaning: Meaning) -
 
         length += line.len();
         follows_a_blank = is_blank(line);
-        has_content |= !follows_a_blank;
-        in_fence ^= is_fence;
+        if !follows_a_blank {
+            has_content = true;
+        }
+        if is_fence {
+            in_fence = !in_fence;
+        }
     }
     length
 }

@@ -41,15 +41,18 @@ pub fn mark_of(text: &str) -> Option<Mark> {
         return Some(Mark::Deferred);
     }
 
-    let is_a_wish = Words::Suggesting.open(line) || Words::SomeDay.are_in(line);
-    let by_word = mark_by_word(line).or(is_a_wish.then_some(Mark::Deferred));
-    if by_word.is_none() && inner.ends_with(TICKS) {
-        return Some(Mark::Done);
+    let is_a_wish = Words::Suggesting.are_at_start_of(line) || Words::SomeDay.are_in(line);
+    if let Some(mark) = mark_by_word(line) {
+        Some(mark)
+    } else if is_a_wish {
+        Some(Mark::Deferred)
+    } else if inner.ends_with(TICKS) {
+        Some(Mark::Done)
+    } else if inner.starts_with(CROSSES) {
+        Some(Mark::Open)
+    } else {
+        None
     }
-    if by_word.is_none() && inner.starts_with(CROSSES) {
-        return Some(Mark::Open);
-    }
-    by_word
 }
 
 /// The mark of a text that is nothing but a status, as a table's cell may be.
@@ -94,24 +97,23 @@ fn mark_by_word(line: &str) -> Option<Mark> {
     }
 
     for (position, segment) in segments.iter().enumerate() {
-        // In "Wire it up: done when the tests pass", the word opens a sentence and is no status.
+        // A status must be the whole segment: "Wire it up: done when the tests pass" has none.
         if let Some(mark) = status_in(segment)
             && (position > 0 || mark != Mark::Open)
         {
             return Some(mark);
         }
 
-        let words = segment.split_whitespace().count();
-        let is_short = words
-            <= if position == 0 {
-                LABEL_WORDS
-            } else {
-                TAG_WORDS
-            };
-        if is_short && Words::Deferred.open(segment) {
+        let most_words = if position == 0 {
+            LABEL_WORDS
+        } else {
+            TAG_WORDS
+        };
+        let is_short = segment.split_whitespace().count() <= most_words;
+        if is_short && Words::Deferred.are_at_start_of(segment) {
             return Some(Mark::Deferred);
         }
-        if position > 0 && is_short && Words::Waiting.open(segment) {
+        if position > 0 && is_short && Words::Waiting.are_at_start_of(segment) {
             return Some(Mark::UnderWay);
         }
     }

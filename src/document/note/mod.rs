@@ -83,8 +83,8 @@ pub fn read(markdown: &str, meanings: &Meanings) -> Document {
     document
 }
 
-/// A title is no section. But under one such as "Next session" with nothing else to do, its own
-/// list and its numbered headings are the steps.
+/// Takes what is done, under way and next out of the sections. If the note has a title such as "Next
+/// session" and no section of next steps, the numbered headings below that title are the steps.
 fn take_work(sections: &mut [Section], meanings: &Meanings) -> Work {
     let next = Some(Meaning::List(Field::NextSteps));
     let has_steps = sections.iter().any(|section| section.meaning == next);
@@ -95,8 +95,8 @@ fn take_work(sections: &mut [Section], meanings: &Meanings) -> Work {
         && meanings.of_heading(&sections[title].heading) == next
     {
         let is_a_step = |section: &Section| {
-            let sorts = Words::make_up(&[Words::Groups], &section.heading);
-            section.parent == Some(title) && (is_numbered(&section.heading) || sorts)
+            let only_sorts = Words::make_up(&[Words::Groups], &section.heading);
+            section.parent == Some(title) && (is_numbered(&section.heading) || only_sorts)
         };
         for section in sections.iter_mut().filter(|it| is_a_step(it)) {
             if matches!(section.meaning, None | Some(Meaning::Checklist)) {
@@ -264,6 +264,8 @@ fn counts_all_as_completed(entries: &[Entry]) -> bool {
         rest.lines().next()?.trim().parse::<u32>().ok()
     };
 
-    let total = count("total_phases:");
-    total > Some(0) && total == count("completed_phases:")
+    match count("total_phases:") {
+        None | Some(0) => false,
+        total => total == count("completed_phases:"),
+    }
 }

@@ -16,7 +16,7 @@ use crate::text::is_blank;
 const PASSAGE_BYTES: usize = 1000;
 const SEE_ABOVE: &str = "(See the next steps above.)";
 
-/// How much the next agent needs a passage. The heaviest is left out last.
+/// How much the next agent needs a passage. The most needed sorts first, and is left out last.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Weight {
     /// It stands under a heading such as "Do not touch" or "User's instructions".
@@ -204,7 +204,10 @@ fn cut_into_passages(text: &str) -> Vec<String> {
         }
 
         let content = line.trim_start();
-        in_fence ^= content.starts_with("```") && content.matches("```").count() == 1;
+        let is_fence = content.starts_with("```") && content.matches("```").count() == 1;
+        if is_fence {
+            in_fence = !in_fence;
+        }
     }
 
     // A fence that is never closed would swallow the rest of the brief.

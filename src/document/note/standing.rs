@@ -14,7 +14,7 @@ pub fn status_of(written: Option<&str>, sections: &[Section], work: &Work) -> Op
     let stated = statements.iter().find_map(|text| read_status(text));
     let stated = stated.map(|reading| reading.status);
 
-    let says_waiting = written.is_some_and(|text| Words::Waiting.open(text));
+    let says_waiting = written.is_some_and(|text| Words::Waiting.are_at_start_of(text));
     if stated == Some(Status::Blocked) || says_waiting {
         return Some(Status::Blocked);
     }

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::document::front_matter::{self, Entry};
+use crate::document::items::indent;
 use crate::document::meanings::{Meaning, Meanings};
 use crate::document::wording::in_words;
 use crate::text::names::camel_case_spaced;
@@ -95,12 +96,13 @@ pub fn of_json(object: &Map<String, Value>, meanings: &Meanings) -> String {
 pub fn of_yaml(text: &str, meanings: &Meanings) -> Option<String> {
     let (mut entries, body) = front_matter::split(text);
 
-    // A comment and a second document's marker would end the entries early.
+    // A second document's marker would end the entries early, and so would a comment that looks
+    // like a heading.
     let lines: Vec<_> = body
         .lines()
         .filter(|line| line.trim_end() != "---")
+        .map(with_one_hash)
         .collect();
-    let lines: Vec<_> = lines.iter().map(|line| as_one_comment(line)).collect();
     let as_front_matter = format!("---\n{}\n---\n", lines.join("\n"));
     if body.contains(char::is_alphanumeric) {
         let (more, _) = front_matter::split(&as_front_matter);
@@ -117,7 +119,8 @@ pub fn of_yaml(text: &str, meanings: &Meanings) -> Option<String> {
     Some(markdown.into_text())
 }
 
-fn as_one_comment(line: &str) -> &str {
+/// Turns `## comment` into `# comment`. Any other line stays as it is.
+fn with_one_hash(line: &str) -> &str {
     let hashes = line.len() - line.trim_start_matches('#').len();
     &line[hashes.saturating_sub(1)..]
 }
@@ -147,7 +150,6 @@ fn nested_as_list(source: &str) -> String {
         .lines()
         .filter(|it| !it.trim().is_empty())
         .collect();
-    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
     let margin = lines.iter().map(|line| indent(line)).min().unwrap_or(0);
 
     let mut list = Vec::new();

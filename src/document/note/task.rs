@@ -11,6 +11,7 @@ use crate::document::parsed::{VALUE_CHARS, is_position_in_a_plan};
 use crate::model::handoff::Field;
 use crate::text::excerpt;
 
+/// A labelled line shorter than this is a fact about the note, and not its task.
 const DETAIL_BYTES: usize = 60;
 
 /// The task that the note states: as its goal, as the `name` in its front matter, as its title or as
@@ -59,7 +60,9 @@ fn as_task(item: &ListItem) -> Option<String> {
 
     let line = item.text.lines().next()?.replace("**", "");
     let line = line.trim().trim_end_matches([':', '：']);
-    if is_position_in_a_plan(line) || Words::NothingLeft.open(line) || specific_part(line).is_none()
+    if is_position_in_a_plan(line)
+        || Words::NothingLeft.are_at_start_of(line)
+        || specific_part(line).is_none()
     {
         return None;
     }
@@ -124,9 +127,8 @@ fn is_a_detail(item: &ListItem) -> bool {
     let is_labelled = item.text.contains(":**") || item.text.contains("**:");
     let leads_in = !item.is_bullet && item.text.ends_with([':', '：']);
     let dates_it = item.text.len() < 2 * DETAIL_BYTES && date_in(&item.text).is_some();
-    leads_in
-        || dates_it
-        || (is_labelled && item.text.lines().count() == 1 && item.text.len() < DETAIL_BYTES)
+    let is_short = item.text.lines().count() == 1 && item.text.len() < DETAIL_BYTES;
+    leads_in || dates_it || (is_labelled && is_short)
 }
 
 /// The first subheading of what was accomplished.

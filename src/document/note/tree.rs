@@ -134,7 +134,8 @@ fn title_index(markers: &[Marker], meanings: &Meanings) -> Option<usize> {
     is_title.then_some(0)
 }
 
-struct Open {
+/// A section that later headings may still lie in.
+struct OpenSection {
     index: usize,
     /// The level that it was written with.
     level: usize,
@@ -147,7 +148,7 @@ struct Cutter<'a> {
     title: Option<usize>,
     sections: Vec<Section>,
     /// From the outermost to the innermost.
-    open: Vec<Open>,
+    open: Vec<OpenSection>,
 }
 
 impl Cutter<'_> {
@@ -158,7 +159,7 @@ impl Cutter<'_> {
 
     fn enter(&mut self, index: usize, marker: &Marker) {
         if marker.kind == Kind::ClosingTag {
-            let is_it = |open: &Open| open.tag.as_ref() == Some(&marker.title);
+            let is_it = |open: &OpenSection| open.tag.as_ref() == Some(&marker.title);
             if let Some(depth) = self.open.iter().rposition(is_it) {
                 self.open.truncate(depth);
             }
@@ -175,7 +176,7 @@ impl Cutter<'_> {
         }
 
         let section = self.section_for(index, marker);
-        self.open.push(Open {
+        self.open.push(OpenSection {
             index: self.sections.len(),
             level: marker.level,
             tag: is_a_tag.then(|| marker.title.clone()),
@@ -245,7 +246,7 @@ impl Cutter<'_> {
 
 /// Whether the heading is like "Phase 2: Verification".
 fn is_a_phase(heading: &str) -> bool {
-    is_numbered(heading) && Words::Ordinals.open(heading)
+    is_numbered(heading) && Words::Ordinals.are_at_start_of(heading)
 }
 
 fn tense_of(heading: &str, may_be_an_item: bool) -> Tense {

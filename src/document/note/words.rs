@@ -7,6 +7,9 @@ use serde::Deserialize;
 
 use crate::document::phrase::{Phrase, normalized, padded};
 
+/// A number that opens a text is looked for within this many bytes.
+const NUMBER_BYTES: usize = 60;
+
 /// One of the lists. The file says what each is for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -69,11 +72,13 @@ impl Words {
             .any(|phrase| phrase.find(&words).is_some() || phrase.is_all_of(&unnumbered))
     }
 
-    pub fn open(self, text: &str) -> bool {
+    /// Whether the text starts with one of them.
+    pub fn are_at_start_of(self, text: &str) -> bool {
         let words = padded(text);
         self.phrases().any(|phrase| phrase.opens(&words))
     }
 
+    /// Whether the text is one of them and no more.
     pub fn are_all_of(self, text: &str) -> bool {
         let words = padded(text);
         self.phrases().any(|phrase| phrase.is_all_of(&words))
@@ -97,7 +102,7 @@ impl Words {
 
 /// Whether the text opens with a number, or as "Step 2" and "第二步" do.
 pub fn is_numbered(text: &str) -> bool {
-    let words = normalized(&text[..text.floor_char_boundary(60)]);
+    let words = normalized(&text[..text.floor_char_boundary(NUMBER_BYTES)]);
     if words.starts_with(|c: char| c.is_ascii_digit()) || words.starts_with('第') {
         return true;
     }

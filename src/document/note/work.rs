@@ -36,7 +36,8 @@ pub struct Work {
     pub repeated_steps: Vec<String>,
     /// The steps in the note's own order.
     steps: Vec<(Urgency, String)>,
-    /// True if something is in progress. A focus is often left standing after the work, and is not that.
+    /// True if something is in progress. What stands under a heading such as "Current focus" does not
+    /// count, since that is often left standing after the work is done.
     is_under_way: bool,
     /// True if a list of next steps or a checklist has entries, and none of them is left to do.
     pub has_a_finished_list: bool,
@@ -105,8 +106,8 @@ impl Work {
 
         let entries = entries(&section.text);
         let mark = mark_of_section(sections, index);
-        let has_marks = entries.iter().any(|entry| entry.has_box);
-        if is_about_work && !has_marks && is_one_item(section, &entries, mark, urgency) {
+        let has_boxes = entries.iter().any(|entry| entry.has_box);
+        if is_about_work && !has_boxes && is_one_item(section, &entries, mark, urgency) {
             return self.take_whole(&mut sections[index], mark, urgency);
         }
 
@@ -114,6 +115,7 @@ impl Work {
         let opens_with_a_list = entries.first().is_some_and(|it| it.form == Form::Listed);
         let is_mixed = urgency == Urgency::Vague && !opens_with_a_list;
         let topic = topic_of(section);
+
         let mut left = Vec::new();
         for entry in &entries {
             let is_an_item = match entry.form {
@@ -139,6 +141,7 @@ impl Work {
         }
     }
 
+    /// Notes what an entry that was not taken for a step says of whether the work is finished.
     fn note_untaken(
         &mut self,
         section: &Section,
@@ -245,12 +248,16 @@ fn mark_of_section(sections: &[Section], index: usize) -> Option<Mark> {
     let section = &sections[index];
     if !section.is_group && !section.means(Meaning::Checklist) {
         // As in "Next steps (all done)".
-        return mark_of(&section.heading).filter(|mark| *mark == Mark::Done && section.means(NEXT));
+        let is_all_done = section.means(NEXT) && mark_of(&section.heading) == Some(Mark::Done);
+        return is_all_done.then_some(Mark::Done);
     }
 
     let status_of = |line: &str| {
         let (label, value) = line.split_once([':', '：'])?;
-        Words::Status.are_all_of(label).then(|| status_in(value))?
+        if !Words::Status.are_all_of(label) {
+            return None;
+        }
+        status_in(value)
     };
     let own = section.text.lines().find_map(status_of);
     let own = own.or_else(|| mark_of(&section.heading));

@@ -22,6 +22,7 @@ const INTERNAL_TYPES: [&str; 8] = [
     "rig",
     "event",
 ];
+/// The members that make up the description, each with its heading there.
 const TEXTS: [(&str, &str); 4] = [
     ("description", ""),
     ("design", "Design"),
@@ -107,10 +108,8 @@ fn read_issue(id: String, mut members: Map<String, Value>) -> (TrackedItem, Vec<
     item.created = time_of("created_at");
 
     let deferred_until = time_of("defer_until").filter(|until| *until > Timestamp::now());
-    item.set_status(
-        TRACKER,
-        &take_text(&mut members, "status").unwrap_or_default(),
-    );
+    let status = take_text(&mut members, "status").unwrap_or_default();
+    item.set_status(TRACKER, &status);
     if let Some(until) = deferred_until {
         let day = until.to_rfc3339_seconds();
         item.ticket.on_hold = Some(format!("deferred in {TRACKER} until {day:.10}"));

@@ -12,6 +12,7 @@ const USUAL_TAG: &str = "master";
 
 /// The keys of a file from before there were tags.
 const BARE_KEYS: [&str; 3] = ["tasks", "meta", "metadata"];
+/// The members that make up the description, each with its heading there.
 const TEXTS: [(&str, &str); 3] = [
     ("description", ""),
     ("details", "Details"),
@@ -78,14 +79,13 @@ fn read_task(task: Value, prefix: &str, parent: Option<&Parent>, tracked: &mut T
     };
 
     let mut item = TrackedItem::new(TRACKER, id, take_text(&mut members, "title"));
-    item.set_status(
-        TRACKER,
-        &take_text(&mut members, "status").unwrap_or_default(),
-    );
+    let status = take_text(&mut members, "status").unwrap_or_default();
+    item.set_status(TRACKER, &status);
     item.ticket.priority = take_text(&mut members, "priority").and_then(|it| priority_named(&it));
     for (key, heading) in TEXTS {
         item.add_text(heading, &take_text(&mut members, key).unwrap_or_default());
     }
+
     let dependencies = take_list(&mut members, "dependencies");
     item.ticket.after = dependencies
         .iter()

@@ -4,20 +4,16 @@ use std::ops::Range;
 
 use pulldown_cmark::Options;
 
-use super::dialect::Dialect;
-use super::meanings::says_nothing;
-use super::pieces::{Piece, pieces};
-use super::placeholders::{NO_HINTS, NONE};
-use super::stamp;
+use super::block_text::{bare, trimmed};
+use super::bullets::{
+    TICKS, after_list_marker, bullet_content, leading_number, split_check_box, without_bullet,
+};
+use super::wrapping::{append_wrapped, unwrapped};
+use crate::document::dialect::Dialect;
+use crate::document::meanings::says_nothing;
+use crate::document::pieces::{Piece, pieces};
 use crate::model::handoff::FieldKind;
 use crate::text::{escape, is_blank};
-
-/// A line at least this long may have been wrapped by an editor.
-const WRAPPED_CHARS: usize = 55;
-/// The lines after an item's first lose at least this much of their indent, as under `- `.
-const BULLET_MARGIN: usize = 2;
-
-pub const TICKS: [char; 4] = ['✅', '✓', '✔', '☑'];
 
 pub struct ListItem {
     pub text: String,
@@ -62,78 +58,6 @@ impl ListItem {
             ..self
         }
     }
-}
-
-/// A value without the marks that people put around it.
-pub fn bare(text: &str) -> &str {
-    text.trim().trim_matches(['*', '_', '`', '"', ' '])
-}
-
-/// A block's text as its writer meant it.
-pub fn prose(text: &str, dialect: Dialect) -> String {
-    let text = trimmed(text, dialect);
-    if dialect == Dialect::Stamped {
-        escape::unescape(&text)
-    } else {
-        text
-    }
-}
-
-/// A block's text without its margin, our comments, or the blank lines and rules around it.
-fn trimmed(text: &str, dialect: Dialect) -> String {
-    let is_padding = |line: &str| is_blank(line) || (dialect != Dialect::Stamped && is_rule(line));
-    let mut lines: Vec<_> = text
-        .split('\n')
-        .filter(|line| !stamp::is_our_comment(line))
-        .skip_while(|line| is_padding(line))
-        .collect();
-    while lines.last().is_some_and(|line| is_padding(line)) {
-        lines.pop();
-    }
-
-    // People type above a placeholder or below it, and leave it standing.
-    if let [_, .., last] = lines[..]
-        && is_placeholder(last.trim_end())
-    {
-        lines.pop();
-    }
-    if let [first, _, ..] = lines[..]
-        && is_placeholder(first.trim_end())
-    {
-        lines.remove(0);
-    }
-
-    let margin = lines
-        .iter()
-        .filter(|line| !is_blank(line))
-        .map(|line| indent(line))
-        .min()
-        .unwrap_or(0);
-    let lines: Vec<_> = lines.iter().map(|line| unindented(line, margin)).collect();
-    let text = lines.join("\n");
-
-    if is_placeholder(&text) {
-        return String::new();
-    }
-    text.trim_end().to_owned()
-}
-
-fn is_placeholder(text: &str) -> bool {
-    text == NONE || text == NO_HINTS
-}
-
-fn is_rule(line: &str) -> bool {
-    let line = line.trim();
-    line.len() >= "---".len() && line.chars().all(|c| "-=*_━═─".contains(c))
-}
-
-pub fn indent(line: &str) -> usize {
-    line.len() - line.trim_start_matches([' ', '\t']).len()
-}
-
-/// The line without up to `margin` of its indent.
-fn unindented(line: &str, margin: usize) -> &str {
-    &line[indent(line).min(margin)..]
 }
 
 /// The items of a list of sentences.
@@ -370,120 +294,4 @@ impl ListReader<'_> {
             }
         }
     }
-}
-
-/// The number of an item that is written as `3.` or `3)`.
-fn leading_number(source: &str) -> Option<usize> {
-    let digits = source.trim_start().split(['.', ')']).next()?;
-    digits.parse().ok()
-}
-
-/// A list item's text without its marker, and without the indent that goes with that.
-fn bullet_content(source: &str) -> String {
-    let content = after_list_marker(source.trim_start()).unwrap_or(source);
-    let margin = (source.len() - content.len()).max(BULLET_MARGIN);
-
-    let mut lines = content.trim_end().split('\n');
-    let mut text = lines.next().unwrap_or_default().to_owned();
-    for line in lines {
-        text.push('\n');
-        text.push_str(unindented(line, margin));
-    }
-    text
-}
-
-/// The text after a Markdown bullet or number, if the line opens with one.
-pub fn after_list_marker(line: &str) -> Option<&str> {
-    let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let rest = if after_digits.len() < line.len() {
-        after_digits.strip_prefix(['.', ')'])?
-    } else {
-        line.strip_prefix(['-', '*', '+'])?
-    };
-
-    if !rest.is_empty() && !rest.starts_with(char::is_whitespace) {
-        return None;
-    }
-    Some(rest.trim_start_matches([' ', '\t']))
-}
-
-/// Whether the check box that the text opens with is ticked, and the text after it.
-fn split_check_box(text: &str) -> Option<(bool, &str)> {
-    let (check_box, rest) = text.split_at_checked("[ ]".len())?;
-    let rest = rest.strip_prefix([' ', '\t'])?;
-
-    match check_box {
-        "[ ]" => Some((false, rest)),
-        "[x]" | "[X]" => Some((true, rest)),
-        _ => None,
-    }
-}
-
-/// Whether the text opens with a mark that says it is not done.
-fn is_marked_undone(text: &str) -> bool {
-    text.starts_with(['❌', '⬜', '☐', '✗', '✘', '🔲', '🚧', '⏳', '⛔', '🚫'])
-}
-
-/// The line without its bullet, even one that Markdown does not know, such as `•` or an emoji.
-fn without_bullet(line: &str) -> &str {
-    let rest = if let Some(rest) = after_list_marker(line) {
-        rest
-    } else if let Some(rest) = line.strip_prefix('-')
-        && rest.starts_with(char::is_uppercase)
-    {
-        rest
-    } else if is_marked_undone(line) {
-        // This mark says something, so it stays.
-        line
-    } else {
-        line.trim_start_matches(is_bullet_symbol)
-    };
-
-    match rest.trim_start() {
-        "" => line,
-        rest => rest,
-    }
-}
-
-fn is_bullet_symbol(c: char) -> bool {
-    matches!(
-        c,
-        '•' | '·' | '‣' | '–' | '—' | '・'
-            | '\u{200d}' | '\u{fe0f}' // The invisible parts of an emoji
-            | '\u{2190}'..='\u{2bff}' // Arrows, shapes and dingbats
-            | '\u{1f300}'..='\u{1faff}' // Emoji
-    )
-}
-
-/// Appends a line that continues the text. In Chinese and Japanese no space goes between them.
-fn append_wrapped(text: &mut String, line: &str) {
-    let is_unspaced = |c: char| matches!(c, '\u{3000}'..='\u{9fff}' | '\u{ff00}'..='\u{ffef}');
-    let line = line.trim_start();
-
-    text.truncate(text.trim_end().len());
-    if !text.ends_with(is_unspaced) || !line.starts_with(is_unspaced) {
-        text.push(' ');
-    }
-    text.push_str(line);
-}
-
-/// A paragraph's lines, joined where an editor seems to have wrapped them.
-fn unwrapped(paragraph: &str) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    let mut may_continue = false;
-
-    for line in paragraph.lines().map(str::trim) {
-        if line.is_empty() {
-            continue;
-        }
-
-        let starts_an_item =
-            without_bullet(line) != line || line.starts_with('[') || is_marked_undone(line);
-        match lines.last_mut() {
-            Some(last) if may_continue && !starts_an_item => append_wrapped(last, line),
-            _ => lines.push(line.to_owned()),
-        }
-        may_continue = line.chars().count() >= WRAPPED_CHARS || line.ends_with(',');
-    }
-    lines
 }

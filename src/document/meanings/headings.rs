@@ -1,22 +1,18 @@
-//! What a heading means, by the table of synonyms in `headings.toml`.
+//! Finds what a heading means, by a project's own synonyms and the built-in ones.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
-use indexmap::IndexMap;
-use serde::Deserialize;
-
-use super::phrase::{HEADING_BYTES, Phrase, normalized, padded};
-use crate::model::handoff::{Field, Status};
-use crate::text::is_blank;
+use super::meaning::Meaning;
+use super::table::{Synonym, TABLE};
+use crate::document::phrase::{HEADING_BYTES, Phrase, padded};
+use crate::model::handoff::Field;
 
 /// A longer heading is a sentence, in which a key word proves nothing.
 const HEADING_WORDS: usize = 9;
 /// A phrase of this many words, such as "need to do", counts even in a sentence.
 const SURE_PHRASE_WORDS: usize = 3;
-/// A text of this length or more is never just a way to say "none".
-const NOTHING_BYTES: usize = 60;
 
 /// Words that add nothing to the meaning of a heading.
 const FILLERS: [&str; 12] = [
@@ -33,105 +29,6 @@ const FILLERS: [&str; 12] = [
     "critical",
     "yet",
 ];
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Meaning {
-    Notes,
-    Task,
-    Status,
-    Date,
-    Branch,
-    Commit,
-    Session,
-    /// Holds the four kinds of search hint.
-    Hints,
-    /// A list whose check boxes say what is done and what is next.
-    Checklist,
-    /// Prose on how things stand, which may hold labelled parts.
-    State,
-    Other,
-    /// The document's own title.
-    #[serde(skip)]
-    Title,
-    #[serde(untagged)]
-    List(Field),
-}
-
-impl Meaning {
-    /// The meaning of this name in `headings.toml` or a project's configuration.
-    pub fn named(name: &str) -> Option<Self> {
-        serde_json::from_value(name.into()).ok()
-    }
-
-    /// Whether the text under it becomes a field of the handoff, whatever it says.
-    pub fn is_content(self) -> bool {
-        matches!(self, Self::List(_) | Self::Notes)
-    }
-
-    /// Whether a view has a section of this meaning.
-    pub fn is_part(self) -> bool {
-        self.is_content() || self == Self::Hints
-    }
-
-    /// Whether the text under it is a single value that fits on a line.
-    pub fn is_one_value(self) -> bool {
-        matches!(
-            self,
-            Self::Status | Self::Date | Self::Branch | Self::Commit | Self::Session
-        )
-    }
-}
-
-/// A phrase, and what a heading that holds it means.
-struct Synonym {
-    meaning: Meaning,
-    phrase: Phrase,
-}
-
-/// `headings.toml` as it is written.
-#[derive(Deserialize)]
-struct WrittenTable {
-    negations: String,
-    nothing: String,
-    statuses: IndexMap<Status, String>,
-    handoff: IndexMap<String, String>,
-}
-
-struct Table {
-    negations: Vec<Phrase>,
-    nothing: Vec<Phrase>,
-    statuses: Vec<(Status, Vec<Phrase>)>,
-    synonyms: Vec<Synonym>,
-}
-
-static TABLE: LazyLock<Table> = LazyLock::new(Table::built_in);
-
-impl Table {
-    fn built_in() -> Self {
-        let written: WrittenTable =
-            toml::from_str(include_str!("headings.toml")).expect("the built-in table is tested");
-
-        let mut synonyms = Vec::new();
-        for (name, phrases) in &written.handoff {
-            let meaning = Meaning::named(name).expect("the built-in table is tested");
-            for phrase in Phrase::list(phrases) {
-                synonyms.push(Synonym { meaning, phrase });
-            }
-        }
-
-        let statuses = written
-            .statuses
-            .iter()
-            .map(|(status, phrases)| (*status, Phrase::list(phrases)));
-        Self {
-            negations: Phrase::list(&written.negations),
-            nothing: Phrase::list(&written.nothing),
-            statuses: statuses.collect(),
-            synonyms,
-        }
-    }
-}
 
 /// The synonyms that a project adds, and after them the built-in ones.
 #[derive(Default)]
@@ -296,60 +193,6 @@ fn main_part(heading: &str) -> &str {
     }
 }
 
-/// Whether the text is what people write for an empty list, such as "none" or a dash.
-pub fn says_nothing(text: &str) -> bool {
-    if text.len() >= NOTHING_BYTES {
-        return false;
-    }
-
-    let words = format!(" {} ", normalized(text));
-    TABLE.nothing.iter().any(|phrase| phrase.is_all_of(&words))
-        || text.chars().all(|c| "-—– ".contains(c))
-}
-
-/// The status that a text opens with.
-#[derive(Debug, PartialEq)]
-pub struct StatusReading<S = Status> {
-    pub status: S,
-    /// True if the text says more than the status does.
-    pub says_more: bool,
-}
-
-pub fn read_status(text: &str) -> Option<StatusReading> {
-    let whole = padded(text);
-    if is_blank(&whole) {
-        // A tick alone means done, but "✅ 3/5" does not.
-        let is_a_tick = text.contains(['✅', '✓', '✔', '☑']) && !text.contains(char::is_numeric);
-        return is_a_tick.then_some(StatusReading {
-            status: Status::Done,
-            says_more: false,
-        });
-    }
-
-    let first_clause = padded(first_clause(text));
-    for (status, phrases) in &TABLE.statuses {
-        // "Blocked on review" is blocked, but "Done with the parser" is not done.
-        let states_it = |phrase: &Phrase| match status {
-            Status::Done => phrase.is_all_of(&first_clause),
-            _ => phrase.opens(&whole),
-        };
-
-        if phrases.iter().any(states_it) {
-            return Some(StatusReading {
-                status: *status,
-                says_more: !phrases.iter().any(|phrase| phrase.is_all_of(&whole)),
-            });
-        }
-    }
-    None
-}
-
-fn first_clause(text: &str) -> &str {
-    let end = text.find(['—', '–', ',', ';', '(', '.', ':', '\n']);
-    let clause = &text[..end.unwrap_or(text.len())];
-    clause.split(" - ").next().unwrap_or(clause)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -487,28 +330,5 @@ mod tests {
             meanings.of_heading("Volgende stappen:"),
             Some(Meaning::List(NextSteps))
         );
-    }
-
-    #[test]
-    fn a_status_is_known_by_how_it_opens() {
-        let only = |status| {
-            Some(StatusReading {
-                status,
-                says_more: false,
-            })
-        };
-
-        assert_eq!(read_status("DONE"), only(Status::Done));
-        assert_eq!(read_status("✅"), only(Status::Done));
-        assert_eq!(read_status("Not done"), only(Status::InProgress));
-        assert_eq!(
-            read_status("In progress — wiring"),
-            Some(StatusReading {
-                status: Status::InProgress,
-                says_more: true
-            })
-        );
-        assert_eq!(read_status("Done with the parser only"), None);
-        assert_eq!(read_status("ready"), None);
     }
 }
