@@ -19,7 +19,7 @@ pub struct Brief {
 }
 
 impl Brief {
-    /// That of the feature, or with none, the one that `resume` would choose.
+    /// The feature's brief, or with no feature, the one that `resume` would choose.
     pub fn load(cx: &Context, feature: Option<&str>) -> Result<Option<Self>> {
         let mut request = Resume::new().check(false);
         if let Some(feature) = feature {
@@ -48,9 +48,16 @@ impl Brief {
 pub struct Briefs {
     briefs: Vec<StoredBrief>,
     parts: Vec<StoredPart>,
-    /// By feature and title, the place of the part that was stored last, and all of its items.
+    /// By feature and title, the part that was stored last.
     #[serde(skip)]
-    latest: HashMap<(String, String), (usize, Vec<TextId>)>,
+    latest: HashMap<(String, String), LatestPart>,
+}
+
+struct LatestPart {
+    /// Its place in [`Briefs::parts`].
+    place: usize,
+    /// All of its items, with those that it shares with an earlier part.
+    items: Vec<TextId>,
 }
 
 #[derive(Serialize)]
@@ -117,20 +124,20 @@ impl Briefs {
         let items = texts.add_all(&part.items);
         let key = (feature.to_owned(), format!("{} {}", part.key, part.title));
 
+        let mut shared = 0;
         let mut starts_as = None;
-        if let Some((place, earlier)) = self.latest.get(&key) {
-            if *earlier == items {
-                return *place;
+        if let Some(earlier) = self.latest.get(&key) {
+            if earlier.items == items {
+                return earlier.place;
             }
-            let shared = earlier
-                .iter()
-                .zip(&items)
-                .take_while(|(a, b)| a == b)
-                .count();
-            starts_as = (shared > 0).then_some((*place, shared));
+
+            let pairs = earlier.items.iter().zip(&items);
+            shared = pairs.take_while(|(old, new)| old == new).count();
+            if shared > 0 {
+                starts_as = Some((earlier.place, shared));
+            }
         }
 
-        let shared = starts_as.map_or(0, |(_, shared)| shared);
         self.parts.push(StoredPart {
             title: texts.add(&part.title),
             style: part.style,
@@ -139,7 +146,7 @@ impl Briefs {
         });
 
         let place = self.parts.len() - 1;
-        self.latest.insert(key, (place, items));
+        self.latest.insert(key, LatestPart { place, items });
         place
     }
 }

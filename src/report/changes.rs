@@ -15,7 +15,8 @@ use crate::prompt::brief::without_age;
 /// These parts are about other features, and change with any of those.
 const OF_OTHER_FEATURES: [&str; 2] = ["other_features", "ready"];
 
-/// These are in a feature's first brief too, and no handoff wrote them.
+/// Other events fill these parts. They first show with a feature's first handoff, which must not be
+/// said to have added them.
 const OF_OTHER_EVENTS: [&str; 6] = [
     "checks",
     "rules",

@@ -51,14 +51,19 @@ impl ShownEvent {
         let header = event.header();
         let actor = header.or_who(&header.actor);
 
-        // "reviewer approved review_gate as reviewer" says it twice.
+        // The page puts the actor before the summary, and "reviewer approved review_gate as
+        // reviewer" would name it twice.
         let mut summary = model::describe(event);
         if header.kind.starts_with("stage.") {
             summary = summary.replacen(&format!(" as {actor}"), "", 1);
         }
 
         let mut details = Vec::new();
-        if !briefs.after.as_ref().is_some_and(|it| shows(it, event)) {
+        if !briefs
+            .after
+            .as_ref()
+            .is_some_and(|it| shows_all_of(it, event))
+        {
             for detail in details::of(snapshot, event) {
                 details.push(ShownDetail {
                     title: texts.add(&detail.title),
@@ -116,7 +121,7 @@ fn worker_of(event: &Event) -> Option<String> {
 }
 
 /// Whether the brief holds all that the event recorded. A finished feature's has no next steps.
-fn shows(brief: &Brief, event: &Event) -> bool {
+fn shows_all_of(brief: &Brief, event: &Event) -> bool {
     let handoff = &brief.handoff;
     let hides_steps = handoff.is_done() && !handoff.next_steps.is_empty();
     !brief.is_of_a_ticket && handoff.hash == event.hash() && !hides_steps

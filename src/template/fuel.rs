@@ -105,7 +105,7 @@ pub fn metered(source: &str) -> Cow<'_, str> {
 fn with_payment(tag: &Captures, turn_cost: usize) -> String {
     let written = &tag[0];
     let Some(trim) = tag.name("trim") else {
-        // This is a raw block or a comment.
+        // This is a raw block, a comment or an expression.
         return written.to_owned();
     };
 

@@ -39,7 +39,7 @@ struct Heading {
 }
 
 /// A host that keeps a JSONL file for each session.
-struct Place {
+struct HostFolders {
     host: &'static str,
     /// The folders to look in, with all below them.
     folders: Vec<PathBuf>,
@@ -80,7 +80,7 @@ pub fn latest_of_project(root: &Path, since: Timestamp) -> Vec<Found> {
     found
 }
 
-fn places(home: &Path, root: &Path) -> [Place; 4] {
+fn places(home: &Path, root: &Path) -> [HostFolders; 4] {
     let claude = folder_named_by("CLAUDE_CONFIG_DIR", home.join(".claude"));
     let codex = folder_named_by("CODEX_HOME", home.join(".codex"));
     let gemini = folder_named_by("GEMINI_CLI_HOME", home.to_owned()).join(".gemini");
@@ -90,22 +90,22 @@ fn places(home: &Path, root: &Path) -> [Place; 4] {
     gemini_folders.retain(|folder| gemini_root(folder).is_some_and(|it| is_in_project(&it, root)));
 
     [
-        Place {
+        HostFolders {
             host: "claude",
             folders: folders_named_after(&claude.join("projects"), root),
             heading: claude_heading,
         },
-        Place {
+        HostFolders {
             host: "codex",
             folders: vec![codex.join("sessions")],
             heading: codex_heading,
         },
-        Place {
+        HostFolders {
             host: "gemini",
             folders: gemini_folders.iter().map(|it| it.join("chats")).collect(),
             heading: gemini_heading,
         },
-        Place {
+        HostFolders {
             host: "pi",
             folders: folders_named_after(&pi.join("sessions"), root),
             heading: pi_heading,
@@ -162,7 +162,7 @@ fn files_changed_since(folders: &[PathBuf], since: Timestamp) -> Vec<PathBuf> {
     files.into_iter().map(|(_, path)| path).collect()
 }
 
-fn of_project(place: &Place, path: PathBuf, root: &Path) -> Option<Found> {
+fn of_project(place: &HostFolders, path: PathBuf, root: &Path) -> Option<Found> {
     let mut head = Vec::new();
     let file = disk::open_regular(&path).ok()?;
     file.take(HEAD_BYTES).read_to_end(&mut head).ok()?;

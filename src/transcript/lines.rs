@@ -23,10 +23,9 @@ pub fn visit_new(
     let mut is_inside_a_line = false;
 
     if length - start > MOST_BYTES {
-        visit_whole_lines(
-            &disk::read_at(file, start, START_BYTES as usize)?,
-            &mut visit,
-        );
+        let opening = disk::read_at(file, start, START_BYTES as usize)?;
+        visit_whole_lines(&opening, &mut visit);
+
         start = length - (MOST_BYTES - START_BYTES);
         is_inside_a_line = true;
         bookmark.has_gap = true;

@@ -93,54 +93,44 @@ pub fn command_result(command: String, result: &Value) -> Seen {
     }
 }
 
+/// The end of a command that Claude Code counts as failed. Unless the error shows that the command
+/// ran, it was refused.
 pub fn failed_in_claude(command: String, error: &str) -> Seen {
     let (first_line, rest) = error.split_once('\n').unwrap_or((error, ""));
     let code = first_line.strip_prefix("Exit code ");
     let exit_code = code.and_then(|code| code.trim().parse().ok());
+    let was_cut_off = first_line.contains("timed out") || first_line.contains("interrupted");
 
-    if exit_code.is_some() {
-        let output = rest.to_owned();
-        return Seen::CommandEnded {
-            command,
-            exit_code,
-            output,
-        };
+    let output = if exit_code.is_some() {
+        rest
+    } else if was_cut_off {
+        error
+    } else {
+        return Seen::CommandRefused(command);
+    };
+    Seen::CommandEnded {
+        command,
+        exit_code,
+        output: output.to_owned(),
     }
-    if first_line.contains("timed out") || first_line.contains("interrupted") {
-        let output = error.to_owned();
-        return Seen::CommandEnded {
-            command,
-            exit_code,
-            output,
-        };
-    }
-    Seen::CommandRefused(command)
 }
 
 /// Gemini CLI follows the output with lines of its own, and states an exit code only if it is not 0.
 pub fn ended_in_gemini(command: String, text: &str) -> Seen {
     let text = text.trim().trim_start_matches("<untrusted_context>");
-    let mut lines: Vec<_> = text
-        .trim_end_matches("</untrusted_context>")
-        .trim()
-        .lines()
-        .collect();
+    let text = text.trim_end_matches("</untrusted_context>").trim();
+    let mut lines: Vec<_> = text.lines().collect();
 
-    let mut exit_code = None;
-    if lines
-        .pop_if(|line| line.starts_with("Process Group PGID: "))
-        .is_some()
-    {
-        exit_code = Some(0);
-    }
-    for label in ["Background PIDs: ", "Signal: "] {
-        if lines.pop_if(|line| line.starts_with(label)).is_some() {
-            exit_code = None;
-        }
-    }
-    if let Some(line) = lines.pop_if(|line| line.starts_with("Exit Code: ")) {
-        exit_code = line.trim_start_matches("Exit Code: ").parse().ok();
-    }
+    // Its own lines are taken off from the last one up.
+    let mut pop_line = |label: &str| lines.pop_if(|line| line.starts_with(label));
+    let has_run = pop_line("Process Group PGID: ").is_some();
+    let runs_on = pop_line("Background PIDs: ").is_some();
+    let was_killed = pop_line("Signal: ").is_some();
+    let exit_code = match pop_line("Exit Code: ") {
+        Some(line) => line.trim_start_matches("Exit Code: ").parse().ok(),
+        None if has_run && !runs_on && !was_killed => Some(0),
+        None => None,
+    };
 
     let output = lines.join("\n").trim_start_matches("Output: ").to_owned();
     Seen::CommandEnded {
