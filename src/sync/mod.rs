@@ -8,8 +8,6 @@ pub mod git;
 pub mod nats;
 pub mod peers;
 mod remote;
-#[cfg(feature = "nats")]
-mod stream_position;
 
 pub use exchange::{Exchange, Synced};
 pub use remote::Remote;
