@@ -23,8 +23,9 @@ impl Ledger {
     ) -> Result<()> {
         self.refuse_the_past()?;
 
-        // The position is taken first. An event that lands in between is then found twice, and
-        // never not at all. So is one that moves from an annex into the log.
+        // The position is taken before the last events are read, so that an event which lands in
+        // between is found twice rather than missed. One that moves from an annex into the log is
+        // found twice too, and `given` keeps either from being passed on again.
         let mut position = self.reader()?.query(|snapshot| Ok(snapshot.end()))?;
         let mut newest_first = self.last_events(filter, last)?;
         let mut given: HashSet<Hash> = HashSet::new();

@@ -27,14 +27,18 @@ impl Ledger {
         filter: &LogFilter,
         mut visit: impl FnMut(Event) -> ControlFlow<()>,
     ) -> Result<()> {
-        let filter = self.resolved(filter);
+        let filter = self.resolved_filter(filter);
         // This brings in whatever waits outside the log, which the index is then built from.
         let mut reader = self.reader()?;
         let holds_the_cache = reader.query(|snapshot| Ok(snapshot.holds_the_cache()))?;
 
         // An open cache keeps writers from saving to it. So it is closed while the index is filled,
         // and while the caller, who may be waiting on a pager, deals with the events.
-        let mut kept = (!holds_the_cache).then_some(reader);
+        let keep_unless_it_holds_the_cache = |reader| {
+            if holds_the_cache { None } else { Some(reader) }
+        };
+        let mut kept = keep_unless_it_holds_the_cache(reader);
+
         let mut pager = Pager::new(&self.store, &filter)?;
         loop {
             let mut reader = match kept.take() {
@@ -43,7 +47,7 @@ impl Ledger {
             };
             let events = pager.next_page(&mut reader)?;
             let saw_damage = reader.query(|snapshot| Ok(snapshot.saw_damage()))?;
-            kept = (!holds_the_cache).then_some(reader);
+            kept = keep_unless_it_holds_the_cache(reader);
 
             let is_stopped = events.into_iter().any(|event| visit(event).is_break());
             if is_stopped || pager.is_finished() {
@@ -57,13 +61,19 @@ impl Ledger {
     pub fn search_log(&self, filter: &LogFilter, limit: usize) -> Result<LogMatches> {
         let mut grep = Grep::new(filter.text.as_deref(), limit)?;
 
-        let mut added = Ok(ControlFlow::Continue(()));
-        self.log(filter, |event| {
-            added = grep.add(event);
-            added.clone().unwrap_or(ControlFlow::Break(()))
+        let mut failure = None;
+        self.log(filter, |event| match grep.add(event) {
+            Ok(flow) => flow,
+            Err(error) => {
+                failure = Some(error);
+                ControlFlow::Break(())
+            }
         })?;
-        let mut found = added.map(|_| grep.finish())?;
+        if let Some(error) = failure {
+            return Err(error);
+        }
 
+        let mut found = grep.finish();
         self.query(|snapshot| {
             for it in &mut found.matches {
                 it.undone = undo::undone_by(&snapshot.state, it.event.hash()).is_some();
@@ -74,7 +84,7 @@ impl Ledger {
     }
 
     /// The filter with its path taken from the project's top, and a name such as HEAD as an id.
-    pub(super) fn resolved(&self, filter: &LogFilter) -> LogFilter {
+    fn resolved_filter(&self, filter: &LogFilter) -> LogFilter {
         let mut filter = filter.clone();
         if let Some(path) = &mut filter.path
             && let Some(located) = self.project.locate(path)
@@ -89,7 +99,8 @@ impl Ledger {
         filter
     }
 
-    /// `None` for what is the start of an id already, and for a name that git does not know.
+    /// The id of the commit that git knows by this name. It is `None` for a name that git does not
+    /// know, and for one that is the start of an id already.
     fn commit_named(&self, name: &str) -> Option<String> {
         if name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return None;

@@ -57,12 +57,15 @@ impl Ledger {
             }
         };
 
-        // Nothing of any other feature can differ.
+        // Only a feature with an event after one of the cuts can differ, so no other is replayed.
         let features = match feature {
             Some(name) => BTreeSet::from([name.to_owned()]),
             None => self.query(|snapshot| {
-                let cuts = [Some(start), end].into_iter().flatten();
-                Ok(cuts.flat_map(|cut| snapshot.features_past(cut)).collect())
+                let mut features = snapshot.features_past(start);
+                if let Some(end) = end {
+                    features.extend(snapshot.features_past(end));
+                }
+                Ok(features)
             })?,
         };
 
@@ -119,6 +122,7 @@ impl Ledger {
                 self.observer().warning(&warning);
             }
         }
+
         routed.estimate_tokens(project);
         if let Some(warning) = routed.budget_warning() {
             self.observer().warning(&warning);

@@ -28,8 +28,9 @@ impl Ledger {
             self.store
                 .play_back(first, |playback| contents.play(&operation, playback))?;
         }
-        self.for_any_reader(self.caller.at.clone())?
-            .inspect_again(|cx| contents.add_briefs_of_quiet_features(cx))?;
+
+        let at_the_end = self.for_any_reader(self.caller.at.clone())?;
+        at_the_end.inspect_again(|cx| contents.add_briefs_of_quiet_features(cx))?;
 
         report::render(&self.project, scope, &contents, &overview, verification)
     }

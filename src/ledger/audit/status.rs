@@ -1,8 +1,10 @@
 //! The ledger at a glance.
 
 use crate::error::Result;
+use crate::ledger::work::ChangesFrom;
 use crate::ledger::{Inputs, Ledger};
 use crate::model::feature::FeatureState;
+use crate::model::oversight::LooseChanges;
 use crate::model::trail::{EndedBy, OtherSession};
 use crate::query::checks::Comparer;
 use crate::query::loose;
@@ -11,6 +13,13 @@ use crate::query::overview::{self, Overview};
 use crate::query::resume::Resume;
 use crate::query::stages::{named_views, unshipped};
 
+/// What the ledger says, with all that is needed to check it against the working tree.
+struct Loaded {
+    overview: Overview,
+    noted_changes: Vec<LooseChanges>,
+    named_views: Vec<String>,
+}
+
 impl Ledger {
     /// Names the store, and lists what is open in one feature or in all.
     pub fn status(&self, feature: Option<&str>) -> Result<Overview> {
@@ -18,37 +27,28 @@ impl Ledger {
         if let Some(feature) = feature {
             request = request.feature(feature);
         }
-        let current = self.resume_here(&request, |_, error| error);
+        let current = self.resume_without_sync(&request, |_, error| error);
 
         // A question may have been answered in its role's file.
         let inputs = Inputs::none().and_roles_of(|cx| overview::features_that_ask(cx, feature));
-        let (mut overview, noted, views) = self.inspect_after_edits(&inputs, |cx| {
+        let loaded = self.inspect_after_edits(&inputs, |cx| {
             let overview = Overview {
                 unsynced: self.unsynced(cx.snapshot)?,
                 ..overview::overview(cx, feature)?
             };
-            Ok((
+            Ok(Loaded {
                 overview,
-                loose::all_noted_here(cx),
-                named_views(cx.snapshot),
-            ))
+                noted_changes: loose::all_noted_here(cx),
+                named_views: named_views(cx.snapshot),
+            })
         })?;
 
+        let mut overview = loaded.overview;
         overview.spare_missing = self.store.lacks_its_spare()?;
-        self.keep_unsettled(&mut overview.checks, views);
+        self.keep_unsettled(&mut overview.checks, loaded.named_views);
         overview.sessions = self.sessions_with_work(feature)?;
         self.add_other_worktrees(&mut overview, feature)?;
-
-        // A session that is still running has not left its changes.
-        let mut loose = self.still_loose(noted).into_iter().filter(|changes| {
-            let mut sessions = overview.sessions.iter();
-            !sessions.any(|it| {
-                it.ended_by == EndedBy::Running
-                    && Some(&it.session_id) == changes.session_id.as_ref()
-            })
-        });
-        overview.loose_changes = loose.next();
-        overview.earlier_loose_changes = loose.collect();
+        self.add_loose_changes(&mut overview, loaded.noted_changes);
 
         if let Ok(current) = current
             && current.feature_state == FeatureState::Open
@@ -71,6 +71,22 @@ impl Ledger {
         checks.retain(|it| it.check.exit_code != 0 || it.check.stale);
     }
 
+    /// Adds those of the noted changes that are still in the working tree. A session that is still
+    /// running has not left its changes, so the overview must have its sessions by now.
+    fn add_loose_changes(&self, overview: &mut Overview, noted: Vec<LooseChanges>) {
+        let mut loose = self.still_loose(noted);
+        for session in &overview.sessions {
+            if session.ended_by == EndedBy::Running {
+                loose.retain(|changes| changes.session_id.as_ref() != Some(&session.session_id));
+            }
+        }
+
+        let mut loose = loose.into_iter();
+        overview.loose_changes = loose.next();
+        overview.earlier_loose_changes = loose.collect();
+    }
+
+    /// Adds the sessions and the unshipped features of the repository's other worktrees.
     fn add_other_worktrees(&self, overview: &mut Overview, feature: Option<&str>) -> Result<()> {
         for root in self.project.sibling_roots() {
             // A worktree that cannot be read is no reason to say nothing of this one.
@@ -99,7 +115,8 @@ impl Ledger {
         let Some(trails) = self.trails() else {
             return Ok(Vec::new());
         };
-        let works = self.works(&trails, &mut trails.all(), true, |_| true)?;
+        let works =
+            self.works_without_handoff(&trails, &mut trails.all(), ChangesFrom::Git, |_| true)?;
 
         let mut sessions: Vec<_> = works.iter().map(|work| work.in_a_line()).collect();
         sessions.retain(|it| feature.is_none() || it.feature.as_deref() == feature);

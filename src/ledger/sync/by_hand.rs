@@ -16,7 +16,7 @@ use crate::sync::{Remote, Synced};
 use crate::text::{shell_command, shell_flag};
 
 /// `status` counts unsent events up to this many.
-const COUNTED: usize = 1000;
+const MOST_COUNTED: usize = 1000;
 
 impl Ledger {
     /// Sends and receives, and erases what others have redacted. Refused chunks are part of the
@@ -55,23 +55,27 @@ impl Ledger {
         request: &SyncRequest,
     ) -> Result<Synced> {
         let sends = request.direction != SyncDirection::Pull;
-        let has_views = self.store.exists();
+        // The round creates the store. One that is new has rendered no view that could be edited.
+        let had_a_store = self.store.exists();
         self.refuse_a_missing_folder(located, request.direction)?;
-        // Otherwise a query within the round would join the folder, and wait for the round's own turn.
+
+        // Consent is noted before the round. Otherwise a query within it would join the folder, and
+        // wait for the turn that the round itself holds.
         if located.address == Address::Shared {
-            self.take_to_shared_folder();
+            self.consent_to_shared_folder();
         }
 
+        let asker = if request.confirmed {
+            Asker::ConfirmingPerson
+        } else {
+            Asker::Person
+        };
         let round = Round {
             ledger: self,
             store: &self.store,
             located,
             direction: request.direction,
-            asker: if request.confirmed {
-                Asker::ConfirmingPerson
-            } else {
-                Asker::Person
-            },
+            asker,
         };
         let mut synced = round.run(remote)?;
 
@@ -80,14 +84,15 @@ impl Ledger {
 
         let events_before = self.query(|snapshot| Ok(snapshot.event_count()))?;
         synced.erased = self.erase_redacted()?;
-        if !sends || !has_views {
+        if !sends || !had_a_store {
             return Ok(synced);
         }
 
-        // Edits are recorded only now, so that one of a view whose event was redacted elsewhere is
-        // known for what it is, and not published.
+        // Edits to views are recorded only now that others' redactions have arrived. An edited copy
+        // of a redacted event is then recognised, and is not published.
         let count_events = |cx: &Context| Ok(cx.snapshot.event_count());
-        if self.inspect_after_edits(&Inputs::everyday(), count_events)? > events_before {
+        let events_after = self.inspect_after_edits(&Inputs::everyday(), count_events)?;
+        if events_after > events_before {
             let second = round.run(remote)?;
             synced.sent += second.sent;
             synced.received += second.received;
@@ -113,8 +118,8 @@ impl Ledger {
         Ok(())
     }
 
-    /// Takes all that the named remote holds, or else all the known ones, whatever was taken before.
-    /// Says how many events were new.
+    /// Pulls from the start of the named remote, or else of every known one, whatever was pulled
+    /// before. Says how many events were new.
     pub(in crate::ledger) fn refill(&self, named: Option<&SyncRequest>) -> Result<usize> {
         let remotes = match named {
             Some(request) => vec![self.locate_remote(request)?],
@@ -154,7 +159,8 @@ impl Ledger {
             direction: SyncDirection::Pull,
             asker: Asker::Person,
         };
-        round.run(&mut *self.connect(located, None)?)
+        let mut remote = self.connect(located, None)?;
+        round.run(&mut *remote)
     }
 
     /// For each remote that this store pushes to, what it has yet to get.
@@ -176,9 +182,10 @@ impl Ledger {
                     shell_command("sync", &[&located.label], "")
                 }
             };
+
             let counted = count_after(snapshot, &sent)?;
             all.push(Unsynced {
-                events: counted.unwrap_or(snapshot.event_count().min(COUNTED)),
+                events: counted.unwrap_or(snapshot.event_count().min(MOST_COUNTED)),
                 is_exact: counted.is_some(),
                 command,
                 remote: located.label,
@@ -193,7 +200,7 @@ fn count_after(snapshot: &Snapshot, position: &LogPosition) -> Result<Option<usi
     let mut count = 0;
     let scanned = snapshot.read_after(position, |_| {
         count += 1;
-        if count < COUNTED {
+        if count < MOST_COUNTED {
             ControlFlow::Continue(())
         } else {
             ControlFlow::Break(())

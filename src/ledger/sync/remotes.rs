@@ -16,11 +16,12 @@ const SHARED: &str = "shared";
 const DEFAULT_GIT_REMOTE: &str = "origin";
 const DEFAULT_STREAM: &str = "ledger";
 
+/// A remote whose address is known, and which has not been reached yet.
 pub struct Located {
     pub address: Address,
     /// What messages call it.
     pub label: String,
-    /// Names its progress.
+    /// The key under which the store keeps its progress with this remote.
     pub key: String,
     /// As it was given, with any credentials.
     given: String,
@@ -66,6 +67,7 @@ impl Ledger {
         let config = &project.config.sync;
 
         match (&request.dir, &request.remote, &config.dir) {
+            // `.handoff/shared` means the same folder from anywhere in the project.
             (Some(dir), ..) if dir.starts_with(STORE_DIR) => {
                 self.locate_folder(&project.root.join(dir))
             }
@@ -168,16 +170,14 @@ fn split_nats_url(url: &str) -> Result<(&str, &str)> {
             "write the URL as nats://host:4222/name",
         ));
     }
-    Ok((
-        servers,
-        if name.is_empty() {
-            DEFAULT_STREAM
-        } else {
-            name
-        },
-    ))
+
+    if name.is_empty() {
+        return Ok((servers, DEFAULT_STREAM));
+    }
+    Ok((servers, name))
 }
 
+/// The URL with nothing before any server's `@`. It may list several servers.
 fn without_credentials(url: &str) -> String {
     let parts: Vec<_> = url
         .split("://")

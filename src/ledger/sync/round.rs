@@ -44,6 +44,7 @@ impl Round<'_> {
     pub fn run(&self, remote: &mut dyn Remote) -> Result<Synced> {
         let store = self.store;
         let key = &self.located.key;
+
         // Only taking the lock creates the store, and finds out if it must turn to an annex.
         if !store.exists() || store.is_in_a_linked_worktree() {
             store.write()?;
@@ -59,6 +60,8 @@ impl Round<'_> {
             SyncDirection::Push => exchange.compare_if_first()?,
         }
 
+        // A copy of an event that was redacted elsewhere must be withdrawn before we push. That
+        // records events, which a round that nobody asked for may not do.
         if self.asker != Asker::Nobody
             && (exchange.has_redactions || !self.ledger.hidden_events()?.is_empty())
         {
@@ -81,6 +84,7 @@ impl Round<'_> {
         if peers::consent(self.store, address) == Some(Consent::Published) {
             return Ok(());
         }
+
         let (publication, _) = exchange.gather_lacking(Publication::add)?;
         if publication.events == 0 {
             return Ok(());

@@ -30,15 +30,17 @@ impl Ledger {
         self.sync_shared_folder(SyncDirection::Push);
     }
 
-    /// A store that has written nothing yet takes to a shared folder that it finds in the work tree.
+    /// Starts syncing with a shared folder that is in the work tree, if this store has written
+    /// nothing yet, as in a fresh clone.
     pub(in crate::ledger) fn join_shared_folder(&self) {
-        if self.take_to_shared_folder() {
+        if self.consent_to_shared_folder() {
             self.sync_shared_folder(SyncDirection::Pull);
         }
     }
 
-    /// Says whether it has taken to the folder just now, and so has yet to read it.
-    pub(super) fn take_to_shared_folder(&self) -> bool {
+    /// Notes consent to the shared folder, if this store is to join it. True means that it did so
+    /// just now, and has yet to read the folder.
+    pub(super) fn consent_to_shared_folder(&self) -> bool {
         let is_due = self.caller.at.is_none()
             && self.shared_dir().is_some()
             && peers::consent(&self.store, &Address::Shared).is_none()
@@ -98,10 +100,11 @@ impl Ledger {
     fn sync_unasked(&self, located: &Located, direction: SyncDirection) {
         let observer = self.observer();
         let label = &located.label;
-        let synced = match self.brief_round(located, direction) {
+        let synced = match self.round_with_deadline(located, direction) {
             Ok(synced) => synced,
             Err(error) => {
-                return observer.warning(&format!("not synced with {label}: {}", error.cause()));
+                observer.warning(&format!("not synced with {label}: {}", error.cause()));
+                return;
             }
         };
 
@@ -120,7 +123,7 @@ impl Ledger {
         }
     }
 
-    fn brief_round(&self, located: &Located, direction: SyncDirection) -> Result<Synced> {
+    fn round_with_deadline(&self, located: &Located, direction: SyncDirection) -> Result<Synced> {
         let deadline = Instant::now() + REMOTE_WAIT.min(self.store.lock_wait());
         let mut remote = self.connect(located, Some(deadline))?;
 

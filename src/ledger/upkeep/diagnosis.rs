@@ -53,15 +53,16 @@ impl Ledger {
 
     /// The hosts whose latest transcript could not be understood.
     fn unknown_transcripts(&self) -> Vec<Finding> {
-        let latest = self
-            .trails()
-            .map(|trails| trails.latest())
-            .unwrap_or_default();
+        let Some(trails) = self.trails() else {
+            return Vec::new();
+        };
+        let latest = trails.latest();
+
         let mut hosts = HashSet::new();
         let mut findings = Vec::new();
-
         for trail in latest.iter().filter(|trail| trail.bookmark.offset > 0) {
-            if hosts.insert(&trail.host) && trail.has_an_unknown_transcript() {
+            let is_the_hosts_latest = hosts.insert(&trail.host);
+            if is_the_hosts_latest && trail.has_an_unknown_transcript() {
                 findings.push(Finding::new(
                     format!(
                         "the latest transcript of {} is in a format that this version cannot read, \
@@ -85,16 +86,21 @@ impl Ledger {
         Err(Error::damaged(cause))
     }
 
-    /// Why no view could be written in each of the folders for which that is so.
+    /// An error for each of the views' folders in which no view may be written.
     fn unwritable_view_places(&self) -> Vec<Error> {
         let project = &self.project;
-        let mut folders = project.view_places();
-        folders.retain(|place| !project.root.join(place).is_file());
+        let mut faults = Vec::new();
 
-        folders
-            .iter()
-            .filter_map(|folder| project.view_path(&format!("{folder}/x")).err())
-            .collect()
+        for place in project.view_places() {
+            if project.root.join(&place).is_file() {
+                continue;
+            }
+            // Any name will do, as only the way to the folder is in question.
+            if let Err(error) = project.view_path(&format!("{place}/x")) {
+                faults.push(error);
+            }
+        }
+        faults
     }
 
     /// Patterns for `.gitignore` that cover the views which git does not track. Outside git there

@@ -31,6 +31,7 @@ impl Ledger {
     /// and names what went. The config, templates, the shared folder and the workflow's views stay.
     pub fn purge(&self) -> Result<Vec<String>> {
         self.refuse_the_past()?;
+
         // A view that stayed in another worktree would be read back as a new ledger's first note.
         let mut views = self.unedited_views()?;
         for root in self.project.sibling_roots() {
@@ -56,28 +57,37 @@ impl Ledger {
             removed.push(name.unwrap_or_else(|| path.display().to_string()));
         }
 
-        if self.project.repository.is_some() {
-            let root = &self.project.root;
-            let listing = ["for-each-ref", "--format=delete %(refname)", FETCHED_REFS];
-            let deletions = git::read(root, &listing)?;
-            if !deletions.is_empty() {
-                git::run(root, &["update-ref", "--stdin"], deletions.as_bytes())?;
-                removed.push(FETCHED_REFS.to_owned());
-            }
+        if self.delete_fetched_refs()? {
+            removed.push(FETCHED_REFS.to_owned());
         }
-
         self.project.forget_worktree_ids()?;
         self.project.forget_listings(&listings);
-        if writer.is_none() {
-            let dirs = self.store.purge_without_a_log()?;
-            removed.extend(dirs.iter().map(|dir| dir.display().to_string()));
-        }
-        if let Some(writer) = writer {
-            for dir in writer.purge()? {
-                removed.push(dir.display().to_string());
-            }
+
+        let dirs = match writer {
+            Some(writer) => writer.purge()?,
+            None => self.store.purge_without_a_log()?,
+        };
+        for dir in dirs {
+            removed.push(dir.display().to_string());
         }
         Ok(removed)
+    }
+
+    /// Deletes the refs that syncing with git remotes has made, and says whether there were any.
+    fn delete_fetched_refs(&self) -> Result<bool> {
+        if self.project.repository.is_none() {
+            return Ok(false);
+        }
+
+        let root = &self.project.root;
+        let listing = ["for-each-ref", "--format=delete %(refname)", FETCHED_REFS];
+        let deletions = git::read(root, &listing)?;
+        if deletions.is_empty() {
+            return Ok(false);
+        }
+
+        git::run(root, &["update-ref", "--stdin"], deletions.as_bytes())?;
+        Ok(true)
     }
 
     fn unedited_views(&self) -> Result<Vec<ViewFile>> {
@@ -98,7 +108,8 @@ impl Ledger {
         Ok(files)
     }
 
-    /// A view falls behind when its feature is written to in another worktree.
+    /// Whether the file is an unedited view of some earlier event. A view falls behind like that
+    /// when its feature is written to in another worktree.
     fn is_an_earlier_rendering(&self, path: &Path) -> Result<bool> {
         let Ok(text) = fs::read_to_string(path) else {
             return Ok(false);

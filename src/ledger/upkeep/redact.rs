@@ -23,7 +23,7 @@ use crate::text::counted;
 use crate::trail::Trails;
 
 /// How many events or files a result names.
-const NAMED: usize = 10;
+const MOST_NAMED: usize = 10;
 const OUT_OF_REACH: &str = "git history, if a view was committed; remotes that it was synced to, \
     machines that have not synced since, and backups; agents' transcripts and your shell's history";
 
@@ -83,7 +83,8 @@ impl Ledger {
         })
     }
 
-    /// Trails that were kept before they were turned off are reached too.
+    /// Takes the texts out of the sessions' trails, and says how many held them. This runs even if
+    /// trails are turned off, since earlier ones may remain.
     fn redact_trails(&self, texts: &[String]) -> Result<usize> {
         Trails::new(&self.project, &self.store, &self.secrets).redact(texts)
     }
@@ -102,14 +103,17 @@ impl Ledger {
 
         self.refuse_the_past()?;
         let trails = self.redact_trails(&texts)?;
-        let mut redaction = Redaction::default();
-        if !self.is_empty(&Inputs::everyday())? {
-            redaction = self.redact_spellings(&texts, reason)?;
-        }
+        let mut redaction = if self.is_empty(&Inputs::everyday())? {
+            Redaction::default()
+        } else {
+            self.redact_spellings(&texts, reason)?
+        };
         redaction.trails = trails;
 
-        let unreached = self.places_out_of_reach(text, &texts)?;
-        redaction.may_remain.splice(0..0, unreached);
+        // The headers and files that hold the text are named first.
+        let mut may_remain = self.places_out_of_reach(text, &texts)?;
+        may_remain.append(&mut redaction.may_remain);
+        redaction.may_remain = may_remain;
         Ok(redaction)
     }
 
@@ -131,7 +135,10 @@ impl Ledger {
         })?;
 
         let sharing = self.erase(&hiding)?;
-        let mut may_remain: Vec<_> = name_others(&sharing).into_iter().collect();
+        let mut may_remain = Vec::new();
+        if let Some(others) = name_others(&sharing) {
+            may_remain.push(others);
+        }
         may_remain.push(OUT_OF_REACH.to_owned());
 
         Ok(Redaction {
@@ -160,7 +167,8 @@ impl Ledger {
         })
     }
 
-    /// Views are not synced as a rule, and a power cut would bring the old text back.
+    /// Renders the views anew, and syncs them to disk. Views are not synced as a rule, but here a
+    /// power cut would bring the old text back.
     fn rebuild_durably(&self, transaction: &mut Transaction, views: Vec<View>) -> Result<()> {
         transaction.ask_for(views);
 
@@ -175,7 +183,7 @@ impl Ledger {
     /// Erases what is hidden, and gives the other events that hold some of the same text.
     fn erase(&self, hiding: &Hiding) -> Result<Vec<Hash>> {
         if !self.store.is_annexed() {
-            self.hide_in_other_worktrees();
+            self.rebuild_views_in_other_worktrees();
         }
 
         // This reads the whole log, and so is done before the lock is taken.
@@ -201,12 +209,14 @@ impl Ledger {
         })
     }
 
-    /// Renders the views of the repository's other worktrees anew.
-    pub(super) fn hide_in_other_worktrees(&self) {
-        self.in_other_worktrees(|ledger| {
-            ledger.hide(|_| Ok(Hiding::default()))?;
-            Ok(())
-        });
+    /// Renders every view that exists anew, without the text that is hidden by now.
+    pub(super) fn rebuild_existing_views(&self) -> Result<()> {
+        self.hide(|_| Ok(Hiding::default()))?;
+        Ok(())
+    }
+
+    pub(super) fn rebuild_views_in_other_worktrees(&self) {
+        self.in_other_worktrees(Self::rebuild_existing_views);
     }
 
     fn in_other_worktrees(&self, work: impl Fn(&Self) -> Result<()>) {
@@ -243,11 +253,8 @@ impl Ledger {
 
         let mut walk = Walk::new(&self.project.root, |entry| entry.file_name() != ".git");
         walk.include_hidden();
-        for path in walk
-            .files()
-            .filter(|path| file_holds(path, texts))
-            .take(NAMED)
-        {
+        let holding = walk.files().filter(|path| file_holds(path, texts));
+        for path in holding.take(MOST_NAMED) {
             places.push(format!("the file {}", self.source_name(&path)));
         }
         Ok(places)
@@ -281,7 +288,7 @@ fn name_others(sharing: &[Hash]) -> Option<String> {
         return None;
     }
 
-    let named: Vec<_> = sharing.iter().take(NAMED).map(Hash::short).collect();
+    let named: Vec<_> = sharing.iter().take(MOST_NAMED).map(Hash::short).collect();
     Some(format!(
         "{} with some of the same text ({})",
         counted(sharing.len(), "other event"),

@@ -50,11 +50,12 @@ impl Ledger {
         if !has_work || self.store.is_annexed() {
             return Ok(0);
         }
+
         let targets: HashSet<_> = hidden.iter().map(Event::hash).collect();
         let texts: Vec<_> = hidden.iter().flat_map(redaction::prose_of).collect();
 
-        self.hide(|_| Ok(Hiding::default()))?;
-        self.hide_in_other_worktrees();
+        self.rebuild_existing_views()?;
+        self.rebuild_views_in_other_worktrees();
 
         self.with_lock(&Inputs::everyday(), |transaction| {
             let writer = transaction.writer();

@@ -45,7 +45,7 @@ impl Ledger {
 
         let report = self.store.audit(checkpoint)?.report;
         if !report.ok {
-            // It may hold what the damaged lines used to say.
+            // The cache may hold what the damaged lines used to say.
             let _ = self.store.discard_cache();
         }
         Ok(report)
@@ -65,7 +65,7 @@ impl Ledger {
     fn repair_and_refill(&self, remote: Option<&SyncRequest>) -> Result<Repair> {
         let mut repair = Repair::default();
         if !self.is_empty(&Inputs::none())? {
-            repair = self.with_lock(&Inputs::none(), |transaction| self.mend(transaction))?;
+            repair = self.with_lock(&Inputs::none(), |transaction| self.repair_log(transaction))?;
         }
 
         repair.refilled = self.refill(remote)?;
@@ -75,7 +75,7 @@ impl Ledger {
         Ok(repair)
     }
 
-    fn mend(&self, transaction: &mut Transaction) -> Result<Repair> {
+    fn repair_log(&self, transaction: &mut Transaction) -> Result<Repair> {
         let mut audit = self.store.audit(None)?;
         if audit.report.ok {
             return Ok(Repair::default());
@@ -87,9 +87,11 @@ impl Ledger {
             let cause = "the store cannot be written from here";
             return Err(Error::refused(cause, "run this outside the sandbox"));
         }
+
         if writer.split_joined_lines(&audit)? > 0 {
             audit = self.store.audit(None)?;
         }
+
         // The cache may be from before the damage, and the repair's event must not build on it.
         writer.reload()?;
         let displaced = writer.set_bad_lines_aside(&audit)?;

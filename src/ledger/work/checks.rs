@@ -15,6 +15,7 @@ use crate::query::roles::feature_at_hand;
 
 /// If more files than this differ from the commit, an event holds only their digest.
 const MOST_LISTED_FILES: usize = 500;
+/// An event names at most this many of the files that the command itself wrote.
 const MOST_BY_PRODUCTS: usize = 20;
 
 /// A command to run as a check.
@@ -88,6 +89,7 @@ impl Ledger {
             };
             Ok((feature, cx.checkout.commit.clone()))
         })?;
+
         // Taken first, so that a file which is edited meanwhile does not count as checked.
         let tree = self.project.baseline(commit)?;
 
@@ -115,21 +117,23 @@ impl Ledger {
         mut ran: Ran,
     ) -> Result<Receipt> {
         let milliseconds = (Timestamp::now().micros() - ran.started.micros()) / 1000;
+        let by_products = self.take_in_by_products(&mut ran.tree)?;
+
         let body = CheckRan {
             command: self.secrets.mask_command(ran.command),
             dir: ran.dir.filter(|dir| dir != "."),
             exit_code: ran.ended.exit_code,
             duration_ms: milliseconds.try_into().unwrap_or(0),
             output: output_end(&ran.ended.output, &self.secrets),
-            by_products: self.take_in_by_products(&mut ran.tree)?,
+            by_products,
             tree: Fingerprint::new(ran.tree, MOST_LISTED_FILES),
         };
 
         self.record(&Inputs::none(), |_| Ok(Draft::new(feature, &body)))
     }
 
-    /// A report or a cache that the command writes would make every check stale at once. So the
-    /// untracked files that changed while it ran count as it left them, and are named.
+    /// Updates `tree` with the untracked files that changed while the command ran, and gives their
+    /// names. Otherwise a report or a cache that it writes would make every check stale at once.
     fn take_in_by_products(&self, tree: &mut Baseline) -> Result<Vec<String>> {
         let mut changes = self.project.changes_since(tree)?;
         if changes.is_empty() {
@@ -141,6 +145,7 @@ impl Ledger {
             // Without git, only a new file can be told from a source.
             None => changes.retain(|path, _| !tree.files.contains_key(path)),
         }
+
         let named = changes.keys().take(MOST_BY_PRODUCTS).cloned().collect();
         for (path, content) in changes {
             match content {

@@ -48,6 +48,7 @@ impl Ledger {
         Ok(Source { path, text })
     }
 
+    /// The text with its secrets masked. If it had any, a warning says so, calling it `name`.
     pub(super) fn masked(&self, name: &str, text: String) -> String {
         match self.secrets.mask(&text) {
             Cow::Borrowed(_) => text,

@@ -95,7 +95,7 @@ impl Ledger {
         })?;
 
         if state == FeatureState::Abandoned {
-            self.try_to_set_leftovers_aside(None);
+            self.try_to_set_leftovers_aside();
         }
         Ok(last_of_each_feature(receipts))
     }
@@ -128,6 +128,7 @@ impl Ledger {
         if !matches!(which, FeatureSelection::Merged) {
             return Ok(Vec::new());
         }
+
         let repository = self.project.repository.as_ref();
         if repository.and_then(Repository::trunk).is_none() {
             return Err(Error::refused(
@@ -172,7 +173,7 @@ fn current_handoffs(cx: &Context, wanted: FeatureState) -> Vec<RecordedHandoff> 
     handoffs
 }
 
-/// The features of these handoffs, but for those that only their gates can close.
+/// The features whose current handoff is among `merged`, except those that only their gates can close.
 fn merged_to_change(
     cx: &Context,
     merged: &[RecordedHandoff],
@@ -215,7 +216,7 @@ fn note_work_that_is_left(cx: &Context, handoff: &RecordedHandoff) {
     note_list(cx, &heading, &items.concat());
 }
 
-/// Closing a to-do may take two events.
+/// Keeps only each feature's last receipt, since closing a to-do may take two events.
 fn last_of_each_feature(receipts: Vec<Receipt>) -> Vec<Receipt> {
     let mut last = IndexMap::new();
     for receipt in receipts {
@@ -241,7 +242,8 @@ fn decide_states(
             continue;
         }
 
-        // Sweeping up idle or merged features is how forgotten dispatches get out of sight.
+        // Only a feature that is named is held up by its open dispatches. Closing the idle or the
+        // merged ones is how a user gets rid of dispatches that were forgotten.
         if wanted == FeatureState::Closed && matches!(which, FeatureSelection::Named(_)) {
             require_dispatches_settled(cx, &feature.name, None)?;
         }

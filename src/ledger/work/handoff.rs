@@ -14,11 +14,13 @@ use crate::query::write::{decide_write, feature_written_to};
 impl Ledger {
     /// Records a handoff and renders its views.
     pub fn write(&self, new: &NewHandoff) -> Result<Receipt> {
+        // Noted first, because checking takes out a path that is the configured one.
         let asks_for_jsonl = new.jsonl_path.is_some();
-        let mut new = self.checked(new.clone())?;
+        let mut new = self.checked_handoff(new.clone())?;
+        let asks_for_configured_jsonl = asks_for_jsonl && new.jsonl_path.is_none();
         let hashes = HintHashes::anchor_and_hash(&self.project, &mut new);
 
-        self.name_a_surprising_store();
+        self.note_if_store_is_in_a_parent();
 
         let inputs = Inputs::everyday()
             .and(|cx| named_views(cx, &new))
@@ -32,7 +34,7 @@ impl Ledger {
             hashes.fill_in(cx, body)?;
             body.md_path.clone_from(&new.md_path);
             body.jsonl_path.clone_from(&new.jsonl_path);
-            body.jsonl = (asks_for_jsonl && new.jsonl_path.is_none()) || jsonl::is_kept(cx.project);
+            body.jsonl = asks_for_configured_jsonl || jsonl::is_kept(cx.project);
 
             let session = new.source_session.clone();
             Ok(Draft {
@@ -42,8 +44,9 @@ impl Ledger {
         })
     }
 
-    /// With no git to mark a project's top, the store may not be the one that the writer means.
-    fn name_a_surprising_store(&self) {
+    /// Says which ledger a write from a subfolder goes into. With no git to mark the project's top,
+    /// that may not be the one that the writer means.
+    fn note_if_store_is_in_a_parent(&self) {
         let project = &self.project;
         let is_usual_store = self.store.home() == project.store_location().home;
         if project.repository.is_some() || !is_usual_store || project.cwd == project.root {
@@ -58,7 +61,7 @@ impl Ledger {
 
     /// The handoff with no placeholder, no secret in anything that becomes a name, and its views'
     /// paths resolved.
-    fn checked(&self, new: NewHandoff) -> Result<NewHandoff> {
+    fn checked_handoff(&self, new: NewHandoff) -> Result<NewHandoff> {
         let mut new = without_placeholders(new, |warning| self.observer().warning(warning))?;
         if let Some(feature) = &new.feature {
             self.refuse_secret_name("feature", feature)?;
@@ -68,11 +71,12 @@ impl Ledger {
 
         let views = &self.project.config.views;
         if let Some(given) = &new.md_path {
-            new.md_path = self.named_view(given, &views.plan_progress)?;
+            new.md_path = self.resolve_view_path(given, &views.plan_progress)?;
         }
         if let Some(given) = &new.jsonl_path {
-            new.jsonl_path = self.named_view(given, &views.jsonl)?;
+            new.jsonl_path = self.resolve_view_path(given, &views.jsonl)?;
         }
+
         if new.md_path.is_some() && new.md_path == new.jsonl_path {
             let cause = "--md-path and --jsonl-path name one file";
             return Err(Error::refused(cause, "give each view its own"));
@@ -81,8 +85,9 @@ impl Ledger {
     }
 
     /// A view's path as given on a write, from the project's top; `None` if it is the configured one.
-    fn named_view(&self, given: &str, configured: &str) -> Result<Option<String>> {
+    fn resolve_view_path(&self, given: &str, configured: &str) -> Result<Option<String>> {
         self.refuse_secret_name("view's", given)?;
+
         let project = &self.project;
         let relative = project.relative(&project.cwd, given);
         let relative = relative.unwrap_or_else(|| given.to_owned());

@@ -79,6 +79,7 @@ impl Ledger {
         metadata: &Metadata,
     ) -> Result<Receipt> {
         limits::check_name("agent", agent)?;
+
         let path = self.stored_path(path)?;
         let inside = self.project.relative(&self.project.root, &path);
         let file = inside.and_then(|path| self.project.hash_path(&path));
@@ -159,6 +160,7 @@ impl Ledger {
     fn stored_path(&self, typed: &str) -> Result<String> {
         limits::check_not_blank("path", typed)?;
         limits::check_document_size("the path", typed.len())?;
+
         let Some(located) = self.project.locate(typed) else {
             return Ok(typed.to_owned());
         };

@@ -104,14 +104,20 @@ impl Ledger {
         for path in &mut body.paths {
             *path = self.path_of_rule(path)?;
         }
+
         let draft = Draft::new(new.feature.as_deref(), &body);
         limits::check_document_size("the memory", draft.body.len())?;
 
         let decide = |cx: &Context| Ok(rule_with_text(cx, &body.text));
         self.transact(&Inputs::everyday(), decide, |transaction, rule| {
             let pinned = body.pinned || rule.is_some();
-            // Only an event of a rule's own feature can replace it, and any other would double it.
-            let feature = rule.map_or(draft.feature, |rule| rule.feature);
+
+            // A rule is replaced only by an event of its own feature. One of another feature would
+            // make a second rule with the same text.
+            let feature = match rule {
+                Some(rule) => rule.feature,
+                None => draft.feature,
+            };
 
             let receipt = transaction.record(Draft { feature, ..draft })?;
             Ok(Remembered {

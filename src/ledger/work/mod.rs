@@ -27,4 +27,5 @@ pub use journal::JournalReceipt;
 pub use memory::{NewMemory, Remembered};
 pub use observed::Observed;
 pub use progress::NewProgressRow;
+pub(super) use sessions::ChangesFrom;
 pub use undo::Undone;

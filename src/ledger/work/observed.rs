@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::sessions::no_trail;
+use super::sessions::{ChosenWork, no_trail};
 use crate::error::Result;
 use crate::event::Timestamp;
 use crate::ledger::Ledger;
@@ -14,11 +14,12 @@ use crate::query::resume::Resume;
 use crate::query::stages::named_views;
 use crate::trail::{Trails, Work};
 
-/// Of how many sessions that have ended a brief tells, besides the one that it recovers.
+/// A brief names at most this many sessions that have ended, besides the one that it recovers.
 const OTHER_ENDED_SESSIONS: usize = 3;
-/// Of how many of the latest sessions the tests and builds are given.
+/// A brief gives the tests and builds of at most this many of the latest sessions.
 const SESSIONS_WITH_CHECKS: usize = 5;
 
+/// What a brief tells beyond the handoff.
 #[derive(Default)]
 pub struct Observed {
     pub recovered: Option<Recovered>,
@@ -39,8 +40,12 @@ impl Ledger {
     pub(crate) fn observe(&self, request: &Resume, feature: Option<&str>) -> Result<Observed> {
         let (recorded, views) =
             self.inspect_again(|cx| Ok((checks::latest(cx, feature)?, named_views(cx.snapshot))))?;
-        let compares = request.checks_drift() && self.caller.at.is_none();
-        let mut comparer = compares.then(|| Comparer::new(&self.project, views));
+
+        // Today's files say nothing about the checks of an earlier point in the ledger.
+        let mut comparer = None;
+        if request.checks_drift() && self.caller.at.is_none() {
+            comparer = Some(Comparer::new(&self.project, views));
+        }
 
         let mut observed = Observed::default();
         for mut recorded in recorded {
@@ -57,46 +62,47 @@ impl Ledger {
         } else {
             None
         };
-        match (trails, request.named_session()) {
-            (Some(trails), _) => {
-                let latest = self.add_sessions(&trails, request, &mut observed)?;
-                self.add_seen_checks(&trails, &latest, comparer, &mut observed.checks);
-            }
-            (None, Some(session)) => return Err(no_trail(session)),
-            (None, None) => {}
+        if let Some(trails) = trails {
+            let mut latest = trails.latest();
+            self.add_sessions(&trails, &mut latest, request, &mut observed)?;
+            self.note_briefed_in_own_trail(&trails, &latest);
+            self.add_seen_checks(&trails, &latest, comparer, &mut observed.checks);
+        } else if let Some(session) = request.named_session() {
+            return Err(no_trail(session));
         }
         Ok(observed)
     }
 
-    /// Gives the latest trails.
+    /// Adds the work that the brief recovers, and a line for each of the other sessions.
     fn add_sessions(
         &self,
         trails: &Trails,
+        latest: &mut [Trail],
         request: &Resume,
         observed: &mut Observed,
-    ) -> Result<Vec<Trail>> {
-        let mut latest = trails.latest();
-        let (chosen, others) = self.choose_work(trails, &mut latest, request)?;
+    ) -> Result<()> {
+        let ChosenWork { chosen, others } = self.choose_work(trails, latest, request)?;
 
-        let (running, ended): (Vec<_>, Vec<_>) = others.iter().partition(|it| it.is_running());
-        let shown = running
-            .into_iter()
-            .chain(ended.into_iter().take(OTHER_ENDED_SESSIONS));
-        observed.other_sessions = shown.map(Work::in_a_line).collect();
+        let (running, mut ended): (Vec<_>, Vec<_>) = others.iter().partition(|it| it.is_running());
+        ended.truncate(OTHER_ENDED_SESSIONS);
+        for work in running.into_iter().chain(ended) {
+            observed.other_sessions.push(work.in_a_line());
+        }
 
         if let Some(Work { mut recovered, .. }) = chosen {
-            recovered.was_named = request.named_session().is_some();
+            let is_gone = |path: &String| self.project.root.join(path).symlink_metadata().is_err();
             recovered.gone = recovered.paths.clone();
-            recovered
-                .gone
-                .retain(|path| self.project.root.join(path).symlink_metadata().is_err());
+            recovered.gone.retain(is_gone);
+            recovered.was_named = request.named_session().is_some();
             observed.recovered = Some(recovered);
         }
+        Ok(())
+    }
 
-        if let Some(own) = latest.iter().find(|trail| self.is_own(trail)) {
+    fn note_briefed_in_own_trail(&self, trails: &Trails, latest: &[Trail]) {
+        if let Some(own) = latest.iter().find(|trail| self.is_own_trail(trail)) {
             let _ = trails.update(&own.session, |own| own.briefed = Some(Timestamp::now()));
         }
-        Ok(latest)
     }
 
     /// Adds the tests and builds that sessions ran, where those are a command's latest result.
@@ -122,12 +128,13 @@ impl Ledger {
                     (Some(_), None) => trails.compare_by_times(&mut seen, trail),
                     (None, _) => {}
                 }
+
                 checks.retain(|earlier| earlier.command != seen.command);
                 checks.push(seen);
             }
         }
 
-        // What was recorded, and what failed, gives way last.
+        // If there are too many, recorded checks are kept before seen ones, and failures before passes.
         checks.sort_by_key(|check| (check.seen, check.exit_code == 0, Reverse(check.time)));
         checks.truncate(MOST_CHECKS);
         checks.sort_by_key(|check| Reverse(check.time));

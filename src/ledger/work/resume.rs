@@ -35,12 +35,13 @@ impl Ledger {
         };
         self.note_briefed_on(&resumed);
 
-        self.observe(request, Some(&resumed.handoff.feature))?
-            .add_to(&mut resumed);
+        let observed = self.observe(request, Some(&resumed.handoff.feature))?;
+        observed.add_to(&mut resumed);
         Ok(resumed)
     }
 
-    /// `error` says why the named feature has no handoff, and stands unless it is in the backlog.
+    /// Resumes a named feature that has no handoff from its entry in the backlog. If it has no entry
+    /// either, `error` is returned.
     fn resume_from_a_ticket(&self, request: &Resume, error: Error) -> Result<Resumed> {
         if error.kind() != ErrorKind::NotFound {
             return Err(error);
@@ -50,12 +51,13 @@ impl Ledger {
         let found = self.inspect_after_edits(&inputs, |cx| Ok(resume::of_a_ticket(cx, request)))?;
         let mut resumed = found.ok_or(error)?;
 
-        self.observe(request, request.named_feature())?
-            .add_to(&mut resumed);
+        let observed = self.observe(request, request.named_feature())?;
+        observed.add_to(&mut resumed);
         Ok(resumed)
     }
 
-    /// `error` says why there is no handoff, and stands unless a trail can take its place.
+    /// Resumes from what was seen of a session, as there is no handoff. If no trail tells of any
+    /// work, `error` is returned.
     fn resume_from_a_trail(&self, request: &Resume, error: Error) -> Result<Resumed> {
         if error.kind() != ErrorKind::NotFound || !request.reads_trails() {
             return Err(error);
@@ -65,8 +67,8 @@ impl Ledger {
         let Some(recovered) = &observed.recovered else {
             for check in &observed.checks {
                 let outcome = brief::check_in_words(check, Timestamp::now());
-                self.observer()
-                    .note(outcome.lines().next().unwrap_or_default());
+                let first_line = outcome.lines().next().unwrap_or_default();
+                self.observer().note(first_line);
             }
             return Err(error);
         };
@@ -76,12 +78,13 @@ impl Ledger {
         Ok(resumed)
     }
 
-    /// As [`resume`](Self::resume), for a caller who may not show what it gets.
+    /// The handoff that [`resume`](Self::resume) chooses, without noting that the session has seen
+    /// it. This is for a caller who may decide not to show it.
     pub(crate) fn resume_unnoted(&self, request: &Resume) -> Result<Resumed> {
         self.join_shared_folder();
         self.pull_unasked();
 
-        let resumed = self.resume_here(request, |cx, error| {
+        let resumed = self.resume_without_sync(request, |cx, error| {
             if self.could_be_fetched(cx) {
                 return error.with_hint(
                     "the ledger here is empty; run `handoff sync` to fetch it, or write a handoff \
@@ -98,9 +101,10 @@ impl Ledger {
         let Some(feature) = self.feature_that_the_branch_grew_from()? else {
             return Ok(resumed);
         };
-        let mut closer = self.resume_here(&request.clone().feature(feature), |_, error| error)?;
-        closer.chosen_by = resumed.chosen_by;
-        Ok(closer)
+        let request = request.clone().feature(feature);
+        let mut of_the_branch = self.resume_without_sync(&request, |_, error| error)?;
+        of_the_branch.chosen_by = resumed.chosen_by;
+        Ok(of_the_branch)
     }
 
     fn feature_that_the_branch_grew_from(&self) -> Result<Option<String>> {
@@ -125,7 +129,7 @@ impl Ledger {
 
     /// As [`resume_unnoted`](Self::resume_unnoted), asking no remote. `explain` is given the error if
     /// there is no handoff to choose.
-    pub(crate) fn resume_here(
+    pub(in crate::ledger) fn resume_without_sync(
         &self,
         request: &Resume,
         explain: impl Fn(&Context, Error) -> Error,
@@ -158,7 +162,8 @@ impl Ledger {
         Ok(resumed)
     }
 
-    /// Those of the noted changes that are still in the working tree, which says nothing of the past.
+    /// Those of the noted changes that are still in the working tree. When the past is read they
+    /// all count, since today's tree says nothing about it.
     pub(crate) fn still_loose(&self, noted: Vec<LooseChanges>) -> Vec<LooseChanges> {
         if self.caller.at.is_some() {
             return noted;

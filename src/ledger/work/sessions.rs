@@ -8,6 +8,20 @@ use crate::query::resume::Resume;
 use crate::query::trails::place_of;
 use crate::trail::{Trails, Work, works_in};
 
+/// The sessions' work, parted into what a brief tells of in full and the rest.
+pub(super) struct ChosenWork {
+    pub chosen: Option<Work>,
+    pub others: Vec<Work>,
+}
+
+/// How to find out which files a session changed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::ledger) enum ChangesFrom {
+    Git,
+    /// The files' times alone, which is quicker and less sure.
+    FileTimes,
+}
+
 impl Ledger {
     /// `None` if trails are turned off, or the past is read, of which they say nothing.
     pub(crate) fn trails(&self) -> Option<Trails<'_>> {
@@ -15,52 +29,64 @@ impl Ledger {
         is_kept.then(|| Trails::new(&self.project, &self.store, &self.secrets))
     }
 
-    /// The work to tell of in full, and the rest.
-    pub(crate) fn choose_work(
+    /// Chooses the work to tell of in full: the named session's, else the latest that has ended,
+    /// else the latest that is still going on and has something to tell.
+    pub(super) fn choose_work(
         &self,
         trails: &Trails,
         latest: &mut [Trail],
         request: &Resume,
-    ) -> Result<(Option<Work>, Vec<Work>)> {
+    ) -> Result<ChosenWork> {
         if let Some(session) = request.named_session() {
-            let trail = trails
-                .starting_with(session)
-                .ok_or_else(|| no_trail(session))?;
-            return Ok((Some(self.work_of(trails, trail, latest)?), Vec::new()));
+            let Some(trail) = trails.starting_with(session) else {
+                return Err(no_trail(session));
+            };
+            return Ok(ChosenWork {
+                chosen: Some(self.work_of(trails, trail, latest)?),
+                others: Vec::new(),
+            });
         }
 
+        let changes_from = if request.checks_drift() {
+            ChangesFrom::Git
+        } else {
+            ChangesFrom::FileTimes
+        };
         let is_news = |trail: &Trail| {
             let is_known = Some(trail.last_active()) <= request.news_since;
-            !self.is_own(trail) && (!is_known || Trails::ended_by(trail) == EndedBy::Running)
+            !self.is_own_trail(trail) && (!is_known || Trails::ended_by(trail) == EndedBy::Running)
         };
-        let mut works = self.works(trails, latest, request.checks_drift(), is_news)?;
+        let mut works = self.works_without_handoff(trails, latest, changes_from, is_news)?;
+
         let is_wanted = |work: &Work| match request.named_feature() {
-            Some(feature) => work
-                .stretch
-                .place
-                .feature()
-                .is_some_and(|its| its == feature),
+            Some(named) => work.stretch.place.feature().is_some_and(|its| its == named),
             None => work.is_at_hand(),
         };
+        let has_ended = |work: &Work| is_wanted(work) && !work.is_running();
+        let has_news = |work: &Work| is_wanted(work) && work.recovered.tells_of_work();
 
-        let ended = works
-            .iter()
-            .position(|it| is_wanted(it) && !it.is_running());
-        let has_news = |it: &Work| is_wanted(it) && it.recovered.tells_of_work();
-        let chosen = ended.or_else(|| works.iter().position(has_news));
-        Ok((chosen.map(|at| works.remove(at)), works))
+        let first_ended = works.iter().position(has_ended);
+        let position = first_ended.or_else(|| works.iter().position(has_news));
+        let chosen = position.map(|at| works.remove(at));
+        Ok(ChosenWork {
+            chosen,
+            others: works,
+        })
     }
 
-    /// One session's work. If a handoff has followed all of it, that is all that it ever did.
+    /// What one session did since its last handoff. If that is nothing, it is all that the session
+    /// ever did.
     pub(crate) fn work_of(
         &self,
         trails: &Trails,
         mut trail: Trail,
         latest: &mut [Trail],
     ) -> Result<Work> {
-        let had_ended =
+        // Sessions that ended before this one began are read too, since it may continue them.
+        let is_it_or_earlier =
             |other: &Trail| other.session == trail.session || other.last_work <= trail.began;
-        let mut works = self.works(trails, latest, true, had_ended)?;
+        let mut works =
+            self.works_without_handoff(trails, latest, ChangesFrom::Git, is_it_or_earlier)?;
         works.retain(|it| it.stretch.trail.session == trail.session);
         if let Some(work) = works.pop_if(|it| it.recovered.tells_of_work()) {
             return Ok(work);
@@ -83,11 +109,11 @@ impl Ledger {
 
     /// The work in the wanted trails that no handoff tells of, the latest first. The trails learn
     /// which files their sessions changed.
-    pub(crate) fn works(
+    pub(in crate::ledger) fn works_without_handoff(
         &self,
         trails: &Trails,
         latest: &mut [Trail],
-        asks_git: bool,
+        changes_from: ChangesFrom,
         is_wanted: impl Fn(&Trail) -> bool,
     ) -> Result<Vec<Work>> {
         let wanted: Vec<_> = (0..latest.len())
@@ -96,9 +122,13 @@ impl Ledger {
         if wanted.is_empty() {
             return Ok(Vec::new());
         }
+
         let places = self.inspect_again(|cx| {
-            let places = wanted.iter().map(|at| place_of(cx, &latest[*at], latest));
-            places.collect::<Result<Vec<_>>>()
+            let mut places = Vec::new();
+            for &at in &wanted {
+                places.push(place_of(cx, &latest[at], latest)?);
+            }
+            Ok(places)
         })?;
 
         let mut stretches = Vec::new();
@@ -110,17 +140,22 @@ impl Ledger {
                 place,
             };
 
-            if !stretch.is_handed_off() && asks_git {
-                trails.note_changes(&mut stretch.trail, latest);
-                latest[at].clone_from(&stretch.trail);
-                trails.leave_out_undone_changes(&mut stretch.trail);
-            } else if !stretch.is_handed_off() {
-                trails.assume_changes(&mut stretch.trail);
+            if !stretch.is_handed_off() {
+                match changes_from {
+                    ChangesFrom::Git => {
+                        trails.note_changes(&mut stretch.trail, latest);
+                        latest[at].clone_from(&stretch.trail);
+                        trails.leave_out_undone_changes(&mut stretch.trail);
+                    }
+                    ChangesFrom::FileTimes => trails.assume_changes(&mut stretch.trail),
+                }
             }
 
-            // Work that was passed over is worth a line only while it lies about.
-            let lies_about = || asks_git && trails.has_uncommitted_changes(&stretch.trail);
-            if !stretch.place.was_passed_over || lies_about() {
+            // Work that a later session passed over is worth a line only while it is uncommitted.
+            let is_uncommitted = || {
+                changes_from == ChangesFrom::Git && trails.has_uncommitted_changes(&stretch.trail)
+            };
+            if !stretch.place.was_passed_over || is_uncommitted() {
                 stretches.push(stretch);
             }
         }
@@ -129,17 +164,17 @@ impl Ledger {
 
     /// Whether the trail is the caller's. An agent may leave its session out of a command, and is
     /// then known by the host that it runs in.
-    pub(in crate::ledger) fn is_own(&self, trail: &Trail) -> bool {
+    pub(in crate::ledger) fn is_own_trail(&self, trail: &Trail) -> bool {
         if let Some(session) = &self.caller.session {
             return trail.session == *session;
         }
 
+        let Some(process) = &trail.process else {
+            return false;
+        };
         self.caller.host.as_ref() == Some(&trail.host)
             && Trails::ended_by(trail) == EndedBy::Running
-            && trail
-                .process
-                .as_ref()
-                .is_some_and(host_process::is_above_us)
+            && host_process::is_above_us(process)
     }
 }
 

@@ -30,8 +30,8 @@ impl Ledger {
             request = request.recovered(session);
         }
 
-        let (chosen, _) = self.choose_work(&trails, &mut trails.latest(), &request)?;
-        let Some(work) = chosen else {
+        let found = self.choose_work(&trails, &mut trails.latest(), &request)?;
+        let Some(work) = found.chosen else {
             return Err(Error::not_found(
                 "no session here has left work that no handoff tells of",
                 "see `handoff status`, or take in earlier sessions with `handoff import --sessions`",
@@ -45,17 +45,16 @@ impl Ledger {
             ));
         }
 
-        // A session is briefed on the latest feature whatever it is then asked for.
+        // Every session is briefed on the latest feature, whatever it is then asked to do. So that
+        // feature counts only if the session went on with it.
+        let place = &work.stretch.place;
         let goes_on = recovered.main_request.is_none() || recovered.follows_a_handoff;
-        let briefed = if goes_on {
-            work.stretch.place.briefed_feature.as_deref()
-        } else {
-            None
-        };
-        let handoff = shared_trail::as_a_handoff(
-            recovered,
-            work.stretch.place.written_feature.as_deref().or(briefed),
-        );
+        let mut feature = place.written_feature.as_deref();
+        if feature.is_none() && goes_on {
+            feature = place.briefed_feature.as_deref();
+        }
+
+        let handoff = shared_trail::as_a_handoff(recovered, feature);
         let receipt = self.write(&amend(handoff))?;
 
         // If this is not noted, the next brief only tells of the work twice.

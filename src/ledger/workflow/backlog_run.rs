@@ -1,11 +1,11 @@
 //! Working through the backlog unattended.
 
 use super::backlog_report::{BacklogRun, FeatureRun};
-use super::checks::is_a_missing_program;
 use super::close::Closed;
 use super::finish::StageOutcome;
 use super::process::{Runner, StageProcess};
 use super::request::Closing;
+use super::stage_checks::is_a_missing_program;
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::Order;
 use crate::ledger::{Inputs, Ledger};
@@ -48,10 +48,13 @@ impl Ledger {
     ) -> Result<BacklogRun> {
         self.refuse_the_past()?;
         let flow = Flow::without_ticket(require_workflow(&self.project)?);
+
+        // A stage that has no runner is refused now, before any feature has started.
         for stage in flow.stages() {
             StageProcess::new(&self.project, stage, runner)?;
         }
-        let _turn = self.take_the_worktree()?;
+
+        let _turn = self.take_backlog_turn()?;
         self.warn_of_unpushed_commits(closing);
 
         let settings = Settings {
@@ -70,7 +73,8 @@ impl Ledger {
         Ok(run)
     }
 
-    fn take_the_worktree(&self) -> Result<Turn> {
+    /// Keeps any other process from running the backlog in this worktree, until the turn is dropped.
+    fn take_backlog_turn(&self) -> Result<Turn> {
         // Taking the lock first finds out whether the turn must be taken in an annex.
         self.store.write()?;
 
@@ -85,15 +89,8 @@ impl Ledger {
 
     /// An error ends the whole run, since the next feature would meet it too.
     fn run_each_feature(&self, settings: &Settings, done: &mut Vec<FeatureRun>) -> Result<()> {
-        // A run that was killed may have closed a feature, on whose files the next one's checks
-        // would pass though no commit has them.
         if !settings.closing.no_commit {
-            for id in self.inspect(|cx| Ok(uncommitted_closes(cx)))? {
-                self.close_feature(&id, settings.closing.push(false))?;
-                if let Err(error) = self.push_feature(&id, settings.closing) {
-                    self.observer().warning(error.cause());
-                }
-            }
+            self.commit_earlier_closes(settings.closing)?;
         }
 
         let branch = self.project.checked_out().branch;
@@ -111,6 +108,18 @@ impl Ledger {
             done.push(run);
             ended?;
         }
+    }
+
+    /// Commits the features that a killed run had closed and not yet committed. Otherwise the next
+    /// feature's checks would pass on files that no commit has.
+    fn commit_earlier_closes(&self, closing: Closing) -> Result<()> {
+        for id in self.inspect(|cx| Ok(uncommitted_closes(cx)))? {
+            self.close_feature(&id, closing.push(false))?;
+            if let Err(error) = self.push_feature(&id, closing) {
+                self.observer().warning(error.cause());
+            }
+        }
+        Ok(())
     }
 
     /// Refuses to build the next feature on another branch than the run began on, or on commits that
@@ -150,9 +159,9 @@ impl Ledger {
 
     /// How the branch stood when the feature started, which may have been in a run that was killed.
     fn checkout_at_the_start_of(&self, id: &str) -> Result<Checkout> {
-        let started = self.ticket(id)?.run.map(|run| run.started);
-        let (event, start) =
-            self.query(|it| it.load::<FeatureStarted>(started.unwrap_or_default()))?;
+        let run = self.ticket(id)?.run;
+        let started = run.map(|run| run.started).unwrap_or_default();
+        let (event, start) = self.query(|snapshot| snapshot.load::<FeatureStarted>(started))?;
 
         Ok(Checkout {
             branch: event.header().branch.clone(),
@@ -171,17 +180,22 @@ impl Ledger {
             let ready = survey(cx.state, Extent::first_ready(tried.len() + 1)).ready;
             let mut ids = ready.into_iter().map(|summary| summary.id);
             let id = ids.find(|id| tried.iter().all(|run| run.id != *id));
+
+            // No ticket has an empty id, so if none is left this is `NotFound`, and nothing starts.
             ticket::require(cx.state, &id.unwrap_or_default())
         };
-        match self.take(None, first_untried) {
-            Ok(taken) => Ok(Some(taken.before)),
+        match self.start_ticket(None, first_untried) {
+            Ok(started) => Ok(Some(started.before)),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(error) => Err(error),
         }
     }
 
+    /// Takes a started feature through its stages until it closes or is parked, and says in `run`
+    /// how that went.
     fn run_feature(&self, settings: &Settings, run: &mut FeatureRun) -> Result<()> {
         let checkout = self.checkout_at_the_start_of(&run.id)?;
+
         loop {
             let before = self.ticket(&run.id)?.last;
             match self.pass_through_stages(&run.id, settings) {
@@ -199,6 +213,7 @@ impl Ledger {
                     if !may_be_redone || run.retries == settings.retries {
                         break;
                     }
+
                     self.uncommit_rejected_work(&checkout)?;
                     *run = FeatureRun {
                         retries: run.retries + 1,
@@ -212,6 +227,11 @@ impl Ledger {
             }
         }
 
+        self.park_unfinished(run, &checkout)
+    }
+
+    /// Parks a feature that did not get through, and sets aside what it has changed since `start`.
+    fn park_unfinished(&self, run: &mut FeatureRun, start: &Checkout) -> Result<()> {
         // Its own agent may have given it up already.
         if self.ticket(&run.id)?.status == BacklogStatus::InProgress {
             let parking = Parking {
@@ -220,12 +240,14 @@ impl Ledger {
             };
             self.record_parking(&run.id, run.reason.as_deref(), &parking)?;
         }
-        let saved = self.set_leftovers_aside(Some(&checkout))?;
+
+        let saved = self.set_leftovers_aside(Some(start))?;
         run.leftovers = saved.last().and_then(|it| it.command());
         Ok(())
     }
 
-    /// Otherwise the reworked feature's push would carry what was rejected in its history.
+    /// Takes the commits since `before` off the branch. Otherwise the reworked feature's push would
+    /// carry what was rejected in its history.
     fn uncommit_rejected_work(&self, before: &Checkout) -> Result<()> {
         if let Some(reference) = self.project.uncommit_since(before)? {
             self.observer().note(&format!(
@@ -239,7 +261,8 @@ impl Ledger {
         self.query(|snapshot| ticket::require(&snapshot.state, id))
     }
 
-    /// This commits and does not push, since only a failure to commit must end the run.
+    /// Runs the remaining stages, and closes the feature if they all pass. Pushing is left to the
+    /// caller, since a failure to commit must end the run and a failure to push must not.
     fn pass_through_stages(&self, id: &str, settings: &Settings) -> Result<Pass> {
         let closing = settings.closing.push(false);
 
@@ -253,6 +276,7 @@ impl Ledger {
         }
     }
 
+    /// Pushes a closed feature by closing it again, which only makes up for what is left to do.
     fn push_feature(&self, id: &str, closing: Closing) -> Result<Option<String>> {
         if closing.no_push || closing.no_commit {
             return Ok(None);
@@ -267,6 +291,7 @@ impl Ledger {
         if let Some(why) = &outcome.reason {
             reason += &format!(": {why}");
         }
+
         self.observer().note(&format!("{}: {reason}", run.id));
         run.stage = Some(outcome.stage.clone());
         run.reason = Some(reason);
@@ -294,12 +319,16 @@ impl Ledger {
             }
         }
 
-        // Nobody is there to see whether the rework undoes a gate's own edit.
         let edits = &rejection.body.touched;
-        if let (Some(reason), false) = (&mut run.reason, edits.is_empty()) {
+        if edits.is_empty() {
+            return Ok(true);
+        }
+
+        // The gate has edited files itself, and nobody is there to see whether a rework undoes that.
+        if let Some(reason) = &mut run.reason {
             *reason += &format!("; it also changed {}, which it may not", listed(edits));
         }
-        Ok(edits.is_empty())
+        Ok(false)
     }
 
     /// Describes an error that is the feature's own, and passes on any other. `before` is the ticket's
@@ -315,15 +344,19 @@ impl Ledger {
         }
         run.reason = Some(error.cause().to_owned());
 
-        for (stage, attempt) in ticket.run.iter().flat_map(|it| &it.stages) {
+        let Some(workflow_run) = &ticket.run else {
+            return Ok(());
+        };
+        for (stage, attempt) in &workflow_run.stages {
             if attempt.state == StageState::Blocked {
                 run.stage = Some(stage.clone());
                 run.outcome = RunOutcome::Blocked;
             }
 
-            let is_news = attempt.event == ticket.last.hash && ticket.last != before;
-            if attempt.state == StageState::Failed && is_news {
-                let (_, failed) = self.query(|it| it.load::<StageFailed>(attempt.event))?;
+            let is_from_this_pass = attempt.event == ticket.last.hash && ticket.last != before;
+            if attempt.state == StageState::Failed && is_from_this_pass {
+                let (_, failed) =
+                    self.query(|snapshot| snapshot.load::<StageFailed>(attempt.event))?;
                 if failed.never_ran {
                     return Err(error);
                 }
@@ -337,6 +370,7 @@ impl Ledger {
         Ok(())
     }
 
+    /// Adds the features that still wait for others, and so were never started.
     fn add_skipped(&self, features: &mut Vec<FeatureRun>) -> Result<()> {
         for waiting in self.ready(None)?.blocked {
             if features.iter().all(|run| run.id != waiting.id) {

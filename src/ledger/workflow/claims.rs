@@ -31,9 +31,10 @@ pub struct Claimed {
     pub brief: String,
 }
 
-/// A ticket that was just started, as it was before.
-pub(super) struct Taken {
+/// A ticket that was just started.
+pub(super) struct StartedTicket {
     pub receipt: Receipt,
+    /// The ticket as it was before it started.
     pub before: Ticket,
 }
 
@@ -63,19 +64,24 @@ impl Ledger {
     /// Starts the first feature that is ready. Of any number of callers at once, each gets another.
     pub fn claim(&self) -> Result<Claimed> {
         let session = self.session_to_hold_a_claim();
-        self.with_its_brief(self.take(session, first_to_claim)?)
+        let started = self.start_ticket(session, first_to_claim)?;
+        self.with_its_brief(started)
     }
 
     /// As [`start_feature`](Self::start_feature), and gives its brief as [`claim`](Self::claim) does.
     pub fn claim_feature(&self, id: &str) -> Result<Claimed> {
         let session = self.session_to_hold_a_claim();
-        self.with_its_brief(self.take(session, |cx| ticket::require(cx.state, id))?)
+        let started = self.start_ticket(session, |cx| ticket::require(cx.state, id))?;
+        self.with_its_brief(started)
     }
 
-    fn with_its_brief(&self, taken: Taken) -> Result<Claimed> {
-        let Taken { receipt, before } = taken;
+    fn with_its_brief(&self, started: StartedTicket) -> Result<Claimed> {
+        let StartedTicket { receipt, before } = started;
         let id = &before.feature;
-        let mut resumed = self.resume(&Resume::new().feature(id).bounded(true).trails(true))?;
+        let request = Resume::new().feature(id).bounded(true).trails(true);
+        let mut resumed = self.resume(&request)?;
+
+        // Whoever takes a ticket over is told in full of its last holder's work, and only once.
         if before.status == BacklogStatus::InProgress {
             resumed.recovered = self.work_of_the_holder(&before)?;
             let holder = before.holding_session();
@@ -85,13 +91,13 @@ impl Ledger {
         }
 
         // Starting has wiped out why it was parked, which whoever takes it needs most.
-        if before.parked.is_some()
+        if let Some(parking) = &before.parked
             && let Some(now) = &mut resumed.ticket
         {
             let parked = self.inspect(|cx| Ok(summary_of(cx, before.clone())))?;
             now.reason = parked.reason.map(|reason| format!("it was {reason}"));
             now.last_output = parked.last_output;
-            if before.parked.as_ref().is_some_and(|it| it.went_wrong()) {
+            if parking.went_wrong() {
                 now.leftovers = parked.leftovers;
             }
         }
@@ -109,8 +115,8 @@ impl Ledger {
     /// that has died. With a workflow it then closes only through its gates.
     pub fn start_feature(&self, id: &str) -> Result<Receipt> {
         let session = self.session_to_hold_a_claim();
-        let taken = self.take(session, |cx| ticket::require(cx.state, id))?;
-        Ok(taken.receipt)
+        let started = self.start_ticket(session, |cx| ticket::require(cx.state, id))?;
+        Ok(started.receipt)
     }
 
     /// Gives a feature in progress back to the backlog. With a workflow, what it has changed in this
@@ -119,7 +125,7 @@ impl Ledger {
         limits::check_document_size("the reason", reason.map_or(0, str::len))?;
 
         let receipt = self.record_parking(id, reason, &Parking::default())?;
-        self.try_to_set_leftovers_aside(None);
+        self.try_to_set_leftovers_aside();
         Ok(receipt)
     }
 
@@ -136,16 +142,18 @@ impl Ledger {
 
     /// Starts the ticket that `choose` gives, under one lock. `session` holds it if the caller has
     /// named none.
-    pub(super) fn take(
+    pub(super) fn start_ticket(
         &self,
         session: Option<String>,
         choose: impl Fn(&Context) -> Result<Ticket>,
-    ) -> Result<Taken> {
+    ) -> Result<StartedTicket> {
         self.refuse_the_past()?;
         self.set_leftovers_aside(None)?;
 
         self.transact(&Inputs::for_tickets(), choose, |transaction, ticket| {
-            if let (Some(event), BacklogStatus::Pending) = (ticket.leftovers, ticket.status) {
+            if ticket.status == BacklogStatus::Pending
+                && let Some(event) = ticket.leftovers
+            {
                 // No file comes back unless the start is going to be allowed.
                 let (_, saved) = transaction.query(|cx| {
                     decide_start(cx, &ticket, &mut Messages::default())?;
@@ -159,21 +167,22 @@ impl Ledger {
             let mut draft = transaction
                 .query(|cx| cx.with_messages(|messages| decide_start(cx, &ticket, messages)))?;
             draft.author = Author::Caller { session };
-            Ok(Taken {
+            Ok(StartedTicket {
                 receipt: transaction.record(draft)?,
                 before: ticket,
             })
         })
     }
 
-    /// An agent may leave its session out of the command, and its claim would then never lapse.
+    /// The caller's session as its trail shows it, if the caller has named none. A claim with no
+    /// session would never lapse.
     fn session_to_hold_a_claim(&self) -> Option<String> {
         if self.caller.session.is_some() || self.caller.host.is_none() {
             return None;
         }
 
         let mut own = self.trails()?.as_stored();
-        own.retain(|trail| self.is_own(trail));
+        own.retain(|trail| self.is_own_trail(trail));
         let [only] = own.try_into().ok()?;
         Some(only.session)
     }
@@ -191,10 +200,11 @@ impl Ledger {
             return Ok(None);
         };
 
-        let recovered = self
-            .work_of(&trails, trail, &mut trails.latest())?
-            .recovered;
-        Ok(recovered.tells_of_work().then_some(recovered))
+        let work = self.work_of(&trails, trail, &mut trails.latest())?;
+        if !work.recovered.tells_of_work() {
+            return Ok(None);
+        }
+        Ok(Some(work.recovered))
     }
 }
 

@@ -71,7 +71,7 @@ impl Ledger {
         if let Some(run) = &completion.ticket.run
             && Turn::is_taken(self.store.layout(), id)
         {
-            closing = closing.less(run.held_back);
+            closing = closing.without(run.held_back);
         }
         self.commit_and_push(&completion, closing)
     }
@@ -105,14 +105,15 @@ impl Ledger {
 
         if workflow.pushes && !closing.no_push {
             closed.pushed_to = self
-                .push_if_proven(completion)
+                .push_if_still_approved(completion)
                 .map_err(|error| closed_but_not("pushed", ticket, &error))?;
         }
 
         Ok(closed)
     }
 
-    fn push_if_proven(&self, completion: &Completion) -> Result<Option<String>> {
+    /// Pushes, unless the branch holds something that the gates did not approve. Gives the remote.
+    fn push_if_still_approved(&self, completion: &Completion) -> Result<Option<String>> {
         if !self.project.has_git_remote() {
             return Ok(None);
         }
@@ -133,11 +134,12 @@ impl Ledger {
     }
 }
 
-fn closed_but_not(undone: &str, ticket: &Ticket, error: &Error) -> Error {
+/// The error for a step after closing that failed. `step` says what the feature is not, as in "pushed".
+fn closed_but_not(step: &str, ticket: &Ticket, error: &Error) -> Error {
     Error::new(
         error.kind(),
         format!(
-            "feature `{}` is closed, but not {undone}: {}",
+            "feature `{}` is closed, but not {step}: {}",
             ticket.feature,
             error.cause()
         ),

@@ -38,6 +38,7 @@ pub(super) fn commit_approved(
     let mut paths: BTreeSet<_> = approved.keys().cloned().collect();
     paths.extend(VIEWS.map(str::to_owned));
     paths.extend(shared_chunks(project)?);
+
     let title = excerpt(&ticket.title, 100);
     let message = format!("{}: {title}\n\n{trailer}", ticket.feature);
     let commit = project.commit_only(&paths, &message)?;

@@ -72,10 +72,11 @@ impl Ledger {
     /// Finishes a running stage whose outputs exist, and runs its checks. A rejection, by a gate or
     /// by a check, is an outcome and not an error. After the `close` stage the feature is closed.
     pub fn finish_stage(&self, request: &StageRequest) -> Result<StageOutcome> {
-        let mut checks = Vec::new();
-        if !request.runs_nothing {
-            checks = self.run_checks(request, None)?;
-        }
+        let checks = if request.skips_checks {
+            Vec::new()
+        } else {
+            self.run_checks(request, None)?
+        };
 
         let outcome = self.with_stage(request, |transaction, stage| {
             record_finish(transaction, stage, &checks).map_err(|refusal| refusal.error)
@@ -96,12 +97,13 @@ impl Ledger {
     }
 }
 
-/// `checks` are those that were just run for the stage.
+/// Records the end of a running stage. `checks` are the events of those that were just run for it.
 pub(super) fn record_finish(
     transaction: &mut Transaction,
     stage: TicketStage,
     checks: &[Hash],
 ) -> Result<StageOutcome, FinishError> {
+    // The decision's own refusal is no `Error`, so it comes out of the query as a value.
     let decided = transaction
         .query(|cx| Ok(cx.with_messages(|messages| decide_finish(cx, stage, checks, messages))))?;
     transaction.record(decided?)?;

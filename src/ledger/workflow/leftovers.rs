@@ -25,8 +25,11 @@ impl Ledger {
         let mut all_saved = Vec::new();
 
         for given_up in self.given_up_here()? {
-            // This waits for its runner to end, and for anyone else who is at the same job.
+            // This waits for the feature's runner to end, and for anyone else who is setting its
+            // changes aside.
             let _turn = Turn::take(self.store.layout(), &given_up.feature, limits::LOCK_WAIT)?;
+
+            // Whoever we waited for may have set these changes aside.
             let is_the_same = |it: &GivenUp| it.started == given_up.started;
             if !self.given_up_here()?.iter().any(is_the_same) {
                 continue;
@@ -43,21 +46,19 @@ impl Ledger {
         Ok(all_saved)
     }
 
-    /// As that, after something that has succeeded. The next start tries again, and fails if it must.
-    pub(in crate::ledger) fn try_to_set_leftovers_aside(
-        &self,
-        rewind_to: Option<&Checkout>,
-    ) -> Vec<LeftoversSaved> {
-        self.set_leftovers_aside(rewind_to).unwrap_or_else(|error| {
+    /// As [`set_leftovers_aside`](Self::set_leftovers_aside), but a failure is only a warning, since
+    /// the command has done its own work by now. The next start tries again, and fails if it must.
+    pub(in crate::ledger) fn try_to_set_leftovers_aside(&self) {
+        if let Err(error) = self.set_leftovers_aside(None) {
             self.observer().warning(&format!(
                 "the feature's changes are not set aside yet: {}",
                 error.cause()
             ));
-            Vec::new()
-        })
+        }
     }
 
-    /// There are none while another feature is in progress here, whose work would be taken for theirs.
+    /// The features that were given up in this worktree, and whose changes are still in it. While
+    /// another is in progress here this gives none, as its work would be taken for theirs.
     fn given_up_here(&self) -> Result<Vec<GivenUp>> {
         self.inspect_again(|cx| {
             let given_up = given_up_in(cx.state, &cx.worktree);
@@ -100,14 +101,15 @@ impl Ledger {
             saved.commits = project.unpushed_commits(recorded.commit.as_deref());
             return Ok(saved);
         };
-        let by_products = Patterns::new(&start.terms.by_products);
 
+        let by_products = Patterns::new(&start.terms.by_products);
         for (path, now) in project.baseline(Some(base.clone()))?.files {
             let then = before.files.get(&path);
             if then == Some(&now) || by_products.cover(&path) || views.contains(&path) {
                 continue;
             }
 
+            // A file that had uncommitted work before the feature began is not ours to take away.
             // A nested repository has its changes in itself, where no stash of ours reaches.
             let is_a_repository = project.root.join(&path).join(".git").exists();
             if then.is_some() || is_a_repository {
@@ -117,8 +119,8 @@ impl Ledger {
             }
         }
 
-        let is_rewound = project.checked_out().commit.as_ref() != Some(&base);
-        if !saved.files.is_empty() || is_rewound {
+        let has_commits_to_take = project.checked_out().commit.as_ref() != Some(&base);
+        if !saved.files.is_empty() || has_commits_to_take {
             let paths: BTreeSet<_> = saved.files.keys().cloned().collect();
             saved.stash = Some(project.stash_away(&base, &paths, &given_up.feature)?);
         }

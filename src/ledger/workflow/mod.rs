@@ -2,8 +2,6 @@
 
 mod backlog_report;
 mod backlog_run;
-mod check;
-mod checks;
 mod claims;
 mod close;
 mod commit;
@@ -14,11 +12,12 @@ mod process;
 mod prompt;
 mod request;
 mod run;
+mod stage_checks;
 mod stages;
 mod tickets;
+mod validate;
 
 pub use backlog_report::{BacklogRun, FeatureRun};
-pub use check::WorkflowCheck;
 pub use claims::Claimed;
 pub use close::Closed;
 pub use finish::StageOutcome;
@@ -26,3 +25,4 @@ pub use init::WorkflowInit;
 pub use process::Runner;
 pub use request::{Closing, StageRequest};
 pub use tickets::NewFeature;
+pub use validate::WorkflowCheck;

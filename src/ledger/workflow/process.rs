@@ -101,12 +101,12 @@ impl<'a> StageProcess<'a> {
         // The process runs in the project's top, but a path that the caller typed starts from
         // where the caller is.
         let from_caller = project.cwd.join(name);
-        let program =
-            if runner.command.is_some() && name.contains(is_separator) && from_caller.exists() {
-                from_caller
-            } else {
-                PathBuf::from(name)
-            };
+        let is_a_typed_path = runner.command.is_some() && name.contains(is_separator);
+        let program = if is_a_typed_path && from_caller.exists() {
+            from_caller
+        } else {
+            PathBuf::from(name)
+        };
 
         Ok(Self {
             stage,

@@ -11,6 +11,7 @@ use crate::prompt::stage::{StagePrompt, stage_prompt};
 use crate::query::background;
 use crate::query::stages::refuse_special_inputs;
 
+/// The whole prompt of a stage, for a runner's process or for an agent in a session of its own.
 pub(super) fn prompt_for(cx: &Context, stage: TicketStage, worker: Worker) -> Result<String> {
     let project = cx.project;
     refuse_special_inputs(project, stage)?;
@@ -25,18 +26,21 @@ pub(super) fn prompt_for(cx: &Context, stage: TicketStage, worker: Worker) -> Re
         .iter()
         .filter(|rule| project.readable(rule).is_some())
         .collect();
+
     let rejections = workflow
         .gates()
         .filter(|gate| ticket.state_of(&gate.name) == StageState::Rejected)
         .filter_map(|gate| gate.artifact())
         .filter(|artifact| inputs.contains(artifact))
         .collect();
+
     let earlier_stages = stage
         .earlier()
         .into_iter()
         .filter(|earlier| !earlier.definition.is_gate)
         .map(|earlier| &earlier.definition.name)
         .collect();
+
     let finish_command = match worker {
         Worker::Session => Some(stage.command("finish")),
         Worker::Runner => None,
@@ -59,6 +63,7 @@ pub(super) fn prompt_for(cx: &Context, stage: TicketStage, worker: Worker) -> Re
         block_command: stage.command("block"),
         finish_command,
     };
+
     let text = stage_prompt(&cx.templates, &prompt)?;
     let text = with_binding_text(&text, cx.snapshot, &ticket.feature);
     Ok(with_background(text, &background::of_stage(cx, stage)?))

@@ -43,7 +43,7 @@ impl Closing {
     }
 
     /// The same, without what is held back.
-    pub(super) fn less(self, held_back: HeldBack) -> Self {
+    pub(super) fn without(self, held_back: HeldBack) -> Self {
         Self {
             no_commit: self.no_commit || held_back.commit,
             no_push: self.no_push || held_back.push,
@@ -59,7 +59,7 @@ pub struct StageRequest {
     feature: Option<String>,
     role: Option<String>,
     pub(super) closing: Closing,
-    pub(super) runs_nothing: bool,
+    pub(super) skips_checks: bool,
 }
 
 impl StageRequest {
@@ -96,7 +96,7 @@ impl StageRequest {
     /// passed already, through [`check`](crate::Ledger::check), on the files as they are.
     pub fn run_checks(self, run_checks: bool) -> Self {
         Self {
-            runs_nothing: !run_checks,
+            skips_checks: !run_checks,
             ..self
         }
     }

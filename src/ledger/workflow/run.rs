@@ -39,6 +39,7 @@ impl Ledger {
         let Ok(turn) = Turn::take(self.store.layout(), feature, Turn::BRIEF_WAIT) else {
             return Err(runner::already_being_run(&flow));
         };
+
         let started = self.start_for_runner(&request)?;
         self.observer().note(&format!(
             "running stage {} of {feature} as {}",
@@ -47,15 +48,15 @@ impl Ledger {
         ));
 
         let end = process.run(self, started.event, started.prompt);
-        let mut checks = Ok(Vec::new());
-        if end.fault.is_none() {
-            checks = self.run_checks(&request, runner.timeout);
-        }
+        let checks = match end.fault {
+            None => self.run_checks(&request, runner.timeout),
+            Some(_) => Ok(Vec::new()),
+        };
         let outcome = self.end_run(&request, started.event, &end, checks);
         drop(turn);
 
         // The feature may have been given up while its runner could still write.
-        self.try_to_set_leftovers_aside(None);
+        self.try_to_set_leftovers_aside();
         self.close_if_due(outcome?, &request)
     }
 

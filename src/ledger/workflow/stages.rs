@@ -127,12 +127,11 @@ impl Ledger {
         reason: Option<&str>,
     ) -> Result<Receipt> {
         let files = &locate_needs(&self.project, needs)?;
-        let texts = files
-            .iter()
-            .map(String::as_str)
-            .chain(question)
-            .chain(reason);
-        limits::check_document_size("the request", texts.map(str::len).sum())?;
+
+        let mut bytes: usize = files.iter().map(String::len).sum();
+        bytes += question.map_or(0, str::len);
+        bytes += reason.map_or(0, str::len);
+        limits::check_document_size("the request", bytes)?;
 
         let wants = Wants {
             files,

@@ -71,6 +71,7 @@ impl Ledger {
                 format!("{path} has changed since {reference}, and no gate approved it so");
             check.problems.push(Finding::new(message, fix));
         }
+
         check.ok = check.problems.is_empty();
         Ok(check)
     }

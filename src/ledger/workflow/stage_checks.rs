@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use super::request::StageRequest;
 use crate::error::Result;
-use crate::event::Hash;
-use crate::event::Timestamp;
+use crate::event::{Hash, Timestamp};
 use crate::ledger::Ledger;
 use crate::ledger::work::Ran;
 use crate::model::check::{Check, command_line};
@@ -18,6 +17,7 @@ use crate::query::stages::checks_to_run;
 /// The exit codes that `timeout` and a shell give.
 const TIMED_OUT: i32 = 124;
 const NOT_FOUND: i32 = 127;
+/// Opens the output of a check whose program could not be started.
 const CANNOT_RUN: &str = "cannot run";
 
 /// Whether the check failed for want of a program on the PATH, as opposed to a file of the project.
@@ -36,6 +36,7 @@ impl Ledger {
         timeout: Option<Duration>,
     ) -> Result<Vec<Hash>> {
         self.refuse_the_past()?;
+
         let found = self.inspect_again(|cx| {
             let flow = request.load_flow(cx)?;
             let commands = checks_to_run(cx, request.stage_in(&flow)?);
@@ -87,27 +88,32 @@ impl Ledger {
             is_unwanted,
         };
 
-        let ended = match tee::run_watched(command, None, limits, &mut io::sink(), &mut io::sink())
-        {
-            Ok(watched) => match watched.status {
-                Some(status) => Ended {
-                    exit_code: tee::exit_code(status),
-                    output: watched.output,
-                },
-                None if is_unwanted() => return Ok(None),
-                None => {
-                    let seconds = timeout.unwrap_or_default().as_secs();
-                    Ended {
-                        exit_code: TIMED_OUT,
-                        output: format!("{}\nended at its timeout of {seconds} s", watched.output),
-                    }
-                }
-            },
-            Err(error) => Ended {
-                exit_code: NOT_FOUND,
-                output: format!("{CANNOT_RUN} `{}`: {error}", words[0]),
-            },
+        let ran = tee::run_watched(command, None, limits, &mut io::sink(), &mut io::sink());
+        let watched = match ran {
+            Ok(watched) => watched,
+            Err(error) => {
+                return Ok(Some(Ended {
+                    exit_code: NOT_FOUND,
+                    output: format!("{CANNOT_RUN} `{}`: {error}", words[0]),
+                }));
+            }
         };
-        Ok(Some(ended))
+
+        if let Some(status) = watched.status {
+            return Ok(Some(Ended {
+                exit_code: tee::exit_code(status),
+                output: watched.output,
+            }));
+        }
+
+        // We ended it, either because the stage was called off or because its time was up.
+        if is_unwanted() {
+            return Ok(None);
+        }
+        let seconds = timeout.unwrap_or_default().as_secs();
+        Ok(Some(Ended {
+            exit_code: TIMED_OUT,
+            output: format!("{}\nended at its timeout of {seconds} s", watched.output),
+        }))
     }
 }
