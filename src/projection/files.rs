@@ -60,10 +60,13 @@ pub struct ViewFiles<'a> {
     /// How many imported lines are staged at a time.
     pub batch_lines: usize,
 
+    /// The views that this operation has read back, or has begun to.
     pub(super) read_back: BTreeSet<View>,
+    /// The growing view that is between two batches.
     reading: Option<Reading>,
     /// For a whole file, the hash of the content that holds nothing that the ledger lacks.
     pub(super) known: HashMap<PathBuf, Hash>,
+    /// For a growing file, how much of it has been read.
     pub(super) examined: HashMap<PathBuf, Examined>,
     /// The views that someone else has written to, and that are left as they wrote them.
     pub(super) edited: BTreeSet<View>,
@@ -72,6 +75,8 @@ pub struct ViewFiles<'a> {
     /// What will hold once the staged events are committed.
     staged_views: BTreeMap<View, Reason>,
     staged_marks: Vec<(PathBuf, Mark)>,
+    /// The last staged event that may belong before the end of a growing view. Once it is saved as
+    /// the views' epoch, they are rebuilt and not appended to.
     staged_epoch: Option<Hash>,
     /// The views that committed events have affected.
     pub(super) outdated: BTreeMap<View, Reason>,
@@ -125,7 +130,7 @@ impl<'a> ViewFiles<'a> {
 
         self.staged_events = 0;
         for (view, reason) in mem::take(&mut self.staged_views) {
-            raise(&mut self.outdated, view, reason);
+            note_reason(&mut self.outdated, view, reason);
         }
         for (path, mark) in mem::take(&mut self.staged_marks) {
             marks::save(store, &path, &mark);
@@ -136,7 +141,7 @@ impl<'a> ViewFiles<'a> {
     /// Has the view rendered although no event may have affected it, as when it was deleted.
     /// The caller has read it back.
     pub fn ask_for(&mut self, view: View) {
-        raise(&mut self.outdated, view, Reason::Changed);
+        note_reason(&mut self.outdated, view, Reason::Changed);
     }
 
     /// Keeps the views at these paths from being rendered, as the files that an import reads are.
@@ -168,9 +173,9 @@ impl<'a> ViewFiles<'a> {
             Ok(())
         })?;
 
-        // An edit to a view was made before the caller's own event, and is recorded before it. A
-        // record from a file is older than both, so there the edit can wait. A view with no stamp
-        // never can: it is only recognised by what the ledger gave before the change.
+        // An edit to a view was made before the caller's own event, so it is read back first. A
+        // record from a file is older than the edit, so then the reading can wait. But a view with
+        // no stamp is always read first, as only the ledger before the change can recognise it.
         for view in &affected {
             if let Form::Whole(file) = view.form()
                 && (reason == Reason::Changed || !file.is_stamped())
@@ -190,7 +195,7 @@ impl<'a> ViewFiles<'a> {
 
         self.staged_events += hashes.len();
         for view in affected {
-            raise(&mut self.staged_views, view, reason);
+            note_reason(&mut self.staged_views, view, reason);
         }
         if reorders {
             self.staged_epoch = hashes.last().copied();
@@ -219,14 +224,18 @@ impl ViewFiles<'_> {
 
     /// Whether text waits in an earlier file of the view, which only a writer can deal with.
     pub fn has_late_text(&self, view: &View) -> bool {
+        let Some(path) = self.file_to_read(view) else {
+            return false;
+        };
+
         let store = self.operation.store;
-        self.file_to_read(view)
-            .is_some_and(|path| match view.form() {
-                Form::Growing(_) => replaced::has_late_rows(store, &path),
-                Form::Whole(_) => replaced::has_late_edits(store, &path),
-            })
+        match view.form() {
+            Form::Growing(_) => replaced::has_late_rows(store, &path),
+            Form::Whole(_) => replaced::has_late_edits(store, &path),
+        }
     }
 
+    /// Saves what was written to an earlier file of the view after we replaced it.
     pub fn recover_late_text(&self, writer: &Writer, view: &View) {
         let Some(path) = self.file_to_read(view) else {
             return;
@@ -266,14 +275,15 @@ impl ViewFiles<'_> {
             return Ok(());
         }
         self.read_back.insert(view.clone());
+
         // Taken first, so that an edit during the reading shows as another version.
         let mut version = None;
-        if file.is_large() {
-            version = self
-                .file_to_read(view)
-                .and_then(|it| FileFacts::at(&it).ok());
+        if file.is_large()
+            && let Some(path) = self.file_to_read(view)
+        {
+            version = FileFacts::at(&path).ok();
         }
-        let Some(found) = self.find(view) else {
+        let Some(found) = self.read_unless_known(view) else {
             return Ok(());
         };
 
@@ -314,7 +324,7 @@ impl ViewFiles<'_> {
     }
 
     /// The view's file, unless there is none or its content is known already.
-    fn find(&self, view: &View) -> Option<FoundFile> {
+    fn read_unless_known(&self, view: &View) -> Option<FoundFile> {
         let path = self.file_to_read(view)?;
         let name = view.path(self.operation.project);
 
@@ -326,6 +336,7 @@ impl ViewFiles<'_> {
                 return None;
             }
         };
+
         let content = Hash::of(&bytes);
         if self.known.get(&path) == Some(&content) {
             return None;
@@ -349,9 +360,8 @@ impl ViewFiles<'_> {
             return Ok(Progress::Done);
         };
 
-        if self.stage_lines_for(log, &mut reading.import, Reason::OtherViewEdited)?
-            == Progress::More
-        {
+        let progress = self.stage_lines_for(log, &mut reading.import, Reason::OtherViewEdited)?;
+        if progress == Progress::More {
             self.reading = Some(reading);
             return Ok(Progress::More);
         }
@@ -364,6 +374,7 @@ impl ViewFiles<'_> {
         if !self.read_back.insert(view.clone()) {
             return None;
         }
+
         let path = self.file_to_read(view)?;
         let metadata = FileFacts::at(&path).ok()?;
         if marks::load_if_current(self.operation.store, &path, &metadata).is_some() {
@@ -398,7 +409,8 @@ impl ViewFiles<'_> {
                 .warn(format!("{lines} of {name} cannot be recorded; {first}"));
         }
 
-        // A reader commits nothing, and would leave the next one to read the file again.
+        // With nothing staged there may be no commit to save the mark, so it is saved now.
+        // Otherwise every later reader would read the file again.
         if !self.has_staged_events() && self.operation.store.exists() {
             marks::save_as_read(self.operation.store, &reading.path, &reading.metadata);
         }
@@ -478,7 +490,7 @@ fn open_lines(view: &View, name: String, path: PathBuf) -> Result<Reading> {
 }
 
 /// Notes a reason to render the view, unless there is a stronger one.
-fn raise(views: &mut BTreeMap<View, Reason>, view: View, reason: Reason) {
+fn note_reason(views: &mut BTreeMap<View, Reason>, view: View, reason: Reason) {
     let known = views.entry(view).or_insert(reason);
     *known = reason.max(*known);
 }

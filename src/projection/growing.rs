@@ -15,13 +15,13 @@ use super::view::GrowingFile;
 use crate::disk::{self, FileFacts, FileIdentity, Replacement};
 use crate::error::{IoContext, Result};
 use crate::event::{Hash, Order};
-use crate::operation::Operation;
+use crate::operation::{Context, Operation};
 use crate::seam;
 use crate::store::{Staging, Writer};
 use crate::text::decode::decode;
 
 /// How many records are rendered at a time.
-const CHUNK: usize = 1000;
+const RECORDS_AT_A_TIME: usize = 1000;
 
 /// How much of a growing view's file this operation has read.
 pub(super) struct Examined {
@@ -47,11 +47,11 @@ pub fn render_after(
     mut sink: impl FnMut(&str) -> Result<()>,
 ) -> Result<Option<Order>> {
     loop {
-        let records = operation.query(log, |cx| view.render(cx, last, CHUNK))?;
+        let records = operation.query(log, |cx| view.render(cx, last, RECORDS_AT_A_TIME))?;
         sink(&records.text)?;
 
         last = records.last.or(last);
-        if records.count < CHUNK {
+        if records.count < RECORDS_AT_A_TIME {
             return Ok(last);
         }
     }
@@ -166,14 +166,14 @@ impl Growing<'_> {
         let path = self.path;
         let basis = self.basis(writer)?;
         let old = self.open_old().doing("read", path)?;
-        let may_hold_more = old.as_ref().is_some_and(|old| !old.is_ours);
+        let may_hold_unrecorded_text = old.as_ref().is_some_and(|old| !old.is_ours);
 
         let mut new = Replacement::begin(path).doing("write", path)?;
         let mut content = blake3::Hasher::new();
         let mut new_lines = HashSet::new();
         let last = render_after(self.operation, writer, self.view, None, |text| {
             content.update(text.as_bytes());
-            if may_hold_more {
+            if may_hold_unrecorded_text {
                 new_lines.extend(text.lines().map(|line| Hash::of(line.trim())));
             }
             new.file.write_all(text.as_bytes()).doing("write", path)
@@ -184,14 +184,10 @@ impl Growing<'_> {
                 self.mark(&old.metadata, last, basis);
                 return Ok(Outcome::Unchanged);
             }
-            if may_hold_more && self.holds_more(writer, old, &new_lines)? {
-                let bytes = disk::read_at(&old.file, 0, old.unread_from as usize);
-                displace(
-                    self.operation,
-                    writer,
-                    self.name,
-                    &bytes.doing("read", path)?,
-                )?;
+            if may_hold_unrecorded_text && self.holds_unrecorded_text(writer, old, &new_lines)? {
+                let length = old.unread_from as usize;
+                let bytes = disk::read_at(&old.file, 0, length).doing("read", path)?;
+                displace(self.operation, writer, self.name, &bytes)?;
             }
         }
 
@@ -210,16 +206,16 @@ impl Growing<'_> {
         let mark = marks::load_if_current(self.operation.store, self.path, &metadata);
         let is_ours = matches!(mark, Some(Mark::Rendered { .. }));
 
-        let unread_from = match self.examined {
-            Some(examined)
-                if mark.is_none()
-                    && examined.identity == metadata.identity
-                    && examined.length < metadata.len() =>
-            {
-                examined.complete_length
-            }
-            _ => metadata.len(),
-        };
+        // If the file has grown since this operation read it, the new rows are not in the ledger.
+        let mut unread_from = metadata.len();
+        if mark.is_none()
+            && let Some(examined) = self.examined
+            && examined.identity == metadata.identity
+            && examined.length < metadata.len()
+        {
+            unread_from = examined.complete_length;
+        }
+
         Ok(Some(OldFile {
             file,
             metadata,
@@ -229,13 +225,13 @@ impl Growing<'_> {
     }
 
     /// Whether the part of the file that is not carried over has text that would be lost.
-    fn holds_more(
+    fn holds_unrecorded_text(
         &self,
         writer: &mut Writer,
         old: &OldFile,
         new_lines: &HashSet<Hash>,
     ) -> Result<bool> {
-        let start = old.start(old.unread_from).doing("read", self.path)?;
+        let start = old.first_bytes(old.unread_from).doing("read", self.path)?;
         let mut lines = lines_of(start).doing("read", self.path)?;
 
         while let Some(line) = lines.next_line().doing("read", self.path)? {
@@ -245,16 +241,15 @@ impl Growing<'_> {
             }
 
             let masked = self.operation.secrets.mask(&text);
-            if !self
-                .operation
-                .query(writer, |cx| Ok(self.view.accounts_for(cx, &masked)))?
-            {
+            let accounts_for = |cx: &Context| Ok(self.view.accounts_for(cx, &masked));
+            if !self.operation.query(writer, accounts_for)? {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
+    /// Renames the new file into place, and moves the rows that we have not read from the old one.
     fn put_in_place(&self, new: Replacement, old: Option<OldFile>) -> io::Result<()> {
         let store = self.operation.store;
         let Some(old) = old else {
@@ -280,7 +275,7 @@ impl Growing<'_> {
             return Ok(false);
         }
 
-        let mut lines = lines_of(old.start(old.metadata.len())?)?;
+        let mut lines = lines_of(old.first_bytes(old.metadata.len())?)?;
         while let Some(line) = lines.next_line()? {
             let text = String::from_utf8_lossy(line.content);
             if self.operation.secrets.mask(&text) != text {
@@ -298,8 +293,7 @@ impl Growing<'_> {
 }
 
 impl OldFile {
-    /// The first `length` bytes.
-    fn start(&self, length: u64) -> io::Result<io::Take<File>> {
+    fn first_bytes(&self, length: u64) -> io::Result<io::Take<File>> {
         let mut file = self.file.try_clone()?;
         file.rewind()?;
         Ok(file.take(length))
@@ -311,7 +305,7 @@ impl OldFile {
         }
 
         let mut hasher = blake3::Hasher::new();
-        hasher.update_reader(self.start(self.metadata.len())?)?;
+        hasher.update_reader(self.first_bytes(self.metadata.len())?)?;
         Ok(hasher.finalize() == content.finalize())
     }
 }

@@ -49,6 +49,7 @@ pub struct LineImport {
     pub(super) unfinished_bytes: u64,
     lines: Lines<Box<dyn BufRead>>,
     line_number: usize,
+    /// How often each likeness of a record has come up so far.
     seen: HashMap<Hash, usize>,
 }
 
@@ -109,16 +110,18 @@ impl LineImport {
             let content =
                 operation.query(log, |cx| Ok(self.read(cx, &text, line.is_terminated)))?;
             let record = match content {
-                Ok(LineContent::Record(record)) => record,
-                other => {
-                    if let Err(error) = other {
-                        self.reject(&error);
-                    }
-                    if !line.is_terminated {
-                        self.unfinished_bytes = line.bytes;
-                    }
-                    continue;
+                Ok(LineContent::Record(record)) => Some(record),
+                Ok(LineContent::Other) => None,
+                Err(error) => {
+                    self.reject(&error);
+                    None
                 }
+            };
+            let Some(record) = record else {
+                if !line.is_terminated {
+                    self.unfinished_bytes = line.bytes;
+                }
+                continue;
             };
 
             if let Some(likeness) = record.likeness {

@@ -21,10 +21,7 @@ pub fn read_back(cx: &Context, found: &FoundFile, view: &dyn WholeFile) -> Resul
         return Ok(ReadBack::Unrecordable);
     };
 
-    let is_current = view
-        .render(cx)?
-        .is_some_and(|ours| ours.trim() == text.trim());
-    if is_current || is_recorded(cx.snapshot, text_key(&text)) {
+    if is_current(cx, view, &text)? || is_recorded(cx.snapshot, text_key(&text)) {
         return Ok(ReadBack::Known);
     }
     Ok(ReadBack::Unrecordable)
@@ -39,7 +36,11 @@ pub fn is_our_output(cx: &Context, view: &dyn WholeFile, path: &Path, text: &str
         return Ok(true);
     }
 
-    Ok(view
-        .render(cx)?
-        .is_some_and(|ours| ours.trim() == text.trim()))
+    is_current(cx, view, text)
+}
+
+/// Whether the text is what the ledger gives for the view now.
+fn is_current(cx: &Context, view: &dyn WholeFile, text: &str) -> Result<bool> {
+    let ours = view.render(cx)?;
+    Ok(ours.is_some_and(|ours| ours.trim() == text.trim()))
 }

@@ -110,7 +110,8 @@ impl ViewFiles<'_> {
         rendered
     }
 
-    /// Recording an edit creates no file, and does not rewrite the one that someone is editing.
+    /// Whether the view is rendered after another view's edit was recorded. That creates no file,
+    /// and does not rewrite one that someone is editing.
     fn follows_other_views(&self, view: &View, path: &str) -> bool {
         self.read_back.contains(view)
             && !self.edited.contains(view)
@@ -161,8 +162,7 @@ impl ViewFiles<'_> {
         };
 
         // The file is read again, as an editor takes no lock.
-        let found = disk::unless_missing(disk::read_regular(path)).doing("read", path)?;
-        let found = found.unwrap_or_default();
+        let found = read_or_empty(path)?;
         if found == text.as_bytes() {
             return Ok(Some(Outcome::Unchanged));
         }
@@ -172,6 +172,7 @@ impl ViewFiles<'_> {
 
         let mut new = Replacement::begin(path).doing("write", path)?;
         new.file.write_all(text.as_bytes()).doing("write", path)?;
+
         let is_linked = view.is_stamped() && self.keep_link(writer, path, &found)?;
         seam::pause("before replacing a whole view");
         new.finish().doing("write", path)?;
@@ -213,8 +214,7 @@ impl ViewFiles<'_> {
         view: &dyn WholeFile,
         path: &Path,
     ) -> Result<()> {
-        let found = disk::unless_missing(disk::read_regular(path)).doing("read", path)?;
-        let found = found.unwrap_or_default();
+        let found = read_or_empty(path)?;
         let text = String::from_utf8_lossy(&found);
 
         let is_withdrawn = |cx: &Context| Ok(view.is_withdrawn(cx, &text));
@@ -223,6 +223,12 @@ impl ViewFiles<'_> {
         }
         Ok(())
     }
+}
+
+/// The file's content, which is empty if there is no file.
+fn read_or_empty(path: &Path) -> Result<Vec<u8>> {
+    let found = disk::unless_missing(disk::read_regular(path)).doing("read", path)?;
+    Ok(found.unwrap_or_default())
 }
 
 /// Passes the view's whole text to `sink`, in parts. A view with nothing to show passes none.
@@ -274,8 +280,10 @@ pub fn check_all(operation: &Operation, log: &mut impl Staging) -> Result<Vec<Re
 /// Whether the file has this content, as it is or once its line ends are line feeds.
 fn has_content(path: &Path, expected: blake3::Hash) -> bool {
     let mut as_it_is = blake3::Hasher::new();
-    let is_read = disk::open_regular(path).and_then(|file| as_it_is.update_reader(file).map(drop));
-    if is_read.is_ok() && as_it_is.finalize() == expected {
+    if let Ok(file) = disk::open_regular(path)
+        && as_it_is.update_reader(file).is_ok()
+        && as_it_is.finalize() == expected
+    {
         return true;
     }
 

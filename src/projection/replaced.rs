@@ -150,7 +150,8 @@ pub fn recover_late_rows(store: &Store, view: &Path) -> io::Result<()> {
         }
 
         // The rest of an unfinished line may still follow it.
-        late.truncate(memchr::memrchr(b'\n', &late).map_or(0, |end| end + 1));
+        let whole_lines_end = memchr::memrchr(b'\n', &late).map_or(0, |end| end + 1);
+        late.truncate(whole_lines_end);
         if !late.is_empty() {
             append(view, &late)?;
             let offset = link.offset + late.len() as u64;
@@ -166,8 +167,8 @@ pub fn has_late_edits(store: &Store, view: &Path) -> bool {
     links_of(store, view).iter().any(is_edited)
 }
 
-/// Passes each such file to `set_aside`, and lets go of those that have been idle for long enough.
-/// The caller holds the lock.
+/// Passes each earlier file of the view that has changed to `set_aside`, and lets go of those that
+/// have been idle for long enough. The caller holds the lock.
 pub fn recover_late_edits(
     store: &Store,
     view: &Path,

@@ -98,6 +98,16 @@ pub enum ItemsOf {
     Role(String),
 }
 
+impl ItemsOf {
+    /// An item belongs to its role if it has one, and otherwise to the feature.
+    fn owner(role: Option<String>) -> Self {
+        match role {
+            Some(role) => Self::Role(role),
+            None => Self::Feature,
+        }
+    }
+}
+
 impl<'a> Change<'a> {
     pub fn new(draft: &'a Draft) -> Self {
         Self {
@@ -128,23 +138,24 @@ impl<'a> Change<'a> {
 
     /// Whose items the event adds to or ends, if it is not itself a handoff or a role's context.
     pub fn changes_items_of(&self, state: &State) -> Option<ItemsOf> {
-        let role = if let Some(answer) = self.body::<QuestionAnswered>() {
-            answer.role.clone()
-        } else if let Some(forgotten) = self.body::<ItemForgotten>() {
-            items::standing(state, forgotten.item)?.item.role
-        } else if let Some(undone) = self.body::<ActionUndone>() {
+        if let Some(answer) = self.body::<QuestionAnswered>() {
+            return Some(ItemsOf::owner(answer.role.clone()));
+        }
+        if let Some(forgotten) = self.body::<ItemForgotten>() {
+            let held = items::standing(state, forgotten.item)?;
+            return Some(ItemsOf::owner(held.item.role));
+        }
+        if let Some(undone) = self.body::<ActionUndone>() {
             let revived = undone.revives.first();
             let held = revived.and_then(|at| items::ended(state, *at));
-            held.and_then(|held| held.item.role)
-        } else if let Some(journal) = self.body::<JournalCreated>() {
-            return (!journal.decisions.is_empty()).then_some(ItemsOf::Feature);
-        } else if self.is_any_of(&[DecisionMade::TYPE]) {
-            None
-        } else {
-            return None;
-        };
+            return Some(ItemsOf::owner(held.and_then(|held| held.item.role)));
+        }
 
-        Some(role.map_or(ItemsOf::Feature, ItemsOf::Role))
+        let adds_a_decision = match self.body::<JournalCreated>() {
+            Some(journal) => !journal.decisions.is_empty(),
+            None => self.is_any_of(&[DecisionMade::TYPE]),
+        };
+        adds_a_decision.then_some(ItemsOf::Feature)
     }
 }
 

@@ -56,10 +56,8 @@ impl Chunk {
     /// The chunk as it was written, or why this is not the chunk of that name.
     fn read(name: &str, content: impl Read) -> Result<Self, String> {
         let mut bytes = Vec::new();
-        if let Err(error) = content
-            .take(limits::CHUNK_BYTES + 1)
-            .read_to_end(&mut bytes)
-        {
+        let mut limited = content.take(limits::CHUNK_BYTES + 1);
+        if let Err(error) = limited.read_to_end(&mut bytes) {
             return Err(format!("it cannot be read: {error}"));
         }
         if bytes.len() as u64 > limits::CHUNK_BYTES {

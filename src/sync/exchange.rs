@@ -50,11 +50,12 @@ enum Reading {
 pub struct Exchange<'a> {
     store: &'a Store,
     remote: &'a mut dyn Remote,
-    /// Names the remote's progress.
+    /// The key under which the store keeps `progress`.
     key: &'a str,
     progress: Progress,
-    /// The events that this round has seen at the remote, and whether with their bodies.
+    /// The events that this round has seen at the remote, and for each, whether its body is there.
     at_remote: HashMap<Hash, bool>,
+    /// Whether a redaction was among the events that this round has pulled.
     pub has_redactions: bool,
     pub synced: Synced,
 }
@@ -166,18 +167,20 @@ impl<'a> Exchange<'a> {
         if reading == Reading::Keep {
             self.store_batch(batch)?;
             if is_first {
-                self.conclude_comparison()?;
+                self.note_what_the_remote_holds()?;
             }
             self.save_progress();
         }
         Ok(())
     }
 
+    /// Notes what the remote holds or why it is refused, and gives the events that arrived.
     fn note_arrival(&mut self, arrival: Arrival) -> Vec<Event> {
         match arrival {
             Arrival::Events(events) => {
                 for event in &events {
-                    *self.at_remote.entry(event.hash()).or_default() |= event.body().is_some();
+                    let has_body = self.at_remote.entry(event.hash()).or_default();
+                    *has_body |= event.body().is_some();
                 }
                 events
             }
@@ -190,9 +193,10 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    /// What the remote holds is known only in the round that reads all of it. If it has all that
-    /// we have, that is noted now. If not, the next push must read it all again.
-    fn conclude_comparison(&mut self) -> Result<()> {
+    /// Saves what a reading of the whole remote has shown, since `at_remote` ends with this round.
+    /// If the remote has all that we have, our whole log counts as sent. If not, a later round that
+    /// pushes must read it all again.
+    fn note_what_the_remote_holds(&mut self) -> Result<()> {
         let (lacks_any, scanned) = self.scan_lacking(|lacks_any: &mut bool, _| {
             *lacks_any = true;
             ControlFlow::Break(())
@@ -208,6 +212,8 @@ impl<'a> Exchange<'a> {
         Ok(())
     }
 
+    /// Notes that the remote may hold events of ours that do not count as sent. That cannot be if
+    /// it is empty, or if this store has written nothing.
     fn note_uncompared(&mut self) {
         self.progress.is_uncompared = !self.at_remote.is_empty() && self.store.has_written();
     }
@@ -219,10 +225,9 @@ impl<'a> Exchange<'a> {
 
         let is_redaction = |event: &Event| event.header().kind == EventRedacted::TYPE;
         self.has_redactions |= batch.iter().any(is_redaction);
-        self.synced.received += self
-            .store
-            .write()?
-            .receive(batch, &mut self.progress.sent)?;
+
+        let mut writer = self.store.write()?;
+        self.synced.received += writer.receive(batch, &mut self.progress.sent)?;
         Ok(())
     }
 
@@ -291,8 +296,11 @@ impl<'a> Exchange<'a> {
             let is_last = outgoing.bytes < BATCH_BYTES;
             self.synced.sent += outgoing.events;
             self.progress.sent = reached;
-            self.progress.is_uncompared &= !is_last;
+            if is_last {
+                self.progress.is_uncompared = false;
+            }
             self.save_progress();
+
             if is_last {
                 return Ok(());
             }

@@ -103,8 +103,17 @@ fn chunks_in_git(root: &Path, dir: &Path) -> BTreeSet<String> {
     let inner = inner.to_string_lossy().replace('\\', "/");
 
     let relative = format!("--relative={inner}/");
-    let arguments = ["log", "--all", "--format=", "--name-only", "-z", &relative];
-    let arguments = [&arguments[..], &["--full-history", "--", &inner]].concat();
+    let arguments = [
+        "log",
+        "--all",
+        "--format=",
+        "--name-only",
+        "-z",
+        &relative,
+        "--full-history",
+        "--",
+        &inner,
+    ];
     let listing = git::read(root, &arguments).unwrap_or_default();
 
     let names = listing.split('\0').map(|name| name.trim_matches('\n'));

@@ -115,11 +115,13 @@ impl Git {
             return Ok(String::new());
         }
 
-        let wanted = from
-            .difference(not_from)
-            .map(|commit| format!("{commit}\n"));
-        let unwanted = not_from.iter().map(|commit| format!("^{commit}\n"));
-        let revisions: String = wanted.chain(unwanted).collect();
+        let mut revisions = String::new();
+        for commit in from.difference(not_from) {
+            revisions += &format!("{commit}\n");
+        }
+        for commit in not_from {
+            revisions += &format!("^{commit}\n");
+        }
         self.run(&["rev-list", "--stdin", option], &revisions)
     }
 

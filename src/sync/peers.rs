@@ -84,7 +84,13 @@ pub fn remember(store: &Store, address: &Address, given: Consent) -> Result<()> 
 
     // The spare is only changed under the lock. Taking it may also turn the store to an annex.
     let writer = store.write()?;
-    let given = consent(store, address).map_or(given, |known| known.max(given));
+
+    // Another process may have noted more while we waited for the lock.
+    let given = match consent(store, address) {
+        Some(known) => known.max(given),
+        None => given,
+    };
+
     let file = file_of(store, address);
     let facts = file.open().and_then(|opened| FileFacts::of(&opened));
 

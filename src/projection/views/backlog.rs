@@ -94,7 +94,8 @@ impl WholeFile for Backlog {
             import.add(cx, entry);
         }
 
-        // In a file that a ledger rendered, the feature is in progress with whoever has that one.
+        // A file with a stamp came from another clone's ledger, and its feature in progress is being
+        // worked on there. So only a file without one starts a feature here.
         if is_first && stamp.is_none() {
             import.start_the_feature_in_progress(cx)?;
         }
@@ -199,7 +200,7 @@ struct Import {
 impl Import {
     fn add(&mut self, cx: &Context, entry: Entry) {
         if let Some(known) = ticket::find(cx.state, &entry.id) {
-            return self.compare(cx, &entry, &known);
+            return self.add_known(cx, &entry, &known);
         }
         if !self.added.insert(entry.id.clone()) {
             self.edits.has_more = true;
@@ -230,8 +231,9 @@ impl Import {
         self.edits.drafts.push(Draft::new(Some(&entry.id), &body));
     }
 
-    /// An edit to a feature that we have is not taken in, so the file holds more than the ledger.
-    fn compare(&mut self, cx: &Context, entry: &Entry, known: &Ticket) {
+    /// Deals with the entry of a feature that we have. Only its closing in another clone is taken
+    /// in. Any other edit is not, and then the file holds more than the ledger.
+    fn add_known(&mut self, cx: &Context, entry: &Entry, known: &Ticket) {
         if self.is_unedited_view && was_closed_elsewhere(cx, entry, known) {
             let closed = ClosedElsewhere {
                 status: entry.status,

@@ -149,22 +149,26 @@ impl GrowingFile for Jsonl {
             let cause = "it has no `task` or `summary`";
             return Err(Error::refused(cause, "give each handoff a task"));
         }
+
         document.handoff.feature = line.feature.map(str::to_owned);
         document.handoff.source = Some(Source {
             path: line.source.to_owned(),
             text: text.to_owned(),
         });
 
-        let draft = decide_import(cx, document, line.undated)?.map(|mut decided| {
+        let mut record = Record {
+            draft: None,
+            likeness: None,
+        };
+        if let Some(mut decided) = decide_import(cx, document, line.undated)? {
             // A handoff that was found in a view stays in that view.
             if line.is_in_the_view {
                 decided.body.jsonl = self.named.is_none();
                 decided.body.jsonl_path.clone_from(&self.named);
             }
-            Draft::new(Some(&decided.feature), &decided.body)
-        });
-        let likeness = None;
-        Ok(LineContent::Record(Record { draft, likeness }))
+            record.draft = Some(Draft::new(Some(&decided.feature), &decided.body));
+        }
+        Ok(LineContent::Record(record))
     }
 
     fn accounts_for(&self, cx: &Context, line: &str) -> bool {

@@ -18,9 +18,9 @@ pub fn is_foreign(project: &Project, name: &str, is_handoff: impl Fn(&str) -> bo
     };
 
     let mut start = Vec::new();
-    let _ = file
-        .take(limits::DOCUMENT_BYTES as u64)
-        .read_to_end(&mut start);
+    let mut limited = file.take(limits::DOCUMENT_BYTES as u64);
+    let _ = limited.read_to_end(&mut start);
+
     // The start of a longer file may end in the middle of a character.
     let text =
         decode(name, &start).unwrap_or_else(|_| String::from_utf8_lossy(&start).into_owned());

@@ -55,6 +55,7 @@ impl WholeFile for WorkPage {
         let Some(listed) = tickets::with_stages(cx, listed)? else {
             return Ok(None);
         };
+
         let features: Vec<_> = listed.iter().map(variables_of).collect();
         let rendered = cx
             .templates
@@ -85,6 +86,7 @@ impl WholeFile for WorkPage {
         if own.len() > limits::DOCUMENT_BYTES {
             return Ok(ReadBack::Unrecordable);
         }
+
         let stamp = below.and_then(stamp::read);
         let is_edited_below = below.is_some() && !stamp.is_some_and(|stamp| stamp.unedited);
 

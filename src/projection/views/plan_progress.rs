@@ -97,9 +97,11 @@ impl Projection for PlanProgress {
             let withdrawn = load_handoff(cx.snapshot, withdrawn)?;
             return Ok(Self::configured_and(withdrawn.body.md_path));
         }
-        let (Some(feature), Some(ItemsOf::Feature)) =
-            (change.feature(), change.changes_items_of(cx.state))
-        else {
+
+        let Some(feature) = change.feature() else {
+            return Ok(Vec::new());
+        };
+        let Some(ItemsOf::Feature) = change.changes_items_of(cx.state) else {
             return Ok(Vec::new());
         };
 
@@ -158,9 +160,9 @@ impl WholeFile for PlanProgress {
             let document = read_handoff(cx.meanings, source)?;
 
             let edits = if has_stamp && document.view_of.is_some() {
-                self.stand_in(cx, document, found)?
+                self.edits_of_foreign_view(cx, document, found)?
             } else {
-                self.hand_written(cx, document, found, key)?
+                self.edits_made_by_hand(cx, document, found, key)?
             };
             Ok(ReadBack::Edited(edits))
         }))
@@ -259,9 +261,14 @@ fn parts_of<'a>(handoff: &'a Handoff, answers: &'a [String], meanings: &Meanings
     parts.push(Part::prose("Notes", &handoff.notes));
 
     // Every other field follows, if it has anything to show.
-    let mut others: Vec<_> = Field::ALL.iter().map(|field| part(*field)).collect();
-    others
-        .retain(|other| !other.items.is_empty() && parts.iter().all(|it| it.title != other.title));
+    let mut others = Vec::new();
+    for field in Field::ALL {
+        let other = part(*field);
+        let is_shown_above = parts.iter().any(|it| it.title == other.title);
+        if !other.items.is_empty() && !is_shown_above {
+            others.push(other);
+        }
+    }
     others.sort_by(|one, other| one.title.cmp(&other.title));
     parts.extend(others);
 
@@ -307,7 +314,12 @@ fn hint_parts(handoff: &Handoff) -> Vec<Part<'_>> {
 impl PlanProgress {
     /// An unedited view of an event that we lack, such as a teammate's committed one. It is
     /// recorded in that event's place, until the event itself arrives.
-    fn stand_in(&self, cx: &Context, document: Document, found: &FoundFile) -> Result<Edits> {
+    fn edits_of_foreign_view(
+        &self,
+        cx: &Context,
+        document: Document,
+        found: &FoundFile,
+    ) -> Result<Edits> {
         let Some(mut decided) = decide_import(cx, document, modified(&found.path))? else {
             return Ok(Edits::default());
         };
@@ -326,7 +338,7 @@ impl PlanProgress {
     }
 
     /// A file that someone edited, or wrote from scratch. `key` identifies its text.
-    fn hand_written(
+    fn edits_made_by_hand(
         &self,
         cx: &Context,
         document: Document,
@@ -395,7 +407,7 @@ fn decide_edit(cx: &Context, document: &Document) -> Result<Option<Decided>> {
         if previous.is_twin_of(&decided.body, document.time) {
             return Ok(None);
         }
-        // A line that the editor left as it was is no newer for that.
+        // A line that the editor left as it was keeps its age, as one that is carried over does.
         handoff::mark_carried(&mut decided.body, &[previous], &HandoffWritten::default());
     }
     Ok(Some(decided))
