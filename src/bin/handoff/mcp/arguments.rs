@@ -57,7 +57,7 @@ pub fn required<T>(name: &str, argument: Option<T>) -> Result<T> {
 
 pub fn parse<T: DeserializeOwned + JsonSchema>(tool: &str, mut given: JsonObject) -> Result<T> {
     let schema = Value::Object(schema::of::<T>());
-    shapes::mend(&mut given, &schema);
+    shapes::coerce(&mut given, &schema);
 
     T::deserialize(&given).map_err(|error| {
         // serde does not say which field had the wrong type, so the schema is asked first.

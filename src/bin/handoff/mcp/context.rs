@@ -109,7 +109,7 @@ impl Context {
         self.remarks.note(message);
     }
 
-    /// The notes and warnings that the ledger has given so far, each once.
+    /// The notes and warnings that the ledger has given so far, without immediate repeats.
     pub fn remarks(&self) -> Vec<String> {
         let mut lines = self.remarks.lines().clone();
         lines.dedup();

@@ -17,12 +17,12 @@ pub fn as_arguments(tool: &str, text: &str) -> String {
     let mut pieces = Vec::new();
     for (position, piece) in text.split('`').enumerate() {
         let is_quoted = position % 2 == 1;
-        let (prose, command) = piece.split_at(start_of_a_command(piece));
         if is_quoted {
             pieces.push(piece.to_owned());
             continue;
         }
 
+        let (prose, command) = piece.split_at(start_of_a_command(piece));
         let named = flag.replace_all(prose, |found: &Captures| {
             format!("{}`{}`", &found[1], argument_for(tool, &found[2]))
         });

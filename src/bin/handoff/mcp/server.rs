@@ -109,11 +109,8 @@ impl ServerHandler for Server {
             caller,
         );
 
-        match self
-            .queue
-            .run(move || call(tool, arguments, &context))
-            .await
-        {
+        let queued = self.queue.run(move || call(tool, arguments, &context));
+        match queued.await {
             Ok(result) => Ok(result.into()),
             Err(panic) => Err(ErrorData::internal_error(panic.to_string(), None)),
         }

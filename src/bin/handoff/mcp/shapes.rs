@@ -7,7 +7,7 @@ use serde_json::Value;
 const HOSTS_OWN_ARGUMENT: &str = "wait_for_previous";
 
 /// Brings each argument into the shape that its property in the schema has, if it can be.
-pub fn mend(given: &mut JsonObject, schema: &Value) {
+pub fn coerce(given: &mut JsonObject, schema: &Value) {
     given.remove(HOSTS_OWN_ARGUMENT);
 
     for (name, value) in given.iter_mut() {

@@ -95,16 +95,22 @@ fn read_lines(sender: &mpsc::Sender<Vec<u8>>) -> io::Result<()> {
     }
 }
 
-/// A host that cuts text by UTF-16 units can leave half an emoji, which must not cost the handoff.
+/// Reads a line as a message, if need be with a replacement character for each lone surrogate. A host
+/// that cuts text by UTF-16 units can leave half an emoji, which must not cost the handoff.
 fn parse(line: &str) -> serde_json::Result<Incoming> {
-    serde_json::from_str(line).or_else(|error| {
-        let surrogates = Regex::new(SURROGATES).or(Err(error))?;
-        let mended = surrogates.replace_all(line, |found: &Captures| match found.get(1) {
-            Some(_) => char::REPLACEMENT_CHARACTER.to_string(),
-            None => found[0].to_owned(),
-        });
-        serde_json::from_str(&mended)
-    })
+    let error = match serde_json::from_str(line) {
+        Ok(message) => return Ok(message),
+        Err(error) => error,
+    };
+    let Ok(surrogates) = Regex::new(SURROGATES) else {
+        return Err(error);
+    };
+
+    let mended = surrogates.replace_all(line, |found: &Captures| match found.get(1) {
+        Some(_) => char::REPLACEMENT_CHARACTER.to_string(),
+        None => found[0].to_owned(),
+    });
+    serde_json::from_str(&mended)
 }
 
 /// The answer to a line that is no message. A blank line, a notification and a response get none.
@@ -122,6 +128,7 @@ fn refusal_of(line: &str, error: &serde_json::Error) -> Option<Outgoing> {
     if (has("method") && !has("id")) || has("result") || has("error") {
         return None;
     }
+
     let cause =
         "send one JSON-RPC 2.0 request a line, with an id, a method and its params as an object";
     let id = serde_json::from_value(message["id"].clone()).ok();

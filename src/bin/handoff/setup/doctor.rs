@@ -49,6 +49,7 @@ pub fn findings(root: &Path) -> Vec<Finding> {
             check_codex_approval(user, &mut findings);
         }
     }
+
     if wired.contains(&Host::Claude) {
         check_claude_runs_hooks(root, &mut findings);
     }
@@ -98,27 +99,29 @@ fn check_wiring(site: &Site, host: Host, wired: &[Host], findings: &mut Vec<Find
         findings.push(Finding::new(refusal, fix));
     }
 
-    if wired.contains(&host) {
-        for edit in &plan.edits {
-            let mut message = format!("{} lacks some of our wiring", edit.path);
-            if adds_the_hook_for_prompts(edit) {
-                message += "; with it, more is recovered of a session that is cut off";
-            }
+    if !wired.contains(&host) {
+        return;
+    }
+    for edit in &plan.edits {
+        let mut message = format!("{} lacks some of our wiring", edit.path);
+        if adds_the_hook_for_prompts(edit) {
+            message += "; with it, more is recovered of a session that is cut off";
+        }
 
-            if site.scope == Scope::Local && is_tracked(&site.root, &edit.path) {
-                let fix = format!(
-                    "git tracks it, so run `handoff setup {} --user`",
-                    host.name()
-                );
-                findings.push(Finding::new(message, fix));
-            } else {
-                findings.push(Finding::new(message, &run_setup));
-            }
+        if site.scope == Scope::Local && is_tracked(&site.root, &edit.path) {
+            let fix = format!(
+                "git tracks it, so run `handoff setup {} --user`",
+                host.name()
+            );
+            findings.push(Finding::new(message, fix));
+        } else {
+            findings.push(Finding::new(message, &run_setup));
         }
     }
 }
 
-/// It came with the other hooks that feed trails, which an earlier `setup` did not add.
+/// Whether the edit adds the hook for the user's prompts. A set-up that lacks it lacks the other
+/// hooks that feed trails too.
 fn adds_the_hook_for_prompts(edit: &Edit) -> bool {
     let mentions = |text: &Option<String>| {
         let text = text.as_deref().unwrap_or_default();

@@ -117,6 +117,7 @@ fn remove(object: &CstObject, keys: &[&str], entry: &Entry) -> usize {
     };
 
     let removed = match entry {
+        // The entry lies deeper, whatever its kind.
         _ if !inner_keys.is_empty() => match property.object_value() {
             Some(inner) => remove(&inner, inner_keys, entry),
             None => 0,

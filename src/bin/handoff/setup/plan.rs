@@ -42,9 +42,11 @@ impl Plan {
                 plan.leave_out_tracked(&mut parts);
                 plan.add(uncommitted_shared_parts(&site.root, hosts), Goal::Remove);
 
-                let mut hosts = hosts.to_vec();
-                hosts.extend(locally_wired_apart_from(&site.root, &hosts));
-                parts.extend(local_exclusions(&site.root, local_patterns(ledger, &hosts)));
+                // One block hides the files of all hosts, so it must keep those set up earlier.
+                let mut all_hosts = hosts.to_vec();
+                all_hosts.extend(locally_wired_apart_from(&site.root, hosts));
+                let patterns = local_patterns(ledger, &all_hosts);
+                parts.extend(local_exclusions(&site.root, patterns));
             }
         }
 
@@ -83,6 +85,7 @@ impl Plan {
                 }
                 parts.retain(|part| !is_tracked(&site.root, &part.path));
 
+                // The files of the hosts that stay, here or in another worktree, must stay hidden.
                 let mut others = locally_wired_apart_from(&site.root, hosts);
                 for top in other_worktrees(&site.root) {
                     others.extend(wired_at(&Site::local(&top)));
@@ -186,7 +189,8 @@ fn exclusions_without(root: &Path, shared: &[Part]) -> Option<Part> {
     local_exclusions(root, patterns_for(&hidden))
 }
 
-/// What a set-up for the project has in files that a local one leaves alone, unless it is committed.
+/// The parts of a set-up for the project that a local one replaces: those in files that the local
+/// one does not use, and that were never committed.
 fn uncommitted_shared_parts(root: &Path, hosts: &[Host]) -> Vec<Part> {
     if Exclusions::of(root).is_none() {
         return Vec::new();
@@ -197,6 +201,7 @@ fn uncommitted_shared_parts(root: &Path, hosts: &[Host]) -> Vec<Part> {
     shared.retain(|part| local.iter().all(|it| it.path != part.path));
     shared.push(wiring::ignored_views(Vec::new()));
 
+    // If taking our part out changes nothing in the committed file, that part was never committed.
     shared.retain(|part| {
         let committed = committed_text(root, &part.path);
         let without_ours = part.edited(committed.as_deref(), Goal::Remove);
@@ -294,10 +299,8 @@ fn read_part(root: &Path, part: &Part) -> Result<Option<String>, String> {
 
 /// Whether the path is below `root` once the symlinks are followed in as much of it as exists.
 fn stays_inside(root: &Path, path: &Path) -> bool {
-    let Some(existing) = path
-        .ancestors()
-        .find(|part| part.symlink_metadata().is_ok())
-    else {
+    let exists = |ancestor: &&Path| ancestor.symlink_metadata().is_ok();
+    let Some(existing) = path.ancestors().find(exists) else {
         return false;
     };
     dunce::canonicalize(existing).is_ok_and(|real| real.starts_with(root))

@@ -194,6 +194,7 @@ fn opencode(site: &Site) -> Vec<Part> {
         Scope::Project | Scope::Local => "opencode.json".to_owned(),
     };
     if site.root.join(&settings).with_extension("jsonc").exists() {
+        // The user keeps the settings in `opencode.jsonc`.
         settings.push('c');
     }
     let server = json!({"type": "local", "command": ["handoff", "mcp"]});
@@ -272,6 +273,7 @@ fn marked_file(site: &Site, host: Host, path_in_folder: &str, template: &str) ->
     };
     let mut text = template.replace('\r', "").replace("{runner}", &runner_flag);
 
+    // A plugin runs the hook itself, and lists its arguments in its source.
     if site.scope == Scope::User {
         let words = format!(r#""hook", "{}""#, host.name());
         text = text.replace(&words, &format!(r#"{words}, "--user""#));

@@ -11,8 +11,8 @@ use crate::setup;
 pub fn run(app: &mut App) -> Outcome {
     let root = app.ledger.root();
 
-    // The hooks' faults are read first: their log lies in the cache, which the ledger's own
-    // diagnosis may drop if it finds damage.
+    // The hooks' faults are read first: the first release kept their log in the cache, which the
+    // ledger's own diagnosis may drop if it finds damage.
     let outside_the_ledger = setup::doctor::findings(root);
     let mut findings = app.ledger.diagnose();
     findings.extend(outside_the_ledger);

@@ -248,16 +248,18 @@ fn close(args: ChangeArgs, flags: &CloseFlags, app: &mut App) -> Outcome {
         return change_state(args, FeatureState::Closed, app);
     };
 
-    if ids.len() > 1 && !app.ledger.has_workflow() {
+    if ids.len() == 1 {
+        return close_through_gates(gated, flags, app);
+    }
+
+    // Without a workflow, closing makes no commit.
+    if !app.ledger.has_workflow() {
         return change_state(args, FeatureState::Closed, app);
     }
-    if ids.len() > 1 {
-        return Err(usage(
-            &format!("`{gated}` is in the backlog, and closing it makes a commit of its own"),
-            "close it by itself",
-        ));
-    }
-    close_through_gates(gated, flags, app)
+    Err(usage(
+        &format!("`{gated}` is in the backlog, and closing it makes a commit of its own"),
+        "close it by itself",
+    ))
 }
 
 fn close_merged(args: &ChangeArgs, app: &mut App) -> Outcome {

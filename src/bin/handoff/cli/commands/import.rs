@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use handoff_ledger::{ErrorKind, Handoff, Import, ImportKind, ImportedFile};
+use handoff_ledger::{ErrorKind, Handoff, Import, ImportKind, ImportedFile, ImportedSession};
 use serde_json::{Value, json};
 
 use crate::cli::app::{App, counted, read_stdin};
@@ -92,30 +92,32 @@ pub fn run(args: Args, app: &mut App) -> Outcome {
 fn import_sessions(dry_run: bool, app: &mut App) -> Outcome {
     let sessions = app.ledger.import_sessions(dry_run)?;
 
-    app.result(&json!({"dry_run": dry_run, "sessions": sessions}), |app| {
-        if sessions.is_empty() {
-            return app.line("Found no transcript of this project from the last 30 days.");
-        }
-        for session in &sessions {
-            let outcome = match (session.known, session.requests) {
-                (true, _) => "known already".to_owned(),
-                (false, 0) => "passed over, as no request could be read in it".to_owned(),
-                (false, count) if dry_run => format!("would take in {}", counted(count, "request")),
-                (false, count) => format!("took in {}", counted(count, "request")),
-            };
-            app.line(format!(
-                "{} session {}: {outcome}",
-                session.host,
-                one_line(&session.session_id)
-            ))?;
-        }
-        if !dry_run {
-            app.line(
-                "Their trails stay on this machine. `handoff resume` tells of the latest work.",
-            )?;
-        }
-        Ok(())
-    })
+    let result = json!({"dry_run": dry_run, "sessions": sessions});
+    app.result(&result, |app| print_sessions(&sessions, dry_run, app))
+}
+
+fn print_sessions(sessions: &[ImportedSession], dry_run: bool, app: &mut App) -> Outcome {
+    if sessions.is_empty() {
+        return app.line("Found no transcript of this project from the last 30 days.");
+    }
+
+    let verb = if dry_run { "would take in" } else { "took in" };
+    for session in sessions {
+        let outcome = if session.known {
+            "known already".to_owned()
+        } else if session.requests == 0 {
+            "passed over, as no request could be read in it".to_owned()
+        } else {
+            format!("{verb} {}", counted(session.requests, "request"))
+        };
+        let id = one_line(&session.session_id);
+        app.line(format!("{} session {id}: {outcome}", session.host))?;
+    }
+
+    if !dry_run {
+        app.line("Their trails stay on this machine. `handoff resume` tells of the latest work.")?;
+    }
+    Ok(())
 }
 
 fn report_problems(file: &ImportedFile) {

@@ -59,13 +59,11 @@ pub fn row(ticket: &TicketSummary) -> Vec<String> {
         && !recovered.paths.is_empty()
     {
         let paths = &recovered.paths;
-        let more = if paths.len() > SHOWN_PATHS {
-            ", …"
-        } else {
-            ""
-        };
-        let shown = paths[..paths.len().min(SHOWN_PATHS)].join(", ");
-        remarks.push(format!("it changed {shown}{more}"));
+        let mut shown = paths[..paths.len().min(SHOWN_PATHS)].join(", ");
+        if paths.len() > SHOWN_PATHS {
+            shown += ", …";
+        }
+        remarks.push(format!("it changed {shown}"));
     }
 
     vec![

@@ -112,9 +112,11 @@ fn chosen_site(args: &Args, app: &App) -> Outcome<Site> {
         return Ok(Site::project(app.ledger.root()));
     }
 
-    let hint = "set HOME to it, or leave out --user";
-    let no_home = || Error::new(ErrorKind::NotFound, "your home folder was not found", hint).into();
-    Site::user().ok_or_else(no_home)
+    let Some(site) = Site::user() else {
+        let hint = "set HOME to it, or leave out --user";
+        return Err(Error::new(ErrorKind::NotFound, "your home folder was not found", hint).into());
+    };
+    Ok(site)
 }
 
 fn chosen_hosts(args: &Args, site: &Site) -> Outcome<Vec<Host>> {
@@ -171,8 +173,9 @@ pub fn uninstall(args: UninstallArgs, app: &mut App) -> Outcome {
         }
     }
 
-    if Site::user()
-        .is_some_and(|user| user.root != app.ledger.root() && !setup::wired_at(&user).is_empty())
+    if let Some(user) = Site::user()
+        && user.root != app.ledger.root()
+        && !setup::wired_at(&user).is_empty()
     {
         remarks.push(
             "Your own hooks for all projects stay; `git config handoff.enabled false` keeps them out of this one, \

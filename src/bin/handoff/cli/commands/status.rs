@@ -1,6 +1,8 @@
 //! `handoff status`
 
-use handoff_ledger::{EndedBy, FeatureStages, Finding, Overview, StageState, Timestamp};
+use handoff_ledger::{
+    EndedBy, FeatureStages, Finding, OtherSession, Overview, StageState, Timestamp,
+};
 use serde::Serialize;
 
 use super::{dispatch, feature, ready};
@@ -69,18 +71,24 @@ fn print_sessions(overview: &Overview, app: &mut App) -> Outcome {
     let (running, ended): (Vec<_>, Vec<_>) =
         sessions.partition(|it| it.ended_by == EndedBy::Running);
 
-    let ended_title = "Sessions that left no handoff; see one with `handoff resume --recovered ID`";
+    print_session_list("Live sessions", &running, app)?;
+    print_session_list(
+        "Sessions that left no handoff; see one with `handoff resume --recovered ID`",
+        &ended,
+        app,
+    )
+}
 
-    for (title, sessions) in [("Live sessions", running), (ended_title, ended)] {
-        if !sessions.is_empty() {
-            app.line(format!("\n{title}"))?;
-        }
-        for session in sessions {
-            app.line(format!(
-                "  {}",
-                one_line(&session.in_words(Timestamp::now()))
-            ))?;
-        }
+/// Prints a title and a line for each session, unless there are none.
+fn print_session_list(title: &str, sessions: &[&OtherSession], app: &mut App) -> Outcome {
+    if sessions.is_empty() {
+        return Ok(());
+    }
+
+    app.line(format!("\n{title}"))?;
+    for session in sessions {
+        let words = session.in_words(Timestamp::now());
+        app.line(format!("  {}", one_line(&words)))?;
     }
     Ok(())
 }
