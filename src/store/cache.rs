@@ -32,6 +32,9 @@ CREATE TABLE restore_points(events INTEGER PRIMARY KEY, extent TEXT);
 CREATE TABLE earlier_cells(
     point INT, key BLOB, owner TEXT, json TEXT, PRIMARY KEY(point, key)) WITHOUT ROWID;";
 
+/// Up to 64 MiB of them, so that a save need not read again the pages that its fold has read.
+const KEEP_PAGES_IN_MEMORY: &str = "PRAGMA cache_size = -65536";
+
 /// How long to wait for another process that is using the database.
 pub const BUSY_WAIT: Duration = Duration::from_millis(500);
 
@@ -116,7 +119,9 @@ impl Cache {
 
     /// The caller holds the lock.
     pub fn open_to_write(layout: &Layout) -> Result<(Self, Extent), Unusable> {
-        Self::open(layout, OpenFlags::SQLITE_OPEN_READ_WRITE)
+        let (cache, extent) = Self::open(layout, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        cache.connection.execute_batch(KEEP_PAGES_IN_MEMORY)?;
+        Ok((cache, extent))
     }
 
     /// Opens the cache as it is now. Others cannot save to it until it is dropped.
@@ -139,6 +144,7 @@ impl Cache {
         page_checksums::reserve_room(&cache.connection).ok()?;
         cache.connection.execute_batch("BEGIN").ok()?;
         cache.connection.execute_batch(SCHEMA).ok()?;
+        cache.connection.execute_batch(KEEP_PAGES_IN_MEMORY).ok()?;
         Some(cache)
     }
 
@@ -164,8 +170,6 @@ impl Cache {
         wait: Duration,
     ) -> rusqlite::Result<()> {
         self.connection.busy_timeout(wait)?;
-        self.connection
-            .execute_batch("PRAGMA cache_size = -65536")?;
 
         let point = restore_points::open_for(&self.connection, extent.events, entries.len())?;
         if let Some(point) = point {

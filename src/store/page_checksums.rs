@@ -14,7 +14,9 @@ use rusqlite::ffi::{self, sqlite3_file, sqlite3_int64, sqlite3_io_methods, sqlit
 use rusqlite::{Connection, OpenFlags};
 
 const NAME: &CStr = c"handoff-checksums";
-const PAGE_BYTES: usize = 4096;
+/// SQLite gives a cell that is over a quarter of a page an overflow page of its own. A feature's
+/// cell is about 1,000 bytes, which the usual page of 4,096 just fails to hold.
+const PAGE_BYTES: usize = 8192;
 const SUM_BYTES: usize = 8;
 /// SQLite peeks at this much of the first page, then reads all of it.
 const FILE_HEADER_BYTES: i64 = 100;

@@ -66,7 +66,7 @@ fn answers(project: &Project) -> [String; 6] {
 
 /// Damages a database in one of four ways, which take turns.
 fn damage(ours: &[u8], theirs: &[u8], trial: usize) -> Vec<u8> {
-    const PAGE: usize = 4096;
+    const PAGE: usize = 8192;
 
     let mut dice = Dice::new(trial);
     let at = dice.below(ours.len());

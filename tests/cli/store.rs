@@ -8,7 +8,7 @@ use crate::support::forge::Chain;
 use crate::support::{Project, assert_contains};
 
 /// The size of a page in the cache's database.
-const PAGE: usize = 4096;
+const PAGE: usize = 8192;
 
 #[test]
 fn there_is_one_store_and_status_names_it() {

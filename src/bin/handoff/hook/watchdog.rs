@@ -3,8 +3,7 @@
 //! The process ends wherever the work has got to, which the ledger is made to survive.
 
 use std::io::{self, Write};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -30,24 +29,20 @@ struct Plans {
 }
 
 pub struct Watchdog {
-    /// Nothing is ever sent. Dropping this ends the thread's wait.
-    _running: Sender<()>,
     plans: Arc<Plans>,
 }
 
 impl Watchdog {
     pub fn start(log: Arc<FaultLog>) -> Self {
-        let (sender, receiver) = mpsc::channel();
         let plans = Arc::new(Plans::default());
         let watchdog = Self {
-            _running: sender,
             plans: plans.clone(),
         };
 
         // If no thread can be had, the hook still does its work, only with no time limit.
         let _ = thread::Builder::new()
             .stack_size(STACK_BYTES)
-            .spawn(move || watch(&receiver, plans, &log));
+            .spawn(move || watch(plans, &log));
         watchdog
     }
 
@@ -61,19 +56,17 @@ impl Watchdog {
         let _ = self.plans.better.set(Box::new(find));
     }
 
-    /// Calls the watchdog off and prints the answer, unless the time has run out already.
-    pub fn finish(self, answer: &str) {
-        // Once the time has run out, the other thread holds stdout until the process ends.
+    /// Prints the answer and ends the process, unless the time has run out already.
+    pub fn finish(self, answer: &str) -> ! {
+        // Whichever thread gets stdout holds it until the process ends, so there is one answer.
         let mut stdout = io::stdout().lock();
-        drop(self);
         let _ = print(answer, &mut stdout);
+        std::process::exit(0)
     }
 }
 
-fn watch(running: &Receiver<()>, plans: Arc<Plans>, log: &FaultLog) {
-    if running.recv_timeout(TIME_LIMIT) != Err(RecvTimeoutError::Timeout) {
-        return;
-    }
+fn watch(plans: Arc<Plans>, log: &FaultLog) {
+    thread::sleep(TIME_LIMIT);
     let mut stdout = io::stdout().lock();
 
     let at_least = plans.at_least.get().cloned();
