@@ -77,8 +77,10 @@ fn without_hits(line: &str) -> &str {
 
 /// Drops the age of a carried item, such as ` [carried, 2 days old]`, from the end of a line.
 fn without_age(line: &str) -> &str {
+    let is_an_age = |words: &str| words.contains(" old") || words.starts_with("of unknown age");
+
     match line.rsplit_once("[carried, ") {
-        Some((text, age)) if age.ends_with(']') && age.contains(" old") => text.trim_end(),
+        Some((text, age)) if age.ends_with(']') && is_an_age(age) => text.trim_end(),
         _ => line,
     }
 }

@@ -78,8 +78,9 @@ impl Document {
             }
             // In quotes, even a number is the task.
             "task" if entry.source.ends_with(['"', '\'']) && !self.is_note && !is_blank(text) => {
-                let earlier_task = self.handoff.task.replace(text.clone());
-                earlier_task.is_none()
+                let is_the_first = self.handoff.task.is_none();
+                self.handoff.task.get_or_insert_with(|| text.clone());
+                is_the_first
             }
             _ => meaning.is_some_and(|meaning| self.try_take_value(meaning, text)),
         }

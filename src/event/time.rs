@@ -104,9 +104,14 @@ impl Timestamp {
         self.format(SecondsFormat::Millis)
     }
 
+    /// Whether it is so far in the future that one of the two clocks must be wrong.
+    pub(crate) fn is_far_ahead_of(self, now: Self) -> bool {
+        self.0.saturating_sub(now.0) > DAY
+    }
+
     /// How long ago this was, in words.
     pub fn age(self, now: Self) -> String {
-        if self.0.saturating_sub(now.0) > DAY {
+        if self.is_far_ahead_of(now) {
             return format!(
                 "dated {:.10}, ahead of this clock",
                 self.to_rfc3339_seconds()

@@ -193,12 +193,7 @@ fn checked_name(what: &str, name: Option<String>) -> Result<Option<String>> {
 }
 
 fn warn_of_unknown_keys(ledger: &Ledger) {
-    let mut keys = ledger.project.config.unknown_keys.clone();
-    for name in ledger.meanings.unknown_names() {
-        keys.push(format!("headings.{name}"));
-    }
-
-    for key in keys {
+    for key in ledger.unknown_config_keys() {
         ledger.observer().warning(&format!(
             "ignoring `{key}` in .handoff/config.toml, which this version does not know"
         ));

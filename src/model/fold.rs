@@ -5,7 +5,7 @@ use super::{Concern, EventType, Key, State, action_of, correction, feature};
 use crate::event::{Event, FORMAT, Order};
 
 /// Raise this when a cell's shape or an `apply` changes, so that caches are rebuilt.
-pub const STATE_VERSION: u32 = 7;
+pub const STATE_VERSION: u32 = 8;
 
 /// The place in the ledger of the feature's last folded event.
 fn folded_key(feature: &str) -> Key<Order> {

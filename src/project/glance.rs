@@ -115,7 +115,11 @@ impl Project {
         }
 
         if has_small_folders {
-            let patterns: Vec<_> = bulky_folders.iter().map(|it| exclude_flag(it)).collect();
+            let prefix = self.prefix_in_repository();
+            let patterns: Vec<_> = bulky_folders
+                .iter()
+                .map(|folder| exclude_flag(&format!("{prefix}{folder}")))
+                .collect();
             let flags: Vec<_> = patterns.iter().map(String::as_str).collect();
             paths.extend(untracked_below(&self.root, &flags)?);
         }
@@ -126,6 +130,17 @@ impl Project {
             paths,
             bulky_folders,
         })
+    }
+
+    /// The way from the repository's top to the project's, with a slash after each folder.
+    fn prefix_in_repository(&self) -> String {
+        let Some(repository) = &self.repository else {
+            return String::new();
+        };
+        let Ok(way) = self.root.strip_prefix(&repository.top) else {
+            return String::new();
+        };
+        way.iter().map(|it| format!("{}/", it.display())).collect()
     }
 }
 
@@ -139,7 +154,8 @@ pub fn may_differ(path: &str, then: &Baseline, changed: &BTreeSet<String>) -> bo
     changed.contains(path) || folders.any(is_unseen)
 }
 
-/// The flag that keeps git out of a folder. A pathspec would only hide what git has found there.
+/// The flag that keeps git out of a folder, which is named from the repository's top. A pathspec
+/// would only hide what git has found there.
 fn exclude_flag(folder: &str) -> String {
     let mut flag = "--exclude=/".to_owned();
     for c in folder.chars() {

@@ -110,7 +110,7 @@ impl Process {
         let is_the_host = |word: &String| {
             let path = Path::new(word.trim());
             path.file_stem().is_some_and(|name| name == host)
-                || path.ends_with("claude-code/cli.js")
+                || (host == "claude" && path.ends_with("claude-code/cli.js"))
         };
 
         // The host is the program, or the script that the program runs. Node's own flags may come
@@ -232,5 +232,23 @@ pub fn is_headless(host: &str) -> bool {
         // These hosts also answer once and end when their input is no terminal.
         "gemini" | "pi" => has(&["-p", "--prompt", "--print"]) || process.has_piped_input(),
         _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_script_of_one_host_is_not_taken_for_another() {
+        let process = Process {
+            id: 1,
+            parent: None,
+            started: 0,
+            words: vec!["node".to_owned(), "/lib/claude-code/cli.js".to_owned()],
+        };
+
+        assert!(process.arguments_as("claude").is_some());
+        assert!(process.arguments_as("codex").is_none());
     }
 }

@@ -32,6 +32,7 @@ pub fn dispatch_prompt(
         "reference_only": manifest.files.reference_only,
         "must_not_touch": manifest.files.must_not_touch,
         "may_read": manifest.files.may_read,
+        "may_write": manifest.files.may_write,
         "check_commands": check_commands,
         "skills": manifest.skills(),
         "constraints": manifest.constraints,

@@ -1,6 +1,7 @@
 //! What the writer of a handoff is told: above all, whatever that handoff ends or leaves out.
 
 use crate::event::Timestamp;
+use crate::model::dispatch::{self, closing::Standing};
 use crate::model::handoff::{
     Decided, Earlier, Field, HandoffWritten, NewHandoff, RecordedHandoff, Status, left_out,
     paragraphs,
@@ -22,6 +23,7 @@ pub fn tell_the_writer(
     earlier: Option<&Earlier>,
 ) {
     note_if_gates_keep_it_open(cx, decided);
+    note_unsettled_dispatches(cx, decided);
     note_list(cx, "moved to Accomplished", &decided.ended.done);
     note_list(cx, "dropped", &decided.ended.dropped);
     note_list(cx, "replaced", &decided.ended.replaced);
@@ -63,6 +65,20 @@ fn note_if_gates_keep_it_open(cx: &Context, decided: &Decided) {
             ticket.command("close")
         ));
     }
+}
+
+/// A handoff is never refused for these, as closing a feature is, since its words would be lost.
+fn note_unsettled_dispatches(cx: &Context, decided: &Decided) {
+    if decided.body.status != Status::Done.as_str() {
+        return;
+    }
+
+    let mut faults = Vec::new();
+    for record in dispatch::of_feature(cx.state, &decided.feature) {
+        let not_merged = Vec::new();
+        faults.extend(Standing { record, not_merged }.fault());
+    }
+    note_list(cx, "the handoff is done, but", &faults);
 }
 
 fn note_second_writer(cx: &Context, new: &NewHandoff, decided: &Decided, other: &RecordedHandoff) {
@@ -136,6 +152,8 @@ fn note_left_out(cx: &Context, new: &NewHandoff, decided: &Decided, earlier: &Ea
     }
     let notes = paragraphs(&lost.notes).map(str::to_owned);
     lists.push(("notes".to_owned(), notes.collect()));
+    let headings = lost.sections.iter().map(|section| section.heading.clone());
+    lists.push(("sections".to_owned(), headings.collect()));
     lists.retain(|(_, items)| !items.is_empty());
 
     for (name, items) in &lists {

@@ -18,7 +18,7 @@ const MOST_PARTS: usize = 2000;
 /// Each part that has changed, the latest first, with its message. A part that is too large to be
 /// of use is left in the database, and the first are read whatever the limit leaves out.
 const CHANGED_PARTS: &str = "
-    SELECT part.time_created, part.time_updated, part.data, message.data
+    SELECT part.time_created, part.time_updated, part.data, message.data, part.id
     FROM part JOIN message ON message.id = part.message_id
     WHERE part.session_id = ?1 AND part.time_updated > ?2 AND octet_length(part.data) < 1000000
     ORDER BY part.id IN (SELECT id FROM part WHERE session_id = ?1 ORDER BY id LIMIT 3) DESC,
@@ -33,6 +33,8 @@ const LATEST_SESSIONS: &str = "
     ORDER BY time_updated DESC LIMIT ?2";
 
 struct Part {
+    /// Ids sort by when their parts were made, even within a millisecond.
+    id: String,
     created: i64,
     updated: i64,
     data: Value,
@@ -84,6 +86,7 @@ pub fn read_session(
     let arguments = params![session, bookmark.offset as i64, MOST_PARTS as i64];
     let found = query.query_map(arguments, |row| {
         Ok(Part {
+            id: row.get(4)?,
             created: row.get(0)?,
             updated: row.get(1)?,
             data: parsed(row.get(2)?),
@@ -91,7 +94,7 @@ pub fn read_session(
         })
     })?;
     let mut parts = found.collect::<rusqlite::Result<Vec<_>>>()?;
-    parts.sort_by_key(|part| part.created);
+    parts.sort_by_cached_key(|part| (part.created, part.id.clone()));
     bookmark.has_gap |= parts.len() == MOST_PARTS;
 
     let read_before = bookmark.offset;
@@ -154,5 +157,40 @@ fn read_end_of_turn(message: &Value, rows: &mut Rows) {
         rows.saw_failure(&status.into(), text_of(&error["data"]["message"]));
     } else if message["finish"] == "stop" {
         rows.saw(Seen::TurnEnded);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parts_of_one_millisecond_are_read_in_their_order() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("opencode.db");
+        let database = Connection::open(&path).unwrap();
+        let tables = r#"
+            CREATE TABLE message(id, session_id, time_created, time_updated, data);
+            CREATE TABLE part(id, session_id, message_id, time_created, time_updated, data);
+            INSERT INTO message VALUES ('m', 's', 5, 5, '{"role": "user"}');"#;
+        database.execute_batch(tables).unwrap();
+
+        let texts = ["a", "b", "c", "d", "e"];
+        for text in texts {
+            let sql = "INSERT INTO part \
+                       VALUES (?1, 's', 'm', 5, 5, json_object('type', 'text', 'text', ?1))";
+            database.execute(sql, [text]).unwrap();
+        }
+
+        let mut rows = Rows::default();
+        read_session(&path, "s", &mut Bookmark::default(), &mut rows).unwrap();
+
+        let mut requests = Vec::new();
+        for sighting in rows.sightings {
+            if let Seen::Request { text, .. } = sighting.seen {
+                requests.push(text);
+            }
+        }
+        assert_eq!(requests, texts);
     }
 }

@@ -189,3 +189,13 @@ fn a_lost_handoff_comes_back_from_its_view() {
         .says("the ledger lacked")
         .prints("note5");
 }
+
+#[test]
+fn status_warns_of_damage_once() {
+    let project = damaged(|lines| lines.insert(1, "not an event".to_owned()));
+    project.remove(".handoff/cache");
+
+    let warnings = project.run("status").err;
+
+    assert_eq!(warnings.matches("is damaged").count(), 1, "{warnings}");
+}

@@ -360,6 +360,21 @@ fn a_denial_names_the_amendment_that_lifts_it() {
     assert!(guard_allows(&project, &id, "read", "src/b.ts"));
     assert!(guard_allows(&project, &id, "write", "src/lib/db.ts"));
     assert!(!guard_allows(&project, &id, "write", "src/lib/other.ts"));
+    project
+        .ok(&format!("dispatch show {id}"))
+        .prints("## May change all the same\n- src/lib/db.ts");
+}
+
+#[test]
+fn a_handoff_that_is_done_tells_of_a_dispatch_that_is_not() {
+    let project = code();
+    project.ok("write --task Export --feature f");
+    let created =
+        project.json("dispatch new --feature f --agent coder --task Work --success-criteria Tests");
+
+    project
+        .ok("write --add --feature f --status done")
+        .says(created["id"].as_str().unwrap());
 }
 
 #[test]

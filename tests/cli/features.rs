@@ -52,3 +52,19 @@ fn idle_features_are_put_away_together() {
 
     assert_eq!(open(&project), ["fresh"]);
 }
+
+#[test]
+fn the_reason_for_closing_a_ticket_is_recorded() {
+    let project = Project::with_git();
+    for id in ["a", "b", "c"] {
+        project.ok(&format!("feature new {id} --title Export"));
+    }
+
+    project.ok("feature close a --reason 'Shipped by hand'");
+    project.ok("feature close b c --reason 'Both came with the upgrade'");
+
+    project.ok("log --feature a").prints("Shipped by hand");
+    project
+        .ok("log --feature c")
+        .prints("came with the upgrade");
+}

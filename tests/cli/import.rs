@@ -409,3 +409,22 @@ proptest! {
         assert_no_word_is_lost(&lines);
     }
 }
+
+#[test]
+fn a_second_task_in_the_front_matter_does_not_take_the_place_of_the_first() {
+    let project = Project::new();
+    let text = "---\nsession_id: \"s\"\ntimestamp: \"2026-01-02T03:04:05Z\"\ntask: \"Billing\"\n\
+                task: \"Search\"\nstatus: \"in_progress\"\n---\n## Next Steps\n- Ship\n";
+
+    project.pipe("write --from -", text).exits(0);
+
+    project.ok("resume").prints("Billing").prints("Search");
+}
+
+#[test]
+fn the_doctor_names_a_heading_that_is_no_field() {
+    let project = Project::new();
+    project.put(".handoff/config.toml", "[headings]\nnope = ['Volgende']");
+
+    project.run("doctor").exits(1).prints("headings.nope");
+}

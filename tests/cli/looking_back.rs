@@ -189,3 +189,17 @@ fn a_handoff_that_was_taken_back_is_marked_in_a_search_and_vouches_for_no_file()
         .prints("Nothing is recorded as having produced it")
         .omits("to delete");
 }
+
+#[test]
+fn a_diff_with_only_an_end_is_of_the_last_two_handoffs_up_to_it() {
+    let project = Project::new();
+    project.ok("write --task T --next-steps First");
+    let second = project.record("write --task T --next-steps Second");
+    project.ok("write --task T --next-steps Third");
+
+    let ledger = handoff_ledger::Ledger::open(&project.root).unwrap();
+    let diff = json!(ledger.diff(None, Some(&second), None).unwrap()).to_string();
+
+    assert_contains(&diff, "First");
+    assert!(!diff.contains("Third"), "{diff}");
+}

@@ -118,7 +118,10 @@ fn the_command_reference_is_that_of_the_binary() {
         The global options work with every command.\n";
     let sections: String = help_pages().iter().map(reference_section).collect();
 
-    assert_snapshot("docs/reference/commands.md", &format!("{preface}{sections}"));
+    assert_snapshot(
+        "docs/reference/commands.md",
+        &format!("{preface}{sections}"),
+    );
 }
 
 #[test]

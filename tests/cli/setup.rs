@@ -171,3 +171,29 @@ fn doctor_sees_that_hooks_are_turned_off() {
 
     project.run("doctor").exits(1).prints("turns all hooks off");
 }
+
+#[test]
+fn lines_below_a_block_that_has_lost_its_end_are_kept() {
+    let project = Project::with_git();
+    project.ok("setup claude");
+    project.edit(".gitignore", "# <<< handoff\n", "mine.log\n");
+
+    for command in ["setup claude", "setup claude", "setup claude --remove"] {
+        project.ok(command);
+        assert_contains(&project.read(".gitignore"), "mine.log");
+    }
+}
+
+#[test]
+fn a_settings_file_with_nothing_but_a_comment_of_the_users_stays() {
+    for comment in ["{ /* mine */", "{// mine"] {
+        let project = Project::with_git();
+        project.ok("setup claude");
+        let settings = project.read(".claude/settings.json");
+        project.put(".claude/settings.json", settings.replacen('{', comment, 1));
+
+        project.ok("setup claude --remove");
+
+        assert_contains(&project.read(".claude/settings.json"), "mine");
+    }
+}

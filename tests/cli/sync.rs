@@ -462,3 +462,13 @@ fn a_later_sync_through_git_fetches_only_what_is_new() {
     assert!(first > 4000, "{first}");
     assert!(second < 2000, "{second}");
 }
+
+#[test]
+fn the_shared_folder_can_be_turned_on_before_the_first_event() {
+    let project = Project::with_git();
+
+    project.ok("sync --dir .handoff/shared");
+    project.ok("write --task Export");
+
+    assert_contains(&project.text_below(".handoff/shared"), "Export");
+}

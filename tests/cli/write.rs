@@ -421,3 +421,58 @@ fn tasks_that_differ_in_a_sign_stay_apart() {
     assert_ne!(feature_of("C# port"), first);
     assert_eq!(feature_of("c++ port."), first);
 }
+
+#[test]
+fn two_long_tasks_that_start_alike_are_two_features() {
+    let project = Project::with_git();
+    let start = "Move every caller of the old queue to the new one, ".repeat(3);
+
+    for service in ["billing", "search", "billing"] {
+        project.ok(&format!("write --task '{start} in {service}'"));
+    }
+
+    let features = project.json("feature list");
+    assert_eq!(features.as_array().unwrap().len(), 2, "{features}");
+}
+
+#[test]
+fn a_section_that_another_session_added_is_not_written_over_unseen() {
+    let project = Project::with_git();
+    project.ok("write --task Export --feature f --session-id a");
+    project.ok("resume --session-id b");
+    let addition = "## Task\nExport\n## Rollout\nCanary first\n";
+    project
+        .pipe("write --from - --feature f --session-id b", addition)
+        .exits(0);
+
+    project
+        .ok("write --task Export --feature f --next-steps Ship --session-id a")
+        .says("the brief shows both");
+
+    project.ok("write --add --feature f --session-id a");
+    project.ok("resume").prints("Canary first");
+}
+
+#[test]
+fn a_section_that_a_fresh_handoff_leaves_out_is_named() {
+    let project = Project::with_git();
+    let first = "## Task\nExport\n## Rollout\nCanary first\n";
+    project.pipe("write --from -", first).exits(0);
+
+    project
+        .ok("write --task Export")
+        .says("these earlier sections are left out:\n  Rollout");
+}
+
+#[test]
+fn an_addition_among_several_open_features_names_them() {
+    let project = Project::with_git();
+    project.ok("write --task Billing");
+    project.ok("write --task Search");
+
+    project
+        .run("write --add --notes More")
+        .exits(2)
+        .says("--feature billing")
+        .says("--feature search");
+}

@@ -170,7 +170,7 @@ fn apply_lead_ins(entries: &mut [Entry]) {
 /// introduces the list.
 fn withholds(lead_in: &str) -> bool {
     let sentence = lead_in.rsplit(". ").next().unwrap_or(lead_in);
-    let reminds = sentence.contains("forget");
+    let reminds = sentence.to_lowercase().contains("forget");
 
     (Words::Prohibiting.are_in(sentence) && !reminds) || Words::Conditions.are_at_start_of(sentence)
 }

@@ -39,7 +39,7 @@ impl Ledger {
     }
 
     /// What changed from one event or time to another, in one feature or in all.
-    /// Without `to` it is up to now, and without either, between the last two handoffs.
+    /// Without `to` it is up to now. Without `from`, it is between the last two handoffs up to then.
     pub fn diff(
         &self,
         from: Option<&str>,
@@ -51,8 +51,13 @@ impl Ledger {
             (Some(from), Some(to)) => (self.cut(from)?, Some(self.cut(to)?)),
             (Some(from), None) => (self.cut(from)?, None),
             (None, _) => {
-                let (earlier, last) =
-                    self.query(|snapshot| diff::last_two_handoffs(snapshot, feature))?;
+                let reader = match to {
+                    Some(to) => self.store.read_at(self.cut(to)?)?,
+                    None => self.reader()?,
+                };
+                let (earlier, last) = self.query_on(reader, |snapshot| {
+                    diff::last_two_handoffs(snapshot, feature)
+                })?;
                 (earlier, Some(last))
             }
         };

@@ -96,10 +96,12 @@ impl Input {
 
         let start = self.start()?;
         let whole = || read_whole(&self.name, self.open()?);
-        if self.name.ends_with(BACKLOG) {
+        // The name of a file outside the project has lost its folder.
+        let lies_at = |place: &str| self.name.ends_with(place) || self.path.ends_with(place);
+        if lies_at(BACKLOG) {
             return trackers::read_features(&whole()?).map(Some);
         }
-        if beads::is_export(&start) || self.name.ends_with(".beads/issues.jsonl") {
+        if beads::is_export(&start) || lies_at(".beads/issues.jsonl") {
             return Ok(Some(beads::read(&whole()?)));
         }
         if task_master::may_be_tasks(&start) && !self.name.ends_with(".jsonl") {

@@ -6,7 +6,8 @@ use std::time::Duration;
 use super::remotes::Located;
 use super::request::{SyncDirection, SyncRequest};
 use super::round::{Asker, Round};
-use crate::error::{Error, ErrorKind, Result};
+use crate::disk;
+use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::ledger::{Inputs, Ledger};
 use crate::operation::Context;
 use crate::query::overview::Unsynced;
@@ -58,6 +59,12 @@ impl Ledger {
         // The round creates the store. One that is new has rendered no view that could be edited.
         let had_a_store = self.store.exists();
         self.refuse_a_missing_folder(located, request.direction)?;
+
+        // That the folder exists is what keeps it in step from now on, even with no event to send yet.
+        if located.address == Address::Shared && sends {
+            let folder = self.shared_path();
+            disk::create_dir_durably(&folder).doing("create", &folder)?;
+        }
 
         // Consent is noted before the round. Otherwise a query within it would join the folder, and
         // wait for the turn that the round itself holds.

@@ -28,7 +28,7 @@ pub struct Located {
 }
 
 impl Ledger {
-    fn shared_path(&self) -> PathBuf {
+    pub(super) fn shared_path(&self) -> PathBuf {
         self.project.root.join(STORE_DIR).join(SHARED)
     }
 

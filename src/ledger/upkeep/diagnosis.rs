@@ -27,10 +27,19 @@ impl Ledger {
         is_kept.then(|| Layout::new(self.store.home().to_owned()).trails_dir())
     }
 
+    /// The keys of the config that this version has no use for.
+    pub(in crate::ledger) fn unknown_config_keys(&self) -> Vec<String> {
+        let mut keys = self.project.config.unknown_keys.clone();
+        for name in self.meanings.unknown_names() {
+            keys.push(format!("headings.{name}"));
+        }
+        keys
+    }
+
     /// Checks the store, the config, the templates and the workflow.
     pub fn diagnose(&self) -> Vec<Finding> {
         let mut faults = Vec::new();
-        for key in &self.project.config.unknown_keys {
+        for key in self.unknown_config_keys() {
             let cause = format!("`{key}` in .handoff/config.toml is not known");
             faults.push(Error::refused(cause, "correct it, or upgrade handoff"));
         }

@@ -238,7 +238,7 @@ fn decide_states(
     for feature in features {
         if lifecycle::needs_gates(feature, wanted) {
             let ticket = ticket::require(cx.state, &feature.name)?;
-            drafts.extend(decide_close(cx, &ticket)?);
+            drafts.extend(decide_close(cx, &ticket, reason)?);
             continue;
         }
 

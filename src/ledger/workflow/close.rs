@@ -42,17 +42,33 @@ impl Ledger {
     /// For one that is closed already, it makes up for a commit or a push that failed. Without a
     /// workflow a feature has no gates, and is only marked as done.
     pub fn close_feature(&self, id: &str, closing: Closing) -> Result<Closed> {
+        self.close_feature_with_reason(id, closing, None)
+    }
+
+    /// As [`close_feature`](Self::close_feature), and records why.
+    pub fn close_feature_with_reason(
+        &self,
+        id: &str,
+        closing: Closing,
+        reason: Option<&str>,
+    ) -> Result<Closed> {
         let find = |cx: &Context| ticket::require(cx.state, id);
         let completion = self.transact(&Inputs::for_tickets(), find, |transaction, ticket| {
             let event = match ticket.completed {
                 Some((event, _)) => {
+                    if reason.is_some() {
+                        transaction.note(format!(
+                            "feature `{id}` was closed already, so the reason is not recorded"
+                        ));
+                    }
+
                     // The views go into the commit, and may have been deleted since.
                     transaction.ask_for(View::of_the_workflow(&self.project));
                     transaction.render_outdated();
                     event
                 }
                 None => {
-                    let drafts = transaction.query(|cx| decide_close(cx, &ticket))?;
+                    let drafts = transaction.query(|cx| decide_close(cx, &ticket, reason))?;
                     let receipts = transaction.record_all(drafts)?;
                     receipts.last().map(|it| it.hash).unwrap_or_default()
                 }

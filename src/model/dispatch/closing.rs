@@ -19,6 +19,11 @@ struct Obstacle {
 }
 
 impl Standing {
+    /// What keeps the dispatch from being settled, if anything does.
+    pub fn fault(&self) -> Option<String> {
+        self.obstacle().map(|obstacle| obstacle.fault)
+    }
+
     fn obstacle(&self) -> Option<Obstacle> {
         let id = &self.record.summary.id;
         let state = self.record.summary.state;

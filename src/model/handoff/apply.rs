@@ -38,6 +38,7 @@ impl HandoffWritten {
             branch_key: self.branch_to_list_on(event, earlier),
             session: header.session.clone(),
             task: excerpt(&self.task, HandoffMark::TASK_CHARS),
+            task_hash: HandoffMark::hash_of_long_task(&self.task),
             status,
             is_held_up: status == Status::Blocked || !self.list(Field::Blockers).is_empty(),
         }

@@ -30,12 +30,16 @@ pub fn left_out(decided: &Decided, earlier: &HandoffWritten) -> HandoffWritten {
     let mut notes: Vec<_> = paragraphs(&earlier.notes).collect();
     notes.retain(|paragraph| !mentioned.contains(paragraph.trim()));
     lost.notes = notes.join("\n\n");
+
+    lost.sections.clone_from(&earlier.sections);
+    lost.sections
+        .retain(|section| !new.sections.contains(section));
     lost
 }
 
 impl HandoffWritten {
-    /// Whether it has no item and no notes.
+    /// Whether it has no item, notes or section.
     pub fn says_nothing(&self) -> bool {
-        self.items().next().is_none() && self.notes.is_empty()
+        self.items().next().is_none() && self.notes.is_empty() && self.sections.is_empty()
     }
 }

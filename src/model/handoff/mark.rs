@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::Status;
-use crate::event::{Order, Timestamp};
+use crate::event::{Hash, Order, Timestamp};
+use crate::text::excerpt;
 
 /// Starts the key of a worktree that is on no branch. Git allows no colon in a branch's name.
 const WORKTREE_SIGN: char = ':';
@@ -21,6 +22,9 @@ pub struct HandoffMark {
     pub session: Option<String>,
     /// The start of its task.
     pub task: String,
+    /// The [`hash_of_long_task`](Self::hash_of_long_task), which tells apart two that start alike.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task_hash: Option<Hash>,
     pub status: Status,
     /// Whether it says that it is blocked, or names a blocker.
     pub is_held_up: bool,
@@ -28,6 +32,18 @@ pub struct HandoffMark {
 
 impl HandoffMark {
     pub const TASK_CHARS: usize = 120;
+
+    /// `None` for a task that a mark holds whole.
+    pub fn hash_of_long_task(task: &str) -> Option<Hash> {
+        let line = excerpt(task, usize::MAX);
+        (line.chars().count() > Self::TASK_CHARS).then(|| Hash::of(line))
+    }
+
+    /// Whether this is its task, word for word.
+    pub fn has_task(&self, task: &str) -> bool {
+        self.task == excerpt(task, Self::TASK_CHARS)
+            && self.task_hash == Self::hash_of_long_task(task)
+    }
 
     /// The name of the branch that it was written on, if that was a real one.
     pub fn branch(&self) -> Option<&str> {

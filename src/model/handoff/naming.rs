@@ -6,8 +6,8 @@ use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::State;
 use crate::model::feature::{self, Feature};
-use crate::text::excerpt;
 use crate::text::names::{fingerprint, slug, words_joined};
+use crate::text::shell_flag;
 
 /// How many of the branch's open features are searched for the task of an imported handoff.
 const NEARBY_FEATURES: usize = 8;
@@ -51,12 +51,27 @@ pub fn name_feature(state: &State, new: &NewHandoff, naming: Naming) -> Result<S
     if let Some(task) = &new.task {
         return Ok(named_after(state, task));
     }
-    if new.keeps_earlier()
-        && let Some(name) = only_open_feature(state, naming.branch)
-    {
-        return Ok(name);
+    if !new.keeps_earlier() {
+        return Err(no_task_error());
     }
-    Err(no_task_error())
+    only_open_feature(state, naming.branch).ok_or_else(|| no_feature_error(state, naming.branch))
+}
+
+/// The error for an addition that could be meant for several features, or for none.
+fn no_feature_error(state: &State, branch: &str) -> Error {
+    let open = feature::open(state, Some(branch), NEARBY_FEATURES);
+    if open.is_empty() {
+        return no_task_error();
+    }
+
+    let flags: Vec<_> = open
+        .iter()
+        .map(|feature| shell_flag("--feature", &feature.name))
+        .collect();
+    Error::usage(
+        "several features are open here, and the handoff names none",
+        format!("give {}", flags.join(" or ")),
+    )
 }
 
 /// The name of the one open feature that an addition on this branch can be meant for.
@@ -152,7 +167,7 @@ pub fn name_imported_feature(state: &State, new: &NewHandoff, naming: Naming) ->
 
 fn has_task(feature: &Feature, task: &str) -> bool {
     let mark = feature.handoff.as_ref();
-    mark.is_some_and(|mark| mark.task == excerpt(task, HandoffMark::TASK_CHARS))
+    mark.is_some_and(|mark| mark.has_task(task))
 }
 
 /// The task's slug, with a suffix if another task has that slug by accident.

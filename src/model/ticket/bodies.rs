@@ -17,6 +17,16 @@ use crate::text::{excerpt, json};
 /// The key among a ticket's `extra` that names the tracker which it came from.
 pub const IMPORTED_FROM: &str = "imported_from";
 
+/// What a redaction leaves of an imported entry's other keys: only that it came from a tracker, since
+/// no gate of ours is expected to have passed a ticket that was done there.
+fn blanked_extra(extra: &Metadata) -> Metadata {
+    let mut blanked = Metadata::default();
+    if extra.get(IMPORTED_FROM).is_some() {
+        blanked.set(IMPORTED_FROM, &REDACTED);
+    }
+    blanked
+}
+
 /// A feature entered the backlog.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct FeatureCreated {
@@ -111,7 +121,17 @@ impl Action for FeatureCreated {
     fn blank(&mut self) {
         self.title = REDACTED.to_owned();
         self.description.clear();
-        self.extra = Metadata::default();
+        self.gates = Metadata::default();
+
+        // Its place in the backlog is no text, and an imported entry has that among its other keys.
+        let links = self.links();
+        self.after = links.after;
+        self.parent = links.parent;
+        self.priority = links.priority;
+        if links.on_hold.is_some() {
+            self.on_hold = Some(REDACTED.to_owned());
+        }
+        self.extra = blanked_extra(&self.extra);
     }
 
     fn mentions(&self) -> Mentions {
@@ -238,7 +258,7 @@ impl Action for FeatureEdited {
         self.title = None;
         self.description = None;
         if let Some(closed) = &mut self.closed_elsewhere {
-            closed.extra = Metadata::default();
+            closed.extra = blanked_extra(&closed.extra);
         }
     }
 

@@ -24,7 +24,7 @@ pub fn can_be_a_to_do(ticket: &Ticket) -> bool {
 }
 
 /// The events that close a to-do, from wherever. Only what was started can be completed.
-pub fn decide_to_do(state: &State, ticket: &Ticket) -> Result<Vec<Draft>> {
+pub fn decide_to_do(state: &State, ticket: &Ticket, reason: Option<String>) -> Result<Vec<Draft>> {
     require_no_open_children(state, &ticket.feature)?;
 
     let feature = Some(ticket.feature.as_str());
@@ -36,7 +36,12 @@ pub fn decide_to_do(state: &State, ticket: &Ticket) -> Result<Vec<Draft>> {
         };
         drafts.push(Draft::new(feature, &start));
     }
-    drafts.push(Draft::new(feature, &FeatureCompleted::default()));
+
+    let completed = FeatureCompleted {
+        reason,
+        ..FeatureCompleted::default()
+    };
+    drafts.push(Draft::new(feature, &completed));
     Ok(drafts)
 }
 
@@ -126,6 +131,7 @@ pub fn decide_close(flow: Option<&Flow>, evidence: GateEvidence) -> Result<Featu
     Ok(FeatureCompleted {
         approvals,
         files: evidence.changes,
+        reason: None,
     })
 }
 

@@ -133,6 +133,9 @@ pub struct FeatureCompleted {
     pub approvals: IndexMap<String, Hash>,
     /// The approved files and the artifacts, which closing commits.
     pub files: Changes,
+    /// Why it was closed, if whoever closed it said.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 impl FeatureCompleted {
@@ -175,14 +178,20 @@ impl Action for FeatureCompleted {
     }
 
     fn describe(&self) -> String {
-        format!(
+        let closed = format!(
             "closed the feature with {} and {}",
             counted(self.approvals.len(), "approval"),
             counted(self.files.len(), "file")
-        )
+        );
+        match &self.reason {
+            Some(reason) => format!("{closed}: {reason}"),
+            None => closed,
+        }
     }
 
-    fn blank(&mut self) {}
+    fn blank(&mut self) {
+        self.reason = None;
+    }
 
     fn mentions(&self) -> Mentions {
         Mentions::none().paths(self.files.keys())

@@ -7,12 +7,18 @@ const LOOKING: &str = "[ awk cat cd cut date df diff du echo false file find gre
     nl printf ps pwd rg sed sleep sort stat tail test tr tree true type uniq wc which";
 const LOOKING_WITH_GIT: &str = "blame branch diff grep log ls-files rev-parse show status";
 /// With one of these flags, a program that otherwise only looks changes files.
-const CHANGING_FLAGS: [(&str, &str); 4] = [
-    ("sed", "-i"),
+const CHANGING_FLAGS: [(&str, &str); 6] = [
     ("sed", "--in-place"),
+    ("sort", "--output"),
+    ("awk", "-i"),
     ("find", "-delete"),
     ("find", "-exec"),
+    ("find", "-fprint"),
 ];
+/// The same for a flag of one letter, which may follow others in one word, as in `sed -Ei`. Last come
+/// the letters of the program's flags that take no value, since only those can stand before it.
+const CHANGING_LETTERS: [(&str, char, &str); 2] =
+    [("sed", 'i', "nrsuzE"), ("sort", 'o', "bdfghinrsuzMRV")];
 
 /// Programs that test, build or lint whatever their arguments are.
 const CHECKING: &str = "bats ctest eslint flake8 jest mocha mypy ninja nox phpunit pylint pyright \
@@ -46,11 +52,7 @@ fn only_looks(command: &SimpleCommand) -> bool {
 
     let program = command.program();
     let arguments = command.arguments();
-    let has_flag = |flag: &str| arguments.iter().any(|word| word.starts_with(flag));
-    if CHANGING_FLAGS
-        .iter()
-        .any(|(name, flag)| *name == program && has_flag(flag))
-    {
+    if arguments.iter().any(|word| makes_it_write(program, word)) {
         return false;
     }
 
@@ -60,6 +62,26 @@ fn only_looks(command: &SimpleCommand) -> bool {
         "handoff" => !arguments.iter().any(|word| word == "check"),
         _ => is_among(program, LOOKING),
     }
+}
+
+/// Whether this argument makes a program that otherwise only looks change a file.
+fn makes_it_write(program: &str, argument: &str) -> bool {
+    for (name, flag) in CHANGING_FLAGS {
+        if name == program && argument.starts_with(flag) {
+            return true;
+        }
+    }
+
+    let Some(letters) = argument.strip_prefix('-') else {
+        return false;
+    };
+    for (name, letter, plain_letters) in CHANGING_LETTERS {
+        let rest = letters.trim_start_matches(|it| plain_letters.contains(it));
+        if name == program && rest.starts_with(letter) {
+            return true;
+        }
+    }
+    false
 }
 
 /// Whether the script tests, builds or lints, and its exit code is that of doing so.

@@ -77,6 +77,8 @@ fn a_look_around_is_told_from_a_change() {
     for script in [
         "ls -la | head",
         "sed -n 1,9p a 2>/dev/null",
+        "sed --quiet -es/in/out/p a",
+        "sort -u a",
         "git diff",
         "handoff resume",
         "",
@@ -85,6 +87,10 @@ fn a_look_around_is_told_from_a_change() {
     }
     for script in [
         "sed -i s/a/b/ a",
+        "sed -Ei.bak s/a/b/ a",
+        "sort -uo a a",
+        "sort --output=a a",
+        "awk -i inplace 1 a",
         "echo a >b",
         "ls; rm a",
         "git stash",

@@ -12,15 +12,38 @@ use crate::text::listed;
 const OLD_PLAN_MICROS: i64 = 24 * 3600 * 1_000_000;
 
 const MARK_START: &str = "[carried, ";
+/// Stands for the age of an item that was dated by a wrong clock.
+const UNKNOWN_AGE: &str = "of unknown age";
 
 /// An item of a brief without the mark of its age, which changes although the item does not.
 pub fn without_age(item: &str) -> Cow<'_, str> {
-    if let Some((text, marked)) = item.rsplit_once(MARK_START)
-        && let Some((_, rest)) = marked.split_once(" old]")
-    {
-        return format!("{}{rest}", text.trim_end()).into();
+    let Some((text, marked)) = item.rsplit_once(MARK_START) else {
+        return item.into();
+    };
+    let Some(age_end) = marked.find([']', ';']) else {
+        return item.into();
+    };
+
+    let (age, rest) = marked.split_at(age_end);
+    if !age.ends_with(" old") && age != UNKNOWN_AGE {
+        return item.into();
     }
-    item.into()
+
+    // That a file has changed since is news, and stays.
+    match rest.strip_prefix("; ") {
+        Some(changes) => format!("{text}[{changes}").into(),
+        None => format!("{}{}", text.trim_end(), &rest[1..]).into(),
+    }
+}
+
+/// How old an item is that was said at `time`, as in `2 days old`.
+fn age_in_words(time: Timestamp, now: Timestamp) -> String {
+    let age = time.age(now);
+    match age.strip_suffix(" ago") {
+        Some(length) => format!("{length} old"),
+        None if time.is_far_ahead_of(now) => UNKNOWN_AGE.to_owned(),
+        None => "under a minute old".to_owned(),
+    }
 }
 
 /// The ages of one handoff's items. By default none is carried.
@@ -91,10 +114,9 @@ impl<'a> Ages<'a> {
             return None;
         }
 
-        let age = time.age(self.now);
-        let age = age.strip_suffix(" ago").unwrap_or("under a minute");
+        let age = age_in_words(time, self.now);
         if item.changed.is_empty() {
-            return Some(format!("{MARK_START}{age} old]"));
+            return Some(format!("{MARK_START}{age}]"));
         }
 
         let changed = listed(&item.changed);
@@ -103,8 +125,25 @@ impl<'a> Ages<'a> {
         } else {
             "have"
         };
-        Some(format!(
-            "{MARK_START}{age} old; {changed} {has} changed since]"
-        ))
+        Some(format!("{MARK_START}{age}; {changed} {has} changed since]"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_item_is_the_same_whatever_its_age() {
+        for (marked, plain) in [
+            ("Ship [carried, 2 days old] (id)", "Ship (id)"),
+            (
+                "Ship [carried, 2 days old; a.rs has changed since]",
+                "Ship [a.rs has changed since]",
+            ),
+            ("Ship [carried, of unknown age]", "Ship"),
+        ] {
+            assert_eq!(without_age(marked), plain);
+        }
     }
 }

@@ -14,13 +14,15 @@ use crate::project::Project;
 use crate::project::changes::content;
 
 /// The events that close the ticket. The last of them completes it.
-pub fn decide_close(cx: &Context, ticket: &Ticket) -> Result<Vec<Draft>> {
+pub fn decide_close(cx: &Context, ticket: &Ticket, reason: Option<&str>) -> Result<Vec<Draft>> {
+    let reason = reason.map(str::to_owned);
     if !cx.project.has_workflow() && close::can_be_a_to_do(ticket) {
         require_dispatches_settled(cx, &ticket.feature, None)?;
-        return close::decide_to_do(cx.state, ticket);
+        return close::decide_to_do(cx.state, ticket, reason);
     }
 
-    let completed = decide_through_gates(cx, ticket)?;
+    let mut completed = decide_through_gates(cx, ticket)?;
+    completed.reason = reason;
     Ok(vec![Draft::new(Some(&ticket.feature), &completed)])
 }
 

@@ -175,3 +175,26 @@ fn depends_on_in_the_backlogs_own_file_is_honoured() {
         assert_eq!(blocked(&project, "F-1")["waits_for"], json!(["F-2"]));
     }
 }
+
+#[test]
+fn a_ticket_whose_text_is_redacted_keeps_its_place_in_the_backlog() {
+    let project = Project::with_git();
+    let backlog = json!({"features": [
+        {"id": "A", "title": "First", "status": "pending"},
+        {"id": "B", "title": "Second", "status": "pending", "depends_on": ["A"]},
+        {"id": "C", "title": "Third", "status": "pending", "on_hold": "Waiting for Initech",
+         "gates": {"review": "Initech objects"}},
+    ]});
+    project.put("../old/backlog/features.json", backlog.to_string());
+    project.ok("import ../old/backlog/features.json");
+
+    for event in project.events() {
+        if event["type"] == "feature.created" {
+            let hash = event["hash"].as_str().unwrap();
+            project.ok(&format!("redact {hash} --reason Private"));
+        }
+    }
+
+    assert_eq!(ready_ids(&project), "A");
+    assert!(!project.text_below(".handoff/log").contains("Initech"));
+}

@@ -212,6 +212,13 @@ fn what_is_forbidden_or_conditional_is_no_step_and_stays_with_its_lead_in() {
 }
 
 #[test]
+fn a_reminder_in_capitals_forbids_nothing() {
+    let handoff = read("# Cleanup\n## Next steps\nDO NOT FORGET:\n- Run the migration\n");
+
+    assert_eq!(handoff["next_steps"], json!(["Run the migration"]));
+}
+
+#[test]
 fn a_struck_box_and_an_entry_marked_done_are_not_next() {
     let struck = read("# Sums\n## Next steps\n- [ ] ~~Switch to pandas~~\n- [ ] Add them\n");
     assert_fields(

@@ -52,6 +52,24 @@ fn a_session_beside_a_huge_file_gets_its_brief_and_its_changes_are_seen() {
 }
 
 #[test]
+fn a_project_in_a_subfolder_does_not_look_into_its_bulky_folders_either() {
+    let repository = Project::with_git();
+    repository
+        .put("app/.handoff/config.toml", "")
+        .commit("Add the app");
+    let project = repository.at("app");
+    project.ok("write --task 'Export invoices'");
+    add_untracked_modules(&project);
+    project.put("scratch/old.txt", "old");
+
+    let _session = Session::start(&project, "s1");
+
+    let records = project.text_below(".handoff/state/sessions");
+    assert_contains(&records, "scratch/old.txt");
+    assert!(!records.contains("module_"));
+}
+
+#[test]
 fn a_dispatch_among_untracked_files_stays_small_and_sees_a_change_to_one() {
     let project = code();
     add_untracked_modules(&project);

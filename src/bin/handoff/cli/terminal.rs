@@ -36,6 +36,8 @@ pub fn ask(question: &str) -> Option<String> {
 #[derive(Default)]
 pub struct Terminal {
     bar: Mutex<Option<ProgressBar>>,
+    /// A command may read the ledger several times, and meet the same trouble each time.
+    last_warning: Mutex<String>,
 }
 
 impl Observer for Terminal {
@@ -44,7 +46,14 @@ impl Observer for Terminal {
     }
 
     fn warning(&self, message: &str) {
-        say("warning", message);
+        let mut last = self
+            .last_warning
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if *last != message {
+            say("warning", message);
+            message.clone_into(&mut last);
+        }
     }
 
     fn confirm(&self, question: &str) -> bool {

@@ -227,8 +227,8 @@ fn has_only_boilerplate(object: &CstObject, entries: &[Entry]) -> bool {
 }
 
 fn may_have_comments(text: &str) -> bool {
-    text.lines()
-        .any(|line| line.trim_start().starts_with('/') || line.contains(" //"))
+    // The address of a schema is no comment.
+    text.contains("/*") || text.replace("://", "").contains("//")
 }
 
 fn to_input(value: &Value) -> CstInputValue {

@@ -2,6 +2,7 @@
 
 use toml_edit::{Array, DocumentMut, Item, Table, TomlError, value};
 
+const ANY_BLOCK_OPENING: &str = "# >>> handoff";
 const BLOCK_CLOSING: &str = "# <<< handoff";
 
 /// One of our blocks in a file of patterns that git ignores.
@@ -43,10 +44,18 @@ pub fn with_ignore_block(text: &str, block: Block, patterns: &[String]) -> Strin
 
 /// The text before our block, and the text after the block's last line.
 fn split_around_block<'a>(text: &'a str, opening: &str) -> Option<(&'a str, &'a str)> {
-    let (before, rest) = text.split_once(opening)?;
-    let (_, rest) = rest.split_once(BLOCK_CLOSING)?;
-    let (_, after) = rest.split_once('\n').unwrap_or_default();
-    Some((before, after))
+    for (start, _) in text.match_indices(opening) {
+        let (inside, rest) = text[start + opening.len()..].split_once(BLOCK_CLOSING)?;
+
+        // This opening has lost its closing, so the lines below it may be the user's.
+        if inside.contains(ANY_BLOCK_OPENING) {
+            continue;
+        }
+
+        let (_, after) = rest.split_once('\n').unwrap_or_default();
+        return Some((&text[..start], after));
+    }
+    None
 }
 
 /// Codex's config with our MCP server in it. A server that already has our name stays as it is.

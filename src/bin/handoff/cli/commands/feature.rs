@@ -249,7 +249,7 @@ fn close(args: ChangeArgs, flags: &CloseFlags, app: &mut App) -> Outcome {
     };
 
     if ids.len() == 1 {
-        return close_through_gates(gated, flags, app);
+        return close_through_gates(gated, args.reason.as_deref(), flags, app);
     }
 
     // Without a workflow, closing makes no commit.
@@ -289,8 +289,15 @@ fn may_be_gated(id: &str, app: &App) -> bool {
     }
 }
 
-fn close_through_gates(id: &str, flags: &CloseFlags, app: &mut App) -> Outcome {
-    let closed = app.ledger.close_feature(id, flags.closing())?;
+fn close_through_gates(
+    id: &str,
+    reason: Option<&str>,
+    flags: &CloseFlags,
+    app: &mut App,
+) -> Outcome {
+    let closed = app
+        .ledger
+        .close_feature_with_reason(id, flags.closing(), reason)?;
 
     let change = StateChange {
         hash: Some(closed.hash),

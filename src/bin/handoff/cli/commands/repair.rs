@@ -26,7 +26,7 @@ fn print_repair(repair: &Repair, app: &mut App) -> Outcome {
 
     print_problems(&repair.problems, app)?;
     app.line(format!(
-        "Repaired (event {}): {} set aside, {} recorded",
+        "Repaired (event {}): {} set aside, {} left",
         hash.short(),
         counted(repair.lines_set_aside, "line"),
         counted(repair.gaps.len(), "gap")
