@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use memchr::memmem::Finder;
+
 use crate::text::terms::folded_chars;
 
 /// No more of a heading than this is looked at.
@@ -15,8 +17,9 @@ pub const FIRST_UNSPACED: char = '\u{1100}';
 
 /// A phrase of `headings.toml`, which also describes how one is written.
 pub struct Phrase {
-    /// The words, with a space at each end where a word must end there.
-    needle: String,
+    /// The words, with a space at each end where a word must end there. It is prepared once,
+    /// since each line of a note is searched for hundreds of phrases.
+    needle: Finder<'static>,
     words: String,
     /// True if it counts only as the whole heading.
     whole_only: bool,
@@ -39,7 +42,7 @@ impl Phrase {
             format!(" {words} ")
         };
         Some(Self {
-            needle,
+            needle: Finder::new(&needle).into_owned(),
             words,
             whole_only: written.starts_with('='),
         })
@@ -56,8 +59,8 @@ impl Phrase {
             return None;
         }
 
-        let found = padded.find(&self.needle)?;
-        if !self.needle.starts_with(' ') {
+        let found = self.needle.find(padded.as_bytes())?;
+        if !self.needle.needle().starts_with(b" ") {
             return Some(found..found + self.words.len());
         }
 
@@ -69,13 +72,25 @@ impl Phrase {
 
     /// Whether a [`padded`] heading is this phrase and no more.
     pub fn is_all_of(&self, padded: &str) -> bool {
-        self.find(padded)
-            .is_some_and(|found| found.len() + 2 == padded.len())
+        self.at_start_of(padded)
+            .is_some_and(|found| found.end + 1 == padded.len())
     }
 
     /// Whether a [`padded`] heading starts with this phrase.
     pub fn opens(&self, padded: &str) -> bool {
-        self.find(padded).is_some_and(|found| found.start == 1)
+        self.at_start_of(padded).is_some()
+    }
+
+    fn at_start_of(&self, padded: &str) -> Option<Range<usize>> {
+        // Nearly every phrase is ruled out here, with no search.
+        if !padded
+            .as_bytes()
+            .get(1..)?
+            .starts_with(self.words.as_bytes())
+        {
+            return None;
+        }
+        self.find(padded).filter(|found| found.start == 1)
     }
 }
 

@@ -68,7 +68,7 @@ fn documents_of_any_shape_are_taken_just_below_the_limit() {
         let body = unit.repeat((MIB - 1000) / unit.len());
         let text = format!("## Task\nLarge\n## Next steps\n{body}");
 
-        // A hundred thousand headings take an unoptimised build some twenty seconds.
+        // A hundred thousand headings are the slowest, in an unoptimised build most of all.
         let run = capped_at(120, &project, "write --from -", text.as_bytes());
 
         assert_eq!(run.code, 0, "{unit}: {}", run.err);
