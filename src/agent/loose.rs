@@ -12,7 +12,7 @@ use crate::model::oversight::{ChangesNoted, LooseChanges};
 use crate::model::{Draft, handoff};
 use crate::operation::Context;
 use crate::project::git;
-use crate::prompt::brief::Sights;
+use crate::prompt::brief::Observations;
 use crate::query::loose;
 use crate::text::{excerpt, printable};
 
@@ -97,10 +97,10 @@ impl Ledger {
     pub(super) fn loose_changes_text(
         &self,
         in_the_brief: Option<&LooseChanges>,
-        sights: Sights,
+        observations: Observations,
     ) -> Result<String> {
         if let Some(loose) = in_the_brief {
-            if sights.tells_of(loose) {
+            if observations.tells_of(loose) {
                 return Ok(String::new());
             }
             return Ok(self.git_since(loose.since_commit.as_deref()));
@@ -112,7 +112,7 @@ impl Ledger {
         if all.is_empty() {
             all.extend(self.unended_changes(handed_off)?);
         }
-        all.retain(|loose| !sights.tells_of(loose));
+        all.retain(|loose| !observations.tells_of(loose));
         let Some(latest) = all.first() else {
             return Ok(String::new());
         };

@@ -9,7 +9,7 @@ use crate::ledger::{Ledger, Observed};
 use crate::model::handoff::{Choice, Resumed};
 use crate::model::role::Role;
 use crate::prompt;
-use crate::prompt::brief::{self, Sights};
+use crate::prompt::brief::{self, Observations};
 use crate::query::resume::Resume;
 use crate::query::roles::feature_at_hand;
 
@@ -37,7 +37,7 @@ impl Ledger {
 
         let own_requests = self.own_requests(arrival)?;
         let feature = resumed.as_ref().map(|it| it.handoff.feature.as_str());
-        let observed = self.observe(&self.request_for_sights(arrival), feature)?;
+        let observed = self.observe(&self.request_for_observations(arrival), feature)?;
 
         match resumed {
             Some(mut resumed) => {
@@ -56,7 +56,7 @@ impl Ledger {
             "For other work, leave this feature alone: handoff write{session} --new --task '…'\n"
         );
         after_the_brief +=
-            &self.loose_changes_text(resumed.loose_changes.as_ref(), Sights::of(resumed))?;
+            &self.loose_changes_text(resumed.loose_changes.as_ref(), Observations::of(resumed))?;
         after_the_brief += &self.orchestrator_text(Some(&resumed.handoff.feature))?;
         after_the_brief += own_requests;
 
@@ -78,7 +78,7 @@ impl Ledger {
             at_hand = None;
         }
 
-        let sights = Sights {
+        let observations = Observations {
             recovered: observed.recovered.as_ref(),
             other_sessions: &observed.other_sessions,
             checks: &observed.checks,
@@ -86,14 +86,14 @@ impl Ledger {
             now: Timestamp::now(),
         };
         let mut text = self.inspect(|cx| Ok(prompt::no_handoff::text(cx)))?;
-        text += &self.loose_changes_text(None, sights)?;
+        text += &self.loose_changes_text(None, observations)?;
         text += &self.orchestrator_text(at_hand.as_deref())?;
         text += own_requests;
 
         let room = Self::BRIEF_BYTES
             .saturating_sub(text.len())
             .max(LEAST_OBSERVED_BYTES);
-        let seen = brief::of_sights(&self.templates(), sights, room)?;
+        let seen = brief::of_observations(&self.templates(), observations, room)?;
         if !seen.is_empty() {
             text = format!("{}\n{text}", seen.trim_start());
         }
@@ -101,7 +101,7 @@ impl Ledger {
     }
 
     /// A session that goes on has been told of the earlier ones, and needs only what is new.
-    fn request_for_sights(&self, arrival: Arrival) -> Resume {
+    fn request_for_observations(&self, arrival: Arrival) -> Resume {
         let mut request = Resume::new().trails(true);
         if arrival != Arrival::Fresh
             && let (Some(trails), Some(session)) = (self.trails(), &self.caller.session)
@@ -125,7 +125,7 @@ impl Ledger {
         // A handoff of its own does not hold the user's words, so none is left out for one.
         let mut own_words: Vec<_> = own.requests.kept.iter().map(|it| it.text.clone()).collect();
         let mut requests = self
-            .work_of(&trails, own, &mut trails.latest())?
+            .work_of_session(&trails, own, &mut trails.latest())?
             .recovered
             .requests;
         requests.retain(|request| !own_words.contains(request));
@@ -145,7 +145,7 @@ impl Ledger {
             request = request.feature(feature);
         }
 
-        let resumed = match self.resume_unnoted(&request) {
+        let resumed = match self.resume_without_noting(&request) {
             Ok(resumed) => resumed,
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             Err(error) => return Err(error),

@@ -73,7 +73,7 @@ impl Project {
         paths.append(&mut self.work_listed_in(then));
 
         paths.retain(|path| match then.files.get(path) {
-            Some(before) => !self.is_as_at_a_glance(path, *before),
+            Some(before) => !self.is_unchanged_since_glance(path, *before),
             // The path was then as in the commit, and now is not. With no commit it was absent.
             None => then.commit.is_some() || self.root.join(path).symlink_metadata().is_ok(),
         });
@@ -82,7 +82,7 @@ impl Project {
 
     /// Whether the path is unchanged, given what an earlier glance noted of it. The glance may have
     /// noted its content, or only its size and time, so either may match.
-    pub fn is_as_at_a_glance(&self, name: &str, before: Option<Hash>) -> bool {
+    pub fn is_unchanged_since_glance(&self, name: &str, before: Option<Hash>) -> bool {
         let path = self.root.join(name);
         if before == Some(bulky_folder()) {
             return path.is_dir();

@@ -94,7 +94,7 @@ pub fn feature_it_continues(
 }
 
 /// A new key for a note that has gone back to a text which the ledger has from before its last import.
-pub fn key_of_a_return(cx: &Context, path: &str, text: &str) -> Option<Hash> {
+pub fn key_of_reverted_note(cx: &Context, path: &str, text: &str) -> Option<Hash> {
     let key = text_key(text);
     let first = model::recorded_source(cx.state, key)?;
     let latest = earlier_import(cx, path)?;
@@ -273,7 +273,7 @@ fn holds_new_text(cx: &Context, path: &str) -> bool {
         return false;
     };
 
-    if key_of_a_return(cx, path, &text).is_some() {
+    if key_of_reverted_note(cx, path, &text).is_some() {
         return true;
     }
 

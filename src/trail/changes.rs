@@ -153,7 +153,7 @@ impl Trails<'_> {
             };
             let before = baseline.as_ref().and_then(|it| it.files.get(&path));
             let is_as_before =
-                || before.is_some_and(|it| self.project.is_as_at_a_glance(&path, *it));
+                || before.is_some_and(|it| self.project.is_unchanged_since_glance(&path, *it));
 
             if !others.iter().any(was_written_by) && !is_as_before() {
                 changed.push((path, time));

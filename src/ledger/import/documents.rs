@@ -58,7 +58,7 @@ impl Reading {
         found: &FoundDocument,
         feature: Option<&str>,
     ) -> Result<Option<Draft>> {
-        let new_key = key_of_a_return(cx, found);
+        let new_key = key_of_reverted_note(cx, found);
         let key = new_key.unwrap_or(found.key);
         if is_recorded(cx.snapshot, key) || event_shown_by(cx.snapshot, &found.text).is_some() {
             return Ok(None);
@@ -77,11 +77,11 @@ impl Reading {
     }
 }
 
-fn key_of_a_return(cx: &Context, found: &FoundDocument) -> Option<Hash> {
+fn key_of_reverted_note(cx: &Context, found: &FoundDocument) -> Option<Hash> {
     if !found.in_project {
         return None;
     }
-    notes::key_of_a_return(cx, &found.name, &found.text)
+    notes::key_of_reverted_note(cx, &found.name, &found.text)
 }
 
 /// The view that the file stands for, if it is a role's context.

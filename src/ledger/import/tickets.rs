@@ -204,7 +204,7 @@ impl TicketImport<'_> {
             ..FeatureEdited::default()
         };
         self.graph
-            .know(&item.id, item.ticket.status, known.links.clone());
+            .preload(&item.id, item.ticket.status, known.links.clone());
         self.drafts.push(Draft::new(Some(&item.id), &body));
         self.report.imported += 1;
     }

@@ -26,7 +26,7 @@ impl Ledger {
 
     /// The handoff to carry on from. What was typed into its views is recorded first.
     pub fn resume(&self, request: &Resume) -> Result<Resumed> {
-        let mut resumed = match self.resume_unnoted(request) {
+        let mut resumed = match self.resume_without_noting(request) {
             Ok(resumed) => resumed,
             Err(error) if request.named_feature().is_some() => {
                 return self.resume_from_a_ticket(request, error);
@@ -80,7 +80,7 @@ impl Ledger {
 
     /// The handoff that [`resume`](Self::resume) chooses, without noting that the session has seen
     /// it. This is for a caller who may decide not to show it.
-    pub(crate) fn resume_unnoted(&self, request: &Resume) -> Result<Resumed> {
+    pub(crate) fn resume_without_noting(&self, request: &Resume) -> Result<Resumed> {
         self.join_shared_folder();
         self.pull_unasked();
 
@@ -127,7 +127,7 @@ impl Ledger {
         });
     }
 
-    /// As [`resume_unnoted`](Self::resume_unnoted), asking no remote. `explain` is given the error if
+    /// As [`resume_without_noting`](Self::resume_without_noting), asking no remote. `explain` is given the error if
     /// there is no handoff to choose.
     pub(in crate::ledger) fn resume_without_sync(
         &self,

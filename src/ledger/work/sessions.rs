@@ -42,7 +42,7 @@ impl Ledger {
                 return Err(no_trail(session));
             };
             return Ok(ChosenWork {
-                chosen: Some(self.work_of(trails, trail, latest)?),
+                chosen: Some(self.work_of_session(trails, trail, latest)?),
                 others: Vec::new(),
             });
         }
@@ -76,7 +76,7 @@ impl Ledger {
 
     /// What one session did since its last handoff. If that is nothing, it is all that the session
     /// ever did.
-    pub(crate) fn work_of(
+    pub(crate) fn work_of_session(
         &self,
         trails: &Trails,
         mut trail: Trail,

@@ -200,7 +200,7 @@ impl Ledger {
             return Ok(None);
         };
 
-        let work = self.work_of(&trails, trail, &mut trails.latest())?;
+        let work = self.work_of_session(&trails, trail, &mut trails.latest())?;
         if !work.recovered.tells_of_work() {
             return Ok(None);
         }

@@ -37,7 +37,7 @@ impl Footprint {
 ///
 /// There is none if a stage from this one up to the gate writes the product, since that stage takes
 /// the edits over as its own work.
-pub fn try_to_answer_for(stage: TicketStage) -> Option<Hash> {
+pub fn open_gate_try(stage: TicketStage) -> Option<Hash> {
     let (name, started) = stage.ticket().run.as_ref()?.open_try.as_ref()?;
     let gate = stage.flow.stage(name).ok()?;
 

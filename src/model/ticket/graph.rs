@@ -40,7 +40,7 @@ impl<'a> Graph<'a> {
     }
 
     /// Saves looking up a ticket that the caller has read already.
-    pub fn know(&mut self, id: &str, status: BacklogStatus, links: Links) {
+    pub fn preload(&mut self, id: &str, status: BacklogStatus, links: Links) {
         self.nodes
             .insert(id.to_owned(), Some(Node { status, links }));
     }
@@ -51,7 +51,7 @@ impl<'a> Graph<'a> {
             let children = self.planned_children.entry(parent.clone()).or_default();
             children.push(id.to_owned());
         }
-        self.know(id, status, links);
+        self.preload(id, status, links);
     }
 
     fn node(&mut self, id: &str) -> Option<&Node> {

@@ -88,7 +88,7 @@ pub fn survey(state: &State, extent: Extent) -> Ready {
     let mut page = state.scan(&queue(), Direction::Ascending, PAGE);
     while let Some(last) = page.last().and_then(|it| find(state, &it.id)) {
         for queued in &page {
-            graph.know(&queued.id, BacklogStatus::Pending, queued.links.clone());
+            graph.preload(&queued.id, BacklogStatus::Pending, queued.links.clone());
         }
 
         for queued in &page {
@@ -109,7 +109,7 @@ pub fn dead_ends(state: &State) -> Vec<(String, String)> {
     let mut graph = Graph::new(state);
     let pending = state.all(&queue());
     for queued in &pending {
-        graph.know(&queued.id, BacklogStatus::Pending, queued.links.clone());
+        graph.preload(&queued.id, BacklogStatus::Pending, queued.links.clone());
     }
 
     let mut found = Vec::new();

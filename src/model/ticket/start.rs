@@ -44,7 +44,7 @@ pub struct InputEvidence {
 }
 
 /// Allows the start if the ticket is in progress here, every earlier stage has passed, and nothing
-/// is left open. `open_try` is the start of the [`try_to_answer_for`](super::footprint::try_to_answer_for).
+/// is left open. `open_try` is the start of the [`open_gate_try`](super::footprint::open_gate_try).
 pub fn clear_to_start(
     state: &State,
     stage: TicketStage,

@@ -29,12 +29,12 @@ use budget::Cut;
 pub use budget::{Part, Style};
 pub use merge_step::asks_for_the_merge;
 use note::NoteText;
-pub use observed::{Sights, check_in_words, command_in_words};
+pub use observed::{Observations, check_in_words, command_in_words};
 pub use outline::Outline;
 use parts::Shown;
 pub use surroundings::feature_line;
 use surroundings::stage_remark;
-pub use without_handoff::{of_own_requests, of_sights};
+pub use without_handoff::{of_observations, of_own_requests};
 
 /// Agent hosts cut injected text at 10,000 bytes.
 pub const DEFAULT_BYTES: usize = 9000;
@@ -141,7 +141,7 @@ fn variables_of(resumed: &Resumed) -> Variables<'_> {
         }
         parts.extend(surroundings::last_try(ticket));
     }
-    parts.extend(Sights::of(resumed).parts());
+    parts.extend(Observations::of(resumed).parts());
     parts.extend(surroundings::parts(resumed, now));
 
     // A note comes last, so that none of our own parts is taken for one of its sections.
@@ -220,8 +220,8 @@ fn age_of(handoff: &Handoff, now: Timestamp) -> String {
 /// The lines between the brief's head and its first section.
 fn remarks(resumed: &Resumed, now: Timestamp) -> Vec<String> {
     let session = &resumed.session_flag;
-    let sights = Sights::of(resumed);
-    let mut remarks = sights.remarks();
+    let observations = Observations::of(resumed);
+    let mut remarks = observations.remarks();
 
     for path in &resumed.changed_notes {
         remarks.push(format!(
@@ -237,7 +237,7 @@ fn remarks(resumed: &Resumed, now: Timestamp) -> Vec<String> {
     for loose in loose_changes {
         // Several sessions may have changed the same files, and would each say the same.
         let remark = loose.in_words(now);
-        if !sights.tells_of(loose) && !remarks.contains(&remark) {
+        if !observations.tells_of(loose) && !remarks.contains(&remark) {
             remarks.push(remark);
         }
     }

@@ -18,7 +18,7 @@ const ERROR_CHARS: usize = 160;
 
 /// What was observed, as a brief has it.
 #[derive(Clone, Copy)]
-pub struct Sights<'a> {
+pub struct Observations<'a> {
     pub recovered: Option<&'a Recovered>,
     pub other_sessions: &'a [OtherSession],
     pub checks: &'a [Check],
@@ -26,7 +26,7 @@ pub struct Sights<'a> {
     pub now: Timestamp,
 }
 
-impl<'a> Sights<'a> {
+impl<'a> Observations<'a> {
     pub fn of(resumed: &'a Resumed) -> Self {
         Self {
             recovered: resumed.recovered.as_ref(),

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::budget::{self, Cut, Keep, Part};
-use super::observed::{self, Sights};
+use super::observed::{self, Observations};
 use super::outline::Outline;
 use super::surroundings::{self, stage_remark};
 use crate::error::Result;
@@ -26,12 +26,15 @@ struct Variables {
 }
 
 impl Variables {
-    fn of(sights: Sights, full_command: &str) -> Self {
+    fn of(observations: Observations, full_command: &str) -> Self {
         Self {
-            task: sights.in_full().map(|it| it.task()).unwrap_or_default(),
-            is_recovered: sights.in_full().is_some(),
-            remarks: sights.remarks(),
-            parts: sights.parts(),
+            task: observations
+                .in_full()
+                .map(|it| it.task())
+                .unwrap_or_default(),
+            is_recovered: observations.in_full().is_some(),
+            remarks: observations.remarks(),
+            parts: observations.parts(),
             omitted: Vec::new(),
             full_command: full_command.to_owned(),
         }
@@ -73,7 +76,7 @@ pub fn of_a_trail(
     resumed: &Resumed,
     max_bytes: Option<usize>,
 ) -> Result<String> {
-    let mut variables = Variables::of(Sights::of(resumed), &resumed.full_command);
+    let mut variables = Variables::of(Observations::of(resumed), &resumed.full_command);
     variables.remarks.push(format!(
         "There is no written handoff. To record one: {} --task '…' --next-steps '…'",
         resumed.continue_command
@@ -99,7 +102,7 @@ pub fn outline_of_a_ticket(resumed: &Resumed, ticket: &TicketSummary) -> Outline
 }
 
 fn variables_of_a_ticket(resumed: &Resumed, ticket: &TicketSummary) -> Variables {
-    let mut variables = Variables::of(Sights::of(resumed), &resumed.full_command);
+    let mut variables = Variables::of(Observations::of(resumed), &resumed.full_command);
     variables.task.clone_from(&ticket.title);
 
     let mut remarks = vec![standing_of(ticket)];
@@ -161,8 +164,12 @@ fn standing_of(ticket: &TicketSummary) -> String {
 }
 
 /// What was observed, for a session that gets no handoff. It is empty if nothing was.
-pub fn of_sights(templates: &Templates, sights: Sights, max_bytes: usize) -> Result<String> {
-    let full_command = match sights.in_full() {
+pub fn of_observations(
+    templates: &Templates,
+    observations: Observations,
+    max_bytes: usize,
+) -> Result<String> {
+    let full_command = match observations.in_full() {
         Some(recovered) => format!(
             "handoff resume {}",
             shell_flag("--recovered", &recovered.session_id)
@@ -170,8 +177,8 @@ pub fn of_sights(templates: &Templates, sights: Sights, max_bytes: usize) -> Res
         None => "handoff resume".to_owned(),
     };
     let variables = Variables::of(
-        sights,
-        &format!("{full_command}{} --full", sights.session_flag),
+        observations,
+        &format!("{full_command}{} --full", observations.session_flag),
     );
     if variables.parts.is_empty() {
         return Ok(String::new());

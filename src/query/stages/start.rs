@@ -4,7 +4,7 @@ use super::evidence::{load_baseline, observe_gates, output_version};
 use crate::error::Result;
 use crate::model::Draft;
 use crate::model::ticket::backlog::require_in_progress;
-use crate::model::ticket::footprint::try_to_answer_for;
+use crate::model::ticket::footprint::open_gate_try;
 use crate::model::ticket::start::{self, Clearance, InputEvidence, Worker};
 use crate::model::ticket::{HeldBack, StageBlocked, StageStarted, TicketStage, stop};
 use crate::project::Project;
@@ -29,7 +29,7 @@ pub fn clear_to_start(
     let evidence = observe_gates(snapshot, project, ticket, &baseline, &stage.earlier())?;
 
     let mut open_try = None;
-    if let Some(started) = try_to_answer_for(stage) {
+    if let Some(started) = open_gate_try(stage) {
         let (_, start) = snapshot.load::<StageStarted>(started)?;
         open_try = Some(start);
     }

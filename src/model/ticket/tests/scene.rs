@@ -11,7 +11,7 @@ use crate::model::handoff::FileHash;
 use crate::model::messages::{Message, Messages};
 use crate::model::testing::Given;
 use crate::model::ticket::finish::{self, FinishError, OutputEvidence, TreeEvidence};
-use crate::model::ticket::footprint::try_to_answer_for;
+use crate::model::ticket::footprint::open_gate_try;
 use crate::model::ticket::gates::{self, ApprovalEvidence, GateEvidence, LogHealth};
 use crate::model::ticket::outputs::{Output, OutputContent};
 use crate::model::ticket::reject::{RejectionEvidence, decide_rejection};
@@ -181,7 +181,7 @@ impl Scene {
         let flow = self.flow();
         let stage = flow.stage(name)?;
         let state = &self.given.state;
-        let open_try = try_to_answer_for(stage).map(|started| self.load(started));
+        let open_try = open_gate_try(stage).map(|started| self.load(started));
         let evidence = self.gate_evidence();
         let clearance = start::clear_to_start(state, stage, HERE, evidence, open_try.as_ref())?;
         start::decide_start(state, stage, worker, HeldBack::default(), clearance, found)
