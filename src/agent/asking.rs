@@ -3,7 +3,6 @@
 //! A request at a stop costs two more calls of the model. The trail already tells the next agent
 //! what happened, so a request is worth that only once there is much to explain.
 
-use std::mem;
 use std::time::Duration;
 
 use super::counters::{Counters, Turn, Worker, note_path};
@@ -17,8 +16,9 @@ use crate::project::{glance, host_process};
 
 /// This many changes make a stretch of work. Twenty turns of one edit each then cost one request.
 const CHANGES_OF_A_STRETCH: u32 = 15;
-/// A file's time may lag the clock by this much.
+/// A file's time may lag the clock by this much on the coarsest file system.
 const SLACK: Duration = Duration::from_secs(2);
+/// A file's time lags the clock by no more than this on a usual file system.
 const TICK: Duration = Duration::from_millis(20);
 
 impl Ledger {
@@ -48,8 +48,12 @@ impl Ledger {
                 note_path(&mut unsaved.changed_by_commands, path);
             }
 
-            unsaved.was_asked &= setting != AskAtStop::Always;
-            setting == AskAtStop::Always || unsaved.changes >= CHANGES_OF_A_STRETCH
+            if setting == AskAtStop::Always {
+                // Each turn may be asked anew.
+                unsaved.was_asked = false;
+                return true;
+            }
+            unsaved.changes >= CHANGES_OF_A_STRETCH
         })?;
         Ok(changes > 0 && is_enough && self.can_be_asked(agent))
     }
@@ -76,8 +80,9 @@ impl Ledger {
         }
 
         let mut by_commands = Vec::new();
-        if let (Some(baseline), Some(differing), true) =
-            (&baseline, differing, turn.has_run_commands)
+        if turn.has_run_commands
+            && let Some(baseline) = &baseline
+            && let Some(differing) = differing
         {
             by_commands.extend(differing);
             by_commands.retain(|path| {
@@ -120,9 +125,11 @@ impl Ledger {
         let is_due = self.update_counters(Worker::Main, |counters| {
             let unsaved = &mut counters.unsaved;
             let has_changes = unsaved.changes > 0 || !unsaved.written.is_empty();
-            has_changes
-                && unsaved.tried_saving.is_none()
-                && !mem::replace(&mut unsaved.was_reminded, true)
+            let is_due = has_changes && unsaved.tried_saving.is_none() && !unsaved.was_reminded;
+            if is_due {
+                unsaved.was_reminded = true;
+            }
+            is_due
         })?;
         Ok(is_due.then(|| {
             format!(

@@ -26,7 +26,7 @@ struct LeftForTheNext {
 
 impl Ledger {
     fn clearing_file(&self) -> RecordFile<LeftForTheNext> {
-        // No session has a line break in its id.
+        // No session has a line break in its id, so this key cannot be a session's.
         let key = format!("cleared\n{}", self.project.worktree_id());
         self.store.layout().briefing(&key)
     }

@@ -193,14 +193,16 @@ impl Ledger {
         Some(found.ok()?.pop()?.time)
     }
 
-    /// What a session was briefed on stays, since it may be resumed.
+    /// Removes the counters and the baseline of a session that has ended. Its briefing stays, since
+    /// the session may be resumed.
     pub(super) fn forget_session(&self) {
         self.tell_others_what_was_written();
         let _ = self.baseline_file().remove();
         let _ = self.counters_file(Worker::Main).remove();
     }
 
-    /// So that the sessions that go on do not take this one's files for their own.
+    /// Lists this session's files in the counters of the others here, so that those do not take the
+    /// changes for their own once this one's counters are gone.
     fn tell_others_what_was_written(&self) {
         let own = self.counters(Worker::Main);
         if own.ever_written.is_empty() {
@@ -208,10 +210,10 @@ impl Ledger {
         }
 
         for file in self.store.layout().sessions::<Counters>() {
-            if file
-                .load()
-                .is_some_and(|other| other.worktree == own.worktree)
-            {
+            let Some(other) = file.load() else {
+                continue;
+            };
+            if other.worktree == own.worktree {
                 let _ = file.update(|other| {
                     for path in &own.ever_written {
                         note_path(&mut other.written_by_others, path);

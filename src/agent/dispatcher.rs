@@ -11,7 +11,8 @@ impl Ledger {
         if !self.is_in_use() || !self.is_served_by(agent.wiring) {
             return Ok(HookReply::Silence);
         }
-        // If they cannot be moved, the agent's counters only start again from nothing.
+        // The first release kept sessions' files in the cache. If they cannot be moved, the agent's
+        // counters only start again from nothing.
         let _ = self.store.layout().move_sessions_out_of_the_cache();
 
         if self.is_answered_elsewhere(moment, agent) {
@@ -22,11 +23,11 @@ impl Ledger {
         if let Moment::BeforeTool(call) = moment {
             let reply = self.before_tool(call, agent);
             if !matches!(reply, Ok(HookReply::Deny(_))) {
-                self.watch(moment, agent);
+                self.feed_trail(moment, agent);
             }
             return reply;
         }
-        self.watch(moment, agent);
+        self.feed_trail(moment, agent);
 
         match (moment, &agent.stage) {
             (_, Some(stage)) => self.in_a_stage(moment, agent, stage),

@@ -24,7 +24,7 @@ const GIT_STATUS_LINES: usize = 12;
 impl Ledger {
     /// Records which files this session has changed since its last handoff.
     pub(super) fn note_changes(&self) -> Result<()> {
-        let counters = self.settled_counters()?;
+        let counters = self.up_to_date_counters()?;
         let baseline = self.baseline_file().load();
 
         // A shell command may have changed anything, and only git can say what.
@@ -61,8 +61,9 @@ impl Ledger {
         Some(trail.final_failure()?.ended_by().as_str().to_owned())
     }
 
-    /// Leaves out of what has changed since the baseline all that is known not to be this session's
-    /// loose work, which began at `began`.
+    /// Keeps, of the paths that have changed since the baseline, those that may be this session's
+    /// unsaved work. It drops other sessions' files, what the session's last handoff covers, and
+    /// what others have committed since `began`.
     pub(super) fn keep_own_loose_changes(
         &self,
         paths: &mut Vec<String>,

@@ -16,7 +16,10 @@ impl Ledger {
         writes: &[Target],
     ) -> Vec<String> {
         let mut notes = Vec::new();
-        let (Some(own), false) = (&self.caller.session, writes.is_empty()) else {
+        if writes.is_empty() {
+            return notes;
+        }
+        let Some(own) = &self.caller.session else {
             return notes;
         };
         let Some(trails) = self.trails() else {

@@ -113,21 +113,21 @@ impl Ledger {
 
     /// After compaction, what the user has asked of this session and those that it goes on from.
     fn own_requests(&self, arrival: Arrival) -> Result<String> {
-        let (Arrival::Compacted, Some(session), Some(trails)) =
-            (arrival, &self.caller.session, self.trails())
-        else {
+        if arrival != Arrival::Compacted {
+            return Ok(String::new());
+        }
+        let (Some(session), Some(trails)) = (&self.caller.session, self.trails()) else {
             return Ok(String::new());
         };
         let Some(own) = trails.starting_with(session) else {
             return Ok(String::new());
         };
 
-        // A handoff of its own does not hold the user's words, so none is left out for one.
+        // A handoff does not hold the user's words, so all of this session's requests are told,
+        // even those that it has since written a handoff for.
         let mut own_words: Vec<_> = own.requests.kept.iter().map(|it| it.text.clone()).collect();
-        let mut requests = self
-            .work_of_session(&trails, own, &mut trails.latest())?
-            .recovered
-            .requests;
+        let work = self.work_of_session(&trails, own, &mut trails.latest())?;
+        let mut requests = work.recovered.requests;
         requests.retain(|request| !own_words.contains(request));
         requests.append(&mut own_words);
 

@@ -33,17 +33,17 @@ struct Stopped<'a> {
 impl Ledger {
     /// The request for a handoff or a role's context, if the agent owes one and was not yet asked.
     pub(super) fn ask_for_what_is_owed(&self, agent: &HookAgent) -> Result<Option<String>> {
-        let stopped = self.stop(agent)?;
+        let stopped = self.record_edits_and_update_counters(agent)?;
         if !self.owes_something(agent, &stopped)? {
             return Ok(None);
         }
-        let Some(request) = self.request(agent, &stopped)? else {
+        let Some(request) = self.request_to_save(agent, &stopped)? else {
             return Ok(None);
         };
 
-        // A request may be made only once it is known to be the last, or it could repeat for ever.
+        // The request is noted before it is made. If that failed, it would repeat at every stop.
         let was_asked = self.update_counters(stopped.worker, |counters| {
-            self.settle(counters, &stopped);
+            self.clear_what_is_saved(counters, &stopped);
             mem::replace(&mut counters.unsaved.was_asked, true)
         })?;
         Ok((!was_asked).then_some(request))
@@ -66,16 +66,18 @@ impl Ledger {
     }
 
     pub(super) fn record_edited_views(&self, agent: &HookAgent) -> Result<()> {
-        self.stop(agent)?;
+        self.record_edits_and_update_counters(agent)?;
         Ok(())
     }
 
     /// The main agent's counters, less what has reached the ledger.
-    pub(super) fn settled_counters(&self) -> Result<Counters> {
-        Ok(self.stop(&HookAgent::default())?.counters)
+    pub(super) fn up_to_date_counters(&self) -> Result<Counters> {
+        let main_agent = HookAgent::default();
+        let stopped = self.record_edits_and_update_counters(&main_agent)?;
+        Ok(stopped.counters)
     }
 
-    fn stop<'a>(&self, agent: &'a HookAgent) -> Result<Stopped<'a>> {
+    fn record_edits_and_update_counters<'a>(&self, agent: &'a HookAgent) -> Result<Stopped<'a>> {
         let worker = Worker::of(agent.id.as_deref());
         let mut counters = self.counters(worker);
         let has_edited = !counters.edited_views.is_empty();
@@ -106,17 +108,17 @@ impl Ledger {
             feature,
             has_saved_by_hand: worker.is_subagent() && has_edited_a_role,
         };
-        let unsettled = counters.clone();
-        self.settle(&mut counters, &stopped);
-        if counters != unsettled {
-            self.update_counters(worker, |stored| self.settle(stored, &stopped))?;
+        let before = counters.clone();
+        self.clear_what_is_saved(&mut counters, &stopped);
+        if counters != before {
+            self.update_counters(worker, |stored| self.clear_what_is_saved(stored, &stopped))?;
         }
         stopped.counters = counters;
         Ok(stopped)
     }
 
     /// Takes out of the counters what has reached the ledger by now.
-    fn settle(&self, counters: &mut Counters, stopped: &Stopped) {
+    fn clear_what_is_saved(&self, counters: &mut Counters, stopped: &Stopped) {
         counters.edited_views.clear();
         counters.follow_handoff(match stopped.worker {
             Worker::Main => stopped.handoff,
@@ -128,8 +130,8 @@ impl Ledger {
         }
     }
 
-    /// `None` if the ledger could not take what would be asked for.
-    fn request(&self, agent: &HookAgent, stopped: &Stopped) -> Result<Option<String>> {
+    /// The words that ask the agent to save its work; `None` if the ledger could not take it.
+    fn request_to_save(&self, agent: &HookAgent, stopped: &Stopped) -> Result<Option<String>> {
         // Taking the lock shows that the store can be written.
         if self.store.exists() {
             self.store.write()?;

@@ -1,7 +1,5 @@
 //! Before a tool call: the guard, and the count of what the agent reads and does.
 
-use std::mem;
-
 use super::counters::{Counters, Worker, note_path};
 use super::guard::Guards;
 use super::host_files::is_the_hosts_own;
@@ -88,18 +86,18 @@ impl Ledger {
 
         let notices = self.update_counters(worker, |counters| {
             self.count_work(counters, worker, &standing, &allowed);
-            counters.dispatch = claimed.or(counters.dispatch.take());
+            if claimed.is_some() {
+                counters.dispatch = claimed;
+            }
             counters.has_dispatched |=
                 standing.has_dispatched || allowed.runs(&["dispatch", "new"]);
             counters.tokens_read += self.tokens_read(&allowed);
 
-            let mut notices = Vec::from_iter(untold_rules(counters, &standing.rules, &allowed));
+            let bound = standing.guards.dispatch.as_ref();
+            let mut notices = Vec::new();
+            notices.extend(untold_rules(counters, &standing.rules, &allowed));
             notices.extend(self.untold_overlaps(counters, &allowed.writes));
-            notices.extend(self.budget_warning(
-                counters,
-                standing.guards.dispatch.as_ref(),
-                worker,
-            ));
+            notices.extend(self.budget_warning(counters, bound, worker));
             notices
         })?;
         if notices.is_empty() {
@@ -223,9 +221,10 @@ impl Ledger {
             ),
             None => return None,
         };
-        if counters.tokens_read <= budget || mem::replace(&mut counters.was_warned, true) {
+        if counters.tokens_read <= budget || counters.was_warned {
             return None;
         }
+        counters.was_warned = true;
 
         let tokens = counters.tokens_read;
         Some(format!(

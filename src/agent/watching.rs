@@ -14,12 +14,13 @@ use crate::transcript;
 impl Ledger {
     /// Notes in the session's trail what the moment shows. The hook's answer does not depend on
     /// that, so a failure is only a warning.
-    pub(super) fn watch(&self, moment: &Moment, agent: &HookAgent) {
-        // A stage's agent has our own prompt, and leaves its outputs.
+    pub(super) fn feed_trail(&self, moment: &Moment, agent: &HookAgent) {
+        // A stage's agent needs no trail: its request is our own prompt, and its outputs tell the rest.
         let (Some(session), None) = (&self.caller.session, &agent.stage) else {
             return;
         };
         let mut seen = seen_at(moment, agent);
+        // These moments come often, so git and the transcript are not consulted for them.
         let is_routine = agent.id.is_some() || matches!(moment, Moment::BeforeTool(_));
         if is_routine && seen.is_empty() {
             return;
@@ -57,7 +58,7 @@ impl Ledger {
         });
 
         match updated {
-            Ok(trail) if !is_routine => look_further(&trails, trail, moment),
+            Ok(trail) if !is_routine => update_from_git_and_transcript(&trails, trail, moment),
             Ok(_) => {}
             Err(error) => self
                 .observer()
@@ -81,7 +82,7 @@ impl Ledger {
 }
 
 /// Does what takes longer than a tool call should wait, at the moments that have time for it.
-fn look_further(trails: &Trails, mut trail: Trail, moment: &Moment) {
+fn update_from_git_and_transcript(trails: &Trails, mut trail: Trail, moment: &Moment) {
     match moment {
         Moment::Start => trails.remove_old(),
         // By the next turn, a person may have edited files too.
@@ -116,10 +117,10 @@ fn seen_at(moment: &Moment, agent: &HookAgent) -> Vec<Seen> {
                 message: message.clone(),
             }]
         }
-        Moment::Stop | Moment::StopAgain => {
-            let answer = agent.answer.clone().map(Seen::Answer);
-            answer.into_iter().chain([Seen::TurnEnded]).collect()
-        }
+        Moment::Stop | Moment::StopAgain => match &agent.answer {
+            Some(answer) => vec![Seen::Answer(answer.clone()), Seen::TurnEnded],
+            None => vec![Seen::TurnEnded],
+        },
         _ => Vec::new(),
     }
 }

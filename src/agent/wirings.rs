@@ -51,7 +51,7 @@ impl Deliveries {
             self.wirings.push(wiring);
         }
 
-        // What one wiring gets a second time, the host has sent a second time.
+        // If the same wiring gets a message twice, the host has sent it twice, and both count.
         let is_the_same =
             |it: &&mut Delivery| it.message == message && !it.through.contains(&wiring);
         if let Some(earlier) = self.latest.iter_mut().find(is_the_same) {
@@ -109,12 +109,13 @@ impl Ledger {
         }
         let project = &self.project;
 
-        // Nobody has asked for a ledger above to take in the work in this folder.
-        let is_lent = project.cwd != project.root;
+        // The home folder, or a plain folder with no config, must not record the work done in
+        // every folder below it merely because it has a ledger.
+        let is_below_the_root = project.cwd != project.root;
         match &project.repository {
-            _ if is_lent && project.is_the_home_folder() => false,
+            _ if is_below_the_root && project.is_the_home_folder() => false,
             Some(repository) => !repository.has_opted_out(),
-            None => !is_lent || project.config_path().exists(),
+            None => !is_below_the_root || project.config_path().exists(),
         }
     }
 
@@ -123,7 +124,7 @@ impl Ledger {
         let Some(session) = self.caller.session.as_deref() else {
             return false;
         };
-        // No session has a line break in its id.
+        // No session has a line break in its id, so this key cannot be a session's.
         let key = format!("deliveries\n{session}");
         let file = self.store.layout().briefing::<Deliveries>(&key);
 

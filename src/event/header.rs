@@ -75,11 +75,10 @@ impl Header {
     /// `coder (Ann Lee, claude)`. None of these names is authenticated.
     pub fn who(&self) -> Option<String> {
         let actor = (self.actor != UNKNOWN_ACTOR).then_some(self.actor.as_str());
+        let stated = [actor, self.user.as_deref(), self.host.as_deref()];
+
         let mut names = Vec::new();
-        for name in [actor, self.user.as_deref(), self.host.as_deref()]
-            .into_iter()
-            .flatten()
-        {
+        for name in stated.into_iter().flatten() {
             if !names.contains(&name) {
                 names.push(name);
             }

@@ -22,7 +22,7 @@ pub fn parse(words: &str, now: i64) -> Option<Period> {
     written_time::parse(&format!("{day} {}", time_of_day(time)?))
 }
 
-/// A weekday is its latest, which is today unless it is called the last.
+/// A weekday means the latest such day. On a Monday, `monday` is today and `last monday` a week ago.
 fn day_named(word: &str, today: NaiveDate, is_last: bool) -> Option<NaiveDate> {
     let days_ago = match word {
         "today" => 0,

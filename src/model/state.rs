@@ -208,7 +208,7 @@ impl State {
         self.scan_span(span, Direction::Descending, limit)
     }
 
-    /// Takes up to `limit` cells from the changes and as many from those saved, and merges the two.
+    /// The first `limit` cells in `span`, from the changes and from the saved cells together.
     fn scan_span<T: Cell>(
         &self,
         span: Range<Vec<u8>>,

@@ -67,13 +67,13 @@ impl Project {
     }
 
     fn superproject_with_a_ledger(&self) -> Result<Option<Self>> {
-        let Some(repository) = self
-            .repository
-            .as_ref()
-            .filter(|it| is_a_submodule(&it.top))
-        else {
+        let Some(repository) = &self.repository else {
             return Ok(None);
         };
+        if !is_a_submodule(&repository.top) {
+            return Ok(None);
+        }
+
         let above = repository.top.parent();
         let Some(root) = above.and_then(|dir| nearest_root(dir, &self.cwd)) else {
             return Ok(None);

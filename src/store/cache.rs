@@ -32,13 +32,13 @@ CREATE TABLE restore_points(events INTEGER PRIMARY KEY, extent TEXT);
 CREATE TABLE earlier_cells(
     point INT, key BLOB, owner TEXT, json TEXT, PRIMARY KEY(point, key)) WITHOUT ROWID;";
 
-/// Up to 64 MiB of them, so that a save need not read again the pages that its fold has read.
+/// Keeps up to 64 MiB of pages, so that a save need not read again those that its fold has read.
 const KEEP_PAGES_IN_MEMORY: &str = "PRAGMA cache_size = -65536";
 
 /// How long to wait for another process that is using the database.
 pub const BUSY_WAIT: Duration = Duration::from_millis(500);
 
-/// An event, short of reading its line.
+/// What is known of an event without reading its line.
 #[derive(Debug, Clone)]
 pub struct Entry {
     pub order: Order,
@@ -303,8 +303,9 @@ impl Cache {
         let mut entries = Vec::new();
         self.visit_rows(sql, parameters, |row| {
             let entry = entry_of(row)?;
-            let number: i64 = row.get(9)?;
-            let was_there = self.restored.as_ref().is_none_or(|it| number <= it.events);
+            // Rows are only ever added, so those of a restore point are the first in the table.
+            let rowid: i64 = row.get(9)?;
+            let was_there = self.restored.as_ref().is_none_or(|it| rowid <= it.events);
             if was_there && is_wanted(&entry) {
                 entries.push(entry);
             }

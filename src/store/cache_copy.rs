@@ -72,11 +72,12 @@ impl CacheCopy {
     /// Gives the lines of the named file the places that they will have after these edits. Each edit
     /// must lie within one line.
     pub fn follow(mut self, name: &str, edits: &[LineEdit]) -> Option<Self> {
-        let mut cursors = self.extent.cursors.iter_mut().enumerate();
-        let Some((position, cursor)) = cursors.find(|(_, cursor)| cursor.name == name) else {
+        let cursors = &mut self.extent.cursors;
+        let Some(position) = cursors.iter().position(|cursor| cursor.name == name) else {
             // It is no file of events.
             return Some(self);
         };
+        let cursor = &mut cursors[position];
         cursor.line = moved(cursor.line.start, edits)..moved(cursor.line.end, edits);
 
         move_lines(self.connection.as_ref()?, position, edits).ok()?;

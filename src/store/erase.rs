@@ -88,7 +88,7 @@ impl Writer<'_> {
         }
 
         self.erase_in_own_log(&wanted, copy)?;
-        // By now its files are links to clean ones, unless it holds one that the log does not.
+        // The spare's files are links to clean ones by now, apart from any that the log lacks.
         if let Some(spare) = store.spare() {
             for (path, found) in edits_in_log(spare.layout(), &wanted)? {
                 self.rewrite(&path, &found.edits)?;
@@ -166,7 +166,8 @@ fn erase_outside_the_log(layout: &Layout, wanted: &Wanted) -> Result<()> {
         }
     }
 
-    // A link that was let go just before could come back after a power cut.
+    // A link to a replaced view that was removed earlier, with no sync, could otherwise come back
+    // after a power cut.
     let links = layout.replaced_views_dir();
     if links.is_dir() {
         disk::sync_dir(&links).doing("sync", &links)?;
@@ -267,11 +268,8 @@ fn apply(bytes: &[u8], edits: &[LineEdit]) -> Vec<u8> {
     let mut done = 0;
 
     for edit in edits {
-        edited.extend(
-            bytes
-                .get(done..edit.span.start as usize)
-                .unwrap_or_default(),
-        );
+        let unchanged = bytes.get(done..edit.span.start as usize);
+        edited.extend(unchanged.unwrap_or_default());
         edited.extend(&edit.replacement);
         done = edit.span.end as usize;
     }

@@ -54,7 +54,7 @@ impl Snapshot {
         }
 
         let cache = Rc::new(cache);
-        // Each cell that an empty cache was asked for would cost a query.
+        // An empty cache is left out of the state, since each lookup in it would cost a query.
         if extent.events > 0 {
             self.state = State::over(cache.clone());
         }
@@ -106,11 +106,10 @@ impl Snapshot {
     /// Applies the event, or adds its feature to those that must be folded again.
     fn fold_event(&mut self, event: Event, place: Option<Place>, disordered: &mut Disordered) {
         let is_redaction = event.header().kind == EventRedacted::TYPE;
-        if self
-            .cut
-            .is_some_and(|cut| !cut.keeps(event.order(), event.header().time))
+        if let Some(cut) = self.cut
+            && !cut.keeps(event.order(), event.header().time)
         {
-            if let Some(Cut::Before(_)) = self.cut {
+            if let Cut::Before(_) = cut {
                 self.later.push(entry_of(&event, place));
             }
             if is_redaction {
@@ -158,13 +157,19 @@ impl Snapshot {
             let Some(event) = self.event(entry) else {
                 continue;
             };
-            let kept = if redactions.is_empty() {
-                None
+            if redactions.is_empty() {
+                model::apply(&mut self.state, &event, event.body());
             } else {
-                correction::kept_body(&self.state, &event)
-            };
-            model::apply(&mut self.state, &event, kept.as_deref().or(event.body()));
+                self.apply_as_redacted(&event);
+            }
         }
+    }
+
+    /// Applies the event with the body that a redaction has kept of it, or else with its own.
+    pub(super) fn apply_as_redacted(&mut self, event: &Event) {
+        let kept = correction::kept_body(&self.state, event);
+        let body = kept.as_deref().or(event.body());
+        model::apply(&mut self.state, event, body);
     }
 
     /// All the events of these features, in order.

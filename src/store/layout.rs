@@ -324,7 +324,7 @@ impl Layout {
 
     /// The id of the worktree in which a session was last seen.
     pub fn whereabouts(&self, session: &str) -> RecordFile<String> {
-        // No session has a line break in its id.
+        // No session has a line break in its id, so this key cannot be a session's.
         self.briefing(&format!("whereabouts\n{session}"))
     }
 

@@ -72,8 +72,9 @@ impl Merge {
             latest = latest.max(read.event.order());
             events.push(read);
 
-            // A stretch does not end between two events that are out of order, if it can help it.
-            let is_next_late = self.queue.peek().is_some_and(|next| next.0.0 < latest);
+            // The batch grows while the next event belongs before one that is in it already.
+            let next = self.queue.peek();
+            let is_next_late = next.is_some_and(|Reverse((order, _))| *order < latest);
             let most = if is_next_late {
                 MOST_SORTED_BYTES
             } else {

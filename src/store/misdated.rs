@@ -74,7 +74,8 @@ impl Snapshot {
             until: Some(now),
             ..Selection::default()
         };
-        // It was a moment earlier than that one, which keeps features in the ledger's order.
+        // The misdated event counts as a microsecond before the next believable one, which keeps
+        // features in the ledger's order.
         let next = self.entries(&believable, Direction::Ascending, 1).pop();
         next.map_or(now, |entry| entry.time.before(Duration::from_micros(1)))
     }

@@ -212,7 +212,7 @@ unsafe extern "C" fn write(
     unsafe { write(file, page.as_ptr().cast(), amount, offset) }
 }
 
-/// Withholds leave to read parts of pages, which could not be checked.
+/// Tells SQLite not to read parts of pages, since only a whole page can be checked.
 unsafe extern "C" fn device_characteristics(file: *mut sqlite3_file) -> c_int {
     let methods = METHODS.get();
     let Some(system) = methods.and_then(|methods| methods.system.xDeviceCharacteristics) else {

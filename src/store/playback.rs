@@ -9,7 +9,6 @@ use super::reader::keeps_changing;
 use super::snapshot::{Cut, Snapshot};
 use crate::error::Result;
 use crate::event::Order;
-use crate::model::{self, correction};
 
 /// The ledger as it stood at some point, and the events that follow.
 pub struct Playback {
@@ -79,12 +78,7 @@ impl Playback {
     fn play(&mut self, entry: Entry) {
         let snapshot = &mut self.snapshot;
         if let Some(event) = snapshot.event(&entry) {
-            let kept = correction::kept_body(&snapshot.state, &event);
-            model::apply(
-                &mut snapshot.state,
-                &event,
-                kept.as_deref().or(event.body()),
-            );
+            snapshot.apply_as_redacted(&event);
         }
 
         snapshot.highest_clock = entry.order.clock;

@@ -138,7 +138,8 @@ impl Store {
         is_worth_it.then_some(wait)
     }
 
-    /// Does what changes no answer, if nobody holds the lock just now.
+    /// Sets a torn last line aside, or renews an outdated spare. Neither changes an answer, so they
+    /// are done only if nobody holds the lock just now.
     fn tidy_up_after(&self, snapshot: &Snapshot) {
         let ends_unfinished = snapshot.unread_bytes() > 0;
         let needs_a_spare = snapshot.log.spare == SpareState::Outdated;

@@ -44,7 +44,7 @@ impl Store {
                     snapshot,
                     lock,
                 };
-                writer.gather();
+                writer.take_in_outside_events();
                 return Ok(writer);
             }
 
@@ -78,8 +78,9 @@ impl<'a> Writer<'a> {
         store.write()
     }
 
-    /// Events that are elsewhere are safe where they are, so failing to fetch them stops no write.
-    fn gather(&mut self) {
+    /// Takes in the events of the spare and the annexes, and those that were postponed. They are safe
+    /// where they are, so a failure is only a warning.
+    fn take_in_outside_events(&mut self) {
         let observer = self.store.observer();
 
         if let Err(error) = self.reconcile_spare() {
@@ -103,14 +104,13 @@ impl<'a> Writer<'a> {
         };
         let state = self.snapshot.log.spare;
 
-        let replaced: Vec<_> = self
-            .snapshot
-            .log
-            .files
-            .iter()
-            .filter(|file| spare.may_hold_more(file))
-            .map(|file| file.name().to_owned())
-            .collect();
+        let mut replaced = Vec::new();
+        for file in &self.snapshot.log.files {
+            if spare.may_hold_more(file) {
+                replaced.push(file.name().to_owned());
+            }
+        }
+
         // A spare that cannot be renewed would be read again by every command.
         if !replaced.is_empty() && matches!(spare.is_writable(), Ok(true)) {
             for name in &replaced {
@@ -158,7 +158,7 @@ impl<'a> Writer<'a> {
             fs::remove_file(file).doing("remove", file)?;
         }
 
-        // It holds a copy of the ledger's text, which a later redaction would have to find.
+        // The annex's cache holds a copy of the ledger's text, which a redaction would have to find.
         let _ = discard_cache_of(&annex.layout);
         Ok(())
     }

@@ -27,9 +27,16 @@ impl Layout {
 
             if modified.elapsed().is_ok_and(|age| age > KEPT_FOR) {
                 let _ = fs::remove_file(path);
-            } else if path == own || path == baseline_beside(&path) {
-                // A baseline is written only once, so it goes with its session's counters.
-            } else if path.extension().is_some() {
+                continue;
+            }
+            // A baseline is written only once, so it goes with its session's counters.
+            let is_a_baseline = path == baseline_beside(&path);
+            if path == own || is_a_baseline {
+                continue;
+            }
+
+            // Counters have no extension, and only a session's have a baseline beside them.
+            if path.extension().is_some() {
                 briefings.push((modified, path));
             } else if baseline_beside(&path).exists() {
                 sessions.push((modified, path));
@@ -42,10 +49,11 @@ impl Layout {
             let _ = fs::remove_file(baseline_beside(&path));
             let _ = fs::remove_file(path);
         }
-        for (files, kept) in [(subagents, MOST_COUNTERS), (briefings, MOST_BRIEFINGS)] {
-            for path in all_but_the_latest(files, kept) {
-                let _ = fs::remove_file(path);
-            }
+        for path in all_but_the_latest(subagents, MOST_COUNTERS) {
+            let _ = fs::remove_file(path);
+        }
+        for path in all_but_the_latest(briefings, MOST_BRIEFINGS) {
+            let _ = fs::remove_file(path);
         }
     }
 }

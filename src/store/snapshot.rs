@@ -86,7 +86,7 @@ pub struct Snapshot {
     pub(super) tail: BTreeMap<Hash, Entry>,
     /// Redactions past the cut: what is withdrawn is withdrawn from the past as well.
     pub(super) later_redactions: Vec<Event>,
-    /// The events past a cut of the kind that a playback starts from.
+    /// The events past a [`Cut::Before`], which a playback goes on to fold in.
     pub(super) later: Vec<Entry>,
     /// How many events were folded a second time, since their features had a late one.
     pub(super) refolded_events: usize,

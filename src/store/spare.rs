@@ -178,7 +178,8 @@ impl Spare {
             return false;
         }
 
-        // Where links can be had there was one, so something has put another file in the log.
+        // If hard links work here, the spare was one, so the log's file must have been replaced. If
+        // they do not, the spare is a copy, and only its content can tell.
         self.can_link(&file.path) || !has_only_grown(&file.path, &spare).unwrap_or(false)
     }
 

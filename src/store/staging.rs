@@ -78,13 +78,13 @@ impl Snapshot {
             until: Some(time),
             ..Selection::default()
         };
-        let last_time = match self.staged.last() {
-            Some((_, last_staged)) => Some(last_staged.header().time),
-            None => self
-                .entries(&believable, Direction::Descending, 1)
-                .pop()
-                .map(|last| last.time),
+        let last_time = if let Some((_, last_staged)) = self.staged.last() {
+            Some(last_staged.header().time)
+        } else {
+            let last = self.entries(&believable, Direction::Descending, 1).pop();
+            last.map(|entry| entry.time)
         };
+
         let elapsed = last_time.map_or(0, |last| time.micros().saturating_sub(last.micros()));
         let step = u64::try_from(elapsed).unwrap_or(0) / SLOWDOWN;
 

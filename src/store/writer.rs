@@ -82,8 +82,9 @@ impl<'a> Writer<'a> {
         file.cursor.tip = Some(tip);
         let path = file.path.clone();
 
+        let committed = mem::take(&mut self.snapshot.staged);
         let mut durable = Vec::with_capacity(places.len());
-        for ((hash, event), place) in mem::take(&mut self.snapshot.staged).into_iter().zip(places) {
+        for ((hash, event), place) in committed.into_iter().zip(places) {
             if let Some(entry) = self.snapshot.tail.get_mut(&hash) {
                 entry.place = Some(place);
             }

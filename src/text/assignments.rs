@@ -154,11 +154,11 @@ fn value_of_flag(text: &str, at: usize) -> Option<Range<usize>> {
 
     let start = at + length + 1;
     let quoted = quoted_value(text, start);
-    let span = quoted
-        .clone()
-        .unwrap_or_else(|| bare_value(text, start, false));
+    let is_quoted = quoted.is_some();
+    let span = quoted.unwrap_or_else(|| bare_value(text, start, false));
+
     let value = &text[span.clone()];
-    let is_secret = is_secret_argument(flag, value) && (quoted.is_some() || is_no_word(value));
+    let is_secret = is_secret_argument(flag, value) && (is_quoted || is_no_word(value));
     is_secret.then_some(span)
 }
 
@@ -172,14 +172,15 @@ fn trailing_name(text: &str) -> &str {
     let name = &text[text.len() - length..];
 
     // People write this one as two words.
-    let two_words = text.get(text.len().saturating_sub("api key".len())..);
-    two_words
-        .filter(|words| words.eq_ignore_ascii_case("api key"))
-        .unwrap_or(name)
+    let start = text.len().saturating_sub("api key".len());
+    match text.get(start..) {
+        Some(words) if words.eq_ignore_ascii_case("api key") => words,
+        _ => name,
+    }
 }
 
 fn is_secret_name(name: &str) -> bool {
-    // Most signs follow a name that ends in another letter, which costs no allocation to see.
+    // Every secret's name ends in one of these letters, so most names cost no allocation.
     let last = name.bytes().last().unwrap_or_default().to_ascii_lowercase();
     if !b"delnsty".contains(&last) {
         return false;

@@ -49,12 +49,12 @@ pub fn item(text: &str) -> String {
 pub fn nested(text: &str) -> String {
     const MARGIN: &str = "   ";
 
-    let Some((first, rest)) = text
-        .split_once('\n')
-        .filter(|(first, _)| !opens_block(first))
-    else {
+    let Some((first, rest)) = text.split_once('\n') else {
         return item(text);
     };
+    if opens_block(first) {
+        return item(text);
+    }
 
     let mut written = item(first);
     for line in escape_structure(&printable(rest)).split('\n') {

@@ -19,7 +19,10 @@ pub fn lines_of(value: &Value, is_noise: fn(&str) -> bool) -> Vec<String> {
                     pieces.push(format!("{}: {}", key.replace('_', " "), lines.join(", ")));
                 }
             }
-            Vec::from_iter((!pieces.is_empty()).then(|| pieces.join(", ")))
+            if pieces.is_empty() {
+                return Vec::new();
+            }
+            vec![pieces.join(", ")]
         }
     }
 }

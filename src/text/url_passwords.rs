@@ -26,10 +26,8 @@ pub fn url_passwords(text: &str) -> Vec<Range<usize>> {
         start += SCHEME_END.len();
         let url = piece.split(ends_a_url).next().unwrap_or(piece);
 
-        for span in password_before_host(url)
-            .into_iter()
-            .chain(passwords_in_query(url))
-        {
+        let before_host = password_before_host(url);
+        for span in before_host.into_iter().chain(passwords_in_query(url)) {
             passwords.push(start + span.start..start + span.end);
         }
         start += piece.len();

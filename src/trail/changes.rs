@@ -89,7 +89,7 @@ impl Trails<'_> {
         }
     }
 
-    /// The host may have refused a write, so the file must bear it out.
+    /// The writes of file tools that really changed their files. The host may have refused others.
     fn written_by_tools(
         &self,
         trail: &Trail,
@@ -124,11 +124,16 @@ impl Trails<'_> {
         let Some(start) = trail.start_of_uncompared_commands() else {
             return Vec::new();
         };
-        let runs_on = trail
+
+        let has_a_running_command = trail
             .commands
             .iter()
             .any(|it| it.is_unfinished() && it.time() >= trail.last_work);
-        let grace = if runs_on { LONGEST_COMMAND } else { TICK };
+        let grace = if has_a_running_command {
+            LONGEST_COMMAND
+        } else {
+            TICK
+        };
         let is_in_time = |time: Timestamp| {
             time >= start.before(TICK)
                 && Some(time.before(grace)) <= trail.last_work.max(trail.turn_ended)

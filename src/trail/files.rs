@@ -81,11 +81,11 @@ impl<'a> Trails<'a> {
         }
         if let Seen::Write(path) = &seen {
             let target = self.project.target(base, path, self.layout.dir());
-            let is_work = target.is_inside
-                && !target.is_reserved
-                && !self
-                    .project
-                    .is_ours(&target.real, &self.project.view_places());
+            let is_a_view = || {
+                self.project
+                    .is_ours(&target.real, &self.project.view_places())
+            };
+            let is_work = target.is_inside && !target.is_reserved && !is_a_view();
             seen = if is_work {
                 Seen::Write(target.real)
             } else {
@@ -137,15 +137,16 @@ impl<'a> Trails<'a> {
 
     /// The latest trails, up to date with their transcripts, and the one that worked last first.
     pub fn latest(&self) -> Vec<Trail> {
-        self.at_least(LATEST_TRAILS)
+        self.load_latest(LATEST_TRAILS)
     }
 
     /// All the worktree's trails, in the same way.
     pub fn all(&self) -> Vec<Trail> {
-        self.at_least(usize::MAX)
+        self.load_latest(usize::MAX)
     }
 
-    fn at_least(&self, count: usize) -> Vec<Trail> {
+    /// Loads the latest `count` trails, and then older ones until one of them names its work.
+    fn load_latest(&self, count: usize) -> Vec<Trail> {
         let mut trails: Vec<Trail> = Vec::new();
 
         for mut trail in self.files().filter_map(|file| file.load()) {
@@ -189,10 +190,8 @@ impl<'a> Trails<'a> {
         // A daemon tells of a session's end only a minute after its terminal has gone.
         let is_idle = ended_by == EndedBy::Running && !trail.is_in_a_turn();
         if is_idle
-            && trail
-                .process
-                .as_ref()
-                .is_some_and(host_process::has_lost_its_terminals)
+            && let Some(process) = &trail.process
+            && host_process::has_lost_its_terminals(process)
         {
             return EndedBy::Exit;
         }

@@ -44,12 +44,10 @@ pub fn works_in(stretches: Vec<Stretch>) -> Vec<Work> {
             recovered.put_after(link.recovered());
             earliest = Some(link);
         }
+
         if recovered.main_request.is_none() {
-            inherit_requests(
-                &mut recovered,
-                earliest.as_ref().unwrap_or(&stretch),
-                &handed_off,
-            );
+            let first = earliest.as_ref().unwrap_or(&stretch);
+            inherit_requests(&mut recovered, first, &handed_off);
         }
         works.push(Work { stretch, recovered });
     }
@@ -70,8 +68,8 @@ fn take_the_one_before(stretch: &Stretch, older: &mut Vec<Stretch>) -> Option<St
     Some(older.remove(at))
 }
 
-/// A session that only went on may have written a handoff on the way, which covers the sessions
-/// before it. What those were asked is still the request that is in force.
+/// Adds the requests of the earlier sessions that `stretch` went on from. A handoff has since covered
+/// their work, but if the user has only said "go on", what they were asked is still in force.
 fn inherit_requests(recovered: &mut Recovered, stretch: &Stretch, handed_off: &[Stretch]) {
     let mut later = stretch;
 

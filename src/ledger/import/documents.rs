@@ -101,10 +101,8 @@ fn role_file(
         return Ok(None);
     }
 
-    let Some(feature) = feature
-        .map(str::to_owned)
-        .or(task_dir.and_then(folder_name))
-    else {
+    let feature_of_the_folder = task_dir.and_then(folder_name);
+    let Some(feature) = feature.map(str::to_owned).or(feature_of_the_folder) else {
         let cause = format!("{} is a role's context, but in no task folder", found.name);
         return Err(Error::usage(cause, "give --feature"));
     };
@@ -133,6 +131,7 @@ fn decide_handoff(
     for warning in document.warnings.drain(..) {
         cx.warn(warning);
     }
+
     // An edited view still shows the time of the handoff that it was rendered from.
     if stamp::read(&found.text).is_some_and(|stamp| !stamp.unedited) {
         document.time = None;
@@ -170,9 +169,8 @@ fn decide_handoff(
     };
     let time = decided.body.imported.as_ref().map(|origin| origin.time);
     let current = current_handoff(cx.snapshot, &decided.feature)?;
-    if current
-        .as_ref()
-        .is_some_and(|current| current.is_twin_of(&decided.body, time))
+    if let Some(current) = &current
+        && current.is_twin_of(&decided.body, time)
     {
         return Ok(None);
     }
@@ -193,12 +191,9 @@ fn decide_index(cx: &Context, found: &FoundDocument) -> Result<Option<Draft>> {
     let read = document::read_index(&document::tidied(&found.text), found.undated);
     let (feature, time, mut body) = read.map_err(|error| error.within(&found.name))?;
     limits::check_name("feature", &feature)?;
-    if is_our_output(
-        cx,
-        &IndexFile::of(cx.state, &feature),
-        &found.path,
-        &found.text,
-    )? {
+
+    let view = IndexFile::of(cx.state, &feature);
+    if is_our_output(cx, &view, &found.path, &found.text)? {
         return Ok(None);
     }
 

@@ -169,6 +169,8 @@ fn record_file(
         }
     };
 
+    // A source may be a view too. Taking in edits can make it out of date again, so it is left out
+    // a second time before the views are rendered.
     transaction.leave_alone(sources);
     transaction = transaction.import_edits_of_outdated_views()?;
     transaction.leave_alone(sources);
@@ -217,7 +219,10 @@ fn rehearse_file(
             return operation.query(log, |cx| Ok(decide_tickets(cx, report.clone(), &found).0));
         }
         Ok(Content::Lines(mut lines)) => {
-            while files.stage_lines(log, &mut lines)? == Progress::More && extent == Extent::Whole {
+            while files.stage_lines(log, &mut lines)? == Progress::More {
+                if extent == Extent::UpToTheFirstNewRecord {
+                    break;
+                }
             }
             report.add_lines(*lines);
             return Ok(report);

@@ -223,7 +223,7 @@ impl Ledger {
             let outcome = decision.and_then(|decision| apply(&mut transaction, decision));
             transaction.end();
 
-            // Only a project that has a log remembers its worktree's id.
+            // Asking for the worktree's id also stores it, but only once the project has a log.
             if is_first {
                 self.project.worktree_id();
             }

@@ -15,7 +15,7 @@ pub struct Transaction<'a> {
     operation: &'a Operation<'a>,
     writer: Writer<'a>,
     views: ViewFiles<'a>,
-    /// What had been said at the last commit.
+    /// How far the operation's messages had got at the last commit.
     committed_messages: Bookmark,
 }
 
@@ -42,6 +42,7 @@ impl<'a> Transaction<'a> {
         }
     }
 
+    /// Records what was typed into the inputs, and says whether the lock was kept throughout.
     fn import_edits(mut self, inputs: &Inputs) -> Result<(Self, bool)> {
         let mut has_kept_the_lock = true;
 
@@ -130,7 +131,8 @@ impl<'a> Transaction<'a> {
         // Edits to the views that the drafts affect are staged too, and come first.
         let hashes = self.views.stage(&mut self.writer, drafts)?;
         let mut durable = self.commit()?;
-        durable.drain(..durable.len().saturating_sub(hashes.len()));
+        let edit_count = durable.len().saturating_sub(hashes.len());
+        durable.drain(..edit_count);
 
         if has_handoff {
             self.operation.note_recorded(Recorded::Handoff);
@@ -141,7 +143,7 @@ impl<'a> Transaction<'a> {
     fn commit(&mut self) -> Result<Vec<Durable>> {
         let messages = &self.operation.messages;
         let durable = self.views.commit(&mut self.writer).inspect_err(|_| {
-            // They may say that something was recorded.
+            // The messages since the last commit may claim that something was recorded.
             messages.take_back_since(self.committed_messages);
         })?;
 

@@ -15,7 +15,7 @@ use crate::store::reader::{ATTEMPTS, keeps_changing};
 const TASK: &str = "verifying";
 
 impl Store {
-    /// `against` is a checkpoint, and what to call it.
+    /// Verifies the whole log. `against` is a checkpoint to hold it against, and that one's name.
     pub fn audit(&self, against: Option<(&Checkpoint, &str)>) -> Result<Audit> {
         let (scan, listing) = self.scan()?;
         let broken_promises = match against {

@@ -70,8 +70,8 @@ fn unfinished_redactions(scan: &Scan) -> Vec<String> {
     notes
 }
 
-/// A null body that no redaction names is a bad line and a gap, in a chain's own file. A received
-/// event may arrive before its redaction, so it only gets one of the notes that this returns.
+/// Judges the null bodies that no redaction names. In a chain's own file, each is a bad line and a
+/// gap. A received event may arrive before its redaction, so for those this only returns notes.
 fn check_null_bodies(scan: &mut Scan, listing: &Listing, gaps: &mut Vec<Gap>) -> Vec<String> {
     let mut notes = Vec::new();
     for event in &scan.null_bodies {

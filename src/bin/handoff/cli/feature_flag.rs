@@ -1,4 +1,5 @@
-//! Lets `--feature` or its variable stand for the first word of the commands that take their feature as one.
+//! The `index` and `journal` commands take their feature as their first operand. This lets
+//! `--feature` or `HANDOFF_FEATURE` give it instead, by putting it into the arguments.
 
 use std::ffi::OsString;
 
@@ -19,7 +20,8 @@ pub fn as_first_word(command: fn() -> Command, arguments: &[OsString]) -> Option
         .ignore_errors(true)
         .try_get_matches_from(arguments)
         .ok()?;
-    let (_, matches) = matches.subcommand()?.1.subcommand()?;
+    let (_, of_group) = matches.subcommand()?;
+    let (_, matches) = of_group.subcommand()?;
     let feature = matches.try_get_one::<Text>("feature").ok()??;
 
     let word_named = |id: &&str| matches.try_get_one::<Text>(id).ok().flatten();
@@ -58,7 +60,8 @@ fn command_words(arguments: &[OsString]) -> Option<(usize, usize)> {
 
     for (position, argument) in arguments.iter().enumerate().skip(1) {
         let argument = argument.to_string_lossy();
-        if std::mem::take(&mut is_a_value) {
+        if is_a_value {
+            is_a_value = false;
             continue;
         }
 

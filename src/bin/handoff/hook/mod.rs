@@ -127,10 +127,10 @@ impl Call {
             agent,
         } = self;
 
-        let has_started = ledger.start_at_first_change(moment, agent);
-        if has_started.map_err(|error| error.to_string())?
-            && let Err(fault) = setup::hide_views_from_git(ledger)
-        {
+        let has_started = ledger
+            .start_at_first_change(moment, agent)
+            .map_err(|error| error.to_string())?;
+        if has_started && let Err(fault) = setup::hide_views_from_git(ledger) {
             log.add(&fault);
         }
 
@@ -163,7 +163,7 @@ fn late_reply(payload: &Payload, cause: String, brief: Option<String>) -> Late {
     }
 }
 
-/// As under `claude -p`, and in a program that uses its SDK.
+/// Whether Claude Code runs with no person, as under `claude -p` or in a program that uses its SDK.
 fn is_claude_unattended() -> bool {
     variable("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| value == "0")
         || variable("CLAUDE_CODE_ENTRYPOINT").is_some_and(|name| name.starts_with("sdk"))

@@ -144,7 +144,7 @@ fn agent(fields: &Fields) -> HookAgent {
     agent.transcript = fields.text(&["transcript_path"]).map(PathBuf::from);
     agent.answer = fields.text(&["last_assistant_message", "prompt_response"]);
     agent.is_read_only = fields.text(&["permission_mode"]).as_deref() == Some("plan");
-    // Our plugins say so. The other hosts do not.
+    // Only our plugins for OpenCode and Pi send this key.
     agent.is_headless = fields.get(&["headless"]) == Some(true);
 
     // Only a subagent has an id, and only a subagent's type is a role.
@@ -204,7 +204,8 @@ fn stop_moment(agent: &HookAgent, fields: &Fields) -> Moment {
     let status = fields.text(&["status"]);
     let was_cut_off = status.is_some_and(|status| status != "completed");
 
-    // The turn goes on when a subagent reports back. A server in the background never does.
+    // The turn goes on when a background subagent reports back, so this is not its end. Other
+    // background tasks, such as a server, may never report, and do not count.
     let tasks: Vec<Value> = fields.get(&["background_tasks"]).unwrap_or_default();
     let is_an_agent = |task: &Value| task["type"].as_str().is_some_and(|it| it.contains("agent"));
     let waits_for_tasks = agent.id.is_none() && tasks.iter().any(is_an_agent);
