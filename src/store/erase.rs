@@ -11,10 +11,11 @@ use serde::{Deserialize, Serialize};
 
 use super::cache;
 use super::cache_copy::CacheCopy;
+use super::discard::{discard_all_but_the_index, discard_cache_durably};
 use super::layout::{self, Area, Layout};
 use super::lines::FileLines;
 use super::load::load_locked;
-use super::place::{Store, discard_all_but_the_index, discard_cache_durably};
+use super::place::Store;
 use super::record_file::{line_of, read_record};
 use super::rewrite::{LineEdit, copy_edited};
 use super::writer::Writer;

@@ -15,6 +15,7 @@ mod annex;
 mod cache;
 mod cache_copy;
 mod database;
+mod discard;
 mod erase;
 mod extent;
 mod fold;

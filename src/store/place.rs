@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::annex::{Annexes, Waiting};
+use super::discard::discard_cache_of;
 use super::head::Head;
-use super::layout::{self, Area, Layout};
+use super::layout::{Area, Layout};
 use super::listing::Listing;
 use super::lock::Lock;
 use super::spare::Spare;
@@ -211,41 +212,4 @@ impl Store {
     pub fn discard_cache(&self) -> Result<()> {
         discard_cache_of(self.layout())
     }
-}
-
-pub(super) fn discard_cache_of(layout: &Layout) -> Result<()> {
-    discard_cache_but(layout, None)
-}
-
-/// After a power cut, the removed files must not be back.
-pub(super) fn discard_cache_durably(layout: &Layout) -> Result<()> {
-    discard_cache_of(layout)?;
-    sync_cache_dir(layout)
-}
-
-/// The same for all but the state's own database: the search indexes, and the marks of views.
-pub(super) fn discard_all_but_the_index(layout: &Layout) -> Result<()> {
-    discard_cache_but(layout, Some(&layout.index()))?;
-    sync_cache_dir(layout)
-}
-
-fn sync_cache_dir(layout: &Layout) -> Result<()> {
-    let dir = layout.area(Area::Cache);
-    disk::unless_missing(disk::sync_dir(&dir)).doing("sync", &dir)?;
-    Ok(())
-}
-
-fn discard_cache_but(layout: &Layout, kept: Option<&Path>) -> Result<()> {
-    for name in layout.own_names(Area::Cache) {
-        let path = layout.area(Area::Cache).join(&name);
-        // Progress with a remote carries the generation that it belongs to, and so checks itself.
-        let stays = name == layout::IGNORE_FILE
-            || name.starts_with(layout::SYNC_PROGRESS)
-            || name.starts_with(layout::SESSIONS)
-            || kept == Some(&path);
-        if !stays {
-            disk::remove_if_present(&path).doing("remove", &path)?;
-        }
-    }
-    Ok(())
 }

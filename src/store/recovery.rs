@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use super::annex::Waiting;
 use super::cache;
+use super::discard::discard_cache_of;
 use super::layout::HEAD_EXTENSION;
 use super::lines::FileLines;
 use super::load::CatchUp;
 use super::lock::Lock;
-use super::place::{Store, discard_cache_of};
+use super::place::Store;
 use super::position::LogPosition;
 use super::spare::{Spare, SpareState};
 use super::writer::Writer;

@@ -5,8 +5,8 @@ use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
 
+use super::discard::discard_cache_durably;
 use super::generation;
-use super::place::discard_cache_durably;
 use super::writer::Writer;
 use crate::disk::{self, Replacement};
 use crate::error::{IoContext, Result};

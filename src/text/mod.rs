@@ -7,6 +7,7 @@ pub mod hint;
 pub mod json;
 pub mod json_in_words;
 pub mod names;
+mod private_keys;
 pub mod prose;
 pub mod script;
 pub mod secrets;

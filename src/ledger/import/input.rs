@@ -4,7 +4,8 @@ use std::io::{Cursor, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::tickets::{FoundTickets, read_backlog_md, read_whole};
+use super::tickets::FoundTickets;
+use super::tracker_files::{read_backlog_md, read_whole};
 use crate::disk;
 use crate::document::trackers::{self, Tracked, beads, task_master};
 use crate::error::{IoContext, Result};

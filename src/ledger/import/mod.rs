@@ -5,5 +5,6 @@ mod input;
 mod request;
 mod run;
 mod tickets;
+mod tracker_files;
 
 pub use request::{Import, ImportKind, ImportedFile};

@@ -3,9 +3,8 @@
 use super::documents::Reading;
 use super::input::{Content, FoundDocument, Input};
 use super::request::{Import, ImportKind, ImportedFile};
-use super::tickets::{
-    BACKLOG_MD_FOLDERS, backlog_md_folder, decide_tickets, file_in_trackers_folder,
-};
+use super::tickets::decide_tickets;
+use super::tracker_files::{BACKLOG_MD_FOLDERS, backlog_md_folder, file_in_trackers_folder};
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::Hash;
 use crate::ledger::transaction::Transaction;
