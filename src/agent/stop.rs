@@ -41,7 +41,7 @@ impl Ledger {
             return Ok(None);
         };
 
-        // The request is noted before it is made. If that failed, it would repeat at every stop.
+        // The request is made only once it is noted, or else it could repeat at every stop.
         let was_asked = self.update_counters(stopped.worker, |counters| {
             self.clear_what_is_saved(counters, &stopped);
             mem::replace(&mut counters.unsaved.was_asked, true)

@@ -20,7 +20,7 @@ impl Ledger {
             return;
         };
         let mut seen = seen_at(moment, agent);
-        // These moments come often, so git and the transcript are not consulted for them.
+        // These moments come often, so the slower updates below are left out for them.
         let is_routine = agent.id.is_some() || matches!(moment, Moment::BeforeTool(_));
         if is_routine && seen.is_empty() {
             return;
