@@ -70,6 +70,8 @@ fn among_untracked_files(count: usize) {
 
     let clutter = format!("{} untracked files", with_commas(count));
     start_beside(&clutter, &project);
+    project.ok("check -- true");
+    start_beside("those, with a check to compare", &project);
 
     let dispatch = "dispatch new --feature f0 --agent coder --task Work --success-criteria Tests \
                     --must-read README.md";

@@ -49,6 +49,10 @@ pub struct Fingerprint {
     /// In place of `files` if those are too many, the hash of them as compact JSON.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<Hash>,
+    /// Present if the files take long to read: the same tree, with each huge file known by its size and
+    /// time, and each bulky folder of packages by its name. A brief compares this, and a gate never does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub glance: Option<Changes>,
 }
 
 impl Fingerprint {
@@ -66,6 +70,7 @@ impl Fingerprint {
             commit,
             files,
             digest: of_too_many,
+            glance: None,
         }
     }
 }

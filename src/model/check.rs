@@ -89,12 +89,15 @@ pub struct Check {
     pub exit_code: i32,
     /// When it ended, in whole seconds.
     pub timestamp: String,
-    /// False only if the files are known to be as they were when it ran.
+    /// False only if the files are known to be as they were when it ran, apart from `unexamined`.
     pub stale: bool,
     /// The files that have changed since, as far as they are known.
     pub changed: Vec<String>,
     /// False if the files could not be compared, or were not to be.
     pub compared: bool,
+    /// The untracked folders of installed packages, which were not looked into.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unexamined: Vec<String>,
     /// True if a hook only saw an agent run it. Then it is in no event.
     pub seen: bool,
     /// The last lines that it printed; for one that was only seen, if it failed.
@@ -117,6 +120,7 @@ impl Check {
             stale: true,
             changed: Vec::new(),
             compared: false,
+            unexamined: Vec::new(),
             seen: false,
             output,
             by_products: Vec::new(),
@@ -231,6 +235,7 @@ impl Action for CheckRan {
         self.dir = None;
         self.output.clear();
         self.tree.files.clear();
+        self.tree.glance = None;
         self.by_products.clear();
     }
 

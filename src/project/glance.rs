@@ -1,4 +1,4 @@
-//! A look at the working tree that is quick whatever lies in it, for hooks.
+//! A look at the working tree that is quick whatever lies in it, for hooks and briefs.
 //!
 //! A gate must know every file's content. A hook only wants to know what its session has changed, and
 //! an agent waits for it. So a large file is known by its size and time, and an untracked folder
@@ -9,9 +9,10 @@ use std::path::Path;
 
 use super::Project;
 use super::changes::{content, tracked_differing_from, untracked_below};
+use super::walk::holds_packages;
 use crate::error::Result;
 use crate::event::Hash;
-use crate::model::changes::Baseline;
+use crate::model::changes::{Baseline, Fingerprint};
 
 /// An untracked folder with more entries than this is not looked into.
 const MOST_IN_A_FOLDER: usize = 500;
@@ -23,6 +24,14 @@ pub struct Glance {
     pub baseline: Baseline,
     /// Whether it has every file's content, as [`Project::baseline`] would.
     pub is_exact: bool,
+    /// Whether a folder that it has not looked into may hold more than installed packages.
+    pub may_miss_work: bool,
+}
+
+pub struct GlancedChanges {
+    pub changed: Vec<String>,
+    /// The bulky folders, in which a change would not show.
+    pub unexamined: Vec<String>,
 }
 
 /// What may not be as it is in a commit.
@@ -36,8 +45,10 @@ impl Project {
     /// How the working tree stands, wherever that may differ from `commit`.
     pub fn glance(&self, commit: Option<String>) -> Result<Glance> {
         let candidates = self.candidates_at_a_glance(commit.as_deref())?;
+        let is_packages = |folder: &String| holds_packages(&self.root.join(folder));
         let mut glance = Glance {
             is_exact: candidates.bulky_folders.is_empty(),
+            may_miss_work: !candidates.bulky_folders.iter().all(is_packages),
             baseline: Baseline {
                 commit,
                 ..Baseline::default()
@@ -63,6 +74,30 @@ impl Project {
             glance.baseline.files.insert(name, Some(bulky_folder()));
         }
         Ok(glance)
+    }
+
+    /// How the working tree differs from a fingerprint, as far as a glance shows. `None` if that has no
+    /// glance, or if a folder that it left out can be looked into now.
+    pub fn glance_at_changes(&self, fingerprint: &Fingerprint) -> Option<GlancedChanges> {
+        let then = Baseline {
+            commit: fingerprint.commit.clone(),
+            files: fingerprint.glance.clone()?,
+            listing: None,
+        };
+        let changed = self.changed_since_a_glance(&then).ok()?;
+
+        let mut unexamined = then.files;
+        unexamined.retain(|_, known_by| *known_by == Some(bulky_folder()));
+        for path in &changed {
+            if folders_of(path).any(|folder| unexamined.contains_key(folder)) {
+                return None;
+            }
+        }
+
+        Some(GlancedChanges {
+            changed: changed.into_iter().collect(),
+            unexamined: unexamined.into_keys().collect(),
+        })
     }
 
     /// The paths that are not as they were at an earlier glance.
@@ -149,9 +184,13 @@ pub fn may_differ(path: &str, then: &Baseline, changed: &BTreeSet<String>) -> bo
     let is_unseen = |folder: &str| {
         changed.contains(folder) || then.files.get(folder) == Some(&Some(bulky_folder()))
     };
-    let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
 
-    changed.contains(path) || folders.any(is_unseen)
+    changed.contains(path) || folders_of(path).any(is_unseen)
+}
+
+/// Each folder that the path lies in, the outermost first.
+fn folders_of(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(end, _)| &path[..end])
 }
 
 /// The flag that keeps git out of a folder, which is named from the repository's top. A pathspec

@@ -199,7 +199,7 @@ fn listed_by_git(dir: &Path, arguments: &[&str], deadline: Instant) -> Option<BT
 
 /// A rename or a change of mode leaves the time of modification as it was, but not this one.
 #[cfg(unix)]
-fn time_of_change(file: &Metadata) -> Option<Timestamp> {
+pub(super) fn time_of_change(file: &Metadata) -> Option<Timestamp> {
     use std::os::unix::fs::MetadataExt;
 
     let micros = file
@@ -210,6 +210,6 @@ fn time_of_change(file: &Metadata) -> Option<Timestamp> {
 }
 
 #[cfg(not(unix))]
-fn time_of_change(file: &Metadata) -> Option<Timestamp> {
+pub(super) fn time_of_change(file: &Metadata) -> Option<Timestamp> {
     file.modified().ok().map(Timestamp::from_system)
 }

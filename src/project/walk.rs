@@ -177,6 +177,13 @@ fn is_skipped(entry: &DirEntry, views: &[PathBuf]) -> bool {
         || views.iter().any(|view| view.as_os_str() == path)
 }
 
+/// Whether a folder holds installed packages, which git may not have been told to ignore.
+pub fn holds_packages(folder: &Path) -> bool {
+    folder.ends_with("node_modules")
+        || folder.ends_with("site-packages")
+        || folder.join("pyvenv.cfg").exists()
+}
+
 pub fn is_regular_file(entry: &DirEntry) -> bool {
     entry.file_type().is_some_and(|kind| kind.is_file())
 }

@@ -271,10 +271,19 @@ fn drifted_handoff(feature: &str, drift: &Drift) -> Finding {
         }
     }
     for sentence in drift.history() {
-        causes.push(sentence.trim_end_matches('.').to_owned());
+        causes.push(as_a_clause(&sentence));
     }
 
     let message = format!("its handoff has drifted: {}", listed(causes));
     let command = format!("handoff drift {}", shell_flag("--feature", feature));
     Finding::about(feature, &message, command)
+}
+
+/// A sentence of ours, as it reads within another.
+fn as_a_clause(sentence: &str) -> String {
+    let clause = sentence.trim_end_matches('.');
+    match clause.strip_prefix("The ") {
+        Some(rest) => format!("the {rest}"),
+        None => clause.to_owned(),
+    }
 }

@@ -108,7 +108,14 @@ pub struct Comparer<'a> {
 struct Comparison {
     tree: Fingerprint,
     /// `None` if it could not be told.
-    difference: Option<Difference>,
+    outcome: Option<Outcome>,
+}
+
+#[derive(Clone)]
+struct Outcome {
+    difference: Difference,
+    /// The folders that were not looked into.
+    unexamined: Vec<String>,
 }
 
 impl<'a> Comparer<'a> {
@@ -125,14 +132,15 @@ impl<'a> Comparer<'a> {
     /// Notes in the check how the working tree differs from the `tree` that it ran on. If that
     /// cannot be told, the check stays as not compared.
     pub fn compare(&mut self, check: &mut Check, tree: &Fingerprint) {
-        if let Some(difference) = self.difference_from(tree) {
-            check.compare(difference, &self.views);
+        if let Some(outcome) = self.outcome_for(tree) {
+            check.compare(outcome.difference, &self.views);
+            check.unexamined = outcome.unexamined;
         }
     }
 
-    fn difference_from(&mut self, tree: &Fingerprint) -> Option<Difference> {
+    fn outcome_for(&mut self, tree: &Fingerprint) -> Option<Outcome> {
         if let Some(known) = self.known.iter().find(|known| known.tree == *tree) {
-            return known.difference.clone();
+            return known.outcome.clone();
         }
 
         // The first tree is compared however late it is.
@@ -140,11 +148,25 @@ impl<'a> Comparer<'a> {
             return None;
         }
 
-        let difference = self.project.quick_difference_from(tree);
+        let outcome = self.look_at_the_files(tree);
         self.known.push(Comparison {
             tree: tree.clone(),
-            difference: difference.clone(),
+            outcome: outcome.clone(),
         });
-        difference
+        outcome
+    }
+
+    fn look_at_the_files(&self, tree: &Fingerprint) -> Option<Outcome> {
+        if let Some(glanced) = self.project.glance_at_changes(tree) {
+            return Some(Outcome {
+                difference: Difference::In(glanced.changed),
+                unexamined: glanced.unexamined,
+            });
+        }
+
+        Some(Outcome {
+            difference: self.project.quick_difference_from(tree)?,
+            unexamined: Vec::new(),
+        })
     }
 }

@@ -1,6 +1,7 @@
 //! Which feature and folder a role's context belongs to, and what it holds.
 
 use super::ready::ticket_held_by;
+use super::resume;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::role::{self, ContextWritten, NewRoleContext, Role, RoleContext, RoleMark};
@@ -42,6 +43,26 @@ pub fn feature_at_hand(cx: &Context) -> Option<String> {
     }
 }
 
+/// As [`feature_at_hand`], else the one that the branch grew from. That may take git, which a hook
+/// cannot afford.
+pub fn feature_to_act_on(cx: &Context) -> Option<String> {
+    feature_at_hand(cx).or_else(|| feature_that_the_branch_grew_from(cx))
+}
+
+/// The one open feature from whose work this branch grew, if the branch has no open feature of its own.
+pub fn feature_that_the_branch_grew_from(cx: &Context) -> Option<String> {
+    if !feature::open(cx.state, Some(&cx.branch), 1).is_empty() {
+        return None;
+    }
+
+    let mut ancestors = resume::of_open_features(cx).ok()?;
+    ancestors.retain(|handoff| cx.project.descends_from(handoff, &cx.checkout));
+    match &ancestors[..] {
+        [only] => Some(only.event.feature().to_owned()),
+        _ => None,
+    }
+}
+
 /// A feature, and the task folder that was given for it, from the project's top.
 pub struct FeaturePlace {
     pub feature: String,
@@ -69,7 +90,7 @@ pub fn place_feature(
     }
 
     let named = feature.map(str::to_owned).or(folder_name);
-    let Some(feature) = named.or_else(|| feature_at_hand(cx)) else {
+    let Some(feature) = named.or_else(|| feature_to_act_on(cx)) else {
         let hint = "give --feature or --task-dir";
         return Err(Error::usage("no feature is named", hint));
     };

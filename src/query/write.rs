@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::documents::task_in_place_of_none;
 use super::earlier::load_earlier;
+use super::roles::feature_that_the_branch_grew_from;
 use super::write_notes::tell_the_writer;
 use crate::error::{ErrorKind, Result};
 use crate::model::handoff::{self, Decided, Earlier, FieldKind, Naming, NewHandoff};
@@ -62,17 +63,29 @@ fn decide(cx: &Context, new: &NewHandoff) -> Result<(Decided, Option<Earlier>)> 
 }
 
 fn name_feature(cx: &Context, new: &NewHandoff) -> Result<String> {
-    match feature_of_the_brief(cx, new) {
-        Some(feature) => Ok(feature),
-        None => handoff::name_feature(cx.state, new, naming(cx, new)),
+    if let Some(feature) = feature_of_the_brief(cx, new) {
+        return Ok(feature);
     }
+
+    let named = handoff::name_feature(cx.state, new, naming(cx, new));
+    if named.is_err()
+        && goes_on_with_unnamed_work(new)
+        && let Some(feature) = feature_that_the_branch_grew_from(cx)
+    {
+        return Ok(feature);
+    }
+    named
+}
+
+fn goes_on_with_unnamed_work(new: &NewHandoff) -> bool {
+    let names_its_work =
+        new.task.is_some() || new.feature.is_some() || new.source_feature.is_some();
+    new.keeps_earlier() && !names_its_work && !new.new_feature
 }
 
 /// The feature that the session was briefed on, if this goes on with it and names no other.
 fn feature_of_the_brief(cx: &Context, new: &NewHandoff) -> Option<String> {
-    let names_its_work =
-        new.task.is_some() || new.feature.is_some() || new.source_feature.is_some();
-    if names_its_work || new.new_feature || !new.keeps_earlier() {
+    if !goes_on_with_unnamed_work(new) {
         return None;
     }
     if handoff::of_session(cx.state, cx.session()).is_some() {

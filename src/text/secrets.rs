@@ -156,7 +156,10 @@ impl Secrets {
 
 /// Text may be masked twice on its way in, and the second time must change nothing.
 fn is_masked_already(text: &str, span: &Range<usize>) -> bool {
-    MASK.contains(&text[span.clone()]) || text[span.start..].starts_with(MASK)
+    let is_inside_a_mask_at = |start: usize| text.as_bytes()[start..].starts_with(MASK.as_bytes());
+    let mut possible_starts = span.end.saturating_sub(MASK.len())..=span.start;
+
+    text[span.start..].starts_with(MASK) || possible_starts.any(is_inside_a_mask_at)
 }
 
 fn is_hash(text: &str) -> bool {
@@ -358,6 +361,7 @@ mod tests {
         assert_eq!(masked, "postgres://app:[masked]@db/x and Bearer [masked].");
         for (text, masked) in [
             ("mysql://app:a/b+c@db/x", "mysql://app:[masked]@db/x"),
+            ("DB_PASSWORD=mask make", "DB_PASSWORD=[masked] make"),
             ("redis://:$ecr3t@db", "redis://:[masked]@db"),
             (
                 "jdbc:postgresql://db/x?user=a&password=hunter2&ssl=1",

@@ -4,7 +4,7 @@
 writable: [work/, spec/]
 product: "*"
 
-# What running the tests leaves behind, unless git ignores it. It shuts no gate, and is never committed.
+# What running the tests leaves behind, unless git ignores it. It makes no approval stale, and is never committed.
 # by_products: [junit.xml]
 
 # Closing a feature commits the approved files, and pushes if there is a remote.

@@ -133,3 +133,32 @@ fn a_commit_that_was_never_fetched_is_not_called_rewritten() {
         .prints("may not have been pushed or fetched")
         .omits("rebased");
 }
+
+#[test]
+fn commands_on_a_new_branch_go_on_with_the_feature_that_it_grew_from() {
+    let project = Project::with_git();
+    project.ok("write --task Export --next-steps One Two");
+    project.git("switch -qc work");
+
+    project.ok("check -- true");
+    project.ok("dispatch new --agent coder --task Cap --success-criteria Tests");
+    project.ok("write --done 1");
+
+    for event in project.events() {
+        assert_eq!(event["feature"], "export", "{}", event["type"]);
+    }
+}
+
+#[test]
+fn an_addition_on_a_branch_of_other_work_names_the_open_feature() {
+    let project = Project::with_git();
+    project.git("switch -qc export");
+    project.put("a.txt", "a").commit("Export");
+    project.ok("write --task Export");
+    project.git("switch -qc hotfix main");
+
+    project
+        .run("write --add --notes More")
+        .exits(2)
+        .says("--feature export");
+}

@@ -209,3 +209,17 @@ fn a_clone_with_other_line_ends_has_not_drifted() {
     );
     clone.ok("verify");
 }
+
+#[test]
+fn a_symbol_that_is_gone_is_not_found_among_installed_packages() {
+    let project = Project::with_git();
+    let class = "class PluginManager: pass\n";
+    project.put("src/plugins.py", class).commit("Add plugins");
+    project.put("node_modules/a/index.js", class);
+    project.put("env/pyvenv.cfg", "").put("env/lib/a.py", class);
+    project.ok("write --task Plugins --symbols PluginManager");
+
+    project.put("src/plugins.py", "");
+
+    project.run("drift").exits(1).prints("no longer found");
+}

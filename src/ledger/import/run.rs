@@ -215,7 +215,11 @@ fn rehearse_file(
         Err(error) => return Ok(report.with_problem(&error)),
         Ok(Content::Document(found)) => found,
         Ok(Content::Tickets(found)) => {
-            return operation.query(log, |cx| Ok(decide_tickets(cx, report.clone(), &found).0));
+            let (report, drafts) =
+                operation.query(log, |cx| Ok(decide_tickets(cx, report.clone(), &found)))?;
+            // A later file may hold the same tickets.
+            files.stage(log, drafts)?;
+            return Ok(report);
         }
         Ok(Content::Lines(mut lines)) => {
             while files.stage_lines(log, &mut lines)? == Progress::More {

@@ -62,6 +62,7 @@ impl Ledger {
         }
         self.project.forget_worktree_ids()?;
         self.project.forget_listings(&listings);
+        self.project.forget_hashes_of_huge_files();
 
         let dirs = match writer {
             Some(writer) => writer.purge()?,

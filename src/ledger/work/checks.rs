@@ -5,13 +5,13 @@ use std::io::{self, Write};
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::Timestamp;
 use crate::ledger::{Inputs, Ledger, Receipt};
-use crate::model::changes::{Baseline, Fingerprint};
+use crate::model::changes::{Baseline, Changes, Fingerprint};
 use crate::model::check::CheckRan;
 use crate::model::trail::output_end;
 use crate::model::{Draft, feature};
 use crate::project::process;
 use crate::project::tee;
-use crate::query::roles::feature_at_hand;
+use crate::query::roles::feature_to_act_on;
 
 /// If more files than this differ from the commit, an event holds only their digest.
 const MOST_LISTED_FILES: usize = 500;
@@ -85,7 +85,7 @@ impl Ledger {
         let (feature, commit) = self.inspect(|cx| {
             let feature = match &new.feature {
                 Some(name) => Some(feature::require(cx.state, name)?.name),
-                None => feature_at_hand(cx),
+                None => feature_to_act_on(cx),
             };
             Ok((feature, cx.checkout.commit.clone()))
         })?;
@@ -117,7 +117,25 @@ impl Ledger {
         mut ran: Ran,
     ) -> Result<Receipt> {
         let milliseconds = (Timestamp::now().micros() - ran.started.micros()) / 1000;
-        let by_products = self.take_in_by_products(&mut ran.tree)?;
+
+        // The glance comes first. Whatever was edited before it is then among the changes.
+        let glance = self.glance_to_record(&ran.tree);
+        let changes = self.project.changes_since(&ran.tree)?;
+        let by_products = self.by_products_among(&changes, &ran.tree)?;
+
+        // Otherwise a report or a cache that the command writes would make every check stale at once.
+        for (path, content) in &by_products {
+            match content {
+                Some(_) => ran.tree.files.insert(path.clone(), *content),
+                None => ran.tree.files.remove(path),
+            };
+        }
+
+        // If a source was edited meanwhile, the glance is not of the files that the command ran on.
+        let mut tree = Fingerprint::new(ran.tree, MOST_LISTED_FILES);
+        if by_products.len() == changes.len() {
+            tree.glance = glance;
+        }
 
         let body = CheckRan {
             command: self.secrets.mask_command(ran.command),
@@ -125,35 +143,42 @@ impl Ledger {
             exit_code: ran.ended.exit_code,
             duration_ms: milliseconds.try_into().unwrap_or(0),
             output: output_end(&ran.ended.output, &self.secrets),
-            by_products,
-            tree: Fingerprint::new(ran.tree, MOST_LISTED_FILES),
+            by_products: by_products.into_keys().take(MOST_BY_PRODUCTS).collect(),
+            tree,
         };
 
         self.record(&Inputs::none(), |_| Ok(Draft::new(feature, &body)))
     }
 
-    /// Updates `tree` with the untracked files that changed while the command ran, and gives their
-    /// names. Otherwise a report or a cache that it writes would make every check stale at once.
-    fn take_in_by_products(&self, tree: &mut Baseline) -> Result<Vec<String>> {
-        let mut changes = self.project.changes_since(tree)?;
-        if changes.is_empty() {
-            return Ok(Vec::new());
+    /// A glance at the working tree, if that is quicker to compare than `tree`, leaves out only
+    /// installed packages, and is short enough for an event.
+    fn glance_to_record(&self, tree: &Baseline) -> Option<Changes> {
+        if tree.files.is_empty() {
+            return None;
+        }
+
+        let glance = self.project.glance(tree.commit.clone()).ok()?;
+        if glance.is_exact || glance.may_miss_work {
+            return None;
+        }
+
+        let files = glance.baseline.files;
+        (files.len() <= MOST_LISTED_FILES).then_some(files)
+    }
+
+    /// Those of the changes to `tree` that are taken for the command's own output: the untracked files.
+    fn by_products_among(&self, changes: &Changes, tree: &Baseline) -> Result<Changes> {
+        let mut by_products = changes.clone();
+        if by_products.is_empty() {
+            return Ok(by_products);
         }
 
         match self.project.tracked()? {
-            Some(tracked) => changes.retain(|path, _| !tracked.contains(path)),
+            Some(tracked) => by_products.retain(|path, _| !tracked.contains(path)),
             // Without git, only a new file can be told from a source.
-            None => changes.retain(|path, _| !tree.files.contains_key(path)),
+            None => by_products.retain(|path, _| !tree.files.contains_key(path)),
         }
-
-        let named = changes.keys().take(MOST_BY_PRODUCTS).cloned().collect();
-        for (path, content) in changes {
-            match content {
-                Some(_) => tree.files.insert(path, content),
-                None => tree.files.remove(&path),
-            };
-        }
-        Ok(named)
+        Ok(by_products)
     }
 }
 

@@ -21,7 +21,7 @@ use crate::prompt::dispatch::dispatch_prompt;
 use crate::prompt::rules::with_binding_text;
 use crate::query::background;
 use crate::query::dispatch::{decide_amend, decide_claim, decide_return, load_terms, new_terms};
-use crate::query::roles::feature_at_hand;
+use crate::query::roles::feature_to_act_on;
 use crate::store::Snapshot;
 use crate::text::decode::read_document;
 use crate::text::names::slug;
@@ -84,7 +84,7 @@ impl Ledger {
         let store_dir = self.store.layout().dir();
 
         self.inspect(|cx| {
-            let named = feature.map(str::to_owned).or_else(|| feature_at_hand(cx));
+            let named = feature.map(str::to_owned).or_else(|| feature_to_act_on(cx));
             let feature = named.unwrap_or_else(|| slug(&cx.secrets.mask(&manifest.task)));
             limits::check_name("feature", &feature)?;
 

@@ -59,7 +59,10 @@ pub fn name_feature(state: &State, new: &NewHandoff, naming: Naming) -> Result<S
 
 /// The error for an addition that could be meant for several features, or for none.
 fn no_feature_error(state: &State, branch: &str) -> Error {
-    let open = feature::open(state, Some(branch), NEARBY_FEATURES);
+    let mut open = feature::open(state, Some(branch), NEARBY_FEATURES);
+    if open.is_empty() {
+        open = feature::open(state, None, NEARBY_FEATURES);
+    }
     if open.is_empty() {
         return no_task_error();
     }
@@ -69,8 +72,8 @@ fn no_feature_error(state: &State, branch: &str) -> Error {
         .map(|feature| shell_flag("--feature", &feature.name))
         .collect();
     Error::usage(
-        "several features are open here, and the handoff names none",
-        format!("give {}", flags.join(" or ")),
+        "the handoff has no task, and it is not clear which open feature it adds to",
+        format!("give {}, or --task for new work", flags.join(" or ")),
     )
 }
 

@@ -1,6 +1,7 @@
 //! What has really changed in the working tree since some work began, commits included.
 
 mod git_paths;
+mod huge_files;
 mod own_files;
 mod path_content;
 
@@ -71,7 +72,7 @@ impl Project {
         paths: BTreeSet<String>,
     ) -> impl Iterator<Item = (String, Option<Hash>)> {
         paths.into_iter().map(|path| {
-            let hash = content(&self.root.join(&path));
+            let hash = self.content_of(&path);
             (path, hash)
         })
     }

@@ -20,7 +20,7 @@ use crate::disk;
 use crate::model::drift::{FileDrift, Match, Search};
 use crate::model::handoff::{Field, HandoffWritten};
 use crate::project::Project;
-use crate::project::walk::{Walk, is_regular_file};
+use crate::project::walk::{Walk, holds_packages, is_regular_file};
 
 /// How many hits are kept for each hint.
 const HITS: usize = 3;
@@ -261,10 +261,15 @@ impl<'a> Pass<'a> {
             let mut searcher = new_searcher();
             Box::new(move |entry| {
                 self.scope.allowance.spend_on_entry();
-                if let Ok(entry) = entry
-                    && is_regular_file(&entry)
-                {
-                    self.search_file(&mut searcher, entry.path());
+                match entry {
+                    Ok(entry) if is_regular_file(&entry) => {
+                        self.search_file(&mut searcher, entry.path());
+                    }
+                    // A name that is found among installed packages is someone else's.
+                    Ok(entry) if entry.depth() > 0 && holds_packages(entry.path()) => {
+                        return WalkState::Skip;
+                    }
+                    _ => {}
                 }
 
                 if self.scope.allowance.is_used_up() {

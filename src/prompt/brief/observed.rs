@@ -253,6 +253,10 @@ pub fn check_in_words(check: &Check, now: Timestamp) -> String {
         several => format!("; {} have changed since", listed(several)),
     };
     words += &freshness;
+    if !check.stale && !check.unexamined.is_empty() {
+        let folders = check.unexamined.iter().map(|folder| format!("{folder}/"));
+        words += &format!(" (not looked into: {})", listed(folders));
+    }
     if !check.stale && !check.by_products.is_empty() {
         words += &format!(" (while it ran: {})", listed(&check.by_products));
     }

@@ -198,3 +198,14 @@ fn a_ticket_whose_text_is_redacted_keeps_its_place_in_the_backlog() {
     assert_eq!(ready_ids(&project), "A");
     assert!(!project.text_below(".handoff/log").contains("Initech"));
 }
+
+#[test]
+fn a_dry_run_counts_a_ticket_that_is_in_two_files_once() {
+    let project = Project::with_git();
+    let ticket = bead("bd-1", json!({}));
+    project.put("a.jsonl", &ticket).put("b.jsonl", &ticket);
+
+    let said = project.ok("import --dry-run a.jsonl b.jsonl").out;
+
+    assert_eq!(said.matches("would import 1 ticket").count(), 1, "{said}");
+}

@@ -1,7 +1,11 @@
 //! Working trees with huge files, or with thousands that git does not track.
 
 use std::fs::File;
+use std::time::Duration;
 
+use serde_json::json;
+
+use super::bytes_read;
 use crate::dispatch::{code, dispatch};
 use crate::support::{Project, assert_contains, assert_lacks};
 use crate::trails::host::Session;
@@ -171,4 +175,70 @@ fn a_feature_whose_list_of_files_is_lost_can_be_parked_and_begun_again() {
     project.ok("feature start F");
     project.ok("stage start build");
     assert!(project.path(MODULE).exists());
+}
+
+#[test]
+fn a_brief_after_a_check_reads_no_installed_packages_and_says_so() {
+    let project = set_up();
+    project.ok("write --task 'Export invoices'");
+    add_untracked_modules(&project);
+    project.put(MODULE, "1;\n".repeat(2_000_000));
+    project.ok("check -- true");
+
+    assert!(bytes_read(&project, "resume") < 1_000_000);
+    project
+        .ok("resume")
+        .prints("no file has changed since (not looked into: node_modules/)");
+    let check = &project.json("resume")["checks"][0];
+    assert_eq!(check["unexamined"], json!(["node_modules"]));
+
+    project.append("README.md", "More\n");
+    project.ok("resume").prints("README.md has changed since");
+}
+
+#[test]
+fn a_check_beside_a_bulky_folder_is_stale_if_a_source_changed_while_it_ran() {
+    let project = set_up();
+    project.ok("write --task 'Export invoices'");
+    add_untracked_modules(&project);
+
+    project.ok("check -- sh -c 'echo More >> README.md'");
+
+    assert_eq!(project.json("resume")["checks"][0]["stale"], true);
+}
+
+#[test]
+fn a_return_is_not_taken_on_a_check_from_before_a_change_in_a_bulky_folder() {
+    let project = code();
+    add_untracked_modules(&project);
+    let id = dispatch(&project, "--must-read src/a.ts --check true");
+    project.ok(&format!("dispatch claim {id}"));
+    project.ok("check -- true");
+
+    project.put(MODULE, "2;\n");
+
+    let give_back = format!("dispatch return {id} --files {MODULE}");
+    project.run(&give_back).exits(1).says("handoff check");
+}
+
+#[test]
+fn a_huge_file_is_read_once_until_it_changes() {
+    const BYTES: usize = 80 << 20;
+    let project = code();
+    let file = File::create(project.path("data.bin")).unwrap();
+    file.set_len(BYTES as u64).unwrap();
+    // A file that has only just changed may change again within the same tick of its clock.
+    std::thread::sleep(Duration::from_millis(2100));
+    let id = dispatch(&project, "--must-read src/a.ts --must-not-touch data.bin");
+    project.ok(&format!("dispatch claim {id}"));
+
+    assert!(bytes_read(&project, "check -- true") < BYTES / 4);
+
+    // Neither its size nor its time of modification shows this change.
+    let modified = file.metadata().unwrap().modified().unwrap();
+    std::io::Write::write_all(&mut &file, b"changed").unwrap();
+    file.set_modified(modified).unwrap();
+    let refusal = project.run(&format!("dispatch return {id} --files"));
+    let refusal = refusal.exits(1);
+    assert_contains(&(refusal.out + &refusal.err), "data.bin");
 }
