@@ -28,9 +28,12 @@ pub fn assert_snapshot(path: &str, text: &str) {
     );
 }
 
-fn frozen(folder: &str) -> BTreeMap<String, Vec<u8>> {
+fn frozen(ledger: &str, folder: &str) -> BTreeMap<String, Vec<u8>> {
     let mut place = Project::new();
-    place.root = Path::new(ROOT).join("tests/frozen/format-1").join(folder);
+    place.root = Path::new(ROOT)
+        .join("tests/frozen")
+        .join(ledger)
+        .join(folder);
     place.files("")
 }
 
@@ -57,9 +60,19 @@ fn assert_holds(now: &Value, then: &Value, path: &str) {
 
 #[test]
 fn a_ledger_of_format_1_gives_the_state_and_views_that_it_gave() {
+    assert_opens_whole("format-1", 37);
+}
+
+#[test]
+fn a_ledger_of_the_second_release_gives_the_state_and_views_that_it_gave() {
+    assert_opens_whole("release-2/ledger", 41);
+}
+
+/// `ledger` is a folder of `tests/frozen`, whose log has this many types of event.
+fn assert_opens_whole(ledger: &str, event_types: usize) {
     let project = Project::with_git();
-    let files = frozen("");
-    project.at(".handoff/log").put_all(&frozen("log"));
+    let files = frozen(ledger, "");
+    project.at(".handoff/log").put_all(&frozen(ledger, "log"));
     project.put(crate::workflow::WORKFLOW, &files["workflow.stages.yml"]);
 
     project.ok("verify");
@@ -68,13 +81,13 @@ fn a_ledger_of_format_1_gives_the_state_and_views_that_it_gave() {
         .iter()
         .map(|event| event["type"].to_string())
         .collect();
-    assert_eq!(kinds.len(), 37);
+    assert_eq!(kinds.len(), event_types);
 
     let state = serde_json::from_slice(&files["replay.json"]).unwrap();
     assert_holds(&project.json("replay"), &state, "");
 
     project.ok("render").quietly();
-    let views = frozen("views");
+    let views = frozen(ledger, "views");
     assert!(views.len() > 8);
     for (name, bytes) in views {
         assert_eq!(

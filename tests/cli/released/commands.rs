@@ -2,8 +2,8 @@
 
 use regex::Regex;
 
-use super::frozen;
 use super::surface::Surface;
+use super::{RELEASES, frozen};
 use crate::support::Project;
 use crate::support::help::{HelpPage, help_pages};
 
@@ -129,10 +129,16 @@ fn surface_of(pages: &[HelpPage]) -> Surface {
 
 #[test]
 fn every_released_command_flag_and_value_is_in_the_help() {
-    let released = pages_of(&frozen("release-1/commands.md"));
-    assert_eq!(released.len(), 87, "some pages were not read");
+    let today = surface_of(&help_pages());
 
-    surface_of(&help_pages()).assert_keeps(&surface_of(&released));
+    for release in RELEASES {
+        let reference = frozen(&format!("{release}/commands.md"));
+        let released = pages_of(&reference);
+        let page_count = reference.matches("## handoff").count();
+        assert_eq!(released.len(), page_count, "some pages were not read");
+
+        today.assert_keeps(&surface_of(&released));
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
-//! All that the first release offered is still offered.
+//! All that each release offered is still offered.
 //!
 //! The snapshots in `promises.rs` show every change, but a regeneration would accept a removal.
-//! These tests compare with `tests/frozen/release-1`, which nothing regenerates.
+//! These tests compare with the releases in `tests/frozen`, which nothing regenerates.
 
 mod commands;
 mod surface;
@@ -11,6 +11,8 @@ use std::fs;
 use std::path::Path;
 
 use surface::Surface;
+
+const RELEASES: [&str; 2] = ["release-1", "release-2"];
 
 fn frozen(path: &str) -> String {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen");
@@ -28,10 +30,12 @@ fn api_surface(listing: &str) -> Surface {
 /// Listing the API takes `cargo doc`, so it is `.ci/run lint` that holds the snapshot to the code.
 #[test]
 fn the_public_api_has_every_released_item() {
-    let released = api_surface(&frozen("release-1/public-api.txt"));
     let today = api_surface(&frozen("public-api.txt"));
 
-    today.assert_keeps(&released);
+    for release in RELEASES {
+        let released = frozen(&format!("{release}/public-api.txt"));
+        today.assert_keeps(&api_surface(&released));
+    }
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::frozen;
 use super::surface::Surface;
+use super::{RELEASES, frozen};
 use crate::support::Project;
 use crate::support::mcp::McpClient;
 
@@ -60,7 +60,11 @@ fn every_released_tool_property_and_value_is_listed() {
     let tools = client.tools();
     client.close();
 
-    surface_of(&tools).assert_keeps(&surface_of(&released_tools()));
+    for release in RELEASES {
+        let released = frozen(&format!("{release}/mcp-tools.json"));
+        let released: Value = serde_json::from_str(&released).unwrap();
+        surface_of(&tools).assert_keeps(&surface_of(&released));
+    }
 }
 
 #[test]
