@@ -3,12 +3,12 @@
 //! As in git's own index, a file is taken to be the same while its size, identity and times are. On Unix
 //! one of those is the time of its last change, which no program can set back.
 
-use std::fs::{self, OpenOptions};
+use std::fs::{self, Metadata, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::path_content::content;
+use super::path_content::content_given;
 use crate::disk::{self, FileFacts};
 use crate::event::{Hash, Timestamp};
 use crate::project::Project;
@@ -20,11 +20,15 @@ const HUGE_BYTES: u64 = 64 << 20;
 const COARSEST_TICK: Duration = Duration::from_secs(2);
 
 impl Project {
-    /// What [`content`] gives for a path from the project's top.
+    /// What [`content`](super::content) gives for a path from the project's top.
     pub(super) fn content_of(&self, name: &str) -> Option<Hash> {
         let path = self.root.join(name);
-        let (Some(version), Some(dir)) = (version_if_huge(&path), self.huge_hashes_dir()) else {
-            return content(&path);
+        let metadata = path.symlink_metadata().ok()?;
+        let Some(version) = version_if_huge(&path, &metadata) else {
+            return content_given(&path, &metadata);
+        };
+        let Some(dir) = self.huge_hashes_dir() else {
+            return content_given(&path, &metadata);
         };
 
         let record = dir.join(Hash::of(path.as_os_str().as_encoded_bytes()).to_string());
@@ -32,8 +36,10 @@ impl Project {
             return Some(known);
         }
 
-        let hash = content(&path)?;
-        if version_if_huge(&path).as_ref() == Some(&version) {
+        let hash = content_given(&path, &metadata)?;
+        if let Ok(afterwards) = path.symlink_metadata()
+            && version_if_huge(&path, &afterwards).as_ref() == Some(&version)
+        {
             // Where git's folder cannot be written, the file is only read again next time.
             let _ = remember(&dir, &record, &record_text(hash, &version));
         }
@@ -53,13 +59,12 @@ impl Project {
 }
 
 /// What changes whenever the file does; `None` unless it is huge, and has been left alone for a moment.
-fn version_if_huge(path: &Path) -> Option<String> {
-    let file = path.symlink_metadata().ok()?;
+fn version_if_huge(path: &Path, file: &Metadata) -> Option<String> {
     if !file.is_file() || file.len() < HUGE_BYTES {
         return None;
     }
 
-    let changed = time_of_change(&file)?;
+    let changed = time_of_change(file)?;
     if changed > Timestamp::now().before(COARSEST_TICK) {
         return None;
     }

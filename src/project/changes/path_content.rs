@@ -12,12 +12,16 @@ use crate::project::git::Repository;
 /// What is at a path: a file's content, a symlink's target, or a nested repository's commit and
 /// changes.
 pub fn content(path: &Path) -> Option<Hash> {
-    let metadata = path.symlink_metadata().ok()?;
+    content_given(path, &path.symlink_metadata().ok()?)
+}
+
+/// As [`content`], for a caller that has the path's own metadata already.
+pub fn content_given(path: &Path, metadata: &Metadata) -> Option<Hash> {
     if metadata.is_symlink() {
         let target = path.read_link().ok()?;
         Some(Hash::of(target.as_os_str().as_encoded_bytes()))
     } else if metadata.is_file() {
-        Some(file_content(path, &metadata))
+        Some(file_content(path, metadata))
     } else {
         repository_content(path)
     }
