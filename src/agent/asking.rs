@@ -3,11 +3,10 @@
 //! A request at a stop costs two more calls of the model. The trail already tells the next agent
 //! what happened, so a request is worth that only once there is much to explain.
 
-use std::time::Duration;
-
 use super::counters::{Counters, Turn, Worker, note_path};
 use super::moment::{HookAgent, ToolResult};
 use super::watching::seen_after;
+use crate::disk::{COARSEST_TICK, USUAL_TICK};
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::model::trail::{Seen, is_a_commit};
@@ -16,10 +15,6 @@ use crate::project::{glance, host_process};
 
 /// This many changes make a stretch of work. Twenty turns of one edit each then cost one request.
 const CHANGES_OF_A_STRETCH: u32 = 15;
-/// A file's time may lag the clock by this much on the coarsest file system.
-const SLACK: Duration = Duration::from_secs(2);
-/// A file's time lags the clock by no more than this on a usual file system.
-const TICK: Duration = Duration::from_millis(20);
 
 impl Ledger {
     /// Counts what the turn that ends has changed, and says whether a handoff is due after it.
@@ -74,7 +69,11 @@ impl Ledger {
                 (Some(baseline), Some(differing)) => glance::may_differ(path, baseline, differing),
                 _ => true,
             };
-            if differs && self.project.is_touched_since(path, began.before(SLACK)) {
+            if differs
+                && self
+                    .project
+                    .is_touched_since(path, began.before(COARSEST_TICK))
+            {
                 by_tools += writes;
             }
         }
@@ -87,7 +86,9 @@ impl Ledger {
             by_commands.extend(differing);
             by_commands.retain(|path| {
                 !turn.writes.contains_key(path)
-                    && self.project.is_touched_since(path, began.before(TICK))
+                    && self
+                        .project
+                        .is_touched_since(path, began.before(USUAL_TICK))
             });
             self.keep_own_loose_changes(&mut by_commands, baseline, counters, began)?;
         }

@@ -5,15 +5,14 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::files::Trails;
+use crate::disk::{COARSEST_TICK, USUAL_TICK};
 use crate::event::Timestamp;
 use crate::model::changes::Baseline;
 use crate::model::trail::{EndedBy, Trail};
 use crate::store::Layout;
 
-/// A file's time may lag the clock by this much, and a transcript's row follow the write that long.
-const SLACK: Duration = Duration::from_secs(2);
-/// A file's time lags the clock by no more than this on a usual file system.
-const TICK: Duration = Duration::from_millis(20);
+/// How far a file's time may lag the clock. A transcript's row follows its write within that too.
+const SLACK: Duration = COARSEST_TICK;
 /// A command that was not seen to end may have gone on writing for this long.
 const LONGEST_COMMAND: Duration = Duration::from_secs(120);
 
@@ -34,7 +33,7 @@ impl Trails<'_> {
     pub(super) fn has_changed(&self, trail: &Trail, path: &str) -> bool {
         let was_written = |time: &Timestamp| {
             self.project.root.join(path).exists()
-                && self.project.is_touched_since(path, time.before(TICK))
+                && self.project.is_touched_since(path, time.before(USUAL_TICK))
         };
         trail.changed.contains_key(path) || trail.written.get(path).is_some_and(was_written)
     }
@@ -132,10 +131,10 @@ impl Trails<'_> {
         let grace = if has_a_running_command {
             LONGEST_COMMAND
         } else {
-            TICK
+            USUAL_TICK
         };
         let is_in_time = |time: Timestamp| {
-            time >= start.before(TICK)
+            time >= start.before(USUAL_TICK)
                 && Some(time.before(grace)) <= trail.last_work.max(trail.turn_ended)
         };
 

@@ -6,7 +6,6 @@
 use std::fs::{self, Metadata, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use super::path_content::content_given;
 use crate::disk::{self, FileFacts};
@@ -16,8 +15,6 @@ use crate::project::since::time_of_change;
 
 /// A smaller file is read in some hundredths of a second.
 const HUGE_BYTES: u64 = 64 << 20;
-/// A file that changed less long ago may change again, and keep its times.
-const COARSEST_TICK: Duration = Duration::from_secs(2);
 
 impl Project {
     /// What [`content`](super::content) gives for a path from the project's top.
@@ -65,7 +62,8 @@ fn version_if_huge(path: &Path, file: &Metadata) -> Option<String> {
     }
 
     let changed = time_of_change(file)?;
-    if changed > Timestamp::now().before(COARSEST_TICK) {
+    // Within a tick, the file may change again and keep its times.
+    if changed > Timestamp::now().before(disk::COARSEST_TICK) {
         return None;
     }
 
