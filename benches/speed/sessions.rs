@@ -34,16 +34,16 @@ fn time_a_start(project: &Project, round: usize) -> Duration {
     time
 }
 
-fn start_beside(clutter: &str, cluttered: &Project) {
+/// `clean` has the same ledger and sessions as `cluttered`.
+fn start_beside(clutter: &str, cluttered: &Project, clean: &Project) {
     const ALLOWED: &str = "a clean tree's plus one `git status`";
     let name = format!("the start hook beside {clutter}");
-    let clean = cached(10, 1);
     let mut git_status = Job::of(cluttered, "git", &["status", "--porcelain"]);
 
     let mut timings = Timings::default();
     for round in 0..ROUNDS {
         timings.note(&name, time_a_start(cluttered, round));
-        timings.note(ALLOWED, time_a_start(&clean, round) + git_status.time());
+        timings.note(ALLOWED, time_a_start(clean, round) + git_status.time());
     }
     timings.compare(&name, ALLOWED, 2.0);
 }
@@ -69,9 +69,16 @@ fn among_untracked_files(count: usize) {
     }
 
     let clutter = format!("{} untracked files", with_commas(count));
-    start_beside(&clutter, &project);
+    let clean = cached(10, 1);
+    start_beside(&clutter, &project, &clean);
+
+    cut_off_a_session(&project);
+    cut_off_a_session(&clean);
+    start_beside("those, with a session to recover", &project, &clean);
+    project.git("checkout README.md");
+
     project.ok("check -- true");
-    start_beside("those, with a check to compare", &project);
+    start_beside("those, with a check to compare too", &project, &clean);
 
     let dispatch = "dispatch new --feature f0 --agent coder --task Work --success-criteria Tests \
                     --must-read README.md";
@@ -121,7 +128,7 @@ pub fn starts() {
         let project = cached(10, 1);
         let file = File::create(project.path("data.bin")).unwrap();
         file.set_len(gigabytes << 30).unwrap();
-        start_beside(&format!("a {gigabytes} GB file"), &project);
+        start_beside(&format!("a {gigabytes} GB file"), &project, &cached(10, 1));
     }
 
     for count in [10_000, 100_000] {

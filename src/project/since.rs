@@ -7,6 +7,7 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use super::Project;
 use super::git::{self, Repository, is_object_id};
+use super::walk::PACKAGE_FOLDERS;
 use crate::event::Timestamp;
 
 /// This many commits' ids fit on a command line on every system.
@@ -19,11 +20,13 @@ impl Project {
     }
 
     /// The paths that are not as they are in `commit`; `None` if git cannot tell in time.
-    /// A submodule's files are named one by one.
+    /// A submodule's files are named one by one. Untracked packages are nobody's work, and are left out.
     pub fn differing_by(&self, commit: &str, deadline: Instant) -> Option<BTreeSet<String>> {
         self.repository.as_ref()?;
-        let paths = differing_in(&self.root, commit, deadline)?;
-        Some(self.without_our_files(paths))
+
+        let mut paths = differing_in(&self.root, commit, deadline)?;
+        self.keep_only_work(&mut paths);
+        Some(paths)
     }
 
     /// The commits that were made in this worktree since `time`, when it was at the commit `then`,
@@ -73,15 +76,11 @@ impl Project {
             ];
             log.extend(batch.iter().map(String::as_str));
             log.push("--");
-            paths.extend(listed_by_git(&self.root, &log, deadline)?);
-        }
-        Some(self.without_our_files(paths))
-    }
 
-    fn without_our_files(&self, mut paths: BTreeSet<String>) -> BTreeSet<String> {
-        let views = self.view_places();
-        paths.retain(|path| !self.is_ours(path, &views));
-        paths
+            let listing = git::read_until(&self.root, &log, deadline)?;
+            paths.append(&mut paths_in(&listing));
+        }
+        Some(paths)
     }
 
     /// Keeps only the paths that were changed by the work which began at the time `began`, on the
@@ -158,10 +157,13 @@ fn differing_in(dir: &Path, commit: &str, deadline: Instant) -> Option<BTreeSet<
         commit,
         "--",
     ];
-    let untracked = ["ls-files", "-z", "--others", "--exclude-standard"];
+    let exclusions = PACKAGE_FOLDERS.map(|name| format!("--exclude={name}/"));
+    let mut list_untracked = vec!["ls-files", "-z", "--others", "--exclude-standard"];
+    list_untracked.extend(exclusions.iter().map(String::as_str));
 
-    let mut paths = listed_by_git(dir, &untracked, deadline)?;
-    for path in listed_by_git(dir, &diff, deadline)? {
+    let [tracked, untracked] = git::read_both_until(dir, [&diff, &list_untracked], deadline)?;
+    let mut paths = paths_in(&untracked);
+    for path in paths_in(&tracked) {
         match differing_in_submodule(dir, &path, commit, deadline) {
             Some(inner) => paths.extend(inner.iter().map(|inner| format!("{path}/{inner}"))),
             None => {
@@ -187,14 +189,13 @@ fn differing_in_submodule(
     differing_in(&top, commit_then.trim(), deadline)
 }
 
-fn listed_by_git(dir: &Path, arguments: &[&str], deadline: Instant) -> Option<BTreeSet<String>> {
-    let listing = git::read_until(dir, arguments, deadline)?;
-
+/// The paths that git has printed with `-z`.
+fn paths_in(listing: &str) -> BTreeSet<String> {
     let paths = listing
         .split_terminator('\0')
         .map(|path| path.trim_end_matches('/'))
         .filter(|path| !path.is_empty());
-    Some(paths.map(str::to_owned).collect())
+    paths.map(str::to_owned).collect()
 }
 
 /// A rename or a change of mode leaves the time of modification as it was, but not this one.

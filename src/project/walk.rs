@@ -19,6 +19,8 @@ pub const TEMPORARY_VIEW: &str = ".handoff-new.tmp";
 
 /// No walk enters or lists these, at any depth.
 const SKIPPED_NAMES: [&str; 4] = [".git", STORE_DIR, CONTEXTS_DIR, TEMPORARY_VIEW];
+/// The folders into which npm and pip install.
+pub const PACKAGE_FOLDERS: [&str; 2] = ["node_modules", "site-packages"];
 
 /// A walk that honours ignore files, and never waits on one.
 ///
@@ -179,9 +181,7 @@ fn is_skipped(entry: &DirEntry, views: &[PathBuf]) -> bool {
 
 /// Whether a folder holds installed packages, which git may not have been told to ignore.
 pub fn holds_packages(folder: &Path) -> bool {
-    folder.ends_with("node_modules")
-        || folder.ends_with("site-packages")
-        || folder.join("pyvenv.cfg").exists()
+    PACKAGE_FOLDERS.iter().any(|name| folder.ends_with(name)) || folder.join("pyvenv.cfg").exists()
 }
 
 pub fn is_regular_file(entry: &DirEntry) -> bool {

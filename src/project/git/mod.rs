@@ -10,7 +10,7 @@ mod worktrees;
 
 pub use command::{command, output_of, run};
 pub use pathspec::{PATHSPECS_FROM_STDIN, literal_pathspec, literal_pathspecs};
-pub use reading::{read, read_until};
+pub use reading::{read, read_both_until, read_until};
 pub use references::{Tip, Trunk, bare_branch_name};
 pub use reflog::ReflogEntry;
 pub use repository::{Checkout, Repository, is_object_id};

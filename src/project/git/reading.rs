@@ -41,18 +41,20 @@ pub fn read(dir: &Path, arguments: &[&str]) -> Result<String> {
 
 /// The output of a git command that only reads, if it succeeds by the deadline.
 pub fn read_until(dir: &Path, arguments: &[&str], deadline: Instant) -> Option<String> {
-    let mut git = RunningGit::start(dir, arguments).ok()?;
-    if !git.finishes_within(deadline.saturating_duration_since(Instant::now())) {
-        git.kill();
-        return None;
-    }
+    RunningGit::start(dir, arguments).ok()?.stdout_by(deadline)
+}
 
-    // Its errors are not waited for, since a filter that git started may keep that pipe open.
-    if !git.child.wait().ok()?.success() {
-        return None;
-    }
-    let stdout = git.stdout.into_bytes().ok()?;
-    Some(String::from_utf8_lossy(&stdout).into_owned())
+/// As [`read_until`], for two commands that run side by side.
+pub fn read_both_until(
+    dir: &Path,
+    commands: [&[&str]; 2],
+    deadline: Instant,
+) -> Option<[String; 2]> {
+    let started = commands.map(|arguments| RunningGit::start(dir, arguments));
+
+    // Each is waited for even if the other has failed, so that neither is left running.
+    let [first, second] = started.map(|git| git.ok()?.stdout_by(deadline));
+    Some([first?, second?])
 }
 
 /// Refuses a special file among those that git reads. The search ends as soon as git does.
@@ -107,6 +109,21 @@ impl RunningGit {
 
     fn finishes_within(&self, time: Duration) -> bool {
         self.stdout.finishes_within(time)
+    }
+
+    /// Its output, if it succeeds by the deadline. If it is still running then, it is killed.
+    fn stdout_by(mut self, deadline: Instant) -> Option<String> {
+        if !self.finishes_within(deadline.saturating_duration_since(Instant::now())) {
+            self.kill();
+            return None;
+        }
+
+        // Its errors are not waited for, since a filter that git started may keep that pipe open.
+        if !self.child.wait().ok()?.success() {
+            return None;
+        }
+        let stdout = self.stdout.into_bytes().ok()?;
+        Some(String::from_utf8_lossy(&stdout).into_owned())
     }
 
     fn kill(&mut self) {

@@ -242,3 +242,37 @@ fn a_huge_file_is_read_once_until_it_changes() {
     let refusal = refusal.exits(1);
     assert_contains(&(refusal.out + &refusal.err), "data.bin");
 }
+
+#[test]
+fn packages_that_a_session_installed_are_not_among_its_changes() {
+    let project = set_up();
+    project.ok("write --task 'Export invoices'");
+
+    let mut session = Session::start(&project, "s1");
+    session.ask("Add a web app").shell(
+        "mkdir -p node_modules/pad web/node_modules/pad env/lib/site-packages; \
+         touch node_modules/pad/a.js web/node_modules/pad/b.js env/lib/site-packages/c.py; \
+         touch web/main.js",
+    );
+    session.hit_limit();
+    session.kill();
+
+    let recovered = &project.json("resume")["recovered"];
+    assert_eq!(recovered["paths"], json!(["web/main.js"]));
+}
+
+#[test]
+fn a_worktree_that_a_session_made_inside_the_project_is_not_among_its_changes() {
+    let project = set_up();
+    project.ok("write --task 'Export invoices'");
+
+    let mut session = Session::start(&project, "s1");
+    session
+        .ask("Try it on the side")
+        .shell("git worktree add -q side; touch notes.txt");
+    session.hit_limit();
+    session.kill();
+
+    let recovered = &project.json("resume")["recovered"];
+    assert_eq!(recovered["paths"], json!(["notes.txt"]));
+}
