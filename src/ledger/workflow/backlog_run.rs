@@ -1,5 +1,7 @@
 //! Working through the backlog unattended.
 
+use std::cell::Cell;
+
 use super::backlog_report::{BacklogRun, FeatureRun};
 use super::close::Closed;
 use super::finish::StageOutcome;
@@ -176,17 +178,19 @@ impl Ledger {
             return Ok(under_way);
         }
 
+        let is_none_left = Cell::new(false);
         let first_untried = |cx: &Context| {
             let ready = survey(cx.state, Extent::first_ready(tried.len() + 1)).ready;
             let mut ids = ready.into_iter().map(|summary| summary.id);
             let id = ids.find(|id| tried.iter().all(|run| run.id != *id));
+            is_none_left.set(id.is_none());
 
-            // No ticket has an empty id, so if none is left this is `NotFound`, and nothing starts.
+            // No ticket has an empty id, so if none is left this fails, and nothing starts.
             ticket::require(cx.state, &id.unwrap_or_default())
         };
         match self.start_ticket(None, first_untried) {
             Ok(started) => Ok(Some(started.before)),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(_) if is_none_left.get() => Ok(None),
             Err(error) => Err(error),
         }
     }
