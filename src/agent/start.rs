@@ -10,6 +10,7 @@ use crate::model::handoff::{Choice, Resumed};
 use crate::model::role::Role;
 use crate::prompt;
 use crate::prompt::brief::{self, Observations};
+use crate::query::checks::RecordedChecks;
 use crate::query::resume::Resume;
 use crate::query::roles::feature_at_hand;
 
@@ -31,13 +32,15 @@ impl Ledger {
         self.sweep_sessions();
 
         let resumed = self.handoff_to_start_from(agent, arrival)?;
-        let (at_hand, commit) =
-            self.inspect(|cx| Ok((feature_at_hand(cx), cx.checkout.commit.clone())))?;
+        let feature = resumed.as_ref().map(|it| it.handoff.feature.as_str());
+        let (at_hand, commit, checks) = self.inspect(|cx| {
+            let checks = RecordedChecks::of(cx, feature)?;
+            Ok((feature_at_hand(cx), cx.checkout.commit.clone(), checks))
+        })?;
         self.begin_counting(commit);
 
         let own_requests = self.own_requests(arrival)?;
-        let feature = resumed.as_ref().map(|it| it.handoff.feature.as_str());
-        let observed = self.observe(&self.request_for_observations(arrival), feature)?;
+        let observed = self.observe(&self.request_for_observations(arrival), checks)?;
 
         match resumed {
             Some(mut resumed) => {
@@ -146,7 +149,7 @@ impl Ledger {
         }
 
         let resumed = match self.resume_without_noting(&request) {
-            Ok(resumed) => resumed,
+            Ok(found) => found.resumed,
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             Err(error) => return Err(error),
         };

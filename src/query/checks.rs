@@ -30,6 +30,22 @@ impl RecordedCheck {
     }
 }
 
+/// What a brief needs from the ledger to tell of checks.
+pub struct RecordedChecks {
+    pub latest: Vec<RecordedCheck>,
+    /// The views at paths of their own, a change to which makes no check stale.
+    pub views: Vec<String>,
+}
+
+impl RecordedChecks {
+    pub fn of(cx: &Context, feature: Option<&str>) -> Result<Self> {
+        Ok(Self {
+            latest: latest(cx, feature)?,
+            views: named_views(cx.snapshot),
+        })
+    }
+}
+
 /// The latest check of each command on this branch, for this feature or in this worktree.
 pub fn latest(cx: &Context, feature: Option<&str>) -> Result<Vec<RecordedCheck>> {
     let mut commands = HashSet::new();

@@ -27,7 +27,8 @@ impl Ledger {
         if let Some(feature) = feature {
             request = request.feature(feature);
         }
-        let current = self.resume_without_sync(&request, |_, error| error);
+        let found = self.resume_without_sync(&request, |_, error| error);
+        let current = found.map(|found| found.resumed);
 
         // A question may have been answered in its role's file.
         let inputs = Inputs::none().and_roles_of(|cx| overview::features_that_ask(cx, feature));

@@ -9,9 +9,8 @@ use crate::ledger::Ledger;
 use crate::model::check::Check;
 use crate::model::handoff::Resumed;
 use crate::model::trail::{OtherSession, Recovered, Trail};
-use crate::query::checks::{self, Comparer, MOST_CHECKS};
+use crate::query::checks::{Comparer, MOST_CHECKS, RecordedChecks};
 use crate::query::resume::Resume;
-use crate::query::stages::named_views;
 use crate::trail::{Trails, Work};
 
 /// A brief names at most this many sessions that have ended, besides the one that it recovers.
@@ -36,19 +35,16 @@ impl Observed {
 }
 
 impl Ledger {
-    /// What a brief tells beyond the handoff, which is of `feature` if there is one.
-    pub(crate) fn observe(&self, request: &Resume, feature: Option<&str>) -> Result<Observed> {
-        let (recorded, views) =
-            self.inspect_again(|cx| Ok((checks::latest(cx, feature)?, named_views(cx.snapshot))))?;
-
+    /// What a brief tells beyond the handoff.
+    pub(crate) fn observe(&self, request: &Resume, checks: RecordedChecks) -> Result<Observed> {
         // Today's files say nothing about the checks of an earlier point in the ledger.
         let mut comparer = None;
         if request.checks_drift() && self.caller.at.is_none() {
-            comparer = Some(Comparer::new(&self.project, views));
+            comparer = Some(Comparer::new(&self.project, checks.views));
         }
 
         let mut observed = Observed::default();
-        for mut recorded in recorded {
+        for mut recorded in checks.latest {
             if let Some(comparer) = &mut comparer {
                 comparer.compare(&mut recorded.check, &recorded.tree);
             }

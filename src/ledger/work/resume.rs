@@ -8,6 +8,7 @@ use crate::model::oversight::LooseChanges;
 use crate::operation::Context;
 use crate::project::git::Checkout;
 use crate::prompt::brief;
+use crate::query::checks::RecordedChecks;
 use crate::query::resume::{self, Resume};
 use crate::query::{carried, loose};
 
@@ -17,7 +18,14 @@ struct Loaded {
     recorded: RecordedHandoff,
     origins_of_checks: Vec<RecordedHandoff>,
     noted: Vec<LooseChanges>,
+    checks: RecordedChecks,
     checkout: Checkout,
+}
+
+/// The handoff to carry on from, and its feature's checks, which are not in it yet.
+pub struct Found {
+    pub resumed: Resumed,
+    checks: RecordedChecks,
 }
 
 impl Ledger {
@@ -26,16 +34,17 @@ impl Ledger {
 
     /// The handoff to carry on from. What was typed into its views is recorded first.
     pub fn resume(&self, request: &Resume) -> Result<Resumed> {
-        let mut resumed = match self.resume_without_noting(request) {
-            Ok(resumed) => resumed,
+        let found = match self.resume_without_noting(request) {
+            Ok(found) => found,
             Err(error) if request.named_feature().is_some() => {
                 return self.resume_from_a_ticket(request, error);
             }
             Err(error) => return self.resume_from_a_trail(request, error),
         };
+        let mut resumed = found.resumed;
         self.note_briefed_on(&resumed);
 
-        let observed = self.observe(request, Some(&resumed.handoff.feature))?;
+        let observed = self.observe(request, found.checks)?;
         observed.add_to(&mut resumed);
         Ok(resumed)
     }
@@ -51,7 +60,8 @@ impl Ledger {
         let found = self.inspect_after_edits(&inputs, |cx| Ok(resume::of_a_ticket(cx, request)))?;
         let mut resumed = found.ok_or(error)?;
 
-        let observed = self.observe(request, request.named_feature())?;
+        let checks = self.inspect_again(|cx| RecordedChecks::of(cx, request.named_feature()))?;
+        let observed = self.observe(request, checks)?;
         observed.add_to(&mut resumed);
         Ok(resumed)
     }
@@ -63,7 +73,8 @@ impl Ledger {
             return Err(error);
         }
 
-        let observed = self.observe(request, None)?;
+        let checks = self.inspect_again(|cx| RecordedChecks::of(cx, None))?;
+        let observed = self.observe(request, checks)?;
         let Some(recovered) = &observed.recovered else {
             for check in &observed.checks {
                 let outcome = brief::check_in_words(check, Timestamp::now());
@@ -80,11 +91,11 @@ impl Ledger {
 
     /// The handoff that [`resume`](Self::resume) chooses, without noting that the session has seen
     /// it. This is for a caller who may decide not to show it.
-    pub(crate) fn resume_without_noting(&self, request: &Resume) -> Result<Resumed> {
+    pub(crate) fn resume_without_noting(&self, request: &Resume) -> Result<Found> {
         self.join_shared_folder();
         self.pull_unasked();
 
-        let resumed = self.resume_without_sync(request, |cx, error| {
+        let found = self.resume_without_sync(request, |cx, error| {
             if self.could_be_fetched(cx) {
                 return error.with_hint(
                     "the ledger here is empty; run `handoff sync` to fetch it, or write a handoff \
@@ -94,20 +105,20 @@ impl Ledger {
             resume::note_what_else_is_open(cx, request);
             error
         })?;
-        if !resumed.is_of_other_work() {
-            return Ok(resumed);
+        if !found.resumed.is_of_other_work() {
+            return Ok(found);
         }
 
-        let Some(feature) = self.feature_that_the_branch_grew_from()? else {
-            return Ok(resumed);
+        let Some(feature) = self.latest_feature_that_the_branch_grew_from()? else {
+            return Ok(found);
         };
         let request = request.clone().feature(feature);
         let mut of_the_branch = self.resume_without_sync(&request, |_, error| error)?;
-        of_the_branch.chosen_by = resumed.chosen_by;
+        of_the_branch.resumed.chosen_by = found.resumed.chosen_by;
         Ok(of_the_branch)
     }
 
-    fn feature_that_the_branch_grew_from(&self) -> Result<Option<String>> {
+    fn latest_feature_that_the_branch_grew_from(&self) -> Result<Option<String>> {
         let (handoffs, checkout) =
             self.inspect(|cx| Ok((resume::of_open_features(cx)?, cx.checkout.clone())))?;
 
@@ -133,7 +144,7 @@ impl Ledger {
         &self,
         request: &Resume,
         explain: impl Fn(&Context, Error) -> Error,
-    ) -> Result<Resumed> {
+    ) -> Result<Found> {
         let inputs = Inputs::everyday().and_roles_of(|cx| resume::feature_of(cx, request));
 
         let loaded = self.inspect_after_edits(&inputs, |cx| {
@@ -142,6 +153,7 @@ impl Ledger {
             Ok(Loaded {
                 origins_of_checks: carried::origins_of_checks(cx, &resumed.carried)?,
                 noted: loose::noted_here(cx),
+                checks: RecordedChecks::of(cx, Some(&resumed.handoff.feature))?,
                 checkout: cx.checkout.clone(),
                 resumed,
                 recorded,
@@ -159,7 +171,10 @@ impl Ledger {
         }
 
         resumed.set_loose_changes(noted);
-        Ok(resumed)
+        Ok(Found {
+            resumed,
+            checks: loaded.checks,
+        })
     }
 
     /// Those of the noted changes that are still in the working tree. When the past is read they
