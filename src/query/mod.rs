@@ -5,6 +5,7 @@
 
 pub mod attention;
 pub mod background;
+pub mod blanked_handoffs;
 pub mod carried;
 pub mod checks;
 pub mod diff;

@@ -204,7 +204,7 @@ fn handoffs_before(cx: &Context, undone: &RecordedHandoff) -> Result<Option<Earl
     Ok(Some(before))
 }
 
-fn previous_handoff(
+pub fn previous_handoff(
     cx: &Context,
     feature: &str,
     mut end: Order,

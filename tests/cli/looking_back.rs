@@ -203,3 +203,20 @@ fn a_diff_with_only_an_end_is_of_the_last_two_handoffs_up_to_it() {
     assert_contains(&diff, "First");
     assert!(!diff.contains("Third"), "{diff}");
 }
+
+#[test]
+fn a_redaction_of_the_current_handoff_points_to_the_last_intact_one() {
+    let project = Project::with_git();
+    let intact =
+        project.json("write --task Retry --next-steps 'Cap it' --open-questions 'How long?'");
+    let hash = &intact["hash"].as_str().unwrap()[..12];
+    project.ok("write --add --notes 'door code 4471'");
+    project.ok("write --add --accomplished Queue");
+
+    let look_back = format!("resume --feature retry --at {hash}");
+    project
+        .ok("redact --text 'code 4471'")
+        .says(&format!("run `handoff {look_back}`"));
+
+    project.ok(&look_back).prints("Cap it").prints("How long?");
+}

@@ -17,6 +17,7 @@ use crate::model::Draft;
 use crate::operation::Context;
 use crate::project::walk::Walk;
 use crate::projection::{View, existing_file};
+use crate::query::blanked_handoffs;
 use crate::query::redaction::{self, SHORTEST_TEXT};
 use crate::store::Eraser;
 use crate::text::counted;
@@ -69,6 +70,8 @@ impl Ledger {
         })?;
 
         let sharing = self.erase(&hiding)?;
+        self.tell_of_blanked_handoffs(&hiding);
+
         let mut may_remain = Vec::new();
         if let Some(others) = name_others(&sharing) {
             may_remain.push(format!("{others}; `redact --text` reaches those too"));
@@ -81,6 +84,16 @@ impl Ledger {
             redacted: hiding.targets,
             may_remain,
         })
+    }
+
+    /// The redaction has worked by now, so a failure to give this advice is no error.
+    fn tell_of_blanked_handoffs(&self, hiding: &Hiding) {
+        let redacted = hiding.targets.iter().copied().collect();
+        let notes = self.inspect_again(|cx| blanked_handoffs::notes(cx, &redacted));
+
+        for note in notes.unwrap_or_default() {
+            self.observer().note(&note);
+        }
     }
 
     /// Takes the texts out of the sessions' trails, and says how many held them. This runs even if
@@ -135,6 +148,8 @@ impl Ledger {
         })?;
 
         let sharing = self.erase(&hiding)?;
+        self.tell_of_blanked_handoffs(&hiding);
+
         let mut may_remain = Vec::new();
         if let Some(others) = name_others(&sharing) {
             may_remain.push(others);
