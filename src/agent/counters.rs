@@ -10,11 +10,10 @@ use crate::event::{Hash, Timestamp};
 use crate::ledger::Ledger;
 use crate::model::changes::Baseline;
 use crate::model::handoff::HandoffWritten;
+use crate::model::oversight::MOST_NOTED_PATHS;
 use crate::model::role::ContextWritten;
 use crate::model::{Body, Direction};
 use crate::store::{Layout, RecordFile, Selection};
-
-pub const MOST_PATHS: usize = 200;
 
 /// What an agent has done that no handoff tells of.
 #[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
@@ -50,7 +49,7 @@ pub struct Turn {
 impl Turn {
     pub fn count_write(&mut self, path: &str) {
         self.began.get_or_insert_with(Timestamp::now);
-        if self.writes.len() < MOST_PATHS {
+        if self.writes.len() < MOST_NOTED_PATHS {
             *self.writes.entry(path.to_owned()).or_default() += 1;
         }
     }
@@ -253,7 +252,7 @@ impl Ledger {
 
 /// Adds the path to a list that has room for it, and lacks it.
 pub fn note_path(list: &mut Vec<String>, path: &String) {
-    if list.len() < MOST_PATHS && !list.contains(path) {
+    if list.len() < MOST_NOTED_PATHS && !list.contains(path) {
         list.push(path.clone());
     }
 }

@@ -2,13 +2,13 @@
 
 use indexmap::IndexSet;
 
-use super::counters::{Counters, MOST_PATHS};
+use super::counters::Counters;
 use super::injected::cut;
 use crate::error::Result;
 use crate::event::Timestamp;
 use crate::ledger::{Inputs, Ledger};
 use crate::model::changes::Baseline;
-use crate::model::oversight::{ChangesNoted, LooseChanges};
+use crate::model::oversight::{ChangesNoted, LooseChanges, MOST_NOTED_PATHS};
 use crate::model::{Draft, handoff};
 use crate::operation::Context;
 use crate::project::git;
@@ -42,7 +42,7 @@ impl Ledger {
         }
 
         let body = ChangesNoted {
-            paths: paths.into_iter().take(MOST_PATHS).collect(),
+            paths: paths.into_iter().take(MOST_NOTED_PATHS).collect(),
             since_commit: baseline.and_then(|baseline| baseline.commit),
             ended_by: self.cause_of_cut_off(),
         };
@@ -150,6 +150,7 @@ impl Ledger {
             paths: latest.unsaved.written.clone(),
             since_commit: None,
             is_own: false,
+            was_full: false,
         }))
     }
 

@@ -6,7 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::event::Hash;
-use crate::text::json;
+use crate::text::{folders_of, json};
+
+/// The folders into which npm and pip install.
+pub const PACKAGE_FOLDERS: [&str; 2] = ["node_modules", "site-packages"];
 
 /// The content of files by their paths, with CRLF read as LF and the executable bit mixed in.
 /// A file that is gone has `None`.
@@ -97,4 +100,16 @@ pub fn differing(one: &Changes, other: &Changes) -> Vec<String> {
         .filter(|path| one.get(*path) != other.get(*path))
         .cloned()
         .collect()
+}
+
+/// The installed package that a path lies in, such as `web/node_modules/react`.
+pub fn package_of(path: &str) -> Option<&str> {
+    let holds_packages = |folder: &&str| {
+        let name = folder.rsplit('/').next().unwrap_or_default();
+        PACKAGE_FOLDERS.contains(&name)
+    };
+    let installed_in = folders_of(path).find(holds_packages)?;
+
+    let package = folders_of(path).find(|folder| folder.len() > installed_in.len());
+    Some(package.unwrap_or(path))
 }

@@ -13,6 +13,8 @@ use crate::text::{excerpt, json, shell_word};
 
 /// How many of the latest checks are looked at for a brief.
 const RECENT_CHECKS: usize = 60;
+/// An event names at most this many of the files that the command itself wrote.
+pub const MOST_BY_PRODUCTS: usize = 20;
 const DESCRIBED_CHARS: usize = 120;
 const SHELL_OPERATORS: [&str; 8] = ["&&", "||", "|", "&", ";", ">", "<", "2>&1"];
 

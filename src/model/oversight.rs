@@ -9,7 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::guard::Access;
 use super::{Action, Concern, Direction, Key, Mentions, State, handoff, ticket};
 use crate::event::{Event, Order, Timestamp};
-use crate::text::{excerpt, listed};
+use crate::text::{excerpt, listed_at_least, listed_within};
+
+/// How many of a session's changed files are noted.
+pub const MOST_NOTED_PATHS: usize = 200;
 
 /// The guard refused a tool call.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -115,12 +118,25 @@ pub struct LooseChanges {
     /// Whether the session that asks is the one that made them.
     #[serde(skip)]
     pub(crate) is_own: bool,
+    /// Whether the list was full before paths were taken out of it, and so may lack some.
+    #[serde(skip)]
+    pub(crate) was_full: bool,
 }
 
 impl LooseChanges {
+    pub(crate) fn keep_paths(&mut self, is_kept: impl Fn(&String) -> bool) {
+        self.was_full |= self.paths.len() >= MOST_NOTED_PATHS;
+        self.paths.retain(is_kept);
+    }
+
     pub(crate) fn in_words(&self, now: Timestamp) -> String {
         let age = self.time.age(now);
-        let paths = listed(&self.paths);
+        let paths = if self.was_full {
+            listed_at_least(&self.paths)
+        } else {
+            listed_within(&self.paths, MOST_NOTED_PATHS)
+        };
+
         if self.is_own {
             return format!(
                 "This session changed files {age}, which no handoff tells of: {paths}."
@@ -194,6 +210,7 @@ impl Action for ChangesNoted {
             paths: self.paths.clone(),
             since_commit: self.since_commit.clone(),
             is_own: false,
+            was_full: false,
         };
         let noted = Noted {
             order: event.order(),
@@ -209,7 +226,8 @@ impl Action for ChangesNoted {
             Some("error") => ", met an error",
             _ => "",
         };
-        format!("changed {}{cause} and left no handoff", listed(&self.paths))
+        let paths = listed_within(&self.paths, MOST_NOTED_PATHS);
+        format!("changed {paths}{cause} and left no handoff")
     }
 
     fn blank(&mut self) {

@@ -13,6 +13,7 @@ use super::walk::holds_packages;
 use crate::error::Result;
 use crate::event::Hash;
 use crate::model::changes::{Baseline, Fingerprint};
+use crate::text::folders_of;
 
 /// An untracked folder with more entries than this is not looked into.
 const MOST_IN_A_FOLDER: usize = 500;
@@ -84,7 +85,8 @@ impl Project {
             files: fingerprint.glance.clone()?,
             listing: None,
         };
-        let changed = self.changed_since_a_glance(&then).ok()?;
+        let mut changed = self.changed_since_a_glance(&then).ok()?;
+        self.leave_out_merely_touched(&mut changed, fingerprint);
 
         let mut unexamined = then.files;
         unexamined.retain(|_, known_by| *known_by == Some(bulky_folder()));
@@ -98,6 +100,21 @@ impl Project {
             changed: changed.into_iter().collect(),
             unexamined: unexamined.into_keys().collect(),
         })
+    }
+
+    /// A large file's time changes with a stash or a checkout. If it is quick to read, its content decides.
+    fn leave_out_merely_touched(&self, changed: &mut BTreeSet<String>, then: &Fingerprint) {
+        let mut listed = changed.clone();
+        listed.retain(|path| then.files.contains_key(path));
+        if !self.can_read_quickly(&listed) {
+            return;
+        }
+
+        for path in listed {
+            if then.files.get(&path) == Some(&self.content_of(&path)) {
+                changed.remove(&path);
+            }
+        }
     }
 
     /// The paths that are not as they were at an earlier glance.
@@ -186,11 +203,6 @@ pub fn may_differ(path: &str, then: &Baseline, changed: &BTreeSet<String>) -> bo
     };
 
     changed.contains(path) || folders_of(path).any(is_unseen)
-}
-
-/// Each folder that the path lies in, the outermost first.
-fn folders_of(path: &str) -> impl Iterator<Item = &str> {
-    path.match_indices('/').map(|(end, _)| &path[..end])
 }
 
 /// The flag that keeps git out of a folder, which is named from the repository's top. A pathspec

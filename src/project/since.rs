@@ -7,8 +7,8 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use super::Project;
 use super::git::{self, Repository, is_object_id};
-use super::walk::PACKAGE_FOLDERS;
 use crate::event::Timestamp;
+use crate::model::changes::PACKAGE_FOLDERS;
 
 /// This many commits' ids fit on a command line on every system.
 const COMMITS_AT_A_TIME: usize = 400;

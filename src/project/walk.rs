@@ -10,6 +10,7 @@ use super::git::Repository;
 use super::special_files::{is_special, refuse_special};
 use super::{Project, STORE_DIR};
 use crate::error::Result;
+use crate::model::changes::PACKAGE_FOLDERS;
 use crate::model::workflow;
 
 /// The folder in which a task's role contexts are rendered.
@@ -19,8 +20,6 @@ pub const TEMPORARY_VIEW: &str = ".handoff-new.tmp";
 
 /// No walk enters or lists these, at any depth.
 const SKIPPED_NAMES: [&str; 4] = [".git", STORE_DIR, CONTEXTS_DIR, TEMPORARY_VIEW];
-/// The folders into which npm and pip install.
-pub const PACKAGE_FOLDERS: [&str; 2] = ["node_modules", "site-packages"];
 
 /// A walk that honours ignore files, and never waits on one.
 ///

@@ -90,7 +90,7 @@ impl Overview {
 
         // A session that has a trail is passed over here. It is either listed above, or is still
         // running and so has left nothing behind.
-        let has_a_trail = |id: &String| self.sessions.iter().any(|it| it.session_id == *id);
+        let has_a_trail = |id: &String| self.sessions.iter().any(|it| it.tells_of(id));
         for changes in self.loose_changes.iter().chain(&self.earlier_loose_changes) {
             if !changes.session_id.as_ref().is_some_and(has_a_trail) {
                 let message = changes.in_words(Timestamp::now());

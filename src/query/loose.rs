@@ -40,7 +40,7 @@ pub fn still_there(
     for mut changes in noted {
         let commit = changes.since_commit.as_deref();
         if let Some(differing) = commit.and_then(|commit| project.differing_by(commit, deadline)) {
-            changes.paths.retain(|path| differing.contains(path));
+            changes.keep_paths(|path| differing.contains(path));
         }
         if !changes.paths.is_empty() {
             loose.push(changes);

@@ -72,6 +72,23 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 /// The first few names, and how many more there are.
 pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    first_few_and(names, "")
+}
+
+/// As [`listed`], for a list that may have been cut off at a limit.
+pub fn listed_at_least(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    first_few_and(names, "at least ")
+}
+
+/// As [`listed`], for a list that keeps no more than `limit` names.
+pub fn listed_within(names: &[String], limit: usize) -> String {
+    if names.len() < limit {
+        return listed(names);
+    }
+    listed_at_least(names)
+}
+
+fn first_few_and(names: impl IntoIterator<Item = impl AsRef<str>>, hedge: &str) -> String {
     let mut names = names.into_iter();
     let first: Vec<_> = names
         .by_ref()
@@ -81,8 +98,13 @@ pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 
     match names.count() {
         0 => first.join(", "),
-        more => format!("{} and {more} more", first.join(", ")),
+        more => format!("{} and {hedge}{more} more", first.join(", ")),
     }
+}
+
+/// Each folder that the path lies in, the outermost first.
+pub fn folders_of(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(end, _)| &path[..end])
 }
 
 /// The text as one word of a POSIX shell command.

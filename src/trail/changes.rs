@@ -7,9 +7,10 @@ use std::time::Duration;
 use super::files::Trails;
 use crate::disk::{COARSEST_TICK, USUAL_TICK};
 use crate::event::Timestamp;
-use crate::model::changes::Baseline;
+use crate::model::changes::{Baseline, package_of};
 use crate::model::trail::{EndedBy, Trail};
 use crate::store::Layout;
+use crate::text::folders_of;
 
 /// How far a file's time may lag the clock. A transcript's row follows its write within that too.
 const SLACK: Duration = COARSEST_TICK;
@@ -19,7 +20,20 @@ const LONGEST_COMMAND: Duration = Duration::from_secs(120);
 impl Trails<'_> {
     /// The paths that are not as in the commit at which the session began; `None` if git cannot tell.
     pub(super) fn differing(&self, trail: &Trail) -> Option<BTreeSet<String>> {
-        self.differing_from(trail.commit.clone()?)
+        let mut paths = self.differing_from(trail.commit.clone()?)?;
+        paths.extend(self.written_where_git_is_not_asked(trail));
+        Some(paths)
+    }
+
+    /// What file tools have changed in installed packages, and in worktrees that lie inside this one.
+    fn written_where_git_is_not_asked(&self, trail: &Trail) -> Vec<String> {
+        let worktrees = self.project.inner_worktrees();
+        let is_in_a_worktree = |path: &str| folders_of(path).any(|it| worktrees.contains(it));
+
+        let written = self.written_by_tools(trail, None).into_iter();
+        let mut paths: Vec<_> = written.map(|(path, _)| path).collect();
+        paths.retain(|path| package_of(path).is_some() || is_in_a_worktree(path));
+        paths
     }
 
     fn differing_from(&self, commit: String) -> Option<BTreeSet<String>> {
@@ -54,10 +68,11 @@ impl Trails<'_> {
         let is_complete = (differing.is_some() || trail.commit.is_none())
             && (!trail.is_in_a_turn() || Self::ended_by(trail) != EndedBy::Running);
         let last_work = trail.last_work;
+        for (path, _) in &mut found {
+            *path = self.secrets.mask(path).into_owned();
+        }
         self.amend(trail, |trail| {
-            for (path, time) in &found {
-                trail.note_changed(self.secrets.mask(path).into_owned(), *time);
-            }
+            trail.note_changed(found.clone());
             if is_complete {
                 trail.compared_up_to = last_work;
             }
@@ -83,9 +98,7 @@ impl Trails<'_> {
 
     /// Counts the writes of this copy of the trail as changes, by the files' times alone.
     pub fn assume_changes(&self, trail: &mut Trail) {
-        for (path, time) in self.written_by_tools(trail, None) {
-            trail.note_changed(path, time);
-        }
+        trail.note_changed(self.written_by_tools(trail, None));
     }
 
     /// The writes of file tools that really changed their files. The host may have refused others.
@@ -159,7 +172,9 @@ impl Trails<'_> {
             let is_as_before =
                 || before.is_some_and(|it| self.project.is_unchanged_since_glance(&path, *it));
 
-            if !others.iter().any(was_written_by) && !is_as_before() {
+            let is_anothers =
+                others.iter().any(was_written_by) || is_from_anothers_command(time, trail, others);
+            if !is_anothers && !is_as_before() {
                 changed.push((path, time));
             }
         }
@@ -181,4 +196,15 @@ impl Trails<'_> {
             _ => Vec::new(),
         }
     }
+}
+
+/// Whether, at the `time` of a change, only another session had a command running.
+fn is_from_anothers_command(time: Timestamp, own: &Trail, others: &[Trail]) -> bool {
+    if own.commands.iter().any(|it| it.may_have_run_at(time)) {
+        return false;
+    }
+
+    let others = others.iter().filter(|other| other.session != own.session);
+    let mut commands = others.flat_map(|other| &other.commands);
+    commands.any(|it| it.was_running_at(time))
 }

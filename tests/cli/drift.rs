@@ -223,3 +223,17 @@ fn a_symbol_that_is_gone_is_not_found_among_installed_packages() {
 
     project.run("drift").exits(1).prints("no longer found");
 }
+
+#[test]
+fn a_symbol_that_is_gone_is_not_found_in_a_worktree_inside_the_project() {
+    let project = Project::with_git();
+    project
+        .put("src/plugins.py", "class PluginManager: pass\n")
+        .commit("Add plugins");
+    project.git("worktree add -q side");
+    project.ok("write --task Plugins --symbols PluginManager");
+
+    project.put("src/plugins.py", "");
+
+    project.run("drift").exits(1).prints("no longer found");
+}

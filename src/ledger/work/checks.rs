@@ -6,7 +6,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::event::Timestamp;
 use crate::ledger::{Inputs, Ledger, Receipt};
 use crate::model::changes::{Baseline, Changes, Fingerprint};
-use crate::model::check::CheckRan;
+use crate::model::check::{CheckRan, MOST_BY_PRODUCTS};
 use crate::model::trail::output_end;
 use crate::model::{Draft, feature};
 use crate::project::process;
@@ -15,8 +15,6 @@ use crate::query::roles::feature_to_act_on;
 
 /// If more files than this differ from the commit, an event holds only their digest.
 const MOST_LISTED_FILES: usize = 500;
-/// An event names at most this many of the files that the command itself wrote.
-const MOST_BY_PRODUCTS: usize = 20;
 
 /// A command to run as a check.
 #[derive(Debug, Clone)]

@@ -1,7 +1,5 @@
 //! Working through the backlog unattended.
 
-use std::cell::Cell;
-
 use super::backlog_report::{BacklogRun, FeatureRun};
 use super::close::Closed;
 use super::finish::StageOutcome;
@@ -24,6 +22,9 @@ use crate::query::ready::claim_on;
 use crate::query::stages::{require_no_given_up_commits, require_workflow, uncommitted_closes};
 use crate::store::Turn;
 use crate::text::listed;
+
+/// Why no ticket is started at the end of a run, which is no failure.
+const NONE_LEFT: &str = "every ready feature has been tried";
 
 /// What every feature of the run is run with.
 struct Settings<'a> {
@@ -178,19 +179,19 @@ impl Ledger {
             return Ok(under_way);
         }
 
-        let is_none_left = Cell::new(false);
         let first_untried = |cx: &Context| {
             let ready = survey(cx.state, Extent::first_ready(tried.len() + 1)).ready;
             let mut ids = ready.into_iter().map(|summary| summary.id);
-            let id = ids.find(|id| tried.iter().all(|run| run.id != *id));
-            is_none_left.set(id.is_none());
-
-            // No ticket has an empty id, so if none is left this fails, and nothing starts.
-            ticket::require(cx.state, &id.unwrap_or_default())
+            ids.find(|id| tried.iter().all(|run| run.id != *id))
         };
-        match self.start_ticket(None, first_untried) {
+        let choose = |cx: &Context| match first_untried(cx) {
+            Some(id) => ticket::require(cx.state, &id),
+            None => Err(Error::not_found(NONE_LEFT, "see `handoff ready`")),
+        };
+
+        match self.start_ticket(None, choose) {
             Ok(started) => Ok(Some(started.before)),
-            Err(_) if is_none_left.get() => Ok(None),
+            Err(error) if error.cause() == NONE_LEFT => Ok(None),
             Err(error) => Err(error),
         }
     }

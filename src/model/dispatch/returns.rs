@@ -1,6 +1,6 @@
 //! Which changes belong to a returning dispatch, and how they compare with what its agent says.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde::Serialize;
 
@@ -8,11 +8,12 @@ use super::decide::require_returnable;
 use super::{DispatchReturned, Manifest, ManifestFiles, Record, Terms, id_of};
 use crate::error::Result;
 use crate::event::Hash;
+use crate::model::changes::package_of;
 use crate::model::demand::{Demand, require_met};
 use crate::model::handoff::FileHash;
 use crate::model::patterns::{Pattern, Patterns};
 use crate::model::{Draft, State, index};
-use crate::text::shell_flag;
+use crate::text::{listed, shell_flag};
 
 /// What an agent says of its work.
 pub struct AgentReport {
@@ -261,17 +262,21 @@ fn verification_manifest(returned: &DispatchReturned, manifest: &Manifest) -> Ma
     let id = id_of(returned.dispatch);
     let agent = manifest.verification_agent.as_deref();
 
-    let changed = returned.changed.join(", ");
+    let (work, packages) = work_and_packages(returned);
+    let changed = work.join(", ");
     let mut task = format!(
         "Verify dispatch {id}: {}\nChanged files: {changed}",
         manifest.task
     );
+    if !packages.is_empty() {
+        task += &format!("\nChanged packages: {}", listed(&packages));
+    }
     if !returned.verification.is_empty() {
         task += &format!("\nIts own account of its checks: {}", returned.verification);
     }
     let files = ManifestFiles {
         must_read: Some(Vec::new()),
-        must_not_touch: [&returned.changed[..], &manifest.files.must_not_touch].concat(),
+        must_not_touch: [&work[..], &packages[..], &manifest.files.must_not_touch].concat(),
         ..ManifestFiles::default()
     };
     let constraint = "Run the checks and judge by their output. Read no source files.";
@@ -289,4 +294,21 @@ fn verification_manifest(returned: &DispatchReturned, manifest: &Manifest) -> Ma
         output_format: Some(output_format),
         ..Manifest::default()
     }
+}
+
+/// The changed files, with whole packages standing for the installed files that the agent has not
+/// named. Those would drown the work that is to be verified.
+fn work_and_packages(returned: &DispatchReturned) -> (Vec<String>, Vec<String>) {
+    let mut work = Vec::new();
+    let mut packages = BTreeSet::new();
+
+    for path in &returned.changed {
+        match package_of(path) {
+            Some(package) if !returned.files.contains(path) => {
+                packages.insert(package.to_owned());
+            }
+            _ => work.push(path.clone()),
+        }
+    }
+    (work, packages.into_iter().collect())
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::scripts::is_a_check;
+use crate::disk::USUAL_TICK;
 use crate::event::Timestamp;
 use crate::model::changes::Fingerprint;
 use crate::model::check::{Check, in_folder};
@@ -21,6 +22,9 @@ pub struct CommandRecord {
     pub command: String,
     /// When it was last about to run.
     began: Option<Timestamp>,
+    /// When it was first about to run since the session's changes were last looked for.
+    #[serde(default)]
+    first_began: Option<Timestamp>,
     /// When it last ended, which the exit code and the output tell of.
     pub ended: Option<Timestamp>,
     /// When the host last refused to run it.
@@ -35,7 +39,18 @@ pub struct CommandRecord {
 }
 
 impl CommandRecord {
-    pub fn begin(&mut self, dir: Option<String>, time: Timestamp) {
+    /// `compared_up_to` is the trail's.
+    pub fn begin(
+        &mut self,
+        dir: Option<String>,
+        time: Timestamp,
+        compared_up_to: Option<Timestamp>,
+    ) {
+        let uncompared = self.first_began.filter(|it| Some(*it) > compared_up_to);
+        if Some(time) > compared_up_to {
+            self.first_began = Some(uncompared.map_or(time, |first| first.min(time)));
+        }
+
         if Some(time) >= self.began {
             self.began = Some(time);
             self.dir = dir;
@@ -91,6 +106,19 @@ impl CommandRecord {
     /// Whether it was begun again after the last end that was seen.
     pub fn is_unfinished(&self) -> bool {
         self.began > self.ended.max(self.refused)
+    }
+
+    /// Whether its latest run is known to have been under way at a file's `time`, which can lag the clock.
+    pub fn was_running_at(&self, time: Timestamp) -> bool {
+        let had_begun = self.began.is_some_and(|it| it.before(USUAL_TICK) <= time);
+        had_begun && Some(time) <= self.ended && !self.is_unfinished()
+    }
+
+    /// Whether any of its recent runs may have been under way then.
+    pub fn may_have_run_at(&self, time: Timestamp) -> bool {
+        let first = self.first_began.or(self.began);
+        let had_begun = first.is_some_and(|it| it.before(USUAL_TICK) <= time);
+        had_begun && (Some(time) <= self.ended || self.is_unfinished())
     }
 
     pub fn has_failed(&self) -> bool {

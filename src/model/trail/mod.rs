@@ -14,6 +14,7 @@ mod scripts;
 mod sighting;
 mod standing;
 mod stretch;
+mod telling;
 #[cfg(test)]
 mod tests;
 mod todos;

@@ -12,6 +12,7 @@ use super::ending::{Failure, HostProcess};
 use super::requests::Requests;
 use super::scripts::{may_change_files, may_hide_a_failure};
 use super::sighting::{Seen, Sighting};
+use super::telling::sort_most_telling_first;
 use super::todos::Todos;
 use super::wording::{only_goes_on, users_words};
 use crate::event::Timestamp;
@@ -111,8 +112,9 @@ impl Trail {
             }
             Seen::Write(path) => self.note_written(secrets.mask(&path).into_owned(), time),
             Seen::CommandBegan { command, dir } => {
+                let compared_up_to = self.compared_up_to;
                 if let Some(record) = self.command_record(&command, secrets) {
-                    record.begin(dir, time);
+                    record.begin(dir, time, compared_up_to);
                 }
             }
             Seen::CommandEnded {
@@ -193,11 +195,38 @@ impl Trail {
     }
 
     fn note_written(&mut self, path: String, time: Timestamp) {
-        self.has_dropped_paths |= !note_path(&mut self.written, path, time);
+        let known = self.written.entry(path).or_insert(time);
+        *known = time.max(*known);
+        if self.written.len() <= MOST_PATHS {
+            return;
+        }
+
+        let oldest = self.written.iter().min_by_key(|(_, time)| **time);
+        if let Some(oldest) = oldest.map(|(path, _)| path.clone()) {
+            self.written.remove(&oldest);
+        }
+        self.has_dropped_paths = true;
     }
 
-    pub fn note_changed(&mut self, path: String, time: Timestamp) {
-        self.has_dropped_paths |= !note_path(&mut self.changed, path, time);
+    /// Notes files that were found changed, each with the time of its change.
+    pub fn note_changed(&mut self, found: impl IntoIterator<Item = (String, Timestamp)>) {
+        for (path, time) in found {
+            let known = self.changed.entry(path).or_insert(time);
+            *known = time.max(*known);
+        }
+        if self.changed.len() <= MOST_PATHS {
+            return;
+        }
+
+        // Of paths that tell as much as each other, the latest stay.
+        let mut paths: Vec<_> = self.changed.keys().cloned().collect();
+        paths.sort_by_cached_key(|path| Reverse(self.changed[path]));
+        sort_most_telling_first(&mut paths, &self.written);
+
+        for path in &paths[MOST_PATHS..] {
+            self.changed.remove(path);
+        }
+        self.has_dropped_paths = true;
     }
 
     /// The command's record; `None` if it is not worth keeping.
@@ -234,19 +263,4 @@ fn keep_the_later(known: &mut Option<Said>, text: String, time: Timestamp) {
     if !text.is_empty() && known.as_ref().is_none_or(|known| known.time <= time) {
         *known = Some(Said { time, text });
     }
-}
-
-/// Keeps the path's latest time, and says whether there was room for that without dropping another.
-fn note_path(paths: &mut BTreeMap<String, Timestamp>, path: String, time: Timestamp) -> bool {
-    let known = paths.entry(path).or_insert(time);
-    *known = time.max(*known);
-    if paths.len() <= MOST_PATHS {
-        return true;
-    }
-
-    let oldest = paths.iter().min_by_key(|(_, time)| **time);
-    if let Some(oldest) = oldest.map(|(path, _)| path.clone()) {
-        paths.remove(&oldest);
-    }
-    false
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::ending::EndedBy;
 use super::sighting::Todo;
 use crate::event::Timestamp;
-use crate::text::{excerpt, listed};
+use crate::text::{excerpt, listed, listed_at_least};
 
 /// How much of a request stands for the work.
 const TASK_CHARS: usize = 100;
@@ -106,6 +106,12 @@ pub struct OtherSession {
     pub(crate) time: Timestamp,
     #[serde(skip)]
     pub(crate) was_watched: bool,
+    /// Whether its trail had no room for all of its paths.
+    #[serde(skip)]
+    pub(crate) has_more_paths: bool,
+    /// The earlier sessions whose work is included.
+    #[serde(skip)]
+    pub(crate) continues: Vec<String>,
 }
 
 impl Recovered {
@@ -135,7 +141,14 @@ impl OtherSession {
             paths: recovered.paths.clone(),
             time: recovered.time,
             was_watched: recovered.was_watched,
+            has_more_paths: recovered.left_out.contains(&"paths"),
+            continues: recovered.continues.clone(),
         }
+    }
+
+    /// Whether it tells of this session's work: its own, or that of one that it went on from.
+    pub(crate) fn tells_of(&self, session: &str) -> bool {
+        self.session_id == session || self.continues.iter().any(|it| it == session)
     }
 
     /// Who it is, how it stands and what it is on, as a sentence.
@@ -150,7 +163,12 @@ impl OtherSession {
             (None, None) => {}
         }
         if !self.paths.is_empty() {
-            words += &format!("; it changed {}", listed(&self.paths));
+            let paths = if self.has_more_paths {
+                listed_at_least(&self.paths)
+            } else {
+                listed(&self.paths)
+            };
+            words += &format!("; it changed {paths}");
         }
         words + "."
     }

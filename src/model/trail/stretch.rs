@@ -6,10 +6,13 @@ use super::record::{Said, Trail};
 use super::recovered::{Recovered, SeenCommand};
 use super::requests::Request;
 use super::sighting::Todo;
+use super::telling::sort_most_telling_first;
 use crate::event::Timestamp;
 
 /// A session that only talked, and finished, is worth telling of after this many requests.
 const REQUESTS_OF_A_DISCUSSION: usize = 3;
+/// Up to this many paths are given by the alphabet. A brief may show only the start of a longer list.
+const PATHS_AT_A_GLANCE: usize = 20;
 
 /// What the ledger says of a session.
 pub struct Place {
@@ -48,7 +51,12 @@ impl Stretch {
     pub fn paths(&self) -> Vec<String> {
         let changed = self.trail.changed.iter();
         let new = changed.filter(|(_, time)| self.is_new(**time));
-        new.map(|(path, _)| path.clone()).collect()
+        let mut paths: Vec<_> = new.map(|(path, _)| path.clone()).collect();
+
+        if paths.len() > PATHS_AT_A_GLANCE {
+            sort_most_telling_first(&mut paths, &self.trail.written);
+        }
+        paths
     }
 
     fn commands(&self) -> Vec<&CommandRecord> {

@@ -18,7 +18,7 @@ const HUGE_BYTES: u64 = 64 << 20;
 
 impl Project {
     /// What [`content`](super::content) gives for a path from the project's top.
-    pub(super) fn content_of(&self, name: &str) -> Option<Hash> {
+    pub(in crate::project) fn content_of(&self, name: &str) -> Option<Hash> {
         let path = self.root.join(name);
         let metadata = path.symlink_metadata().ok()?;
         let Some(version) = version_if_huge(&path, &metadata) else {

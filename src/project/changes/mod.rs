@@ -160,12 +160,7 @@ impl Project {
 
     fn difference_among(&self, paths: BTreeSet<String>, fingerprint: &Fingerprint) -> Difference {
         let Some(then) = fingerprint.digest else {
-            let baseline = Baseline {
-                commit: fingerprint.commit.clone(),
-                files: fingerprint.files.clone(),
-                listing: None,
-            };
-            return Difference::In(self.changes_among(paths, &baseline).into_keys().collect());
+            return Difference::In(self.changed_names_among(paths, fingerprint));
         };
 
         if digest(&self.with_contents(paths).collect()) == then {
@@ -175,17 +170,42 @@ impl Project {
         }
     }
 
+    /// As [`changes_among`](Self::changes_among), for a fingerprint that lists its files. Only those
+    /// are read, since any other path differs whatever it holds.
+    fn changed_names_among(&self, paths: BTreeSet<String>, then: &Fingerprint) -> Vec<String> {
+        let mut changed = paths;
+        changed.retain(|path| !then.files.contains_key(path));
+        // With no commit, such a path was absent, and may be so still.
+        if then.commit.is_none() {
+            changed.retain(|path| self.content_of(path).is_some());
+        }
+
+        let baseline = Baseline {
+            commit: then.commit.clone(),
+            files: then.files.clone(),
+            listing: None,
+        };
+        changed.extend(self.changes_among(BTreeSet::new(), &baseline).into_keys());
+        changed.into_iter().collect()
+    }
+
     /// As [`difference_from`](Self::difference_from), but also `None` if it would take long to read
     /// the files that are not committed.
     pub fn quick_difference_from(&self, fingerprint: &Fingerprint) -> Option<Difference> {
         let paths = self.possibly_changed(fingerprint.commit.as_deref()).ok()?;
-        if !self.can_read_quickly(&paths) {
+
+        let is_quick = if fingerprint.digest.is_none() && fingerprint.commit.is_some() {
+            self.can_read_quickly(&fingerprint.files.keys().cloned().collect())
+        } else {
+            self.can_read_quickly(&paths)
+        };
+        if !is_quick {
             return None;
         }
         Some(self.difference_among(paths, fingerprint))
     }
 
-    fn can_read_quickly(&self, paths: &BTreeSet<String>) -> bool {
+    pub(super) fn can_read_quickly(&self, paths: &BTreeSet<String>) -> bool {
         if paths.len() > QUICKLY_READ_FILES {
             return false;
         }

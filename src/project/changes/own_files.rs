@@ -29,15 +29,22 @@ impl Project {
         let views = self.view_places();
         paths.retain(|path| !self.is_ours(path, &views) && !self.is_our_report(path));
 
-        if let Some(repository) = &self.repository
-            && !paths.is_empty()
-        {
-            for top in repository.linked_worktrees() {
-                if let Some(path) = self.name_of(&top) {
-                    paths.remove(&path);
-                }
+        if !paths.is_empty() {
+            for worktree in self.inner_worktrees() {
+                paths.remove(&worktree);
             }
         }
+    }
+
+    /// The repository's other worktrees that lie inside this project, from its top.
+    pub fn inner_worktrees(&self) -> BTreeSet<String> {
+        let Some(repository) = &self.repository else {
+            return BTreeSet::new();
+        };
+
+        let mut tops = repository.linked_worktrees();
+        tops.retain(|top| *top != self.root);
+        tops.iter().filter_map(|top| self.name_of(top)).collect()
     }
 
     fn is_our_report(&self, path: &str) -> bool {

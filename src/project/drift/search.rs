@@ -60,6 +60,8 @@ struct Scope<'a> {
     /// The handoff's key files and folders, from the root.
     hinted: Vec<String>,
     skipped: Vec<PathBuf>,
+    /// Other worktrees inside the project, which hold other branches' code.
+    worktrees: Vec<PathBuf>,
 }
 
 impl<'a> Scope<'a> {
@@ -70,12 +72,19 @@ impl<'a> Scope<'a> {
         allowance: Allowance,
     ) -> Self {
         let quoting = files_that_quote(project, body);
+        let worktrees = project.inner_worktrees();
         Self {
             project,
             allowance,
             hinted,
             skipped: quoting.iter().map(|path| project.root.join(path)).collect(),
+            worktrees: worktrees.iter().map(|top| project.root.join(top)).collect(),
         }
+    }
+
+    /// Whether a name that is found in this folder would be in someone else's code.
+    fn is_foreign(&self, folder: &Path) -> bool {
+        holds_packages(folder) || self.worktrees.iter().any(|top| top == folder)
     }
 }
 
@@ -265,8 +274,7 @@ impl<'a> Pass<'a> {
                     Ok(entry) if is_regular_file(&entry) => {
                         self.search_file(&mut searcher, entry.path());
                     }
-                    // A name that is found among installed packages is someone else's.
-                    Ok(entry) if entry.depth() > 0 && holds_packages(entry.path()) => {
+                    Ok(entry) if entry.depth() > 0 && self.scope.is_foreign(entry.path()) => {
                         return WalkState::Skip;
                     }
                     _ => {}

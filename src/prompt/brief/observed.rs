@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 
 use super::budget::{Keep, Part};
 use crate::event::Timestamp;
-use crate::model::check::Check;
+use crate::model::check::{Check, MOST_BY_PRODUCTS};
 use crate::model::handoff::Resumed;
 use crate::model::oversight::LooseChanges;
 use crate::model::trail::{EndedBy, OtherSession, Recovered, SeenCommand};
-use crate::text::{counted, excerpt, listed, shell_flag};
+use crate::text::{counted, excerpt, listed, listed_within, shell_flag};
 
 /// How many of each a brief with a budget shows, however much room it has.
 const SHOWN_COMMANDS: usize = 8;
@@ -49,10 +49,7 @@ impl<'a> Observations<'a> {
         let is_recovered = self.recovered.is_some_and(|recovered| {
             recovered.session_id == session || recovered.continues.iter().any(|it| it == session)
         });
-        let is_listed = self
-            .other_sessions
-            .iter()
-            .any(|other| other.session_id == session);
+        let is_listed = self.other_sessions.iter().any(|it| it.tells_of(session));
         is_recovered || is_listed
     }
 
@@ -258,7 +255,8 @@ pub fn check_in_words(check: &Check, now: Timestamp) -> String {
         words += &format!(" (not looked into: {})", listed(folders));
     }
     if !check.stale && !check.by_products.is_empty() {
-        words += &format!(" (while it ran: {})", listed(&check.by_products));
+        let written = listed_within(&check.by_products, MOST_BY_PRODUCTS);
+        words += &format!(" (while it ran: {written})");
     }
 
     if check.exit_code == 0 {

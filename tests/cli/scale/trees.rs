@@ -276,3 +276,104 @@ fn a_worktree_that_a_session_made_inside_the_project_is_not_among_its_changes() 
     let recovered = &project.json("resume")["recovered"];
     assert_eq!(recovered["paths"], json!(["notes.txt"]));
 }
+
+#[test]
+fn a_return_after_an_install_is_short_and_names_the_real_work() {
+    let project = code();
+    let id = dispatch(&project, "--must-read src/a.ts");
+    project.ok(&format!("dispatch claim {id}"));
+    add_untracked_modules(&project);
+    project.append("src/a.ts", "// More\n");
+
+    let returned = project.ok(&format!("dispatch return {id} --files src/a.ts"));
+
+    assert!(returned.out.len() < 8000, "{}", returned.out.len());
+    returned
+        .prints("1501 changed files\n  src/a.ts\n")
+        .prints("and 1451 more: handoff show")
+        .prints("Changed files: src/a.ts");
+}
+
+#[test]
+fn a_verifier_must_not_touch_a_package_that_the_work_changed() {
+    let project = code();
+    let id = dispatch(&project, "--must-read src/a.ts");
+    project.ok(&format!("dispatch claim {id}"));
+    project.put(MODULE, "2;\n");
+
+    let returned = project.json(&format!("dispatch return {id} --files"));
+    let manifest = returned["verification_manifest"].to_string();
+    let verifier = project
+        .pipe("dispatch new --from - --json", manifest)
+        .json();
+
+    let verifier = verifier["id"].as_str().unwrap();
+    project
+        .run(&format!("dispatch allows {verifier} --write {MODULE}"))
+        .exits(1);
+}
+
+#[test]
+fn a_patch_to_an_installed_package_is_recovered() {
+    let project = set_up();
+    add_untracked_modules(&project);
+
+    let mut session = Session::start(&project, "s1");
+    session.ask("Patch the package").edit(MODULE).hit_limit();
+    session.kill();
+
+    let recovered = &project.json("resume")["recovered"];
+    assert_eq!(recovered["paths"], json!([MODULE]));
+}
+
+#[test]
+fn changes_that_were_too_many_to_note_are_not_given_an_exact_count() {
+    let project = set_up();
+    project.put(".handoff/config.toml", "hooks.trails = false");
+    let mut session = Session::start(&project, "s1");
+    session.shell("mkdir data; cd data; seq 400 | xargs touch");
+    session.close();
+
+    project.remove("data/1");
+
+    project.ok("status").prints("and at least 194 more");
+}
+
+#[test]
+fn a_brief_does_not_miscount_the_files_that_a_check_wrote() {
+    let project = set_up();
+    project.ok("check -- sh -c 'mkdir out; cd out; seq 100 | xargs touch'");
+    project.ok("write --task 'Export invoices'");
+
+    project.ok("resume").prints("and at least 15 more)");
+}
+
+#[test]
+fn a_huge_new_file_does_not_hide_that_a_check_is_stale() {
+    let project = set_up();
+    project.ok("write --task 'Export invoices'");
+    project.ok("check -- true");
+
+    let huge = File::create(project.path("disk.img")).unwrap();
+    huge.set_len(100 << 30).unwrap();
+    project.append("README.md", "More\n");
+
+    project
+        .ok("resume")
+        .prints("README.md, disk.img have changed since");
+}
+
+#[test]
+fn a_large_file_that_was_only_touched_leaves_a_check_standing() {
+    let project = set_up();
+    project.ok("write --task 'Export invoices'");
+    project.put("data.bin", vec![0; 20 << 20]);
+    project.ok("check -- true");
+
+    project.git("stash -uq");
+    project.git("stash pop -q");
+    project.ok("resume").prints("no file has changed since");
+
+    project.put("data.bin", vec![1; 20 << 20]);
+    project.ok("resume").prints("data.bin has changed since");
+}

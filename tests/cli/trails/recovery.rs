@@ -603,3 +603,93 @@ fn files_that_were_changed_in_a_submodule_are_named() {
         .prints("vendor/lib/c.py")
         .omits("b.py");
 }
+
+#[test]
+fn a_change_belongs_to_the_session_whose_command_was_running() {
+    let project = set_up();
+    let mut first = Session::start(&project, "a");
+    let mut second = Session::start(&project, "b");
+    first.ask("Fix the parser");
+    second.ask("Fix the types");
+
+    second.shell("echo More >> README.md");
+    let_time_pass();
+    first.shell("touch built.txt");
+    first.answer("Done.");
+    second.hit_limit();
+
+    let paths_of = |session: &str| {
+        let mut resumed = project.json(&format!("resume --recovered {session}"));
+        resumed["recovered"]["paths"].take()
+    };
+    assert_eq!(paths_of("a"), json!(["built.txt"]));
+    assert_eq!(paths_of("b"), json!(["README.md"]));
+}
+
+#[test]
+fn generated_files_do_not_push_edits_out() {
+    let project = set_up();
+    let mut session = at_work(&project, "s1");
+    session.shell("touch src/by_hand.py; sleep 0.05; mkdir data; cd data; seq 400 | xargs touch");
+    session.hit_limit();
+    session.kill();
+
+    let work = recovered(&project);
+    assert_eq!(work["paths"][0], "src/export.py");
+    assert_eq!(work["paths"][1], "src/by_hand.py");
+    project
+        .ok("status")
+        .prints("it changed src/export.py, src/by_hand.py, data/")
+        .prints("and at least 195 more");
+}
+
+#[test]
+fn an_edit_in_a_worktree_inside_the_project_is_recovered() {
+    const EDITED: &str = ".claude/worktrees/side/README.md";
+    let project = set_up();
+    project.git("worktree add -q .claude/worktrees/side");
+
+    let mut session = Session::start(&project, "s1");
+    session.ask(REQUEST).edit(EDITED).answer("Done.");
+    session.close();
+
+    assert_eq!(recovered(&project)["paths"], json!([EDITED]));
+}
+
+#[test]
+fn status_lists_work_once_however_many_sessions_went_on_with_it() {
+    let project = set_up();
+    let mut first = at_work(&project, "s1");
+    first.hit_limit();
+    first.kill();
+
+    let mut second = Session::start(&project, "s2");
+    second.ask("continue").edit("README.md").hit_limit();
+    second.kill();
+
+    project
+        .ok("status")
+        .prints("(s2) hit a usage limit just now; it changed src/export.py, README.md")
+        .omits("A session changed files");
+}
+
+#[test]
+fn a_command_that_is_run_again_keeps_what_its_first_run_changed() {
+    const GENERATE: &str = "test -e made.txt || touch made.txt";
+    let project = set_up();
+    let mut first = Session::start(&project, "a");
+    let mut second = Session::start(&project, "b");
+    first.ask("Generate it");
+    second.ask("Run the tests");
+
+    let tests = json!({"tool_name": "Bash", "tool_input": {"command": "npm test"}});
+    second.hook("PreToolUse", tests.clone());
+    first.shell(GENERATE);
+    second.hook("PostToolUse", tests);
+    let_time_pass();
+    first.shell(GENERATE);
+    first.hit_limit();
+
+    let resumed = project.json("resume --recovered a");
+    assert_eq!(resumed["recovered"]["paths"], json!(["made.txt"]));
+}

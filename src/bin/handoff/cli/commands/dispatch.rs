@@ -1,5 +1,6 @@
 //! `handoff dispatch`
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use handoff_ledger::{
@@ -11,6 +12,9 @@ use crate::cli::app::{App, counted};
 use crate::cli::arguments::{Text, strings};
 use crate::cli::failure::{Failure, Outcome};
 use crate::cli::terminal::say;
+
+/// How many files a return names. An agent reads that, and an installer changes thousands.
+const SHOWN_FILES: usize = 50;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -329,7 +333,11 @@ fn report_returned(returned: &Returned, app: &mut App) -> Outcome {
     }
 
     let id = &returned.id;
-    let violations = returned.violations.join(", ");
+    let shown = returned.violations.len().min(SHOWN_FILES);
+    let mut violations = returned.violations[..shown].join(", ");
+    if shown < returned.violations.len() {
+        violations += &format!(" and {} more", returned.violations.len() - shown);
+    }
     let cause = format!("dispatch {id} changed what it must not touch: {violations}");
     let hint = format!(
         "undo that, or run `handoff dispatch amend {id} --allow-write PATH`, then return again"
@@ -349,23 +357,7 @@ fn print_returned(returned: &Returned, app: &mut App) -> Outcome {
         counted(returned.changed.len(), "changed file")
     ))?;
 
-    for path in &returned.changed {
-        let mut line = format!("  {path}");
-        if returned.violations.contains(path) {
-            line.push_str(" (must not touch)");
-        }
-        if returned.undeclared.contains(path) {
-            line.push_str(" (not declared)");
-        }
-        app.line(line)?;
-    }
-    for path in &returned.unattributed {
-        if !returned.changed.contains(path) {
-            app.line(format!(
-                "  {path} (changed meanwhile; by whom is not known)"
-            ))?;
-        }
-    }
+    print_changes(returned, app)?;
     for path in &returned.unchanged {
         app.line(format!("  {path} (declared, but unchanged)"))?;
     }
@@ -373,6 +365,41 @@ fn print_returned(returned: &Returned, app: &mut App) -> Outcome {
     if returned.ok {
         app.line("To have it verified, pass this to `handoff dispatch new --from -`:")?;
         app.line(to_pretty_json(&returned.verification_manifest))?;
+    }
+    Ok(())
+}
+
+/// Prints the first of the changed files. Violations come first, and then those that were declared.
+fn print_changes(returned: &Returned, app: &mut App) -> Outcome {
+    let changed: HashSet<_> = returned.changed.iter().collect();
+    let violations: HashSet<_> = returned.violations.iter().collect();
+    let undeclared: HashSet<_> = returned.undeclared.iter().collect();
+
+    let mut paths: Vec<_> = returned.changed.iter().collect();
+    if paths.len() > SHOWN_FILES {
+        paths.sort_by_key(|path| (!violations.contains(path), undeclared.contains(path)));
+    }
+    let unattributed = returned.unattributed.iter();
+    paths.extend(unattributed.filter(|path| !changed.contains(path)));
+
+    for path in paths.iter().take(SHOWN_FILES) {
+        let mut line = format!("  {path}");
+        if violations.contains(path) {
+            line.push_str(" (must not touch)");
+        }
+        if undeclared.contains(path) {
+            line.push_str(" (not declared)");
+        }
+        if !changed.contains(path) {
+            line.push_str(" (changed meanwhile; by whom is not known)");
+        }
+        app.line(line)?;
+    }
+
+    if paths.len() > SHOWN_FILES {
+        let more = paths.len() - SHOWN_FILES;
+        let hash = returned.hash.short();
+        app.line(format!("  and {more} more: handoff show {hash}"))?;
     }
     Ok(())
 }
