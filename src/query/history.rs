@@ -10,7 +10,7 @@ use crate::store::{Corpus, Entry, Reader, Row, SearchIndex, Selection, Snapshot,
 /// Most callers want a few events, and some want all. So pages start small, and grow.
 const FIRST_PAGE: usize = 32;
 const LARGEST_PAGE: usize = 8192;
-const GROWTH: usize = 16;
+const GROWTH: usize = 8;
 
 pub(super) const ALL_EVENTS: Corpus = Corpus::of_all_events(terms_of);
 

@@ -30,12 +30,12 @@ impl Sieve {
         // The transaction is never committed, which leaves the index empty for the next batch.
         let batch = self.0.unchecked_transaction()?;
 
-        let mut insert = batch.prepare("INSERT INTO texts(rowid, terms) VALUES (?, ?)")?;
+        let mut insert = batch.prepare_cached("INSERT INTO texts(rowid, terms) VALUES (?, ?)")?;
         for (position, text) in texts.iter().enumerate() {
             insert.execute(params![position as i64, text])?;
         }
 
-        let mut select = batch.prepare("SELECT rowid FROM texts(?) ORDER BY rowid")?;
+        let mut select = batch.prepare_cached("SELECT rowid FROM texts(?) ORDER BY rowid")?;
         for query in queries {
             let rows = select.query_map([query], |row| Ok(row.get::<_, i64>(0)? as usize))?;
             let positions: Vec<_> = rows.collect::<rusqlite::Result<_>>()?;

@@ -289,12 +289,13 @@ impl<'a> Pass<'a> {
         });
     }
 
+    /// The caller has seen that it is a regular file. Asking again would slow a large tree's search.
     fn search_file(&self, searcher: &mut Searcher, path: &Path) {
         let is_this_file = |skipped: &PathBuf| skipped.as_os_str() == path.as_os_str();
         if self.scope.skipped.iter().any(is_this_file) {
             return;
         }
-        let Ok(file) = disk::open_regular(path) else {
+        let Ok(file) = File::open(path) else {
             return;
         };
 
