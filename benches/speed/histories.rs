@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::ledgers::{FILL_CACHE, cached};
 use crate::support::Project;
 use crate::support::forge::Chain;
-use crate::timing::{Job, ROUNDS, Timings, at_most, compare_jobs, with_commas};
+use crate::timing::{Job, ROUNDS, Timings, Usage, at_most, compare_jobs, with_commas};
 
 const RECEIVED: &str = ".handoff/log/received.jsonl";
 
@@ -85,26 +85,40 @@ fn received(count: usize, features: usize, is_swapped: fn(usize) -> bool) -> Pro
     project
 }
 
-pub fn awkward_rebuilds() {
+fn rebuild(project: &Project) -> Usage {
+    let usage = Job::from(project.command(FILL_CACHE)).usage(project);
+    project.remove(".handoff/cache");
+    usage
+}
+
+fn compare_rebuilds(name: &str, awkward: &Project, plain: &Project) {
     const PLAIN: &str = "one feature in order";
-    let rebuild = |project: Project| Job::from(project.command(FILL_CACHE)).usage(&project);
 
+    let mut timings = Timings::default();
+    let mut megabytes: f64 = 0.0;
+    for _ in 0..ROUNDS / 3 {
+        let usage = rebuild(awkward);
+        megabytes = megabytes.max(usage.megabytes);
+        timings.note(name, usage.time);
+        timings.note(PLAIN, rebuild(plain).time);
+    }
+
+    timings.compare(name, PLAIN, 1.5);
+    at_most("its memory", megabytes, 200.0, " MB");
+}
+
+pub fn awkward_rebuilds() {
     for count in [40_000, 400_000] {
-        let plain = rebuild(received(count, 1, |_| false));
-        let swapped = rebuild(received(count, 1, |number| number % 5000 == 0));
-        let interleaved = rebuild(received(count, 5000, |_| false));
+        let plain = received(count, 1, |_| false);
+        let swapped = received(count, 1, |number| number % 5000 == 0);
+        let interleaved = received(count, 5000, |_| false);
 
-        for (shape, usage) in [
+        for (shape, awkward) in [
             ("lines out of order", swapped),
             ("5,000 features in turn", interleaved),
         ] {
             let name = format!("a rebuild of {} events with {shape}", with_commas(count));
-            let mut timings = Timings::default();
-            timings.note(&name, usage.time);
-            timings.note(PLAIN, plain.time);
-
-            timings.compare(&name, PLAIN, 1.5);
-            at_most("its memory", usage.megabytes, 200.0, " MB");
+            compare_rebuilds(&name, &awkward, &plain);
         }
     }
 }
