@@ -12,7 +12,7 @@ use crate::model::mentions::plain_path;
 use crate::model::{body_of, mentions_of, words_of};
 use crate::project::hint::is_glob;
 use crate::text::hint::readings;
-use crate::text::terms;
+use crate::text::{folders_of, terms};
 
 /// The lengths at which a commit's id is indexed, the longest first. A query uses the longest that
 /// it has the digits for.
@@ -90,8 +90,8 @@ pub fn terms_of(event: &Event) -> String {
     for path in &mentions.paths {
         facets.insert((Facet::Path, path));
         // A filter may name any folder above the file.
-        for (slash, _) in path.match_indices('/') {
-            facets.insert((Facet::Path, &path[..slash]));
+        for folder in folders_of(path) {
+            facets.insert((Facet::Path, folder));
         }
     }
 
@@ -127,7 +127,7 @@ fn pointed_at(event: &Event) -> Vec<String> {
 /// The query for the handoffs that may name this file, a folder above it, or a glob for it.
 pub fn query_for_pointers_to(path: &str) -> String {
     let mut places = vec!["", path];
-    places.extend(path.match_indices('/').map(|(slash, _)| &path[..slash]));
+    places.extend(folders_of(path));
 
     let phrase = |place: &str| format!("\"{}\"", Facet::Pointer.term(place));
     let phrases: Vec<_> = places.into_iter().map(phrase).collect();

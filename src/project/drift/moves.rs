@@ -8,6 +8,7 @@ use crate::event::Hash;
 use crate::model::handoff::FileHash;
 use crate::project::Project;
 use crate::project::walk::is_regular_file;
+use crate::text::folders_of;
 
 /// The longest chain of renames that is followed.
 const RENAMES_FOLLOWED: usize = 16;
@@ -229,11 +230,6 @@ impl Moves {
         candidates.sort_by_key(|candidate| !has_its_name(candidate));
         candidates
     }
-}
-
-/// For `a/b/c`, `a` and `a/b`.
-fn folders_of(file: &str) -> impl Iterator<Item = &str> {
-    file.match_indices('/').map(|(slash, _)| &file[..slash])
 }
 
 fn has_content(project: &Project, candidate: &str, then: &FileHash) -> bool {
